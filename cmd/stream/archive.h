@@ -1,0 +1,30 @@
+// Walks an archive from block to block, checking everything but the payloads.
+#pragma once
+
+#include "cmd/stream/source.h"
+#include "codecs/frame/frame.h"
+
+typedef struct {
+    source *from;
+    frame_cursor frame;
+    bool in_frame;
+    uint64_t frames, blocks; // begun so far
+    uint64_t header_offset;  // of the header read last
+    // After STATUS_NOT_ARCHIVE or STATUS_FOREIGN: the bytes that were consumed to find that out.
+    uint8_t head[FRAME_HEADER_SIZE];
+    size_t head_size;
+} archive_reader;
+
+typedef enum {
+    ARCHIVE_BLOCK, // the caller now consumes `packed_size` bytes of the source
+    ARCHIVE_FRAME_END,
+    ARCHIVE_END,
+} archive_event;
+
+archive_reader archive_open(source *from);
+
+// For ARCHIVE_BLOCK, `header` has the block's codec, plain_offset, plain_size, packed_size and crc.
+failure archive_next(archive_reader *reader, archive_event *event, frame_record *header);
+
+// Consumes the payload of the block just announced, into `payload`, or unread if that is NULL.
+failure archive_payload(archive_reader *reader, const frame_record *header, uint8_t *payload);

@@ -1,0 +1,62 @@
+// The pipeline: reads, codes and writes any number of streams through both engines.
+#pragma once
+
+#include "cmd/stream/sink.h"
+#include "cmd/stream/source.h"
+#include "cuda/gpu.h"
+
+enum { THREADS_MAX = 1024 };
+
+typedef enum {
+    DEVICE_AUTO,
+    DEVICE_CPU,
+    DEVICE_GPU,
+} device_choice;
+
+typedef struct {
+    task what;
+    device_choice device;
+    int gpu_index;
+    unsigned threads; // 1 to THREADS_MAX
+    size_t memory;    // the cap on host buffers, and on GPU memory; 0 for the defaults
+} pipeline_config;
+
+// One stream. Jobs overlap, but each ends before the next; several may share a sink.
+typedef struct job job;
+struct job {
+    source *from;
+    sink *to;          // NULL to check an archive and keep nothing
+    bool pass_through; // decoding: input that is no archive is copied as it is
+    // Called once, after the last write, on any thread; one at a time, in the order of submission.
+    // The pipeline does not touch the job afterwards.
+    void (*done)(job *finished);
+
+    // Set by the pipeline.
+    failure result;
+    uint64_t bytes_in, bytes_out;
+};
+
+// Seconds are summed over threads and streams, so they can exceed the time that passed.
+typedef struct {
+    uint64_t bytes_in, bytes_out;
+    uint64_t cpu_blocks, gpu_blocks;
+    double gpu_start, read, cpu_coding, write;
+    gpu_times gpu;
+    failure gpu_failure; // with DEVICE_AUTO: why the CPU took over from a GPU that had started
+} pipeline_stats;
+
+typedef struct pipeline pipeline;
+
+// With DEVICE_GPU it starts the GPU, and fails if that cannot be used.
+failure pipeline_open(pipeline **opened, const pipeline_config *config);
+
+// Returns once the whole source is read or queued, which may be before or after `done` is called.
+// Few jobs are unfinished at a time, so descriptors do not pile up. One thread submits.
+void pipeline_submit(pipeline *line, job *next);
+
+// Waits until every job is done, and returns the totals so far.
+pipeline_stats pipeline_drain(pipeline *line);
+
+// Stops the threads and frees everything. That can mean waiting for CUDA, so a process that is
+// about to end drains and calls _exit() instead.
+void pipeline_close(pipeline *line);

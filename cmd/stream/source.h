@@ -1,0 +1,33 @@
+// Where a job's bytes come from: a descriptor of any kind, or memory.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "util/status.h"
+
+typedef struct {
+    int fd;
+    const uint8_t *memory;
+    bool seekable;     // any thread may read any part
+    uint64_t start;    // the descriptor's offset when it was handed over
+    uint64_t size;     // of a seekable source, from `start`; /proc and growing files belie it
+    uint64_t position; // bytes consumed
+} source;
+
+source source_from_fd(int fd);
+source source_from_memory(const void *memory, size_t size);
+
+// Reads the next bytes. `*got` falls short of `size` only at the end.
+failure source_read(source *from, void *buffer, size_t size, size_t *got);
+
+// The same for any part of a seekable source, from any thread.
+failure source_read_at(const source *from, uint64_t position, void *buffer, size_t size,
+                       size_t *got);
+
+// Passes over bytes, without reading them where it can.
+failure source_skip(source *from, size_t size, size_t *got);
+
+// Leaves the descriptor's offset after the last byte consumed, for whoever shares it.
+void source_release(const source *from);

@@ -1,0 +1,59 @@
+// A run of blocks: the unit of work that the CPU and GPU engines take and give back.
+#pragma once
+
+#include "codecs/codec.h"
+
+// Encoding, the caller sets the plain side and the engine sets the rest: it leaves BLOCK_GAP
+// bytes before each payload, and nothing else between them. Decoding, the caller sets everything
+// but `result`.
+typedef struct {
+    uint32_t plain_at, plain_size;   // within batch.plain
+    uint32_t packed_at, packed_size; // within batch.packed
+    uint32_t crc;                    // of the plain bytes
+    codec_id codec;
+    status result;
+} block;
+
+enum {
+    BLOCK_GAP = 28, // room for the container's header, so that a batch goes out in one write
+    BATCH_MAX_BLOCKS = BLOCK_SIZE_MAX / BLOCK_SIZE_MIN,
+    // What either buffer needs beyond the plain bytes of the batch.
+    BATCH_SLACK = BATCH_MAX_BLOCKS * BLOCK_GAP + CODEC_WRITE_SLACK,
+};
+
+typedef struct {
+    uint8_t *plain, *packed;
+    uint32_t block_count;
+    block blocks[BATCH_MAX_BLOCKS];
+} batch;
+
+// What an engine is asked to do with each batch.
+typedef struct {
+    bool decode;
+    encode_params params;
+    size_t block_size; // encoding only
+} task;
+
+SHARED_INLINE size_t batch_plain_size(const batch *work) {
+    const block *end = work->blocks + work->block_count;
+    return work->block_count ? end[-1].plain_at + end[-1].plain_size : 0;
+}
+
+SHARED_INLINE size_t batch_packed_size(const batch *work) {
+    const block *end = work->blocks + work->block_count;
+    return work->block_count ? end[-1].packed_at + end[-1].packed_size : 0;
+}
+
+BEGIN_C_API
+
+// The plain bytes in a full batch of such blocks.
+size_t batch_capacity(size_t block_size);
+
+// Cuts the first `plain_size` bytes of the batch into blocks, ready for encoding.
+void batch_cut(batch *work, size_t plain_size, size_t block_size);
+
+// The CPU engine.
+size_t batch_scratch_size(const task *what);
+void batch_run(batch *work, const task *what, void *scratch);
+
+END_C_API

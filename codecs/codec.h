@@ -1,0 +1,58 @@
+// The table of codecs, and what each must do on the CPU.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "util/portable.h"
+#include "util/status.h"
+
+// These numbers are written into archives.
+typedef enum {
+    CODEC_STORED = 0,
+    CODEC_SNAPPY = 1,
+    CODEC_COUNT,
+} codec_id;
+
+#define CODEC_DEFAULT CODEC_SNAPPY
+
+enum {
+    LEVEL_MIN = 1,
+    LEVEL_DEFAULT = 6,
+    LEVEL_MAX = 9,
+
+    BLOCK_SIZE_MIN = 64 << 10,
+    BLOCK_SIZE_DEFAULT = 8 << 20,
+    BLOCK_SIZE_MAX = 16 << 20,
+
+    // Readable bytes that follow every input. Their values never reach a result.
+    CODEC_READ_SLACK = 64,
+    // Room past the plain size in an encoder's output, so that it need not check at every step.
+    CODEC_WRITE_SLACK = 128 << 10,
+};
+
+typedef struct {
+    codec_id codec;
+    int level;
+} encode_params;
+
+// Sizes are 1 to BLOCK_SIZE_MAX. Scratch is aligned to 64 bytes and holds any values.
+typedef struct {
+    const char *name;
+    // Returns the packed size, or any value from `plain_size` up if the block does not shrink.
+    size_t (*encode)(const uint8_t *plain, size_t plain_size, uint8_t *packed,
+                     const encode_params *params, void *scratch);
+    // Writes nothing outside `plain_size` bytes, and returns STATUS_OK only if it filled them.
+    status (*decode)(const uint8_t *packed, size_t packed_size, uint8_t *plain, size_t plain_size,
+                     void *scratch);
+    size_t (*encode_scratch)(size_t plain_size, const encode_params *params);
+    size_t decode_scratch;
+} codec;
+
+BEGIN_C_API
+
+// Indexed by codec_id. Users choose among those after CODEC_STORED.
+extern const codec codecs[CODEC_COUNT];
+
+END_C_API

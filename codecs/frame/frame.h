@@ -1,0 +1,42 @@
+// The container's headers and records, as gcz(5) specifies them.
+#pragma once
+
+#include "codecs/codec.h"
+
+enum {
+    FRAME_VERSION = 1,
+    FRAME_MAGIC_SIZE = 4,
+    FRAME_HEADER_SIZE = 24,
+    FRAME_RECORD_SIZE = 28,
+};
+
+typedef enum {
+    RECORD_BLOCK = 1,
+    RECORD_END = 2,
+    RECORD_SKIPPABLE = 3,
+} record_kind;
+
+typedef struct {
+    record_kind kind;
+    codec_id codec;
+    uint64_t plain_offset; // within the frame
+    uint32_t plain_size, packed_size;
+    uint32_t crc;
+} frame_record;
+
+// How far a reader or a writer has come in a frame.
+typedef struct {
+    uint32_t block_size;
+    uint32_t crc_of_crcs;
+    uint64_t plain_offset;
+} frame_cursor;
+
+frame_cursor frame_write_header(uint8_t *header, uint32_t block_size);
+// Takes the codec, sizes and CRC from `block`.
+void frame_write_block(frame_cursor *cursor, uint8_t *record, frame_record block);
+void frame_write_end(const frame_cursor *cursor, uint8_t *record);
+
+// Whether `size` bytes, which may be fewer than the magic number has, could open a frame.
+bool frame_has_magic(const uint8_t *bytes, size_t size);
+status frame_read_header(frame_cursor *cursor, const uint8_t *header);
+status frame_read_record(frame_cursor *cursor, const uint8_t *bytes, frame_record *record);

@@ -1,0 +1,49 @@
+// The GPU engine, as the C code sees it. cuda/absent.c stands in where the build has no CUDA.
+#pragma once
+
+#include "codecs/batch.h"
+
+#define GPU_MEMORY_DEFAULT GIB(4)
+
+BEGIN_C_API
+
+// The CUDA version of this build, as "13.0", or NULL.
+const char *gpu_cuda_version(void);
+
+typedef struct {
+    char name[256];
+    size_t memory;
+    int major, minor; // compute capability
+    bool supported;
+} gpu_info;
+
+// These two load the driver, but make no context.
+failure gpu_count(int *count);
+failure gpu_describe(int device, gpu_info *info);
+
+// Makes the device's context, which takes a third of a second, and says how much memory is free.
+failure gpu_start(int device, size_t *free_memory);
+
+// Page-locks host memory so that copies run at the bus's speed. Unpinned memory only is slower.
+void gpu_pin(int device, void *memory, size_t size);
+void gpu_unpin(void *memory);
+
+// A CUDA stream with device memory of its own, for one thread at a time. Several overlap.
+typedef struct gpu_lane gpu_lane;
+
+typedef struct {
+    double copy_in, kernels, copy_out; // seconds, from events
+} gpu_times;
+
+// The device memory of a lane that takes `batch_count` batches of `capacity` plain bytes at once.
+size_t gpu_lane_memory(const task *what, size_t capacity, size_t batch_count);
+
+failure gpu_lane_open(gpu_lane **lane, int device, const task *what, size_t capacity,
+                      size_t batch_count);
+void gpu_lane_close(gpu_lane *lane);
+
+// Does for each batch what batch_run() does, and adds to `times`. It sleeps while it waits.
+// After a failure the batches can still go to another engine.
+failure gpu_lane_run(gpu_lane *lane, batch *const *batches, size_t batch_count, gpu_times *times);
+
+END_C_API

@@ -1,0 +1,25 @@
+// Little-endian loads and stores at any alignment.
+#pragma once
+
+#include <stdint.h>
+#include <string.h>
+
+#include "util/portable.h"
+
+#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "gcz needs a little-endian machine"
+#endif
+
+#define DEFINE_LOAD_AND_STORE(bits)                                                                \
+    SHARED_INLINE uint##bits##_t load##bits(const void *from) {                                    \
+        uint##bits##_t value;                                                                      \
+        memcpy(&value, from, sizeof value);                                                        \
+        return value;                                                                              \
+    }                                                                                              \
+    SHARED_INLINE void store##bits(void *to, uint##bits##_t value) {                               \
+        memcpy(to, &value, sizeof value);                                                          \
+    }
+
+DEFINE_LOAD_AND_STORE(16)
+DEFINE_LOAD_AND_STORE(32)
+DEFINE_LOAD_AND_STORE(64)

@@ -1,0 +1,47 @@
+// Every way in which work can fail. Only cmd/ puts these into words.
+#pragma once
+
+#include <stdint.h>
+
+typedef enum {
+    STATUS_OK,
+
+    // The input as a whole.
+    STATUS_EMPTY,            // no bytes at all
+    STATUS_NOT_ARCHIVE,      // no magic number that gcz knows
+    STATUS_FOREIGN,          // another tool's format; `detail` names the tool
+    STATUS_TRAILING_GARBAGE, // at `offset`, after a whole frame
+    STATUS_TRUNCATED,        // ends inside a frame
+    STATUS_NEWER,            // a version, flag or codec from a later gcz
+
+    // Damage, at `block` and `offset`.
+    STATUS_BAD_HEADER,   // a header fails its own CRC or breaks a limit
+    STATUS_MISPLACED,    // a block was dropped, swapped or repeated
+    STATUS_BAD_PAYLOAD,  // the codec's rules are broken
+    STATUS_BAD_CHECKSUM, // decodes, but to other bytes
+
+    // The system; `error_number` is errno.
+    STATUS_READ_FAILED,
+    STATUS_WRITE_FAILED,
+    STATUS_NO_RESOURCES, // memory or threads
+    STATUS_MEMORY_LIMIT, // the cap is below `needed`
+
+    // The GPU.
+    STATUS_GPU_NOT_BUILT,
+    STATUS_GPU_NO_DRIVER,
+    STATUS_GPU_OLD_DRIVER,
+    STATUS_GPU_NO_DEVICE,
+    STATUS_GPU_UNSUPPORTED,
+    STATUS_GPU_FULL,   // less than `needed` is free
+    STATUS_GPU_FAILED, // `detail` is CUDA's own text
+} status;
+
+// A status with the particulars that its message needs.
+typedef struct {
+    status code;
+    int error_number;
+    const char *detail; // static text
+    uint64_t block;     // counted from 1 through the whole input
+    uint64_t offset;    // in the archive, of that block's header
+    uint64_t needed;    // bytes
+} failure;
