@@ -1,0 +1,36 @@
+// Lines for the user on standard error: "gcz: NAME: cause". Any thread may print one.
+#pragma once
+
+#include <stdbool.h>
+#include <stdio.h>
+
+#include "util/status.h"
+
+#define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, format_index + 1)))
+
+#define STDIN_NAME "(stdin)"
+#define STDOUT_NAME "(stdout)"
+
+void message_set_verbosity(int verbosity);
+
+// `name` may be NULL. Control characters are escaped, in the name and in the text.
+// An error returns false, for its caller to pass on. -q hides warnings; notes need -v.
+PRINTF_LIKE(2) bool message_error(const char *name, const char *format, ...);
+PRINTF_LIKE(2) void message_warning(const char *name, const char *format, ...);
+PRINTF_LIKE(2) void message_note(const char *name, const char *format, ...);
+
+// An error that gives errno's text.
+bool message_errno(const char *name);
+
+// An error that gives the cause and the remedy. For STATUS_WRITE_FAILED, name the output.
+bool message_failure(const char *name, failure what);
+
+typedef struct {
+    char text[256];
+} failure_words;
+
+// The words of message_failure(), to put into another sentence.
+failure_words message_words(failure what);
+
+// Writes `text` with its control characters escaped, for names in tables.
+void message_put_escaped(FILE *to, const char *text);
