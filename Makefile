@@ -1,23 +1,68 @@
-# Builds gcz into $(BUILD).
+# Builds gcz into $(BUILD). `make help` lists the targets and settings.
+
 BUILD ?= build
-NVCC ?= nvcc
-CUDA ?= 1
-CUDA_ARCHS ?= 90
 CFLAGS ?= -O2 -g
-C_SOURCES := $(wildcard cmd/*.c cmd/*/*.c codecs/*.c codecs/*/*.c util/*.c)
-ifeq ($(CUDA),1)
-CU_SOURCES := $(wildcard cuda/*.cu cuda/*/*.cu)
-LDLIBS += -L/usr/local/cuda/lib64 -lcudart_static -l:libstdc++.a -ldl -lrt
-else
-C_SOURCES += cuda/absent.c
-endif
-OBJECTS := $(C_SOURCES:%=$(BUILD)/%.o) $(CU_SOURCES:%=$(BUILD)/%.o)
-$(BUILD)/gcz: $(OBJECTS)
-	$(CC) $(LDFLAGS) -pthread -o $@ $^ $(LDLIBS) -lz -lm
-$(BUILD)/%.c.o: %.c
+
+.DEFAULT_GOAL := all
+.DELETE_ON_ERROR:
+.SUFFIXES:
+
+sources_in = $(sort $(wildcard $(foreach folder,$1,$(folder)/*.$2 $(folder)/*/*.$2)))
+objects_of = $(1:%=$(BUILD)/%.o)
+
+WARNINGS := -Wall -Wextra -Wconversion
+C_DIALECT := -std=c17 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I.
+COMPILE_C = $(CC) $(C_DIALECT) -pthread $(WARNINGS) $(WERROR) $(CPPFLAGS) $(CFLAGS)
+LINK = $(CC) -pthread $(CFLAGS) $(LDFLAGS)
+LIBS = $(CUDA_LIBS) -lz -lm $(LDLIBS)
+
+include mk/cuda.mk
+
+# The library is all of gcz but its command line.
+LIBRARY_OBJECTS := $(call objects_of,$(call sources_in,cmd/stream codecs util,c) $(GPU_SOURCES))
+OBJECTS := $(sort $(call objects_of,$(call sources_in,cmd,c)) $(LIBRARY_OBJECTS))
+
+include mk/settings.mk
+
+.PHONY: all clean help
+all: $(BUILD)/gcz
+	@$(CPU_ONLY_NOTICE)
+
+$(BUILD)/gcz: $(OBJECTS) $(BUILD)/link.settings
+	$(LINK) -o $@ $(filter %.o,$^) $(LIBS)
+
+$(BUILD)/%.c.o: %.c $(BUILD)/c.settings
 	@mkdir -p $(@D)
-	$(CC) -std=c17 -D_GNU_SOURCE -I. -pthread -Wall -Wextra -Wconversion -MMD -MP $(CFLAGS) -c -o $@ $<
-$(BUILD)/%.cu.o: %.cu
+	$(COMPILE_C) -MMD -MP -c -o $@ $<
+
+$(BUILD)/%.cu.o: %.cu $(BUILD)/cuda.settings
 	@mkdir -p $(@D)
-	$(NVCC) -std=c++17 -O3 -lineinfo -I. $(foreach a,$(CUDA_ARCHS),-gencode arch=compute_$a,code=sm_$a) -MMD -MP -c -o $@ $<
--include $(OBJECTS:.o=.d)
+	$(COMPILE_CUDA) -MMD -MP -c -o $@ $<
+
+clean:
+	rm -rf $(BUILD)
+
+define HELP
+make                 build $(BUILD)/gcz
+make demo            compress and restore sample data, and compare with zlib
+make test            run the unit tests and the bats tests
+make test-sanitized  run the unit tests under ASan and UBSan
+make lint            check formatting, and run the linters and the compilers' warnings
+make bench           measure gcz beside other compressors
+make clean           remove $(BUILD)
+
+demo, test, test-sanitized and lint install the Debian packages that they lack.
+
+BUILD=DIR            where to build
+CUDA=1, CUDA=0       insist on GPU support, or leave it out; by default it follows nvcc
+CUDA_ARCHS="80 90"   the compute capabilities to build for
+PACKAGES=            install nothing, and use what is there
+CC, CFLAGS, CPPFLAGS, LDFLAGS, LDLIBS, NVCC and NVCCFLAGS have their usual meanings.
+endef
+
+help:
+	@:$(info $(HELP))
+
+include mk/packages.mk mk/test.mk mk/demo.mk mk/lint.mk
+-include test/bench/bench.mk
+-include $(call sources_in,$(BUILD) $(BUILD)/*,d)

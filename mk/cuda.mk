@@ -1,0 +1,40 @@
+# Settles CUDA to 1 or 0, and says how to compile and link the GPU code.
+
+NVCC ?= nvcc
+NVCCFLAGS ?= -O3 -lineinfo
+# Code for 80 also runs on 86 and 89. Later cards compile the PTX of the last entry.
+CUDA_ARCHS ?= 75 80 90
+
+NVCC_PATH := $(shell command -v $(firstword $(NVCC)))
+TOOLKIT_ADVICE := Install the CUDA Toolkit, 12 or later, from \
+    https://developer.nvidia.com/cuda-downloads and put nvcc on PATH, or set NVCC
+
+ifeq ($(CUDA),)
+  override CUDA := $(if $(NVCC_PATH),1,0)
+  ifeq ($(CUDA),0)
+    CPU_ONLY_NOTICE := printf '%s\n' \
+        '$(NVCC) was not found, so this gcz is CPU-only.' '$(TOOLKIT_ADVICE).' >&2
+  endif
+endif
+
+ifeq ($(CUDA),0)
+  GPU_SOURCES := cuda/absent.c
+else ifneq ($(CUDA),1)
+  $(error CUDA must be 1 or 0, not '$(CUDA)')
+else ifeq ($(NVCC_PATH),)
+  $(error CUDA=1, but $(NVCC) was not found. $(TOOLKIT_ADVICE))
+else
+  GPU_SOURCES := $(call sources_in,cuda,cu)
+
+  # Each packager lays the toolkit out in its own way, and nvcc knows which.
+  # It is asked late, since it needs a host compiler, which this run may have to install.
+  nvcc_setting = $(subst ",,$(shell $(NVCC) --dryrun -E -x cu /dev/null 2>&1 | sed -n 's/^.. $1=//p'))
+  CUDA_INCLUDES = $(patsubst -I%,-isystem %,$(call nvcc_setting,INCLUDES))
+  CUDA_LIBS = $(call nvcc_setting,LIBRARIES) -lcudart_static -l:libstdc++.a -static-libgcc -ldl -lrt
+
+  GENCODE := $(foreach arch,$(CUDA_ARCHS),-gencode arch=compute_$(arch),code=sm_$(arch)) \
+      $(foreach arch,$(lastword $(CUDA_ARCHS)),-gencode arch=compute_$(arch),code=compute_$(arch))
+  COMPILE_CUDA = $(NVCC) -std=c++17 -I. $(CUDA_INCLUDES) $(GENCODE) \
+      $(addprefix -Xcompiler=,$(WARNINGS) $(WERROR)) $(if $(WERROR),--Werror all-warnings) \
+      --forward-unknown-to-host-compiler $(CPPFLAGS) $(NVCCFLAGS)
+endif

@@ -1,0 +1,36 @@
+# Checks the formatting, and runs the linters and the compilers with warnings as errors.
+
+FILES := $(sort $(shell find .ci cmd codecs cuda data man scripts test util -type f 2>/dev/null))
+C_FILES := $(filter %.c,$(FILES))
+PYTHON_FILES := $(filter %.py,$(FILES))
+SHELL_FILES = $(sort $(filter %.sh %.bash %.bats,$(FILES)) \
+    $(shell grep -lIE '^.!/.*\b(ba)?sh$$' $(FILES)))
+
+TIDY_CHECKS := $(C_FILES:%=lint-tidy/%)
+LINT_CHECKS := lint-format lint-shell lint-man lint-python lint-warnings $(TIDY_CHECKS)
+
+.PHONY: lint lint-tidy every-object $(LINT_CHECKS)
+lint: $(LINT_CHECKS)
+lint-tidy: $(TIDY_CHECKS)
+$(LINT_CHECKS): packages
+
+lint-format:
+	clang-format --dry-run --Werror $(filter %.c %.h %.cu %.cuh,$(FILES))
+
+lint-shell:
+	shellcheck --external-sources --source-path=SCRIPTDIR $(SHELL_FILES)
+
+lint-man:
+	mandoc -Tlint $(filter man/%,$(FILES))
+
+lint-python:
+	$(if $(PYTHON_FILES),mypy --strict --cache-dir=$(BUILD)/mypy $(PYTHON_FILES))
+
+$(TIDY_CHECKS): lint-tidy/%:
+	clang-tidy --quiet $* -- $(C_DIALECT) $(CPPFLAGS)
+
+# Some warnings come only from the optimizer, so this compiles in full, for one architecture.
+lint-warnings:
+	$(MAKE) BUILD=$(BUILD)/lint WERROR=-Werror CUDA_ARCHS=$(firstword $(CUDA_ARCHS)) every-object
+
+every-object: $(call objects_of,$(sort $(C_FILES) $(GPU_SOURCES)))

@@ -1,0 +1,19 @@
+# The Debian packages that each goal needs. A goal without a list installs nothing.
+
+COMPILER_PACKAGES := gcc libc6-dev zlib1g-dev $(if $(filter 1,$(CUDA)),g++)
+
+packages_for_demo := $(COMPILER_PACKAGES)
+packages_for_test-sanitized := $(COMPILER_PACKAGES) libsnappy-dev
+packages_for_test := $(COMPILER_PACKAGES) libsnappy-dev bats
+packages_for_lint := $(COMPILER_PACKAGES) libsnappy-dev clang-format clang-tidy mandoc mypy shellcheck
+
+PACKAGES := $(sort $(foreach goal,$(MAKECMDGOALS),$(packages_for_$(goal))))
+
+.PHONY: packages
+packages:
+	@scripts/install-packages $(PACKAGES)
+
+# Every object waits for a settings file, so this holds back all compilers, also under -j.
+ifneq ($(PACKAGES),)
+$(SETTINGS_FILES): | packages
+endif

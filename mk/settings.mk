@@ -1,0 +1,20 @@
+# Keeps each kind of command in $(BUILD)/KIND.settings, so that changing it rebuilds what it made.
+
+c_settings = $(strip $(COMPILE_C))
+cuda_settings = $(strip $(NVCC_PATH) $(COMPILE_CUDA))
+link_settings = $(strip $(LINK) $(OBJECTS) $(LIBS))
+
+# Comparing here, and not in a recipe, keeps `make -n` and `make -q` truthful.
+define rewrite_if_changed
+ifneq ($$($1_settings),$$(strip $$(file <$(BUILD)/$1.settings)))
+$(BUILD)/$1.settings: FORCE
+endif
+endef
+$(foreach kind,c cuda link,$(eval $(call rewrite_if_changed,$(kind))))
+
+SETTINGS_FILES := $(BUILD)/c.settings $(BUILD)/cuda.settings $(BUILD)/link.settings
+$(SETTINGS_FILES): $(BUILD)/%.settings:
+	@mkdir -p $(@D)
+	@printf '%s\n' '$(subst ','\'',$($*_settings))' >$@
+
+.PHONY: FORCE

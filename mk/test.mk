@@ -1,0 +1,16 @@
+# Builds and runs the tests.
+
+UNIT_OBJECTS := $(call objects_of,$(call sources_in,test/unit,c))
+SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
+
+$(BUILD)/unit-tests: $(UNIT_OBJECTS) $(LIBRARY_OBJECTS) $(BUILD)/link.settings
+	$(LINK) -o $@ $(filter %.o,$^) -lsnappy $(LIBS)
+
+.PHONY: test test-sanitized
+test: all $(BUILD)/unit-tests
+	@GCZ=$(abspath $(BUILD)/gcz) test/run $(BUILD)/unit-tests $(sort $(wildcard test/*.bats))
+
+# The sanitizers see only host code, and the CUDA driver clashes with ASan's address space.
+test-sanitized: packages
+	$(MAKE) BUILD=$(BUILD)/sanitized CUDA=0 CFLAGS='-O1 -g $(SANITIZERS)' $(BUILD)/sanitized/unit-tests
+	@test/run $(BUILD)/sanitized/unit-tests
