@@ -1,0 +1,201 @@
+// The snappy decoder: a quick loop for common elements, and a careful step for all the others.
+#include "codecs/snappy/snappy.h"
+
+#include "util/bytes.h"
+#include "util/cpu.h"
+
+typedef struct {
+    const uint8_t *in, *in_end;
+    uint8_t *out, *out_start, *out_end;
+} cursor;
+
+ALWAYS_INLINE size_t input_left(const cursor *at) {
+    return (size_t)(at->in_end - at->in);
+}
+
+ALWAYS_INLINE size_t output_left(const cursor *at) {
+    return (size_t)(at->out_end - at->out);
+}
+
+ALWAYS_INLINE bool read_preamble(cursor *at, uint64_t *size) {
+    *size = 0;
+    for (unsigned i = 0; i < SNAPPY_MAX_PREAMBLE && input_left(at); i++) {
+        uint8_t byte = *at->in++;
+        *size |= (uint64_t)(byte & 0x7F) << (7 * i);
+        if (byte < 0x80)
+            return *size <= UINT32_MAX;
+    }
+    return false;
+}
+
+// Reads a little-endian number of 1 to 4 bytes.
+ALWAYS_INLINE bool read_number(cursor *at, size_t bytes, uint64_t *number) {
+    if (input_left(at) < bytes)
+        return false;
+    *number = 0;
+    for (size_t i = 0; i < bytes; i++)
+        *number |= (uint64_t)*at->in++ << (8 * i);
+    return true;
+}
+
+ALWAYS_INLINE bool decode_literal(cursor *at, size_t tag) {
+    uint64_t last = tag >> 2; // the length less one
+    if (last >= SNAPPY_MAX_SHORT_LITERAL &&
+        !read_number(at, last + 1 - SNAPPY_MAX_SHORT_LITERAL, &last))
+        return false;
+    if (last >= input_left(at) || last >= output_left(at))
+        return false;
+    memcpy(at->out, at->in, last + 1);
+    at->in += last + 1;
+    at->out += last + 1;
+    return true;
+}
+
+// Copies as if byte by byte, so that a source which overlaps the output repeats.
+ALWAYS_INLINE void repeat(uint8_t *out, size_t offset, size_t length, size_t room) {
+    enum {
+        WORD = 8
+    };
+    const uint8_t *from = out - offset;
+    if (room < length + WORD) {
+        for (size_t i = 0; i < length; i++)
+            out[i] = from[i];
+    } else if (offset >= WORD) {
+        for (size_t i = 0; i < length; i += WORD)
+            store64(out + i, load64(from + i));
+    } else {
+        static const uint8_t whole_periods[WORD] = {0, 8, 8, 6, 8, 5, 6, 7};
+        uint64_t pattern = load64(from) & ((UINT64_C(1) << (8 * offset)) - 1);
+        for (size_t filled = offset; filled < WORD; filled *= 2)
+            pattern |= pattern << (8 * filled);
+        for (size_t i = 0; i < length; i += whole_periods[offset])
+            store64(out + i, pattern);
+    }
+}
+
+ALWAYS_INLINE bool decode_copy(cursor *at, size_t tag) {
+    size_t length = (tag >> 2) + 1;
+    uint64_t offset;
+    if (!read_number(at, (size_t)1 << ((tag & 3) - 1), &offset))
+        return false;
+    if ((tag & 3) == SNAPPY_COPY_1) {
+        length = ((tag >> 2) & 7) + SNAPPY_MIN_MATCH;
+        offset |= tag >> 5 << 8;
+    }
+    if (offset == 0 || offset > (size_t)(at->out - at->out_start) || length > output_left(at))
+        return false;
+    repeat(at->out, offset, length, output_left(at));
+    at->out += length;
+    return true;
+}
+
+// The careful step: any element, anywhere.
+ALWAYS_INLINE bool decode_element(cursor *at) {
+    size_t tag = *at->in++;
+    return (tag & 3) == SNAPPY_LITERAL ? decode_literal(at, tag) : decode_copy(at, tag);
+}
+
+// What a tag tells the quick loop. The offset is (the next two bytes & offset_mask) + offset_base.
+typedef struct {
+    uint16_t offset_mask, offset_base;
+    uint16_t length;
+    uint16_t least_offset; // below this, the element takes the careful step
+} tag_meaning;
+
+#define KIND(tag) ((tag)&3)
+#define LENGTH(tag)                                                                                \
+    (KIND(tag) == SNAPPY_COPY_1 ? ((tag) >> 2 & 7) + SNAPPY_MIN_MATCH : ((tag) >> 2) + 1)
+#define OFFSET_MASK(tag)                                                                           \
+    (KIND(tag) == SNAPPY_COPY_1 ? 0xFF : KIND(tag) == SNAPPY_COPY_2 ? 0xFFFF : 0)
+#define OFFSET_BASE(tag) (KIND(tag) == SNAPPY_COPY_1 ? (tag) >> 5 << 8 : 0)
+// Long literals and four-byte offsets come out with an offset of 0, and so fall below their length.
+#define LEAST_OFFSET(tag)                                                                          \
+    (KIND(tag) == SNAPPY_LITERAL && LENGTH(tag) <= SNAPPY_MAX_SHORT_LITERAL ? 0 : LENGTH(tag))
+#define MEANING(tag)                                                                               \
+    { OFFSET_MASK(tag), OFFSET_BASE(tag), LENGTH(tag), LEAST_OFFSET(tag) }
+#define MEANINGS_4(tag) MEANING(tag), MEANING(tag + 1), MEANING(tag + 2), MEANING(tag + 3)
+#define MEANINGS_16(tag)                                                                           \
+    MEANINGS_4(tag), MEANINGS_4(tag + 4), MEANINGS_4(tag + 8), MEANINGS_4(tag + 12)
+#define MEANINGS_64(tag)                                                                           \
+    MEANINGS_16(tag), MEANINGS_16(tag + 16), MEANINGS_16(tag + 32), MEANINGS_16(tag + 48)
+
+static const tag_meaning meanings[256] = {MEANINGS_64(0), MEANINGS_64(64), MEANINGS_64(128),
+                                          MEANINGS_64(192)};
+
+// Moves at least `length` bytes and at most SNAPPY_MAX_COPY. The first `length` do not overlap.
+typedef void mover(uint8_t *to, const uint8_t *from, size_t length);
+
+ALWAYS_INLINE void move_narrow(uint8_t *to, const uint8_t *from, size_t length) {
+    memmove(to, from, 16);
+    memmove(to + 16, from + 16, 16);
+    if (length > 32) {
+        memmove(to + 32, from + 32, 16);
+        memmove(to + 48, from + 48, 16);
+    }
+}
+
+// Chooses without a branch, which literals and copies in no pattern would defeat.
+ALWAYS_INLINE const uint8_t *choose(size_t kind, const uint8_t *if_literal,
+                                    const uint8_t *if_copy) {
+    __asm__("" : "+r"(if_literal), "+r"(if_copy));
+    return __builtin_expect_with_probability(kind == SNAPPY_LITERAL, 1, 0.5) ? if_literal : if_copy;
+}
+
+// Treats literals and copies alike, as one move of a fixed size. It stops near the end of either
+// buffer, and at an element that is rare, overlaps itself or is wrong.
+ALWAYS_INLINE void decode_quickly(cursor *at, mover *move) {
+    if (input_left(at) <= 1 + SNAPPY_MAX_COPY || output_left(at) <= SNAPPY_MAX_COPY)
+        return;
+    const uint8_t *in = at->in, *in_limit = at->in_end - 1 - SNAPPY_MAX_COPY;
+    uint8_t *out = at->out_start;
+    size_t done = (size_t)(at->out - out), limit = (size_t)(at->out_end - out) - SNAPPY_MAX_COPY;
+    do {
+        size_t tag = *in, kind = tag & 3;
+        const tag_meaning *meaning = &meanings[tag];
+        size_t offset = (size_t)(load16(in + 1) & meaning->offset_mask) + meaning->offset_base;
+        size_t length = meaning->length;
+        if (UNLIKELY(offset < meaning->least_offset || offset > done))
+            break;
+        move(out + done, choose(kind, in + 1, out + done - offset), length);
+        done += length;
+        in = choose(kind, in + 2 + (tag >> 2), in + 1 + kind);
+    } while (in < in_limit && done < limit);
+    at->in = in;
+    at->out = out + done;
+}
+
+ALWAYS_INLINE bool decode_elements(cursor at, mover *move) {
+    while (input_left(&at)) {
+        decode_quickly(&at, move);
+        if (!decode_element(&at))
+            return false;
+    }
+    return !output_left(&at);
+}
+
+status snappy_decode_raw(const uint8_t *packed, size_t packed_size, uint8_t *plain,
+                         size_t plain_size) {
+    cursor at = {packed, packed + packed_size, plain, plain, plain + plain_size};
+    uint64_t stated_size;
+    if (!read_preamble(&at, &stated_size) || stated_size != plain_size)
+        return STATUS_BAD_PAYLOAD;
+    return decode_elements(at, move_narrow) ? STATUS_OK : STATUS_BAD_PAYLOAD;
+}
+
+status snappy_decode(const uint8_t *packed, size_t packed_size, uint8_t *plain, size_t plain_size,
+                     void *scratch) {
+    (void)scratch;
+    size_t count = snappy_piece_count((uint32_t)plain_size);
+    size_t used = count * SNAPPY_SIZE_BYTES;
+    if (used > packed_size)
+        return STATUS_BAD_PAYLOAD;
+    for (size_t i = 0; i < count; i++) {
+        size_t size = load32(packed + i * SNAPPY_SIZE_BYTES), at = i * SNAPPY_PIECE;
+        if (size > packed_size - used ||
+            snappy_decode_raw(packed + used, size, plain + at,
+                              MIN(plain_size - at, SNAPPY_PIECE)) != STATUS_OK)
+            return STATUS_BAD_PAYLOAD;
+        used += size;
+    }
+    return used == packed_size ? STATUS_OK : STATUS_BAD_PAYLOAD;
+}

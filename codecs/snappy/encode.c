@@ -1,0 +1,156 @@
+// The snappy encoder: a greedy parse with one candidate for each hash.
+//
+// Mispredicted branches set its speed, so the common cases of each step have none.
+#include "codecs/snappy/snappy.h"
+
+#include "util/bytes.h"
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+enum {
+    HASH_BITS = 14,
+    HASHED_BYTES = 5,
+    SKIP_SHIFT = 5, // the search steps one byte further after every 2^this bytes without a match
+    WORD = 8,
+    CHUNK = 16,
+};
+
+// The latest position in the piece for each hash.
+typedef struct {
+    uint16_t latest[1 << HASH_BITS];
+} position_table;
+
+ALWAYS_INLINE size_t hash_of(uint64_t bytes) {
+    return (bytes * (0x9E3779B185EBCA87U << (64 - 8 * HASHED_BYTES))) >> (64 - HASH_BITS);
+}
+
+ALWAYS_INLINE void remember(position_table *table, const uint8_t *plain, size_t at) {
+    table->latest[hash_of(load64(plain + at))] = (uint16_t)at;
+}
+
+// How many leading bytes agree, up to CHUNK.
+ALWAYS_INLINE size_t agreeing_in_chunk(const uint8_t *a, const uint8_t *b) {
+#ifdef __SSE2__
+    __m128i equal =
+        _mm_cmpeq_epi8(_mm_loadu_si128((const void *)a), _mm_loadu_si128((const void *)b));
+    return (size_t)__builtin_ctz(~(unsigned)_mm_movemask_epi8(equal));
+#else
+    for (size_t at = 0; at < CHUNK; at += WORD) {
+        uint64_t difference = load64(a + at) ^ load64(b + at);
+        if (difference)
+            return at + (size_t)__builtin_ctzll(difference) / 8;
+    }
+    return CHUNK;
+#endif
+}
+
+ALWAYS_INLINE size_t agreeing_after(const uint8_t *a, const uint8_t *b, size_t limit) {
+    size_t length = 0, more;
+    do {
+        more = agreeing_in_chunk(a + length, b + length);
+        length += more;
+    } while (more == CHUNK && length < limit);
+    return MIN(length, limit);
+}
+
+// Looks at one word only: a match seldom starts further back than that.
+ALWAYS_INLINE size_t agreeing_before(const uint8_t *a, const uint8_t *b, size_t limit) {
+    uint64_t difference = load64(a - WORD) ^ load64(b - WORD);
+    size_t length = (size_t)__builtin_clzll(difference | 1) / 8;
+    return MIN(length, limit);
+}
+
+ALWAYS_INLINE uint8_t *put_preamble(uint8_t *out, size_t size) {
+    for (; size >= 0x80; size >>= 7)
+        *out++ = (uint8_t)(size | 0x80);
+    *out++ = (uint8_t)size;
+    return out;
+}
+
+// A length of 0 puts nothing.
+ALWAYS_INLINE uint8_t *put_literal(uint8_t *out, const uint8_t *from, size_t length) {
+    if (LIKELY(length <= 2 * CHUNK)) {
+        *out = (uint8_t)((length - 1) << 2);
+        memcpy(out + 1, from, 2 * CHUNK);
+        return out + length + (length != 0);
+    }
+    size_t length_bytes = (size_t)(length > SNAPPY_MAX_SHORT_LITERAL) + (length > 256);
+    *out = (uint8_t)(((length_bytes ? SNAPPY_MAX_SHORT_LITERAL + length_bytes : length) - 1) << 2);
+    store16(out + 1, (uint16_t)(length - 1));
+    out += 1 + length_bytes;
+    memcpy(out, from, length);
+    return out + length;
+}
+
+ALWAYS_INLINE uint8_t *put_copy(uint8_t *out, size_t offset, size_t length) {
+    size_t is_short = (length <= SNAPPY_MAX_SHORT_COPY) & (offset < SNAPPY_SHORT_COPY_REACH);
+    size_t long_tag = SNAPPY_COPY_2 + ((length - 1) << 2);
+    size_t short_tag = SNAPPY_COPY_1 + ((length - SNAPPY_MIN_MATCH) << 2) + (offset >> 8 << 5);
+    size_t tag = long_tag + ((short_tag - long_tag) & -is_short);
+    store32(out, (uint32_t)(tag | offset << 8));
+    return out + 3 - is_short;
+}
+
+ALWAYS_INLINE uint8_t *put_match(uint8_t *out, size_t offset, size_t length) {
+    while (UNLIKELY(length > SNAPPY_MAX_COPY)) {
+        size_t part = MIN(length - SNAPPY_MIN_MATCH, SNAPPY_MAX_COPY);
+        out = put_copy(out, offset, part);
+        length -= part;
+    }
+    return put_copy(out, offset, length);
+}
+
+size_t snappy_encode_raw(const uint8_t *plain, size_t plain_size, uint8_t *packed, void *scratch) {
+    position_table *table = scratch;
+    memset(table, 0, sizeof *table);
+    uint8_t *out = put_preamble(packed, plain_size);
+    size_t done = 0;
+    for (size_t at = 1; at + WORD <= plain_size;) {
+        uint64_t bytes = load64(plain + at);
+        uint16_t *slot = &table->latest[hash_of(bytes)];
+        size_t source = *slot;
+        *slot = (uint16_t)at;
+        if (load32(plain + source) != (uint32_t)bytes) {
+            at += 1 + ((at - done) >> SKIP_SHIFT);
+            continue;
+        }
+        size_t rest = at + SNAPPY_MIN_MATCH;
+        size_t end = rest + agreeing_after(plain + rest, plain + source + SNAPPY_MIN_MATCH,
+                                           plain_size - rest);
+        size_t start = at;
+        if (LIKELY(source >= WORD))
+            start -= agreeing_before(plain + at, plain + source, at - done);
+        out = put_literal(out, plain + done, start - done);
+        out = put_match(out, at - source, end - start);
+        remember(table, plain, at + 1);
+        remember(table, plain, end - 2);
+        remember(table, plain, end - 1);
+        at = done = end;
+    }
+    return (size_t)(put_literal(out, plain + done, plain_size - done) - packed);
+}
+
+size_t snappy_encode(const uint8_t *plain, size_t plain_size, uint8_t *packed,
+                     const encode_params *params, void *scratch) {
+    (void)params;
+    _Static_assert((size_t)SNAPPY_PIECE_BOUND <= CODEC_WRITE_SLACK,
+                   "a piece may start at the plain size");
+    size_t count = snappy_piece_count((uint32_t)plain_size);
+    size_t packed_size = count * SNAPPY_SIZE_BYTES;
+    for (size_t i = 0; i < count && packed_size < plain_size; i++) {
+        size_t at = i * SNAPPY_PIECE;
+        size_t size = snappy_encode_raw(plain + at, MIN(plain_size - at, SNAPPY_PIECE),
+                                        packed + packed_size, scratch);
+        store32(packed + i * SNAPPY_SIZE_BYTES, (uint32_t)size);
+        packed_size += size;
+    }
+    return packed_size;
+}
+
+size_t snappy_encode_scratch(size_t plain_size, const encode_params *params) {
+    (void)plain_size;
+    (void)params;
+    return sizeof(position_table);
+}

@@ -1,0 +1,31 @@
+// The snappy codec on the CPU: whole blocks, and the raw Snappy streams that they are made of.
+#pragma once
+
+#include "codecs/codec.h"
+#include "codecs/snappy/format.h"
+
+enum {
+    // The room that snappy_encode_raw() needs. A literal and the copy after it grow by at most one
+    // byte in 65; the rest is for the preamble, the last literal and stores that overshoot.
+    SNAPPY_PIECE_BOUND = SNAPPY_PIECE + SNAPPY_PIECE / 64 + 64,
+};
+
+BEGIN_C_API
+
+// As `codec` describes them. Decoding uses no scratch.
+size_t snappy_encode(const uint8_t *plain, size_t plain_size, uint8_t *packed,
+                     const encode_params *params, void *scratch);
+status snappy_decode(const uint8_t *packed, size_t packed_size, uint8_t *plain, size_t plain_size,
+                     void *scratch);
+size_t snappy_encode_scratch(size_t plain_size, const encode_params *params);
+
+// Writes one stream for up to SNAPPY_PIECE bytes, which CODEC_READ_SLACK follows, and returns its
+// size.
+size_t snappy_encode_raw(const uint8_t *plain, size_t plain_size, uint8_t *packed, void *scratch);
+
+// Reads one stream of any length, which must be `packed_size` bytes long and hold `plain_size`.
+// It touches nothing outside either.
+status snappy_decode_raw(const uint8_t *packed, size_t packed_size, uint8_t *plain,
+                         size_t plain_size);
+
+END_C_API
