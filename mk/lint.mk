@@ -27,7 +27,7 @@ lint-python:
 	$(if $(PYTHON_FILES),mypy --strict --cache-dir=$(BUILD)/mypy $(PYTHON_FILES))
 
 $(TIDY_CHECKS): lint-tidy/%:
-	clang-tidy --quiet $* -- $(C_DIALECT) $(CPPFLAGS)
+	clang-tidy --quiet $* -- $(C_DIALECT) $(CPPFLAGS) -fno-caret-diagnostics
 
 # Some warnings come only from the optimizer, so this compiles in full, for one architecture.
 lint-warnings:

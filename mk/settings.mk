@@ -2,7 +2,8 @@
 
 c_settings = $(strip $(COMPILE_C))
 cuda_settings = $(strip $(NVCC_PATH) $(COMPILE_CUDA))
-link_settings = $(strip $(LINK) $(OBJECTS) $(LIBS))
+# The sources count too, or a program would keep the code of one that was removed.
+link_settings = $(strip $(LINK) $(OBJECTS) $(call sources_in,data test/unit,c) $(LIBS))
 
 # Comparing here, and not in a recipe, keeps `make -n` and `make -q` truthful.
 define rewrite_if_changed

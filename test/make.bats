@@ -1,0 +1,146 @@
+#!/usr/bin/env bats
+# Tests the build: the choice of CUDA, rebuilds, installing packages, and the totals of test/run.
+
+bats_require_minimum_version 1.5.0
+
+# Each test gets the real build files around a few empty sources.
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+    mocks=$PWD/mocks
+    calls=$PWD/calls
+    mkdir "$mocks" cmd cuda
+    cp -r "$BATS_TEST_DIRNAME"/../{Makefile,mk,scripts} .
+    touch cmd/main.c cmd/extra.c cuda/absent.c cuda/kernel.cu
+}
+
+# mock NAME SCRIPT
+mock() {
+    printf '#!/bin/sh\n%s\n' "$2" >"$mocks/$1"
+    chmod +x "$mocks/$1"
+}
+
+# An empty environment keeps out the settings of the make that runs these tests.
+# `true` as the compiler makes a whole build instant.
+quick_make() {
+    env -i PATH="$mocks:$PATH" make CC=true NVCC=no-nvcc "$@"
+}
+
+# mock_debian USER_ID SUDO_STATUS: a system that lacks zlib's headers, and where compiling fails.
+mock_debian() {
+    mock id "echo $1"
+    mock sudo "[ $2 = 0 ] && echo sudo >>'$calls' && shift && exec \"\$@\""
+    mock dpkg-query 'case "$*" in *zlib1g-dev) exit 1 ;; *) echo installed ;; esac'
+    mock apt-get "echo \"apt-get \$*\" >>'$calls'"
+    mock mock-cc "echo compile >>'$calls'; exit 1"
+}
+
+# Leaves a tree that make takes for built.
+pretend_to_build() {
+    quick_make "$@"
+    quick_make --touch "$@"
+}
+
+@test "without nvcc, make builds for the CPU and says how to get the toolkit" {
+    run -0 quick_make
+    [[ $output == *cuda/absent.c* ]]
+    [[ $output == *CPU-only*"CUDA Toolkit"*https://* ]]
+}
+
+@test "without nvcc, CUDA=1 fails before it builds anything" {
+    run -2 quick_make CUDA=1
+    [[ $output == *"no-nvcc was not found"*"CUDA Toolkit"* ]]
+    [[ ! -e build ]]
+}
+
+@test "CUDA=0 leaves out the GPU code without a word" {
+    run -0 quick_make --silent CUDA=0
+    [[ -z $output ]]
+}
+
+@test "CUDA takes only 1 and 0" {
+    run -2 quick_make CUDA=yes
+    [[ $output == *"must be 1 or 0"* ]]
+}
+
+@test "with nvcc, make builds for CUDA_ARCHS and links the runtime from where nvcc says" {
+    mock nvcc "echo '#\$ LIBRARIES=  \"-L/toolkit/lib\"' >&2"
+    run -0 quick_make --dry-run NVCC=nvcc CUDA_ARCHS=90
+    [[ $output == *code=sm_90*code=compute_90* ]]
+    [[ $output == *"-L/toolkit/lib -lcudart_static"* ]]
+    [[ $output != *sm_75* && $output != *absent.c* ]]
+}
+
+@test "new compiler flags recompile, and new linker flags only relink" {
+    pretend_to_build CUDA=0 CPPFLAGS="-DNAME='\"a b\"'"
+    run -0 quick_make --question CUDA=0 CPPFLAGS="-DNAME='\"a b\"'" build/gcz
+
+    run -0 quick_make --dry-run CUDA=0 CPPFLAGS="-DNAME='\"a b\"'" LDFLAGS=-s
+    [[ $output == *"-s -o build/gcz"* && $output != *" -c "* ]]
+
+    run -0 quick_make --dry-run CUDA=0
+    [[ $output == *" -c -o build/cmd/main.c.o"* ]]
+}
+
+@test "turning CUDA on relinks, and keeps the C objects" {
+    mock nvcc true
+    pretend_to_build CUDA=0
+    run -0 quick_make --dry-run CUDA=1 NVCC=nvcc
+    [[ $output == *"-o build/gcz"*-lcudart_static* ]]
+    [[ $output != *" -c -o build/cmd/main.c.o"* ]]
+}
+
+@test "removing a source relinks" {
+    pretend_to_build CUDA=0
+    rm cmd/extra.c
+    run -0 quick_make --dry-run CUDA=0
+    [[ $output == *"-o build/gcz"* && $output != *extra.c* ]]
+}
+
+@test "plain make installs nothing" {
+    mock_debian 0 0
+    run -0 quick_make
+    [[ ! -e $calls ]]
+}
+
+@test "when they may not install, demo and test print the line that does, and stop" {
+    mock_debian 1000 1
+    for goal in demo test; do
+        run -2 quick_make -j4 CC=mock-cc "$goal"
+        grep -Fx 'sudo apt-get update && sudo apt-get install -y zlib1g-dev' <<<"$output"
+        [[ ! -e $calls ]]
+    done
+}
+
+@test "as root, test installs what is missing before it compiles, also under -j" {
+    mock_debian 0 1
+    run -2 quick_make -j4 CC=mock-cc test
+    [[ $(<"$calls") == $'apt-get update\napt-get install -y --no-install-recommends zlib1g-dev\ncompile'* ]]
+}
+
+@test "demo installs through a sudo that needs no password" {
+    mock_debian 1000 0
+    run -2 quick_make CC=mock-cc demo
+    [[ $(<"$calls") == *$'sudo\napt-get update\nsudo\napt-get install'*zlib1g-dev* ]]
+}
+
+@test "an empty PACKAGES skips the installing" {
+    mock_debian 0 0
+    run -2 quick_make CC=mock-cc PACKAGES= test
+    [[ $(<"$calls") == compile ]]
+}
+
+@test "test/run sums its suites, and names skips with their reasons" {
+    mock first 'printf "1..2\nok 1 - a\nok 2 - b # SKIP no GPU\n"'
+    mock second 'printf "ok 1 c\n1..1\n"'
+    run -0 "$BATS_TEST_DIRNAME/run" "$mocks/first" "$mocks/second"
+    [[ $output == *"skipped: first: b (no GPU)"* ]]
+    [[ ${lines[-1]} == "2 passed, 0 failed, 1 skipped" ]]
+}
+
+@test "test/run counts a failed test, a crash and an early end as one failure each" {
+    mock fails 'printf "1..1\nnot ok 1 a\n"; exit 1'
+    mock crashes 'printf "1..1\nok 1 b\n"; exit 139'
+    mock ends-early 'printf "1..2\nok 1 c\n"'
+    run -1 "$BATS_TEST_DIRNAME/run" "$mocks/fails" "$mocks/crashes" "$mocks/ends-early"
+    [[ ${lines[-1]} == "2 passed, 3 failed" ]]
+}
