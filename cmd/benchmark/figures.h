@@ -1,0 +1,43 @@
+// What a measurement yields, and the median that sums up its runs.
+#pragma once
+
+#include <errno.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "util/portable.h"
+#include "util/status.h"
+
+// The failure of a measurement whose output was not its input.
+#define ROUND_TRIP_FAILED ((failure){.code = STATUS_BAD_CHECKSUM})
+#define OUT_OF_MEMORY ((failure){.code = STATUS_NO_RESOURCES, .error_number = ENOMEM})
+
+enum {
+    TIMED_RUNS = 3, // after one that warms up
+    RUNS_MAX = 25,
+};
+
+// Plain bytes a second; 0 where nothing was measured.
+typedef struct {
+    double encode, decode;
+} speeds;
+
+typedef struct {
+    double ratio;
+    bool ratio_sampled; // from a part of the file's blocks
+    speeds kernel, host;
+    size_t decode_launch_size; // the plain bytes that the GPU's decoder had at once
+} figures;
+
+typedef struct {
+    size_t count;
+    double seconds[RUNS_MAX];
+} run_times;
+
+BEGIN_C_API
+
+void run_times_add(run_times *runs, double seconds);
+// The speed of the median run, each of which covered `size` bytes.
+double run_times_speed(const run_times *runs, size_t size);
+
+END_C_API

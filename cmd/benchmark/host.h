@@ -1,0 +1,11 @@
+// The ratio, and the speed from host memory to host memory, of the real pipeline.
+#pragma once
+
+#include "cmd/benchmark/workspace.h"
+#include "cmd/stream/pipeline.h"
+
+// Sets the ratio on the first `file_size` bytes of the filled workspace, and the host speeds on
+// the first `tiled_size`. `*decoder` is opened if it is NULL, and left open: one serves every file
+// and codec on its device.
+failure host_measure(const pipeline_config *config, pipeline **decoder, const workspace *space,
+                     size_t file_size, size_t tiled_size, figures *measured);

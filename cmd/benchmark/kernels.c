@@ -1,0 +1,135 @@
+// Sends the tiled file through one large lane, each way.
+#include "cmd/benchmark/kernels.h"
+
+#include <stdlib.h>
+
+enum {
+    PACKED_ALIGNMENT = 4096
+};
+
+typedef struct {
+    const pipeline_config *config;
+    workspace *space;
+    size_t size, capacity; // plain bytes in all, and in a full batch
+    size_t batch_count;
+    batch *batches;
+    batch **pointers; // to each of `batches`
+} trial;
+
+typedef struct {
+    gpu_lane *lane;
+    size_t batch_count;
+} sized_lane;
+
+static size_t packed_stride(const trial *run) {
+    return ROUND_UP(MIN(run->capacity, run->size) + BATCH_SLACK, PACKED_ALIGNMENT);
+}
+
+static void cut_batches(const trial *run) {
+    for (size_t i = 0; i < run->batch_count; i++) {
+        batch *work = run->pointers[i] = &run->batches[i];
+        size_t at = i * run->capacity;
+        work->plain = run->space->plain.bytes + at;
+        work->packed = run->space->packed.bytes + i * packed_stride(run);
+        batch_cut(work, MIN(run->capacity, run->size - at), run->config->what.block_size);
+    }
+}
+
+// The lane is as large as memory allows, then trimmed so that no launch is left with a few batches.
+static failure open_lane(const trial *run, const task *what, sized_lane *opened) {
+    size_t free_memory = 0;
+    failure problem = gpu_start(run->config->gpu_index, &free_memory);
+    if (problem.code)
+        return problem;
+    size_t allowed = run->config->memory ? run->config->memory : GPU_MEMORY_DEFAULT;
+    size_t least = gpu_lane_memory(what, run->capacity, 1);
+    if (least > allowed)
+        return (failure){.code = STATUS_MEMORY_LIMIT, .needed = least};
+
+    size_t limit = MIN(allowed, free_memory - free_memory / 8), count = run->batch_count;
+    while (count > 1 && gpu_lane_memory(what, run->capacity, count) > limit)
+        count--;
+    size_t launches = DIVIDE_UP(run->batch_count, count);
+    opened->batch_count = DIVIDE_UP(run->batch_count, launches);
+    return gpu_lane_open(&opened->lane, run->config->gpu_index, what, run->capacity,
+                         opened->batch_count);
+}
+
+static failure run_all_batches(const trial *run, sized_lane through, gpu_times *times) {
+    failure problem = {0};
+    for (size_t at = 0; at < run->batch_count && !problem.code; at += through.batch_count) {
+        size_t count = MIN(through.batch_count, run->batch_count - at);
+        problem = gpu_lane_run(through.lane, run->pointers + at, count, times);
+    }
+    return problem;
+}
+
+static bool all_blocks_passed(const trial *run) {
+    for (const batch *work = run->batches; work < run->batches + run->batch_count; work++)
+        for (size_t i = 0; i < work->block_count; i++)
+            if (work->blocks[i].result != STATUS_OK)
+                return false;
+    return true;
+}
+
+static failure encode_once(const trial *run, sized_lane through, gpu_times *times) {
+    cut_batches(run);
+    return run_all_batches(run, through, times);
+}
+
+static failure decode_once(const trial *run, sized_lane through, gpu_times *times) {
+    for (size_t i = 0; i < run->batch_count; i++)
+        run->batches[i].plain = run->space->restored.bytes + i * run->capacity;
+    workspace_spoil_restored(run->space, run->size);
+    failure problem = run_all_batches(run, through, times);
+    if (problem.code)
+        return problem;
+    bool whole = all_blocks_passed(run) && workspace_is_restored(run->space, run->size);
+    return whole ? problem : ROUND_TRIP_FAILED;
+}
+
+static failure time_direction(const trial *run, bool decode, figures *measured) {
+    task what = run->config->what;
+    what.decode = decode;
+    sized_lane through = {0};
+    failure problem = open_lane(run, &what, &through);
+    if (problem.code)
+        return problem;
+
+    run_times runs = {0};
+    for (int round = 0; round <= TIMED_RUNS && !problem.code; round++) {
+        gpu_times times = {0};
+        problem = (decode ? decode_once : encode_once)(run, through, &times);
+        if (round > 0)
+            run_times_add(&runs, times.kernels);
+    }
+    gpu_lane_close(through.lane);
+    if (problem.code)
+        return problem;
+
+    *(decode ? &measured->kernel.decode : &measured->kernel.encode) =
+        run_times_speed(&runs, run->size);
+    if (decode)
+        measured->decode_launch_size = MIN(through.batch_count * run->capacity, run->size);
+    return problem;
+}
+
+failure kernels_measure(const pipeline_config *config, workspace *space, size_t size,
+                        figures *measured) {
+    trial run = {.config = config, .space = space, .size = size};
+    run.capacity = batch_capacity(config->what.block_size);
+    run.batch_count = DIVIDE_UP(size, run.capacity);
+    run.batches = calloc(run.batch_count, sizeof *run.batches);
+    run.pointers = calloc(run.batch_count, sizeof *run.pointers);
+
+    failure problem = OUT_OF_MEMORY;
+    if (run.batches && run.pointers)
+        problem = workspace_reserve_packed(space, run.batch_count * packed_stride(&run));
+    if (!problem.code)
+        problem = time_direction(&run, false, measured);
+    if (!problem.code)
+        problem = time_direction(&run, true, measured);
+    free(run.batches);
+    free(run.pointers);
+    return problem;
+}

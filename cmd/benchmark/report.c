@@ -1,0 +1,81 @@
+// Prints measurements.
+#include "cmd/benchmark/report.h"
+
+#include <math.h>
+
+#include "cmd/json.h"
+#include "cmd/message.h"
+
+#define BYTES_PER_GB 1e9
+
+void report_heading(const sample *file) {
+    message_put_escaped(stdout, file->name);
+    printf(": %zu bytes\n", file->size);
+    printf("%-32s%20s%20s\n", "", "kernel GB/s", "host to host GB/s");
+    printf("  %-9s%5s  %-6s%8s%10s%10s%10s%10s\n", "codec", "level", "device", "ratio", "encode",
+           "decode", "encode", "decode");
+}
+
+static void print_speed(double speed) {
+    double gb = speed / BYTES_PER_GB;
+    if (speed > 0)
+        printf("%10.*f", gb < 10 ? 3 : 1, gb);
+    else
+        printf("%10s", "-");
+}
+
+static void print_table_row(const report_row *row) {
+    const figures *measured = &row->measured;
+    char ratio[32];
+    snprintf(ratio, sizeof ratio, "%s%.3f", measured->ratio_sampled ? "~" : "", measured->ratio);
+    printf("  %-9s%5d  %-6s%8s", row->codec, row->level, row->device, ratio);
+    print_speed(measured->kernel.encode);
+    print_speed(measured->kernel.decode);
+    print_speed(measured->host.encode);
+    print_speed(measured->host.decode);
+    putchar('\n');
+}
+
+static void json_speed(json_object *object, const char *key, double speed) {
+    json_number(object, key, speed > 0 ? speed / BYTES_PER_GB : (double)NAN);
+}
+
+static void print_json_row(const report_row *row) {
+    const figures *measured = &row->measured;
+    json_object object = json_begin(stdout);
+    json_text(&object, "file", row->file->name);
+    json_integer(&object, "plain_bytes", row->file->size);
+    json_text(&object, "tool", row->tool);
+    if (row->version)
+        json_text(&object, "version", row->version);
+    json_text(&object, "codec", row->codec);
+    json_integer(&object, "level", (uint64_t)row->level);
+    json_text(&object, "device", row->device);
+    json_number(&object, "ratio", measured->ratio);
+    json_bool(&object, "ratio_sampled", measured->ratio_sampled);
+    json_speed(&object, "kernel_encode_gb_per_s", measured->kernel.encode);
+    json_speed(&object, "kernel_decode_gb_per_s", measured->kernel.decode);
+    json_speed(&object, "host_encode_gb_per_s", measured->host.encode);
+    json_speed(&object, "host_decode_gb_per_s", measured->host.decode);
+    if (measured->decode_launch_size)
+        json_integer(&object, "decode_launch_bytes", measured->decode_launch_size);
+    json_end(&object);
+}
+
+static bool report_failure(const report_row *row, failure problem) {
+    failure_words words = {"the round trip did not give the input back"};
+    if (problem.code != ROUND_TRIP_FAILED.code)
+        words = message_words(problem);
+    return message_error(row->file->name, "%s on the %s: %s", row->codec, row->device, words.text);
+}
+
+bool report_outcome(const report_row *row, failure problem, bool json) {
+    if (problem.code)
+        return report_failure(row, problem);
+    if (json)
+        print_json_row(row);
+    else
+        print_table_row(row);
+    // Rows are seconds apart, and a run that is cut short should keep those it has.
+    return fflush(stdout) == 0 || message_errno(STDOUT_NAME);
+}

@@ -1,0 +1,23 @@
+// The rows of -b, as a table or as JSON lines. The programs in test/bench/ print theirs alike.
+#pragma once
+
+#include "cmd/benchmark/figures.h"
+#include "cmd/benchmark/sample.h"
+
+typedef struct {
+    const sample *file;
+    const char *tool, *codec, *device;
+    const char *version; // of a peer; NULL for gcz
+    int level;           // 0 where the tool has none
+    figures measured;
+} report_row;
+
+BEGIN_C_API
+
+// Opens a file's table.
+void report_heading(const sample *file);
+
+// Prints the row, or a message if the measurement ended in `problem`. Returns true for a row.
+bool report_outcome(const report_row *row, failure problem, bool json);
+
+END_C_API
