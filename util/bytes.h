@@ -1,6 +1,7 @@
-// Little-endian loads and stores at any alignment.
+// Little-endian loads and stores at any alignment, and a test for zeros.
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -23,3 +24,7 @@
 DEFINE_LOAD_AND_STORE(16)
 DEFINE_LOAD_AND_STORE(32)
 DEFINE_LOAD_AND_STORE(64)
+
+static inline bool all_zero(const uint8_t *bytes, size_t size) {
+    return size == 0 || (bytes[0] == 0 && memcmp(bytes, bytes + 1, size - 1) == 0);
+}

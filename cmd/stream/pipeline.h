@@ -5,7 +5,9 @@
 #include "cmd/stream/source.h"
 #include "cuda/gpu.h"
 
-enum { THREADS_MAX = 1024 };
+enum {
+    THREADS_MAX = 1024
+};
 
 typedef enum {
     DEVICE_AUTO,

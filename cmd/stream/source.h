@@ -31,3 +31,8 @@ failure source_skip(source *from, size_t size, size_t *got);
 
 // Leaves the descriptor's offset after the last byte consumed, for whoever shares it.
 void source_release(const source *from);
+
+// The bytes that are known to lie ahead.
+static inline uint64_t source_remaining(const source *from) {
+    return from->size > from->position ? from->size - from->position : 0;
+}

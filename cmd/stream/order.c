@@ -1,0 +1,84 @@
+// The one step that slots take strictly in order: framing, and a place in the output.
+#include "cmd/stream/queue.h"
+
+_Static_assert((int)BLOCK_GAP == (int)FRAME_RECORD_SIZE, "a block's record fills the gap");
+
+// Writes the records into the gaps that the engine left, so the output is one run of bytes.
+static void frame_encoded(pipeline *line, slot *item) {
+    portion *part = &item->part;
+    batch *work = &item->work;
+    frame_cursor *frame = &line->placing.frame;
+    // After a short read, later ones would leave a gap even if the source has grown again.
+    if (line->placing.source_ended)
+        work->block_count = 0;
+    line->placing.source_ended |= part->source_ended;
+
+    uint8_t *start = work->packed;
+    uint8_t *end = work->packed + batch_packed_size(work);
+    if (!line->placing.begun) {
+        start -= FRAME_HEADER_SIZE;
+        *frame = frame_write_header(start, (uint32_t)line->config.what.block_size);
+    }
+    for (const block *next = work->blocks; next < work->blocks + work->block_count; next++)
+        frame_write_block(frame, work->packed + next->packed_at - BLOCK_GAP,
+                          (frame_record){.codec = next->codec,
+                                         .plain_size = next->plain_size,
+                                         .packed_size = next->packed_size,
+                                         .crc = next->crc});
+    if (part->last && !part->trouble.code) {
+        frame_write_end(frame, end);
+        end += FRAME_RECORD_SIZE;
+    }
+    part->output = start;
+    part->output_size = (size_t)(end - start);
+    part->owner->bytes_in += batch_plain_size(work);
+}
+
+// The output stops before the first block that did not decode.
+static void keep_sound_blocks(slot *item) {
+    portion *part = &item->part;
+    const batch *work = &item->work;
+    part->output = work->plain;
+    for (uint32_t i = 0; i < work->block_count; i++) {
+        const block *next = &work->blocks[i];
+        if (next->result != STATUS_OK) {
+            part->trouble = (failure){
+                .code = next->result,
+                .block = part->first_block + i,
+                .offset = part->read_position + next->packed_at - FRAME_RECORD_SIZE,
+            };
+            return;
+        }
+        part->output_size += next->plain_size;
+    }
+    if (part->last)
+        part->owner->bytes_in = part->owner->from->position;
+}
+
+static void place(pipeline *line, slot *item) {
+    portion *part = &item->part;
+    job *owner = part->owner;
+    if (owner->result.code) {
+        part->output_size = 0;
+    } else {
+        if (line->config.what.decode)
+            keep_sound_blocks(item);
+        else
+            frame_encoded(line, item);
+        if (part->trouble.code)
+            owner->result = part->trouble;
+    }
+    owner->bytes_out += part->output_size;
+    if (owner->to) {
+        part->output_position = owner->to->position;
+        owner->to->position += part->output_size;
+    }
+    item->state = owner->to && part->output_size ? SLOT_TO_WRITE : SLOT_TO_RETIRE;
+    line->placing.begun = !part->last;
+    line->placing.source_ended &= !part->last;
+}
+
+void order_place_coded(pipeline *line) {
+    while (line->unplaced < line->end && queue_at(line, line->unplaced)->state == SLOT_TO_PLACE)
+        place(line, queue_at(line, line->unplaced++));
+}

@@ -1,0 +1,81 @@
+// Opens, feeds and closes the pipeline.
+#include <errno.h>
+#include <stdlib.h>
+
+#include "cmd/stream/queue.h"
+#include "util/clock.h"
+#include "util/pages.h"
+
+static failure start(pipeline *line) {
+    const task *what = &line->config.what;
+    // Decoding, slots grow when an archive's blocks need it.
+    failure result =
+        queue_fit(line, batch_capacity(what->decode ? BLOCK_SIZE_MIN : what->block_size));
+    pthread_mutex_lock(&line->lock);
+    if (!result.code && line->config.device == DEVICE_GPU)
+        result = lanes_start_now(line);
+    if (!result.code)
+        result = workers_add(line);
+    pthread_mutex_unlock(&line->lock);
+    return result;
+}
+
+failure pipeline_open(pipeline **opened, const pipeline_config *config) {
+    pipeline *line = calloc(1, sizeof *line);
+    *opened = line;
+    if (!line)
+        return (failure){.code = STATUS_NO_RESOURCES, .error_number = errno};
+    line->config = *config;
+    line->workers.scratch_size = MAX(batch_scratch_size(&config->what), 1);
+    line->opened_at = clock_seconds();
+    pthread_mutex_init(&line->lock, NULL);
+    pthread_cond_init(&line->slot_retired, NULL);
+    pthread_cond_init(&line->workers.wake, NULL);
+    pthread_cond_init(&line->gpu.wake, NULL);
+    failure result = start(line);
+    if (result.code) {
+        pipeline_close(line);
+        *opened = NULL;
+    }
+    return result;
+}
+
+void pipeline_submit(pipeline *line, job *next) {
+    next->result = (failure){0};
+    next->bytes_in = next->bytes_out = 0;
+    pthread_mutex_lock(&line->lock);
+    line->length_known = line->end == 0 && next->from->seekable;
+    line->bytes_announced += source_remaining(next->from);
+    pthread_mutex_unlock(&line->lock);
+    plan_job(line, next);
+}
+
+pipeline_stats pipeline_drain(pipeline *line) {
+    queue_wait_until_empty(line);
+    pthread_mutex_lock(&line->lock);
+    pipeline_stats stats = line->stats;
+    pthread_mutex_unlock(&line->lock);
+    return stats;
+}
+
+void pipeline_close(pipeline *line) {
+    queue_wait_until_empty(line);
+    pthread_mutex_lock(&line->lock);
+    line->closing = true;
+    pthread_cond_broadcast(&line->workers.wake);
+    pthread_cond_broadcast(&line->gpu.wake);
+    pthread_mutex_unlock(&line->lock);
+    for (unsigned i = 0; i < line->workers.count; i++)
+        pthread_join(line->workers.threads[i], NULL);
+    for (unsigned i = 0; i < line->gpu.count; i++)
+        pthread_join(line->gpu.threads[i], NULL);
+
+    queue_free_slots(line);
+    for (size_t i = 0; i < THREADS_MAX; i++)
+        pages_free(line->workers.scratch[i], line->workers.scratch_size);
+    pthread_cond_destroy(&line->gpu.wake);
+    pthread_cond_destroy(&line->workers.wake);
+    pthread_cond_destroy(&line->slot_retired);
+    pthread_mutex_destroy(&line->lock);
+    free(line);
+}

@@ -1,0 +1,143 @@
+// The slots, their memory, and the queue that orders them.
+#include "cmd/stream/queue.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "util/pages.h"
+
+#define MEMORY_BASE GIB(1)
+#define MEMORY_PER_THREAD MIB(64)
+#define PAGE KIB(4)
+
+// One mapping holds the plain buffer, a page for the frame header, and the packed buffer.
+static size_t packed_start(size_t capacity) {
+    return ROUND_UP(capacity + CODEC_READ_SLACK, PAGE) + PAGE;
+}
+
+static size_t slot_memory(size_t capacity) {
+    return packed_start(capacity) + ROUND_UP(capacity + BATCH_SLACK, PAGE);
+}
+
+static slot *slot_new(size_t capacity) {
+    slot *item = calloc(1, sizeof *item);
+    uint8_t *memory = item ? pages_allocate(slot_memory(capacity)) : NULL;
+    if (!memory) {
+        free(item);
+        return NULL;
+    }
+    item->work.plain = memory;
+    item->work.packed = memory + packed_start(capacity);
+    return item;
+}
+
+void slot_expect(const pipeline *line, slot *item, size_t plain_size) {
+    if (item->huge || plain_size < SMALL_BATCH)
+        return;
+    pages_prefer_huge(item->work.plain, slot_memory(line->capacity));
+    item->huge = true;
+}
+
+void slot_pin(const pipeline *line, slot *item) {
+    if (item->pinned || batch_plain_size(&item->work) < SMALL_BATCH)
+        return;
+    gpu_pin(line->config.gpu_index, item->work.plain, slot_memory(line->capacity));
+    item->pinned = true;
+}
+
+void queue_free_slots(pipeline *line) {
+    while (line->spare_count > 0) {
+        slot *item = line->spare[--line->spare_count];
+        if (item->pinned)
+            gpu_unpin(item->work.plain);
+        pages_free(item->work.plain, slot_memory(line->capacity));
+        free(item);
+    }
+}
+
+void queue_wait_until_empty(pipeline *line) {
+    pthread_mutex_lock(&line->lock);
+    while (line->oldest < line->end)
+        pthread_cond_wait(&line->slot_retired, &line->lock);
+    pthread_mutex_unlock(&line->lock);
+}
+
+// Each coding thread needs a slot and scratch; what is left over buys slots to wait in the queue.
+failure queue_fit(pipeline *line, size_t capacity) {
+    if (capacity <= line->capacity)
+        return (failure){0};
+    const pipeline_config *config = &line->config;
+    size_t budget =
+        config->memory ? config->memory : MEMORY_BASE + MEMORY_PER_THREAD * config->threads;
+    size_t scratch = config->device == DEVICE_GPU ? 0 : line->workers.scratch_size;
+    size_t each = slot_memory(capacity);
+    if (budget < each + scratch)
+        return (failure){.code = STATUS_MEMORY_LIMIT, .needed = each + scratch};
+    size_t coders = MIN(config->threads, budget / (each + scratch));
+
+    queue_wait_until_empty(line);
+    slot *first = slot_new(capacity);
+    if (!first)
+        return (failure){.code = STATUS_NO_RESOURCES, .error_number = errno};
+    pthread_mutex_lock(&line->lock);
+    queue_free_slots(line);
+    line->spare[line->spare_count++] = first;
+    line->capacity = capacity;
+    line->workers.coders_allowed = (unsigned)coders;
+    line->slots_allowed = MIN((budget - coders * scratch) / each, SLOTS_MAX);
+    pthread_mutex_unlock(&line->lock);
+    return (failure){0};
+}
+
+size_t queue_slot_limit(const pipeline *line) {
+    size_t wanted = 2 * (size_t)line->workers.coders_allowed + IO_WORKERS;
+    if (line->gpu.state == GPU_RUNNING)
+        wanted = MAX(wanted, MEMORY_BASE / slot_memory(line->capacity));
+    return MIN(wanted, line->slots_allowed);
+}
+
+// When memory runs out, the slots that exist carry on: queue_fit() has made one.
+static slot *take_slot(pipeline *line) {
+    for (;;) {
+        if (line->slots_in_use < queue_slot_limit(line)) {
+            slot *item =
+                line->spare_count ? line->spare[--line->spare_count] : slot_new(line->capacity);
+            if (item)
+                return item;
+        }
+        pthread_cond_wait(&line->slot_retired, &line->lock);
+    }
+}
+
+slot *queue_acquire(pipeline *line, job *owner) {
+    pthread_mutex_lock(&line->lock);
+    slot *item = take_slot(line);
+    line->slots_in_use++;
+    item->part = (portion){.owner = owner, .last = owner->result.code != STATUS_OK};
+    item->work.block_count = 0;
+    pthread_mutex_unlock(&line->lock);
+    return item;
+}
+
+void queue_push(pipeline *line, slot *planned, slot_state state) {
+    pthread_mutex_lock(&line->lock);
+    line->queue[line->end++ % SLOTS_MAX] = planned;
+    queue_advance(line, planned, state);
+    workers_wake(line);
+    pthread_mutex_unlock(&line->lock);
+}
+
+void queue_advance(pipeline *line, slot *item, slot_state state) {
+    bool nothing_to_code = state == SLOT_TO_CODE && item->work.block_count == 0;
+    item->state = nothing_to_code ? SLOT_TO_PLACE : state;
+    if (item->state == SLOT_TO_PLACE)
+        order_place_coded(line);
+    else if (item->state == SLOT_TO_CODE && lanes_want(line, item))
+        pthread_cond_broadcast(&line->gpu.wake);
+}
+
+void queue_pop(pipeline *line) {
+    line->spare[line->spare_count++] = queue_at(line, line->oldest++);
+    line->slots_in_use--;
+    pthread_cond_signal(&line->slot_retired);
+}

@@ -1,0 +1,141 @@
+// The state that the pipeline's threads share: one queue of slots, in the order of the output.
+//
+// The submitting thread plans slots (plan.c). Workers read, code, write and retire them
+// (workers.c); lanes code them on the GPU (lanes.c); coded slots get their place in the output
+// strictly in order (order.c). A slot's buffers belong to whoever set it to SLOT_BUSY; all else
+// is guarded by the one lock, which is never held across I/O or coding.
+#pragma once
+
+#include <pthread.h>
+
+#include "cmd/stream/pipeline.h"
+#include "codecs/frame/frame.h"
+
+enum {
+    IO_WORKERS = 2, // beyond those that may code, so that I/O overlaps with coding
+    LANES_MAX = 4,  // one to copy in, one to copy out, and two to keep the kernels fed
+    SLOTS_MAX = 2 * THREADS_MAX + 8,
+    SMALL_BATCH = 1 << 20, // not worth a huge page, pinning, or waking a GPU
+};
+
+typedef enum {
+    SLOT_TO_READ,
+    SLOT_TO_CODE,
+    SLOT_TO_PLACE,
+    SLOT_TO_WRITE,
+    SLOT_TO_RETIRE,
+    SLOT_BUSY,
+} slot_state;
+
+// The part of a job that a slot carries.
+typedef struct {
+    job *owner;
+    bool last;
+    uint64_t read_position; // in the source, of the batch's input buffer
+    size_t read_size;
+    bool source_ended; // before `read_size` bytes: it has shrunk
+    uint64_t first_block;
+    failure trouble; // it comes after the batch's blocks
+
+    const uint8_t *output;
+    size_t output_size;
+    uint64_t output_position;
+} portion;
+
+typedef struct {
+    slot_state state;
+    portion part;
+    bool huge, pinned;
+    batch work;
+} slot;
+
+typedef enum {
+    GPU_UNUSED,
+    GPU_STARTING,
+    GPU_RUNNING,
+    GPU_GONE,
+} gpu_state;
+
+struct pipeline {
+    pipeline_config config;
+    pthread_mutex_t lock;
+    bool closing;
+    pipeline_stats stats;
+
+    // Positions count up for ever: oldest <= unplaced <= end.
+    slot *queue[SLOTS_MAX];
+    uint64_t oldest, unplaced, end;
+    slot *spare[SLOTS_MAX];
+    size_t spare_count;
+    size_t capacity;     // plain bytes in a slot
+    size_t slots_in_use; // planned or queued
+    size_t slots_allowed;
+    pthread_cond_t slot_retired;
+
+    // The job that is being placed.
+    struct {
+        bool begun, source_ended;
+        frame_cursor frame;
+    } placing;
+
+    struct {
+        pthread_t threads[THREADS_MAX + IO_WORKERS];
+        unsigned count, idle;
+        unsigned coding, coders_allowed;
+        void *scratch[THREADS_MAX]; // a stack of those not in use, from `coding` up
+        size_t scratch_size;
+        pthread_cond_t wake;
+    } workers;
+
+    struct {
+        gpu_state state;
+        failure why_gone;
+        size_t memory;
+        pthread_t threads[LANES_MAX + 1]; // and the one that starts CUDA
+        unsigned count, running;
+        pthread_cond_t wake;
+    } gpu;
+
+    // What --device=auto goes by.
+    double opened_at;
+    uint64_t bytes_announced, bytes_cpu_coded;
+    bool length_known; // there has been one job, and it is a file
+};
+
+static inline slot *queue_at(const pipeline *line, uint64_t position) {
+    return line->queue[position % SLOTS_MAX];
+}
+
+// queue.c. These take the lock themselves.
+// Readies the pipeline for slots of `capacity` plain bytes. The caller holds no slot.
+failure queue_fit(pipeline *line, size_t capacity);
+// Waits for a free slot. It comes marked as the last if the job has failed meanwhile.
+slot *queue_acquire(pipeline *line, job *owner);
+void queue_push(pipeline *line, slot *planned, slot_state state);
+void queue_wait_until_empty(pipeline *line);
+
+// queue.c. These need the lock held.
+void queue_free_slots(pipeline *line);
+size_t queue_slot_limit(const pipeline *line);
+// Moves a slot on, and wakes whoever can take it from there.
+void queue_advance(pipeline *line, slot *item, slot_state state);
+void queue_pop(pipeline *line);
+
+// These are for the slot's owner.
+void slot_expect(const pipeline *line, slot *item, size_t plain_size);
+void slot_pin(const pipeline *line, slot *item);
+
+// plan.c
+void plan_job(pipeline *line, job *next);
+
+// order.c, with the lock held.
+void order_place_coded(pipeline *line);
+
+// workers.c, with the lock held.
+failure workers_add(pipeline *line);
+void workers_wake(pipeline *line);
+
+// lanes.c, with the lock held.
+failure lanes_start_now(pipeline *line);
+void lanes_start_if_worthwhile(pipeline *line);
+bool lanes_want(const pipeline *line, const slot *item);

@@ -1,0 +1,78 @@
+// Reads from descriptors and memory.
+#include "cmd/stream/source.h"
+
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cmd/stream/descriptor.h"
+#include "util/portable.h"
+
+source source_from_fd(int fd) {
+    struct stat info;
+    // Files in /proc claim to be empty, and many of them can only be read straight through.
+    if (fstat(fd, &info) == 0 && S_ISREG(info.st_mode)) {
+        off_t start = lseek(fd, 0, SEEK_CUR);
+        if (start >= 0 && start < info.st_size)
+            return (source){.fd = fd,
+                            .seekable = true,
+                            .start = (uint64_t)start,
+                            .size = (uint64_t)(info.st_size - start)};
+    }
+    descriptor_widen_pipe(fd);
+    return (source){.fd = fd};
+}
+
+source source_from_memory(const void *memory, size_t size) {
+    return (source){.fd = -1, .memory = memory, .seekable = true, .size = size};
+}
+
+failure source_read_at(const source *from, uint64_t position, void *buffer, size_t size,
+                       size_t *got) {
+    *got = 0;
+    if (from->fd < 0) {
+        if (position < from->size) {
+            *got = MIN(size, from->size - position);
+            memcpy(buffer, from->memory + position, *got);
+        }
+        return (failure){0};
+    }
+    while (*got < size) {
+        uint8_t *rest = (uint8_t *)buffer + *got;
+        off_t offset = (off_t)(from->start + position + *got);
+        ssize_t count = from->seekable ? pread(from->fd, rest, size - *got, offset)
+                                       : read(from->fd, rest, size - *got);
+        if (count == 0)
+            break;
+        if (count > 0)
+            *got += (size_t)count;
+        else if (!descriptor_retry(from->fd, POLLIN))
+            return (failure){.code = STATUS_READ_FAILED, .error_number = errno};
+    }
+    return (failure){0};
+}
+
+failure source_read(source *from, void *buffer, size_t size, size_t *got) {
+    failure result = source_read_at(from, from->position, buffer, size, got);
+    from->position += *got;
+    return result;
+}
+
+failure source_skip(source *from, size_t size, size_t *got) {
+    *got = MIN(size, source_remaining(from));
+    from->position += *got;
+    while (*got < size) {
+        uint8_t unwanted[KIB(64)];
+        size_t count;
+        failure result = source_read(from, unwanted, MIN(size - *got, sizeof unwanted), &count);
+        *got += count;
+        if (result.code || count == 0)
+            return result;
+    }
+    return (failure){0};
+}
+
+void source_release(const source *from) {
+    if (from->seekable && from->fd >= 0)
+        lseek(from->fd, (off_t)(from->start + from->position), SEEK_SET);
+}

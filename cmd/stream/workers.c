@@ -1,0 +1,177 @@
+// The CPU threads. Each takes the oldest slot that has a step to do: read, code, write or retire.
+#include <errno.h>
+
+#include "cmd/stream/queue.h"
+#include "util/clock.h"
+#include "util/pages.h"
+
+// Brackets the part of a step that runs without the lock, and times it.
+static double leave_lock(pipeline *line) {
+    pthread_mutex_unlock(&line->lock);
+    return clock_seconds();
+}
+
+static double retake_lock(pipeline *line, double left_at) {
+    double seconds = clock_seconds() - left_at;
+    pthread_mutex_lock(&line->lock);
+    return seconds;
+}
+
+static void give_up(slot *item, failure why) {
+    item->part.trouble = why;
+    item->work.block_count = 0;
+}
+
+static slot_state read_slot(pipeline *line, slot *item) {
+    portion *part = &item->part;
+    const task *what = &line->config.what;
+    uint8_t *buffer = what->decode ? item->work.packed : item->work.plain;
+    size_t got;
+    double left_at = leave_lock(line);
+    failure result =
+        source_read_at(part->owner->from, part->read_position, buffer, part->read_size, &got);
+    part->source_ended = got < part->read_size;
+    if (result.code)
+        give_up(item, result);
+    else if (!what->decode)
+        batch_cut(&item->work, got, what->block_size);
+    else if (part->source_ended)
+        give_up(item, (failure){.code = STATUS_TRUNCATED,
+                                .block = part->first_block,
+                                .offset = part->read_position - FRAME_RECORD_SIZE});
+    double seconds = retake_lock(line, left_at);
+    line->stats.read += seconds;
+    return SLOT_TO_CODE;
+}
+
+static slot_state code_slot(pipeline *line, slot *item) {
+    if (line->config.device == DEVICE_GPU) {
+        give_up(item, line->gpu.why_gone);
+        return SLOT_TO_PLACE;
+    }
+    size_t scratch_size = line->workers.scratch_size;
+    void *scratch = line->workers.scratch[line->workers.coding];
+    line->workers.scratch[line->workers.coding++] = NULL;
+    double left_at = leave_lock(line);
+    if (!scratch) {
+        scratch = pages_allocate(scratch_size);
+        if (scratch && item->huge)
+            pages_prefer_huge(scratch, scratch_size);
+    }
+    if (scratch)
+        batch_run(&item->work, &line->config.what, scratch);
+    else
+        give_up(item, (failure){.code = STATUS_NO_RESOURCES, .error_number = errno});
+    double seconds = retake_lock(line, left_at);
+    line->workers.scratch[--line->workers.coding] = scratch;
+    line->stats.cpu_coding += seconds;
+    line->stats.cpu_blocks += item->work.block_count;
+    line->bytes_cpu_coded += item->part.read_size;
+    if (batch_plain_size(&item->work) >= SMALL_BATCH)
+        lanes_start_if_worthwhile(line);
+    return SLOT_TO_PLACE;
+}
+
+static slot_state write_slot(pipeline *line, slot *item) {
+    const portion *part = &item->part;
+    job *owner = part->owner;
+    if (owner->result.code == STATUS_WRITE_FAILED)
+        return SLOT_TO_RETIRE;
+    double left_at = leave_lock(line);
+    failure result = sink_write(owner->to, part->output_position, part->output, part->output_size);
+    double seconds = retake_lock(line, left_at);
+    line->stats.write += seconds;
+    if (result.code)
+        owner->result = result;
+    return SLOT_TO_RETIRE;
+}
+
+static void finish_job(pipeline *line, job *finished) {
+    line->stats.bytes_in += finished->bytes_in;
+    line->stats.bytes_out += finished->bytes_out;
+    double left_at = leave_lock(line);
+    if (!finished->result.code && finished->to)
+        finished->result = sink_finish(finished->to);
+    finished->done(finished);
+    double seconds = retake_lock(line, left_at);
+    line->stats.write += seconds;
+}
+
+static bool can_step(const pipeline *line, uint64_t position) {
+    const slot *item = queue_at(line, position);
+    switch (item->state) {
+    case SLOT_TO_READ:
+        return true;
+    case SLOT_TO_CODE:
+        return !lanes_want(line, item) && line->workers.coding < line->workers.coders_allowed;
+    case SLOT_TO_WRITE:
+        return position == line->oldest || item->part.owner->to->positioned;
+    case SLOT_TO_RETIRE:
+        return position == line->oldest;
+    default:
+        return false;
+    }
+}
+
+static slot *next_step(const pipeline *line) {
+    for (uint64_t position = line->oldest; position < line->end; position++)
+        if (can_step(line, position))
+            return queue_at(line, position);
+    return NULL;
+}
+
+static void step(pipeline *line, slot *item) {
+    slot_state state = item->state;
+    item->state = SLOT_BUSY;
+    workers_wake(line);
+    if (state == SLOT_TO_RETIRE) {
+        if (item->part.last)
+            finish_job(line, item->part.owner);
+        queue_pop(line);
+    } else if (state == SLOT_TO_WRITE) {
+        queue_advance(line, item, write_slot(line, item));
+    } else if (item->part.owner->result.code) {
+        queue_advance(line, item, SLOT_TO_PLACE);
+    } else if (state == SLOT_TO_READ) {
+        queue_advance(line, item, read_slot(line, item));
+    } else {
+        queue_advance(line, item, code_slot(line, item));
+    }
+}
+
+static void *worker_main(void *argument) {
+    pipeline *line = argument;
+    pthread_mutex_lock(&line->lock);
+    while (!line->closing) {
+        slot *item = next_step(line);
+        if (item) {
+            line->workers.idle--;
+            step(line, item);
+            line->workers.idle++;
+        } else {
+            pthread_cond_wait(&line->workers.wake, &line->lock);
+        }
+    }
+    pthread_mutex_unlock(&line->lock);
+    return NULL;
+}
+
+failure workers_add(pipeline *line) {
+    int error =
+        pthread_create(&line->workers.threads[line->workers.count], NULL, worker_main, line);
+    if (error)
+        return (failure){.code = STATUS_NO_RESOURCES, .error_number = error};
+    line->workers.count++;
+    line->workers.idle++;
+    return (failure){0};
+}
+
+// Threads start only when there is work for them. If one cannot, the others do its share.
+void workers_wake(pipeline *line) {
+    if (!next_step(line))
+        return;
+    if (line->workers.idle > 0)
+        pthread_cond_signal(&line->workers.wake);
+    else if (line->workers.count < line->workers.coders_allowed + IO_WORKERS)
+        workers_add(line);
+}

@@ -1,0 +1,20 @@
+// The table of codecs.
+#include "codecs/codec.h"
+
+#include <string.h>
+
+#include "codecs/snappy/snappy.h"
+
+static status stored_decode(const uint8_t *packed, size_t packed_size, uint8_t *plain,
+                            size_t plain_size, void *scratch) {
+    (void)scratch;
+    if (packed_size != plain_size)
+        return STATUS_BAD_PAYLOAD;
+    memcpy(plain, packed, plain_size);
+    return STATUS_OK;
+}
+
+const codec codecs[CODEC_COUNT] = {
+    [CODEC_STORED] = {.name = "stored", .decode = stored_decode},
+    [CODEC_SNAPPY] = {"snappy", snappy_encode, snappy_decode, snappy_encode_scratch, 0},
+};

@@ -1,0 +1,120 @@
+// Writes and checks the container's headers and records.
+#include "codecs/frame/frame.h"
+
+#include "util/bytes.h"
+#include "util/crc32c.h"
+
+static const uint8_t frame_magic[FRAME_MAGIC_SIZE] = {0x89, 'G', 'C', 'Z'};
+
+enum {
+    HEADER_VERSION_AND_FLAGS = 4,
+    HEADER_BLOCK_SIZE = 8,
+    HEADER_SOURCE_OFFSET = 12,
+
+    RECORD_MARK = 0xB7C9, // lets a search after damage pass over most bytes without a CRC
+    RECORD_KIND = 2,
+    RECORD_CODEC = 3,
+    RECORD_PLAIN_OFFSET = 4,
+    RECORD_PLAIN_SIZE = 12,
+    RECORD_PACKED_SIZE = 16,
+    RECORD_CRC = 20,
+
+    CRC_SIZE = 4,
+};
+
+// Headers and records both end with the CRC of the bytes before it.
+static void seal(uint8_t *bytes, size_t size) {
+    store32(bytes + size - CRC_SIZE, crc32c(0, bytes, size - CRC_SIZE));
+}
+
+static bool is_sealed(const uint8_t *bytes, size_t size) {
+    return load32(bytes + size - CRC_SIZE) == crc32c(0, bytes, size - CRC_SIZE);
+}
+
+static void advance(frame_cursor *cursor, const frame_record *block) {
+    cursor->plain_offset += block->plain_size;
+    cursor->crc_of_crcs = crc32c(cursor->crc_of_crcs, &block->crc, CRC_SIZE);
+}
+
+frame_cursor frame_write_header(uint8_t *header, uint32_t block_size) {
+    memcpy(header, frame_magic, FRAME_MAGIC_SIZE);
+    store32(header + HEADER_VERSION_AND_FLAGS, FRAME_VERSION);
+    store32(header + HEADER_BLOCK_SIZE, block_size);
+    store64(header + HEADER_SOURCE_OFFSET, 0);
+    seal(header, FRAME_HEADER_SIZE);
+    return (frame_cursor){.block_size = block_size};
+}
+
+static void write_record(const frame_cursor *cursor, uint8_t *bytes, const frame_record *record) {
+    store16(bytes, RECORD_MARK);
+    bytes[RECORD_KIND] = (uint8_t)record->kind;
+    bytes[RECORD_CODEC] = (uint8_t)record->codec;
+    store64(bytes + RECORD_PLAIN_OFFSET, cursor->plain_offset);
+    store32(bytes + RECORD_PLAIN_SIZE, record->plain_size);
+    store32(bytes + RECORD_PACKED_SIZE, record->packed_size);
+    store32(bytes + RECORD_CRC, record->crc);
+    seal(bytes, FRAME_RECORD_SIZE);
+}
+
+void frame_write_block(frame_cursor *cursor, uint8_t *record, frame_record block) {
+    block.kind = RECORD_BLOCK;
+    write_record(cursor, record, &block);
+    advance(cursor, &block);
+}
+
+void frame_write_end(const frame_cursor *cursor, uint8_t *record) {
+    write_record(cursor, record, &(frame_record){.kind = RECORD_END, .crc = cursor->crc_of_crcs});
+}
+
+bool frame_has_magic(const uint8_t *bytes, size_t size) {
+    return memcmp(bytes, frame_magic, MIN(size, FRAME_MAGIC_SIZE)) == 0;
+}
+
+status frame_read_header(frame_cursor *cursor, const uint8_t *header) {
+    if (!is_sealed(header, FRAME_HEADER_SIZE))
+        return STATUS_BAD_HEADER;
+    if (load32(header + HEADER_VERSION_AND_FLAGS) != FRAME_VERSION)
+        return STATUS_NEWER;
+    uint32_t block_size = load32(header + HEADER_BLOCK_SIZE);
+    if (block_size < BLOCK_SIZE_MIN || block_size > BLOCK_SIZE_MAX)
+        return STATUS_BAD_HEADER;
+    *cursor = (frame_cursor){.block_size = block_size};
+    return STATUS_OK;
+}
+
+static status accept_block(frame_cursor *cursor, const frame_record *block) {
+    if (block->codec >= CODEC_COUNT)
+        return STATUS_NEWER;
+    bool sizes_agree = block->codec == CODEC_STORED ? block->packed_size == block->plain_size
+                                                    : block->packed_size < block->plain_size;
+    if (!sizes_agree || block->packed_size == 0 || block->plain_size > cursor->block_size)
+        return STATUS_BAD_HEADER;
+    advance(cursor, block);
+    return STATUS_OK;
+}
+
+status frame_read_record(frame_cursor *cursor, const uint8_t *bytes, frame_record *record) {
+    if (load16(bytes) != RECORD_MARK || !is_sealed(bytes, FRAME_RECORD_SIZE))
+        return STATUS_BAD_HEADER;
+    *record = (frame_record){
+        .kind = bytes[RECORD_KIND],
+        .codec = bytes[RECORD_CODEC],
+        .plain_offset = load64(bytes + RECORD_PLAIN_OFFSET),
+        .plain_size = load32(bytes + RECORD_PLAIN_SIZE),
+        .packed_size = load32(bytes + RECORD_PACKED_SIZE),
+        .crc = load32(bytes + RECORD_CRC),
+    };
+    if (record->kind < RECORD_BLOCK || record->kind > RECORD_SKIPPABLE)
+        return STATUS_NEWER;
+    if (record->plain_offset != cursor->plain_offset)
+        return STATUS_MISPLACED;
+    if (record->kind == RECORD_BLOCK)
+        return accept_block(cursor, record);
+    if (record->plain_size != 0)
+        return STATUS_BAD_HEADER;
+    if (record->kind == RECORD_SKIPPABLE)
+        return STATUS_OK;
+    if (record->codec != 0 || record->packed_size != 0)
+        return STATUS_BAD_HEADER;
+    return record->crc == cursor->crc_of_crcs ? STATUS_OK : STATUS_MISPLACED;
+}

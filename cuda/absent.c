@@ -1,0 +1,53 @@
+// Stands in for the GPU engine in a build without CUDA.
+#include "cuda/gpu.h"
+
+static const failure not_built = {.code = STATUS_GPU_NOT_BUILT};
+
+const char *gpu_cuda_version(void) {
+    return NULL;
+}
+
+failure gpu_count(int *count) {
+    *count = 0;
+    return not_built;
+}
+
+failure gpu_describe(int device, gpu_info *info) {
+    (void)device, (void)info;
+    return not_built;
+}
+
+failure gpu_start(int device, size_t *free_memory) {
+    (void)device;
+    *free_memory = 0;
+    return not_built;
+}
+
+void gpu_pin(int device, void *memory, size_t size) {
+    (void)device, (void)memory, (void)size;
+}
+
+void gpu_unpin(void *memory) {
+    (void)memory;
+}
+
+size_t gpu_lane_memory(const task *what, size_t capacity, size_t batch_count) {
+    (void)what, (void)capacity, (void)batch_count;
+    return 0;
+}
+
+failure gpu_lane_open(gpu_lane **lane, int device, const task *what, size_t capacity,
+                      size_t batch_count) {
+    (void)device, (void)what, (void)capacity, (void)batch_count;
+    *lane = NULL;
+    return not_built;
+}
+
+void gpu_lane_close(gpu_lane *lane) {
+    (void)lane;
+}
+
+failure gpu_lane_run(gpu_lane *lane, batch *const *batches, size_t batch_count, gpu_times *times) {
+    (void)lane, (void)batches, (void)batch_count, (void)times;
+    return not_built;
+}
