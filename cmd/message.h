@@ -29,7 +29,7 @@ typedef struct {
     char text[256];
 } failure_words;
 
-// The words of message_failure(), to put into another sentence.
+// The cause without the remedy, to put into another sentence.
 failure_words message_words(failure what);
 
 // Writes `text` with its control characters escaped, for names in tables.

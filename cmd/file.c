@@ -1,0 +1,325 @@
+// A file's life from open to unlink. A new file gets its name only once it is complete.
+#include "cmd/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+#include "cmd/message.h"
+#include "cmd/signals.h"
+
+#define DESCRIPTOR_FOLDER "/proc/self/fd"
+
+enum {
+    PRIVATE_MODE = S_IRUSR | S_IWUSR
+};
+
+static output_file *temporaries; // changed only under signals_hold()
+static mode_t default_mode;
+static bool can_name_descriptors;
+
+static void unlink_temporaries(void) {
+    for (const output_file *output = temporaries; output; output = output->next_temporary)
+        unlink(output->temporary_name);
+}
+
+// The filler is open the wrong way round, so that using it still fails.
+static bool fill_if_closed(int fd) {
+    return fcntl(fd, F_GETFD) >= 0 ||
+           open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY) == fd ||
+           message_errno("/dev/null");
+}
+
+bool files_prepare(void) {
+    mode_t mask = umask(0);
+    umask(mask);
+    default_mode = DEFFILEMODE & ~mask;
+    can_name_descriptors = access(DESCRIPTOR_FOLDER, X_OK) == 0;
+    signals_catch(unlink_temporaries);
+    return fill_if_closed(STDIN_FILENO) && fill_if_closed(STDOUT_FILENO) &&
+           fill_if_closed(STDERR_FILENO);
+}
+
+// Inputs
+
+static bool names_its_output(const input_file *input, const options *given) {
+    bool writes = given->mode == MODE_COMPRESS || given->mode == MODE_DECOMPRESS;
+    return writes && !input->is_stdin && !given->to_stdout && !given->output;
+}
+
+static bool check_input(input_file *input, int fd, const options *given) {
+    if (fstat(fd, &input->opened_as) != 0)
+        return message_errno(input->name);
+    mode_t type = input->opened_as.st_mode;
+    if (S_ISDIR(type))
+        return message_error(input->name, "is a folder; use tar -I gcz");
+    if (!S_ISREG(type) && names_its_output(input, given))
+        return message_error(input->name, "not a regular file; name the output with -c or -o");
+    if (given->mode != MODE_COMPRESS && !given->force && S_ISCHR(type) && isatty(fd))
+        return message_error(input->name, "is a terminal; use -f to read compressed bytes from it");
+    return true;
+}
+
+bool input_open(input_file *input, const char *path, const options *given) {
+    bool is_stdin = strcmp(path, "-") == 0;
+    *input = (input_file){.name = is_stdin ? STDIN_NAME : path, .is_stdin = is_stdin};
+    // A FIFO that will be refused must not wait for a writer first.
+    int waiting = names_its_output(input, given) ? O_NONBLOCK : 0;
+    int fd = is_stdin ? STDIN_FILENO : open(path, O_RDONLY | O_NOCTTY | waiting);
+    if (fd < 0)
+        return message_errno(path);
+    if (!check_input(input, fd, given)) {
+        if (!is_stdin)
+            close(fd);
+        return false;
+    }
+    input->bytes = source_from_fd(fd);
+    return true;
+}
+
+bool input_kept_its_size(const input_file *input) {
+    struct stat now;
+    if (!S_ISREG(input->opened_as.st_mode))
+        return true;
+    if (fstat(input->bytes.fd, &now) != 0)
+        return message_errno(input->name);
+    return now.st_size == input->opened_as.st_size ||
+           message_error(input->name, "%s while it was read; the archive holds what was read",
+                         now.st_size > input->opened_as.st_size ? "grew" : "shrank");
+}
+
+void input_close(input_file *input) {
+    if (input->is_stdin)
+        source_release(&input->bytes);
+    else
+        close(input->bytes.fd);
+}
+
+// Temporary names
+
+static int folder_length(const char *path) {
+    return (int)(basename(path) - path);
+}
+
+static int open_in_folder_of(const char *path, int flags) {
+    char folder[PATH_MAX + 1];
+    snprintf(folder, sizeof folder, "%.*s.", folder_length(path), path);
+    return open(folder, flags, PRIVATE_MODE);
+}
+
+static int create_private(output_file *output, const char *path) {
+    output->bytes.fd = open(path, O_WRONLY | O_CREAT | O_EXCL, PRIVATE_MODE);
+    return output->bytes.fd;
+}
+
+static int link_unnamed(output_file *output, const char *path) {
+    char descriptor[sizeof DESCRIPTOR_FOLDER "/2147483647" + 1];
+    snprintf(descriptor, sizeof descriptor, DESCRIPTOR_FOLDER "/%d", output->bytes.fd);
+    return linkat(AT_FDCWD, descriptor, AT_FDCWD, path, AT_SYMLINK_FOLLOW);
+}
+
+// The name does not build on the final one, which may be as long as a name can be.
+static bool take_temporary_name(output_file *output, int (*make)(output_file *, const char *)) {
+    uint64_t tag;
+    char *path;
+    if (getrandom(&tag, sizeof tag, 0) < 0 ||
+        asprintf(&path, "%.*s.gcz-%016" PRIx64, folder_length(output->name), output->name, tag) < 0)
+        return false;
+    signals_hold();
+    bool made = make(output, path) >= 0;
+    if (made) {
+        output->kind = OUTPUT_TEMPORARY;
+        output->temporary_name = path;
+        output->next_temporary = temporaries;
+        temporaries = output;
+    }
+    signals_release();
+    if (!made)
+        free(path);
+    return made;
+}
+
+// After a rename there is nothing left to unlink, which does no harm.
+static void drop_temporary_name(output_file *output) {
+    unlink(output->temporary_name);
+    signals_hold();
+    output_file **link = &temporaries;
+    while (*link != output)
+        link = &(*link)->next_temporary;
+    *link = output->next_temporary;
+    signals_release();
+    free(output->temporary_name);
+}
+
+// Opening outputs
+
+static bool same_file(const struct stat *a, const struct stat *b) {
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+static bool is_special(mode_t type) {
+    return S_ISFIFO(type) || S_ISCHR(type) || S_ISBLK(type) || S_ISSOCK(type);
+}
+
+static bool refuse_existing(const output_file *output) {
+    return message_error(output->name, "already exists; use -f to replace it");
+}
+
+// A terminal or a socket does not give back what is written to it.
+bool output_differs_from(const output_file *output, const input_file *input) {
+    mode_t type = output->target.st_mode;
+    if (!same_file(&output->target, &input->opened_as) || S_ISCHR(type) || S_ISSOCK(type))
+        return true;
+    return message_error(output->name, "is also the input; choose another output");
+}
+
+static bool use_stream(output_file *output, output_kind kind, int fd, const options *given) {
+    if (fd < 0)
+        return message_errno(output->name);
+    output->kind = kind;
+    output->bytes = sink_from_stream(fd);
+    if (given->mode != MODE_COMPRESS || given->force || !isatty(fd))
+        return true;
+    output_discard(output);
+    return message_error(output->name, "is a terminal; use -f to write compressed bytes to it");
+}
+
+static bool create_new(output_file *output, const options *given) {
+    output->kind = OUTPUT_UNNAMED;
+    output->bytes.fd =
+        can_name_descriptors ? open_in_folder_of(output->name, O_WRONLY | O_TMPFILE) : -1;
+    if (output->bytes.fd < 0 && !take_temporary_name(output, create_private))
+        return message_errno(output->name);
+    output->bytes = sink_from_new_file(output->bytes.fd, given->mode == MODE_DECOMPRESS);
+    return true;
+}
+
+// Finds the descriptor behind a link such as /dev/stdout, which must never be replaced.
+static int inherited_descriptor(const struct stat *target) {
+    struct stat inherited;
+    for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fstat(fd, &inherited) == 0 && same_file(&inherited, target))
+            return fd;
+    return -1;
+}
+
+// Links lead on to streams only if -o named them, as in -o /dev/stdout or -o >(command).
+static bool open_over_existing(output_file *output, mode_t entry_type, const options *given) {
+    bool follow = given->output && S_ISLNK(entry_type);
+    int inherited = follow ? inherited_descriptor(&output->target) : -1;
+    bool special = is_special(follow ? output->target.st_mode : entry_type);
+    if (inherited >= 0)
+        return use_stream(output, OUTPUT_INHERITED, inherited, given);
+    if (S_ISDIR(entry_type))
+        return message_error(output->name, "is a folder; choose another output");
+    if (special && (given->output || given->force))
+        return use_stream(output, OUTPUT_IN_PLACE, open(output->name, O_WRONLY | O_NOCTTY), given);
+    return given->force ? create_new(output, given) : refuse_existing(output);
+}
+
+bool output_open(output_file *output, const char *path, const input_file *input,
+                 const options *given) {
+    *output = (output_file){.name = path ? path : STDOUT_NAME, .may_replace = given->force};
+    struct stat entry;
+    if (path && lstat(path, &entry) != 0)
+        return errno == ENOENT ? create_new(output, given) : message_errno(path);
+    if ((path ? stat(path, &output->target) : fstat(STDOUT_FILENO, &output->target)) != 0)
+        output->target = (struct stat){0};
+    if (input && !output_differs_from(output, input))
+        return false;
+    return path ? open_over_existing(output, entry.st_mode, given)
+                : use_stream(output, OUTPUT_INHERITED, STDOUT_FILENO, given);
+}
+
+// Closing outputs
+
+static bool report_write_error(const output_file *output) {
+    return message_failure(output->name, (failure){STATUS_WRITE_FAILED, .error_number = errno});
+}
+
+// Returns the mode that is safe to go with it: a different group gets no more than everyone.
+static mode_t copy_owner(int fd, const struct stat *model) {
+    mode_t mode = model->st_mode & ACCESSPERMS;
+    if (fchown(fd, model->st_uid, model->st_gid) == 0 || fchown(fd, (uid_t)-1, model->st_gid) == 0)
+        return mode;
+    mode_t common = mode & (mode >> 3) & S_IRWXO;
+    return (mode & S_IRWXU) | common << 3 | common;
+}
+
+static void set_attributes(const output_file *output, const input_file *model) {
+    int fd = output->bytes.fd;
+    mode_t mode = default_mode;
+    if (model && !model->is_stdin && S_ISREG(model->opened_as.st_mode)) {
+        const struct stat *from = &model->opened_as;
+        if (futimens(fd, (struct timespec[]){from->st_atim, from->st_mtim}) != 0)
+            message_warning(output->name, "cannot set the times: %s", strerror(errno));
+        mode = copy_owner(fd, from);
+    }
+    if (fchmod(fd, mode) != 0)
+        message_warning(output->name, "cannot set the mode: %s", strerror(errno));
+}
+
+// Closing a duplicate brings out delayed write errors, while the file can still be dropped.
+static bool survives_close(int fd) {
+    int duplicate = dup(fd);
+    return duplicate >= 0 && close(duplicate) == 0;
+}
+
+static bool take_free_name(output_file *output) {
+    if (output->kind == OUTPUT_UNNAMED)
+        return link_unnamed(output, output->name) == 0;
+    if (renameat2(AT_FDCWD, output->temporary_name, AT_FDCWD, output->name, RENAME_NOREPLACE) == 0)
+        return true;
+    return errno == EINVAL && link(output->temporary_name, output->name) == 0; // as on NFS
+}
+
+// A folder may be writable and yet not readable, so this cannot be insisted on.
+static void sync_folder_of(const char *path) {
+    int folder = open_in_folder_of(path, O_RDONLY);
+    if (folder >= 0) {
+        fsync(folder);
+        close(folder);
+    }
+}
+
+// The new bytes reach the disk first, or a power cut could take both the old and the new.
+static bool replace_existing(output_file *output) {
+    if (fsync(output->bytes.fd) != 0)
+        return report_write_error(output);
+    if ((output->kind == OUTPUT_UNNAMED && !take_temporary_name(output, link_unnamed)) ||
+        rename(output->temporary_name, output->name) != 0)
+        return message_errno(output->name);
+    sync_folder_of(output->name);
+    return true;
+}
+
+static bool publish(output_file *output, const input_file *model) {
+    set_attributes(output, model);
+    if (!survives_close(output->bytes.fd))
+        return report_write_error(output);
+    if (take_free_name(output))
+        return true;
+    if (errno != EEXIST)
+        return report_write_error(output);
+    return output->may_replace ? replace_existing(output) : refuse_existing(output);
+}
+
+bool output_commit(output_file *output, const input_file *model) {
+    bool is_new = output->kind == OUTPUT_UNNAMED || output->kind == OUTPUT_TEMPORARY;
+    bool committed = is_new ? publish(output, model)
+                            : survives_close(output->bytes.fd) || report_write_error(output);
+    output_discard(output);
+    return committed;
+}
+
+void output_discard(output_file *output) {
+    if (output->kind != OUTPUT_INHERITED)
+        close(output->bytes.fd);
+    if (output->kind == OUTPUT_TEMPORARY)
+        drop_temporary_name(output);
+}

@@ -1,0 +1,97 @@
+// What gcz says about itself: -h, --help and -V.
+#include "cmd/help.h"
+
+#include <stdio.h>
+
+#include "cuda/gpu.h"
+#include "util/size.h"
+
+static const char synopsis[] =
+    "Usage: gcz [OPTION]... [FILE]...\n"
+    "Compress each FILE to FILE.gcz, or restore it, on the GPU and the CPU.\n"
+    "With no FILE, or when FILE is -, read standard input and write standard output.\n";
+
+const char *help_codec_names(void) {
+    static char names[16 * CODEC_COUNT];
+    size_t length = (size_t)snprintf(names, sizeof names, "auto");
+    for (int id = CODEC_STORED + 1; id < CODEC_COUNT && length < sizeof names; id++)
+        length += (size_t)snprintf(names + length, sizeof names - length, ", %s", codecs[id].name);
+    return names;
+}
+
+void help_print_short(void) {
+    printf("%s\n"
+           "  -d              decompress\n"
+           "  -t              test archives\n"
+           "  -l              list archives\n"
+           "  -c              write to standard output\n"
+           "  -o FILE         write to FILE\n"
+           "  -f              replace existing files\n"
+           "  -1 ... -9       compress faster ... smaller (default -%d)\n"
+           "  -T N            use N CPU threads (default: every core)\n"
+           "  --codec=NAME    %s\n"
+           "  --device=NAME   auto, cpu, gpu, gpu:N\n"
+           "  -q, -v          say less, say more\n"
+           "\n"
+           "The source is kept. gcz --help lists every option.\n",
+           synopsis, LEVEL_DEFAULT, help_codec_names());
+}
+
+static void print_modes_and_files(void) {
+    puts("Modes:\n"
+         "  -z, --compress         compress (the default)\n"
+         "  -d, --decompress       decompress; also --uncompress\n"
+         "  -t, --test             decompress and check, but write nothing\n"
+         "  -l, --list             show sizes, ratio and codecs; with -v, every block\n"
+         "  -b, --benchmark        measure each codec and device on the files, beside zlib\n"
+         "      --list-devices     show which devices are usable, or why not\n"
+         "\n"
+         "Files:\n"
+         "  -c, --stdout           write to standard output; also --to-stdout\n"
+         "  -o, --output=FILE      write to FILE\n"
+         "  -k, --keep             keep the source (the default)\n"
+         "  -f, --force            replace existing files; let compressed bytes go to or\n"
+         "                         come from a terminal; with -dc, copy plain input\n");
+}
+
+static void print_tuning(void) {
+    printf("Compression (ignored with -d):\n"
+           "  -1 ... -9              effort, where the codec has a choice (default -%d)\n"
+           "      --fast, --best     the same as -1 and -9\n"
+           "      --codec=NAME       %s (default auto)\n"
+           "  -B, --block-size=SIZE  %s to %s (default %s)\n"
+           "\n"
+           "Resources:\n"
+           "      --device=NAME      auto, cpu, gpu, gpu:N (default $GCZ_DEVICE, or auto)\n"
+           "  -T, --threads=N        CPU threads; 0, the default, is every usable core\n"
+           "      --memory=SIZE      cap on host buffers, and on GPU memory\n\n",
+           LEVEL_DEFAULT, help_codec_names(), size_format(BLOCK_SIZE_MIN).text,
+           size_format(BLOCK_SIZE_MAX).text, size_format(BLOCK_SIZE_DEFAULT).text);
+}
+
+static void print_reports(void) {
+    puts("Reports:\n"
+         "  -q, --quiet            hide warnings; twice, errors too\n"
+         "  -v, --verbose          report on each file\n"
+         "      --stats            show sizes, devices and times on standard error\n"
+         "      --json             give -l, -b, --stats or --list-devices as JSON lines\n"
+         "  -h, --help             show the short help, or this one\n"
+         "  -V, --version          show the version, and whether the build has CUDA\n");
+}
+
+void help_print_long(void) {
+    puts(synopsis);
+    print_modes_and_files();
+    print_tuning();
+    print_reports();
+    puts("A SIZE may end in K, M, G or T, which are powers of 1024.\n"
+         "The exit status is 0 for success and 1 for any error. See also gcz(1).");
+}
+
+void help_print_version(void) {
+    const char *cuda = gpu_cuda_version();
+    if (cuda)
+        printf("gcz " GCZ_VERSION " (CUDA %s)\n", cuda);
+    else
+        puts("gcz " GCZ_VERSION " (built without CUDA)");
+}

@@ -1,0 +1,55 @@
+// gcz's entry point: runs the mode that the command line asks for.
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "cmd/benchmark.h"
+#include "cmd/coder.h"
+#include "cmd/devices.h"
+#include "cmd/file.h"
+#include "cmd/help.h"
+#include "cmd/list.h"
+#include "cmd/message.h"
+
+static bool run(const options *given) {
+    message_set_verbosity(given->verbosity);
+    switch (given->mode) {
+    case MODE_COMPRESS:
+    case MODE_DECOMPRESS:
+    case MODE_TEST:
+        return coder_run(given);
+    case MODE_LIST:
+        return list_files(given);
+    case MODE_BENCHMARK:
+        return benchmark_files(given);
+    case MODE_LIST_DEVICES:
+        devices_list(given);
+        break;
+    case MODE_SHORT_HELP:
+        help_print_short();
+        break;
+    case MODE_LONG_HELP:
+        help_print_long();
+        break;
+    case MODE_VERSION:
+        help_print_version();
+        break;
+    }
+    return true;
+}
+
+static bool flush_report(void) {
+    errno = EIO; // for a write that failed earlier, whose own errno is gone
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return true;
+    return message_failure(STDOUT_NAME, (failure){STATUS_WRITE_FAILED, .error_number = errno});
+}
+
+int main(int argc, char **argv) {
+    setvbuf(stderr, NULL, _IOLBF, 0); // whole lines, where processes share a log
+    options given;
+    bool succeeded = files_prepare() && options_parse(&given, argc, argv) && run(&given);
+    succeeded &= flush_report();
+    // exit() would run CUDA's handlers, which are slow, and can hang during its start-up.
+    _exit(succeeded ? EXIT_SUCCESS : EXIT_FAILURE);
+}

@@ -1,0 +1,190 @@
+// Lines for the user on standard error, and the words for every failure.
+#include "cmd/message.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <string.h>
+
+#include "cmd/utf8.h"
+#include "util/portable.h"
+
+// The least verbosity at which each kind of line shows.
+enum {
+    SHOW_ERRORS = -1,
+    SHOW_WARNINGS = 0,
+    SHOW_NOTES = 1,
+};
+
+static int current_verbosity;
+
+void message_set_verbosity(int verbosity) {
+    current_verbosity = verbosity;
+}
+
+// Terminals also obey the C1 controls, U+0080 to U+009F.
+static bool is_control(const unsigned char *character) {
+    return character[0] < ' ' || character[0] == 0x7F ||
+           (character[0] == 0xC2 && character[1] < 0xA0);
+}
+
+void message_put_escaped(FILE *to, const char *text) {
+    while (*text) {
+        size_t length = utf8_length(text);
+        if (length && !is_control((const unsigned char *)text)) {
+            fwrite(text, 1, length, to);
+            text += length;
+        } else if (*text == '\n' || *text == '\t') {
+            fputs(*text++ == '\n' ? "\\n" : "\\t", to);
+        } else {
+            fprintf(to, "\\x%02x", (unsigned char)*text++);
+        }
+    }
+}
+
+__attribute__((format(printf, 3, 0))) static void
+print_line(int least_verbosity, const char *name, const char *format, va_list arguments) {
+    if (current_verbosity < least_verbosity)
+        return;
+    char text[2 * PATH_MAX];
+    vsnprintf(text, sizeof text, format, arguments);
+    flockfile(stderr);
+    fputs("gcz: ", stderr);
+    if (name) {
+        message_put_escaped(stderr, name);
+        fputs(": ", stderr);
+    }
+    message_put_escaped(stderr, text);
+    fputc('\n', stderr);
+    funlockfile(stderr);
+}
+
+bool message_error(const char *name, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    print_line(SHOW_ERRORS, name, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+void message_warning(const char *name, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    print_line(SHOW_WARNINGS, name, format, arguments);
+    va_end(arguments);
+}
+
+void message_note(const char *name, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    print_line(SHOW_NOTES, name, format, arguments);
+    va_end(arguments);
+}
+
+bool message_errno(const char *name) {
+    return message_error(name, "%s", strerror(errno));
+}
+
+typedef struct {
+    failure_words cause;
+    const char *remedy; // or NULL
+} wording;
+
+PRINTF_LIKE(2) static wording with_remedy(const char *remedy, const char *format, ...) {
+    wording words = {.remedy = remedy};
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(words.cause.text, sizeof words.cause.text, format, arguments);
+    va_end(arguments);
+    return words;
+}
+
+static wording damage(failure what, const char *finding) {
+    const char *remedy = "restore the archive from another copy";
+    if (what.block == 0)
+        return with_remedy(remedy, "corrupt at offset %" PRIu64 ": %s", what.offset, finding);
+    return with_remedy(remedy, "corrupt at block %" PRIu64 ", offset %" PRIu64 ": %s", what.block,
+                       what.offset, finding);
+}
+
+static const char *write_remedy(int error_number) {
+    if (error_number == ENOSPC || error_number == EDQUOT)
+        return "free some space or write elsewhere";
+    return error_number == EFBIG ? "raise ulimit -f or write elsewhere" : NULL;
+}
+
+// Rounded up, so that a cap copied from the message is enough.
+static uint64_t needed_mib(failure what) {
+    return DIVIDE_UP(what.needed, MIB(1));
+}
+
+static wording word(failure what) {
+    switch (what.code) {
+    case STATUS_OK:
+        break;
+    case STATUS_EMPTY:
+        return with_remedy(NULL, "is empty, not a gcz archive");
+    case STATUS_NOT_ARCHIVE:
+        return with_remedy(NULL, "not a gcz archive");
+    case STATUS_FOREIGN:
+        return with_remedy(NULL, "not a gcz archive, but %s data; use %s -d", what.detail,
+                           what.detail);
+    case STATUS_TRAILING_GARBAGE:
+        return with_remedy("gcz -dc gives what comes before it",
+                           "trailing garbage at offset %" PRIu64, what.offset);
+    case STATUS_TRUNCATED:
+        return with_remedy("copy the archive again", "truncated: it ends inside a frame");
+    case STATUS_NEWER:
+        return with_remedy(NULL, "needs a newer gcz: unknown version, flag or codec");
+    case STATUS_BAD_HEADER:
+        return damage(what, "bad header");
+    case STATUS_MISPLACED:
+        return damage(what, "a block is missing, repeated or out of order");
+    case STATUS_BAD_PAYLOAD:
+        return damage(what, "the data does not decode");
+    case STATUS_BAD_CHECKSUM:
+        return damage(what, "checksum mismatch");
+    case STATUS_READ_FAILED:
+        return with_remedy(NULL, "cannot read: %s", strerror(what.error_number));
+    case STATUS_WRITE_FAILED:
+        return with_remedy(write_remedy(what.error_number), "cannot write: %s",
+                           strerror(what.error_number));
+    case STATUS_NO_RESOURCES:
+        return with_remedy("lower -T or --memory", "out of memory or threads");
+    case STATUS_MEMORY_LIMIT:
+        return with_remedy("raise --memory", "needs at least %" PRIu64 " MiB of memory",
+                           needed_mib(what));
+    case STATUS_GPU_NOT_BUILT:
+        return with_remedy("rebuild with the CUDA Toolkit, or use --device=cpu",
+                           "this gcz was built without CUDA");
+    case STATUS_GPU_NO_DRIVER:
+        return with_remedy("install one, or use --device=cpu", "no NVIDIA driver is loaded");
+    case STATUS_GPU_OLD_DRIVER:
+        return with_remedy("update it, or use --device=cpu",
+                           "the NVIDIA driver is older than this build's CUDA");
+    case STATUS_GPU_NO_DEVICE:
+        return with_remedy("see --list-devices and CUDA_VISIBLE_DEVICES, or use --device=cpu",
+                           "no such GPU");
+    case STATUS_GPU_UNSUPPORTED:
+        return with_remedy("see --list-devices, or use --device=cpu",
+                           "this build does not support the GPU's architecture");
+    case STATUS_GPU_FULL:
+        return with_remedy("choose another, or use --device=cpu",
+                           "the GPU's memory is too full to start");
+    case STATUS_GPU_FAILED:
+        return with_remedy("use --device=cpu", "the GPU failed: %s", what.detail);
+    }
+    return with_remedy(NULL, "no error");
+}
+
+failure_words message_words(failure what) {
+    return word(what).cause;
+}
+
+bool message_failure(const char *name, failure what) {
+    wording words = word(what);
+    if (words.remedy)
+        return message_error(name, "%s; %s", words.cause.text, words.remedy);
+    return message_error(name, "%s", words.cause.text);
+}
