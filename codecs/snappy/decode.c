@@ -2,7 +2,6 @@
 #include "codecs/snappy/snappy.h"
 
 #include "util/bytes.h"
-#include "util/cpu.h"
 
 typedef struct {
     const uint8_t *in, *in_end;
@@ -122,28 +121,30 @@ typedef struct {
 static const tag_meaning meanings[256] = {MEANINGS_64(0), MEANINGS_64(64), MEANINGS_64(128),
                                           MEANINGS_64(192)};
 
-// Moves at least `length` bytes and at most SNAPPY_MAX_COPY. The first `length` do not overlap.
-typedef void mover(uint8_t *to, const uint8_t *from, size_t length);
-
-ALWAYS_INLINE void move_narrow(uint8_t *to, const uint8_t *from, size_t length) {
-    memmove(to, from, 16);
-    memmove(to + 16, from + 16, 16);
-    if (length > 32) {
-        memmove(to + 32, from + 32, 16);
-        memmove(to + 48, from + 48, 16);
+// Moving the most that an element can hold is cheaper than a branch on its length. Wider vectors
+// are no faster, since they more often straddle a store that is still under way.
+ALWAYS_INLINE void move_longest(uint8_t *to, const uint8_t *from) {
+    enum {
+        CHUNK = 16
+    };
+#pragma GCC unroll 4
+    for (size_t i = 0; i < SNAPPY_MAX_COPY; i += CHUNK) {
+        uint8_t chunk[CHUNK];
+        memcpy(chunk, from + i, CHUNK);
+        memcpy(to + i, chunk, CHUNK);
     }
 }
 
 // Chooses without a branch, which literals and copies in no pattern would defeat.
 ALWAYS_INLINE const uint8_t *choose(size_t kind, const uint8_t *if_literal,
                                     const uint8_t *if_copy) {
-    __asm__("" : "+r"(if_literal), "+r"(if_copy));
+    __asm__("" : "+r"(if_literal), "+r"(if_copy)); // makes the compiler work out both
     return __builtin_expect_with_probability(kind == SNAPPY_LITERAL, 1, 0.5) ? if_literal : if_copy;
 }
 
 // Treats literals and copies alike, as one move of a fixed size. It stops near the end of either
-// buffer, and at an element that is rare, overlaps itself or is wrong.
-ALWAYS_INLINE void decode_quickly(cursor *at, mover *move) {
+// buffer, and at an element that is rare, overlaps itself or is wrong. It always leaves some input.
+ALWAYS_INLINE void decode_quickly(cursor *at) {
     if (input_left(at) <= 1 + SNAPPY_MAX_COPY || output_left(at) <= SNAPPY_MAX_COPY)
         return;
     const uint8_t *in = at->in, *in_limit = at->in_end - 1 - SNAPPY_MAX_COPY;
@@ -153,20 +154,19 @@ ALWAYS_INLINE void decode_quickly(cursor *at, mover *move) {
         size_t tag = *in, kind = tag & 3;
         const tag_meaning *meaning = &meanings[tag];
         size_t offset = (size_t)(load16(in + 1) & meaning->offset_mask) + meaning->offset_base;
-        size_t length = meaning->length;
         if (UNLIKELY(offset < meaning->least_offset || offset > done))
             break;
-        move(out + done, choose(kind, in + 1, out + done - offset), length);
-        done += length;
+        move_longest(out + done, choose(kind, in + 1, out + done - offset));
+        done += meaning->length;
         in = choose(kind, in + 2 + (tag >> 2), in + 1 + kind);
     } while (in < in_limit && done < limit);
     at->in = in;
     at->out = out + done;
 }
 
-ALWAYS_INLINE bool decode_elements(cursor at, mover *move) {
+ALWAYS_INLINE bool decode_elements(cursor at) {
     while (input_left(&at)) {
-        decode_quickly(&at, move);
+        decode_quickly(&at);
         if (!decode_element(&at))
             return false;
     }
@@ -179,7 +179,7 @@ status snappy_decode_raw(const uint8_t *packed, size_t packed_size, uint8_t *pla
     uint64_t stated_size;
     if (!read_preamble(&at, &stated_size) || stated_size != plain_size)
         return STATUS_BAD_PAYLOAD;
-    return decode_elements(at, move_narrow) ? STATUS_OK : STATUS_BAD_PAYLOAD;
+    return decode_elements(at) ? STATUS_OK : STATUS_BAD_PAYLOAD;
 }
 
 status snappy_decode(const uint8_t *packed, size_t packed_size, uint8_t *plain, size_t plain_size,

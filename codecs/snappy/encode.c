@@ -11,10 +11,13 @@
 
 enum {
     HASH_BITS = 14,
-    HASHED_BYTES = 5,
-    SKIP_SHIFT = 5, // the search steps one byte further after every 2^this bytes without a match
+    HASHED_BYTES = 5, // with four, short matches would push the longer ones out of the table
     WORD = 8,
     CHUNK = 16,
+    BURST = 8,     // positions that the search tries in a row
+    SKIP_RATE = 8, // between bursts it skips this fraction of the bytes since the last match
+    // A burst starts only where its last position has a shortest match and a word to compare.
+    BURST_MARGIN = BURST + SNAPPY_MIN_MATCH + WORD,
 };
 
 // The latest position in the piece for each hash.
@@ -28,6 +31,21 @@ ALWAYS_INLINE size_t hash_of(uint64_t bytes) {
 
 ALWAYS_INLINE void remember(position_table *table, const uint8_t *plain, size_t at) {
     table->latest[hash_of(load64(plain + at))] = (uint16_t)at;
+}
+
+// Tries BURST positions from `*at`, and stops at the first whose candidate matches.
+ALWAYS_INLINE bool search_burst(position_table *table, const uint8_t *plain, size_t *at,
+                                size_t *source) {
+#pragma GCC unroll 8
+    for (unsigned i = 0; i < BURST; i++, ++*at) {
+        uint64_t bytes = load64(plain + *at);
+        uint16_t *slot = &table->latest[hash_of(bytes)];
+        *source = *slot;
+        *slot = (uint16_t)*at;
+        if (load32(plain + *source) == (uint32_t)bytes)
+            return true;
+    }
+    return false;
 }
 
 // How many leading bytes agree, up to CHUNK.
@@ -46,13 +64,18 @@ ALWAYS_INLINE size_t agreeing_in_chunk(const uint8_t *a, const uint8_t *b) {
 #endif
 }
 
+// `limit` is at least WORD. The next search waits for this answer, so the first word, where most
+// matches end, stays out of the slower vector registers.
 ALWAYS_INLINE size_t agreeing_after(const uint8_t *a, const uint8_t *b, size_t limit) {
-    size_t length = 0, more;
-    do {
-        more = agreeing_in_chunk(a + length, b + length);
-        length += more;
-    } while (more == CHUNK && length < limit);
-    return MIN(length, limit);
+    uint64_t difference = load64(a) ^ load64(b);
+    if (difference)
+        return (size_t)__builtin_ctzll(difference) / 8;
+    for (size_t length = WORD; length < limit; length += CHUNK) {
+        size_t more = agreeing_in_chunk(a + length, b + length);
+        if (more < CHUNK)
+            return MIN(length + more, limit);
+    }
+    return limit;
 }
 
 // Looks at one word only: a match seldom starts further back than that.
@@ -84,9 +107,13 @@ ALWAYS_INLINE uint8_t *put_literal(uint8_t *out, const uint8_t *from, size_t len
     return out + length;
 }
 
+ALWAYS_INLINE size_t long_copy_tag(size_t length) {
+    return SNAPPY_COPY_2 + ((length - 1) << 2);
+}
+
 ALWAYS_INLINE uint8_t *put_copy(uint8_t *out, size_t offset, size_t length) {
     size_t is_short = (length <= SNAPPY_MAX_SHORT_COPY) & (offset < SNAPPY_SHORT_COPY_REACH);
-    size_t long_tag = SNAPPY_COPY_2 + ((length - 1) << 2);
+    size_t long_tag = long_copy_tag(length);
     size_t short_tag = SNAPPY_COPY_1 + ((length - SNAPPY_MIN_MATCH) << 2) + (offset >> 8 << 5);
     size_t tag = long_tag + ((short_tag - long_tag) & -is_short);
     store32(out, (uint32_t)(tag | offset << 8));
@@ -96,7 +123,8 @@ ALWAYS_INLINE uint8_t *put_copy(uint8_t *out, size_t offset, size_t length) {
 ALWAYS_INLINE uint8_t *put_match(uint8_t *out, size_t offset, size_t length) {
     while (UNLIKELY(length > SNAPPY_MAX_COPY)) {
         size_t part = MIN(length - SNAPPY_MIN_MATCH, SNAPPY_MAX_COPY);
-        out = put_copy(out, offset, part);
+        store32(out, (uint32_t)(long_copy_tag(part) | offset << 8));
+        out += 3;
         length -= part;
     }
     return put_copy(out, offset, length);
@@ -107,13 +135,9 @@ size_t snappy_encode_raw(const uint8_t *plain, size_t plain_size, uint8_t *packe
     memset(table, 0, sizeof *table);
     uint8_t *out = put_preamble(packed, plain_size);
     size_t done = 0;
-    for (size_t at = 1; at + WORD <= plain_size;) {
-        uint64_t bytes = load64(plain + at);
-        uint16_t *slot = &table->latest[hash_of(bytes)];
-        size_t source = *slot;
-        *slot = (uint16_t)at;
-        if (load32(plain + source) != (uint32_t)bytes) {
-            at += 1 + ((at - done) >> SKIP_SHIFT);
+    for (size_t at = 1, source; at + BURST_MARGIN <= plain_size;) {
+        if (!search_burst(table, plain, &at, &source)) {
+            at += (at - done) / SKIP_RATE;
             continue;
         }
         size_t rest = at + SNAPPY_MIN_MATCH;
