@@ -1,0 +1,188 @@
+// What must hold for every codec in the table, on every engine.
+#include "test/unit/engine.h"
+#include "test/unit/samples.h"
+#include "util/crc32c.h"
+
+#define FOR_EACH_CODEC(params)                                                                     \
+    for (encode_params params = {CODEC_STORED + 1, LEVEL_DEFAULT}; params.codec < CODEC_COUNT;     \
+         params.codec++)
+
+// The full blocks come first, so that they share a batch with each other and with a short one.
+static const size_t awkward_sizes[] = {
+    ENGINE_BLOCK_SIZE,
+    ENGINE_BLOCK_SIZE,
+    65537,
+    1,
+    2,
+    3,
+    4,
+    5,
+    7,
+    8,
+    15,
+    16,
+    17,
+    21,
+    31,
+    32,
+    33,
+    60,
+    61,
+    63,
+    64,
+    65,
+    127,
+    128,
+    129,
+    255,
+    256,
+    257,
+    1023,
+    2049,
+    4095,
+    4096,
+    16384,
+    32769,
+    65535,
+    65536,
+    65540,
+    131071,
+    131072 + 67,
+};
+
+enum {
+    AWKWARD_COUNT = SAMPLE_KINDS * COUNT_OF(awkward_sizes),
+};
+
+static test_block sample_block(sample_kind kind, prng *random, size_t size) {
+    return (test_block){
+        .label = sample_name(kind), .plain = sample_make(kind, random, size), .plain_size = size};
+}
+
+static test_block *awkward_blocks(uint64_t seed) {
+    prng random = {seed};
+    test_block *blocks = test_alloc(AWKWARD_COUNT * sizeof *blocks), *next = blocks;
+    for (sample_kind kind = 0; kind < SAMPLE_KINDS; kind++)
+        for (size_t i = 0; i < COUNT_OF(awkward_sizes); i++)
+            *next++ = sample_block(kind, &random, awkward_sizes[i]);
+    return blocks;
+}
+
+static void name_block(const engine *on, encode_params params, const test_block *block) {
+    test_context("%zu bytes of %s, encoded with %s on the %s", block->plain_size, block->label,
+                 codecs[params.codec].name, on->name);
+}
+
+// Encodes, and checks all that can be checked without decoding.
+static test_block *encode(const engine *on, encode_params params, const test_block *blocks,
+                          size_t count) {
+    test_block *coded = engine_encode(on, params, blocks, count);
+    for (const test_block *block = coded; block < coded + count; block++) {
+        name_block(on, params, block);
+        CHECK_EQUAL(block->crc, crc32c(0, block->plain, block->plain_size));
+        if (block->codec == CODEC_STORED) {
+            CHECK_EQUAL(block->packed_size, block->plain_size);
+            CHECK_BYTES(block->packed, block->plain, block->plain_size);
+        } else {
+            CHECK_EQUAL(block->codec, params.codec);
+            CHECK(block->packed_size < block->plain_size);
+        }
+    }
+    return coded;
+}
+
+static void check_same_payloads(const engine *on, encode_params params, const test_block *actual,
+                                const test_block *expected, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        name_block(on, params, &actual[i]);
+        CHECK_EQUAL(actual[i].packed_size, expected[i].packed_size);
+        CHECK_BYTES(actual[i].packed, expected[i].packed, expected[i].packed_size);
+    }
+}
+
+// All tiers write the same bytes, so decoding one tier's output covers every pairing.
+TEST(codecs_round_trip_between_cpu_tiers) {
+    const test_block *blocks = awkward_blocks(1);
+    FOR_EACH_CODEC(params) {
+        const test_block *coded = encode(engine_cpu(), params, blocks, AWKWARD_COUNT);
+        for (const engine *const *on = engine_cpu_tiers(); *on; on++) {
+            check_same_payloads(*on, params, encode(*on, params, blocks, AWKWARD_COUNT), coded,
+                                AWKWARD_COUNT);
+            engine_check_decode(*on, coded, AWKWARD_COUNT);
+        }
+    }
+}
+
+TEST(codecs_round_trip_from_cpu_to_gpu) {
+    const engine *gpu = engine_gpu();
+    const test_block *blocks = awkward_blocks(2);
+    FOR_EACH_CODEC(params) {
+        engine_check_decode(gpu, encode(engine_cpu(), params, blocks, AWKWARD_COUNT),
+                            AWKWARD_COUNT);
+    }
+}
+
+TEST(codecs_round_trip_from_gpu_to_every_engine) {
+    const engine *gpu = engine_gpu();
+    const test_block *blocks = awkward_blocks(3);
+    FOR_EACH_CODEC(params) {
+        const test_block *coded = encode(gpu, params, blocks, AWKWARD_COUNT);
+        for (const engine *const *on = engine_cpu_tiers(); *on; on++)
+            engine_check_decode(*on, coded, AWKWARD_COUNT);
+        engine_check_decode(gpu, coded, AWKWARD_COUNT);
+    }
+}
+
+// Another list in between leaves other bytes in the scratch and after each block's end.
+TEST_ON_ENGINES(codecs_write_the_same_bytes_every_time) {
+    const test_block *blocks = awkward_blocks(4), *others = awkward_blocks(5);
+    FOR_EACH_CODEC(params) {
+        const test_block *first = encode(on, params, blocks, AWKWARD_COUNT);
+        encode(on, params, others + 2, AWKWARD_COUNT - 2);
+        check_same_payloads(on, params, encode(on, params, blocks, AWKWARD_COUNT), first,
+                            AWKWARD_COUNT);
+    }
+}
+
+TEST_ON_ENGINES(codecs_store_only_what_does_not_shrink) {
+    prng random = {6};
+    test_block blocks[SAMPLE_KINDS];
+    for (sample_kind kind = 0; kind < SAMPLE_KINDS; kind++)
+        blocks[kind] = sample_block(kind, &random, ENGINE_BLOCK_SIZE);
+    FOR_EACH_CODEC(params) {
+        const test_block *coded = encode(on, params, blocks, SAMPLE_KINDS);
+        for (sample_kind kind = 0; kind < SAMPLE_KINDS; kind++) {
+            name_block(on, params, &coded[kind]);
+            CHECK_EQUAL(coded[kind].codec, kind == SAMPLE_RANDOM ? CODEC_STORED : params.codec);
+        }
+    }
+}
+
+TEST_ON_ENGINES(codecs_report_a_wrong_checksum_for_that_block_alone) {
+    test_block *blocks = awkward_blocks(7);
+    FOR_EACH_CODEC(params) {
+        test_block *coded = encode(engine_cpu(), params, blocks, AWKWARD_COUNT);
+        for (size_t i = 0; i < AWKWARD_COUNT; i += 2) {
+            coded[i].crc ^= 1U << (i / 2 % 32);
+            coded[i].result = STATUS_BAD_CHECKSUM;
+        }
+        engine_check_decode(on, coded, AWKWARD_COUNT);
+    }
+}
+
+static void round_trip_the_largest_blocks(const engine *on) {
+    prng random = {8};
+    test_block blocks[] = {sample_block(SAMPLE_MIXED, &random, BLOCK_SIZE_MAX),
+                           sample_block(SAMPLE_RANDOM, &random, BLOCK_SIZE_MAX)};
+    FOR_EACH_CODEC(params) {
+        engine_check_decode(on, encode(on, params, blocks, COUNT_OF(blocks)), COUNT_OF(blocks));
+    }
+}
+
+TEST(codecs_round_trip_the_largest_blocks_on_cpu) {
+    round_trip_the_largest_blocks(engine_cpu());
+}
+
+TEST(codecs_round_trip_the_largest_blocks_on_gpu) {
+    round_trip_the_largest_blocks(engine_gpu());
+}

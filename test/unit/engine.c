@@ -1,0 +1,250 @@
+// Lays blocks out in batches as the pipeline does, and runs them on an engine.
+#include "test/unit/engine.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "cuda/gpu.h"
+
+static const engine cpu_engines[] = {
+    {"portable cpu", false, CPU_PORTABLE},
+    {"cpu with crc", false, CPU_CRC},
+    {"cpu with avx2", false, CPU_AVX2},
+    {"cpu with avx512", false, CPU_AVX512},
+};
+
+const engine *engine_cpu(void) {
+    return &cpu_engines[cpu_best_tier()];
+}
+
+const engine *const *engine_cpu_tiers(void) {
+    const engine **list = test_alloc((COUNT_OF(cpu_engines) + 1) * sizeof(const engine *));
+    for (size_t tier = 0; tier <= cpu_best_tier(); tier++)
+        list[tier] = &cpu_engines[tier];
+    return list;
+}
+
+static void check_gpu_call(failure result) {
+    if (result.code != STATUS_OK)
+        FAIL("the GPU gave status %d: %s", result.code,
+             result.detail ? result.detail : "no detail");
+}
+
+const engine *engine_gpu(void) {
+    static const engine gpu = {.name = "gpu", .is_gpu = true};
+    static bool tried;
+    static failure start;
+    if (!tried) {
+        size_t free_memory;
+        start = gpu_start(0, &free_memory);
+        tried = true;
+    }
+    switch (start.code) {
+    case STATUS_GPU_NOT_BUILT:
+        SKIP("built without CUDA");
+    case STATUS_GPU_NO_DRIVER:
+        SKIP("no NVIDIA driver");
+    case STATUS_GPU_OLD_DRIVER:
+        SKIP("the NVIDIA driver is too old");
+    case STATUS_GPU_NO_DEVICE:
+        SKIP("no GPU");
+    case STATUS_GPU_UNSUPPORTED:
+        SKIP("this build does not support the GPU");
+    default:
+        check_gpu_call(start);
+        return &gpu;
+    }
+}
+
+enum {
+    MAX_BATCHES = 16,
+    UNTOUCHED = 0xA5,
+};
+
+typedef struct {
+    size_t block_size, capacity, batch_count;
+} run_shape;
+
+static const run_shape small_runs = {ENGINE_BLOCK_SIZE, MIB(2), MAX_BATCHES};
+static const run_shape large_runs = {BLOCK_SIZE_MAX, BLOCK_SIZE_MAX, 2};
+
+static const run_shape *shape_for(const test_block *blocks, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (blocks[i].plain_size > small_runs.block_size)
+            return &large_runs;
+    return &small_runs;
+}
+
+// Opening a lane is slow, so the last one for each direction stays open.
+static struct {
+    gpu_lane *lane;
+    const run_shape *shape;
+    encode_params params;
+} lanes[2];
+
+static void close_lane(size_t direction) {
+    if (lanes[direction].lane)
+        gpu_lane_close(lanes[direction].lane);
+    lanes[direction].lane = NULL;
+}
+
+static void close_lanes(void) {
+    for (size_t direction = 0; direction < COUNT_OF(lanes); direction++)
+        close_lane(direction);
+}
+
+static gpu_lane *lane_for(const task *what, const run_shape *shape) {
+    static bool closes_at_exit;
+    if (!closes_at_exit)
+        closes_at_exit = atexit(close_lanes) == 0;
+    size_t direction = what->decode;
+    if (lanes[direction].shape != shape ||
+        memcmp(&lanes[direction].params, &what->params, sizeof what->params) != 0)
+        close_lane(direction);
+    if (!lanes[direction].lane) {
+        gpu_lane *lane;
+        check_gpu_call(gpu_lane_open(&lane, 0, what, shape->capacity, shape->batch_count));
+        lanes[direction].lane = lane;
+        lanes[direction].shape = shape;
+        lanes[direction].params = what->params;
+    }
+    return lanes[direction].lane;
+}
+
+static void run_on_cpu(cpu_tier tier, const task *what, batch *const *batches, size_t count) {
+    size_t size = ROUND_UP(batch_scratch_size(what) + 1, 64);
+    void *scratch = aligned_alloc(64, size);
+    CHECK(scratch);
+    memset(scratch, UNTOUCHED, size);
+    cpu_limit_tier(tier);
+    for (size_t i = 0; i < count; i++)
+        batch_run(batches[i], what, scratch);
+    cpu_limit_tier(CPU_AVX512);
+    free(scratch);
+}
+
+// The buffers serve every test, so that engines meet stale bytes as they do in the pipeline.
+static batch *empty_batch(const run_shape *shape, size_t index) {
+    static batch pool[2][MAX_BATCHES];
+    batch *work = &pool[shape == &large_runs][index];
+    if (!work->plain) {
+        work->plain = calloc(shape->capacity + BATCH_SLACK, 1);
+        work->packed = calloc(shape->capacity + BATCH_SLACK, 1);
+    }
+    CHECK(work->plain && work->packed);
+    work->block_count = 0;
+    return work;
+}
+
+static void load_plain(batch *work, const run_shape *shape, const test_block *blocks,
+                       size_t count) {
+    size_t size = 0;
+    for (size_t i = 0; i < count && size < shape->capacity && size % shape->block_size == 0; i++) {
+        memcpy(work->plain + size, blocks[i].plain, blocks[i].plain_size);
+        size += blocks[i].plain_size;
+    }
+    batch_cut(work, size, shape->block_size);
+}
+
+static void load_packed(batch *work, const run_shape *shape, const test_block *blocks,
+                        size_t count) {
+    for (size_t i = 0; i < MIN(count, BATCH_MAX_BLOCKS); i++) {
+        size_t plain_at = batch_plain_size(work), packed_at = batch_packed_size(work) + BLOCK_GAP;
+        if (plain_at + blocks[i].plain_size > shape->capacity ||
+            packed_at + blocks[i].packed_size > shape->capacity + (i + 1) * BLOCK_GAP)
+            break;
+        memcpy(work->packed + packed_at, blocks[i].packed, blocks[i].packed_size);
+        work->blocks[work->block_count++] = (block){
+            .plain_at = (uint32_t)plain_at,
+            .plain_size = (uint32_t)blocks[i].plain_size,
+            .packed_at = (uint32_t)packed_at,
+            .packed_size = (uint32_t)blocks[i].packed_size,
+            .crc = blocks[i].crc,
+            .codec = blocks[i].codec,
+            .result = STATUS_GPU_FAILED, // which no engine gives a block
+        };
+    }
+    memset(work->plain, UNTOUCHED, batch_plain_size(work) + CODEC_READ_SLACK);
+}
+
+static const uint8_t *keep(const uint8_t *bytes, size_t size) {
+    return memcpy(test_alloc(size), bytes, size);
+}
+
+static void unload_packed(const batch *work, test_block *blocks) {
+    size_t end = 0;
+    for (size_t i = 0; i < work->block_count; i++) {
+        const block *coded = &work->blocks[i];
+        CHECK_EQUAL(coded->result, STATUS_OK);
+        CHECK_EQUAL(coded->plain_size, blocks[i].plain_size);
+        CHECK_EQUAL(coded->packed_at, end + BLOCK_GAP);
+        CHECK(coded->packed_size <= coded->plain_size);
+        end = coded->packed_at + coded->packed_size;
+        blocks[i].packed = keep(work->packed + coded->packed_at, coded->packed_size);
+        blocks[i].packed_size = coded->packed_size;
+        blocks[i].crc = coded->crc;
+        blocks[i].codec = coded->codec;
+        blocks[i].result = coded->result;
+    }
+}
+
+static void unload_plain(const batch *work, test_block *blocks) {
+    for (size_t i = 0; i < CODEC_READ_SLACK; i++)
+        CHECK_EQUAL(work->plain[batch_plain_size(work) + i], UNTOUCHED);
+    for (size_t i = 0; i < work->block_count; i++) {
+        blocks[i].plain = keep(work->plain + work->blocks[i].plain_at, blocks[i].plain_size);
+        blocks[i].result = work->blocks[i].result;
+    }
+}
+
+static test_block *run_all(const engine *on, task what, const test_block *blocks, size_t count) {
+    const run_shape *shape = shape_for(blocks, count);
+    what.block_size = shape->block_size;
+    test_block *results =
+        memcpy(test_alloc(count * sizeof *blocks), blocks, count * sizeof *blocks);
+    for (size_t done = 0; done < count;) {
+        test_context("%s on the %s, from block %zu", what.decode ? "decoding" : "encoding",
+                     on->name, done);
+        batch *batches[MAX_BATCHES];
+        size_t batch_count = 0;
+        for (size_t next = done; next < count && batch_count < shape->batch_count; batch_count++) {
+            batch *work = batches[batch_count] = empty_batch(shape, batch_count);
+            (what.decode ? load_packed : load_plain)(work, shape, blocks + next, count - next);
+            CHECK(work->block_count > 0);
+            next += work->block_count;
+        }
+        if (on->is_gpu)
+            check_gpu_call(
+                gpu_lane_run(lane_for(&what, shape), batches, batch_count, &(gpu_times){0}));
+        else
+            run_on_cpu(on->tier, &what, batches, batch_count);
+        for (size_t i = 0; i < batch_count; i++) {
+            (what.decode ? unload_plain : unload_packed)(batches[i], results + done);
+            done += batches[i]->block_count;
+        }
+    }
+    return results;
+}
+
+test_block *engine_encode(const engine *on, encode_params params, const test_block *blocks,
+                          size_t count) {
+    return run_all(on, (task){.params = params}, blocks, count);
+}
+
+test_block *engine_decode(const engine *on, const test_block *blocks, size_t count) {
+    return run_all(on, (task){.decode = true, .params = {CODEC_DEFAULT, LEVEL_DEFAULT}}, blocks,
+                   count);
+}
+
+void engine_check_decode(const engine *on, const test_block *blocks, size_t count) {
+    const test_block *decoded = engine_decode(on, blocks, count);
+    for (size_t i = 0; i < count; i++) {
+        test_context("decoding block %zu (%s, %s, %zu bytes from %zu) on the %s", i,
+                     blocks[i].label, codecs[blocks[i].codec].name, blocks[i].plain_size,
+                     blocks[i].packed_size, on->name);
+        // Wrong bytes say more than the checksum's verdict on them, so they are checked first.
+        if (blocks[i].result == STATUS_OK && decoded[i].result != STATUS_BAD_PAYLOAD)
+            CHECK_BYTES(decoded[i].plain, blocks[i].plain, blocks[i].plain_size);
+        CHECK_EQUAL(decoded[i].result, blocks[i].result);
+    }
+}

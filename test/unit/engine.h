@@ -1,0 +1,56 @@
+// Encodes and decodes lists of blocks on the CPU at a given tier, or on the GPU.
+#pragma once
+
+#include "codecs/codec.h"
+#include "test/unit/harness.h"
+#include "util/cpu.h"
+
+typedef struct {
+    const char *name;
+    bool is_gpu;
+    cpu_tier tier;
+} engine;
+
+// The tiers that this machine has, lowest first, and then NULL.
+const engine *const *engine_cpu_tiers(void);
+const engine *engine_cpu(void); // the best of them
+const engine *engine_gpu(void); // skips the test where there is none
+
+// Defines the tests NAME_on_cpu, which runs the body for each tier, and NAME_on_gpu. The body has
+// its engine in `on`.
+#define TEST_ON_ENGINES(name)                                                                      \
+    static void name(const engine *on);                                                            \
+    TEST(name##_on_cpu) {                                                                          \
+        for (const engine *const *tier = engine_cpu_tiers(); *tier; tier++)                        \
+            name(*tier);                                                                           \
+    }                                                                                              \
+    TEST(name##_on_gpu) {                                                                          \
+        name(engine_gpu());                                                                        \
+    }                                                                                              \
+    static void name(const engine *on)
+
+// One block, with bytes of its own.
+typedef struct {
+    const char *label; // for messages
+    const uint8_t *plain, *packed;
+    size_t plain_size, packed_size;
+    uint32_t crc;
+    codec_id codec;
+    status result;
+} test_block;
+
+enum {
+    // Lists with no larger block are cheap to run. Blocks of just this size share a batch when they
+    // are encoded; any block may when it is decoded.
+    ENGINE_BLOCK_SIZE = 256 << 10,
+};
+
+// Each returns a copy of the list, from test_alloc(), with the other side filled in. Decoding does
+// not look at `plain`.
+test_block *engine_encode(const engine *on, encode_params params, const test_block *blocks,
+                          size_t count);
+test_block *engine_decode(const engine *on, const test_block *blocks, size_t count);
+
+// Checks that each block decodes with the status in its `result` and, if that is STATUS_OK, to its
+// `plain`.
+void engine_check_decode(const engine *on, const test_block *blocks, size_t count);
