@@ -1,0 +1,15 @@
+// The table of codecs on the GPU.
+#include "cuda/codec.cuh"
+
+#include "cuda/pack.cuh"
+#include "cuda/snappy/snappy.cuh"
+
+static size_t no_scratch(RunLimits) {
+    return 0;
+}
+
+const GpuCodec gpu_codecs[CODEC_COUNT] = {
+    {nullptr, nullptr, nullptr, no_scratch, unpack_stored},
+    {snappy_gpu_pieces, snappy_gpu_encode_scratch, snappy_gpu_encode, no_scratch,
+     snappy_gpu_decode},
+};

@@ -1,0 +1,76 @@
+// What a codec's kernels are given, and what they must leave behind.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include "codecs/batch.h"
+
+// Both buffers are aligned to 16 bytes and followed by CODEC_READ_SLACK readable ones.
+struct DeviceBlock {
+    uint8_t *plain;
+    uint8_t *packed; // encoding: the start of the batch's output
+    uint32_t plain_size, packed_size;
+    uint32_t packed_at;      // encoding: the payload's place in the batch's output
+    uint32_t first_in_batch; // that block's index
+    uint32_t crc;
+    uint32_t partial_crc;
+    codec_id codec;
+    status result;
+};
+
+// The blocks of one run. Decoding, they may have different codecs, and each skips the others'.
+struct Blocks {
+    DeviceBlock *items;
+    uint32_t count;
+    uint32_t largest; // plain size
+};
+
+// The most that a run may hold, for sizing scratch.
+struct RunLimits {
+    size_t blocks;
+    size_t block_size;
+    size_t plain_bytes;
+};
+
+// An encoder leaves each payload in pieces, wherever it likes; they are joined on the device.
+struct Piece {
+    const uint8_t *bytes;
+    uint32_t size;
+    uint32_t at; // in the payload; filled in when they are joined
+};
+
+// Cuts scratch into arrays. Without memory it only measures, so one function does both.
+class Arena {
+  public:
+    explicit Arena(void *memory = nullptr) : start(reinterpret_cast<uintptr_t>(memory)) {
+    }
+
+    template <typename T> T *take(size_t count) {
+        T *array = reinterpret_cast<T *>(start + taken);
+        taken += ROUND_UP(count * sizeof(T) + CODEC_READ_SLACK, 256);
+        return array;
+    }
+
+    size_t size() const {
+        return taken;
+    }
+
+  private:
+    uintptr_t start;
+    size_t taken = 0;
+};
+
+// The functions queue kernels on the stream and return; a failed launch is found by the caller.
+struct GpuCodec {
+    uint32_t (*pieces_per_block)(size_t block_size);
+    size_t (*encode_scratch)(RunLimits limits, const encode_params &params);
+    // Sets pieces_per_block(blocks.largest) pieces for each block; the unneeded ones are empty.
+    void (*encode)(Blocks blocks, const encode_params &params, Piece *pieces, void *scratch,
+                   cudaStream_t stream);
+    size_t (*decode_scratch)(RunLimits limits);
+    // Sets `result` for a block that breaks the codec's rules. `host` is a copy of the blocks.
+    void (*decode)(Blocks blocks, const DeviceBlock *host, void *scratch, cudaStream_t stream);
+};
+
+// Indexed by codec_id.
+extern const GpuCodec gpu_codecs[CODEC_COUNT];

@@ -1,0 +1,100 @@
+// Finds, describes and starts GPUs, and says why one cannot be used.
+#include <cstdio>
+
+#include "cuda/failure.cuh"
+#include "cuda/gpu.h"
+
+#define TEXT(value) #value
+#define VERSION_TEXT(major, minor) TEXT(major) "." TEXT(minor)
+
+namespace {
+
+// The build carries PTX for its newest architecture, and code for the others from this one up.
+constexpr int built_architectures[] = {__CUDA_ARCH_LIST__};
+
+// Loading it shows whether this build has code that the card can run.
+__global__ void probe() {
+}
+
+status classify(cudaError_t error) {
+    int driver_version = 0;
+    switch (error) {
+    case cudaSuccess:
+        return STATUS_OK;
+    case cudaErrorStubLibrary:
+        return STATUS_GPU_NO_DRIVER;
+    case cudaErrorInsufficientDriver:
+        cudaDriverGetVersion(&driver_version);
+        return driver_version ? STATUS_GPU_OLD_DRIVER : STATUS_GPU_NO_DRIVER;
+    case cudaErrorUnsupportedPtxVersion:
+        return STATUS_GPU_OLD_DRIVER;
+    case cudaErrorNoDevice:
+    case cudaErrorInvalidDevice:
+        return STATUS_GPU_NO_DEVICE;
+    case cudaErrorNoKernelImageForDevice:
+    case cudaErrorInvalidDeviceFunction:
+        return STATUS_GPU_UNSUPPORTED;
+    case cudaErrorMemoryAllocation:
+        return STATUS_GPU_FULL;
+    default:
+        return STATUS_GPU_FAILED;
+    }
+}
+
+cudaError_t start(int device, size_t *free_memory) {
+    cudaFuncAttributes attributes;
+    size_t total;
+    CUDA_TRY(cudaSetDevice(device));
+    CUDA_TRY(cudaFuncGetAttributes(&attributes, probe));
+    return cudaMemGetInfo(free_memory, &total);
+}
+
+} // namespace
+
+failure cuda_failure(cudaError_t error) {
+    failure result = {};
+    result.code = classify(error);
+    if (result.code) {
+        result.detail = cudaGetErrorString(error);
+        cudaGetLastError(); // or the thread's next launch would be blamed
+    }
+    return result;
+}
+
+const char *gpu_cuda_version(void) {
+    return VERSION_TEXT(__CUDACC_VER_MAJOR__, __CUDACC_VER_MINOR__);
+}
+
+failure gpu_count(int *count) {
+    *count = 0;
+    return cuda_failure(cudaGetDeviceCount(count));
+}
+
+failure gpu_describe(int device, gpu_info *info) {
+    cudaDeviceProp properties;
+    failure result = cuda_failure(cudaGetDeviceProperties(&properties, device));
+    if (result.code)
+        return result;
+    snprintf(info->name, sizeof info->name, "%s", properties.name);
+    info->memory = properties.totalGlobalMem;
+    info->major = properties.major;
+    info->minor = properties.minor;
+    info->supported = properties.major * 100 + properties.minor * 10 >= built_architectures[0];
+    return result;
+}
+
+failure gpu_start(int device, size_t *free_memory) {
+    *free_memory = 0;
+    return cuda_failure(start(device, free_memory));
+}
+
+void gpu_pin(int device, void *memory, size_t size) {
+    cudaSetDevice(device);
+    cudaHostRegister(memory, size, cudaHostRegisterDefault);
+    cudaGetLastError();
+}
+
+void gpu_unpin(void *memory) {
+    cudaHostUnregister(memory);
+    cudaGetLastError();
+}

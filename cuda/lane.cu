@@ -1,0 +1,302 @@
+// The GPU engine: copies batches in, runs their kernels, and copies the results out.
+#include <cstdlib>
+
+#include "cuda/crc32c.cuh"
+#include "cuda/failure.cuh"
+#include "cuda/gpu.h"
+#include "cuda/pack.cuh"
+
+namespace {
+
+constexpr size_t ALIGNMENT = 16;
+
+enum Mark {
+    STARTED,
+    COPIED_IN,
+    COMPUTED,
+    COPYING_OUT,
+    COPIED_OUT,
+    MARK_COUNT
+};
+
+struct Buffers {
+    DeviceBlock *blocks;
+    Piece *pieces;
+    uint8_t *plain, *packed;
+    void *scratch;
+    size_t block_limit;
+};
+
+// Joins copies that are adjacent on both sides, since each call costs microseconds.
+class Copier {
+  public:
+    Copier(cudaMemcpyKind kind, cudaStream_t stream) : kind(kind), stream(stream) {
+    }
+
+    void add(uint8_t *next_to, const uint8_t *next_from, size_t next_size) {
+        if (next_to != to + size || next_from != from + size) {
+            finish();
+            to = next_to;
+            from = next_from;
+        }
+        size += next_size;
+    }
+
+    // A copy may not span two pinned regions, so this is also called after each batch.
+    cudaError_t finish() {
+        if (size > 0 && error == cudaSuccess)
+            error = cudaMemcpyAsync(to, from, size, kind, stream);
+        size = 0;
+        return error;
+    }
+
+  private:
+    cudaMemcpyKind kind;
+    cudaStream_t stream;
+    uint8_t *to = nullptr;
+    const uint8_t *from = nullptr;
+    size_t size = 0;
+    cudaError_t error = cudaSuccess;
+};
+
+RunLimits limits_of(const task &what, size_t capacity, size_t batch_count) {
+    size_t per_batch =
+        what.decode ? size_t{BATCH_MAX_BLOCKS} : DIVIDE_UP(capacity, what.block_size);
+    size_t block_size = what.decode ? capacity : what.block_size;
+    return {per_batch * batch_count, block_size, capacity * batch_count};
+}
+
+size_t scratch_size(const task &what, RunLimits limits) {
+    if (!what.decode)
+        return gpu_codecs[what.params.codec].encode_scratch(limits, what.params);
+    size_t largest = 0;
+    for (const GpuCodec &each : gpu_codecs)
+        largest = MAX(largest, each.decode_scratch(limits));
+    return largest;
+}
+
+Buffers lay_out(Arena &arena, const task &what, size_t capacity, size_t batch_count) {
+    RunLimits limits = limits_of(what, capacity, batch_count);
+    size_t pieces =
+        what.decode ? 0 : gpu_codecs[what.params.codec].pieces_per_block(what.block_size);
+    size_t padding = limits.blocks * ALIGNMENT;
+    return {
+        arena.take<DeviceBlock>(limits.blocks),
+        arena.take<Piece>(limits.blocks * pieces),
+        arena.take<uint8_t>(limits.plain_bytes + padding),
+        arena.take<uint8_t>(limits.plain_bytes + padding + batch_count * BATCH_SLACK),
+        arena.take<uint8_t>(scratch_size(what, limits)),
+        limits.blocks,
+    };
+}
+
+} // namespace
+
+struct gpu_lane {
+    int device;
+    task what;
+    cudaStream_t stream;
+    cudaEvent_t marks[MARK_COUNT];
+    void *memory;
+    Buffers buffers;
+    DeviceBlock *host_blocks;
+};
+
+namespace {
+
+struct Run {
+    batch *const *first, *const *last;
+
+    batch *const *begin() const {
+        return first;
+    }
+    batch *const *end() const {
+        return last;
+    }
+};
+
+cudaError_t open_lane(gpu_lane &lane, size_t capacity, size_t batch_count) {
+    size_t size = gpu_lane_memory(&lane.what, capacity, batch_count);
+    CUDA_TRY(cudaSetDevice(lane.device));
+    CUDA_TRY(cudaStreamCreateWithFlags(&lane.stream, cudaStreamNonBlocking));
+    for (cudaEvent_t &mark : lane.marks)
+        CUDA_TRY(cudaEventCreateWithFlags(&mark, cudaEventBlockingSync));
+    CUDA_TRY(cudaMalloc(&lane.memory, size));
+    // Kernels read a little past their inputs, and gaps are copied out: none of it may be stale.
+    CUDA_TRY(cudaMemsetAsync(lane.memory, 0, size, lane.stream));
+    Arena arena(lane.memory);
+    lane.buffers = lay_out(arena, lane.what, capacity, batch_count);
+    return cudaMallocHost(&lane.host_blocks, lane.buffers.block_limit * sizeof(DeviceBlock));
+}
+
+// Gives each block an aligned place on the device, whatever its place on the host.
+Blocks describe(const gpu_lane &lane, Run run) {
+    Blocks blocks = {lane.buffers.blocks, 0, 0};
+    uint8_t *plain = lane.buffers.plain;
+    uint8_t *packed = lane.buffers.packed;
+    for (const batch *work : run) {
+        uint32_t first = blocks.count;
+        for (uint32_t i = 0; i < work->block_count; i++) {
+            const block &item = work->blocks[i];
+            codec_id codec = lane.what.decode ? item.codec : lane.what.params.codec;
+            lane.host_blocks[blocks.count++] = {plain, packed,   item.plain_size, item.packed_size,
+                                                0,     first,    item.crc,        0,
+                                                codec, STATUS_OK};
+            blocks.largest = MAX(blocks.largest, item.plain_size);
+            plain += ROUND_UP(item.plain_size, ALIGNMENT);
+            if (lane.what.decode)
+                packed += ROUND_UP(item.packed_size, ALIGNMENT);
+        }
+        if (!lane.what.decode)
+            packed += ROUND_UP(batch_plain_size(work) + work->block_count * BLOCK_GAP, ALIGNMENT);
+    }
+    return blocks;
+}
+
+cudaError_t copy_in(const gpu_lane &lane, Run run, Blocks blocks) {
+    Copier copier(cudaMemcpyHostToDevice, lane.stream);
+    const DeviceBlock *there = lane.host_blocks;
+    for (const batch *work : run) {
+        for (const block *here = work->blocks; here < work->blocks + work->block_count;
+             here++, there++) {
+            if (lane.what.decode)
+                copier.add(there->packed, work->packed + here->packed_at, here->packed_size);
+            else
+                copier.add(there->plain, work->plain + here->plain_at, here->plain_size);
+        }
+        CUDA_TRY(copier.finish());
+    }
+    return cudaMemcpyAsync(blocks.items, lane.host_blocks, blocks.count * sizeof(DeviceBlock),
+                           cudaMemcpyHostToDevice, lane.stream);
+}
+
+void launch_decoders(const gpu_lane &lane, Blocks blocks) {
+    bool present[CODEC_COUNT] = {};
+    for (uint32_t i = 0; i < blocks.count; i++)
+        present[lane.host_blocks[i].codec] = true;
+    for (size_t id = 0; id < CODEC_COUNT; id++)
+        if (present[id])
+            gpu_codecs[id].decode(blocks, lane.host_blocks, lane.buffers.scratch, lane.stream);
+}
+
+void launch_encoder(const gpu_lane &lane, Blocks blocks) {
+    const GpuCodec &chosen = gpu_codecs[lane.what.params.codec];
+    const Buffers &buffers = lane.buffers;
+    chosen.encode(blocks, lane.what.params, buffers.pieces, buffers.scratch, lane.stream);
+    pack_blocks(blocks, buffers.pieces, chosen.pieces_per_block(blocks.largest), lane.stream);
+}
+
+// Only the host can tell the size of the copy out, so it waits for the blocks' results first.
+cudaError_t compute(const gpu_lane &lane, Blocks blocks) {
+    (lane.what.decode ? launch_decoders : launch_encoder)(lane, blocks);
+    checksum_blocks(blocks, lane.what.decode, lane.stream);
+    CUDA_TRY(cudaGetLastError());
+    CUDA_TRY(cudaEventRecord(lane.marks[COMPUTED], lane.stream));
+    CUDA_TRY(cudaMemcpyAsync(lane.host_blocks, blocks.items, blocks.count * sizeof(DeviceBlock),
+                             cudaMemcpyDeviceToHost, lane.stream));
+    CUDA_TRY(cudaEventRecord(lane.marks[COPYING_OUT], lane.stream));
+    return lane.what.decode ? cudaSuccess : cudaEventSynchronize(lane.marks[COPYING_OUT]);
+}
+
+void take_results(const gpu_lane &lane, Run run) {
+    const DeviceBlock *there = lane.host_blocks;
+    for (batch *work : run)
+        for (block *here = work->blocks; here < work->blocks + work->block_count; here++, there++) {
+            here->result = there->result;
+            if (lane.what.decode)
+                continue;
+            here->packed_at = there->packed_at;
+            here->packed_size = there->packed_size;
+            here->crc = there->crc;
+            here->codec = there->codec;
+        }
+}
+
+cudaError_t copy_out(const gpu_lane &lane, Run run) {
+    Copier copier(cudaMemcpyDeviceToHost, lane.stream);
+    const DeviceBlock *there = lane.host_blocks;
+    for (const batch *work : run) {
+        if (lane.what.decode) {
+            for (uint32_t i = 0; i < work->block_count; i++)
+                copier.add(work->plain + work->blocks[i].plain_at, there[i].plain,
+                           work->blocks[i].plain_size);
+        } else if (work->block_count > 0) {
+            const DeviceBlock &last = there[work->block_count - 1];
+            copier.add(work->packed, last.packed, last.packed_at + last.packed_size);
+        }
+        there += work->block_count;
+        CUDA_TRY(copier.finish());
+    }
+    return cudaSuccess;
+}
+
+cudaError_t add_time(const gpu_lane &lane, Mark from, Mark to, double *seconds) {
+    float milliseconds;
+    CUDA_TRY(cudaEventElapsedTime(&milliseconds, lane.marks[from], lane.marks[to]));
+    *seconds += milliseconds * 1e-3;
+    return cudaSuccess;
+}
+
+cudaError_t run_lane(const gpu_lane &lane, Run run, gpu_times *times) {
+    Blocks blocks = describe(lane, run);
+    if (blocks.count == 0)
+        return cudaSuccess;
+    CUDA_TRY(cudaSetDevice(lane.device));
+    CUDA_TRY(cudaEventRecord(lane.marks[STARTED], lane.stream));
+    CUDA_TRY(copy_in(lane, run, blocks));
+    CUDA_TRY(cudaEventRecord(lane.marks[COPIED_IN], lane.stream));
+    CUDA_TRY(compute(lane, blocks));
+    CUDA_TRY(copy_out(lane, run));
+    CUDA_TRY(cudaEventRecord(lane.marks[COPIED_OUT], lane.stream));
+    CUDA_TRY(cudaEventSynchronize(lane.marks[COPIED_OUT]));
+    take_results(lane, run);
+    CUDA_TRY(add_time(lane, STARTED, COPIED_IN, &times->copy_in));
+    CUDA_TRY(add_time(lane, COPIED_IN, COMPUTED, &times->kernels));
+    return add_time(lane, COPYING_OUT, COPIED_OUT, &times->copy_out);
+}
+
+} // namespace
+
+size_t gpu_lane_memory(const task *what, size_t capacity, size_t batch_count) {
+    Arena measure;
+    lay_out(measure, *what, capacity, batch_count);
+    return measure.size();
+}
+
+failure gpu_lane_open(gpu_lane **lane, int device, const task *what, size_t capacity,
+                      size_t batch_count) {
+    *lane = static_cast<gpu_lane *>(calloc(1, sizeof **lane));
+    if (!*lane)
+        return cuda_failure(cudaErrorMemoryAllocation);
+    (*lane)->device = device;
+    (*lane)->what = *what;
+    failure result = cuda_failure(open_lane(**lane, capacity, batch_count));
+    if (result.code) {
+        result.needed = gpu_lane_memory(what, capacity, batch_count);
+        gpu_lane_close(*lane);
+        *lane = nullptr;
+    }
+    return result;
+}
+
+void gpu_lane_close(gpu_lane *lane) {
+    if (!lane)
+        return;
+    cudaFreeHost(lane->host_blocks);
+    cudaFree(lane->memory);
+    for (cudaEvent_t mark : lane->marks)
+        if (mark)
+            cudaEventDestroy(mark);
+    if (lane->stream)
+        cudaStreamDestroy(lane->stream);
+    cudaGetLastError();
+    free(lane);
+}
+
+failure gpu_lane_run(gpu_lane *lane, batch *const *batches, size_t batch_count, gpu_times *times) {
+    cudaError_t error = run_lane(*lane, {batches, batches + batch_count}, times);
+    // No copy may still be under way when another engine takes the batches.
+    if (error != cudaSuccess)
+        cudaStreamSynchronize(lane->stream);
+    return cuda_failure(error);
+}

@@ -1,0 +1,62 @@
+// Reading, comparing and copying bytes at any alignment, which the hardware does not offer.
+#pragma once
+
+#include "cuda/warp.cuh"
+
+// Pointers that come out of a descriptor could be to any memory, as far as the compiler knows.
+template <typename T> DEVICE_INLINE T *in_global(T *pointer) {
+    __builtin_assume(__isGlobal(pointer));
+    return pointer;
+}
+
+// Consecutive words from any byte of an aligned buffer. Reading one may touch the next too.
+struct Words {
+    const uint32_t *aligned;
+    uint32_t shift;
+
+    DEVICE_INLINE Words(const uint8_t *buffer, uint32_t at)
+        : aligned(reinterpret_cast<const uint32_t *>(buffer) + at / 4), shift(at * 8) {
+    }
+
+    DEVICE_INLINE uint32_t operator[](uint32_t index) const {
+        return __funnelshift_r(aligned[index], aligned[index + 1], shift);
+    }
+};
+
+// How many leading bytes two words share, given their xor: 0 to 4.
+DEVICE_INLINE uint32_t equal_bytes(uint32_t difference) {
+    return lowest_bit(difference) / 8;
+}
+
+// How far the bytes from `at` repeat those `offset` back, up to `end`. The whole warp calls.
+DEVICE_INLINE uint32_t warp_match_length(const uint8_t *buffer, uint32_t at, uint32_t offset,
+                                         uint32_t end) {
+    for (uint32_t length = 0;; length += 4 * WARP) {
+        uint32_t mine = at + length + 4 * lane_id();
+        uint32_t equal = 0;
+        if (mine < end)
+            equal = equal_bytes(Words(buffer, mine)[0] ^ Words(buffer, mine - offset)[0]);
+        uint32_t stopped = lanes_where(equal < 4);
+        if (stopped) {
+            uint32_t first = lowest_bit(stopped);
+            return min(length + 4 * first + from_lane(equal, first), end - at);
+        }
+    }
+}
+
+// A copy shared by `threads` threads, at least 16, with whole 16-byte stores.
+DEVICE_INLINE void copy_bytes(uint8_t *to, const uint8_t *from, uint32_t size, uint32_t thread,
+                              uint32_t threads) {
+    uint32_t head = min(size, static_cast<uint32_t>(-reinterpret_cast<uintptr_t>(to) % 16));
+    uint32_t vectors = (size - head) / 16;
+    uint32_t tail = head + 16 * vectors;
+    if (thread < head)
+        to[thread] = from[thread];
+    if (tail + thread < size)
+        to[tail + thread] = from[tail + thread];
+    uint32_t skew = static_cast<uint32_t>(reinterpret_cast<uintptr_t>(from + head) % 4);
+    for (uint32_t i = thread; i < vectors; i += threads) {
+        Words words(from + head - skew + 16 * i, skew);
+        reinterpret_cast<uint4 *>(to + head)[i] = {words[0], words[1], words[2], words[3]};
+    }
+}

@@ -1,0 +1,87 @@
+// The kernels that pack a run's output, and that unpack stored blocks.
+#include "cuda/pack.cuh"
+
+#include "cuda/memory.cuh"
+
+namespace {
+
+constexpr uint32_t COPY_THREADS = 256;
+constexpr uint32_t STORED_SHARE = 64 << 10;
+
+// A warp for each block, since even a large one has only hundreds of pieces.
+__global__ void place_pieces(Blocks blocks, Piece *pieces, uint32_t pieces_per_block) {
+    DeviceBlock &item = blocks.items[blockIdx.x];
+    pieces += size_t{blockIdx.x} * pieces_per_block;
+    uint32_t total = 0;
+    for (uint32_t first = 0; first < pieces_per_block; first += WARP) {
+        uint32_t index = first + lane_id();
+        uint32_t size = index < pieces_per_block ? pieces[index].size : 0;
+        uint32_t end = total + warp_running_sum(size);
+        if (index < pieces_per_block)
+            pieces[index].at = end - size;
+        total = from_lane(end, WARP - 1);
+    }
+    if (lane_id() == 0) {
+        item.packed_size = min(total, item.plain_size);
+        if (total >= item.plain_size)
+            item.codec = CODEC_STORED;
+    }
+}
+
+// A warp for each block adds up those before it in its batch.
+__global__ void place_blocks(Blocks blocks) {
+    DeviceBlock &item = blocks.items[blockIdx.x];
+    uint32_t before = 0;
+    for (uint32_t i = item.first_in_batch + lane_id(); i < blockIdx.x; i += WARP)
+        before += BLOCK_GAP + blocks.items[i].packed_size;
+    before = warp_sum(before);
+    if (lane_id() == 0)
+        item.packed_at = before + BLOCK_GAP;
+}
+
+DEVICE_INLINE void copy_share(uint8_t *to, const uint8_t *from, uint32_t size, uint32_t share,
+                              uint32_t shares) {
+    uint32_t each = ROUND_UP(DIVIDE_UP(size, shares), 16);
+    uint32_t at = min(share * each, size);
+    copy_bytes(in_global(to) + at, in_global(from) + at, min(each, size - at), threadIdx.x,
+               COPY_THREADS);
+}
+
+// A thread block for each piece, or for an equal share of a block that is stored.
+__global__ void gather_pieces(Blocks blocks, const Piece *pieces, uint32_t pieces_per_block) {
+    const DeviceBlock &item = blocks.items[blockIdx.x / pieces_per_block];
+    uint8_t *payload = item.packed + item.packed_at;
+    if (item.codec == CODEC_STORED) {
+        copy_share(payload, item.plain, item.plain_size, blockIdx.x % pieces_per_block,
+                   pieces_per_block);
+        return;
+    }
+    Piece piece = pieces[blockIdx.x];
+    if (piece.size > 0)
+        copy_share(payload + piece.at, piece.bytes, piece.size, 0, 1);
+}
+
+// A thread block for each share of a stored block.
+__global__ void copy_stored(Blocks blocks, uint32_t shares) {
+    DeviceBlock &item = blocks.items[blockIdx.x / shares];
+    if (item.codec != CODEC_STORED)
+        return;
+    if (item.packed_size == item.plain_size)
+        copy_share(item.plain, item.packed, item.plain_size, blockIdx.x % shares, shares);
+    else
+        item.result = STATUS_BAD_PAYLOAD;
+}
+
+} // namespace
+
+void pack_blocks(Blocks blocks, Piece *pieces, uint32_t pieces_per_block, cudaStream_t stream) {
+    place_pieces<<<blocks.count, WARP, 0, stream>>>(blocks, pieces, pieces_per_block);
+    place_blocks<<<blocks.count, WARP, 0, stream>>>(blocks);
+    gather_pieces<<<blocks.count * pieces_per_block, COPY_THREADS, 0, stream>>>(blocks, pieces,
+                                                                                pieces_per_block);
+}
+
+void unpack_stored(Blocks blocks, const DeviceBlock *, void *, cudaStream_t stream) {
+    uint32_t shares = DIVIDE_UP(blocks.largest, STORED_SHARE);
+    copy_stored<<<blocks.count * shares, COPY_THREADS, 0, stream>>>(blocks, shares);
+}

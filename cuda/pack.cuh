@@ -1,0 +1,10 @@
+// Joins pieces into payloads and payloads into batches, so that only packed bytes cross the bus.
+#pragma once
+
+#include "cuda/codec.cuh"
+
+// Sets each block's packed size and place. A block that did not shrink is stored.
+void pack_blocks(Blocks blocks, Piece *pieces, uint32_t pieces_per_block, cudaStream_t stream);
+
+// The decoder of stored blocks.
+void unpack_stored(Blocks blocks, const DeviceBlock *host, void *scratch, cudaStream_t stream);
