@@ -54,7 +54,7 @@ static failure time_round_trips(const trial *run, size_t size, speeds *host) {
     run_times encodes = {0}, decodes = {0};
     double start = clock_seconds();
     do {
-        trip done;
+        trip done = {0};
         failure problem = round_trip(run, size, &done);
         if (problem.code)
             return problem;
@@ -66,7 +66,7 @@ static failure time_round_trips(const trial *run, size_t size, speeds *host) {
 }
 
 static failure measure(const trial *run, size_t file_size, size_t tiled_size, figures *measured) {
-    trip done;
+    trip done = {0};
     failure problem = round_trip(run, file_size, &done);
     if (problem.code)
         return problem;

@@ -120,7 +120,7 @@ failure kernels_measure(const pipeline_config *config, workspace *space, size_t 
     run.capacity = batch_capacity(config->what.block_size);
     run.batch_count = DIVIDE_UP(size, run.capacity);
     run.batches = calloc(run.batch_count, sizeof *run.batches);
-    run.pointers = calloc(run.batch_count, sizeof *run.pointers);
+    run.pointers = (batch **)calloc(run.batch_count, sizeof(batch *));
 
     failure problem = OUT_OF_MEMORY;
     if (run.batches && run.pointers)
@@ -130,6 +130,6 @@ failure kernels_measure(const pipeline_config *config, workspace *space, size_t 
     if (!problem.code)
         problem = time_direction(&run, true, measured);
     free(run.batches);
-    free(run.pointers);
+    free((void *)run.pointers);
     return problem;
 }

@@ -24,7 +24,12 @@ typedef struct {
 } pass_totals;
 
 static size_t common_divisor(size_t a, size_t b) {
-    return b ? common_divisor(b, a % b) : a;
+    while (b) {
+        size_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
 }
 
 // Steps of this length reach every block once, and are evenly spread wherever they stop.

@@ -1,0 +1,42 @@
+# make bench DIR=folder [NVCOMP=prefix] [BENCH_OPTIONS=...]: gcz beside the peers that are present.
+
+PEER_FOLDER := $(BUILD)/peers
+# The peers share the method and the output of -b.
+PEER_OBJECTS := $(call objects_of,$(addprefix cmd/benchmark/,figures.c one_core.c report.c sample.c) \
+    cmd/json.c cmd/message.c cmd/utf8.c cmd/stream/source.c util/cpu.c)
+NVCOMP_INCLUDES = $(if $(NVCOMP),-isystem $(NVCOMP)/include)
+NVCOMP_LIBS = $(if $(NVCOMP),-L$(NVCOMP)/lib -Xlinker -rpath=$(abspath $(NVCOMP)/lib)) -lnvcomp
+
+# Looking for the peers takes a moment, which other goals are spared.
+ifneq ($(filter bench bench-peers,$(MAKECMDGOALS)),)
+  has_header = $(shell $1 -E -include $2 /dev/null >/dev/null 2>&1 && echo yes)
+  PEERS := $(if $(call has_header,$(CC) $(CPPFLAGS) -x c,snappy-c.h),libsnappy) \
+      $(if $(call has_header,$(CC) $(CPPFLAGS) -x c,zstd.h),libzstd)
+  ifeq ($(CUDA),1)
+    PEERS += $(if $(NVCOMP)$(call has_header,$(NVCC) -x cu,nvcomp/version.h),nvcomp)
+  endif
+endif
+ifneq ($(filter bench,$(MAKECMDGOALS)),)
+  ifeq ($(DIR),)
+    $(error Name the folder of files to measure: make bench DIR=folder)
+  endif
+endif
+
+.PHONY: bench bench-peers
+bench-peers: $(PEERS:%=$(PEER_FOLDER)/%)
+
+bench: $(BUILD)/gcz bench-peers
+	@python3 -B test/bench/bench.py --gcz $(BUILD)/gcz --peers $(PEER_FOLDER) $(BENCH_OPTIONS) "$(DIR)"
+
+$(PEER_FOLDER)/libsnappy: test/bench/libsnappy.c test/bench/peer.h $(PEER_OBJECTS)
+	@mkdir -p $(@D)
+	$(COMPILE_C) $(LDFLAGS) -DLIBSNAPPY_VERSION='"$(shell pkg-config --modversion snappy 2>/dev/null)"' \
+	    -o $@ $< $(PEER_OBJECTS) -lsnappy -lm
+
+$(PEER_FOLDER)/libzstd: test/bench/libzstd.c test/bench/peer.h $(PEER_OBJECTS)
+	@mkdir -p $(@D)
+	$(COMPILE_C) $(LDFLAGS) -o $@ $< $(PEER_OBJECTS) -lzstd -lm
+
+$(PEER_FOLDER)/nvcomp: test/bench/nvcomp.cu test/bench/device.cuh $(PEER_OBJECTS)
+	@mkdir -p $(@D)
+	$(COMPILE_CUDA) $(NVCOMP_INCLUDES) -o $@ $< $(PEER_OBJECTS) $(NVCOMP_LIBS)

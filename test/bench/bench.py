@@ -1,0 +1,137 @@
+#!/usr/bin/env python3
+"""Measures gcz beside the peers that are present, and prints Markdown tables."""
+
+import argparse
+import os
+import shlex
+import shutil
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+import in_memory
+import machine
+import peak_memory
+import records
+import tables
+import whole_process
+from commands import BenchError
+from plan import Plan, settings_for
+
+SECTIONS = {
+    "kernels": in_memory.kernels,
+    "cpu": in_memory.cpu,
+    "process": whole_process.process,
+    "memory": peak_memory.memory,
+}
+
+
+def names(choices: list[str] | None = None) -> Callable[[str], list[str]]:
+    def parse(text: str) -> list[str]:
+        chosen = [name for name in text.split(",") if name]
+        if choices and not set(chosen) <= set(choices):
+            raise argparse.ArgumentTypeError(f"choose among {','.join(choices)}")
+        return chosen
+
+    return parse
+
+
+def count(text: str) -> int:
+    if int(text) < 1:
+        raise ValueError(text)
+    return int(text)
+
+
+def levels(text: str) -> list[int]:
+    return [count(level) for level in names()(text)]
+
+
+def sizes(text: str) -> list[float]:
+    return [abs(float(size)) for size in names()(text)]
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__, epilog="Lists are joined by commas.")
+    add = parser.add_argument
+    add("paths", nargs="+", type=Path, metavar="PATH", help="a file, or a folder of files")
+    add("--gcz", type=Path, default="build/gcz", help="default: %(default)s")
+    add("--peers", type=Path, default="build/peers", help="what `make bench-peers` built")
+    add("--sections", type=names(list(SECTIONS)), help=f"default: {','.join(SECTIONS)}")
+    add("--codecs", type=names(), help="default: all that gcz has")
+    add("--levels", type=levels, default="6", help="for codecs that have levels; default: 6")
+    add("--zstd-levels", type=levels, help="default: 1,3,6 and gcz's")
+    add("--gcz-options", type=shlex.split, default="", help="added to every command of gcz")
+    add("--threads", type=count, default=len(os.sched_getaffinity(0)), help="for every tool")
+    add("--save", type=Path, default=os.devnull, help="write the records here, as JSON lines")
+    add("--load", action="store_true", help="measure nothing: the PATHs were written by --save")
+
+    add = parser.add_argument_group("the sections process and memory").add_argument
+    tools, steps = whole_process.TOOLS, whole_process.STEPS
+    add("--devices", type=names(), help="default: gpu,cpu,auto, or cpu without a GPU")
+    add("--tools", type=names(tools), default=",".join(tools), help="default: %(default)s")
+    add("--steps", type=names(steps), default=",".join(steps), help="default: %(default)s")
+    add("--repeats", type=count, default=5, help="runs behind each median; default: 5")
+    add("--tmpfs", type=Path, default="/dev/shm", help="for outputs; default: %(default)s")
+    add("--stream-gib", type=sizes, default="4,16", help="default: %(default)s")
+    return parser.parse_args()
+
+
+def files_in(paths: list[Path]) -> list[Path]:
+    found = [
+        file for path in paths for file in (sorted(path.iterdir()) if path.is_dir() else [path])
+    ]
+    files = [file.absolute() for file in found if file.stat().st_size > 0 and file.is_file()]
+    if not files:
+        raise BenchError("there are no files to measure")
+    if len({file.name for file in files}) < len(files):
+        raise BenchError("two files have the same name, so their rows could not be told apart")
+    return files
+
+
+def make_plan(arguments: argparse.Namespace, has_gpu: bool) -> Plan:
+    gcz = arguments.gcz.absolute()
+    settings = settings_for(arguments.codecs or machine.codecs_of(gcz), arguments.levels)
+    usual_levels = sorted({1, 3, 6} | {setting.zstd_level for setting in settings})
+    return Plan(
+        gcz=gcz,
+        gcz_options=arguments.gcz_options,
+        peers=arguments.peers.absolute(),
+        files=files_in(arguments.paths),
+        settings=settings,
+        zstd_levels=usual_levels if arguments.zstd_levels is None else arguments.zstd_levels,
+        threads=arguments.threads,
+        devices=arguments.devices or (["gpu", "cpu", "auto"] if has_gpu else ["cpu"]),
+        tools=[tool for tool in arguments.tools if shutil.which(tool)],
+        steps=arguments.steps,
+        repeats=arguments.repeats,
+        tmpfs=arguments.tmpfs,
+        stream_gib=arguments.stream_gib,
+    )
+
+
+def measure(arguments: argparse.Namespace) -> records.Results:
+    has_gpu = machine.has_gpu(arguments.gcz.absolute())
+    sections = arguments.sections or [name for name in SECTIONS if has_gpu or name != "kernels"]
+    plan = make_plan(arguments, has_gpu)
+    results = records.Results(machine.describe(plan))
+    with arguments.save.open("w") as log:
+        records.save_machine(results.machine, log)
+        for section in sections:
+            print(f"bench: measuring the section {section}", file=sys.stderr)
+            for record in SECTIONS[section](plan):
+                records.save_record(record, log)
+                results.records.append(record)
+    return results
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    try:
+        results = records.load(arguments.paths) if arguments.load else measure(arguments)
+    except (BenchError, OSError) as error:
+        sys.exit(f"bench: {error}")
+    print(tables.markdown(results))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,71 @@
+"""What a run is to measure, and which peer stands against each codec."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Profile:
+    has_levels: bool
+    nvcomp: tuple[str, ...]  # codecs of the nvcomp program
+    library: str
+
+
+BIT_PACKING = Profile(False, ("cascaded", "cascaded-delta", "bitcomp", "copy"), "libzstd")
+GENERAL = Profile(True, ("zstd",), "libzstd")
+PROFILES = {
+    "snappy": Profile(False, ("snappy",), "libsnappy"),
+    "fl": BIT_PACKING,
+    "pafl": BIT_PACKING,
+}
+
+
+@dataclass(frozen=True)
+class Setting:
+    """A codec of gcz, at a level if it has any."""
+
+    codec: str
+    level: int | None
+
+    @property
+    def profile(self) -> Profile:
+        return PROFILES.get(self.codec, GENERAL)
+
+    @property
+    def zstd_level(self) -> int:
+        """Codecs without levels are built for speed, so they meet zstd's fastest."""
+        return self.level or 1
+
+    @property
+    def label(self) -> str:
+        return f"gcz {self.codec}" + (f" -{self.level}" if self.level else "")
+
+
+def settings_for(codecs: list[str], levels: list[int]) -> list[Setting]:
+    return [
+        Setting(codec, level)
+        for codec in codecs
+        for level in (levels if PROFILES.get(codec, GENERAL).has_levels else [None])
+    ]
+
+
+@dataclass(frozen=True)
+class Plan:
+    gcz: Path
+    gcz_options: list[str]
+    peers: Path  # the folder of the programs libsnappy, libzstd and nvcomp
+    files: list[Path]
+    settings: list[Setting]
+    zstd_levels: list[int]
+    threads: int
+    devices: list[str]
+    tools: list[str]
+    steps: list[str]
+    repeats: int
+    tmpfs: Path
+    stream_gib: list[float]
+
+    def gcz_command(self, setting: Setting, device: str) -> list[str]:
+        level = [f"-{setting.level}"] if setting.level else []
+        choices = [f"--codec={setting.codec}", f"--device={device}", f"-T{self.threads}"]
+        return [str(self.gcz), *choices, *level, *self.gcz_options]

@@ -1,0 +1,131 @@
+#!/usr/bin/env bats
+# Tests -b and the driver of `make bench`: what they report, never how fast anything is.
+
+bats_require_minimum_version 1.5.0
+
+setup() {
+    GCZ=${GCZ:-$BATS_TEST_DIRNAME/../build/gcz}
+    unset GCZ_DEVICE
+    cd "$BATS_TEST_TMPDIR" || return
+    seq 1000 | sed 's/$/ is a line of the sample/' >small
+}
+
+# field KEY: the key's value in each JSON line of standard input.
+field() {
+    sed -nE "s/.*\"$1\": ?\"?([^\",}]*).*/\1/p"
+}
+
+# holds EXPRESSION: in awk's arithmetic.
+holds() {
+    awk "BEGIN { exit !($1) }"
+}
+
+# reports_true_ratio DEVICE OPTION...: on a file that is long enough to be tiled.
+reports_true_ratio() {
+    local options=(--codec=snappy "--device=$1" "${@:2}") row plain packed key
+    cat small small small >large
+    row=$("$GCZ" -b --json "${options[@]}" large | grep '"gcz"')
+    plain=$(wc -c <large)
+    packed=$("$GCZ" -c "${options[@]}" large | wc -c)
+    [ "$(field device <<<"$row")" = "$1" ]
+    [ "$(field plain_bytes <<<"$row")" = "$plain" ]
+    holds "($(field ratio <<<"$row") * $packed / $plain - 1) ^ 2 < 1e-8"
+    for key in {kernel,host}_{encode,decode}_gb_per_s; do
+        holds "$(field "$key" <<<"$row") > 0"
+    done
+}
+
+bench() {
+    python3 -B "$BATS_TEST_DIRNAME/bench/bench.py" --gcz "$GCZ" --peers no-peers --codecs snappy \
+        --devices cpu --repeats 1 --tmpfs . "$@"
+}
+
+require_python() {
+    command -v python3 >/dev/null || skip "needs python3"
+}
+
+@test "-b prints a table for each file, with zlib beside gcz" {
+    cp small other
+    run -0 "$GCZ" -b --device=cpu --codec=snappy small other
+    [ "${lines[0]}" = "small: $(wc -c <small) bytes" ]
+    [[ ${lines[3]} =~ ^\ +snappy\ +6\ +cpu(\ +[0-9.]+){5}$ ]]
+    [[ ${lines[4]} =~ ^\ +zlib\ +1\ +cpu(\ +[0-9.]+){3}\ +-\ +-$ ]]
+    [[ ${lines[5]} =~ ^\ +zlib\ +6\  ]]
+    [[ ${lines[6]} == "other: "* ]]
+}
+
+@test "-b reports the ratio of the real archive on the CPU" {
+    reports_true_ratio cpu
+    reports_true_ratio cpu -B 64K
+}
+
+@test "-b reports the ratio of the real archive on the GPU" {
+    "$GCZ" --device=gpu </dev/null >/dev/null 2>&1 || skip "needs a GPU"
+    reports_true_ratio gpu
+}
+
+@test "-b measures one byte, and bytes that do not shrink" {
+    printf x >byte
+    head -c 50000 /dev/urandom >noise
+    run -0 "$GCZ" -b --json --device=cpu --codec=snappy byte noise
+    [ "${#lines[@]}" = 6 ]
+    for ratio in $(field ratio <<<"$output"); do
+        holds "$ratio > 0 && $ratio < 1"
+    done
+}
+
+@test "-b reads all of a pipe" {
+    run -0 "$GCZ" -b --json --device=cpu --codec=snappy < <(head -c 3000000 /dev/zero)
+    [ "$(field file <<<"${lines[0]}")" = "(stdin)" ]
+    [ "$(field plain_bytes <<<"${lines[0]}")" = 3000000 ]
+}
+
+@test "-b names each bad file and still measures the rest" {
+    touch empty
+    mkdir folder
+    run -1 --separate-stderr "$GCZ" -b --json --device=cpu missing empty folder small
+    [ "$(field file <<<"$output" | uniq)" = small ]
+    # shellcheck disable=SC2154 # run sets it
+    [[ $stderr == "gcz: missing: "*$'\ngcz: empty: is empty'*$'\ngcz: folder: '* ]]
+}
+
+@test "-b without a GPU measures the CPU, unless the GPU was asked for" {
+    export CUDA_VISIBLE_DEVICES=
+    run -0 "$GCZ" -b --json small
+    [ "$(field device <<<"$output" | uniq)" = cpu ]
+    run -1 --separate-stderr "$GCZ" -b --device=gpu small
+    [ -z "$output" ]
+    [[ $stderr == "gcz: "* ]]
+}
+
+@test "-b fails when its report cannot be written" {
+    report_to_full_disk() { "$GCZ" -b --device=cpu small >/dev/full; }
+    run -1 report_to_full_disk
+    [[ $output == "gcz: (stdout): "* ]]
+}
+
+@test "the driver prints each section, and prints the same from its saved records" {
+    require_python
+    bench --sections cpu,process,memory --tools '' --stream-gib 0.001 --save saved small >tables
+    grep -E '^\| small \| gcz snappy( \| [0-9.]+){5} \|$' tables
+    grep -E '^\| small \| gcz snappy, cpu( \| (≤)?[0-9.,]+){9} \|$' tables
+    grep -E '^\| 0.001 GiB \| gcz snappy, cpu( \| (≤)?[0-9.,]+){2} \|$' tables
+    bench --load saved | cmp - tables
+}
+
+@test "the driver takes geometric means, and divides by the peer's" {
+    require_python
+    printf '{"section": "cpu", "subject": "%s", "input": "%s", "values": {"ratio": %s}, "rivals": [%s]}\n' \
+        ours a 2 '"peer"' ours b 8 '"peer"' peer a 1 '' peer b 4 '' >saved
+    run -0 bench --load saved
+    [[ $output == *"| ours | 4.00 |"*"| peer | 2.00 |"*"| ours | peer | 2.000 × |"* ]]
+}
+
+@test "the driver refuses a tool that does not restore its input" {
+    require_python
+    mkdir mocks
+    printf '#!/bin/sh\necho other bytes\n' >mocks/pigz
+    chmod +x mocks/pigz
+    PATH=$PWD/mocks:$PATH run -1 bench --sections process --tools pigz small
+    [[ $output == *"pigz -6 did not restore"* ]]
+}
