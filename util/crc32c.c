@@ -66,9 +66,7 @@ static uint32_t extend_by_tables(uint32_t state, const uint8_t *data, size_t siz
 #endif
 
 #ifdef TARGET_CRC
-enum {
-    STRIPE = 1024,
-};
+#define STRIPE KIB(1)
 #define X_TO_THE_STRIPE 0xE4172B16U // x^(8 * STRIPE)
 
 // What each byte of a state, the top one first, becomes after STRIPE zero bytes.
@@ -116,6 +114,7 @@ TARGET_CRC static uint32_t extend_by_stripes(uint32_t state, const uint8_t *data
 enum {
     FOLD_VECTORS = 4,
     FOLD_SPAN = FOLD_VECTORS * 64,
+    FOLD_LEAST = 2 * FOLD_SPAN, // anything shorter has nothing to fold onto
 };
 
 // These move the halves of a 128-bit lane on by FOLD_SPAN bytes. A reflected product carries a
@@ -154,7 +153,7 @@ TARGET_AVX512 static uint32_t extend_by_folding(uint32_t state, const uint8_t *d
 
 uint32_t crc32c(uint32_t crc, const void *data, size_t size) {
 #ifdef __x86_64__
-    if (size >= 2 * FOLD_SPAN && cpu_best_tier() >= CPU_AVX512)
+    if (size >= FOLD_LEAST && cpu_best_tier() >= CPU_AVX512)
         return ~extend_by_folding(~crc, data, size);
 #endif
 #ifdef TARGET_CRC

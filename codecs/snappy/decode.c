@@ -112,11 +112,11 @@ typedef struct {
     (KIND(tag) == SNAPPY_LITERAL && LENGTH(tag) <= SNAPPY_MAX_SHORT_LITERAL ? 0 : LENGTH(tag))
 #define MEANING(tag)                                                                               \
     { OFFSET_MASK(tag), OFFSET_BASE(tag), LENGTH(tag), LEAST_OFFSET(tag) }
-#define MEANINGS_4(tag) MEANING(tag), MEANING(tag + 1), MEANING(tag + 2), MEANING(tag + 3)
+#define MEANINGS_4(tag) MEANING(tag), MEANING((tag) + 1), MEANING((tag) + 2), MEANING((tag) + 3)
 #define MEANINGS_16(tag)                                                                           \
-    MEANINGS_4(tag), MEANINGS_4(tag + 4), MEANINGS_4(tag + 8), MEANINGS_4(tag + 12)
+    MEANINGS_4(tag), MEANINGS_4((tag) + 4), MEANINGS_4((tag) + 8), MEANINGS_4((tag) + 12)
 #define MEANINGS_64(tag)                                                                           \
-    MEANINGS_16(tag), MEANINGS_16(tag + 16), MEANINGS_16(tag + 32), MEANINGS_16(tag + 48)
+    MEANINGS_16(tag), MEANINGS_16((tag) + 16), MEANINGS_16((tag) + 32), MEANINGS_16((tag) + 48)
 
 static const tag_meaning meanings[256] = {MEANINGS_64(0), MEANINGS_64(64), MEANINGS_64(128),
                                           MEANINGS_64(192)};
@@ -175,7 +175,8 @@ ALWAYS_INLINE bool decode_elements(cursor at) {
 
 status snappy_decode_raw(const uint8_t *packed, size_t packed_size, uint8_t *plain,
                          size_t plain_size) {
-    cursor at = {packed, packed + packed_size, plain, plain, plain + plain_size};
+    cursor at = {.in = packed, .in_end = packed + packed_size, .out_end = plain + plain_size};
+    at.out = at.out_start = plain;
     uint64_t stated_size;
     if (!read_preamble(&at, &stated_size) || stated_size != plain_size)
         return STATUS_BAD_PAYLOAD;

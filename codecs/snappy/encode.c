@@ -14,7 +14,8 @@ enum {
     HASHED_BYTES = 5, // with four, short matches would push the longer ones out of the table
     WORD = 8,
     CHUNK = 16,
-    BURST = 8,     // positions that the search tries in a row
+    QUICK_LITERAL = 2 * CHUNK, // literals up to this are copied at this fixed size
+    BURST = 8,                 // positions that the search tries in a row
     SKIP_RATE = 8, // between bursts it skips this fraction of the bytes since the last match
     // A burst starts only where its last position has a shortest match and a word to compare.
     BURST_MARGIN = BURST + SNAPPY_MIN_MATCH + WORD,
@@ -94,9 +95,9 @@ ALWAYS_INLINE uint8_t *put_preamble(uint8_t *out, size_t size) {
 
 // A length of 0 puts nothing.
 ALWAYS_INLINE uint8_t *put_literal(uint8_t *out, const uint8_t *from, size_t length) {
-    if (LIKELY(length <= 2 * CHUNK)) {
+    if (LIKELY(length <= QUICK_LITERAL)) {
         *out = (uint8_t)((length - 1) << 2);
-        memcpy(out + 1, from, 2 * CHUNK);
+        memcpy(out + 1, from, QUICK_LITERAL);
         return out + length + (length != 0);
     }
     size_t length_bytes = (size_t)(length > SNAPPY_MAX_SHORT_LITERAL) + (length > 256);

@@ -4,8 +4,8 @@
 #include "util/crc32c.h"
 
 #define FOR_EACH_CODEC(params)                                                                     \
-    for (encode_params params = {CODEC_STORED + 1, LEVEL_DEFAULT}; params.codec < CODEC_COUNT;     \
-         params.codec++)
+    for (encode_params params = {CODEC_STORED + 1, LEVEL_DEFAULT}; (params).codec < CODEC_COUNT;   \
+         (params).codec++)
 
 // The full blocks come first, so that they share a batch with each other and with a short one.
 static const size_t awkward_sizes[] = {

@@ -12,6 +12,7 @@ uint64_t prng_next(prng *random) {
 }
 
 size_t prng_below(prng *random, size_t limit) {
+    CHECK(limit > 0);
     return prng_next(random) % limit;
 }
 

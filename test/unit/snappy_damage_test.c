@@ -79,8 +79,9 @@ static test_block zeros_with_offset(size_t copy_index, size_t offset) {
         PLAIN_SIZE = 2 * SNAPPY_PIECE
     };
     static const uint8_t opening[5 + SNAPPY_MAX_COPY] = {0x80, 0x80, 4, 0360, SNAPPY_MAX_COPY - 1};
-    size_t piece_size = sizeof opening + 3 * COPIES, size = 2 * (SNAPPY_SIZE_BYTES + piece_size);
-    uint8_t *packed = test_alloc(size), *out = packed + 2 * SNAPPY_SIZE_BYTES;
+    size_t piece_size = sizeof opening + (size_t)3 * COPIES,
+           size = 2 * (SNAPPY_SIZE_BYTES + piece_size);
+    uint8_t *packed = test_alloc(size), *out = packed + (size_t)2 * SNAPPY_SIZE_BYTES;
     for (size_t piece = 0; piece < 2; piece++) {
         store32(packed + piece * SNAPPY_SIZE_BYTES, (uint32_t)piece_size);
         out = mempcpy(out, opening, sizeof opening);
@@ -127,8 +128,8 @@ TEST_ON_ENGINES(snappy_rejects_bad_size_tables) {
         size_t payload_size;
     } tables[] = {
         {"payload of one byte", first, second, 1},
-        {"payload ends in the table", first, second, 3 * SNAPPY_SIZE_BYTES - 1},
-        {"only the table", first, second, 3 * SNAPPY_SIZE_BYTES},
+        {"payload ends in the table", first, second, (size_t)3 * SNAPPY_SIZE_BYTES - 1},
+        {"only the table", first, second, (size_t)3 * SNAPPY_SIZE_BYTES},
         {"last byte missing", first, second, size - 1},
         {"a byte after the last piece", first, second, size + 1},
         {"boundary too early", first - 1, second + 1, size},
@@ -152,7 +153,8 @@ TEST_ON_ENGINES(snappy_rejects_bad_size_tables) {
 
 // Keeps the table true, so that the damage reaches the stream's decoder.
 static void resize_last_piece(prng *random, test_block *block) {
-    size_t entry = (snappy_piece_count((uint32_t)block->plain_size) - 1) * SNAPPY_SIZE_BYTES;
+    size_t entry =
+        (size_t)(snappy_piece_count((uint32_t)block->plain_size) - 1) * SNAPPY_SIZE_BYTES;
     size_t old_size = load32(block->packed + entry);
     size_t new_size = old_size + 3 - prng_skewed(random, old_size + 3);
     store32(resize_payload(block, block->packed_size - old_size + new_size) + entry,
