@@ -9,7 +9,7 @@ namespace {
 constexpr uint32_t WARPS = 4;
 constexpr uint32_t LONG_LITERAL = 128; // copied in whole vectors
 constexpr uint32_t FROM_INPUT = 1U << 31;
-constexpr uint32_t NO_START = 1U << 30;
+constexpr uint32_t NOWHERE = 1U << 30;
 
 // What a lane finds if an element starts at its byte.
 struct Element {
@@ -53,10 +53,24 @@ DEVICE_INLINE uint32_t true_starts(uint32_t next_lane) {
     return from_lane(path, 0);
 }
 
+// A byte on its way from memory. It is stored as late as can be, so that its load overlaps with
+// the work on the next row.
+struct PendingByte {
+    uint32_t at = NOWHERE;
+    uint8_t value = 0;
+
+    DEVICE_INLINE void store(uint8_t *out) {
+        if (at != NOWHERE)
+            out[at] = value;
+        at = NOWHERE;
+        __syncwarp();
+    }
+};
+
 // Writes the output of a window's elements, a byte for each lane at a time. `steps` has, for each
 // element, what to add to a byte's position to find its source.
 DEVICE_INLINE void write_bytes(const uint8_t *in, uint8_t *out, uint32_t from, uint32_t to,
-                               uint32_t my_start, const uint32_t *steps) {
+                               uint32_t my_start, const uint32_t *steps, PendingByte &pending) {
     uint32_t begun = 0;
     for (uint32_t row = from; row < to; row += WARP) {
         uint32_t starts = warp_or(shift_left(1, my_start - row));
@@ -71,9 +85,8 @@ DEVICE_INLINE void write_bytes(const uint8_t *in, uint8_t *out, uint32_t from, u
             source = source - row < WARP ? further : source;
         }
         const uint8_t *buffer = source & FROM_INPUT ? in : out;
-        if (at < to)
-            out[at] = buffer[source & ~FROM_INPUT];
-        __syncwarp();
+        pending.store(out);
+        pending = {at < to ? at : NOWHERE, in_global(buffer)[source & ~FROM_INPUT]};
     }
 }
 
@@ -96,6 +109,7 @@ DEVICE_INLINE bool decode_piece(const uint8_t *in, uint32_t window, uint32_t end
     if (window == 0)
         return false;
     uint32_t written = 0;
+    PendingByte pending;
     while (window < end) {
         uint32_t at = window + lane_id();
         Element element(in, at);
@@ -116,7 +130,7 @@ DEVICE_INLINE bool decode_piece(const uint8_t *in, uint32_t window, uint32_t end
         // Only the last element can be long, for it leaves the window.
         uint32_t last = highest_bit(starts);
         uint32_t bytewise = from_lane(element.length >= LONG_LITERAL ? start : stop, last);
-        write_bytes(in, out, written, bytewise, real ? start : NO_START, steps);
+        write_bytes(in, out, written, bytewise, real ? start : NOWHERE, steps, pending);
         written = from_lane(stop, last);
         window = from_lane(next, last);
         if (bytewise < written) {
@@ -125,6 +139,7 @@ DEVICE_INLINE bool decode_piece(const uint8_t *in, uint32_t window, uint32_t end
             __syncwarp();
         }
     }
+    pending.store(out);
     return written == plain_size;
 }
 
