@@ -128,8 +128,7 @@ static wording word(failure what) {
     case STATUS_NOT_ARCHIVE:
         return with_remedy(NULL, "not a gcz archive");
     case STATUS_FOREIGN:
-        return with_remedy(NULL, "not a gcz archive, but %s data; use %s -d", what.detail,
-                           what.detail);
+        return with_remedy("use that tool", "not a gcz archive: written by %s", what.detail);
     case STATUS_TRAILING_GARBAGE:
         return with_remedy("gcz -dc gives what comes before it",
                            "trailing garbage at offset %" PRIu64, what.offset);
