@@ -1,0 +1,85 @@
+#!/usr/bin/env bats
+# Tests the choice of device, in a gcz built around a mock GPU that has each kind of trouble.
+
+# shellcheck source=helpers/common.bash
+source "$BATS_TEST_DIRNAME/helpers/common.bash"
+
+setup_file() {
+    need make cc
+    env -u MAKEFLAGS make -s -j "$(nproc)" -C "$BATS_TEST_DIRNAME/.." BUILD="$BATS_FILE_TMPDIR" \
+        CUDA=0 GPU_SOURCES=test/helpers/mock_gpu.c CFLAGS=-O0 LDFLAGS=-Wl,--wrap=batch_run
+}
+
+gcz() {
+    MOCK_GPU_LOG=../log "$BATS_FILE_TMPDIR/gcz" "$@"
+}
+
+# Long enough for --device=auto to start the GPU; the result must be whole.
+compress_long_file() {
+    truncate -s 150M long
+    cat text >>long
+    gcz -c -T1 --codec=snappy long 2>errors | "$GCZ" -d --device=cpu | cmp - long
+    same "$(<../log)" 'start 0'
+}
+
+@test "--device=gpu says why it cannot be used, before any output exists" {
+    MOCK_GPU=no-driver fails_with 'no NVIDIA driver*' gcz --device=gpu text
+    MOCK_GPU=old-driver fails_with '*driver is older*' gcz --device=gpu text
+    MOCK_GPU=no-device fails_with 'no such GPU*' gcz --device=gpu text
+    MOCK_GPU=unsupported fails_with '*does not support the GPU*' gcz --device=gpu text
+    MOCK_GPU=full fails_with '*too full*' gcz --device=gpu -c text
+    same "$output" ''
+    fails_with 'no such GPU*' gcz --device=gpu:2 text
+    folder_holds text
+}
+
+@test "--list-devices describes each GPU, or says why not" {
+    matches "$(gcz --list-devices)" '*gpu:0  Mock, 8 GiB, compute capability 9.0?gpu:1  Mock*9.1'
+    matches "$(MOCK_GPU=unsupported gcz --list-devices)" '*gpu:1  Mock*; not usable: *support*'
+    matches "$(MOCK_GPU=old-driver gcz --list-devices)" '*gpu    not usable: *driver is older*'
+}
+
+@test "gpu:N starts that card, once for all files, and it does all the work" {
+    cp text copy
+    GCZ_DEVICE=gpu:1 gcz --stats --json text copy 2>report
+    same "$(<../log)" 'start 1'
+    same "$(json 'rows[0]["devices"]' <report)" "['gpu:1']"
+}
+
+@test "--device=auto does not start the GPU for 2,000 tiny files, nor does -l" {
+    mkdir tiny
+    head -n 2000 text | split -l 1 -a 3 - tiny/
+    gcz tiny/*
+    gcz -t tiny/*.gcz
+    gcz -l --device=gpu tiny/aaa.gcz >/dev/null
+    [[ ! -e ../log ]]
+}
+
+@test "--device=auto finishes silently on the CPU when the GPU cannot start" {
+    for trouble in no-driver full slow-start; do
+        MOCK_GPU=$trouble compress_long_file
+        cmp errors /dev/null
+        rm ../log
+    done
+}
+
+@test "--device=auto finishes on the CPU, with a warning, when the GPU fails midway" {
+    MOCK_GPU=midway compress_long_file
+    same "$(<errors)" 'gcz: gpu:0: the GPU failed: a mock fault; the CPU took over'
+}
+
+@test "--device=gpu never falls back when the GPU fails midway" {
+    head -c 64M /dev/zero >zeros
+    MOCK_GPU=midway fails_with 'zeros: the GPU failed: a mock fault; *' \
+        gcz --device=gpu --memory=64M zeros
+    folder_holds text zeros
+}
+
+@test "a signal ends gcz during the GPU's start-up" {
+    MOCK_GPU=slow-start MOCK_GPU_LOG=../log "$BATS_FILE_TMPDIR/gcz" --device=gpu text 3>&- &
+    eventually test -s ../log
+    kill -TERM $!
+    wait $! || code=$?
+    same "$code" 143
+    folder_holds text
+}

@@ -1,0 +1,114 @@
+# What the tests of the command line share: the program, sample data and assertions.
+# shellcheck shell=bash disable=SC2154 # bats sets output, status and stderr
+
+bats_require_minimum_version 1.5.0
+
+HELPERS=$BATS_TEST_DIRNAME/helpers
+GCZ=$(realpath "${GCZ:-$BATS_TEST_DIRNAME/../build/gcz}")
+export BLOCK=65536 # the least that -B takes
+
+gcz() {
+    "$GCZ" "$@"
+}
+
+# Each test starts in a folder that holds only `text`, five blocks that compress.
+# The folder is a level down because bats keeps files of its own in BATS_TEST_TMPDIR.
+setup() {
+    set -o pipefail
+    unset GCZ_DEVICE
+    export LC_ALL=C
+    umask 022
+    mkdir "$BATS_TEST_TMPDIR/work"
+    cd "$BATS_TEST_TMPDIR/work" || return
+    log_lines 1 5000 >text
+}
+
+# log_lines FIRST LAST: 60 bytes a line.
+log_lines() {
+    seq -f 'request %09.0f was served from the cache with status 200' "$1" "$2"
+}
+
+# noise SIZE: bytes that do not compress, the same in every run.
+noise() {
+    python3 -c 'import random, sys; sys.stdout.buffer.write(random.Random(1).randbytes(int(sys.argv[1])))' "$1"
+}
+
+# damage HOW ARCHIVE [BLOCK]: edits the archive in place; see damage.py.
+damage() {
+    python3 "$HELPERS/damage.py" "$@"
+}
+
+# json EXPRESSION: evaluates Python over `rows`, the JSON lines of standard input.
+json() {
+    python3 -c 'import json, sys
+rows = [json.loads(line.decode()) for line in sys.stdin.buffer]
+print(eval(sys.argv[1]))' "$1"
+}
+
+need() {
+    local tool
+    for tool; do
+        command -v "$tool" >/dev/null || skip "$tool is not installed"
+    done
+}
+
+same() {
+    [[ $1 == "$2" ]] || {
+        printf 'got:      %s\nexpected: %s\n' "$1" "$2" >&2
+        return 1
+    }
+}
+
+# matches TEXT GLOB
+matches() {
+    # shellcheck disable=SC2053
+    [[ $1 == $2 ]] || {
+        printf 'got:      %s\nexpected: %s\n' "$1" "$2" >&2
+        return 1
+    }
+}
+
+# fails_with GLOB COMMAND...: exit status 1, and one line on standard error, "gcz: GLOB".
+fails_with() {
+    local cause=$1
+    shift
+    run --separate-stderr "$@"
+    matches "$stderr" "gcz: $cause"
+    same "${#stderr_lines[@]}" 1
+    same "$status" 1
+}
+
+# folder_holds NAME...: these, in order, and nothing else, hidden files included.
+folder_holds() {
+    same "$(ls -A)" "$(printf '%s\n' "$@")"
+}
+
+# into FILE COMMAND...: keeps bytes out of the variables of `run`.
+into() {
+    "${@:2}" >"$1"
+}
+
+# piped FILE COMMAND...: gives the command a pipe, where `<` would give a seekable file.
+piped() {
+    "${@:2}" < <(cat "$1")
+}
+
+# eventually COMMAND...: waits for another process. The limit only keeps a failure from hanging.
+eventually() {
+    for _ in {1..3000}; do
+        "$@" && return
+        sleep 0.01
+    done
+    return 1
+}
+
+# with_faults "FAULT..." COMMAND...: on a file system with those faults; see faults.c.
+with_faults() {
+    FAULTS=$1 LD_PRELOAD=$BATS_FILE_TMPDIR/faults.so "${@:2}"
+}
+
+need_faults() {
+    need cc
+    [[ -e $BATS_FILE_TMPDIR/faults.so ]] ||
+        cc -D_GNU_SOURCE -shared -fPIC -o "$BATS_FILE_TMPDIR/faults.so" "$HELPERS/faults.c"
+}

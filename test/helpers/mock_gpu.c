@@ -1,0 +1,119 @@
+// A GPU engine that runs on the CPU, and has the trouble that $MOCK_GPU names.
+// It notes each start in the file $MOCK_GPU_LOG.
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cuda/gpu.h"
+
+enum {
+    CARD_COUNT = 2,
+    RUNS_BEFORE_FAILING = 1,
+    SLOW_BATCH_MICROSECONDS = 400000,
+};
+
+struct gpu_lane {
+    task what;
+    void *scratch;
+};
+
+static atomic_bool trouble_came;
+
+static bool has_trouble(const char *name) {
+    const char *trouble = getenv("MOCK_GPU");
+    return trouble && strcmp(trouble, name) == 0;
+}
+
+static void note_start(int device) {
+    const char *path = getenv("MOCK_GPU_LOG");
+    FILE *log = path ? fopen(path, "a") : NULL;
+    if (log) {
+        fprintf(log, "start %d\n", device);
+        fclose(log);
+    }
+}
+
+// The linker's --wrap fixes these names. A slow CPU makes --device=auto turn to the GPU.
+void run_on_cpu(batch *work, const task *what, void *scratch) __asm__("__real_batch_run");
+void run_slowly(batch *work, const task *what, void *scratch) __asm__("__wrap_batch_run");
+
+void run_slowly(batch *work, const task *what, void *scratch) {
+    if (getenv("MOCK_GPU") && !trouble_came)
+        usleep(SLOW_BATCH_MICROSECONDS);
+    run_on_cpu(work, what, scratch);
+}
+
+const char *gpu_cuda_version(void) {
+    return "99.0";
+}
+
+failure gpu_count(int *count) {
+    *count = CARD_COUNT;
+    return (failure){.code = has_trouble("no-driver")    ? STATUS_GPU_NO_DRIVER
+                             : has_trouble("old-driver") ? STATUS_GPU_OLD_DRIVER
+                             : has_trouble("no-device")  ? STATUS_GPU_NO_DEVICE
+                                                         : STATUS_OK};
+}
+
+failure gpu_describe(int device, gpu_info *info) {
+    *info = (gpu_info){"Mock", GIB(8), 9, device, .supported = !has_trouble("unsupported")};
+    return (failure){0};
+}
+
+failure gpu_start(int device, size_t *free_memory) {
+    note_start(device);
+    trouble_came = !has_trouble("midway");
+    while (has_trouble("slow-start"))
+        pause();
+    *free_memory = has_trouble("full") ? MIB(1) : GIB(8);
+    int count;
+    failure result = gpu_count(&count);
+    if (!result.code && device >= count)
+        result.code = STATUS_GPU_NO_DEVICE;
+    if (has_trouble("unsupported"))
+        result.code = STATUS_GPU_UNSUPPORTED;
+    return result;
+}
+
+void gpu_pin(int device, void *memory, size_t size) {
+    (void)device, (void)memory, (void)size;
+}
+
+void gpu_unpin(void *memory) {
+    (void)memory;
+}
+
+size_t gpu_lane_memory(const task *what, size_t capacity, size_t batch_count) {
+    (void)what;
+    return 2 * capacity * batch_count;
+}
+
+failure gpu_lane_open(gpu_lane **lane, int device, const task *what, size_t capacity,
+                      size_t batch_count) {
+    (void)device, (void)capacity, (void)batch_count;
+    *lane = malloc(sizeof **lane);
+    if (!*lane)
+        return (failure){.code = STATUS_NO_RESOURCES};
+    **lane = (gpu_lane){*what, aligned_alloc(64, ROUND_UP(batch_scratch_size(what) + 1, 64))};
+    return (failure){.code = (*lane)->scratch ? STATUS_OK : STATUS_NO_RESOURCES};
+}
+
+void gpu_lane_close(gpu_lane *lane) {
+    if (lane)
+        free(lane->scratch);
+    free(lane);
+}
+
+failure gpu_lane_run(gpu_lane *lane, batch *const *batches, size_t batch_count, gpu_times *times) {
+    (void)times;
+    static atomic_int runs;
+    if (has_trouble("midway") && runs++ >= RUNS_BEFORE_FAILING) {
+        trouble_came = true;
+        return (failure){.code = STATUS_GPU_FAILED, .detail = "a mock fault"};
+    }
+    for (size_t i = 0; i < batch_count; i++)
+        run_on_cpu(batches[i], &lane->what, lane->scratch);
+    return (failure){0};
+}

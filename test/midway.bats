@@ -1,0 +1,126 @@
+#!/usr/bin/env bats
+# Tests what happens to a gcz that is midway: signals, and files that change under it.
+
+# shellcheck source=helpers/common.bash
+source "$BATS_TEST_DIRNAME/helpers/common.bash"
+
+# start_writing FAULTS OPTION...: leaves gcz, as $pid, with part of out.gcz written and waiting
+# for more input on $feed.
+start_writing() {
+    need_faults
+    mkfifo ../feed
+    FAULTS=$1 LD_PRELOAD=$BATS_FILE_TMPDIR/faults.so env --default-signal "${launcher[@]}" \
+        "$GCZ" "${@:2}" -o out.gcz <../feed >/dev/null 2>../errors 3>&- &
+    pid=$!
+    exec {feed}>../feed
+    rm ../feed
+    head -c 40M /dev/zero >&"$feed"
+    eventually has_written
+}
+
+unfinished_output() {
+    find "/proc/$pid/fd" -lname "$(pwd -P)/*"
+}
+
+has_written() {
+    [[ -s $(unfinished_output) ]]
+}
+
+# ends_with STATUS: once its input ends.
+ends_with() {
+    local code=0
+    exec {feed}>&-
+    wait "$pid" || code=$?
+    same "$code" "$1"
+}
+
+@test "the output is private and has no name until it is complete" {
+    for faults in none no-tmpfile; do
+        start_writing "$faults"
+        same "$(stat -Lc %a "$(unfinished_output)")" 600
+        [[ ! -e out.gcz ]]
+        ends_with 0
+        folder_holds out.gcz text
+        rm out.gcz
+    done
+}
+
+@test "SIGKILL leaves nothing under the final name" {
+    for faults in none no-tmpfile; do
+        start_writing "$faults"
+        kill -KILL "$pid"
+        ends_with 137
+        [[ ! -e out.gcz ]]
+    done
+}
+
+@test "SIGKILL leaves the file that was to be replaced" {
+    echo precious >out.gcz
+    start_writing none -f
+    kill -KILL "$pid"
+    ends_with 137
+    same "$(<out.gcz)" precious
+}
+
+@test "SIGINT, SIGTERM and SIGHUP clean up, then end gcz" {
+    for faults in none no-tmpfile; do
+        for signal in INT TERM HUP; do
+            start_writing "$faults"
+            kill -s "$signal" "$pid"
+            ends_with $((128 + $(kill -l "$signal")))
+            folder_holds text
+            cmp ../errors /dev/null
+        done
+    done
+}
+
+@test "gcz dies by the signal, which a shell cannot tell from an exit status" {
+    python3 - "$GCZ" <<'PYTHON'
+import signal, subprocess, sys
+gcz = subprocess.Popen([sys.argv[1], "-o", "out.gcz"], stdin=subprocess.PIPE)
+gcz.stdin.write(bytes(4 << 20))
+gcz.terminate()
+assert gcz.wait() == -signal.SIGTERM
+PYTHON
+}
+
+@test "a signal that was ignored stays ignored" {
+    launcher=(nohup)
+    start_writing none
+    kill -HUP "$pid"
+    ends_with 0
+    gcz -t out.gcz
+}
+
+@test "an output that appears meanwhile is not replaced" {
+    for faults in none no-tmpfile 'no-tmpfile no-rename-flags'; do
+        start_writing "$faults"
+        echo precious >out.gcz
+        ends_with 1
+        matches "$(<../errors)" 'gcz: out.gcz: already exists*'
+        same "$(<out.gcz)" precious
+        folder_holds out.gcz text
+        rm out.gcz
+    done
+}
+
+# resize_midway SIZE: the pipe holds gcz back while its source changes.
+resize_midway() {
+    gcz -c -T1 -B1M changing | { head -c 1 && truncate -s "$1" changing && cat; } >out.gcz
+}
+
+@test "a source that grows gives a valid archive, a warning and exit status 1" {
+    noise 40000000 >changing
+    fails_with 'changing: grew while it was read*' resize_midway +1M
+    gcz -d out.gcz
+    (($(stat -c %s out) >= 40000000))
+    cmp -n "$(stat -c %s out)" out changing
+}
+
+@test "a source that shrinks gives a valid archive, a warning and exit status 1" {
+    noise 40000000 | tee original >changing
+    fails_with 'changing: shrank while it was read*' resize_midway 1000
+    gcz -d out.gcz
+    [[ -s out && -s changing ]]
+    cmp -n "$(stat -c %s out)" out original
+}

@@ -1,0 +1,130 @@
+#!/usr/bin/env bats
+# Tests options, help and the form of messages.
+
+# shellcheck source=helpers/common.bash
+source "$BATS_TEST_DIRNAME/helpers/common.bash"
+
+@test "-h fits one screen, and --help is no wider" {
+    gcz -h >short
+    (($(wc -l <short) <= 24 && $(wc -L <short) <= 80))
+    (($(gcz --help | wc -L) <= 80))
+}
+
+@test "every long option of --help is accepted and is in the manual" {
+    local option options
+    options=$(gcz --help | grep -oE -- '--[a-z-]+=?' | sort -u)
+    matches "$options" '*--block-size=*--verbose*'
+    for option in $options; do
+        grep -qw -- "Fl $(tr -d = <<<"${option#-}")" "$BATS_TEST_DIRNAME/../man/gcz.1"
+        if [[ $option == *= ]]; then
+            fails_with "*needs a value*" gcz "${option%=}"
+        else
+            gcz "$option" -V >/dev/null
+        fi
+    done
+}
+
+@test "-V gives the version, and says whether the build has CUDA" {
+    matches "$(gcz -V)" 'gcz 0.1.0 (*CUDA*)'
+    same "$(GCZ_DEVICE=wrong gcz --version text)" "$(gcz -V)"
+    folder_holds text
+}
+
+@test "flags bundle, options may follow files, and -- ends them" {
+    cp text ./-name
+    gcz text -kf9 -B64K -- -name
+    gcz -dcq -- -name.gcz | cmp - text
+    gcz text.gcz -dc | cmp - text
+}
+
+@test "long names are those of xz" {
+    gcz --compress --keep --force --threads=1 --block-size=64KiB --best text
+    gcz --test --quiet text.gcz
+    gcz --decompress --stdout text.gcz | cmp - text
+    gcz --uncompress --to-stdout text.gcz | cmp - text
+}
+
+@test "every level is taken, and -19 is not -1 -9" {
+    for level in -{1..9} --fast --best -1c9; do
+        gcz -c "$level" text | gcz -d | cmp - text
+    done
+    gcz -1 -9 <text | gcz -t
+    for level in -19 -0 -k10 -22c; do
+        fails_with "$level: no such level; use -1 to -9" gcz text "$level"
+    done
+    folder_holds text
+}
+
+@test "encoder options are ignored with -d" {
+    gcz -c text | gcz -9 --codec=snappy -B1M -d | cmp - text
+}
+
+@test "a wrong value lists the right ones" {
+    fails_with "--codec: 'zip' is not one of auto, snappy*" gcz --codec=zip text
+    fails_with "--codec: 'stored' is not one of *" gcz --codec=stored text
+    for device in tpu gpu: gpu:-1 gpu:1x gpu:4294967296 ''; do
+        fails_with "--device: '$device' is not one of auto, cpu, gpu, gpu:N" gcz --device="$device" text
+    done
+    for count in -1 1025 2K ' 2' ''; do
+        fails_with "-T: '$count' is not a number from 0 to 1024" gcz -T "$count" text
+    done
+    for size in 65535 17M 1X 1.5M 1Mi 65536iB 1MBB 17592186044417M 99999999999999999999; do
+        fails_with "-B: '$size' is not a size from 64 KiB to 16 MiB" gcz -B "$size" text
+    done
+    fails_with "--memory: '0' is not a size*" gcz --memory=0 text
+    folder_holds text
+}
+
+@test "bad usage is one line and exit status 1" {
+    fails_with '-x: unknown option*' gcz -kx text
+    fails_with '--nonsense: unknown*' gcz --nonsense text
+    fails_with '--fast=3: takes no value*' gcz --fast=3 text
+    fails_with '-o: needs a value*' gcz text -o
+    fails_with '-o: the name is empty' gcz text -o ''
+    fails_with '--json: needs a report*' gcz --json text
+    folder_holds text
+}
+
+@test "sizes take a unit in any spelling" {
+    gcz -B 1048576 -o expected text
+    for size in 1M 1m 1MB 1mb 1MiB 1mib 1024K 1048576B; do
+        gcz -cB "$size" text | cmp - expected
+    done
+    gcz -cB1M --memory=1t text | cmp - expected
+}
+
+@test "the last of -c and -o counts, and -o - is -c" {
+    gcz -c -o named text
+    gcz -o unused -c text | cmp - named
+    gcz -o - text | cmp - named
+    folder_holds named text
+}
+
+@test "GCZ_DEVICE is the default that --device overrides" {
+    GCZ_DEVICE=wrong fails_with "GCZ_DEVICE: 'wrong' is not one of*" gcz text
+    GCZ_DEVICE=gpu:999 fails_with '*--device=cpu' gcz text
+    GCZ_DEVICE=gpu:999 gcz --device=cpu text
+    GCZ_DEVICE='' gcz -t text.gcz
+}
+
+@test "too small a --memory names a cap that is enough" {
+    fails_with 'needs at least * MiB of memory; raise --memory' gcz --memory=1K text
+    folder_holds text
+    gcz --memory="${stderr//[^0-9]/}M" text
+    gcz -dc text.gcz | cmp - text
+}
+
+@test "success is silent, -v reports, and -qq hides errors" {
+    same "$(gcz text 2>&1)" ''
+    matches "$(gcz -fv text 2>&1)" 'gcz: text: *KiB -> *, ratio *, in text.gcz'
+    same "$(gcz -tv text.gcz 2>&1)" 'gcz: text.gcz: intact'
+    fails_with 'missing: *' gcz -q missing
+    run -1 gcz -qq missing
+    same "$output" ''
+}
+
+@test "messages escape control characters and stray bytes, and keep UTF-8" {
+    run -1 gcz $'a\nb\e[0m\xc2\x9b\xff é'
+    same "$output" 'gcz: a\nb\x1b[0m\xc2\x9b\xff é: No such file or directory'
+    fails_with '--codec: *' gcz --codec=$'a\nb'
+}
