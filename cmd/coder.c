@@ -30,14 +30,15 @@ typedef struct {
 } file_job;
 
 static void note_sizes(const file_job *file) {
+    if (!file->output) {
+        message_note(file->input.name, "intact");
+        return;
+    }
     uint64_t in = file->work.bytes_in, out = file->work.bytes_out;
     bool compressed = file->owner->given->mode == MODE_COMPRESS;
-    if (file->output)
-        message_note(file->input.name, "%s -> %s, ratio %.3f, in %s", size_format(in).text,
-                     size_format(out).text,
-                     compressed ? stats_ratio(in, out) : stats_ratio(out, in), file->output->name);
-    else
-        message_note(file->input.name, "intact");
+    message_note(file->input.name, "%s -> %s, ratio %.3f, in %s", size_format(in).text,
+                 size_format(out).text, compressed ? stats_ratio(in, out) : stats_ratio(out, in),
+                 file->output->name);
 }
 
 static bool conclude(file_job *file) {

@@ -6,7 +6,7 @@
 
 #include "util/status.h"
 
-#define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, format_index + 1)))
+#define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
 #define STDIN_NAME "(stdin)"
 #define STDOUT_NAME "(stdout)"

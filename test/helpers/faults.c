@@ -21,6 +21,7 @@ static int fail(int error_number) {
     return -1;
 }
 
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc uses reserved names
 int open64(const char *path, int flags, ...) {
     bool unnamed = (flags & O_TMPFILE) == O_TMPFILE;
     va_list rest;
@@ -51,3 +52,4 @@ int close(int fd) {
     int result = (int)syscall(SYS_close, fd);
     return was_written && has_fault("close-fails") ? fail(EIO) : result;
 }
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
