@@ -30,7 +30,8 @@ typedef struct {
 static lane_plan plan_lanes(const pipeline *line) {
     const task *what = &line->config.what;
     // One share of the slots stays with the readers and writers.
-    size_t slots = MIN(queue_slot_limit(line) / (LANES_MAX + 1), LANE_BYTES_MAX / line->capacity);
+    size_t slots =
+        MIN(queue_slot_limit(line, true) / (LANES_MAX + 1), LANE_BYTES_MAX / line->capacity);
     slots = MAX(MIN(slots, LANE_SLOTS_MAX), 1);
     while (slots > 1 && LANES_MAX * gpu_lane_memory(what, line->capacity, slots) > line->gpu.memory)
         slots--;

@@ -89,17 +89,18 @@ failure queue_fit(pipeline *line, size_t capacity) {
     return (failure){0};
 }
 
-size_t queue_slot_limit(const pipeline *line) {
+size_t queue_slot_limit(const pipeline *line, bool deep) {
     size_t wanted = 2 * (size_t)line->workers.coders_allowed + IO_WORKERS;
-    if (line->gpu.state == GPU_RUNNING)
+    if (deep)
         wanted = MAX(wanted, MEMORY_BASE / slot_memory(line->capacity));
     return MIN(wanted, line->slots_allowed);
 }
 
 // When memory runs out, the slots that exist carry on: queue_fit() has made one.
-static slot *take_slot(pipeline *line) {
+static slot *take_slot(pipeline *line, const job *owner) {
     for (;;) {
-        if (line->slots_in_use < queue_slot_limit(line)) {
+        bool deep = line->gpu.state == GPU_RUNNING && owner->from->seekable;
+        if (line->slots_in_use < queue_slot_limit(line, deep)) {
             slot *item =
                 line->spare_count ? line->spare[--line->spare_count] : slot_new(line->capacity);
             if (item)
@@ -111,7 +112,7 @@ static slot *take_slot(pipeline *line) {
 
 slot *queue_acquire(pipeline *line, job *owner) {
     pthread_mutex_lock(&line->lock);
-    slot *item = take_slot(line);
+    slot *item = take_slot(line, owner);
     line->slots_in_use++;
     item->part = (portion){.owner = owner, .last = owner->result.code != STATUS_OK};
     item->work.block_count = 0;

@@ -116,7 +116,8 @@ void queue_wait_until_empty(pipeline *line);
 
 // queue.c. These need the lock held.
 void queue_free_slots(pipeline *line);
-size_t queue_slot_limit(const pipeline *line);
+// A GPU needs a deep queue to run at full speed, which a pipe is too slow to call for.
+size_t queue_slot_limit(const pipeline *line, bool deep);
 // Moves a slot on, and wakes whoever can take it from there.
 void queue_advance(pipeline *line, slot *item, slot_state state);
 void queue_pop(pipeline *line);
