@@ -4,8 +4,10 @@ COMPILER_PACKAGES := gcc libc6-dev zlib1g-dev $(if $(filter 1,$(CUDA)),g++)
 
 packages_for_demo := $(COMPILER_PACKAGES)
 packages_for_test-sanitized := $(COMPILER_PACKAGES) libsnappy-dev
-packages_for_test := $(COMPILER_PACKAGES) libsnappy-dev bats
-packages_for_lint := $(COMPILER_PACKAGES) libsnappy-dev clang-format clang-tidy mandoc mypy shellcheck
+# The bats tests make files of other formats, and check that gcz names their tools.
+packages_for_test := $(COMPILER_PACKAGES) libsnappy-dev bats python3 bzip2 lz4 xz-utils zstd
+packages_for_lint := $(COMPILER_PACKAGES) libsnappy-dev libzstd-dev \
+    clang-format clang-tidy mandoc mypy shellcheck
 
 PACKAGES := $(sort $(foreach goal,$(MAKECMDGOALS),$(packages_for_$(goal))))
 
