@@ -20,8 +20,9 @@ lint-format:
 lint-shell:
 	shellcheck --external-sources --source-path=SCRIPTDIR $(SHELL_FILES)
 
+# -Wstyle leaves out only the checks that depend on the host, such as which pages it has.
 lint-man:
-	mandoc -Tlint $(filter man/%,$(FILES))
+	mandoc -Tlint -Wstyle $(filter man/%,$(FILES))
 
 lint-python:
 	$(if $(PYTHON_FILES),mypy --strict --cache-dir=$(BUILD)/mypy $(PYTHON_FILES))
