@@ -20,9 +20,9 @@ lint-format:
 lint-shell:
 	shellcheck --external-sources --source-path=SCRIPTDIR $(SHELL_FILES)
 
-# -Wstyle leaves out only the checks that depend on the host, such as which pages it has.
+# Below -Wwarning, mandoc fails on each reference to a page that the host has not installed.
 lint-man:
-	mandoc -Tlint -Wstyle $(filter man/%,$(FILES))
+	mandoc -Tlint -Wwarning $(filter man/%,$(FILES))
 
 lint-python:
 	$(if $(PYTHON_FILES),mypy --strict --cache-dir=$(BUILD)/mypy $(PYTHON_FILES))
