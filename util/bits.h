@@ -1,0 +1,56 @@
+// Bit fields in a stream of bytes, lowest bit first, for headers on either device.
+#pragma once
+
+#include <stdint.h>
+
+#include "util/portable.h"
+
+// The place of the highest set bit. `value` is not 0.
+SHARED_INLINE uint32_t floor_log2(uint32_t value) {
+#ifdef __CUDA_ARCH__
+    return 31 - (uint32_t)__clz((int)value);
+#else
+    return 31 - (uint32_t)__builtin_clz(value);
+#endif
+}
+
+// `count` is below 32.
+SHARED_INLINE uint32_t low_bits(uint32_t value, uint32_t count) {
+    return value & ((1U << count) - 1);
+}
+
+// Bits past the end read as zeros, so a caller checks `position` once, afterwards.
+typedef struct {
+    const uint8_t *bytes;
+    uint32_t size;
+    uint32_t position; // in bits
+} field_reader;
+
+// The next 17 bits at least.
+SHARED_INLINE uint32_t field_peek(const field_reader *reader) {
+    uint32_t word = 0;
+    for (uint32_t i = 0, at = reader->position / 8; i < 3; i++, at++)
+        word |= at < reader->size ? (uint32_t)reader->bytes[at] << 8 * i : 0;
+    return word >> reader->position % 8;
+}
+
+typedef struct {
+    uint8_t *bytes;
+    uint32_t size; // whole bytes so far
+    uint32_t pending, pending_count;
+} field_writer;
+
+// `count` is at most 24.
+SHARED_INLINE void field_put(field_writer *writer, uint32_t value, uint32_t count) {
+    writer->pending |= value << writer->pending_count;
+    for (writer->pending_count += count; writer->pending_count >= 8; writer->pending_count -= 8) {
+        writer->bytes[writer->size++] = (uint8_t)writer->pending;
+        writer->pending >>= 8;
+    }
+}
+
+// Pads with zeros, and returns the size in bytes.
+SHARED_INLINE uint32_t field_finish(field_writer *writer) {
+    field_put(writer, 0, 7);
+    return writer->size;
+}
