@@ -10,10 +10,6 @@ typedef struct {
 
 _Static_assert(sizeof(workspace) <= LZSS_DECODE_SCRATCH, "the scratch holds the workspace");
 
-static size_t span_size(lzss_span span) {
-    return (size_t)(span.end - span.next);
-}
-
 static bool open_section(lzss_section *section, const lzss_entry *entry, const uint8_t *bytes,
                          uint32_t start, workspace *work) {
     for (size_t i = 0; i < LZSS_STREAMS; i++) {
@@ -36,20 +32,20 @@ static bool open_section(lzss_section *section, const lzss_entry *entry, const u
 
 // Appends the last literals, if they fill the section and nothing else is left over.
 static bool close_section(const lzss_section *section, uint8_t *plain) {
-    lzss_span literals = section->streams[LZSS_LITERALS];
-    for (size_t i = LZSS_TOKENS; i < LZSS_STREAMS; i++)
-        if (span_size(section->streams[i]))
+    size_t literals = lzss_symbols_left(section, LZSS_LITERALS);
+    for (lzss_stream i = LZSS_TOKENS; i < LZSS_STREAMS; i++)
+        if (lzss_symbols_left(section, i))
             return false;
     if (section->extra_count - section->extra_taken >= 8 ||
-        span_size(literals) != section->end - section->position)
+        literals != section->end - section->position)
         return false;
-    memcpy(plain + section->position, literals.next, span_size(literals));
+    memcpy(plain + section->position, section->streams[LZSS_LITERALS].next, literals);
     return true;
 }
 
 static bool decode_sequences(lzss_section *section, lzss_batch *batch, uint8_t *plain,
                              size_t plain_size) {
-    while (span_size(section->streams[LZSS_TOKENS])) {
+    while (lzss_symbols_left(section, LZSS_TOKENS)) {
         if (!lzss_take_batch(section, batch))
             return false;
         lzss_copy_batch(batch, plain, plain_size);

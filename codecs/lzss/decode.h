@@ -27,6 +27,10 @@ typedef struct {
     uint32_t history[LZSS_HISTORY];  // the latest offset is last
 } lzss_section;
 
+ALWAYS_INLINE size_t lzss_symbols_left(const lzss_section *section, lzss_stream stream) {
+    return (size_t)(section->streams[stream].end - section->streams[stream].next);
+}
+
 // Sequences that are known to stay within their literals, their section and the block's start.
 typedef struct {
     _Alignas(64) uint32_t runs[LZSS_BATCH];
@@ -44,6 +48,14 @@ const uint8_t *lzss_decode_stream(const uint8_t *bytes, uint32_t size, uint32_t 
 
 // Takes as many sequences as the section has left or the batch holds. Fails if one is corrupt.
 bool lzss_take_batch(lzss_section *section, lzss_batch *batch);
+
+// The quick part of lzss_take_batch(), for each tier that has one. It fills the batch from sequence
+// `first` on, a vector at a time, and returns where it stopped: when too few are left, or
+// at a vector with one that is rare or wrong. `offsets` are the batch's, and the history is before.
+size_t lzss_take_vectors_avx2(lzss_section *section, lzss_batch *batch, uint32_t *offsets,
+                              size_t first);
+size_t lzss_take_vectors_avx512(lzss_section *section, lzss_batch *batch, uint32_t *offsets,
+                                size_t first);
 
 // May also change bytes that follow the batch's, but none from `plain_size` on.
 void lzss_copy_batch(const lzss_batch *batch, uint8_t *plain, size_t plain_size);

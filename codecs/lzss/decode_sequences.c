@@ -1,8 +1,12 @@
 // Turns an lzss section's symbols and extra bits into checked sequences.
 #include "codecs/lzss/decode.h"
 
-static bool take_symbol(lzss_section *section, lzss_stream stream, uint32_t limit,
-                        uint32_t *symbol) {
+enum {
+    CAREFUL_SEQUENCES = 16 // the widest vector, which keeps the later ones aligned
+};
+
+ALWAYS_INLINE bool take_symbol(lzss_section *section, lzss_stream stream, uint32_t limit,
+                               uint32_t *symbol) {
     lzss_span *span = &section->streams[stream];
     if (span->next == span->end)
         return false;
@@ -10,14 +14,14 @@ static bool take_symbol(lzss_section *section, lzss_stream stream, uint32_t limi
     return *symbol < limit;
 }
 
-static bool take_field(lzss_section *section, uint32_t width, uint32_t *field) {
+ALWAYS_INLINE bool take_field(lzss_section *section, uint32_t width, uint32_t *field) {
     size_t taken = section->extra_taken;
     *field = low_bits(load32(section->extra + taken / 8) >> taken % 8, width);
     section->extra_taken += width;
     return section->extra_taken <= section->extra_count;
 }
 
-static bool add_number(lzss_section *section, lzss_stream stream, uint32_t *value) {
+ALWAYS_INLINE bool add_number(lzss_section *section, lzss_stream stream, uint32_t *value) {
     uint32_t symbol, field;
     if (!take_symbol(section, stream, LZSS_LENGTH_SYMBOLS, &symbol) ||
         !take_field(section, lzss_length_extra_count(symbol), &field))
@@ -26,7 +30,7 @@ static bool add_number(lzss_section *section, lzss_stream stream, uint32_t *valu
     return true;
 }
 
-static bool take_offset(lzss_section *section, uint32_t token, uint32_t *offset) {
+ALWAYS_INLINE bool take_offset(lzss_section *section, uint32_t token, uint32_t *offset) {
     uint32_t symbol, field;
     if (!(token & LZSS_NEW_OFFSET)) {
         *offset = offset[-1];
@@ -40,33 +44,54 @@ static bool take_offset(lzss_section *section, uint32_t token, uint32_t *offset)
     return true;
 }
 
-bool lzss_take_batch(lzss_section *section, lzss_batch *batch) {
-    lzss_span *tokens = &section->streams[LZSS_TOKENS],
-              *literals = &section->streams[LZSS_LITERALS];
-    uint32_t offsets[LZSS_HISTORY + LZSS_BATCH];
-    memcpy(offsets, section->history, sizeof section->history);
-    batch->count = (uint32_t)MIN(tokens->end - tokens->next, LZSS_BATCH);
-    batch->literals = literals->next;
+// The careful step: any sequence, as gcz(5) words it.
+ALWAYS_INLINE bool take_sequence(lzss_section *section, lzss_batch *batch, uint32_t *offsets,
+                                 size_t at) {
+    uint32_t token = *section->streams[LZSS_TOKENS].next++;
+    uint32_t run = lzss_token_run(token), match = lzss_token_match(token);
+    if ((run == LZSS_LONG_RUN && !add_number(section, LZSS_RUNS, &run)) ||
+        (match == LZSS_LONG_MATCH && !add_number(section, LZSS_LENGTHS, &match)) ||
+        !take_offset(section, token, offsets + at))
+        return false;
+    uint32_t start = section->position + run, length = match + LZSS_MIN_MATCH;
+    if (run > lzss_symbols_left(section, LZSS_LITERALS) || offsets[at] == 0 ||
+        offsets[at] > start || start + length > section->end)
+        return false;
+    batch->runs[at] = run;
+    batch->lengths[at] = length;
+    batch->sources[at] = start - offsets[at];
+    section->streams[LZSS_LITERALS].next += run;
+    section->position = start + length;
+    return true;
+}
+
+static size_t take_quickly(lzss_section *section, lzss_batch *batch, uint32_t *offsets, size_t at) {
+#ifdef __x86_64__
+    cpu_tier tier = cpu_best_tier();
+    if (tier >= CPU_AVX512)
+        return lzss_take_vectors_avx512(section, batch, offsets, at);
+    if (tier >= CPU_AVX2)
+        return lzss_take_vectors_avx2(section, batch, offsets, at);
+#endif
+    return at;
+}
+
+bool lzss_take_batch(lzss_section *restrict section, lzss_batch *restrict batch) {
+    _Alignas(64) uint32_t history[LZSS_HISTORY + LZSS_BATCH];
+    uint32_t *offsets = history + LZSS_HISTORY;
+    memcpy(history, section->history, sizeof section->history);
+    size_t count = MIN(lzss_symbols_left(section, LZSS_TOKENS), LZSS_BATCH);
+    batch->count = (uint32_t)count;
+    batch->literals = section->streams[LZSS_LITERALS].next;
     batch->start = section->position;
-    for (size_t i = 0; i < batch->count; i++) {
-        uint32_t token = *tokens->next++, *offset = &offsets[LZSS_HISTORY + i];
-        uint32_t run = lzss_token_run(token), match = lzss_token_match(token);
-        if ((run == LZSS_LONG_RUN && !add_number(section, LZSS_RUNS, &run)) ||
-            (match == LZSS_LONG_MATCH && !add_number(section, LZSS_LENGTHS, &match)) ||
-            !take_offset(section, token, offset))
-            return false;
-        uint32_t start = section->position + run;
-        section->position = start + match + LZSS_MIN_MATCH;
-        if (run > literals->end - literals->next || *offset - 1 >= start ||
-            section->position > section->end)
-            return false;
-        literals->next += run;
-        batch->runs[i] = run;
-        batch->lengths[i] = match + LZSS_MIN_MATCH;
-        batch->sources[i] = start - *offset;
+    for (size_t at = 0; at < count;) {
+        at = take_quickly(section, batch, offsets, at);
+        for (size_t stop = MIN(at + CAREFUL_SEQUENCES, count); at < stop; at++)
+            if (!take_sequence(section, batch, offsets, at))
+                return false;
     }
-    memcpy(section->history, offsets + batch->count, sizeof section->history);
-    memset(batch->sources + batch->count, 0, LZSS_LOOKAHEAD * sizeof *batch->sources);
     batch->end = section->position;
+    memset(batch->sources + count, 0, LZSS_LOOKAHEAD * sizeof *batch->sources);
+    memcpy(section->history, history + count, sizeof section->history);
     return true;
 }
