@@ -14,11 +14,12 @@ size_t batch_capacity(size_t block_size) {
 
 void batch_cut(batch *work, size_t plain_size, size_t block_size) {
     work->block_count = 0;
-    for (size_t at = 0; at < plain_size; at += block_size)
+    for (size_t at = 0; at < plain_size; at += block_size) {
         work->blocks[work->block_count++] = (block){
             .plain_at = (uint32_t)at,
             .plain_size = (uint32_t)MIN(block_size, plain_size - at),
         };
+    }
 }
 
 size_t batch_scratch_size(const task *what) {

@@ -54,7 +54,7 @@ static failure begin_frame(archive_reader *reader) {
                       : frame_read_header(&reader->frame, reader->head);
     reader->in_frame = code == STATUS_OK;
     reader->frames++;
-    return fault(reader, code, reader->blocks + 1);
+    return fault(reader, code, 0);
 }
 
 static failure read_record(archive_reader *reader, frame_record *record) {

@@ -19,12 +19,13 @@ static void frame_encoded(pipeline *line, slot *item) {
         start -= FRAME_HEADER_SIZE;
         *frame = frame_write_header(start, (uint32_t)line->config.what.block_size);
     }
-    for (const block *next = work->blocks; next < work->blocks + work->block_count; next++)
+    for (const block *next = work->blocks; next < work->blocks + work->block_count; next++) {
         frame_write_block(frame, work->packed + next->packed_at - BLOCK_GAP,
                           (frame_record){.codec = next->codec,
                                          .plain_size = next->plain_size,
                                          .packed_size = next->packed_size,
                                          .crc = next->crc});
+    }
     if (part->last && !part->trouble.code) {
         frame_write_end(frame, end);
         end += FRAME_RECORD_SIZE;

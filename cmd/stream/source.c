@@ -13,11 +13,12 @@ source source_from_fd(int fd) {
     // Files in /proc claim to be empty, and many of them can only be read straight through.
     if (fstat(fd, &info) == 0 && S_ISREG(info.st_mode)) {
         off_t start = lseek(fd, 0, SEEK_CUR);
-        if (start >= 0 && start < info.st_size)
+        if (start >= 0 && start < info.st_size) {
             return (source){.fd = fd,
                             .seekable = true,
                             .start = (uint64_t)start,
                             .size = (uint64_t)(info.st_size - start)};
+        }
     }
     descriptor_widen_pipe(fd);
     return (source){.fd = fd};

@@ -42,11 +42,10 @@ class Setting:
 
 
 def settings_for(codecs: list[str], levels: list[int]) -> list[Setting]:
-    return [
-        Setting(codec, level)
-        for codec in codecs
-        for level in (levels if PROFILES.get(codec, GENERAL).has_levels else [None])
-    ]
+    def levels_of(codec: str) -> list[int | None]:
+        return [*levels] if PROFILES.get(codec, GENERAL).has_levels else [None]
+
+    return [Setting(codec, level) for codec in codecs for level in levels_of(codec)]
 
 
 @dataclass(frozen=True)
