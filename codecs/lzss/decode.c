@@ -10,24 +10,24 @@ typedef struct {
 
 _Static_assert(sizeof(workspace) <= LZSS_DECODE_SCRATCH, "the scratch holds the workspace");
 
-static bool open_section(lzss_section *section, const lzss_entry *entry, const uint8_t *bytes,
-                         uint32_t start, workspace *work) {
-    for (size_t i = 0; i < LZSS_STREAMS; i++) {
-        const uint8_t *symbols =
-            lzss_decode_stream(bytes, entry->sizes[i], entry->counts[i], work->symbols[i]);
-        if (!symbols)
-            return false;
-        section->streams[i] = (lzss_span){symbols, symbols + entry->counts[i]};
-        bytes += entry->sizes[i];
-    }
-    section->extra = bytes;
+typedef struct {
+    const uint8_t *in, *in_end; // the sections that are left
+    uint8_t *plain;
+    uint32_t done, plain_size;
+} cursor;
+
+static bool open_section(lzss_section *section, const lzss_entry *entry, const cursor *at,
+                         workspace *work) {
+    section->extra = at->in + lzss_section_size(entry) - entry->extra_size;
     section->extra_taken = 0;
     section->extra_count = (size_t)entry->extra_size * 8;
-    section->position = start;
-    section->end = start + entry->plain_size;
+    section->position = at->done;
+    section->end = at->done + entry->plain_size;
     for (size_t i = 0; i < LZSS_HISTORY; i++)
         section->history[i] = LZSS_FIRST_OFFSET;
-    return true;
+    lzss_upcoming upcoming = {.packed = {section->extra, at->in_end},
+                              .plain = {at->plain + at->done, at->plain + section->end}};
+    return lzss_decode_streams(entry, at->in, work->symbols, section->streams, upcoming);
 }
 
 // Appends the last literals, if they fill the section and nothing else is left over.
@@ -43,14 +43,21 @@ static bool close_section(const lzss_section *section, uint8_t *plain) {
     return true;
 }
 
-static bool decode_sequences(lzss_section *section, lzss_batch *batch, uint8_t *plain,
-                             size_t plain_size) {
-    while (lzss_symbols_left(section, LZSS_TOKENS)) {
-        if (!lzss_take_batch(section, batch))
+static bool decode_section(cursor *at, const lzss_entry *entry, workspace *work) {
+    if (!lzss_entry_is_sound(entry) || entry->plain_size > at->plain_size - at->done ||
+        lzss_section_size(entry) > (size_t)(at->in_end - at->in))
+        return false;
+    lzss_section section;
+    if (!open_section(&section, entry, at, work))
+        return false;
+    while (lzss_symbols_left(&section, LZSS_TOKENS)) {
+        if (!lzss_take_batch(&section, &work->batch))
             return false;
-        lzss_copy_batch(batch, plain, plain_size);
+        lzss_copy_batch(&work->batch, at->plain, at->plain_size);
     }
-    return close_section(section, plain);
+    at->in += lzss_section_size(entry);
+    at->done += entry->plain_size;
+    return close_section(&section, at->plain);
 }
 
 status lzss_decode(const uint8_t *packed, size_t packed_size, uint8_t *plain, size_t plain_size,
@@ -61,19 +68,13 @@ status lzss_decode(const uint8_t *packed, size_t packed_size, uint8_t *plain, si
     if (count > lzss_max_sections((uint32_t)plain_size) || used > packed_size)
         return STATUS_BAD_PAYLOAD;
 
-    workspace *work = scratch;
-    uint32_t done = 0;
+    cursor at = {
+        .in = packed + used, .in_end = packed + packed_size, .plain_size = (uint32_t)plain_size};
+    at.plain = plain;
     for (size_t i = 0; i < count; i++) {
         lzss_entry entry = lzss_read_entry(packed + LZSS_COUNT_SIZE + i * LZSS_ENTRY_SIZE);
-        if (!lzss_entry_is_sound(&entry) || entry.plain_size > plain_size - done ||
-            lzss_section_size(&entry) > packed_size - used)
+        if (!decode_section(&at, &entry, scratch))
             return STATUS_BAD_PAYLOAD;
-        lzss_section section;
-        if (!open_section(&section, &entry, packed + used, done, work) ||
-            !decode_sequences(&section, &work->batch, plain, plain_size))
-            return STATUS_BAD_PAYLOAD;
-        used += lzss_section_size(&entry);
-        done += entry.plain_size;
     }
-    return used == packed_size && done == plain_size ? STATUS_OK : STATUS_BAD_PAYLOAD;
+    return at.in == at.in_end && at.done == plain_size ? STATUS_OK : STATUS_BAD_PAYLOAD;
 }

@@ -9,18 +9,24 @@
 enum {
     LZSS_STREAM_ROOM = ROUND_UP(LZSS_MAX_SYMBOLS + CODEC_READ_SLACK, 64),
     LZSS_BATCH = 512,
-    LZSS_HISTORY = 16, // offsets kept between batches; more than a symbol can reach
-    LZSS_LOOKAHEAD = 16,
+    LZSS_HISTORY = 16,   // offsets kept between batches; more than a symbol can reach
+    LZSS_LOOKAHEAD = 24, // sequences by which the fetch of a match leads its copy
 };
 
-// Bytes yet to be taken. CODEC_READ_SLACK more can be read after them.
+// Bytes yet to be taken.
 typedef struct {
     const uint8_t *next, *end;
 } lzss_span;
 
+// Memory that will soon be wanted: the rest of the payload, and the section's place in the block.
+typedef struct {
+    lzss_span packed, plain;
+} lzss_upcoming;
+
 // A section, part of the way through its sequences.
 typedef struct {
-    lzss_span streams[LZSS_STREAMS];
+    lzss_span
+        streams[LZSS_STREAMS]; // CODEC_READ_SLACK more can be read after each, and the extra bits
     const uint8_t *extra;
     size_t extra_taken, extra_count; // in bits
     uint32_t position, end;          // in the block
@@ -37,14 +43,15 @@ typedef struct {
     uint32_t lengths[LZSS_BATCH];
     uint32_t sources[LZSS_BATCH + LZSS_LOOKAHEAD]; // where in the block each match is copied from
     const uint8_t *literals;
-    uint32_t count;
+    uint32_t count, literal_count;
     uint32_t start, end; // in the block
 } lzss_batch;
 
-// Returns the symbols, which lie in `bytes` or in the LZSS_STREAM_ROOM bytes of `room`, or NULL if
-// the stream is corrupt. `size` and `count` are those of a sound entry.
-const uint8_t *lzss_decode_stream(const uint8_t *bytes, uint32_t size, uint32_t count,
-                                  uint8_t *room);
+// Points `streams` at the symbols of a section with a sound entry, or fails if a stream is corrupt.
+// Raw streams stay in `bytes`, and the others go to `rooms`.
+bool lzss_decode_streams(const lzss_entry *entry, const uint8_t *bytes,
+                         uint8_t (*rooms)[LZSS_STREAM_ROOM], lzss_span *streams,
+                         lzss_upcoming upcoming);
 
 // Takes as many sequences as the section has left or the batch holds. Fails if one is corrupt.
 bool lzss_take_batch(lzss_section *section, lzss_batch *batch);

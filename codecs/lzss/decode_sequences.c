@@ -5,13 +5,13 @@ enum {
     CAREFUL_SEQUENCES = 16 // the widest vector, which keeps the later ones aligned
 };
 
-ALWAYS_INLINE bool take_symbol(lzss_section *section, lzss_stream stream, uint32_t limit,
+// Gives 0 unless `wanted`, and without a branch, since tokens follow no pattern.
+ALWAYS_INLINE bool take_symbol(lzss_section *section, lzss_stream stream, bool wanted,
                                uint32_t *symbol) {
     lzss_span *span = &section->streams[stream];
-    if (span->next == span->end)
-        return false;
-    *symbol = *span->next++;
-    return *symbol < limit;
+    *symbol = *span->next & (0U - wanted);
+    span->next += wanted;
+    return span->next <= span->end;
 }
 
 ALWAYS_INLINE bool take_field(lzss_section *section, uint32_t width, uint32_t *field) {
@@ -21,37 +21,46 @@ ALWAYS_INLINE bool take_field(lzss_section *section, uint32_t width, uint32_t *f
     return section->extra_taken <= section->extra_count;
 }
 
-ALWAYS_INLINE bool add_number(lzss_section *section, lzss_stream stream, uint32_t *value) {
-    uint32_t symbol, field;
-    if (!take_symbol(section, stream, LZSS_LENGTH_SYMBOLS, &symbol) ||
-        !take_field(section, lzss_length_extra_count(symbol), &field))
+// Adds a number to a token's field, if that has its `highest` value.
+ALWAYS_INLINE bool add_number(lzss_section *section, lzss_stream stream, uint32_t highest,
+                              uint32_t *value) {
+    uint32_t number, field;
+    if (UNLIKELY(!take_symbol(section, stream, *value == highest, &number)))
         return false;
-    *value += lzss_join_length(symbol, field);
-    return true;
-}
-
-ALWAYS_INLINE bool take_offset(lzss_section *section, uint32_t token, uint32_t *offset) {
-    uint32_t symbol, field;
-    if (!(token & LZSS_NEW_OFFSET)) {
-        *offset = offset[-1];
-        return true;
+    if (UNLIKELY(number >= LZSS_PLAIN_LENGTHS)) {
+        if (number >= LZSS_LENGTH_SYMBOLS ||
+            !take_field(section, lzss_length_extra_count(number), &field))
+            return false;
+        number = lzss_join_length(number, field);
     }
-    if (!take_symbol(section, LZSS_OFFSETS, LZSS_OFFSET_SYMBOLS, &symbol) ||
-        !take_field(section, lzss_offset_extra_count(symbol), &field))
-        return false;
-    *offset =
-        symbol < LZSS_RECENT_OFFSETS ? *(offset - 2 - symbol) : lzss_join_offset(symbol, field);
+    *value += number;
     return true;
 }
 
-// The careful step: any sequence, as gcz(5) words it.
+// The earlier sequences' offsets lie before `offset`.
+ALWAYS_INLINE bool take_offset(lzss_section *section, bool changes, uint32_t *offset) {
+    uint32_t symbol, field;
+    if (UNLIKELY(!take_symbol(section, LZSS_OFFSETS, changes, &symbol) ||
+                 symbol >= LZSS_OFFSET_SYMBOLS))
+        return false;
+    uint32_t spelled = MAX(symbol, LZSS_RECENT_OFFSETS); // the lowest has no extra bits
+    if (UNLIKELY(!take_field(section, lzss_offset_extra_count(spelled), &field)))
+        return false;
+    uint32_t fresh = lzss_join_offset(spelled, field);
+    uint32_t recalled = *(offset - 1 - changes - symbol % LZSS_RECENT_OFFSETS);
+    __asm__("" : "+r"(fresh), "+r"(recalled)); // makes the compiler work out both
+    *offset = __builtin_expect_with_probability(symbol == spelled, 1, 0.5) ? fresh : recalled;
+    return true;
+}
+
+// The careful step: any sequence, on any processor.
 ALWAYS_INLINE bool take_sequence(lzss_section *section, lzss_batch *batch, uint32_t *offsets,
                                  size_t at) {
     uint32_t token = *section->streams[LZSS_TOKENS].next++;
     uint32_t run = lzss_token_run(token), match = lzss_token_match(token);
-    if ((run == LZSS_LONG_RUN && !add_number(section, LZSS_RUNS, &run)) ||
-        (match == LZSS_LONG_MATCH && !add_number(section, LZSS_LENGTHS, &match)) ||
-        !take_offset(section, token, offsets + at))
+    if (!add_number(section, LZSS_RUNS, LZSS_LONG_RUN, &run) ||
+        !add_number(section, LZSS_LENGTHS, LZSS_LONG_MATCH, &match) ||
+        !take_offset(section, token >= LZSS_NEW_OFFSET, offsets + at))
         return false;
     uint32_t start = section->position + run, length = match + LZSS_MIN_MATCH;
     if (run > lzss_symbols_left(section, LZSS_LITERALS) || offsets[at] == 0 ||
@@ -91,6 +100,7 @@ bool lzss_take_batch(lzss_section *restrict section, lzss_batch *restrict batch)
                 return false;
     }
     batch->end = section->position;
+    batch->literal_count = (uint32_t)(section->streams[LZSS_LITERALS].next - batch->literals);
     memset(batch->sources + count, 0, LZSS_LOOKAHEAD * sizeof *batch->sources);
     memcpy(section->history, history + count, sizeof section->history);
     return true;

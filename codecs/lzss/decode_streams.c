@@ -1,13 +1,21 @@
-// Turns an lzss stream into its symbols, decoding several Huffman parts at once.
+// Turns an lzss section's streams into symbols.
+//
+// Each Huffman symbol waits for a lookup of the one before, and it takes eight parts at once to
+// keep a core busy. Most streams have only four, so two groups of four run side by side, from
+// whichever streams, and the next group takes the place of the one that ends.
 #include "codecs/lzss/decode.h"
 
 #include "codecs/lzss/huffman.h"
 
 enum {
-    WIDE_WAYS = 2 * HUFFMAN_WAYS,
+    CACHE_LINE = 64,
+    PAIR = 2,
     ROUND_SYMBOLS = 5, // the codes that one load of eight bytes is sure to hold
     ROUND_BITS = ROUND_SYMBOLS * HUFFMAN_MAX_LENGTH,
-    ROW_SIZE = HUFFMAN_MAX_PART + 64, // rows a power of two apart would share cache sets
+    BURST_ROUNDS = 128,
+    ROW_SIZE = BURST_ROUNDS * ROUND_SYMBOLS,
+    GROUP_ROWS_SIZE = HUFFMAN_WAYS * ROW_SIZE,
+    MAX_GROUPS = LZSS_STREAMS * HUFFMAN_MAX_PARTS / HUFFMAN_WAYS,
 };
 
 // Indexed by the next bits of a part. With two arrays, neither field needs unpacking.
@@ -16,19 +24,56 @@ typedef struct {
     uint8_t symbols[HUFFMAN_LOOKUP_SIZE];
 } lookup;
 
+// What is left of a Huffman part.
 typedef struct {
-    const uint8_t *bytes;
-    uint32_t count, part_count;
-    uint32_t bounds[HUFFMAN_MAX_PARTS + 1]; // where each part starts and the last ends, in bits
-} coded_stream;
+    uint32_t position, end; // in bits, from the start of the section
+    uint8_t *out, *out_end;
+} part;
+
+// Neighbouring parts of one stream. None has fewer symbols than the last.
+typedef struct {
+    const lookup *table;
+    part parts[HUFFMAN_WAYS];
+} group;
+
+typedef struct {
+    const uint8_t *bytes; // of the section
+    size_t bit_count;     // of its streams
+    lzss_upcoming upcoming;
+    size_t group_count;
+    group groups[MAX_GROUPS];
+    lookup tables[LZSS_STREAMS];
+} workload;
+
+// No table, sound or not, is read beyond HUFFMAN_MAX_TABLE bytes. In a copy of that size the reader
+// needs no bound, and its checks compile to nothing.
+ALWAYS_INLINE uint32_t read_lengths(const uint8_t *bytes, uint32_t size, uint8_t *lengths) {
+    uint8_t padded[HUFFMAN_MAX_TABLE] = {0};
+    memcpy(padded, bytes, MIN(size, sizeof padded));
+    uint32_t table_size = huffman_read_table(padded, UINT32_MAX, lengths);
+    return table_size <= size ? table_size : 0;
+}
+
+// A bit for each of 64 symbols that has a code. The sum sets the top bit of each byte that is not
+// 0, and the product gathers those.
+ALWAYS_INLINE uint64_t used_symbols(const uint8_t *lengths) {
+    uint64_t used = 0;
+    for (size_t i = 0; i < 64; i += 8) {
+        uint64_t tops = (load64(lengths + i) + 0x7F7F7F7F7F7F7F7FU) & 0x8080808080808080U;
+        used |= tops * 0x0002040810204081U >> 56 << i;
+    }
+    return used;
+}
 
 // The entries for codes of up to n bits repeat every 2^n, so the table grows by doubling.
 ALWAYS_INLINE void fill_lookup(lookup *table, const uint8_t *lengths) {
     uint8_t by_length[HUFFMAN_MAX_LENGTH + 1][HUFFMAN_SYMBOLS];
     uint32_t counts[HUFFMAN_MAX_LENGTH + 1] = {0};
-    for (size_t symbol = 0; symbol < HUFFMAN_SYMBOLS; symbol++)
-        if (lengths[symbol])
+    for (size_t first = 0; first < HUFFMAN_SYMBOLS; first += 64)
+        for (uint64_t used = used_symbols(lengths + first); used; used &= used - 1) {
+            size_t symbol = first + (size_t)__builtin_ctzll(used);
             by_length[lengths[symbol]][counts[lengths[symbol]]++] = (uint8_t)symbol;
+        }
     table->lengths[0] = table->symbols[0] = 0;
     uint32_t code = 0;
 #pragma GCC unroll 11
@@ -44,123 +89,197 @@ ALWAYS_INLINE void fill_lookup(lookup *table, const uint8_t *lengths) {
     }
 }
 
-ALWAYS_INLINE bool find_parts(coded_stream *stream, uint32_t table_size, uint32_t size) {
-    const uint8_t *sizes = stream->bytes + table_size;
-    size_t last = stream->part_count - 1;
-    uint32_t start = table_size + (uint32_t)last * HUFFMAN_PART_SIZE_BYTES;
-    for (size_t part = 0; part < last && start <= size; part++) {
-        stream->bounds[part] = 8 * start;
-        start += load16(sizes + part * HUFFMAN_PART_SIZE_BYTES);
+// Reads the header of the Huffman stream from `start` to `end`, and adds its parts to the work.
+ALWAYS_INLINE bool add_stream(workload *work, lookup *table, uint32_t start, uint32_t end,
+                              uint8_t *symbols, uint32_t count) {
+    uint8_t lengths[HUFFMAN_SYMBOLS] = {0};
+    uint32_t table_size = read_lengths(work->bytes + start, end - start, lengths);
+    if (table_size == 0)
+        return false;
+    fill_lookup(table, lengths);
+
+    const uint8_t *sizes = work->bytes + start + table_size;
+    uint32_t last = huffman_part_count(count) - 1;
+    start += table_size + last * HUFFMAN_PART_SIZE_BYTES;
+    for (uint32_t i = 0; i <= last; i++, sizes += HUFFMAN_PART_SIZE_BYTES) {
+        if (start > end)
+            return false;
+        uint32_t next = i < last ? start + load16(sizes) : end;
+        group *home = &work->groups[work->group_count + i / HUFFMAN_WAYS];
+        home->table = table;
+        home->parts[i % HUFFMAN_WAYS] =
+            (part){8 * start, 8 * next, symbols + huffman_part_start(count, i),
+                   symbols + huffman_part_start(count, i + 1)};
+        start = next;
     }
-    stream->bounds[last] = 8 * start;
-    stream->bounds[last + 1] = 8 * size;
-    return start <= size;
+    work->group_count += (last + 1) / HUFFMAN_WAYS;
+    return true;
 }
 
 ALWAYS_INLINE uint64_t peek_bits(const uint8_t *bytes, size_t position) {
     return load64(bytes + position / 8) >> position % 8;
 }
 
-// Decodes ROUND_SYMBOLS from each part. A bit set above the codes sinks as they are shifted out,
-// which saves adding up their lengths.
-ALWAYS_INLINE void decode_round(const lookup *table, const uint8_t *bytes, size_t *positions,
-                                uint8_t *column, size_t ways) {
-#pragma GCC unroll 8
-    for (size_t way = 0; way < ways; way++) {
-        uint64_t bits = peek_bits(bytes, positions[way]) | UINT64_C(1) << 63;
-#pragma GCC unroll 5
-        for (size_t i = 0; i < ROUND_SYMBOLS; i++) {
-            size_t index = bits % HUFFMAN_LOOKUP_SIZE;
-            bits >>= table->lengths[index];
-            column[way * ROW_SIZE + i] = table->symbols[index];
-        }
-        positions[way] += (size_t)__builtin_clzll(bits);
+// A bit set above the codes sinks as they are shifted out, which saves adding up their lengths.
+// The positions are volatile to keep them out of the registers, which the bits need more.
+ALWAYS_INLINE void load_bits(uint64_t *bits, const uint8_t *bytes,
+                             const volatile uint32_t *positions) {
+#pragma GCC unroll 4
+    for (size_t way = 0; way < HUFFMAN_WAYS; way++)
+        bits[way] = peek_bits(bytes, positions[way]) | UINT64_C(1) << 63;
+}
+
+ALWAYS_INLINE void count_bits(const uint64_t *bits, volatile uint32_t *positions) {
+#pragma GCC unroll 4
+    for (size_t way = 0; way < HUFFMAN_WAYS; way++)
+        positions[way] += (uint32_t)__builtin_clzll(bits[way]);
+}
+
+// The column is volatile because a compiler would spend more on joining stores than they cost.
+ALWAYS_INLINE void decode_column(uint64_t *bits, const lookup *table, volatile uint8_t *column) {
+#pragma GCC unroll 4
+    for (size_t way = 0; way < HUFFMAN_WAYS; way++) {
+        size_t index = bits[way] % HUFFMAN_LOOKUP_SIZE;
+        bits[way] >>= table->lengths[index];
+        __asm__ volatile("" : "+r"(bits[way])); // keeps the parts interleaved
+        column[way * ROW_SIZE] = table->symbols[index];
     }
 }
 
-// How many rounds can go unchecked, though a corrupt part may run on into the slack. It is 0 only
-// once a part has passed the stream's end.
-ALWAYS_INLINE size_t safe_rounds(const coded_stream *stream, const size_t *positions, size_t ways) {
-    size_t furthest = 0, end = stream->bounds[stream->part_count];
+// Decodes ROUND_SYMBOLS from each part of one group, or of two.
+ALWAYS_INLINE void decode_round(const lookup *const *tables, const uint8_t *bytes,
+                                uint32_t *positions, uint8_t *column, bool paired) {
+    uint64_t first[HUFFMAN_WAYS], second[HUFFMAN_WAYS];
+    load_bits(first, bytes, positions);
+    if (paired)
+        load_bits(second, bytes, positions + HUFFMAN_WAYS);
+#pragma GCC unroll 5
+    for (size_t i = 0; i < ROUND_SYMBOLS; i++) {
+        decode_column(first, tables[0], column + i);
+        if (paired)
+            decode_column(second, tables[1], column + GROUP_ROWS_SIZE + i);
+    }
+    count_bits(first, positions);
+    if (paired)
+        count_bits(second, positions + HUFFMAN_WAYS);
+}
+
+// How many rounds a group can go unchecked, though a corrupt part may run on into the slack. It is
+// 0 once a part is nearly done, or has passed the end of all the streams.
+ALWAYS_INLINE size_t safe_rounds(const workload *work, const group *four) {
+    size_t furthest = 0;
+    for (size_t way = 0; way < HUFFMAN_WAYS; way++)
+        furthest = MAX(furthest, four->parts[way].position);
+    if (furthest > work->bit_count)
+        return 0;
+    const part *last = &four->parts[HUFFMAN_WAYS - 1];
+    return MIN((work->bit_count - furthest) / ROUND_BITS + CODEC_READ_SLACK / 8,
+               (size_t)(last->out_end - last->out) / ROUND_SYMBOLS);
+}
+
+// Huffman decoding leaves the memory idle, so it fetches for the stages that do not.
+ALWAYS_INLINE void prefetch_lines(lzss_span *span, ptrdiff_t count) {
+    if (span->end - span->next < count * CACHE_LINE)
+        return;
+    for (ptrdiff_t i = 0; i < count; i++)
+        __builtin_prefetch(span->next + i * CACHE_LINE, 0, 2);
+    span->next += count * CACHE_LINE;
+}
+
+// The symbols go first to rows a fixed distance apart, so that one register addresses them all.
+ALWAYS_INLINE void decode_burst(workload *work, group *const *groups, size_t group_count,
+                                size_t rounds) {
+    _Alignas(64) uint8_t rows[PAIR * GROUP_ROWS_SIZE];
+    const lookup *tables[PAIR] = {groups[0]->table, groups[group_count - 1]->table};
+    uint32_t positions[PAIR * HUFFMAN_WAYS];
+    size_t ways = group_count * HUFFMAN_WAYS, count = MIN(rounds, BURST_ROUNDS) * ROUND_SYMBOLS;
     for (size_t way = 0; way < ways; way++)
-        furthest = MAX(furthest, positions[way]);
-    return furthest > end ? 0 : (end - furthest) / ROUND_BITS + CODEC_READ_SLACK / 8;
+        positions[way] = groups[way / HUFFMAN_WAYS]->parts[way % HUFFMAN_WAYS].position;
+    for (uint8_t *column = rows; column < rows + count; column += ROUND_SYMBOLS) {
+        decode_round(tables, work->bytes, positions, column, group_count == PAIR);
+        prefetch_lines(&work->upcoming.packed, 1);
+        prefetch_lines(&work->upcoming.plain, 2);
+    }
+    __asm__("" : "+r"(count)); // knowing its bound, gcc would copy with a slow string instruction
+    for (size_t way = 0; way < ways; way++) {
+        part *one = &groups[way / HUFFMAN_WAYS]->parts[way % HUFFMAN_WAYS];
+        memcpy(one->out, rows + way * ROW_SIZE, count);
+        one->out += count;
+        one->position = positions[way];
+    }
 }
 
 // Decodes a part's last few symbols, and checks that it ends with them.
-ALWAYS_INLINE bool finish_part(const lookup *table, const uint8_t *bytes, size_t position,
-                               size_t end, uint8_t *symbols, size_t count) {
-    for (size_t i = 0; i < count && position <= end; i++) {
-        size_t index = peek_bits(bytes, position) % HUFFMAN_LOOKUP_SIZE;
-        symbols[i] = table->symbols[index];
-        position += table->lengths[index];
+ALWAYS_INLINE bool finish_part(const lookup *table, const uint8_t *bytes, part rest) {
+    while (rest.out < rest.out_end && rest.position < rest.end) {
+        size_t index = peek_bits(bytes, rest.position) % HUFFMAN_LOOKUP_SIZE;
+        *rest.out++ = table->symbols[index];
+        rest.position += table->lengths[index];
     }
-    return ROUND_UP(position, 8) == end;
+    return rest.out == rest.out_end && ROUND_UP(rest.position, 8) == rest.end;
 }
 
-// The parts go first to rows a fixed distance apart, so that one register addresses them all.
-ALWAYS_INLINE bool decode_parts(const lookup *table, const coded_stream *stream, uint32_t first,
-                                size_t ways, uint8_t *symbols) {
-    _Alignas(64) uint8_t rows[WIDE_WAYS * ROW_SIZE];
-    size_t positions[WIDE_WAYS], starts[WIDE_WAYS + 1];
-    for (uint32_t way = 0; way < ways; way++)
-        positions[way] = stream->bounds[first + way];
-    for (uint32_t way = 0; way <= ways; way++)
-        starts[way] = huffman_part_start(stream->count, first + way);
+ALWAYS_INLINE bool decode_groups(workload *work) {
+    if (work->group_count == 0)
+        return true;
+    group *pair[PAIR] = {work->groups, work->groups + 1}, *end = work->groups + work->group_count;
+    while (pair[1] < end) {
+        size_t first = safe_rounds(work, pair[0]), second = safe_rounds(work, pair[1]);
+        if (first == 0)
+            pair[0] = pair[1];
+        if (first == 0 || second == 0)
+            pair[1]++;
+        else
+            decode_burst(work, pair, PAIR, MIN(first, second));
+    }
+    for (size_t rounds; (rounds = safe_rounds(work, pair[0])) > 0;)
+        decode_burst(work, pair, 1, rounds);
 
-    size_t done = 0, shortest = starts[ways] - starts[ways - 1];
-    while (shortest - done >= ROUND_SYMBOLS) {
-        size_t rounds = safe_rounds(stream, positions, ways);
-        if (rounds == 0)
-            return false;
-        for (rounds = MIN(rounds, (shortest - done) / ROUND_SYMBOLS); rounds > 0; rounds--) {
-            decode_round(table, stream->bytes, positions, rows + done, ways);
-            done += ROUND_SYMBOLS;
-        }
-    }
-    for (size_t way = 0; way < ways; way++) {
-        uint8_t *part = symbols + starts[way];
-        memcpy(part, rows + way * ROW_SIZE, done);
-        if (!finish_part(table, stream->bytes, positions[way], stream->bounds[first + way + 1],
-                         part + done, starts[way + 1] - starts[way] - done))
-            return false;
-    }
+    for (const group *four = work->groups; four < end; four++)
+        for (size_t way = 0; way < HUFFMAN_WAYS; way++)
+            if (!finish_part(four->table, work->bytes, four->parts[way]))
+                return false;
     return true;
 }
 
-ALWAYS_INLINE bool decode_huffman(const uint8_t *bytes, uint32_t size, uint32_t count,
-                                  uint8_t *symbols) {
-    uint8_t lengths[HUFFMAN_SYMBOLS] = {0};
-    uint32_t table_size = huffman_read_table(bytes, size, lengths);
-    coded_stream stream = {.bytes = bytes, .count = count, .part_count = huffman_part_count(count)};
-    if (table_size == 0 || !find_parts(&stream, table_size, size))
-        return false;
-    lookup table;
-    fill_lookup(&table, lengths);
-    uint32_t part = 0;
-    for (; part + WIDE_WAYS <= stream.part_count; part += WIDE_WAYS)
-        if (!decode_parts(&table, &stream, part, WIDE_WAYS, symbols))
+ALWAYS_INLINE bool decode_streams(const lzss_entry *entry, const uint8_t *bytes,
+                                  uint8_t (*rooms)[LZSS_STREAM_ROOM], lzss_span *streams,
+                                  lzss_upcoming upcoming) {
+    workload work;
+    work.bytes = bytes;
+    work.upcoming = upcoming;
+    work.group_count = 0;
+    uint32_t start = 0;
+    for (size_t i = 0; i < LZSS_STREAMS; i++) {
+        uint32_t count = entry->counts[i], end = start + entry->sizes[i];
+        stream_form form = stream_form_of(count, entry->sizes[i]);
+        if (form == STREAM_CONSTANT)
+            memset(rooms[i], bytes[start], count);
+        if (form == STREAM_HUFFMAN &&
+            !add_stream(&work, &work.tables[i], start, end, rooms[i], count))
             return false;
-    return part == stream.part_count || decode_parts(&table, &stream, part, HUFFMAN_WAYS, symbols);
+        streams[i].next = form == STREAM_RAW ? bytes + start : rooms[i];
+        streams[i].end = streams[i].next + count;
+        start = end;
+    }
+    work.bit_count = (size_t)start * 8;
+    return decode_groups(&work);
 }
 
 #ifdef __x86_64__
-TARGET_AVX2 static bool decode_huffman_avx2(const uint8_t *bytes, uint32_t size, uint32_t count,
-                                            uint8_t *symbols) {
-    return decode_huffman(bytes, size, count, symbols);
+TARGET_AVX2 static bool decode_streams_avx2(const lzss_entry *entry, const uint8_t *bytes,
+                                            uint8_t (*rooms)[LZSS_STREAM_ROOM], lzss_span *streams,
+                                            lzss_upcoming upcoming) {
+    return decode_streams(entry, bytes, rooms, streams, upcoming);
 }
 #endif
 
-const uint8_t *lzss_decode_stream(const uint8_t *bytes, uint32_t size, uint32_t count,
-                                  uint8_t *room) {
-    stream_form form = stream_form_of(count, size);
-    if (form == STREAM_RAW)
-        return bytes;
-    if (form == STREAM_CONSTANT)
-        return memset(room, bytes[0], count);
+bool lzss_decode_streams(const lzss_entry *entry, const uint8_t *bytes,
+                         uint8_t (*rooms)[LZSS_STREAM_ROOM], lzss_span *streams,
+                         lzss_upcoming upcoming) {
 #ifdef __x86_64__
     if (cpu_best_tier() >= CPU_AVX2)
-        return decode_huffman_avx2(bytes, size, count, room) ? room : NULL;
+        return decode_streams_avx2(entry, bytes, rooms, streams, upcoming);
 #endif
-    return decode_huffman(bytes, size, count, room) ? room : NULL;
+    return decode_streams(entry, bytes, rooms, streams, upcoming);
 }
