@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "codecs/lzss/lzss.h"
 #include "codecs/snappy/snappy.h"
 
 static status stored_decode(const uint8_t *packed, size_t packed_size, uint8_t *plain,
@@ -17,4 +18,5 @@ static status stored_decode(const uint8_t *packed, size_t packed_size, uint8_t *
 const codec codecs[CODEC_COUNT] = {
     [CODEC_STORED] = {.name = "stored", .decode = stored_decode},
     [CODEC_SNAPPY] = {"snappy", snappy_encode, snappy_decode, snappy_encode_scratch, 0},
+    [CODEC_LZSS] = {"lzss", lzss_encode, lzss_decode, lzss_encode_scratch, LZSS_DECODE_SCRATCH},
 };

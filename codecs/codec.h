@@ -12,10 +12,11 @@
 typedef enum {
     CODEC_STORED = 0,
     CODEC_SNAPPY = 1,
+    CODEC_LZSS = 2,
     CODEC_COUNT,
 } codec_id;
 
-#define CODEC_DEFAULT CODEC_SNAPPY
+#define CODEC_DEFAULT CODEC_LZSS
 
 enum {
     LEVEL_MIN = 1,
