@@ -23,10 +23,10 @@ typedef struct {
     lzss_span packed, plain;
 } lzss_upcoming;
 
-// A section, part of the way through its sequences.
+// A section, part of the way through its sequences. CODEC_READ_SLACK bytes can be read after each
+// of its streams, and after its extra bits.
 typedef struct {
-    lzss_span
-        streams[LZSS_STREAMS]; // CODEC_READ_SLACK more can be read after each, and the extra bits
+    lzss_span streams[LZSS_STREAMS];
     const uint8_t *extra;
     size_t extra_taken, extra_count; // in bits
     uint32_t position, end;          // in the block
@@ -57,8 +57,8 @@ bool lzss_decode_streams(const lzss_entry *entry, const uint8_t *bytes,
 bool lzss_take_batch(lzss_section *section, lzss_batch *batch);
 
 // The quick part of lzss_take_batch(), for each tier that has one. It fills the batch from sequence
-// `first` on, a vector at a time, and returns where it stopped: when too few are left, or
-// at a vector with one that is rare or wrong. `offsets` are the batch's, and the history is before.
+// `first` on, a vector at a time, and returns where it stopped: when too few are left, or at a
+// vector with one that is rare or wrong. `offsets` are the batch's, and follow the history.
 size_t lzss_take_vectors_avx2(lzss_section *section, lzss_batch *batch, uint32_t *offsets,
                               size_t first);
 size_t lzss_take_vectors_avx512(lzss_section *section, lzss_batch *batch, uint32_t *offsets,

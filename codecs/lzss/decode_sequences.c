@@ -81,6 +81,8 @@ static size_t take_quickly(lzss_section *section, lzss_batch *batch, uint32_t *o
         return lzss_take_vectors_avx512(section, batch, offsets, at);
     if (tier >= CPU_AVX2)
         return lzss_take_vectors_avx2(section, batch, offsets, at);
+#else
+    (void)section, (void)batch, (void)offsets;
 #endif
     return at;
 }

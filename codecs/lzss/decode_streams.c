@@ -69,11 +69,12 @@ ALWAYS_INLINE uint64_t used_symbols(const uint8_t *lengths) {
 ALWAYS_INLINE void fill_lookup(lookup *table, const uint8_t *lengths) {
     uint8_t by_length[HUFFMAN_MAX_LENGTH + 1][HUFFMAN_SYMBOLS];
     uint32_t counts[HUFFMAN_MAX_LENGTH + 1] = {0};
-    for (size_t first = 0; first < HUFFMAN_SYMBOLS; first += 64)
+    for (size_t first = 0; first < HUFFMAN_SYMBOLS; first += 64) {
         for (uint64_t used = used_symbols(lengths + first); used; used &= used - 1) {
             size_t symbol = first + (size_t)__builtin_ctzll(used);
             by_length[lengths[symbol]][counts[lengths[symbol]]++] = (uint8_t)symbol;
         }
+    }
     table->lengths[0] = table->symbols[0] = 0;
     uint32_t code = 0;
 #pragma GCC unroll 11
@@ -107,9 +108,11 @@ ALWAYS_INLINE bool add_stream(workload *work, lookup *table, uint32_t start, uin
         uint32_t next = i < last ? start + load16(sizes) : end;
         group *home = &work->groups[work->group_count + i / HUFFMAN_WAYS];
         home->table = table;
-        home->parts[i % HUFFMAN_WAYS] =
-            (part){8 * start, 8 * next, symbols + huffman_part_start(count, i),
-                   symbols + huffman_part_start(count, i + 1)};
+        part *one = &home->parts[i % HUFFMAN_WAYS];
+        one->position = 8 * start;
+        one->end = 8 * next;
+        one->out = symbols + huffman_part_start(count, i);
+        one->out_end = symbols + huffman_part_start(count, i + 1);
         start = next;
     }
     work->group_count += (last + 1) / HUFFMAN_WAYS;

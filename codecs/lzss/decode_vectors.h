@@ -106,12 +106,12 @@ LANE_STEP lanes recall_offsets(lanes offsets, lanes ages, const uint32_t *histor
     if ((int)LANES < FURTHEST_RECENT)
         earlier =
             choose(above(every(-LANES), links), every((int32_t)history[-FURTHEST_RECENT]), earlier);
-    lane_set outside = above(every(0), links);
-    links = choose(outside, lane_numbers(), links);
+    lane_set in_history = above(every(0), links);
+    links = choose(in_history, lane_numbers(), links);
 #pragma GCC unroll 4
     for (int reach = 1; reach < LANES; reach *= 2)
         links = permute(links, links);
-    return permute(choose(outside, earlier, offsets), links);
+    return permute(choose(in_history, earlier, offsets), links);
 }
 
 LANE_STEP lanes ages_of(lane_set changes, lanes symbols) {
