@@ -1,6 +1,7 @@
 // The table of codecs on the GPU.
 #include "cuda/codec.cuh"
 
+#include "cuda/lzss/lzss.cuh"
 #include "cuda/pack.cuh"
 #include "cuda/snappy/snappy.cuh"
 
@@ -12,4 +13,6 @@ const GpuCodec gpu_codecs[CODEC_COUNT] = {
     {nullptr, nullptr, nullptr, no_scratch, unpack_stored},
     {snappy_gpu_pieces, snappy_gpu_encode_scratch, snappy_gpu_encode, no_scratch,
      snappy_gpu_decode},
+    {lzss_gpu_pieces, lzss_gpu_encode_scratch, lzss_gpu_encode, lzss_gpu_decode_scratch,
+     lzss_gpu_decode},
 };

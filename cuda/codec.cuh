@@ -18,18 +18,20 @@ struct DeviceBlock {
     status result;
 };
 
-// The blocks of one run. Decoding, they may have different codecs, and each skips the others'.
+// The blocks of one run, whose plain buffers follow one another. Decoding, they may have different
+// codecs, and each skips the others'.
 struct Blocks {
     DeviceBlock *items;
     uint32_t count;
-    uint32_t largest; // plain size
+    uint32_t largest;    // plain size
+    size_t plain_extent; // from the first block's start to the last one's aligned end
 };
 
 // The most that a run may hold, for sizing scratch.
 struct RunLimits {
     size_t blocks;
     size_t block_size;
-    size_t plain_bytes;
+    size_t plain_extent;
 };
 
 // An encoder leaves each payload in pieces, wherever it likes; they are joined on the device.
@@ -65,11 +67,12 @@ struct GpuCodec {
     uint32_t (*pieces_per_block)(size_t block_size);
     size_t (*encode_scratch)(RunLimits limits, const encode_params &params);
     // Sets pieces_per_block(blocks.largest) pieces for each block; the unneeded ones are empty.
+    // It may give a block up by setting its codec to CODEC_STORED.
     void (*encode)(Blocks blocks, const encode_params &params, Piece *pieces, void *scratch,
                    cudaStream_t stream);
     size_t (*decode_scratch)(RunLimits limits);
-    // Sets `result` for a block that breaks the codec's rules. `host` is a copy of the blocks.
-    void (*decode)(Blocks blocks, const DeviceBlock *host, void *scratch, cudaStream_t stream);
+    // Sets `result` for a block that breaks the codec's rules.
+    void (*decode)(Blocks blocks, void *scratch, cudaStream_t stream);
 };
 
 // Indexed by codec_id.

@@ -63,7 +63,8 @@ RunLimits limits_of(const task &what, size_t capacity, size_t batch_count) {
     size_t per_batch =
         what.decode ? size_t{BATCH_MAX_BLOCKS} : DIVIDE_UP(capacity, what.block_size);
     size_t block_size = what.decode ? capacity : what.block_size;
-    return {per_batch * batch_count, block_size, capacity * batch_count};
+    size_t blocks = per_batch * batch_count;
+    return {blocks, block_size, capacity * batch_count + blocks * ALIGNMENT};
 }
 
 size_t scratch_size(const task &what, RunLimits limits) {
@@ -79,12 +80,11 @@ Buffers lay_out(Arena &arena, const task &what, size_t capacity, size_t batch_co
     RunLimits limits = limits_of(what, capacity, batch_count);
     size_t pieces =
         what.decode ? 0 : gpu_codecs[what.params.codec].pieces_per_block(what.block_size);
-    size_t padding = limits.blocks * ALIGNMENT;
     return {
         arena.take<DeviceBlock>(limits.blocks),
         arena.take<Piece>(limits.blocks * pieces),
-        arena.take<uint8_t>(limits.plain_bytes + padding),
-        arena.take<uint8_t>(limits.plain_bytes + padding + batch_count * BATCH_SLACK),
+        arena.take<uint8_t>(limits.plain_extent),
+        arena.take<uint8_t>(limits.plain_extent + batch_count * BATCH_SLACK),
         arena.take<uint8_t>(scratch_size(what, limits)),
         limits.blocks,
     };
@@ -131,7 +131,7 @@ cudaError_t open_lane(gpu_lane &lane, size_t capacity, size_t batch_count) {
 
 // Gives each block an aligned place on the device, whatever its place on the host.
 Blocks describe(const gpu_lane &lane, Run run) {
-    Blocks blocks = {lane.buffers.blocks, 0, 0};
+    Blocks blocks = {lane.buffers.blocks, 0, 0, 0};
     uint8_t *plain = lane.buffers.plain;
     uint8_t *packed = lane.buffers.packed;
     for (const batch *work : run) {
@@ -150,6 +150,7 @@ Blocks describe(const gpu_lane &lane, Run run) {
         if (!lane.what.decode)
             packed += ROUND_UP(batch_plain_size(work) + work->block_count * BLOCK_GAP, ALIGNMENT);
     }
+    blocks.plain_extent = static_cast<size_t>(plain - lane.buffers.plain);
     return blocks;
 }
 
@@ -176,7 +177,7 @@ void launch_decoders(const gpu_lane &lane, Blocks blocks) {
         present[lane.host_blocks[i].codec] = true;
     for (size_t id = 0; id < CODEC_COUNT; id++)
         if (present[id])
-            gpu_codecs[id].decode(blocks, lane.host_blocks, lane.buffers.scratch, lane.stream);
+            gpu_codecs[id].decode(blocks, lane.buffers.scratch, lane.stream);
 }
 
 void launch_encoder(const gpu_lane &lane, Blocks blocks) {

@@ -21,6 +21,10 @@ struct Words {
     DEVICE_INLINE uint32_t operator[](uint32_t index) const {
         return __funnelshift_r(aligned[index], aligned[index + 1], shift);
     }
+
+    DEVICE_INLINE uint64_t first_eight() const {
+        return uint64_t{(*this)[1]} << 32 | (*this)[0];
+    }
 };
 
 // How many leading bytes two words share, given their xor: 0 to 4.
@@ -59,4 +63,32 @@ DEVICE_INLINE void copy_bytes(uint8_t *to, const uint8_t *from, uint32_t size, u
         Words words(from + head - skew + 16 * i, skew);
         reinterpret_cast<uint4 *>(to + head)[i] = {words[0], words[1], words[2], words[3]};
     }
+}
+
+// Each lane has a run to copy. Short ones go side by side; the warp shares each longer one.
+DEVICE_INLINE void warp_copy_runs(uint8_t *out, uint32_t to, const uint8_t *in, uint32_t from,
+                                  uint32_t run) {
+    constexpr uint32_t SHORT_RUN = 12;
+    if (run <= SHORT_RUN)
+        for (uint32_t i = 0; i < run; i += 4) {
+            uint32_t word = Words(in, from + i)[0];
+#pragma unroll
+            for (uint32_t j = 0; j < 4; j++)
+                if (i + j < run)
+                    out[to + i + j] = static_cast<uint8_t>(word >> 8 * j);
+        }
+    for (uint32_t rest = lanes_where(run > SHORT_RUN); rest; rest &= rest - 1) {
+        uint32_t owner = lowest_bit(rest);
+        uint8_t *target = out + from_lane(to, owner);
+        const uint8_t *source = in + from_lane(from, owner);
+        uint32_t size = from_lane(run, owner);
+        if (size > WARP)
+            copy_bytes(target, source, size, lane_id(), WARP);
+        else if (lane_id() < size)
+            target[lane_id()] = source[lane_id()];
+    }
+}
+
+DEVICE_INLINE void prefetch(const void *address) {
+    asm volatile("prefetch.global.L1 [%0];" ::"l"(address));
 }

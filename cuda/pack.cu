@@ -12,20 +12,18 @@ constexpr uint32_t STORED_SHARE = 64 << 10;
 __global__ void place_pieces(Blocks blocks, Piece *pieces, uint32_t pieces_per_block) {
     DeviceBlock &item = blocks.items[blockIdx.x];
     pieces += size_t{blockIdx.x} * pieces_per_block;
-    uint32_t total = 0;
+    WarpCursor payload = {0};
     for (uint32_t first = 0; first < pieces_per_block; first += WARP) {
         uint32_t index = first + lane_id();
-        uint32_t size = index < pieces_per_block ? pieces[index].size : 0;
-        uint32_t end = total + warp_running_sum(size);
+        uint32_t at = payload.take(index < pieces_per_block ? pieces[index].size : 0);
         if (index < pieces_per_block)
-            pieces[index].at = end - size;
-        total = from_lane(end, WARP - 1);
+            pieces[index].at = at;
     }
-    if (lane_id() == 0) {
-        item.packed_size = min(total, item.plain_size);
-        if (total >= item.plain_size)
-            item.codec = CODEC_STORED;
-    }
+    if (lane_id() != 0)
+        return;
+    if (payload.position >= item.plain_size)
+        item.codec = CODEC_STORED;
+    item.packed_size = item.codec == CODEC_STORED ? item.plain_size : payload.position;
 }
 
 // A warp for each block adds up those before it in its batch.
@@ -81,7 +79,7 @@ void pack_blocks(Blocks blocks, Piece *pieces, uint32_t pieces_per_block, cudaSt
                                                                                 pieces_per_block);
 }
 
-void unpack_stored(Blocks blocks, const DeviceBlock *, void *, cudaStream_t stream) {
+void unpack_stored(Blocks blocks, void *, cudaStream_t stream) {
     uint32_t shares = DIVIDE_UP(blocks.largest, STORED_SHARE);
     copy_stored<<<blocks.count * shares, COPY_THREADS, 0, stream>>>(blocks, shares);
 }

@@ -7,4 +7,4 @@
 void pack_blocks(Blocks blocks, Piece *pieces, uint32_t pieces_per_block, cudaStream_t stream);
 
 // The decoder of stored blocks.
-void unpack_stored(Blocks blocks, const DeviceBlock *host, void *scratch, cudaStream_t stream);
+void unpack_stored(Blocks blocks, void *scratch, cudaStream_t stream);

@@ -97,3 +97,21 @@ DEFINE_WARP_REDUCTION(warp_or, __reduce_or_sync, a | b)
 DEFINE_WARP_REDUCTION(warp_xor, __reduce_xor_sync, a ^ b)
 DEFINE_WARP_REDUCTION(warp_sum, __reduce_add_sync, a + b)
 DEFINE_WARP_REDUCTION(warp_max, __reduce_max_sync, max(a, b))
+
+// Hands out consecutive ranges to the lanes, in order, over any number of rounds.
+struct WarpCursor {
+    uint32_t position;
+
+    DEVICE_INLINE uint32_t take(uint32_t size) {
+        uint32_t end = position + warp_running_sum(size);
+        position = from_lane(end, WARP - 1);
+        return end - size;
+    }
+
+    DEVICE_INLINE uint32_t take_one_if(bool wanted) {
+        uint32_t takers = lanes_where(wanted);
+        uint32_t mine = position + count_bits(takers & lanes_below());
+        position += count_bits(takers);
+        return mine;
+    }
+};

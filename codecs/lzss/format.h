@@ -89,7 +89,7 @@ SHARED_INLINE uint64_t lzss_section_size(const lzss_entry *entry) {
 SHARED_INLINE uint32_t lzss_token(uint32_t run, uint32_t length, bool new_offset) {
     return MIN(run, (uint32_t)LZSS_LONG_RUN) |
            MIN(length - LZSS_MIN_MATCH, (uint32_t)LZSS_LONG_MATCH) << 2 |
-           (new_offset ? LZSS_NEW_OFFSET : 0U);
+           (uint32_t)(new_offset ? LZSS_NEW_OFFSET : 0);
 }
 
 SHARED_INLINE uint32_t lzss_token_run(uint32_t token) {

@@ -184,7 +184,7 @@ __global__ void __launch_bounds__(WARPS *WARP)
 
 } // namespace
 
-void snappy_gpu_decode(Blocks blocks, const DeviceBlock *, void *, cudaStream_t stream) {
+void snappy_gpu_decode(Blocks blocks, void *, cudaStream_t stream) {
     uint32_t per_block = snappy_piece_count(blocks.largest);
     snappy_decode_pieces<<<DIVIDE_UP(blocks.count * per_block, WARPS), WARPS * WARP, 0, stream>>>(
         blocks, per_block);

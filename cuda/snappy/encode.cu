@@ -11,7 +11,6 @@ namespace {
 constexpr uint32_t HASH_BITS = 12;
 constexpr uint32_t PROBE = 16; // bytes that a lane compares by itself
 constexpr uint32_t WARPS = 2;
-constexpr uint32_t SHORT_RUN = 12; // literals that a lane copies by itself
 // A match saves at least a byte, and a run of literals costs a second one only past 60 bytes.
 constexpr uint32_t SLOT = ROUND_UP(SNAPPY_PIECE + SNAPPY_PIECE / 32, 16);
 
@@ -122,27 +121,6 @@ struct Writer {
         }
     }
 
-    DEVICE_INLINE void copy_literals(uint32_t to, uint32_t from, uint32_t run) const {
-        if (run <= SHORT_RUN)
-            for (uint32_t i = 0; i < run; i += 4) {
-                uint32_t word = Words(in, from + i)[0];
-#pragma unroll
-                for (uint32_t j = 0; j < 4; j++)
-                    if (i + j < run)
-                        out[to + i + j] = static_cast<uint8_t>(word >> 8 * j);
-            }
-        for (uint32_t rest = lanes_where(run > SHORT_RUN); rest; rest &= rest - 1) {
-            uint32_t owner = lowest_bit(rest);
-            uint8_t *target = out + from_lane(to, owner);
-            const uint8_t *source = in + from_lane(from, owner);
-            uint32_t size = from_lane(run, owner);
-            if (size > WARP)
-                copy_bytes(target, source, size, lane_id(), WARP);
-            else if (lane_id() < size)
-                target[lane_id()] = source[lane_id()];
-        }
-    }
-
     DEVICE_INLINE void flush() {
         uint32_t end = mine.start + mine.length;
         uint32_t run_start = __shfl_up_sync(ALL_LANES, end, 1);
@@ -157,7 +135,7 @@ struct Writer {
         uint32_t out_end = written + warp_running_sum(size);
         uint8_t *literals = put_literal_header(out + out_end - size, run);
         copies.write(literals + run);
-        copy_literals(static_cast<uint32_t>(literals - out), run_start, run);
+        warp_copy_runs(out, static_cast<uint32_t>(literals - out), in, run_start, run);
         written = from_lane(out_end, WARP - 1);
         covered = from_lane(end, held - 1);
         held = 0;

@@ -7,4 +7,4 @@ uint32_t snappy_gpu_pieces(size_t block_size);
 size_t snappy_gpu_encode_scratch(RunLimits limits, const encode_params &params);
 void snappy_gpu_encode(Blocks blocks, const encode_params &params, Piece *pieces, void *scratch,
                        cudaStream_t stream);
-void snappy_gpu_decode(Blocks blocks, const DeviceBlock *host, void *scratch, cudaStream_t stream);
+void snappy_gpu_decode(Blocks blocks, void *scratch, cudaStream_t stream);

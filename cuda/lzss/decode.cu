@@ -1,0 +1,84 @@
+// The lzss decoder on the GPU: lays out its memory, reads the directories, and runs its stages.
+#include "cuda/lzss/lzss.cuh"
+
+#include "cuda/lzss/decoder.cuh"
+
+namespace lzss {
+namespace {
+
+Decoding lay_out(Arena &arena, size_t block_count, size_t plain_extent) {
+    auto one_for_each = [=](uint32_t bytes) {
+        return Decoding::place(plain_extent, block_count, bytes);
+    };
+    Decoding job = {};
+    job.progress = arena.take<BlockProgress>(block_count);
+    job.tickets_taken = arena.take<uint32_t>(1);
+    job.section_list = arena.take<PlacedSection>(one_for_each(LZSS_BYTES_PER_SECTION));
+    for (uint32_t i = 0; i < LZSS_STREAMS; i++)
+        job.streams[i] = arena.take<uint8_t>(one_for_each(i == LZSS_LITERALS ? 1 : LZSS_MIN_MATCH));
+    job.sequence_list = arena.take<Sequence>(one_for_each(LZSS_MIN_MATCH));
+    job.tile_list = arena.take<uint32_t>(one_for_each(TILE));
+    return job;
+}
+
+DEVICE_INLINE bool read_directory(const Decoding &job, uint32_t block) {
+    const DeviceBlock &item = job.blocks.items[block];
+    uint32_t count = load16(item.packed);
+    WarpCursor packed = {LZSS_COUNT_SIZE + count * LZSS_ENTRY_SIZE};
+    if (packed.position > item.packed_size || count > lzss_max_sections(item.plain_size))
+        return false;
+    WarpCursor plain = {0}, literals = {0}, sequences = {0};
+    for (uint32_t first = 0; first < count; first += WARP) {
+        uint32_t number = first + lane_id();
+        lzss_entry entry = {};
+        if (number < count)
+            entry = lzss_read_entry(item.packed + LZSS_COUNT_SIZE + number * LZSS_ENTRY_SIZE);
+        uint64_t size = lzss_section_size(&entry);
+        // Bounded one by one, the sizes of a round cannot wrap their sums.
+        if (any_lane(number < count && (!lzss_entry_is_sound(&entry) || size > item.packed_size ||
+                                        entry.plain_size > item.plain_size)))
+            return false;
+        PlacedSection section = {
+            entry, packed.take(static_cast<uint32_t>(size)), plain.take(entry.plain_size),
+            literals.take(entry.counts[LZSS_LITERALS]), sequences.take(entry.counts[LZSS_TOKENS])};
+        if (packed.position > item.packed_size || plain.position > item.plain_size)
+            return false;
+        if (number < count)
+            job.sections(block)[number] = section;
+    }
+    if (lane_id() == 0) {
+        job.progress[block] = {count, sequences.position, 0};
+        job.sequences(block)[sequences.position] = {item.plain_size, item.plain_size, 0,
+                                                    item.plain_size - literals.position};
+    }
+    return packed.position == item.packed_size && plain.position == item.plain_size;
+}
+
+// A warp for each block, and a lane for each entry.
+__global__ void read_directories(Decoding job) {
+    if (blockIdx.x == 0 && lane_id() == 0)
+        *job.tickets_taken = 0;
+    if (job.blocks.items[blockIdx.x].codec == CODEC_LZSS && !read_directory(job, blockIdx.x))
+        job.reject(blockIdx.x);
+}
+
+} // namespace
+} // namespace lzss
+
+using namespace lzss;
+
+size_t lzss_gpu_decode_scratch(RunLimits limits) {
+    Arena measure;
+    lay_out(measure, limits.blocks, limits.plain_extent);
+    return measure.size();
+}
+
+void lzss_gpu_decode(Blocks blocks, void *scratch, cudaStream_t stream) {
+    Arena arena(scratch);
+    Decoding job = lay_out(arena, blocks.count, blocks.plain_extent);
+    job.blocks = blocks;
+    read_directories<<<blocks.count, WARP, 0, stream>>>(job);
+    decode_streams(job, stream);
+    decode_sequences(job, stream);
+    build_output(job, stream);
+}

@@ -1,0 +1,183 @@
+// Builds the output from checked sequences.
+//
+// A match may copy bytes that were themselves copied, so a block looks serial. But most of the work
+// on a tile is to trace each byte back to a literal or to a byte before the tile, and that needs no
+// data. All tiles do it side by side; only the last step, a gather, waits for the tile before.
+#include <cuda/atomic>
+
+#include "cuda/lzss/decoder.cuh"
+
+namespace lzss {
+namespace {
+
+constexpr uint32_t THREADS = 512;
+constexpr uint32_t BYTES = TILE / THREADS; // for each thread
+constexpr uint32_t WORDS = TILE / 32;
+constexpr uint32_t LOADS_AT_ONCE = 16;
+static_assert(WORDS == THREADS, "a thread for each word of the map");
+
+// A byte's source. A root takes it from a literal or from an earlier tile. Any other byte points
+// at one in its own tile, and is traced once that one is a root.
+constexpr uint32_t TRACED = 1U << 15;
+constexpr uint32_t EARLIER = 1U << 30, LITERAL = 1U << 31;
+constexpr uint32_t INDEX = EARLIER - 1;
+
+struct TileMemory {
+    union {
+        uint16_t pointers[TILE];
+        alignas(16) uint8_t bytes[TILE];
+    };
+    uint2 map[WORDS]; // a bit for each byte at which a sequence ends, and the sequence before those
+    uint32_t warp_totals[THREADS / WARP];
+    uint32_t ticket;
+};
+
+DEVICE_INLINE uint32_t byte_of(uint32_t step) {
+    return step * THREADS + threadIdx.x;
+}
+
+// A thread for each tile, and one for the end of the last.
+__global__ void find_tile_sequences(Decoding job, uint32_t tiles) {
+    uint32_t unit = blockIdx.x * blockDim.x + threadIdx.x;
+    uint32_t block = unit / (tiles + 1), tile = unit % (tiles + 1);
+    if (block >= job.blocks.count || !job.is_pending(block) ||
+        tile > DIVIDE_UP(job.blocks.items[block].plain_size, TILE))
+        return;
+    const Sequence *sequences = job.sequences(block);
+    uint32_t low = 0, high = job.progress[block].sequence_count;
+    while (low < high) {
+        uint32_t middle = (low + high) / 2;
+        if (sequences[middle].match_end > tile * TILE)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    job.tiles(block)[tile] = low;
+}
+
+DEVICE_INLINE void map_sequences(TileMemory &memory, const Sequence *sequences, uint32_t first,
+                                 uint32_t end, uint32_t tile_start) {
+    memory.map[threadIdx.x].x = 0;
+    __syncthreads();
+    for (uint32_t i = first + threadIdx.x; i < end; i += THREADS) {
+        uint32_t at = sequences[i].match_end - tile_start;
+        if (at < TILE)
+            atomicOr(&memory.map[at / 32].x, 1U << at % 32);
+    }
+    __syncthreads();
+    WarpCursor ended = {0};
+    uint32_t before = first + ended.take(count_bits(memory.map[threadIdx.x].x));
+    if (lane_id() == 0)
+        memory.warp_totals[threadIdx.x / WARP] = ended.position;
+    __syncthreads();
+    before += warp_sum(lane_id() < threadIdx.x / WARP ? memory.warp_totals[lane_id()] : 0);
+    memory.map[threadIdx.x].y = before;
+    __syncthreads();
+}
+
+DEVICE_INLINE uint32_t first_source(Sequence sequence, uint32_t at, uint32_t tile_start) {
+    if (at < sequence.match_start)
+        return LITERAL | (at - sequence.literal_lag);
+    uint32_t from = at - sequence.offset;
+    return from < tile_start ? EARLIER | from : from - tile_start;
+}
+
+// Each round doubles how far back a byte has been traced.
+DEVICE_INLINE void trace_to_roots(TileMemory &memory, uint32_t (&sources)[BYTES]) {
+    for (bool untraced = true; __syncthreads_or(untraced);) {
+        uint32_t lowest = TRACED;
+#pragma unroll
+        for (uint32_t step = 0; step < BYTES; step++) {
+            if (sources[step] < TRACED)
+                sources[step] = memory.pointers[sources[step]];
+            lowest = min(lowest, sources[step]);
+        }
+        untraced = lowest < TRACED;
+        __syncthreads();
+#pragma unroll
+        for (uint32_t step = 0; step < BYTES; step++)
+            if (sources[step] < EARLIER)
+                memory.pointers[byte_of(step)] = static_cast<uint16_t>(sources[step]);
+    }
+}
+
+// Loads go past the multiprocessor's own cache, which may predate the bytes.
+DEVICE_INLINE void fetch_roots(TileMemory &memory, const uint32_t (&sources)[BYTES], uint32_t kind,
+                               const uint8_t *from) {
+#pragma unroll
+    for (uint32_t first = 0; first < BYTES; first += LOADS_AT_ONCE) {
+        uint8_t values[LOADS_AT_ONCE];
+#pragma unroll
+        for (uint32_t i = 0; i < LOADS_AT_ONCE; i++)
+            if (sources[first + i] & kind)
+                values[i] = __ldcg(from + (sources[first + i] & INDEX));
+#pragma unroll
+        for (uint32_t i = 0; i < LOADS_AT_ONCE; i++)
+            if (sources[first + i] & kind)
+                memory.bytes[byte_of(first + i)] = values[i];
+    }
+}
+
+DEVICE_INLINE void write_tile(TileMemory &memory, const uint32_t (&sources)[BYTES], uint8_t *out,
+                              uint32_t size) {
+    __syncthreads();
+#pragma unroll
+    for (uint32_t step = 0; step < BYTES; step++)
+        if (sources[step] < EARLIER)
+            memory.bytes[byte_of(step)] = memory.bytes[sources[step] - TRACED];
+    __syncthreads();
+    // The block's buffer is padded to whole vectors.
+    for (uint32_t i = threadIdx.x; 16 * i < size; i += THREADS)
+        reinterpret_cast<uint4 *>(out)[i] = reinterpret_cast<const uint4 *>(memory.bytes)[i];
+    __syncthreads();
+}
+
+// A thread block for each tile, and a thread for each byte of a row of them. Tiles are dealt out
+// in order, round the blocks, so the tile that one waits for is always running or done.
+__global__ void __launch_bounds__(THREADS, 2) build_tiles(Decoding job) {
+    __shared__ TileMemory memory;
+    if (threadIdx.x == 0)
+        memory.ticket = atomicAdd(job.tickets_taken, 1);
+    __syncthreads();
+    uint32_t block = memory.ticket % job.blocks.count, tile = memory.ticket / job.blocks.count;
+    uint32_t start = tile * TILE, plain_size = job.blocks.items[block].plain_size;
+    if (!job.is_pending(block) || start >= plain_size)
+        return;
+    const Sequence *sequences = job.sequences(block);
+    map_sequences(memory, sequences, job.tiles(block)[tile], job.tiles(block)[tile + 1], start);
+
+    uint32_t sources[BYTES];
+#pragma unroll
+    for (uint32_t step = 0; step < BYTES; step++) {
+        uint32_t byte = byte_of(step);
+        uint2 word = memory.map[byte / 32];
+        Sequence sequence = sequences[word.y + count_bits(word.x << (WARP - 1 - lane_id()))];
+        sources[step] =
+            start + byte < plain_size ? first_source(sequence, start + byte, start) : LITERAL;
+        memory.pointers[byte] = static_cast<uint16_t>(min(sources[step], TRACED | byte));
+    }
+    trace_to_roots(memory, sources);
+    fetch_roots(memory, sources, LITERAL, job.literals(block));
+
+    cuda::atomic_ref<uint32_t, cuda::thread_scope_device> done(job.progress[block].tiles_done);
+    if (threadIdx.x == 0)
+        while (done.load(cuda::memory_order_acquire) < tile)
+            ;
+    __syncthreads();
+    uint8_t *out = in_global(job.blocks.items[block].plain);
+    fetch_roots(memory, sources, EARLIER, out);
+    write_tile(memory, sources, out + start, min(plain_size - start, TILE));
+    if (threadIdx.x == 0)
+        done.store(tile + 1, cuda::memory_order_release);
+}
+
+} // namespace
+
+void build_output(const Decoding &job, cudaStream_t stream) {
+    uint32_t tiles = DIVIDE_UP(job.blocks.largest, TILE);
+    find_tile_sequences<<<DIVIDE_UP(job.blocks.count * (tiles + 1), WARP), WARP, 0, stream>>>(
+        job, tiles);
+    build_tiles<<<job.blocks.count * tiles, THREADS, 0, stream>>>(job);
+}
+
+} // namespace lzss

@@ -1,0 +1,86 @@
+// The stages of the lzss decoder on the GPU, and the memory through which they pass their work.
+// A stage that finds a fault sets the block's result, and later stages leave that block alone.
+#pragma once
+
+#include "codecs/lzss/format.h"
+#include "cuda/codec.cuh"
+#include "cuda/memory.cuh"
+
+namespace lzss {
+
+constexpr uint32_t TILE = 16 << 10; // bytes of output that a thread block builds at once
+
+struct PlacedSection {
+    lzss_entry entry;
+    uint32_t packed_at, plain_at, literals_at, sequences_at; // within the block
+};
+
+// A match and the literals before it, which include those left at the end of an earlier section.
+struct alignas(16) Sequence {
+    uint32_t match_start, match_end, offset;
+    uint32_t literal_lag; // a literal's position less its index
+};
+
+struct BlockProgress {
+    uint32_t section_count, sequence_count;
+    uint32_t tiles_done;
+};
+
+// A block's share of each array follows from where its plain bytes lie, with some to spare.
+struct Decoding {
+    Blocks blocks;
+    BlockProgress *progress;
+    uint32_t *tickets_taken;
+    PlacedSection *section_list;
+    uint8_t *streams[LZSS_STREAMS];
+    Sequence *sequence_list; // and one more for the literals at the end
+    uint32_t *tile_list;     // the first sequence that ends past each tile's start
+
+    static __host__ __device__ size_t place(size_t plain_at, size_t block, uint32_t bytes_each) {
+        return plain_at / bytes_each + 2 * block;
+    }
+    DEVICE_INLINE size_t place(uint32_t block, uint32_t bytes_each) const {
+        return place(static_cast<size_t>(blocks.items[block].plain - blocks.items[0].plain), block,
+                     bytes_each);
+    }
+
+    DEVICE_INLINE bool is_pending(uint32_t block) const {
+        return blocks.items[block].codec == CODEC_LZSS && blocks.items[block].result == STATUS_OK;
+    }
+    DEVICE_INLINE void reject(uint32_t block) const {
+        blocks.items[block].result = STATUS_BAD_PAYLOAD;
+    }
+    DEVICE_INLINE PlacedSection *sections(uint32_t block) const {
+        return section_list + place(block, LZSS_BYTES_PER_SECTION);
+    }
+    DEVICE_INLINE uint8_t *literals(uint32_t block) const {
+        return streams[LZSS_LITERALS] + place(block, 1);
+    }
+    DEVICE_INLINE uint8_t *symbols(uint32_t block, const PlacedSection &section,
+                                   uint32_t stream) const {
+        if (stream == LZSS_LITERALS)
+            return literals(block) + section.literals_at;
+        return streams[stream] + place(block, LZSS_MIN_MATCH) + section.sequences_at;
+    }
+    DEVICE_INLINE Sequence *sequences(uint32_t block) const {
+        return sequence_list + place(block, LZSS_MIN_MATCH);
+    }
+    DEVICE_INLINE uint32_t *tiles(uint32_t block) const {
+        return tile_list + place(block, TILE);
+    }
+};
+
+// Where a stream starts in the payload. Stream LZSS_STREAMS is the extra bits.
+DEVICE_INLINE uint32_t stream_start(const PlacedSection &section, uint32_t stream) {
+    uint32_t at = section.packed_at;
+    for (uint32_t i = 0; i < stream; i++)
+        at += section.entry.sizes[i];
+    return at;
+}
+
+// In order, after the directory.
+void decode_streams(const Decoding &job, cudaStream_t stream);
+void decode_sequences(const Decoding &job, cudaStream_t stream);
+void build_output(const Decoding &job, cudaStream_t stream);
+
+} // namespace lzss
