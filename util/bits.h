@@ -1,9 +1,7 @@
 // Bit fields in a stream of bytes, lowest bit first, for headers on either device.
 #pragma once
 
-#include <stdint.h>
-
-#include "util/portable.h"
+#include "util/bytes.h"
 
 // The place of the highest set bit. `value` is not 0.
 SHARED_INLINE uint32_t floor_log2(uint32_t value) {
@@ -28,9 +26,12 @@ typedef struct {
 
 // The next 17 bits at least.
 SHARED_INLINE uint32_t field_peek(const field_reader *reader) {
-    uint32_t word = 0;
-    for (uint32_t i = 0, at = reader->position / 8; i < 3; i++, at++)
-        word |= at < reader->size ? (uint32_t)reader->bytes[at] << 8 * i : 0;
+    uint32_t at = reader->position / 8, word = 0;
+    if (at + 4 <= reader->size)
+        word = load32(reader->bytes + at);
+    else
+        for (uint32_t i = 0; at + i < reader->size; i++)
+            word |= (uint32_t)reader->bytes[at + i] << 8 * i;
     return word >> reader->position % 8;
 }
 

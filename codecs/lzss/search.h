@@ -63,8 +63,8 @@ typedef struct {
 SHARED_INLINE lzss_level lzss_level_of(int level) {
     const lzss_level levels[LEVEL_MAX] = {
         {0, 1, 0, 32, 32, 4, 4},
-        {0, 1, 1, 32, 32, 4, 4},
-        {0, 2, 2, 32, 32, 2, 4},
+        {0, 2, 1, 32, 32, 4, 4},
+        {0, 2, 2, 32, 64, 2, 4},
         {2, 2, 1, 4, 64, 2, LZSS_ROW_PREFIX},
         {4, 2, 2, 4, 128, 2, LZSS_ROW_PREFIX},
         {8, 2, 2, 4, 256, 2, LZSS_ROW_PREFIX},

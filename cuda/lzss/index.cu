@@ -1,81 +1,97 @@
 // Gives every position its candidates: from a hash table, or by a counting sort into rows.
 //
-// Both need a table in shared memory to see positions in order. So a thread block hashes a tile of
-// them in parallel, and its warps then take turns at the table, each with a burst of accesses that
-// do not wait for one another.
+// Both need a table in shared memory to see positions in order. So the warps of a thread block hash
+// bursts of positions side by side, and pass the table round: each makes all its burst's accesses
+// without waiting for any, and then lets the next warp in.
 #include "cuda/lzss/encoder.cuh"
 
 namespace lzss {
 namespace {
 
-constexpr uint32_t WARPS = 16;
-constexpr uint32_t THREADS = WARPS * WARP;
-constexpr uint32_t BURST = 16; // positions for each thread
-constexpr uint32_t TILE = THREADS * BURST;
+constexpr uint32_t RING_WARPS = 15; // each needs a barrier of its own, and there are no more
+constexpr uint32_t RING_THREADS = RING_WARPS * WARP;
+constexpr uint32_t STEPS = 16; // positions for each lane in a burst
+constexpr uint32_t BURST = STEPS * WARP;
+constexpr uint32_t THREADS = 512;
 constexpr uint32_t NONE = ~0U;
-static_assert(CHUNK % TILE == 0 && LZSS_REGION % TILE == 0 && LZSS_TABLE_LAG == WARP, "");
+static_assert(CHUNK % BURST == 0 && LZSS_REGION % BURST == 0 && LZSS_TABLE_LAG == WARP, "");
 
 extern __shared__ uint32_t table[];
 
-DEVICE_INLINE uint32_t position_in(uint32_t tile, uint32_t step) {
-    return tile + (threadIdx.x / WARP * BURST + step) * WARP + lane_id();
-}
-
-template <typename Burst> DEVICE_INLINE void take_turns(Burst burst) {
-    uint32_t warp = warp_in_block();
-#pragma unroll 1
-    for (uint32_t turn = 0; turn < WARPS; turn++) {
-        if (turn == warp)
-            burst();
-        __syncthreads();
-    }
-}
-
 DEVICE_INLINE void clear_table(uint32_t words) {
-    for (uint32_t i = threadIdx.x; i < words; i += THREADS)
+    for (uint32_t i = threadIdx.x; i < words; i += RING_THREADS)
         table[i] = 0;
     __syncthreads();
 }
 
-// Positions past `end` load the last one's bytes, so that no load waits for a branch.
-template <typename Hash>
-DEVICE_INLINE void hash_tile(const uint8_t *in, uint32_t tile, uint32_t end,
-                             uint32_t (&keys)[BURST], Hash hash) {
-    prefetch(in + min(tile + TILE + BURST * threadIdx.x, end));
+// A burst's bytes, spread over the warp's registers.
+struct BurstBytes {
+    uint32_t words[STEPS / 4 + 1];
+
+    DEVICE_INLINE BurstBytes(const uint8_t *in, uint32_t burst, uint32_t end) {
 #pragma unroll
-    for (uint32_t step = 0; step < BURST; step++) {
-        uint32_t at = position_in(tile, step);
-        uint32_t key = hash(Words(in, min(at, end)).first_eight());
-        keys[step] = at < end ? key : NONE;
+        for (uint32_t i = 0; i < COUNT_OF(words); i++)
+            words[i] = reinterpret_cast<const uint32_t *>(
+                in)[min(burst / 4 + i * WARP + lane_id(), end / 4 + 2)];
+    }
+
+    // Those at this lane's position in a step.
+    DEVICE_INLINE uint64_t eight(uint32_t step) const {
+        bool wraps = step % 4 == 3 && lane_id() < 2;
+        uint32_t offered = wraps ? words[step / 4 + 1] : words[step / 4];
+        uint32_t first = step % 4 * 8 + lane_id() / 4, shift = 8 * lane_id();
+        uint32_t a = from_lane(offered, first), b = from_lane(offered, first + 1);
+        uint32_t c = from_lane(offered, first + 2);
+        return uint64_t{__funnelshift_r(b, c, shift)} << 32 | __funnelshift_r(a, b, shift);
+    }
+};
+
+// For each position from `first` to `end`: `prepare` it from its bytes, `visit` the table with it,
+// in order, and `finish` it. `prepare` is told if it only fills up the last burst.
+template <typename Prepare, typename Visit, typename Finish>
+DEVICE_INLINE void pass_table_round(const uint8_t *in, uint32_t first, uint32_t end,
+                                    Prepare prepare, Visit visit, Finish finish) {
+    uint32_t warp = warp_in_block();
+    BurstBytes bytes(in, first + warp * BURST, end);
+    for (uint32_t burst = first + warp * BURST; burst < end; burst += RING_WARPS * BURST) {
+        uint32_t at = burst + lane_id();
+        decltype(prepare(0, true)) items[STEPS];
+#pragma unroll
+        for (uint32_t step = 0; step < STEPS; step++)
+            items[step] = prepare(bytes.eight(step), at + step * WARP < end);
+        bytes = BurstBytes(in, burst + RING_WARPS * BURST, end);
+        if (burst > first)
+            asm volatile("bar.sync %0, %1;" ::"r"(1 + warp), "n"(2 * WARP) : "memory");
+#pragma unroll
+        for (uint32_t step = 0; step < STEPS; step++)
+            visit(items[step], at + step * WARP);
+        if (burst + BURST < end)
+            asm volatile("bar.arrive %0, %1;" ::"r"(1 + (warp + 1) % RING_WARPS), "n"(2 * WARP)
+                         : "memory");
+#pragma unroll
+        for (uint32_t step = 0; step < STEPS; step++)
+            finish(items[step], at + step * WARP);
     }
 }
 
-// A thread block for each region.
-__global__ void __launch_bounds__(THREADS, 2) find_in_table(Encoding job, uint32_t regions) {
+// A thread block for each region. Positions past the end come last, so entering them does no harm.
+__global__ void __launch_bounds__(RING_THREADS, 2) find_in_table(Encoding job, uint32_t regions) {
     uint32_t block = blockIdx.x / regions, first = blockIdx.x % regions * LZSS_REGION;
     uint32_t end = min(first + LZSS_REGION, lzss_search_end(job.plain_size(block)));
     if (!job.is_searched(block) || first >= end)
         return;
     uint32_t *lookup = job.lookup_of(block);
     clear_table(1 << LZSS_TABLE_BITS);
-    for (uint32_t tile = first; tile < end; tile += TILE) {
-        uint32_t slots[BURST], found[BURST];
-        hash_tile(job.plain(block), tile, end, slots,
-                  [](uint64_t bytes) { return lzss_table_slot(bytes); });
-        take_turns([&] {
-#pragma unroll
-            for (uint32_t step = 0; step < BURST; step++) {
-                found[step] = table[slots[step] % (1 << LZSS_TABLE_BITS)];
-                __syncwarp();
-                if (slots[step] != NONE && lane_id() % 2 == 0)
-                    atomicMax(&table[slots[step]], position_in(tile, step));
-                __syncwarp();
-            }
-        });
-#pragma unroll
-        for (uint32_t step = 0; step < BURST; step++)
-            lookup[position_in(tile, step)] = found[step];
-    }
+    pass_table_round(
+        job.plain(block), first, end, [](uint64_t bytes, bool) { return lzss_table_slot(bytes); },
+        [](uint32_t &slot_then_candidate, uint32_t at) {
+            uint32_t *slot = &table[slot_then_candidate];
+            slot_then_candidate = *slot;
+            __syncwarp();
+            atomicMax(slot, lane_id() % 2 ? 0 : at);
+            __syncwarp();
+        },
+        [=](uint32_t candidate, uint32_t at) { lookup[at] = candidate; });
 }
 
 DEVICE_INLINE uint32_t count_in(uint32_t pair, uint32_t row) {
@@ -96,7 +112,7 @@ DEVICE_INLINE uint32_t rank_in_order(uint32_t row, uint32_t before, uint32_t aft
 
 // A thread block for each chunk, or for each part of its rows if the counts of all do not fit in
 // shared memory. Leaves each row's count, and each position's rank within its chunk and row.
-__global__ void __launch_bounds__(THREADS) count_rows(Encoding job, uint32_t parts) {
+__global__ void __launch_bounds__(RING_THREADS, 1) count_rows(Encoding job, uint32_t parts) {
     uint32_t unit = blockIdx.x / parts, part_rows = ROWS / parts;
     uint32_t first_row = blockIdx.x % parts * part_rows;
     uint32_t block = unit / job.chunks, chunk = unit % job.chunks;
@@ -105,33 +121,32 @@ __global__ void __launch_bounds__(THREADS) count_rows(Encoding job, uint32_t par
         return;
     uint32_t *lookup = job.lookup_of(block);
     clear_table(part_rows / 2);
-    for (uint32_t tile = chunk * CHUNK; tile < end; tile += TILE) {
-        uint32_t rows[BURST], before[BURST], after[BURST];
-        hash_tile(job.plain(block), tile, end, rows, [=](uint64_t bytes) {
+    struct Counted {
+        uint32_t row, pair, increment, before, after;
+    };
+    pass_table_round(
+        job.plain(block), chunk * CHUNK, end,
+        [=](uint64_t bytes, bool real) {
             uint32_t row = lzss_row(lzss_row_hash(bytes)) - first_row;
-            return row < part_rows ? row : NONE;
+            bool mine = real && row < part_rows;
+            return Counted{mine ? row : NONE, (row & (part_rows - 1)) / 2,
+                           uint32_t{mine} << row % 2 * 16, 0, 0};
+        },
+        [](Counted &item, uint32_t) {
+            item.before = atomicAdd(&table[item.pair], item.increment);
+            __syncwarp();
+            item.after = table[item.pair];
+            __syncwarp();
+        },
+        [=](Counted item, uint32_t at) {
+            uint32_t rank = rank_in_order(item.row, count_in(item.before, item.row),
+                                          count_in(item.after, item.row));
+            if (item.row != NONE)
+                lookup[at] = rank;
         });
-        take_turns([&] {
-#pragma unroll
-            for (uint32_t step = 0; step < BURST; step++) {
-                uint32_t *pair = &table[(rows[step] & (part_rows - 1)) / 2];
-                before[step] = atomicAdd(pair, rows[step] == NONE ? 0 : 1U << rows[step] % 2 * 16);
-                __syncwarp();
-                after[step] = *pair;
-                __syncwarp();
-            }
-        });
-#pragma unroll
-        for (uint32_t step = 0; step < BURST; step++) {
-            uint32_t row = rows[step];
-            uint32_t rank =
-                rank_in_order(row, count_in(before[step], row), count_in(after[step], row));
-            if (row != NONE)
-                lookup[position_in(tile, step)] = rank;
-        }
-    }
+    __syncthreads();
     uint2 *counts = reinterpret_cast<uint2 *>(job.row_starts(block, chunk) + first_row);
-    for (uint32_t i = threadIdx.x; i < part_rows / 2; i += THREADS)
+    for (uint32_t i = threadIdx.x; i < part_rows / 2; i += RING_THREADS)
         counts[i] = {count_in(table[i], 0), count_in(table[i], 1)};
 }
 
@@ -151,11 +166,19 @@ __global__ void place_rows(Encoding job) {
     WarpCursor room = {0};
     uint32_t start = room.take(total);
     start += from_lane(lane_id() ? 0 : atomicAdd(&job.states[block].rows_taken, room.position), 0);
-#pragma unroll 8
-    for (uint32_t chunk = 0; chunk < chunks; chunk++) {
-        uint32_t count = column[chunk * ROWS];
-        column[chunk * ROWS] = start;
-        start += count;
+    // A store would hold up the next load, so loads go in groups.
+    constexpr uint32_t GROUP = 8;
+    for (uint32_t first = 0; first < chunks; first += GROUP) {
+        uint32_t counts[GROUP];
+#pragma unroll
+        for (uint32_t i = 0; i < GROUP; i++)
+            counts[i] = column[min(first + i, chunks - 1) * ROWS];
+#pragma unroll
+        for (uint32_t i = 0; i < GROUP; i++) {
+            if (first + i < chunks)
+                column[(first + i) * ROWS] = start;
+            start += counts[i];
+        }
     }
 }
 
@@ -199,7 +222,7 @@ void launch_with_table(void (*kernel)(Encoding, uint32_t), uint32_t grid, size_t
                        const Encoding &job, uint32_t argument, cudaStream_t stream) {
     cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                          static_cast<int>(table_size));
-    kernel<<<grid, THREADS, table_size, stream>>>(job, argument);
+    kernel<<<grid, RING_THREADS, table_size, stream>>>(job, argument);
 }
 
 } // namespace

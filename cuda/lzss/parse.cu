@@ -5,39 +5,33 @@ namespace lzss {
 namespace {
 
 constexpr uint32_t WARPS = 2;
-constexpr uint32_t PARSE_BLOCKS = 16;
+constexpr uint32_t RESIDENT_BLOCKS = 24; // holds the compiler to 40 registers
 constexpr uint32_t ROW_LANES = 8; // for each position
 
-// The best option so far. Its key orders options by gain and then by their order.
-struct Option {
-    uint32_t key = 0, offset = 0;
+// An option as a number that orders options by gain, and then by their order; 0 for none. The
+// first two in order are the recent offsets.
+constexpr uint32_t RECENTS = 2;
 
-    DEVICE_INLINE uint32_t gain() const {
-        return key >> 18;
-    }
-    DEVICE_INLINE uint32_t length() const {
-        return key & 511;
-    }
+DEVICE_INLINE uint32_t make_key(int gain, uint32_t order, uint32_t length, uint32_t min_length) {
+    uint32_t key = static_cast<uint32_t>(gain) << 18 | (511 - order) << 9 | length;
+    return gain > 0 && length >= min_length ? key : 0;
+}
 
-    DEVICE_INLINE void keep_better(uint32_t other_key, uint32_t other_offset) {
-        offset = other_key > key ? other_offset : offset;
-        key = max(key, other_key);
-    }
+DEVICE_INLINE uint32_t gain_of(uint32_t key) {
+    return key >> 18;
+}
 
-    DEVICE_INLINE void consider(int its_gain, uint32_t order, uint32_t its_length,
-                                uint32_t its_offset) {
-        if (its_gain > 0)
-            keep_better(static_cast<uint32_t>(its_gain) << 18 | (511 - order) << 9 | its_length,
-                        its_offset);
-    }
+DEVICE_INLINE uint32_t order_of(uint32_t key) {
+    return 511 - (key >> 9 & 511);
+}
 
-    // Among the `lanes` neighbours that work on one position.
-    template <uint32_t lanes> DEVICE_INLINE void agree() {
-#pragma unroll
-        for (int distance = 1; distance < static_cast<int>(lanes); distance *= 2)
-            keep_better(__shfl_xor_sync(ALL_LANES, key, distance),
-                        __shfl_xor_sync(ALL_LANES, offset, distance));
-    }
+DEVICE_INLINE uint32_t length_of(uint32_t key) {
+    return key & 511;
+}
+
+struct Candidates {
+    uint32_t key = 0;                     // the best of this lane's position
+    uint32_t own_key = 0, own_offset = 0; // the best that this lane tried
 };
 
 // The bytes at one position, and how far others agree with them.
@@ -87,74 +81,107 @@ template <uint32_t lanes> struct Parser {
     uint32_t latest = 0, second_latest = 0; // offsets; 0 for none
     uint32_t previous_start = first, previous_end = first, floor = first;
 
-    DEVICE_INLINE void try_recent(const Needle &needle, uint32_t age, Option &best) const {
-        uint32_t offset = age ? second_latest : latest;
-        if (age >= level.recents || offset - 1 >= needle.at)
-            return;
-        uint32_t length = needle.length_at(offset);
-        if (length >= level.min_recent)
-            best.consider(lzss_recent_gain(length, age), age, length, offset);
+    // Positions past the end search with no room, and so find nothing.
+    DEVICE_INLINE uint32_t position_in(uint32_t window) const {
+        return min(window + lane_id() / lanes, end - 1);
     }
 
-    DEVICE_INLINE void try_candidate(const Needle &needle, uint32_t position, uint32_t order,
-                                     Option &best) const {
-        uint32_t offset = needle.at - position;
-        uint32_t length = needle.length_at(offset);
-        if (length >= level.min_candidate)
-            best.consider(lzss_candidate_gain(length, offset), 2 + order, length, offset);
+    DEVICE_INLINE uint32_t room_in(uint32_t window) const {
+        uint32_t at = window + lane_id() / lanes;
+        return at < end ? min(level.horizon, reach - at) : 0;
     }
 
-    DEVICE_INLINE Option search_table(const Needle &needle, uint32_t candidate) const {
-        Option best;
+    DEVICE_INLINE void try_candidate(const Needle &needle, uint32_t offset, uint32_t order,
+                                     Candidates &found) const {
+        uint32_t length = needle.length_at(offset);
+        uint32_t key = make_key(lzss_candidate_gain(length, offset), RECENTS + order, length,
+                                level.min_candidate);
+        found.own_offset = key > found.own_key ? offset : found.own_offset;
+        found.own_key = max(found.own_key, key);
+    }
+
+    DEVICE_INLINE Candidates search_table(const Needle &needle, uint32_t candidate) const {
+        Candidates found;
         if (candidate < needle.at)
-            try_candidate(needle, candidate, 0, best);
-        try_recent(needle, 0, best);
-        try_recent(needle, 1, best);
-        return best;
+            try_candidate(needle, needle.at - candidate, 0, found);
+        found.key = found.own_key;
+        return found;
     }
 
-    DEVICE_INLINE Option search_row(const Needle &needle, uint32_t place) const {
-        uint32_t member = lane_id() % lanes;
-        uint32_t depth = min(level.depth, place);
+    DEVICE_INLINE Candidates search_row(const Needle &needle, uint32_t place) const {
+        uint32_t depth = min(level.depth, place), member = lane_id() % lanes;
         uint32_t mine = lzss_row_entry(
             lzss_row_hash(uint64_t{needle.head[1]} << 32 | needle.head[0]), needle.at);
         auto entry_at = [&](uint32_t order) {
             return order < depth ? rows[place - 1 - order] : mine;
         };
-        auto is_candidate = [&](uint32_t entry) {
-            return entry < mine && (mine - entry) % 256 == 0;
-        };
-
-        Option best;
+        Candidates found;
         uint32_t entry = entry_at(member);
-        try_recent(needle, member, best);
+#pragma unroll 1
         for (uint32_t round = 0; round < level.depth; round += lanes) {
-            uint32_t next = entry_at(round + lanes + member);
-            if (is_candidate(entry) &&
-                (round == 0 || needle.may_exceed(best.length(), (mine - entry) / 256)))
-                try_candidate(needle, entry / 256, round + member, best);
-            best.agree<lanes>();
+            uint32_t next = entry_at(round + lanes + member), offset = (mine - entry) / 256;
+            bool same_tag = entry < mine && (mine - entry) % 256 == 0;
+            if (same_tag && (round == 0 || needle.may_exceed(length_of(found.key), offset)))
+                try_candidate(needle, offset, round + member, found);
+            found.key = found.own_key;
+#pragma unroll
+            for (int distance = 1; distance < static_cast<int>(lanes); distance *= 2)
+                found.key = max(found.key, __shfl_xor_sync(ALL_LANES, found.key, distance));
             entry = next;
         }
-        return best;
+        return found;
     }
 
-    // Positions past the end search with no room, and so find nothing.
-    DEVICE_INLINE Option search(uint32_t cursor) const {
-        uint32_t wanted = cursor + lane_id() / lanes;
-        uint32_t at = min(wanted, end - 1);
-        uint32_t looked_up = lookup[at];
-        prefetch(lookup + min(cursor + WARP + 2 * lane_id(), end - 1));
-        Needle needle(in, at, wanted < end ? min(level.horizon, reach - at) : 0);
+    DEVICE_INLINE Candidates search(uint32_t window, uint32_t looked_up) const {
+        prefetch(lookup + min(window + 2 * WARP + 2 * lane_id(), end - 1));
+        Needle needle(in, position_in(window), room_in(window));
         return lanes == 1 ? search_table(needle, looked_up) : search_row(needle, looked_up);
     }
 
-    // The first position that no later one puts off, as far as this group shows; or GROUP.
-    DEVICE_INLINE uint32_t first_settled(uint32_t gain) const {
-        bool beaten_by_next = __shfl_down_sync(ALL_LANES, gain, lanes) > gain + 1;
-        bool beaten_by_second = __shfl_down_sync(ALL_LANES, gain, 2 * lanes) > gain + 2;
-        bool put_off = (level.lazy >= 1 && beaten_by_next) || (level.lazy >= 2 && beaten_by_second);
-        return lowest_bit(lanes_where(gain > 0 && !put_off)) / lanes;
+    // A bit for each of 32 bytes that equals the one `offset` back.
+    DEVICE_INLINE uint32_t repeats(uint32_t from, uint32_t offset) const {
+        uint32_t at = min(from + lane_id(), reach);
+        return lanes_where(in[at] == in[max(at, offset) - offset]);
+    }
+
+    // One comparison of the window gives the lengths at all its positions.
+    DEVICE_INLINE uint32_t recent_key(uint32_t window, uint32_t mask, uint32_t offset,
+                                      uint32_t age) const {
+        uint32_t length = lowest_bit(~(mask >> lane_id() / lanes));
+        if (mask >> (GROUP - 1) == ALL_LANES >> (GROUP - 1) && offset) {
+            uint32_t beyond = 0;
+            for (uint32_t run = WARP; run == WARP && beyond + WARP < GROUP + level.horizon;
+                 beyond += run)
+                run = lowest_bit(~repeats(window + WARP + beyond, offset));
+            length += length + lane_id() / lanes == WARP ? beyond : 0;
+        }
+        length = offset ? min(length, room_in(window)) : 0;
+        return make_key(lzss_recent_gain(length, age), age, length, level.min_recent);
+    }
+
+    DEVICE_INLINE uint32_t search_recents(uint32_t window) const {
+        uint32_t mask = repeats(window, latest);
+        if (level.recents == 1)
+            return recent_key(window, mask, latest, 0);
+        uint32_t second_mask = repeats(window, second_latest);
+        return max(recent_key(window, mask, latest, 0),
+                   recent_key(window, second_mask, second_latest, 1));
+    }
+
+    // The first position from `lowest` that no later one puts off, as far as this window shows.
+    DEVICE_INLINE uint32_t first_settled(uint32_t gain, uint32_t lowest) const {
+        bool put_off = false;
+        if (level.lazy >= 1)
+            put_off = __shfl_down_sync(ALL_LANES, gain, lanes) > gain + 1;
+        if (level.lazy >= 2)
+            put_off |= __shfl_down_sync(ALL_LANES, gain, 2 * lanes) > gain + 2;
+        return lowest_bit(lanes_where(gain > 0 && !put_off) & ALL_LANES << lowest * lanes) / lanes;
+    }
+
+    DEVICE_INLINE uint32_t offset_of(uint32_t key, uint32_t chosen, Candidates found) const {
+        uint32_t order = order_of(key);
+        uint32_t offset = from_lane(found.own_offset, chosen * lanes + (order - RECENTS) % lanes);
+        return order >= RECENTS ? offset : order ? second_latest : latest;
     }
 
     DEVICE_INLINE uint32_t extend_backwards(uint32_t start, uint32_t offset) const {
@@ -167,10 +194,7 @@ template <uint32_t lanes> struct Parser {
         return start;
     }
 
-    DEVICE_INLINE void accept(uint32_t at, uint32_t length, uint32_t offset) {
-        uint32_t stop = at + length;
-        if (length == level.horizon)
-            stop += warp_match_length(in, stop, offset, reach);
+    DEVICE_INLINE void accept(uint32_t at, uint32_t stop, uint32_t offset) {
         uint32_t start = extend_backwards(at, offset);
         if (start < previous_end && start < previous_start + LZSS_SWALLOW) {
             count--;
@@ -187,19 +211,37 @@ template <uint32_t lanes> struct Parser {
         latest = offset;
     }
 
+    // A wide window's candidates serve for as many matches as start in it.
     DEVICE_INLINE void run() {
-        for (uint32_t cursor = first; cursor < end;) {
-            Option best = search(cursor);
-            uint32_t chosen = first_settled(best.gain());
-            if (chosen == GROUP) {
+        if (first >= end)
+            return;
+        uint32_t cursor = first, window = first, looked_up = lookup[position_in(first)];
+        Candidates found;
+        while (cursor < end) {
+            uint32_t key = search_recents(window);
+            if (cursor == window)
+                found = search(window, looked_up);
+            key = max(key, found.key);
+            uint32_t chosen = first_settled(gain_of(key), cursor - window);
+            uint32_t at = window + chosen, offset = 0;
+            if (chosen + level.lazy < GROUP) {
+                key = from_lane(key, chosen * lanes);
+                offset = offset_of(key, chosen, found);
+                cursor = at + length_of(key);
+                if (length_of(key) == level.horizon)
+                    cursor += warp_match_length(in, cursor, offset, reach);
+            } else if (chosen < GROUP) {
+                cursor = at;
+            } else if (cursor == window) {
                 cursor += lzss_stride(GROUP, cursor - previous_end);
-            } else if (chosen + level.lazy >= GROUP) {
-                cursor += chosen;
-            } else {
-                accept(cursor + chosen, from_lane(best.length(), chosen * lanes),
-                       from_lane(best.offset, chosen * lanes));
-                cursor = previous_end;
             }
+            // The next window's load overlaps with those of the backward extension.
+            if (lanes > 1 || !offset || cursor + 4 > window + GROUP) {
+                window = cursor;
+                looked_up = lookup[position_in(window)];
+            }
+            if (offset)
+                accept(at, cursor, offset);
         }
     }
 };
@@ -208,7 +250,7 @@ template <uint32_t lanes> struct Parser {
 // only where the parse leads, which is a fraction of all positions, and so can afford to follow
 // each candidate far.
 template <uint32_t lanes>
-__global__ void __launch_bounds__(WARPS *WARP, PARSE_BLOCKS)
+__global__ void __launch_bounds__(WARPS *WARP, RESIDENT_BLOCKS)
     parse(const __grid_constant__ Encoding job) {
     uint32_t block = warp_in_grid() / job.segments, segment = warp_in_grid() % job.segments;
     if (block >= job.blocks.count || !job.is_searched(block))
