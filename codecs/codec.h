@@ -33,9 +33,17 @@ enum {
     CODEC_WRITE_SLACK = 128 << 10,
 };
 
+typedef enum {
+    DELTA_AUTO,
+    DELTA_ON,
+    DELTA_OFF,
+} delta_choice;
+
 typedef struct {
     codec_id codec;
     int level;
+    unsigned value_size; // of the numbers in the input: 1, 2, 4 or 8 bytes, or 0 to find out
+    delta_choice delta;
 } encode_params;
 
 // Sizes are 1 to BLOCK_SIZE_MAX. Scratch is aligned to 64 bytes and holds any values.

@@ -41,6 +41,12 @@ typedef struct {
     uint32_t pending, pending_count;
 } field_writer;
 
+SHARED_INLINE field_writer field_writer_to(uint8_t *bytes) {
+    field_writer writer = {NULL, 0, 0, 0};
+    writer.bytes = bytes;
+    return writer;
+}
+
 // `count` is at most 24.
 SHARED_INLINE void field_put(field_writer *writer, uint32_t value, uint32_t count) {
     writer->pending |= value << writer->pending_count;

@@ -102,11 +102,12 @@ SHARED_INLINE uint32_t huffman_choose_lengths(const uint32_t *keys, uint32_t use
     huffman_count_depths(spare, used, at_depth);
     huffman_limit_depths(at_depth);
     uint32_t bits = 0;
-    for (uint32_t length = HUFFMAN_MAX_LENGTH; length > 0; length--)
+    for (uint32_t length = HUFFMAN_MAX_LENGTH; length > 0; length--) {
         for (uint32_t i = 0; i < at_depth[length]; i++, keys++) {
             lengths[*keys & 0xFF] = (uint8_t)length;
             bits += (*keys >> 8) * length;
         }
+    }
     return bits;
 }
 
@@ -142,7 +143,7 @@ SHARED_INLINE void huffman_put_number(field_writer *writer, uint32_t zeros, uint
 
 // Returns the table's size.
 SHARED_INLINE uint32_t huffman_write_table(const uint8_t *lengths, uint8_t *table) {
-    field_writer writer = {table, 0, 0, 0};
+    field_writer writer = field_writer_to(table);
     uint32_t previous = HUFFMAN_FIRST_LENGTH, gap = 0;
     for (uint32_t symbol = 0; symbol < HUFFMAN_SYMBOLS; symbol++) {
         uint32_t length = lengths[symbol];
