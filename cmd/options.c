@@ -15,12 +15,14 @@
 enum {
     OPERAND = 1,
     OPTION_CODEC = UCHAR_MAX + 1,
+    OPTION_DELTA,
     OPTION_DEVICE,
     OPTION_HELP,
     OPTION_JSON,
     OPTION_LIST_DEVICES,
     OPTION_MEMORY,
     OPTION_STATS,
+    OPTION_TYPE,
 };
 
 // The leading '-' keeps the words in order, so that each option can be traced to its word.
@@ -33,6 +35,7 @@ static const struct option long_options[] = {
     {"codec", required_argument, NULL, OPTION_CODEC},
     {"compress", no_argument, NULL, 'z'},
     {"decompress", no_argument, NULL, 'd'},
+    {"delta", required_argument, NULL, OPTION_DELTA},
     {"device", required_argument, NULL, OPTION_DEVICE},
     {"fast", no_argument, NULL, '0' + LEVEL_MIN},
     {"force", no_argument, NULL, 'f'},
@@ -49,6 +52,7 @@ static const struct option long_options[] = {
     {"test", no_argument, NULL, 't'},
     {"threads", required_argument, NULL, 'T'},
     {"to-stdout", no_argument, NULL, 'c'},
+    {"type", required_argument, NULL, OPTION_TYPE},
     {"uncompress", no_argument, NULL, 'd'},
     {"verbose", no_argument, NULL, 'v'},
     {"version", no_argument, NULL, 'V'},
@@ -93,6 +97,18 @@ static bool set_level(parser *state, int level) {
     return true;
 }
 
+static bool choose_among(const char *const *names, size_t count, const char *option,
+                         const char *name, size_t *index) {
+    char list[128] = "";
+    for (*index = 0; *index < count; ++*index) {
+        if (strcmp(name, names[*index]) == 0)
+            return true;
+        size_t length = strlen(list);
+        snprintf(list + length, sizeof list - length, "%s%s", length ? ", " : "", names[*index]);
+    }
+    return message_error(option, "'%s' is not one of %s", name, list);
+}
+
 static bool set_codec(options *parsed, const char *name) {
     codec_id *chosen = &parsed->pipeline.what.params.codec;
     *chosen = CODEC_DEFAULT;
@@ -103,6 +119,28 @@ static bool set_codec(options *parsed, const char *name) {
         if (strcmp(name, codecs[*chosen].name) == 0)
             return true;
     return message_error("--codec", "'%s' is not one of %s", name, help_codec_names());
+}
+
+// Codecs take values by their bits, so only the size in a type's name counts.
+static bool set_type(options *parsed, const char *name) {
+    static const char *const types[] = {"u8",  "i8",  "u16", "i16",  "u32", "i32",
+                                        "u64", "i64", "f16", "bf16", "f32", "f64"};
+    size_t index;
+    if (!choose_among(types, COUNT_OF(types), "--type", name, &index))
+        return false;
+    unsigned long bits = strtoul(name + strcspn(name, "0123456789"), NULL, 10);
+    parsed->pipeline.what.params.value_size = (unsigned)(bits / CHAR_BIT);
+    return true;
+}
+
+static bool set_delta(options *parsed, const char *name) {
+    static const char *const choices[] = {
+        [DELTA_AUTO] = "auto", [DELTA_ON] = "on", [DELTA_OFF] = "off"};
+    size_t index;
+    if (!choose_among(choices, COUNT_OF(choices), "--delta", name, &index))
+        return false;
+    parsed->pipeline.what.params.delta = (delta_choice)index;
+    return true;
 }
 
 static bool set_device(options *parsed, const char *origin, const char *name) {
@@ -198,6 +236,10 @@ static bool apply_option(parser *state, int option) {
         return set_memory(parsed, optarg);
     case OPTION_CODEC:
         return set_codec(parsed, optarg);
+    case OPTION_TYPE:
+        return set_type(parsed, optarg);
+    case OPTION_DELTA:
+        return set_delta(parsed, optarg);
     case OPTION_DEVICE:
         state->device = optarg;
         return true;

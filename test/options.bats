@@ -56,12 +56,14 @@ source "$BATS_TEST_DIRNAME/helpers/common.bash"
 }
 
 @test "encoder options are ignored with -d" {
-    gcz -c text | gcz -9 --codec=snappy -B1M -d | cmp - text
+    gcz -c text | gcz -9 --codec=snappy --type=u32 --delta=on -B1M -d | cmp - text
 }
 
 @test "a wrong value lists the right ones" {
     fails_with "--codec: 'zip' is not one of auto, snappy*" gcz --codec=zip text
     fails_with "--codec: 'stored' is not one of *" gcz --codec=stored text
+    fails_with "--type: 'u24' is not one of u8, i8, *, bf16, f32, f64" gcz --type=u24 text
+    fails_with "--delta: 'yes' is not one of auto, on, off" gcz --delta=yes text
     for device in tpu gpu: gpu:-1 gpu:1x gpu:4294967296 ''; do
         fails_with "--device: '$device' is not one of auto, cpu, gpu, gpu:N" gcz --device="$device" text
     done
