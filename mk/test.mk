@@ -1,13 +1,19 @@
 # Builds and runs the tests.
 
 UNIT_OBJECTS := $(call objects_of,$(call sources_in,test/unit,c))
+REFERENCE_MAIN := $(wildcard test/reference/main.c)
+REFERENCE_OBJECTS := $(call objects_of,$(filter-out $(REFERENCE_MAIN),$(call sources_in,test/reference,c)))
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 
-$(BUILD)/unit-tests: $(UNIT_OBJECTS) $(LIBRARY_OBJECTS) $(BUILD)/link.settings
+$(BUILD)/unit-tests: $(UNIT_OBJECTS) $(REFERENCE_OBJECTS) $(LIBRARY_OBJECTS) $(BUILD)/link.settings
 	$(LINK) -o $@ $(filter %.o,$^) -lsnappy $(LIBS)
 
+# The bats tests look for it beside gcz.
+$(BUILD)/gcz-reference: $(call objects_of,$(REFERENCE_MAIN)) $(REFERENCE_OBJECTS) $(BUILD)/link.settings
+	$(LINK) -o $@ $(filter %.o,$^)
+
 .PHONY: test test-sanitized
-test: all $(BUILD)/unit-tests
+test: all $(BUILD)/unit-tests $(BUILD)/gcz-reference
 	@GCZ=$(abspath $(BUILD)/gcz) test/run $(BUILD)/unit-tests $(sort $(wildcard test/*.bats))
 
 # The sanitizers see only host code, and the CUDA driver clashes with ASan's address space.

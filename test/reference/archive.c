@@ -1,0 +1,149 @@
+// Frames, records and the table of codecs, as the DESCRIPTION of man/gcz.5 gives them.
+#include "test/reference/decoder.h"
+
+enum {
+    FRAME_HEADER_SIZE = 24,
+    RECORD_HEADER_SIZE = 28,
+    SMALLEST_BLOCK_SIZE = 65536,
+    LARGEST_BLOCK_SIZE = 16777216,
+
+    KIND_BLOCK = 1,
+    KIND_END = 2,
+    KIND_SKIPPABLE = 3,
+
+    STORED = 0,
+};
+
+static void (*const decoders[])(ref_input *payload, ref_output *block) = {
+    [STORED] = ref_decode_stored,
+    [1] = ref_decode_snappy,
+    [2] = ref_decode_lzss,
+};
+
+static const reference_verdict valid = {REFERENCE_VALID, "valid"};
+
+// Extends `crc`, the CRC of the bytes before these.
+static uint32_t crc_of(uint32_t crc, const uint8_t *bytes, size_t size) {
+    crc = ~crc;
+    for (size_t i = 0; i < size; i++) {
+        crc ^= bytes[i];
+        for (unsigned bit = 0; bit < 8; bit++)
+            crc = crc >> 1 ^ (crc & 1 ? 0x82F63B78 : 0);
+    }
+    return ~crc;
+}
+
+static void require_known(bool known, const char *reason) {
+    if (!known)
+        ref_reject(REFERENCE_NEWER, reason);
+}
+
+static void require_known_codec(uint64_t codec) {
+    require_known(codec < sizeof decoders / sizeof decoders[0], "a reserved codec");
+}
+
+static void decode_payload(uint64_t codec, ref_input payload, ref_output block) {
+    require_known_codec(codec);
+    payload.if_short = "the payload is cut off";
+    decoders[codec](&payload, &block);
+    require(block.size == block.limit, "too few plain bytes");
+    require(payload.left == 0, "the payload has bytes left over");
+}
+
+// Returns the fields before the header's CRC.
+static ref_input take_header(ref_input *archive, size_t size) {
+    ref_input fields = ref_take_bytes(archive, size - 4, "");
+    require(ref_take_number(archive, 4) == crc_of(0, fields.next, fields.left),
+            "a header's CRC is wrong");
+    return fields;
+}
+
+typedef struct {
+    uint64_t block_size, plain_offset;
+    uint32_t crc_of_checks;
+} frame;
+
+static frame take_frame_header(ref_input *archive) {
+    ref_input fields = take_header(archive, FRAME_HEADER_SIZE);
+    require(ref_take_number(&fields, 4) == 0x5A434789, "the magic is wrong");
+    require_known(ref_take_number(&fields, 1) == 1, "a reserved version");
+    require_known(ref_take_number(&fields, 3) == 0, "a reserved flag");
+    uint64_t block_size = ref_take_number(&fields, 4);
+    require(block_size >= SMALLEST_BLOCK_SIZE && block_size <= LARGEST_BLOCK_SIZE,
+            "the block size is out of range");
+    return (frame){.block_size = block_size};
+}
+
+typedef struct {
+    uint64_t kind, codec, plain_offset, plain_size, packed_size, check;
+} record;
+
+static record take_record_header(ref_input *archive) {
+    ref_input fields = take_header(archive, RECORD_HEADER_SIZE);
+    require(ref_take_number(&fields, 2) == 0xB7C9, "a record's mark is wrong");
+    record header;
+    header.kind = ref_take_number(&fields, 1);
+    header.codec = ref_take_number(&fields, 1);
+    header.plain_offset = ref_take_number(&fields, 8);
+    header.plain_size = ref_take_number(&fields, 4);
+    header.packed_size = ref_take_number(&fields, 4);
+    header.check = ref_take_number(&fields, 4);
+    require_known(header.kind >= KIND_BLOCK && header.kind <= KIND_SKIPPABLE, "a reserved kind");
+    if (header.kind == KIND_BLOCK)
+        require_known_codec(header.codec);
+    return header;
+}
+
+static void decode_block(frame *within, record header, ref_input payload, FILE *content) {
+    static uint8_t plain[LARGEST_BLOCK_SIZE];
+    require(header.plain_size >= 1 && header.plain_size <= within->block_size,
+            "a block's plain size is out of range");
+    require(header.codec == STORED
+                ? header.packed_size == header.plain_size
+                : header.packed_size >= 1 && header.packed_size < header.plain_size,
+            "a block's packed size is out of range");
+    decode_payload(header.codec, payload, (ref_output){plain, 0, header.plain_size});
+    require(header.check == crc_of(0, plain, header.plain_size), "a block's check is wrong");
+    fwrite(plain, 1, header.plain_size, content);
+
+    within->plain_offset += header.plain_size;
+    for (unsigned i = 0; i < 4; i++)
+        within->crc_of_checks =
+            crc_of(within->crc_of_checks, &(uint8_t){(uint8_t)(header.check >> (8 * i))}, 1);
+}
+
+static void decode_frame(ref_input *archive, FILE *content) {
+    frame current = take_frame_header(archive);
+    record header;
+    do {
+        header = take_record_header(archive);
+        require(header.plain_offset == current.plain_offset, "a plain offset is wrong");
+        ref_input payload = ref_take_bytes(archive, header.packed_size, "");
+        if (header.kind == KIND_BLOCK)
+            decode_block(&current, header, payload, content);
+        else
+            require(header.plain_size == 0, "a record that is no block has a plain size");
+    } while (header.kind != KIND_END);
+    require(header.codec == 0 && header.packed_size == 0, "an end record has a codec or a payload");
+    require(header.check == current.crc_of_checks, "an end record's check is wrong");
+}
+
+reference_verdict reference_decode_archive(const uint8_t *archive, size_t size, FILE *content) {
+    if (setjmp(ref_escape))
+        return ref_rejection;
+    ref_input rest = {archive, size, "the archive is cut off", 0};
+    do {
+        decode_frame(&rest, content);
+        while (rest.left > 0 && *rest.next == 0)
+            ref_take_bytes(&rest, 1, "");
+    } while (rest.left > 0);
+    return valid;
+}
+
+reference_verdict reference_decode_payload(unsigned codec, const uint8_t *payload, size_t size,
+                                           uint8_t *plain, size_t plain_size) {
+    if (setjmp(ref_escape))
+        return ref_rejection;
+    decode_payload(codec, (ref_input){payload, size, "", 0}, (ref_output){plain, 0, plain_size});
+    return valid;
+}

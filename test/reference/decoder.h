@@ -1,0 +1,45 @@
+// What the parts of the reference decoder share: checked reading and writing, and the codecs.
+#pragma once
+
+#include <setjmp.h>
+#include <stdbool.h>
+
+#include "test/reference/reference.h"
+
+// Where decoding goes when a rule is broken, so that each rule takes one line.
+extern jmp_buf ref_escape;
+extern reference_verdict ref_rejection;
+
+_Noreturn void ref_reject(reference_outcome outcome, const char *reason);
+
+static inline void require(bool rule, const char *reason_if_broken) {
+    if (!rule)
+        ref_reject(REFERENCE_CORRUPT, reason_if_broken);
+}
+
+// The bytes that are yet to be read.
+typedef struct {
+    const uint8_t *next;
+    size_t left;
+    const char *if_short; // the reason to give for reading past them
+    unsigned bits_taken;  // of *next
+} ref_input;
+
+ref_input ref_take_bytes(ref_input *from, uint64_t size, const char *if_short);
+uint64_t ref_take_number(ref_input *from, unsigned size);
+uint64_t ref_take_bits(ref_input *from, unsigned count);
+void ref_skip_padding(ref_input *from);
+
+// Copies may reach back to bytes[0], and nothing may be written from bytes[limit] on.
+typedef struct {
+    uint8_t *bytes;
+    size_t size, limit;
+} ref_output;
+
+void ref_append_bytes(ref_output *to, ref_input *from, uint64_t size);
+void ref_append_copy(ref_output *to, uint64_t offset, uint64_t length);
+
+// Each reads what it needs of the payload. The caller checks that both sides came out even.
+void ref_decode_stored(ref_input *payload, ref_output *block);
+void ref_decode_snappy(ref_input *payload, ref_output *block);
+void ref_decode_lzss(ref_input *payload, ref_output *block);

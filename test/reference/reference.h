@@ -1,0 +1,25 @@
+// A slow, plain decoder that follows man/gcz.5 and shares no code with gcz. Not for threads.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+
+// These are also the exit statuses of the program.
+typedef enum {
+    REFERENCE_VALID = 0,
+    REFERENCE_CORRUPT = 1,
+    REFERENCE_NEWER = 2,
+} reference_outcome;
+
+typedef struct {
+    reference_outcome outcome;
+    const char *reason; // static text, never NULL
+} reference_verdict;
+
+// Writes each block to `content` once its CRC is checked.
+reference_verdict reference_decode_archive(const uint8_t *archive, size_t size, FILE *content);
+
+// Applies the codec's rules alone, and none of the record's.
+reference_verdict reference_decode_payload(unsigned codec, const uint8_t *payload, size_t size,
+                                           uint8_t *plain, size_t plain_size);
