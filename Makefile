@@ -49,11 +49,17 @@ make test            run the unit tests and the bats tests
 make test-sanitized  run the unit tests under ASan and UBSan
 make lint            check formatting, and run the linters and the compilers' warnings
 make bench           measure gcz beside other compressors
+make install         install gcz, its man pages and completions; builds only if there is no gcz
+make uninstall       remove what install put there
+make dist            pack the last commit as $(BUILD)/gcz-VERSION.tar.gz
+make deb             make a Debian package in $(BUILD)
 make clean           remove $(BUILD)
 
-demo, test, test-sanitized and lint install the Debian packages that they lack.
+demo, test, test-sanitized, lint and deb install the Debian packages that they lack.
 
 BUILD=DIR            where to build
+PREFIX=DIR           where to install; the default is /usr/local
+DESTDIR=DIR          a staging folder to put before PREFIX
 CUDA=1, CUDA=0       insist on GPU support, or leave it out; by default it follows nvcc
 CUDA_ARCHS="80 90"   the compute capabilities to build for
 PACKAGES=            install nothing, and use what is there
@@ -63,6 +69,6 @@ endef
 help:
 	@:$(info $(HELP))
 
-include mk/packages.mk mk/test.mk mk/demo.mk mk/lint.mk
+include mk/packages.mk mk/test.mk mk/demo.mk mk/lint.mk mk/install.mk
 -include test/bench/bench.mk
 -include $(call sources_in,$(BUILD) $(BUILD)/*,d)

@@ -1,0 +1,65 @@
+# Completes gcz, ungcz and gczcat in bash, with the helpers of bash-completion.
+# shellcheck shell=bash
+
+_gcz_offer() {
+    mapfile -t COMPREPLY < <(compgen -W "$*" -- "$cur")
+    [[ ${COMPREPLY[0]-} != *[=:] ]] || compopt -o nospace
+}
+
+_gcz_options() {
+    _gcz_offer -{1..9} -b -B -c -d -f -h -k -l -o -q -r -S -t -T -v -V -z \
+        --benchmark --best --block-size= --codec= --compress --decompress --delta= --device= \
+        --fast --force --help --json --keep --list --list-devices --memory= --no-progress \
+        --output= --progress --quiet --range= --recover --recursive --rm --stats --stdout \
+        --suffix= --sync --test --threads= --to-stdout --type= --uncompress --verbose --verify \
+        --version
+}
+
+# As in gcz, the last mode counts.
+_gcz_files() {
+    local reads_archives=false suffix=.gcz i
+    [[ ${words[0]##*/} != @(ungcz|gczcat) ]] || reads_archives=true
+    for ((i = 1; i < ${#words[@]}; i++)); do
+        case ${words[i]} in
+        --) break ;;
+        --decompress | --uncompress | --test | --list) reads_archives=true ;;
+        --compress | --benchmark) reads_archives=false ;;
+        --suffix=* | -S?*) suffix=${words[i]#@(--suffix=|-S)} ;;
+        --suffix | -*([^-BoST])S) suffix=${words[i + 1]-} ;;&
+        -*([^-BoST])[dtl]*) reads_archives=true ;;
+        -*([^-BoST])[zb]*) reads_archives=false ;;
+        esac
+    done
+    if $reads_archives; then
+        _filedir "${suffix##*.}"
+    else
+        _filedir
+    fi
+}
+
+_gcz() {
+    local cur prev words cword split
+    _init_completion -s -n : || return
+
+    if [[ " ${words[*]:1:cword-1} " == *" -- "* ]]; then
+        _gcz_files
+        return
+    fi
+    case $prev in
+    --codec) _gcz_offer auto snappy lzss fl pafl ;;
+    --delta) _gcz_offer auto on off ;;
+    --device) [[ $cur == *:* ]] || _gcz_offer auto cpu gpu gpu: ;;
+    --type) _gcz_offer {u,i}{8,16,32,64} f16 bf16 f32 f64 ;;
+    --output | -*([^-BoST])o) _filedir ;;
+    --block-size | --memory | --range | --suffix | --threads | -*([^-BoST])[BST]) ;;
+    *)
+        if [[ $cur == -* ]]; then
+            _gcz_options
+        elif [[ $split != true ]]; then
+            _gcz_files
+        fi
+        ;;
+    esac
+}
+
+complete -F _gcz gcz ungcz gczcat

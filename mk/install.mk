@@ -1,0 +1,65 @@
+# Installs and uninstalls gcz, and makes its tarball and its Debian package.
+
+PREFIX ?= /usr/local
+BINDIR = $(PREFIX)/bin
+MANDIR = $(PREFIX)/share/man
+BASHDIR = $(PREFIX)/share/bash-completion/completions
+ZSHDIR = $(PREFIX)/share/zsh/site-functions
+FISHDIR = $(PREFIX)/share/fish/vendor_completions.d
+
+LINK_NAMES := ungcz gczcat
+
+define newline
+
+
+endef
+
+# zsh and sh pass PREFIX=~/x on as it is, and in quotes it would make a folder named ~.
+refuse_tilde = $(if $(filter ~%,$(firstword $1)),$(error Write $$HOME for the ~ in $1))
+destination = $(call refuse_tilde,$(DESTDIR)$1)'$(subst ','\'',$(DESTDIR)$1)'
+
+# $(call each_file,ACTION) calls it with a mode, a source, a folder, a name and the links to that.
+define each_file
+$(call $1,755,$(BUILD)/gcz,$(BINDIR),gcz,$(LINK_NAMES))
+$(call $1,644,man/gcz.1,$(MANDIR)/man1,gcz.1,$(LINK_NAMES:=.1))
+$(call $1,644,man/gcz.5,$(MANDIR)/man5,gcz.5,)
+$(call $1,644,completions/gcz.bash,$(BASHDIR),gcz,$(LINK_NAMES))
+$(call $1,644,completions/gcz.zsh,$(ZSHDIR),_gcz,)
+$(call $1,644,completions/gcz.fish,$(FISHDIR),gcz.fish,$(LINK_NAMES:=.fish))
+endef
+install_file = install -D -m $1 $2 $(call destination,$3/$4) \
+    $(foreach link,$5,$(newline)ln -sf $4 $(call destination,$3/$(link)))
+remove_file = rm -f $(foreach name,$4 $5,$(call destination,$3/$(name)))
+
+.PHONY: install uninstall built-from-these-sources dist deb
+
+# sudo drops PATH and the settings, so a rebuild could turn a gcz with CUDA into one without.
+# Unless another goal asks for a build, install takes the gcz that is there.
+ALREADY_BUILT := $(if $(filter-out install uninstall,$(MAKECMDGOALS)),,$(wildcard $(BUILD)/gcz))
+
+install: $(if $(ALREADY_BUILT),built-from-these-sources,all)
+	$(call each_file,install_file)
+
+built-from-these-sources:
+	@$(MAKE) --question --no-print-directory $(SETTINGS_FILES:%=--assume-old=%) \
+	    OBJECTS='$(filter %.o,$(file <$(BUILD)/link.settings))' $(BUILD)/gcz || \
+	    { echo '$(BUILD)/gcz is older than its sources. Run make, then install again.' >&2; exit 1; }
+
+uninstall:
+	$(call each_file,remove_file)
+
+READ_VERSION := sed -n 's/^.define GCZ_VERSION "\(.*\)"$$/\1/p'
+DIST_NAME = gcz-$(shell git show HEAD:cmd/help.h | $(READ_VERSION))
+
+dist:
+	$(if $(wildcard .git),,$(error make dist needs a git checkout))
+	@mkdir -p $(BUILD)
+	git -c tar.umask=022 archive --prefix=$(DIST_NAME)/ --output=$(BUILD)/$(DIST_NAME).tar.gz HEAD
+	@git diff --quiet HEAD || echo 'The tarball holds the last commit, without your changes.' >&2
+
+# Debian's zsh looks for the completions of packages in a folder of their own.
+deb: all
+	rm -rf $(BUILD)/deb
+	$(MAKE) install DESTDIR=$(BUILD)/deb/debian/tmp PREFIX=/usr \
+	    ZSHDIR=/usr/share/zsh/vendor-completions
+	packaging/make-deb $(BUILD)/deb $(shell $(READ_VERSION) cmd/help.h) $(BUILD)
