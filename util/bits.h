@@ -12,6 +12,14 @@ SHARED_INLINE uint32_t floor_log2(uint32_t value) {
 #endif
 }
 
+SHARED_INLINE uint32_t bit_length64(uint64_t value) {
+#ifdef __CUDA_ARCH__
+    return 64 - (uint32_t)__clzll((long long)value);
+#else
+    return value ? 64 - (uint32_t)__builtin_clzll(value) : 0;
+#endif
+}
+
 // `count` is below 32.
 SHARED_INLINE uint32_t low_bits(uint32_t value, uint32_t count) {
     return value & ((1U << count) - 1);

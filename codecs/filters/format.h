@@ -1,0 +1,83 @@
+// The layout of a filtered block, for both devices. gcz(5) is the specification.
+//
+// The plain bytes are a lead, records, and a tail. A record is a value for each column; there are
+// as many as fit, rounded down to a multiple of FILTER_RECORD_UNIT. With `delta`, each value
+// becomes the zigzag of its difference from the one before in its column, or from 0; differences
+// wrap.
+//
+// The filtered bytes are each column in turn, and then the lead and the tail. With `planes`, the
+// columns are gone through once for each byte of a value, the highest first.
+//
+// The payload is a header, the inner codec's payload for the first filter_coded_size() of the
+// filtered bytes, and the others as they are.
+#pragma once
+
+#include "codecs/codec.h"
+#include "util/bytes.h"
+
+enum {
+    FILTER_HEADER_SIZE = 16, // keeps the inner payload aligned
+    FILTER_MAX_STRIDE = 1024,
+    FILTER_RECORD_UNIT = 4, // so that every column and plane starts on a word
+
+    FILTER_DELTA = 1,
+    FILTER_PLANES = 2,
+};
+
+typedef struct {
+    uint32_t lead, value_size, columns;
+    uint32_t flags;
+    uint32_t raw_planes; // the lowest ones, which the inner codec is spared
+    codec_id inner;
+} filter;
+
+SHARED_INLINE uint32_t filter_stride(const filter *how) {
+    return how->columns * how->value_size;
+}
+
+SHARED_INLINE uint32_t filter_record_count(const filter *how, uint32_t plain_size) {
+    return (plain_size - how->lead) / filter_stride(how) / FILTER_RECORD_UNIT * FILTER_RECORD_UNIT;
+}
+
+SHARED_INLINE uint32_t filter_plane_size(const filter *how, uint32_t plain_size) {
+    return filter_record_count(how, plain_size) * how->columns;
+}
+
+SHARED_INLINE uint32_t filter_coded_size(const filter *how, uint32_t plain_size) {
+    return filter_plane_size(how, plain_size) * (how->value_size - how->raw_planes);
+}
+
+SHARED_INLINE void filter_write_header(uint8_t *header, const filter *how) {
+    header[0] = (uint8_t)how->inner;
+    header[1] = (uint8_t)how->value_size;
+    header[2] = (uint8_t)how->flags;
+    header[3] = (uint8_t)how->raw_planes;
+    store32(header + 4, how->columns);
+    store32(header + 8, how->lead);
+    store32(header + 12, 0);
+}
+
+// On success `*inner_size` is the size of the inner payload, at least 1.
+SHARED_INLINE status filter_read_header(const uint8_t *payload, uint32_t packed_size,
+                                        uint32_t plain_size, filter *how, uint32_t *inner_size) {
+    if (packed_size <= FILTER_HEADER_SIZE)
+        return STATUS_BAD_PAYLOAD;
+    how->value_size = payload[1];
+    how->flags = payload[2];
+    how->raw_planes = payload[3];
+    how->columns = load32(payload + 4);
+    how->lead = load32(payload + 8);
+    bool sound = payload[0] >= CODEC_SNAPPY && payload[0] < CODEC_FILTERED &&
+                 is_value_size(how->value_size) && how->flags <= (FILTER_DELTA | FILTER_PLANES) &&
+                 how->raw_planes < (how->flags & FILTER_PLANES ? how->value_size : 1) &&
+                 how->columns - 1 < FILTER_MAX_STRIDE / how->value_size && how->lead < plain_size &&
+                 load32(payload + 12) == 0;
+    if (!sound)
+        return STATUS_BAD_PAYLOAD;
+    how->inner = (codec_id)payload[0];
+    uint32_t raw_size = plain_size - filter_coded_size(how, plain_size);
+    *inner_size = packed_size - FILTER_HEADER_SIZE - raw_size;
+    return raw_size < plain_size && raw_size < packed_size - FILTER_HEADER_SIZE
+               ? STATUS_OK
+               : STATUS_BAD_PAYLOAD;
+}

@@ -1,0 +1,113 @@
+// Finds the shape of the numbers in a block: their size, their columns and where they start.
+// Both devices run this code. The measures are independent, so a GPU gives each a thread.
+#pragma once
+
+#include "codecs/filters/format.h"
+#include "util/bits.h"
+
+enum {
+    SURVEY_MIN_SIZE = 4 << 10, // smaller blocks are not filtered
+    SURVEY_SPANS = 16,
+    SURVEY_SPAN = 256,
+    SURVEY_HISTORY = FILTER_MAX_STRIDE + 8, // bytes before a span that are looked at
+    SURVEY_MAX_LAG = 512,
+    SURVEY_FAR = 16, // bytes that differ by this much are unrelated
+
+    // Each size at each lead below it, as one column and as many.
+    SURVEY_ALIGNMENTS = 1 + 2 + 4 + 8,
+    SURVEY_SHAPES = 2 * SURVEY_ALIGNMENTS,
+};
+
+SHARED_INLINE uint32_t survey_span_at(uint32_t plain_size, uint32_t span) {
+    uint32_t room = (plain_size - SURVEY_HISTORY - SURVEY_SPAN - 8) / 8;
+    return SURVEY_HISTORY + room * (2 * span + 1) / (2 * SURVEY_SPANS) * 8;
+}
+
+// A small block has too few records for long ones to pay.
+SHARED_INLINE uint32_t survey_lag_count(uint32_t plain_size) {
+    return MIN(MAX(plain_size / 1024, 16U), (uint32_t)SURVEY_MAX_LAG);
+}
+
+// How unlike the bytes are to those `lag` before them. In an array of numbers the upper bytes
+// barely change from one record to the next.
+SHARED_INLINE uint32_t survey_lag_distance(const uint8_t *plain, uint32_t plain_size,
+                                           uint32_t lag) {
+    uint32_t distance = 0;
+    for (uint32_t span = 0; span < SURVEY_SPANS; span++) {
+        const uint8_t *here = plain + survey_span_at(plain_size, span), *there = here - lag;
+        uint16_t sum = 0;
+        for (uint32_t i = 0; i < SURVEY_SPAN; i++) {
+            uint8_t up = (uint8_t)(here[i] - there[i]), down = (uint8_t)(there[i] - here[i]);
+            uint8_t apart = MIN(up, down);
+            sum = (uint16_t)(sum + MIN(apart, (uint8_t)SURVEY_FAR));
+        }
+        distance += sum;
+    }
+    return distance;
+}
+
+// The length of a record, or 0 if no lag stands out. Multiples of it do about as well as it does,
+// so it is the least divisor of the best lag that comes close. `distances` starts at lag 1.
+SHARED_INLINE uint32_t survey_stride(const uint32_t *distances, uint32_t lag_count) {
+    uint32_t best = 1, total = 0;
+    for (uint32_t lag = 1; lag <= lag_count; lag++) {
+        total += distances[lag - 1];
+        best = distances[lag - 1] < distances[best - 1] ? lag : best;
+    }
+    uint32_t usual = total / lag_count, gap = usual - distances[best - 1];
+    if (gap <= usual / 10)
+        return 0;
+    uint32_t stride = 1;
+    while (best % stride != 0 || distances[stride - 1] > distances[best - 1] + gap / 8)
+        stride++;
+    return stride;
+}
+
+// One of the SURVEY_SHAPES. It has no columns if it does not fit `stride` or the user's wishes.
+SHARED_INLINE filter survey_shape(uint32_t index, uint32_t stride, const encode_params *params) {
+    uint32_t alignment = index % SURVEY_ALIGNMENTS + 1;
+    uint32_t size = 1U << floor_log2(alignment);
+    filter shape = {alignment - size, size, 0, 0, 0, CODEC_STORED};
+    if (index < SURVEY_ALIGNMENTS)
+        shape.columns = MAX(params->columns, 1U);
+    else if (params->columns == 0 && stride > size && stride % size == 0)
+        shape.columns = stride / size;
+    if ((params->value_size && params->value_size != size) ||
+        shape.columns > FILTER_MAX_STRIDE / size)
+        shape.columns = 0;
+    return shape;
+}
+
+// About the bits that a span's values would take as differences within their columns. Reading past
+// a value is harmless, as the shift drops what follows it.
+SHARED_INLINE uint32_t survey_shape_cost(const uint8_t *plain, uint32_t plain_size,
+                                         const filter *shape, uint32_t span) {
+    const uint8_t *here = plain + survey_span_at(plain_size, span) + shape->lead;
+    uint32_t spare = 64 - 8 * shape->value_size, cost = 0;
+    for (uint32_t at = 0; at < SURVEY_SPAN; at += shape->value_size) {
+        uint64_t difference = (load64(here + at) - load64(here + at - filter_stride(shape)))
+                              << spare;
+        uint64_t magnitude = (difference >> 63 ? 0 - difference : difference) >> spare;
+        cost += 1 + bit_length64(magnitude);
+    }
+    return cost;
+}
+
+// `costs` are summed over the spans, for the shapes that have columns. One column is preferred, and
+// then wider values.
+SHARED_INLINE filter survey_best_shape(const uint32_t *costs, uint32_t stride,
+                                       const encode_params *params) {
+    filter best = {0, 1, 0, 0, 0, CODEC_STORED};
+    uint32_t lowest = UINT32_MAX;
+    for (uint32_t index = 0; index < SURVEY_SHAPES; index++) {
+        filter shape = survey_shape(index, stride, params);
+        if (shape.columns == 0)
+            continue;
+        uint32_t cost = costs[index] + (index < SURVEY_ALIGNMENTS ? 0 : costs[index] / 32);
+        if (cost < lowest || (cost == lowest && shape.value_size > best.value_size)) {
+            lowest = cost;
+            best = shape;
+        }
+    }
+    return best;
+}
