@@ -41,11 +41,9 @@ _gcz() {
     local cur prev words cword split
     _init_completion -s -n : || return
 
-    if [[ " ${words[*]:1:cword-1} " == *" -- "* ]]; then
-        _gcz_files
-        return
-    fi
+    [[ " ${words[*]:1:cword-1} " != *" -- "* ]] || prev=--
     case $prev in
+    --) _gcz_files ;;
     --codec) _gcz_offer auto snappy lzss fl pafl ;;
     --delta) _gcz_offer auto on off ;;
     --device) [[ $cur == *:* ]] || _gcz_offer auto cpu gpu gpu: ;;
@@ -60,6 +58,8 @@ _gcz() {
         fi
         ;;
     esac
+    # Readline replaces only what follows the last colon.
+    __ltrim_colon_completions "$cur"
 }
 
 complete -F _gcz gcz ungcz gczcat
