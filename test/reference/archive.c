@@ -5,7 +5,6 @@ enum {
     FRAME_HEADER_SIZE = 24,
     RECORD_HEADER_SIZE = 28,
     SMALLEST_BLOCK_SIZE = 65536,
-    LARGEST_BLOCK_SIZE = 16777216,
 
     KIND_BLOCK = 1,
     KIND_END = 2,
@@ -15,9 +14,8 @@ enum {
 };
 
 static void (*const decoders[])(ref_input *payload, ref_output *block) = {
-    [STORED] = ref_decode_stored,
-    [1] = ref_decode_snappy,
-    [2] = ref_decode_lzss,
+    [STORED] = ref_decode_stored, [1] = ref_decode_snappy, [2] = ref_decode_lzss,
+    [3] = ref_decode_fl,          [4] = ref_decode_pafl,   [5] = ref_decode_filtered,
 };
 
 static const reference_verdict valid = {REFERENCE_VALID, "valid"};
@@ -42,7 +40,7 @@ static void require_known_codec(uint64_t codec) {
     require_known(codec < sizeof decoders / sizeof decoders[0], "a reserved codec");
 }
 
-static void decode_payload(uint64_t codec, ref_input payload, ref_output block) {
+void ref_decode_payload(uint64_t codec, ref_input payload, ref_output block) {
     require_known_codec(codec);
     payload.if_short = "the payload is cut off";
     decoders[codec](&payload, &block);
@@ -102,7 +100,7 @@ static void decode_block(frame *within, record header, ref_input payload, FILE *
                 ? header.packed_size == header.plain_size
                 : header.packed_size >= 1 && header.packed_size < header.plain_size,
             "a block's packed size is out of range");
-    decode_payload(header.codec, payload, (ref_output){plain, 0, header.plain_size});
+    ref_decode_payload(header.codec, payload, (ref_output){plain, 0, header.plain_size});
     require(header.check == crc_of(0, plain, header.plain_size), "a block's check is wrong");
     fwrite(plain, 1, header.plain_size, content);
 
@@ -144,6 +142,7 @@ reference_verdict reference_decode_payload(unsigned codec, const uint8_t *payloa
                                            uint8_t *plain, size_t plain_size) {
     if (setjmp(ref_escape))
         return ref_rejection;
-    decode_payload(codec, (ref_input){payload, size, "", 0}, (ref_output){plain, 0, plain_size});
+    ref_decode_payload(codec, (ref_input){payload, size, "", 0},
+                       (ref_output){plain, 0, plain_size});
     return valid;
 }

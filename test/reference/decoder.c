@@ -42,6 +42,12 @@ void ref_skip_padding(ref_input *from) {
     from->bits_taken = 0;
 }
 
+unsigned ref_take_value_size(ref_input *header) {
+    unsigned size = (unsigned)ref_take_number(header, 1);
+    require(size == 1 || size == 2 || size == 4 || size == 8, "a value size is not 1, 2, 4 or 8");
+    return size;
+}
+
 static void append(ref_output *to, uint8_t byte) {
     require(to->size < to->limit, "too many plain bytes");
     to->bytes[to->size++] = byte;
@@ -51,6 +57,11 @@ void ref_append_bytes(ref_output *to, ref_input *from, uint64_t size) {
     const uint8_t *bytes = ref_take_bytes(from, size, "").next;
     for (uint64_t i = 0; i < size; i++)
         append(to, bytes[i]);
+}
+
+void ref_append_number(ref_output *to, uint64_t number, unsigned size) {
+    for (unsigned i = 0; i < size; i++)
+        append(to, (uint8_t)(number >> (8 * i)));
 }
 
 void ref_append_copy(ref_output *to, uint64_t offset, uint64_t length) {

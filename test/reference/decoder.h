@@ -6,6 +6,10 @@
 
 #include "test/reference/reference.h"
 
+enum {
+    LARGEST_BLOCK_SIZE = 16777216,
+};
+
 // Where decoding goes when a rule is broken, so that each rule takes one line.
 extern jmp_buf ref_escape;
 extern reference_verdict ref_rejection;
@@ -37,9 +41,22 @@ typedef struct {
 } ref_output;
 
 void ref_append_bytes(ref_output *to, ref_input *from, uint64_t size);
+void ref_append_number(ref_output *to, uint64_t number, unsigned size); // its low bytes
 void ref_append_copy(ref_output *to, uint64_t offset, uint64_t length);
+
+static inline uint64_t ref_undo_zigzag(uint64_t number) {
+    return number % 2 == 0 ? number / 2 : 0 - (number / 2 + 1);
+}
+
+unsigned ref_take_value_size(ref_input *header);
 
 // Each reads what it needs of the payload. The caller checks that both sides came out even.
 void ref_decode_stored(ref_input *payload, ref_output *block);
 void ref_decode_snappy(ref_input *payload, ref_output *block);
 void ref_decode_lzss(ref_input *payload, ref_output *block);
+void ref_decode_fl(ref_input *payload, ref_output *block);
+void ref_decode_pafl(ref_input *payload, ref_output *block);
+void ref_decode_filtered(ref_input *payload, ref_output *block);
+
+// Calls one of those, and makes that check.
+void ref_decode_payload(uint64_t codec, ref_input payload, ref_output block);
