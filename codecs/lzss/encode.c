@@ -13,12 +13,8 @@ typedef struct {
 _Static_assert(sizeof(workspace) >= LZSS_NOISE_SCRATCH, "the test for noise borrows the workspace");
 
 size_t lzss_encode_scratch(size_t plain_size, const encode_params *params) {
-    return sizeof(workspace) + lzss_parser_size((uint32_t)plain_size, params->level);
-}
-
-static bool is_full(const lzss_section *section) {
-    return lzss_weight(section->counts[LZSS_LITERALS], section->counts[LZSS_TOKENS]) >=
-           LZSS_SECTION_WEIGHT;
+    (void)plain_size;
+    return sizeof(workspace) + lzss_parser_size(params->level);
 }
 
 static size_t directory_end(uint32_t sections) {
@@ -33,16 +29,17 @@ size_t lzss_encode(const uint8_t *plain, size_t plain_size, uint8_t *packed,
 
     workspace *work = scratch;
     lzss_section *section = &work->section;
-    lzss_parser *parser = lzss_parser_start(work->parser, plain, size, params->level);
+    lzss_parser parser = {plain, size, params->level, work->parser};
+    lzss_parser_start(&parser);
     // The sections follow room for the longest directory, until its size is known.
     uint8_t *body = packed + directory_end(lzss_max_sections(size)), *body_end = body;
     uint32_t sections = 0;
     lzss_section_start(section, 0);
     for (uint32_t start = 0; section->start < size; start += LZSS_SEGMENT) {
-        uint32_t count = lzss_parse_segment(parser, start, work->matches);
+        uint32_t count = lzss_parse_segment(&parser, start, work->matches);
         lzss_section_add(section, plain, start, MIN(start + LZSS_SEGMENT, size), work->matches,
                          count);
-        if (is_full(section) || section->end == size) {
+        if (lzss_section_is_full(section) || section->end == size) {
             body_end = lzss_section_pack(section, packed + directory_end(sections++), body_end,
                                          body + size);
             if (!body_end)

@@ -5,18 +5,23 @@
 
 enum {
     LZSS_NOISE_SCRATCH = (1 << LZSS_ANCHOR_BITS) / 8,
-    LZSS_STREAM_SLACK = 1 << 10, // past a stream's count, that packing it may overwrite
 };
 
 bool lzss_is_noise(const uint8_t *plain, uint32_t plain_size, void *scratch);
 
 // Finds the matches of a block's segments, which it must be given in order.
-typedef struct lzss_parser lzss_parser;
+typedef struct {
+    const uint8_t *plain;
+    uint32_t plain_size;
+    int level;
+    void *memory; // lzss_parser_size() bytes, aligned to 64
+} lzss_parser;
 
-size_t lzss_parser_size(uint32_t plain_size, int level);
-lzss_parser *lzss_parser_start(void *memory, const uint8_t *plain, uint32_t plain_size, int level);
+size_t lzss_parser_size(int level);
+void lzss_parser_start(const lzss_parser *parser);
 // Returns the number of matches.
-uint32_t lzss_parse_segment(lzss_parser *parser, uint32_t start, lzss_match *matches);
+uint32_t lzss_parse_segment(const lzss_parser *parser, uint32_t start, lzss_match *matches);
 
-// Writes a stream in the best of its three forms, and returns its size.
+// Writes a stream in the best of its three forms, and returns its size. It reads past the
+// symbols as a codec may, and overwrites no more than HUFFMAN_MAX_TABLE bytes past that size.
 uint32_t lzss_pack_stream(const uint8_t *symbols, uint32_t count, uint8_t *packed);

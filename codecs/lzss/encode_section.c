@@ -1,74 +1,93 @@
-// Turns matches into a section's symbols and extra bits.
+// Joins segments into a section, and writes it.
 #include "codecs/lzss/encode_section.h"
 
 #include "codecs/lzss/encode.h"
 
+enum {
+    COPY_STEP = 32
+};
+
 void lzss_section_start(lzss_section *section, uint32_t start) {
-    section->start = section->end = start;
-    section->run = 0;
-    memset(section->counts, 0, sizeof section->counts);
+    section->start = section->end = section->match_end = start;
+    for (size_t i = 0; i < LZSS_STREAMS; i++)
+        section->writer.next[i] = section->symbols[i];
+    section->writer.extra = (bit_writer){section->extra, 0, 0};
     for (size_t i = 0; i < LZSS_HISTORY; i++)
-        section->history[i] = LZSS_FIRST_OFFSET;
-    section->extra = (field_writer){section->extra_bytes, 0, 0, 0};
+        section->batch.offsets[i] = LZSS_FIRST_OFFSET;
 }
 
-static void put_number(lzss_section *section, lzss_stream stream, lzss_number number) {
-    section->symbols[stream][section->counts[stream]++] = (uint8_t)number.symbol;
-    field_put(&section->extra, number.extra, number.extra_count);
+// Drops or cuts the matches that start before `seam`, and returns the number dropped.
+static uint32_t cut_at_seam(lzss_match *matches, uint32_t count, uint32_t seam) {
+    uint32_t dropped = 0;
+    while (dropped < count && matches[dropped].end < seam + LZSS_MIN_MATCH)
+        dropped++;
+    if (dropped < count && matches[dropped].start < seam)
+        matches[dropped].start = (uint16_t)seam;
+    return dropped;
 }
 
-static void add_literals(lzss_section *section, const uint8_t *plain, uint32_t end) {
-    uint32_t count = end - section->end;
-    memcpy(section->symbols[LZSS_LITERALS] + section->counts[LZSS_LITERALS], plain + section->end,
-           count);
-    section->counts[LZSS_LITERALS] += count;
-    section->run += count;
-    section->end = end;
+ALWAYS_INLINE uint8_t *copy_literals(uint8_t *to, const uint8_t *from, size_t count) {
+    memcpy(to, from, COPY_STEP);
+    for (size_t done = COPY_STEP; UNLIKELY(done < count); done += COPY_STEP)
+        memcpy(to + done, from + done, COPY_STEP);
+    return to + count;
 }
 
-static void add_match(lzss_section *section, uint32_t length, uint32_t offset) {
-    uint32_t age = 0, run = section->run;
-    while (age < LZSS_HISTORY && section->history[age] != offset)
-        age++;
-    put_number(section, LZSS_TOKENS, (lzss_number){lzss_token(run, length, age > 0), 0, 0});
-    if (run >= LZSS_LONG_RUN)
-        put_number(section, LZSS_RUNS, lzss_split_length(run - LZSS_LONG_RUN));
-    if (length >= LZSS_MIN_MATCH + LZSS_LONG_MATCH)
-        put_number(section, LZSS_LENGTHS,
-                   lzss_split_length(length - LZSS_MIN_MATCH - LZSS_LONG_MATCH));
-    if (age > 0)
-        put_number(section, LZSS_OFFSETS,
-                   age < LZSS_HISTORY ? (lzss_number){age - 1, 0, 0} : lzss_split_offset(offset));
-    memmove(section->history + 1, section->history, sizeof section->history - sizeof offset);
-    section->history[0] = offset;
-    section->run = 0;
-    section->end += length;
+static void add_batch(lzss_section *section, const uint8_t *plain, uint32_t start,
+                      const lzss_match *matches, uint32_t count) {
+    lzss_sequences *batch = &section->batch;
+    uint8_t *literals = section->writer.next[LZSS_LITERALS];
+    uint32_t at = section->end - start;
+    for (size_t i = 0; i < count; i++) {
+        lzss_match match = matches[i];
+        literals = copy_literals(literals, plain + start + at, match.start - at);
+        batch->runs[i] = match.start - at;
+        batch->lengths[i] = (uint32_t)(match.end - match.start);
+        batch->offsets[LZSS_HISTORY + i] = match.offset;
+        at = match.end;
+    }
+    batch->runs[0] += section->end - section->match_end;
+    section->end = section->match_end = start + at;
+    section->writer.next[LZSS_LITERALS] = literals;
+    lzss_write_symbols(&section->writer, batch, count);
+    memmove(batch->offsets, batch->offsets + count, LZSS_HISTORY * sizeof *batch->offsets);
 }
 
 void lzss_section_add(lzss_section *section, const uint8_t *plain, uint32_t start, uint32_t end,
                       lzss_match *matches, uint32_t count) {
-    for (uint32_t i = 0; i < count; i++) {
-        uint32_t from = MAX(start + matches[i].start, section->end), to = start + matches[i].end;
-        if (from + LZSS_MIN_MATCH <= to) {
-            add_literals(section, plain, from);
-            add_match(section, to - from, matches[i].offset);
-        }
+    for (uint32_t i = cut_at_seam(matches, count, section->end - start); i < count;
+         i += LZSS_SEQUENCE_BATCH)
+        add_batch(section, plain, start, matches + i,
+                  MIN(count - i, (uint32_t)LZSS_SEQUENCE_BATCH));
+    if (section->end < end) {
+        uint8_t **literals = &section->writer.next[LZSS_LITERALS];
+        *literals = copy_literals(*literals, plain + section->end, end - section->end);
+        section->end = end;
     }
-    add_literals(section, plain, MAX(end, section->end));
 }
 
-uint8_t *lzss_section_pack(lzss_section *section, uint8_t *entry_bytes, uint8_t *packed,
+static uint32_t symbol_count(const lzss_section *section, size_t stream) {
+    return (uint32_t)(section->writer.next[stream] - section->symbols[stream]);
+}
+
+bool lzss_section_is_full(const lzss_section *section) {
+    return lzss_weight(symbol_count(section, LZSS_LITERALS), symbol_count(section, LZSS_TOKENS)) >=
+           LZSS_SECTION_WEIGHT;
+}
+
+uint8_t *lzss_section_pack(const lzss_section *section, uint8_t *entry_bytes, uint8_t *packed,
                            const uint8_t *limit) {
     lzss_entry entry = {.plain_size = section->end - section->start,
-                        .extra_size = field_finish(&section->extra)};
+                        .extra_size =
+                            (uint32_t)(bits_end(&section->writer.extra) - section->extra)};
     for (size_t i = 0; i < LZSS_STREAMS; i++) {
-        entry.counts[i] = section->counts[i];
+        entry.counts[i] = symbol_count(section, i);
         entry.sizes[i] = lzss_pack_stream(section->symbols[i], entry.counts[i], packed);
         packed += entry.sizes[i];
         if (limit - packed < (ptrdiff_t)entry.extra_size)
             return NULL;
     }
-    memcpy(packed, section->extra_bytes, entry.extra_size);
+    memcpy(packed, section->extra, entry.extra_size);
     lzss_write_entry(entry_bytes, &entry);
     return packed + entry.extra_size;
 }

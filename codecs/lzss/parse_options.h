@@ -1,0 +1,167 @@
+// Weighs the options at one position.
+#pragma once
+
+#include "codecs/lzss/find_rows.h"
+
+// An option in one number, so that the better of two is the greater and no branch need choose. From
+// the top: its gain, whether its offset is recent, how near that is, and its length.
+typedef int64_t option;
+
+enum {
+    OPTION_NEARNESS_SHIFT = 16,
+    OPTION_RECENT_SHIFT = 40,
+    OPTION_GAIN_SHIFT = 41,
+    OPTION_FARTHEST = BLOCK_SIZE_MAX - 1,
+};
+
+ALWAYS_INLINE option option_of(int gain, bool recent, uint32_t offset, uint32_t length) {
+    return gain * ((option)1 << OPTION_GAIN_SHIFT) + ((option)recent << OPTION_RECENT_SHIFT) +
+           ((option)(OPTION_FARTHEST - offset) << OPTION_NEARNESS_SHIFT) + length;
+}
+
+// Only options with a higher gain are above this.
+ALWAYS_INLINE option option_bar(int gain) {
+    return (gain + 1) * ((option)1 << OPTION_GAIN_SHIFT) - 1;
+}
+
+ALWAYS_INLINE int option_gain(option choice) {
+    return (int)(choice >> OPTION_GAIN_SHIFT);
+}
+
+ALWAYS_INLINE uint32_t option_offset(option choice) {
+    return ~(uint32_t)(choice >> OPTION_NEARNESS_SHIFT) & OPTION_FARTHEST;
+}
+
+ALWAYS_INLINE uint32_t option_length(option choice) {
+    return (uint16_t)choice;
+}
+
+// A position being searched.
+typedef struct {
+    const uint8_t *plain;
+    uint32_t at;
+    uint32_t most; // bytes that count towards a length
+} site;
+
+ALWAYS_INLINE uint32_t length_from(site here, uint32_t from, search_plan plan) {
+    const uint8_t *a = here.plain + here.at, *b = here.plain + from;
+    if (plan.level.horizon > SPAN)
+        return common_length(a, b, here.most, plan.wide);
+    uint32_t length = span_length(a, b, plan.wide);
+    return MIN(length, here.most);
+}
+
+ALWAYS_INLINE option better_of(option best, option other, bool allowed) {
+    other &= -(option)allowed;
+    return MAX(best, other);
+}
+
+ALWAYS_INLINE option try_recent(option best, site here, uint32_t offset, uint32_t age,
+                                search_plan plan) {
+    uint32_t length = length_from(here, here.at - offset, plan);
+    return better_of(best, option_of(lzss_recent_gain(length, age), true, offset, length),
+                     length >= plan.level.min_recent);
+}
+
+ALWAYS_INLINE option try_candidate(option best, site here, uint32_t entry, search_plan plan) {
+    uint32_t from = entry_position(entry), offset = here.at - from;
+    uint32_t length = length_from(here, from, plan);
+    return better_of(best, option_of(lzss_candidate_gain(length, offset), false, offset, length),
+                     length >= plan.level.min_candidate);
+}
+
+// The least length with which this entry, or any farther one, could beat `best`.
+ALWAYS_INLINE uint32_t length_to_beat(option best, site here, uint32_t entry) {
+    uint32_t per_byte = (uint32_t)(lzss_candidate_gain(1, 1) - lzss_candidate_gain(0, 1));
+    int cost = -lzss_candidate_gain(0, here.at - entry_position(entry));
+    uint32_t length = (uint32_t)(option_gain(best) + cost) / per_byte + 1;
+    return MAX(length, (uint32_t)LZSS_ROW_PREFIX);
+}
+
+// A bit for each of the first `count` entries that has the tag of `own`, and `word` at its position
+// in `bytes`.
+ALWAYS_INLINE uint32_t sift_portable(const uint32_t *entries, uint32_t count, uint32_t own,
+                                     const uint8_t *bytes, uint32_t word) {
+    uint32_t passed = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t agrees = tags_agree(entries[i], own);
+        passed |= (agrees & (load32(bytes + (entry_position(entries[i]) & -agrees)) == word)) << i;
+    }
+    return passed;
+}
+
+#ifdef __x86_64__
+TARGET_AVX2 static inline uint32_t sift_avx2(const uint32_t *entries, uint32_t count, uint32_t own,
+                                             const uint8_t *bytes, uint32_t word) {
+    __m256i lanes = load256(entries), words = each_lane(word);
+    __m256i wanted = _mm256_and_si256(agreeing_tags(lanes, each_lane(own)),
+                                      _mm256_cmpgt_epi32(each_lane(count), lane_numbers()));
+    __m256i theirs = _mm256_mask_i32gather_epi32(each_lane(~word), (const void *)bytes,
+                                                 _mm256_srli_epi32(lanes, 8), wanted, 1);
+    return top_bits(_mm256_cmpeq_epi32(theirs, words));
+}
+#endif
+
+// Tries entries that are nearest first. Most fail on the last four bytes that they would need.
+ALWAYS_INLINE option try_entries(option best, site here, const uint32_t *entries, uint32_t count,
+                                 uint32_t own, search_plan plan) {
+    for (uint32_t done = 0; done < count; done += FIND_LANES, entries += FIND_LANES) {
+        uint32_t needed = length_to_beat(best, here, entries[0]);
+        if (needed > here.most)
+            break;
+        const uint8_t *probe = here.plain + needed - 4;
+        uint32_t lanes = MIN(count - done, (uint32_t)FIND_LANES), word = load32(probe + here.at);
+        uint32_t passed = IF_WIDE(plan.wide, sift_avx2(entries, lanes, own, probe, word),
+                                  sift_portable(entries, lanes, own, probe, word));
+        for (; passed; passed &= passed - 1)
+            best = try_candidate(best, here, entries[lowest_bit(passed)], plan);
+    }
+    return best;
+}
+
+ALWAYS_INLINE option try_row(option best, site here, const finder *find, bool first,
+                             search_plan plan) {
+    size_t place = in_window(here.at);
+    const uint32_t *entries = find->found + place * plan.level.depth;
+    if (first || plan.level.depth < 4) {
+        for (uint32_t hint = find->hints[place]; hint; hint &= hint - 1)
+            best = try_candidate(best, here, entries[lowest_bit(hint)], plan);
+        return best;
+    }
+    return try_entries(best, here, entries, plan.level.depth, find->entries[place], plan);
+}
+
+ALWAYS_INLINE option try_ring(option best, site here, finder *find, search_plan plan) {
+    rings_index_to(find, here.at, plan);
+    uint32_t depth = plan.level.depth, own = find->entries[in_window(here.at)];
+    uint32_t row = find->slots[in_window(here.at)], count = ring_counts(find)[row];
+    const uint32_t *ring = ring_of(find, row, depth);
+    uint32_t latest = ring_latest(count, depth);
+    best = try_entries(best, here, ring + latest, MIN(depth - latest, count), own, plan);
+    return try_entries(best, here, ring, count < depth ? 0 : latest, own, plan);
+}
+
+ALWAYS_INLINE option try_chain(option best, site here, finder *find, search_plan plan) {
+    const uint32_t *links = chain_links(find);
+    uint32_t from = here.at;
+    for (uint32_t i = 0; i < plan.level.depth && from > 0 && option_length(best) != here.most;
+         i++) {
+        best = try_candidate(best, here, links[from], plan);
+        from = entry_position(links[from]);
+    }
+    return best;
+}
+
+ALWAYS_INLINE option try_candidates(option best, site here, finder *find, bool first,
+                                    search_plan plan) {
+    switch (plan.kind) {
+    case FIND_TABLE:
+        return try_candidate(best, here, find->found[in_window(here.at)], plan);
+    case FIND_ROWS:
+        return try_row(best, here, find, first, plan);
+    case FIND_RINGS:
+        return try_ring(best, here, find, plan);
+    default:
+        return try_chain(best, here, find, plan);
+    }
+}

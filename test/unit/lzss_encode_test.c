@@ -1,0 +1,142 @@
+// Holds the CPU's lzss encoder to the model of its search, and its tiers to each other.
+#include "codecs/lzss/encode.h"
+#include "codecs/lzss/lzss.h"
+#include "test/unit/engine.h"
+#include "test/unit/lzss_model.h"
+#include "test/unit/samples.h"
+
+enum {
+    LARGEST = LZSS_REGION + 5 * LZSS_SEGMENT + 3
+};
+
+// The encoder's memory, which keeps what earlier blocks left in it.
+typedef struct {
+    uint8_t *scratch, *packed, *expected, *decoded;
+    lzss_match *matches, *modelled;
+    prng random;
+} fixture;
+
+static uint8_t *dirty_scratch(size_t size, prng *random) {
+    uint8_t *memory = sample_make(SAMPLE_RANDOM, random, size + 64);
+    return memory + (0 - (uintptr_t)memory) % 64;
+}
+
+static fixture fixture_for(int level) {
+    fixture with = {.random = {(uint64_t)level}};
+    size_t scratch = lzss_encode_scratch(LARGEST, &(encode_params){CODEC_LZSS, level});
+    with.scratch = dirty_scratch(MAX(scratch, (size_t)LZSS_DECODE_SCRATCH), &with.random);
+    with.packed = test_alloc(LARGEST + CODEC_WRITE_SLACK);
+    with.expected = test_alloc(LARGEST + CODEC_READ_SLACK);
+    with.decoded = test_alloc(LARGEST);
+    with.matches = test_alloc(LZSS_SEGMENT_MATCHES * sizeof(lzss_match));
+    with.modelled = test_alloc(LARGEST / LZSS_MIN_MATCH * sizeof(lzss_match));
+    return with;
+}
+
+static void check_parse(const fixture *with, const lzss_parser *parser, const uint32_t *counts) {
+    const lzss_match *modelled = with->modelled;
+    lzss_parser_start(parser);
+    for (uint32_t start = 0; start < parser->plain_size; start += LZSS_SEGMENT) {
+        CHECK_EQUAL(lzss_parse_segment(parser, start, with->matches), *counts);
+        CHECK_BYTES(with->matches, modelled, *counts * sizeof *modelled);
+        modelled += *counts++;
+    }
+}
+
+// `plain` is followed by its slack, which differs for each tier.
+static void check_block(fixture *with, const char *name, uint8_t *plain, uint32_t size, int level) {
+    lzss_model model = lzss_model_index(plain, size, level);
+    uint32_t counts[DIVIDE_UP(LARGEST, LZSS_SEGMENT)] = {0};
+    for (uint32_t i = 0, total = 0; i * LZSS_SEGMENT < size; total += counts[i++])
+        counts[i] = lzss_model_parse(&model, i * LZSS_SEGMENT, with->modelled + total);
+
+    size_t expected_size = 0;
+    for (const engine *const *on = engine_cpu_tiers(); *on; on++) {
+        test_context("%u bytes of %s at level %d on the %s", size, name, level, (*on)->name);
+        cpu_limit_tier((*on)->tier);
+        check_parse(with, &(lzss_parser){plain, size, level, with->scratch}, counts);
+        size_t packed_size = lzss_encode(plain, size, with->packed,
+                                         &(encode_params){CODEC_LZSS, level}, with->scratch);
+        packed_size = MIN(packed_size, size);
+        if (expected_size == 0)
+            memcpy(with->expected, with->packed, expected_size = packed_size);
+        CHECK_EQUAL(packed_size, expected_size);
+        if (packed_size < size)
+            CHECK_BYTES(with->packed, with->expected, packed_size);
+        sample_fill(SAMPLE_RANDOM, &with->random, plain + size, CODEC_READ_SLACK);
+    }
+    cpu_limit_tier(CPU_AVX512);
+    if (expected_size < size) {
+        CHECK_EQUAL(lzss_decode(with->expected, expected_size, with->decoded, size, with->scratch),
+                    STATUS_OK);
+        CHECK_BYTES(with->decoded, plain, size);
+    }
+}
+
+static void check_sample(fixture *with, sample_kind kind, size_t size, int level) {
+    uint8_t *plain = sample_make(kind, &with->random, size + CODEC_READ_SLACK);
+    check_block(with, sample_name(kind), plain, (uint32_t)size, level);
+}
+
+TEST(lzss_encodes_tiny_blocks_as_modelled) {
+    for (int level = LEVEL_MIN; level <= LEVEL_MAX; level++) {
+        fixture with = fixture_for(level);
+        for (size_t size = 1; size <= 80; size++) {
+            check_sample(&with, SAMPLE_ZEROS, size, level);
+            check_sample(&with, SAMPLE_PERIODS, size, level);
+        }
+    }
+}
+
+TEST(lzss_encodes_each_kind_of_sample_as_modelled) {
+    for (int level = LEVEL_MIN; level <= LEVEL_MAX; level++) {
+        fixture with = fixture_for(level);
+        for (sample_kind kind = 0; kind < SAMPLE_KINDS; kind++) {
+            check_sample(&with, kind, prng_skewed(&with.random, LZSS_SEGMENT), level);
+            // The last segment is too short to search, or the one before can reach across it.
+            check_sample(&with, kind, LZSS_SEGMENT + prng_between(&with.random, 1, 8), level);
+            check_sample(&with, kind, LZSS_SEGMENT + prng_below(&with.random, LZSS_OVERLAP), level);
+            check_sample(&with, kind, prng_between(&with.random, KIB(64), KIB(160)), level);
+        }
+    }
+}
+
+// These cross a table's region, and are too large for chains at any level.
+TEST(lzss_encodes_large_blocks_as_modelled) {
+    for (int level = LEVEL_MIN; level <= LEVEL_MAX; level++) {
+        fixture with = fixture_for(level);
+        check_sample(&with, SAMPLE_MIXED, LARGEST, level);
+        check_sample(&with, SAMPLE_ZEROS, LARGEST, level);
+    }
+}
+
+// Few letters make for full rows, many ties and matches of the least length.
+TEST(lzss_encodes_small_alphabets_as_modelled) {
+    for (int level = LEVEL_MIN; level <= LEVEL_MAX; level++) {
+        fixture with = fixture_for(level);
+        for (uint8_t letters = 2; letters <= 8; letters *= 2) {
+            uint32_t size = 100 << 10;
+            uint8_t *plain = sample_make(SAMPLE_RANDOM, &with.random, size + CODEC_READ_SLACK);
+            for (size_t i = 0; i < size; i++)
+                plain[i] %= letters;
+            check_block(&with, "a few letters", plain, size, level);
+        }
+    }
+}
+
+TEST(lzss_tells_noise_from_what_can_shrink) {
+    prng random = {1};
+    uint32_t size = 1 << 20;
+    uint8_t *scratch = dirty_scratch(LZSS_NOISE_SCRATCH, &random);
+    uint8_t *plain = sample_make(SAMPLE_RANDOM, &random, size + CODEC_READ_SLACK);
+    CHECK(lzss_is_noise(plain, size, scratch));
+    CHECK(!lzss_is_noise(plain, LZSS_NOISE_MIN_SIZE - 1, scratch));
+
+    memcpy(plain + size / 2 + 1, plain, size / 16);
+    CHECK(!lzss_is_noise(plain, size, scratch));
+
+    sample_fill(SAMPLE_RANDOM, &random, plain, size);
+    for (size_t i = 0; i < size; i++)
+        plain[i] %= 200;
+    CHECK(!lzss_is_noise(plain, size, scratch));
+}
