@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "codecs/bitpack/bitpack.h"
 #include "codecs/lzss/lzss.h"
 #include "codecs/snappy/snappy.h"
 
@@ -19,4 +20,6 @@ const codec codecs[CODEC_COUNT] = {
     [CODEC_STORED] = {.name = "stored", .decode = stored_decode},
     [CODEC_SNAPPY] = {"snappy", snappy_encode, snappy_decode, snappy_encode_scratch, 0},
     [CODEC_LZSS] = {"lzss", lzss_encode, lzss_decode, lzss_encode_scratch, LZSS_DECODE_SCRATCH},
+    [CODEC_FL] = {"fl", bitpack_encode, fl_decode, bitpack_encode_scratch, 0},
+    [CODEC_PAFL] = {"pafl", bitpack_encode, pafl_decode, bitpack_encode_scratch, 0},
 };

@@ -13,6 +13,8 @@ typedef enum {
     CODEC_STORED = 0,
     CODEC_SNAPPY = 1,
     CODEC_LZSS = 2,
+    CODEC_FL = 3,
+    CODEC_PAFL = 4,
     CODEC_COUNT,
 } codec_id;
 
@@ -44,7 +46,13 @@ typedef struct {
     int level;
     unsigned value_size; // of the numbers in the input: 1, 2, 4 or 8 bytes, or 0 to find out
     delta_choice delta;
+    unsigned columns; // interleaved ones, or 0 if not given
+    bool automatic;   // each block may get a filter, and pafl in place of `codec`, which is lzss
 } encode_params;
+
+SHARED_INLINE bool is_value_size(uint32_t size) {
+    return size == 1 || size == 2 || size == 4 || size == 8;
+}
 
 // Sizes are 1 to BLOCK_SIZE_MAX. Scratch is aligned to 64 bytes and holds any values.
 typedef struct {

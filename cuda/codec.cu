@@ -1,6 +1,7 @@
 // The table of codecs on the GPU.
 #include "cuda/codec.cuh"
 
+#include "cuda/bitpack/bitpack.cuh"
 #include "cuda/lzss/lzss.cuh"
 #include "cuda/pack.cuh"
 #include "cuda/snappy/snappy.cuh"
@@ -15,4 +16,8 @@ const GpuCodec gpu_codecs[CODEC_COUNT] = {
      snappy_gpu_decode},
     {lzss_gpu_pieces, lzss_gpu_encode_scratch, lzss_gpu_encode, lzss_gpu_decode_scratch,
      lzss_gpu_decode},
+    {bitpack_gpu_pieces, bitpack_gpu_encode_scratch, bitpack_gpu_encode, bitpack_gpu_decode_scratch,
+     fl_gpu_decode},
+    {bitpack_gpu_pieces, bitpack_gpu_encode_scratch, bitpack_gpu_encode, bitpack_gpu_decode_scratch,
+     pafl_gpu_decode},
 };

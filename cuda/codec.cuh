@@ -18,13 +18,17 @@ struct DeviceBlock {
     status result;
 };
 
-// The blocks of one run, whose plain buffers follow one another. Decoding, they may have different
-// codecs, and each skips the others'.
+// The blocks of one run, whose plain buffers follow one another. They may have different codecs,
+// and each codec passes over the others'.
 struct Blocks {
     DeviceBlock *items;
     uint32_t count;
     uint32_t largest;    // plain size
     size_t plain_extent; // from the first block's start to the last one's aligned end
+
+    __device__ size_t plain_at(uint32_t block) const {
+        return static_cast<size_t>(items[block].plain - items[0].plain);
+    }
 };
 
 // The most that a run may hold, for sizing scratch.

@@ -13,6 +13,7 @@ constexpr size_t ALIGNMENT = 16;
 enum Mark {
     STARTED,
     COPIED_IN,
+    CODED,
     COMPUTED,
     COPYING_OUT,
     COPIED_OUT,
@@ -190,6 +191,7 @@ void launch_encoder(const gpu_lane &lane, Blocks blocks) {
 // Only the host can tell the size of the copy out, so it waits for the blocks' results first.
 cudaError_t compute(const gpu_lane &lane, Blocks blocks) {
     (lane.what.decode ? launch_decoders : launch_encoder)(lane, blocks);
+    CUDA_TRY(cudaEventRecord(lane.marks[CODED], lane.stream));
     checksum_blocks(blocks, lane.what.decode, lane.stream);
     CUDA_TRY(cudaGetLastError());
     CUDA_TRY(cudaEventRecord(lane.marks[COMPUTED], lane.stream));
@@ -253,6 +255,7 @@ cudaError_t run_lane(const gpu_lane &lane, Run run, gpu_times *times) {
     take_results(lane, run);
     CUDA_TRY(add_time(lane, STARTED, COPIED_IN, &times->copy_in));
     CUDA_TRY(add_time(lane, COPIED_IN, COMPUTED, &times->kernels));
+    CUDA_TRY(add_time(lane, CODED, COMPUTED, &times->checksums));
     return add_time(lane, COPYING_OUT, COPIED_OUT, &times->copy_out);
 }
 

@@ -63,15 +63,19 @@ DEVICE_INLINE uint32_t shift_right(uint32_t value, uint32_t count) {
     return __funnelshift_rc(value, 0, count);
 }
 
-// The sum of this lane's value and those of the lanes below.
-template <typename T> DEVICE_INLINE T warp_running_sum(T value) {
+// The sum of this lane's value and those below it in its group of `lanes`, a power of two.
+template <typename T> DEVICE_INLINE T running_sum_within(T value, uint32_t lanes) {
 #pragma unroll
     for (uint32_t distance = 1; distance < WARP; distance *= 2) {
         T below = __shfl_up_sync(ALL_LANES, value, distance);
-        if (lane_id() >= distance)
+        if ((lane_id() & (lanes - 1)) >= distance)
             value += below;
     }
     return value;
+}
+
+template <typename T> DEVICE_INLINE T warp_running_sum(T value) {
+    return running_sum_within(value, WARP);
 }
 
 template <typename T, typename Combine> DEVICE_INLINE T warp_fold(T value, Combine combine) {

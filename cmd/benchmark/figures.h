@@ -26,6 +26,7 @@ typedef struct {
     double ratio;
     bool ratio_sampled; // from a part of the file's blocks
     speeds kernel, host;
+    speeds unchecked; // the GPU's kernels, less those for the checksum
     size_t decode_launch_size; // the plain bytes that the GPU's decoder had at once
 } figures;
 

@@ -96,12 +96,14 @@ static failure time_direction(const trial *run, bool decode, figures *measured) 
     if (problem.code)
         return problem;
 
-    run_times runs = {0};
+    run_times runs = {0}, unchecked = {0};
     for (int round = 0; round <= TIMED_RUNS && !problem.code; round++) {
         gpu_times times = {0};
         problem = (decode ? decode_once : encode_once)(run, through, &times);
-        if (round > 0)
-            run_times_add(&runs, times.kernels);
+        if (round == 0)
+            continue;
+        run_times_add(&runs, times.kernels);
+        run_times_add(&unchecked, times.kernels - times.checksums);
     }
     gpu_lane_close(through.lane);
     if (problem.code)
@@ -109,6 +111,8 @@ static failure time_direction(const trial *run, bool decode, figures *measured) 
 
     *(decode ? &measured->kernel.decode : &measured->kernel.encode) =
         run_times_speed(&runs, run->size);
+    *(decode ? &measured->unchecked.decode : &measured->unchecked.encode) =
+        run_times_speed(&unchecked, run->size);
     if (decode)
         measured->decode_launch_size = MIN(through.batch_count * run->capacity, run->size);
     return problem;

@@ -57,8 +57,11 @@ static void print_json_row(const report_row *row) {
     json_speed(&object, "kernel_decode_gb_per_s", measured->kernel.decode);
     json_speed(&object, "host_encode_gb_per_s", measured->host.encode);
     json_speed(&object, "host_decode_gb_per_s", measured->host.decode);
-    if (measured->decode_launch_size)
+    if (measured->decode_launch_size) {
+        json_speed(&object, "unchecked_encode_gb_per_s", measured->unchecked.encode);
+        json_speed(&object, "unchecked_decode_gb_per_s", measured->unchecked.decode);
         json_integer(&object, "decode_launch_bytes", measured->decode_launch_size);
+    }
     json_end(&object);
 }
 

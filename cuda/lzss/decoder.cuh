@@ -40,8 +40,7 @@ struct Decoding {
         return plain_at / bytes_each + 2 * block;
     }
     DEVICE_INLINE size_t place(uint32_t block, uint32_t bytes_each) const {
-        return place(static_cast<size_t>(blocks.items[block].plain - blocks.items[0].plain), block,
-                     bytes_each);
+        return place(blocks.plain_at(block), block, bytes_each);
     }
 
     DEVICE_INLINE bool is_pending(uint32_t block) const {

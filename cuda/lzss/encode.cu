@@ -20,6 +20,7 @@ Encoding lay_out(Arena &arena, size_t block_count, size_t block_size, int level)
     job.chunks = job.level.depth ? static_cast<uint32_t>(DIVIDE_UP(block_size, CHUNK)) : 0;
     size_t positions = size_t{job.segments} * SEGMENT;
     job.work_stride = MAX(positions, size_t{job.chunks} * ROWS);
+    job.noise_scratch = arena.take<uint8_t>(lzss_gpu_noise_scratch(block_count));
     job.states = arena.take<BlockState>(block_count);
     job.segment_list = arena.take<Segment>(block_count * job.segments);
     job.section_list = arena.take<Section>(block_count * job.segments);
@@ -82,7 +83,7 @@ void lzss_gpu_encode(Blocks blocks, const encode_params &params, Piece *pieces, 
     Encoding job = lay_out(arena, blocks.count, blocks.largest, params.level);
     job.blocks = blocks;
     cudaMemsetAsync(job.states, 0, blocks.count * sizeof(BlockState), stream);
-    store_noise(job, stream);
+    lzss_gpu_store_noise(blocks, job.noise_scratch, stream);
     index_positions(job, stream);
     parse_segments(job, stream);
     make_symbols(job, stream);

@@ -15,11 +15,8 @@ constexpr uint32_t PIECES_PER_SECTION = LZSS_STREAMS + 1;
 
 // Starts as zeros.
 struct BlockState {
-    uint32_t histogram[256];
-    uint32_t anchors, repeats;
     uint32_t rows_taken;
     uint32_t section_count;
-    uint32_t anchor_slots[(1 << LZSS_ANCHOR_BITS) / 32];
 };
 
 struct Segment {
@@ -39,6 +36,7 @@ struct Encoding {
     uint32_t segments; // for each block
     uint32_t chunks;
 
+    void *noise_scratch;
     BlockState *states;
     Segment *segment_list;
     Section *section_list;
@@ -109,7 +107,6 @@ DEVICE_INLINE Match unpack_match(uint2 packed, uint32_t segment) {
 }
 
 // In order.
-void store_noise(const Encoding &job, cudaStream_t stream);
 void index_positions(const Encoding &job, cudaStream_t stream);
 void parse_segments(const Encoding &job, cudaStream_t stream);
 void make_symbols(const Encoding &job, cudaStream_t stream);

@@ -1,5 +1,8 @@
 // Finds the blocks that are noise, so that later stages pass over them.
-#include "cuda/lzss/encoder.cuh"
+#include "cuda/lzss/lzss.cuh"
+
+#include "codecs/lzss/search.h"
+#include "cuda/memory.cuh"
 
 namespace lzss {
 namespace {
@@ -7,13 +10,22 @@ namespace {
 constexpr uint32_t THREADS = 256; // one for each byte value
 constexpr uint32_t SHARE = 256 << 10;
 
+// Starts as zeros.
+struct Tally {
+    uint32_t histogram[256];
+    uint32_t anchors, repeats;
+    uint32_t anchor_slots[(1 << LZSS_ANCHOR_BITS) / 32];
+};
+
 // A thread block for each share of a block, and a warp for each run of the sample.
-__global__ void count_sample(Encoding job, uint32_t shares) {
+__global__ void count_sample(Blocks blocks, Tally *tallies, uint32_t shares) {
     static_assert(LZSS_SAMPLE_RUN == WARP, "a lane reads a byte");
     __shared__ uint32_t histogram[THREADS];
     uint32_t block = blockIdx.x / shares;
-    const uint8_t *in = job.plain(block);
-    uint32_t runs = job.plain_size(block) / LZSS_SAMPLE_STRIDE;
+    if (blocks.items[block].codec != CODEC_LZSS)
+        return;
+    const uint8_t *in = in_global(blocks.items[block].plain);
+    uint32_t runs = blocks.items[block].plain_size / LZSS_SAMPLE_STRIDE;
     histogram[threadIdx.x] = 0;
     __syncthreads();
     uint32_t first = blockIdx.x % shares * (THREADS / WARP) + warp_in_block();
@@ -21,24 +33,25 @@ __global__ void count_sample(Encoding job, uint32_t shares) {
     for (uint32_t run = first; run < runs; run += shares * (THREADS / WARP))
         atomicAdd(&histogram[in[run * LZSS_SAMPLE_STRIDE + lane_id()]], 1);
     __syncthreads();
-    atomicAdd(&job.states[block].histogram[threadIdx.x], histogram[threadIdx.x]);
+    atomicAdd(&tallies[block].histogram[threadIdx.x], histogram[threadIdx.x]);
 }
 
-DEVICE_INLINE bool sample_is_flat(const BlockState &state, uint32_t plain_size) {
+DEVICE_INLINE bool sample_is_flat(const Tally &tally, uint32_t plain_size) {
     uint64_t squares = 0;
     for (uint32_t value = lane_id(); value < 256; value += WARP)
-        squares += uint64_t{state.histogram[value]} * state.histogram[value];
+        squares += uint64_t{tally.histogram[value]} * tally.histogram[value];
     return lzss_sample_is_flat(plain_size, from_lane(warp_running_sum(squares), WARP - 1));
 }
 
 // A thread block for each share of a block, and a thread for each word.
-__global__ void count_anchors(Encoding job, uint32_t shares) {
+__global__ void count_anchors(Blocks blocks, Tally *tallies, uint32_t shares) {
     uint32_t block = blockIdx.x / shares, first = blockIdx.x % shares * SHARE;
-    BlockState &state = job.states[block];
-    if (!sample_is_flat(state, job.plain_size(block)))
+    Tally &tally = tallies[block];
+    if (blocks.items[block].codec != CODEC_LZSS ||
+        !sample_is_flat(tally, blocks.items[block].plain_size))
         return;
-    const uint8_t *in = job.plain(block);
-    uint32_t end = min(first + SHARE, lzss_search_end(job.plain_size(block)));
+    const uint8_t *in = in_global(blocks.items[block].plain);
+    uint32_t end = min(first + SHARE, lzss_search_end(blocks.items[block].plain_size));
     uint32_t anchors = 0, repeats = 0;
     for (uint32_t word = first + 4 * threadIdx.x; word < end; word += 4 * THREADS) {
         uint32_t equal = __vcmpeq4(Words(in, word)[0], Words(in, word + 1)[0]) & 0x01010101;
@@ -48,33 +61,40 @@ __global__ void count_anchors(Encoding job, uint32_t shares) {
                 break;
             uint32_t slot = lzss_anchor_slot(Words(in, at).first_eight());
             anchors++;
-            repeats += atomicOr(&state.anchor_slots[slot / 32], 1U << slot % 32) >> slot % 32 & 1;
+            repeats += atomicOr(&tally.anchor_slots[slot / 32], 1U << slot % 32) >> slot % 32 & 1;
         }
     }
     anchors = warp_sum(anchors);
     repeats = warp_sum(repeats);
     if (lane_id() == 0) {
-        atomicAdd(&state.anchors, anchors);
-        atomicAdd(&state.repeats, repeats);
+        atomicAdd(&tally.anchors, anchors);
+        atomicAdd(&tally.repeats, repeats);
     }
 }
 
 // A warp for each block.
-__global__ void judge_blocks(Encoding job) {
-    const BlockState &state = job.states[blockIdx.x];
-    DeviceBlock &item = job.blocks.items[blockIdx.x];
-    if (sample_is_flat(state, item.plain_size) && lane_id() == 0 &&
-        lzss_anchors_are_unique(item.plain_size, state.anchors, state.repeats))
+__global__ void judge_blocks(Blocks blocks, Tally *tallies) {
+    const Tally &tally = tallies[blockIdx.x];
+    DeviceBlock &item = blocks.items[blockIdx.x];
+    if (sample_is_flat(tally, item.plain_size) && lane_id() == 0 && item.codec == CODEC_LZSS &&
+        lzss_anchors_are_unique(item.plain_size, tally.anchors, tally.repeats))
         item.codec = CODEC_STORED;
 }
 
 } // namespace
+} // namespace lzss
 
-void store_noise(const Encoding &job, cudaStream_t stream) {
-    uint32_t shares = DIVIDE_UP(job.blocks.largest, SHARE);
-    count_sample<<<job.blocks.count * shares, THREADS, 0, stream>>>(job, shares);
-    count_anchors<<<job.blocks.count * shares, THREADS, 0, stream>>>(job, shares);
-    judge_blocks<<<job.blocks.count, WARP, 0, stream>>>(job);
+using namespace lzss;
+
+size_t lzss_gpu_noise_scratch(size_t block_count) {
+    return block_count * sizeof(Tally);
 }
 
-} // namespace lzss
+void lzss_gpu_store_noise(Blocks blocks, void *scratch, cudaStream_t stream) {
+    Tally *tallies = static_cast<Tally *>(scratch);
+    uint32_t shares = DIVIDE_UP(blocks.largest, SHARE);
+    cudaMemsetAsync(tallies, 0, lzss_gpu_noise_scratch(blocks.count), stream);
+    count_sample<<<blocks.count * shares, THREADS, 0, stream>>>(blocks, tallies, shares);
+    count_anchors<<<blocks.count * shares, THREADS, 0, stream>>>(blocks, tallies, shares);
+    judge_blocks<<<blocks.count, WARP, 0, stream>>>(blocks, tallies);
+}

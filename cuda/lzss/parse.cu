@@ -6,7 +6,7 @@ namespace {
 
 constexpr uint32_t WARPS = 2;
 constexpr uint32_t RESIDENT_BLOCKS = 24; // holds the compiler to 40 registers
-constexpr uint32_t ROW_LANES = 8; // for each position
+constexpr uint32_t ROW_LANES = 8;        // for each position
 
 // An option as a number that orders options by gain, and then by their order; 0 for none. The
 // first two in order are the recent offsets.

@@ -1,4 +1,5 @@
 // Mends the seams between segments, groups them into sections, and turns matches into symbols.
+#include "cuda/bit_writer.cuh"
 #include "cuda/lzss/encoder.cuh"
 
 namespace lzss {
@@ -63,45 +64,10 @@ __global__ void cut_sections(Encoding job) {
     job.states[block].section_count = sections;
 }
 
-// Joins the lanes' bit fields in shared memory, and passes on whole words.
-struct ExtraBits {
-    static constexpr uint32_t STAGE_WORDS = 2 * WARP + 2;
-
-    uint32_t *stage, *out;
-    WarpCursor bits = {0};
-
-    DEVICE_INLINE void clear(uint32_t carried) {
-        for (uint32_t i = lane_id(); i < STAGE_WORDS; i += WARP)
-            stage[i] = i ? 0 : carried;
-        __syncwarp();
-    }
-
-    DEVICE_INLINE void put(uint64_t value, uint32_t count) {
-        uint32_t base = bits.position / 32;
-        uint32_t at = bits.take(count);
-        uint32_t *word = stage + at / 32 - base;
-        uint32_t low = static_cast<uint32_t>(value), high = static_cast<uint32_t>(value >> 32);
-        uint32_t words[] = {low << at % 32, __funnelshift_l(low, high, at),
-                            __funnelshift_l(high, 0, at)};
-#pragma unroll
-        for (uint32_t i = 0; i < 3; i++)
-            if (words[i])
-                atomicOr(word + i, words[i]);
-        __syncwarp();
-        // The last, unfinished word goes out too, and again once it has more bits.
-        uint32_t last = bits.position / 32 - base;
-        for (uint32_t i = lane_id(); i <= last; i += WARP)
-            out[base + i] = stage[i];
-        uint32_t carried = stage[last];
-        __syncwarp();
-        clear(carried);
-    }
-};
-
 struct SymbolWriter {
     const uint8_t *in;
     uint8_t *streams[LZSS_STREAMS];
-    ExtraBits extra;
+    WarpBitWriter extra;
     uint32_t *offsets; // the last HISTORY sequences', and then this round's
     uint32_t covered;
     WarpCursor written[LZSS_STREAMS] = {};
@@ -169,7 +135,7 @@ struct SymbolWriter {
 
 // A warp for each section, and a lane for each of 32 sequences at a time.
 __global__ void write_symbols(Encoding job) {
-    __shared__ uint32_t stages[WARPS][ExtraBits::STAGE_WORDS], offsets[WARPS][HISTORY + WARP];
+    __shared__ uint32_t stages[WARPS][WarpBitWriter::STAGE_WORDS], offsets[WARPS][HISTORY + WARP];
     uint32_t block = warp_in_grid() / job.segments, number = warp_in_grid() % job.segments;
     if (block >= job.blocks.count || number >= job.states[block].section_count)
         return;

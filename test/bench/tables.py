@@ -21,6 +21,8 @@ IN_MEMORY = {
     "ratio": "Ratio",
     "kernel_encode_gb_per_s": "Encode",
     "kernel_decode_gb_per_s": "Decode",
+    "unchecked_encode_gb_per_s": "Encode, no checksum",
+    "unchecked_decode_gb_per_s": "Decode, no checksum",
     "host_encode_gb_per_s": "Host to host, encode",
     "host_decode_gb_per_s": "Host to host, decode",
 }

@@ -1,0 +1,48 @@
+// A run of bits that a whole warp writes.
+#pragma once
+
+#include "cuda/warp.cuh"
+#include "util/portable.h"
+
+// Joins the lanes' bit fields in shared memory, and passes on whole words. Call clear(0) first.
+struct WarpBitWriter {
+    static constexpr uint32_t STAGE_WORDS = 2 * WARP + 3;
+
+    uint32_t *stage, *out;
+    WarpCursor bits = {0};
+
+    DEVICE_INLINE void clear(uint32_t carried) {
+        for (uint32_t i = lane_id(); i < STAGE_WORDS; i += WARP)
+            stage[i] = i ? 0 : carried;
+        __syncwarp();
+    }
+
+    // Each lane adds a field of up to 64 bits, in the order of the lanes.
+    DEVICE_INLINE void put(uint64_t value, uint32_t count) {
+        uint32_t base = bits.position / 32;
+        uint32_t at = bits.take(count);
+        uint32_t *word = stage + at / 32 - base;
+        uint32_t low = static_cast<uint32_t>(value), high = static_cast<uint32_t>(value >> 32);
+        uint32_t words[] = {low << at % 32, __funnelshift_l(low, high, at),
+                            __funnelshift_l(high, 0, at)};
+#pragma unroll
+        for (uint32_t i = 0; i < 3; i++)
+            if (words[i])
+                atomicOr(word + i, words[i]);
+        __syncwarp();
+        // The last, unfinished word goes out too, and again once it has more bits.
+        uint32_t last = bits.position / 32 - base;
+        for (uint32_t i = lane_id(); i <= last; i += WARP)
+            out[base + i] = stage[i];
+        uint32_t carried = stage[last];
+        __syncwarp();
+        clear(carried);
+    }
+
+    DEVICE_INLINE void pad_to_byte() {
+        bool fills_word = ROUND_UP(bits.position, 8) / 32 > bits.position / 32;
+        bits.position = ROUND_UP(bits.position, 8);
+        if (fills_word)
+            clear(0);
+    }
+};

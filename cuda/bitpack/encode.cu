@@ -1,0 +1,266 @@
+// The encoder of fl and pafl on the GPU.
+#include "cuda/bitpack/bitpack.cuh"
+
+#include "cuda/bit_writer.cuh"
+#include "cuda/bitpack/plan.cuh"
+
+namespace bitpack {
+namespace {
+
+constexpr uint32_t WARPS = 2;
+constexpr uint32_t SHARE = 32 * BITPACK_VECTOR; // plain bytes for a warp
+constexpr uint32_t OUTLIER_SLOT = SHARE + 16;   // the bit writer stores one word ahead
+
+// A block's pieces are its head, each share's words, and each share's outliers.
+struct Encoding {
+    Blocks blocks;
+    delta_choice delta;
+    uint32_t shares, head_stride;
+    BlockType *types;
+    uint8_t *heads, *word_slots, *outlier_slots;
+    Piece *pieces;
+
+    DEVICE_INLINE Piece *pieces_of(uint32_t block) const {
+        return pieces + size_t{block} * (1 + 2 * shares);
+    }
+};
+
+Encoding lay_out(Arena &arena, size_t block_count, size_t block_size, bool patched) {
+    Encoding job = {};
+    job.shares = static_cast<uint32_t>(DIVIDE_UP(block_size, SHARE));
+    // Bytes have the most vectors, and so the longest head.
+    job.head_stride = bitpack_words_at(job.shares * (SHARE / BITPACK_VECTOR), 1);
+    job.types = arena.take<BlockType>(block_count);
+    job.heads = arena.take<uint8_t>(block_count * job.head_stride);
+    job.word_slots = arena.take<uint8_t>(block_count * job.shares * SHARE);
+    job.outlier_slots = arena.take<uint8_t>(patched ? block_count * job.shares * OUTLIER_SLOT : 0);
+    return job;
+}
+
+template <typename T, bool patched> struct Workspace {
+    Quad<Wide<T>> residuals[BITPACK_VECTOR / QUAD];
+    uint16_t positions[patched ? BITPACK_VECTOR : 1];
+    uint32_t histogram[8 * sizeof(Wide<T>) + 1];
+    uint32_t stage[WarpBitWriter::STAGE_WORDS];
+
+    DEVICE_INLINE const Wide<T> *values() const {
+        return residuals[0].of;
+    }
+};
+
+// Each lane packs its own column, so every store is a whole row of words. `width` is at most 32.
+template <typename Word>
+DEVICE_INLINE uint32_t *pack_columns(const Word *residuals, uint32_t skipped, uint32_t width,
+                                     uint32_t *out) {
+    uint32_t mask = ~shift_left(~0U, width), word = 0, filled = 0;
+    uint32_t *mine = out + lane_id();
+#pragma unroll
+    for (uint32_t row = 0; row < BITPACK_VECTOR / BITPACK_LANES; row++) {
+        uint32_t field =
+            static_cast<uint32_t>(residuals[row * BITPACK_LANES + lane_id()] >> skipped) & mask;
+        word |= field << filled;
+        if (filled + width >= 32) {
+            *mine = word;
+            mine += BITPACK_LANES;
+            word = __funnelshift_l(field, 0, filled);
+        }
+        filled = (filled + width) % 32;
+    }
+    return out + width * BITPACK_LANES;
+}
+
+template <typename Word>
+DEVICE_INLINE void write_outliers(const Word *residuals, bitpack_shape shape, uint16_t *positions,
+                                  WarpBitWriter &writer) {
+    WarpCursor found = {0};
+    uint32_t row_map = 0;
+    Word widest = low_mask<Word>(shape.width);
+#pragma unroll 8
+    for (uint32_t row = 0; row < BITPACK_VECTOR / BITPACK_LANES; row++) {
+        uint32_t map = lanes_where(residuals[row * BITPACK_LANES + lane_id()] > widest);
+        row_map = row == lane_id() ? map : row_map;
+    }
+    uint32_t index = found.take(count_bits(row_map));
+    for (uint32_t rest = row_map; rest; rest &= rest - 1)
+        positions[index++] = static_cast<uint16_t>(lane_id() * BITPACK_LANES + lowest_bit(rest));
+    __syncwarp();
+
+    auto put_each = [&](uint32_t width, auto field_of) {
+        // As many neighbours as fit share a lane's 64 bits.
+        uint32_t each = width <= 16 ? 4 : width <= 32 ? 2 : 1;
+        for (uint32_t first = 0; first < shape.outlier_count; first += each * WARP) {
+            uint64_t fields = 0;
+            uint32_t mine = first + each * lane_id(), taken = 0;
+            for (; taken < each && mine + taken < shape.outlier_count; taken++)
+                fields |= uint64_t{field_of(positions[mine + taken])} << taken * width;
+            writer.put(fields, taken * width);
+        }
+    };
+    if (shape.outlier_count <= BITPACK_MAX_LISTED)
+        put_each(BITPACK_POSITION_BITS, [](uint32_t position) { return position; });
+    else
+        writer.put(row_map, BITPACK_LANES);
+    put_each(shape.outlier_width,
+             [&](uint32_t position) { return residuals[position] >> shape.width; });
+    writer.pad_to_byte();
+}
+
+// A lane for each byte.
+template <typename T>
+DEVICE_INLINE void write_descriptor(uint8_t *to, bitpack_shape shape, Wide<T> origin,
+                                    Wide<T> base) {
+    uint32_t at = lane_id(), value_at = at - BITPACK_SHAPE_SIZE;
+    Wide<T> field = at < BITPACK_SHAPE_SIZE
+                        ? bitpack_pack_shape(shape) >> 8 * at
+                        : (value_at < sizeof(T) ? origin : base) >> 8 * (value_at % sizeof(T));
+    if (at < bitpack_descriptor_size(sizeof(T)))
+        to[at] = static_cast<uint8_t>(field);
+}
+
+template <typename T, bool patched> struct ShareEncoder {
+    using Word = Wide<T>;
+
+    const BlockType &type;
+    delta_choice delta;
+    Workspace<T, patched> &space;
+    uint32_t *words;
+    WarpBitWriter outliers;
+
+    DEVICE_INLINE void stage_residuals(const Planner<T> &planner, Plan<Word> plan) {
+        auto keep = [&](uint32_t step, Quad<Word> quad) {
+#pragma unroll
+            for (Word &value : quad.of)
+                value >>= Planner<T>::SPARE_BITS;
+            space.residuals[step * WARP + lane_id()] = quad;
+        };
+        __syncwarp();
+        if (plan.mode == BITPACK_FRAME)
+            planner.template residuals<BITPACK_FRAME>(plan.low, keep);
+        else if (plan.mode == BITPACK_DELTA)
+            planner.template residuals<BITPACK_DELTA>(plan.low, keep);
+        else if (patched)
+            planner.template residuals<BITPACK_ZIGZAG>(0, keep);
+        __syncwarp();
+    }
+
+    DEVICE_INLINE void encode(const T *in, uint32_t count, uint8_t *descriptor) {
+        Planner<T> planner(in, count, space.histogram);
+        if (type.step > 1)
+            planner.try_scaling(type);
+        Plan<Word> plan = planner.template choose<patched>(delta);
+        bitpack_shape shape = {plan.width, plan.top - plan.width, plan.outlier_count, plan.mode,
+                               planner.scaled};
+        Word low = (plan.low >> Planner<T>::SPARE_BITS) *
+                   (planner.scaled ? static_cast<Word>(type.step) : 1);
+        bool is_frame = plan.mode == BITPACK_FRAME;
+        write_descriptor<T>(descriptor, shape, is_frame ? planner.first + low : planner.first - low,
+                            is_frame ? 0 : low);
+        if (plan.top == 0)
+            return;
+        stage_residuals(planner, plan);
+        words = pack_columns(space.values(), 0, min(plan.width, 32U), words);
+        if (sizeof(T) == 8 && plan.width > 32)
+            words = pack_columns(space.values(), 4 * sizeof(T), plan.width - 32, words);
+        if (patched && plan.outlier_count > 0)
+            write_outliers(space.values(), shape, space.positions, outliers);
+    }
+};
+
+// A lane for each byte of the header, and of the padding after the descriptors.
+DEVICE_INLINE Piece write_head(uint8_t *head, const DeviceBlock &item, const BlockType &type) {
+    uint32_t at = lane_id(), tail = item.plain_size % type.value_size;
+    uint32_t vectors = bitpack_vector_count(item.plain_size, type.value_size);
+    uint32_t padding = bitpack_descriptor_at(vectors, type.value_size) + at;
+    uint32_t size = bitpack_words_at(vectors, type.value_size);
+    uint64_t byte = at == 0 ? type.value_size : 0;
+    if (at - BITPACK_TAIL_AT < tail)
+        byte = item.plain[item.plain_size - tail + at - BITPACK_TAIL_AT];
+    if (at - BITPACK_STEP_AT < type.value_size)
+        byte = type.step >> 8 * (at - BITPACK_STEP_AT);
+    if (at < BITPACK_HEADER_SIZE)
+        head[at] = static_cast<uint8_t>(byte);
+    if (padding < size)
+        head[padding] = 0;
+    return {head, size, 0};
+}
+
+// A warp for each share of the blocks of one type. A vector is read once, into registers, where
+// every plan is priced; only the chosen residuals go through shared memory, to change lanes.
+template <typename T, bool patched>
+__global__ void __launch_bounds__(WARPS *WARP) pack_vectors(Encoding job) {
+    __shared__ Workspace<T, patched> spaces[WARPS];
+    uint32_t block = warp_in_grid() / job.shares, share = warp_in_grid() % job.shares;
+    if (block >= job.blocks.count || job.types[block].value_size != sizeof(T))
+        return;
+    const DeviceBlock &item = job.blocks.items[block];
+    const BlockType type = job.types[block];
+    size_t slot = size_t{block} * job.shares + share;
+    uint8_t *head = job.heads + size_t{block} * job.head_stride;
+    uint8_t *words = job.word_slots + slot * SHARE,
+            *outliers = job.outlier_slots + slot * OUTLIER_SLOT;
+    auto &space = spaces[warp_in_block()];
+    ShareEncoder<T, patched> encoder = {type,
+                                        job.delta,
+                                        space,
+                                        reinterpret_cast<uint32_t *>(words),
+                                        {space.stage, reinterpret_cast<uint32_t *>(outliers)}};
+    encoder.outliers.clear(0);
+
+    const T *in = reinterpret_cast<const T *>(in_global(item.plain));
+    constexpr uint32_t SHARE_VALUES = SHARE / sizeof(T);
+    uint32_t end = min(item.plain_size / uint32_t{sizeof(T)}, (share + 1) * SHARE_VALUES);
+    for (uint32_t at = share * SHARE_VALUES; at < end; at += BITPACK_VECTOR) {
+        for (uint32_t ahead = at + BITPACK_VECTOR + lane_id() * (128 / sizeof(T));
+             ahead < min(end, at + 2 * BITPACK_VECTOR); ahead += WARP * (128 / sizeof(T)))
+            prefetch(in + ahead);
+        encoder.encode(in + at, min(end - at, uint32_t{BITPACK_VECTOR}),
+                       head + bitpack_descriptor_at(at / BITPACK_VECTOR, sizeof(T)));
+    }
+
+    Piece *pieces = job.pieces_of(block);
+    Piece head_piece = share == 0 ? write_head(head, item, type) : Piece{};
+    if (lane_id() != 0)
+        return;
+    if (share == 0)
+        pieces[0] = head_piece;
+    pieces[1 + share] = {
+        words, static_cast<uint32_t>(reinterpret_cast<uint8_t *>(encoder.words) - words), 0};
+    pieces[1 + job.shares + share] = {outliers, encoder.outliers.bits.position / 8, 0};
+}
+
+} // namespace
+} // namespace bitpack
+
+using namespace bitpack;
+
+uint32_t bitpack_gpu_pieces(size_t block_size) {
+    return 1 + 2 * static_cast<uint32_t>(DIVIDE_UP(block_size, SHARE));
+}
+
+size_t bitpack_gpu_encode_scratch(RunLimits limits, const encode_params &params) {
+    Arena measure;
+    lay_out(measure, limits.blocks, limits.block_size, params.codec == CODEC_PAFL);
+    return measure.size();
+}
+
+// Each type has a kernel of its own, since wide values need twice the registers.
+void bitpack_gpu_encode(Blocks blocks, const encode_params &params, Piece *pieces, void *scratch,
+                        cudaStream_t stream) {
+    bool patched = params.codec == CODEC_PAFL;
+    Arena arena(scratch);
+    Encoding job = lay_out(arena, blocks.count, blocks.largest, patched);
+    job.blocks = blocks;
+    job.delta = params.delta;
+    job.pieces = pieces;
+    sample_blocks(blocks, params, job.types, stream);
+    void (*const kernels[][2])(Encoding) = {
+        {pack_vectors<uint8_t, false>, pack_vectors<uint8_t, true>},
+        {pack_vectors<uint16_t, false>, pack_vectors<uint16_t, true>},
+        {pack_vectors<uint32_t, false>, pack_vectors<uint32_t, true>},
+        {pack_vectors<uint64_t, false>, pack_vectors<uint64_t, true>},
+    };
+    for (uint32_t i = 0; i < COUNT_OF(kernels); i++)
+        if (params.value_size == 0 || params.value_size == 1U << i)
+            kernels[i][patched]<<<DIVIDE_UP(blocks.count * job.shares, WARPS), WARPS * WARP, 0,
+                                  stream>>>(job);
+}

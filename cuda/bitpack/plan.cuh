@@ -1,0 +1,240 @@
+// Chooses how to pack one vector that a warp holds in registers, as codecs/bitpack/choice.h
+// defines.
+#pragma once
+
+#include "codecs/bitpack/choice.h"
+#include "cuda/bitpack/sample.cuh"
+#include "cuda/bitpack/values.cuh"
+
+namespace bitpack {
+
+template <typename Word> struct Plan {
+    uint32_t mode, width, top, outlier_count;
+    Word low;
+
+    DEVICE_INLINE uint32_t cost() const {
+        return bitpack_cost(width, top, outlier_count);
+    }
+};
+
+DEVICE_INLINE int32_t warp_lowest(int32_t value) {
+    constexpr uint32_t FLIP = 0x7FFFFFFF; // turns the signed order into the reverse unsigned one
+    return static_cast<int32_t>(warp_max(static_cast<uint32_t>(value) ^ FLIP) ^ FLIP);
+}
+
+DEVICE_INLINE int64_t warp_lowest(int64_t value) {
+    int32_t upper = warp_lowest(static_cast<int32_t>(value >> 32));
+    uint32_t lower = ~warp_max(value >> 32 == upper ? ~static_cast<uint32_t>(value) : 0);
+    return static_cast<int64_t>(static_cast<uint64_t>(upper) << 32 | lower);
+}
+
+// Values sit at the top of their registers, so that sums wrap and signs show as they do in T.
+template <typename T> class Planner {
+  public:
+    using Word = Wide<T>;
+    using Signed = std::make_signed_t<Word>;
+    static constexpr uint32_t SPARE_BITS = 8 * (sizeof(Word) - sizeof(T));
+    static constexpr Word UNIT = Word{1} << SPARE_BITS;
+
+    Word first;
+    bool scaled = false;
+
+    DEVICE_INLINE Planner(const T *in, uint32_t count, uint32_t *histogram)
+        : count(count), histogram(histogram) {
+#pragma unroll
+        for (uint32_t step = 0; step < STEPS; step++) {
+            Quad<T> quad;
+            if (count == BITPACK_VECTOR)
+                quad = *reinterpret_cast<const Quad<T> *>(in + quad_start(step));
+            else
+#pragma unroll
+                for (uint32_t i = 0; i < QUAD; i++)
+                    quad.of[i] = in[min(quad_start(step) + i, count - 1)];
+#pragma unroll
+            for (uint32_t i = 0; i < QUAD; i++)
+                x[step][i] = Word{quad.of[i]} << SPARE_BITS;
+        }
+        first = from_lane(x[0][0], 0);
+        for_each([&](Word &value) { value -= first; });
+        first >>= SPARE_BITS;
+        frame = range_of<BITPACK_FRAME>([](Word value) { return value; });
+    }
+
+    DEVICE_INLINE void try_scaling(const BlockType &type) {
+        Word all = 0;
+        for_each([&](Word value) { all |= value; });
+        if (any_lane((all >> SPARE_BITS & low_mask<Word>(type.step_zeros)) != 0))
+            return;
+        auto divide = [&](Word value) {
+            return static_cast<Word>(static_cast<Signed>(value) >> type.step_zeros) *
+                   static_cast<Word>(type.odd_inverse);
+        };
+        Range divided = range_of<BITPACK_FRAME>(divide);
+        scaled = divided.span < frame.span;
+        if (!scaled)
+            return;
+        frame = divided;
+        for_each([&](Word &value) { value = divide(value); });
+    }
+
+    template <bool patched> DEVICE_INLINE Plan<Word> choose(delta_choice delta) {
+        Plan<Word> best = {BITPACK_MODES, 2 * 64, 2 * 64, 0, 0};
+        auto consider = [&](Plan<Word> plan) { best = plan.cost() < best.cost() ? plan : best; };
+        if (delta != DELTA_ON)
+            consider(plain_plan<BITPACK_FRAME>(frame));
+        if (delta != DELTA_OFF)
+            consider(plain_plan<BITPACK_DELTA>(
+                range_of<BITPACK_DELTA>([](Word value) { return value; })));
+        if (!patched || best.width == 0)
+            return best;
+        Plan<Word> zigzag = patched_plan<BITPACK_ZIGZAG>(0);
+        if (delta != DELTA_OFF)
+            consider(zigzag);
+        Signed floor = static_cast<Signed>(static_cast<Word>(bitpack_floor(zigzag.width, sizeof(T)))
+                                           << SPARE_BITS);
+        if (delta != DELTA_ON) {
+            Word pivot = median();
+            consider(patched_plan<BITPACK_FRAME>(pivot + lowest_from<BITPACK_FRAME>(floor, pivot)));
+        }
+        if (delta != DELTA_OFF)
+            consider(patched_plan<BITPACK_DELTA>(lowest_from<BITPACK_DELTA>(floor, 0)));
+        return best;
+    }
+
+    // Hands `take` each step's residuals, at the top of their registers.
+    template <uint32_t mode, typename Take>
+    DEVICE_INLINE void residuals(Word low, Take take) const {
+#pragma unroll
+        for (uint32_t step = 0; step < STEPS; step++) {
+            Quad<Word> quad = terms<mode>(step, low);
+#pragma unroll
+            for (Word &value : quad.of)
+                value = mode == BITPACK_ZIGZAG ? zigzag(value) : value - low;
+            if (count < BITPACK_VECTOR)
+#pragma unroll
+                for (uint32_t i = 0; i < QUAD; i++)
+                    quad.of[i] = quad_start(step) + i < count ? quad.of[i] : 0;
+            take(step, quad);
+        }
+    }
+
+  private:
+    struct Range {
+        Word low, span;
+    };
+
+    Word x[STEPS][QUAD];
+    uint32_t count;
+    uint32_t *histogram;
+    Range frame;
+
+    template <typename Visit> DEVICE_INLINE void for_each(Visit visit) {
+#pragma unroll
+        for (uint32_t i = 0; i < STEPS * QUAD; i++)
+            visit(x[i / QUAD][i % QUAD]);
+    }
+
+    static DEVICE_INLINE Word zigzag(Word value) {
+        return (value << 1 ^
+                static_cast<Word>(static_cast<Signed>(value) >> (8 * sizeof(Word) - 1))) &
+               (0 - UNIT);
+    }
+
+    // x for FRAME, and otherwise e, with `at_zero` in the place that e does not have.
+    template <uint32_t mode> DEVICE_INLINE Quad<Word> terms(uint32_t step, Word at_zero) const {
+        const Word(&mine)[QUAD] = x[step];
+        if (mode == BITPACK_FRAME)
+            return {{mine[0], mine[1], mine[2], mine[3]}};
+        bool wraps = lane_id() == WARP - 1 && step > 0;
+        Word before =
+            from_lane(wraps ? x[step - (step > 0)][QUAD - 1] : mine[QUAD - 1], lane_id() - 1);
+        return {{quad_start(step) == 0 ? at_zero : mine[0] - before, mine[1] - mine[0],
+                 mine[2] - mine[1], mine[3] - mine[2]}};
+    }
+
+    template <uint32_t mode, typename Visit> DEVICE_INLINE void for_each_term(Visit visit) const {
+#pragma unroll
+        for (uint32_t step = 0; step < STEPS; step++) {
+            Quad<Word> quad = terms<mode>(step, x[0][1] - x[0][0]);
+#pragma unroll
+            for (Word value : quad.of)
+                visit(value);
+        }
+    }
+
+    template <uint32_t mode, typename Map> DEVICE_INLINE Range range_of(Map map) const {
+        Signed low = static_cast<Signed>(~Word{0} >> 1), high = ~low;
+        for_each_term<mode>([&](Word value) {
+            low = min(low, static_cast<Signed>(map(value)));
+            high = max(high, static_cast<Signed>(map(value)));
+        });
+        Word lowest = static_cast<Word>(warp_lowest(low));
+        return {lowest, ~static_cast<Word>(warp_lowest(static_cast<Signed>(~high))) - lowest};
+    }
+
+    // Less the floor, the terms below it wrap to above all others.
+    template <uint32_t mode> DEVICE_INLINE Word lowest_from(Signed floor, Word pivot) const {
+        Word highest = (~Word{0} >> 1) & (0 - UNIT);
+        Word offset = pivot + static_cast<Word>(floor), least = highest - static_cast<Word>(floor);
+        for_each_term<mode>([&](Word value) { least = min(least, value - offset); });
+        return static_cast<Word>(
+            warp_lowest(static_cast<Signed>(least + static_cast<Word>(floor))));
+    }
+
+    DEVICE_INLINE Word median() const {
+        auto at = [&](uint32_t i) {
+            return static_cast<Signed>(
+                from_lane(x[i / STEP_VALUES][i % QUAD], i % STEP_VALUES / QUAD));
+        };
+        Signed a = at(BITPACK_PIVOT_STRIDE), b = at(2 * BITPACK_PIVOT_STRIDE);
+        return static_cast<Word>(max(min(a, b), min(max(a, b), Signed{0})));
+    }
+
+    template <uint32_t mode> DEVICE_INLINE Plan<Word> plain_plan(Range range) const {
+        // The filling of a short vector has differences, but no residuals.
+        if (mode == BITPACK_DELTA && count < BITPACK_VECTOR) {
+            Word all = 0;
+            residuals<mode>(range.low, [&](uint32_t, Quad<Word> quad) {
+                all |= quad.of[0] | quad.of[1] | quad.of[2] | quad.of[3];
+            });
+            range.span = warp_fold(all, [](Word a, Word b) { return a | b; });
+        }
+        uint32_t top = bit_length(range.span >> SPARE_BITS);
+        return {mode, top, top, 0, range.low};
+    }
+
+    // Lanes count residuals by their leading zeros, and then each lane prices a width.
+    template <uint32_t mode> DEVICE_INLINE Plan<Word> patched_plan(Word low) const {
+        constexpr uint32_t WORD_BITS = 8 * sizeof(Word), BITS = 8 * sizeof(T);
+        for (uint32_t i = lane_id(); i <= WORD_BITS; i += WARP)
+            histogram[i] = 0;
+        __syncwarp();
+        residuals<mode>(low, [&](uint32_t, Quad<Word> quad) {
+#pragma unroll
+            for (Word value : quad.of)
+                atomicAdd(&histogram[WORD_BITS - bit_length(value)], 1);
+        });
+        __syncwarp();
+        uint32_t wider = 0, top = 0, best = 0;
+#pragma unroll
+        for (uint32_t first_zeros = 0; first_zeros < BITS; first_zeros += WARP) {
+            uint32_t zeros = first_zeros + lane_id(), width = BITS - 1 - zeros;
+            uint32_t outliers = wider + warp_running_sum(zeros < BITS ? histogram[zeros] : 0);
+            wider = from_lane(outliers, WARP - 1);
+            if (uint32_t some = lanes_where(outliers > 0); some && top == 0)
+                top = BITS - first_zeros - lowest_bit(some);
+            if (zeros < BITS && outliers > 0)
+                best = max(best, key_of(width, top, outliers));
+        }
+        best = max(warp_max(best), key_of(top, top, 0));
+        __syncwarp();
+        return {mode, best >> 11 & 127, top, best & 0x7FF, low};
+    }
+
+    // Higher for a cheaper plan, and then for a wider one. No cost reaches 2^14.
+    static DEVICE_INLINE uint32_t key_of(uint32_t width, uint32_t top, uint32_t outliers) {
+        return ~bitpack_cost(width, top, outliers) << 18 | width << 11 | outliers;
+    }
+};
+
+} // namespace bitpack
