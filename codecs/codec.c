@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "codecs/bitpack/bitpack.h"
+#include "codecs/filters/filters.h"
 #include "codecs/lzss/lzss.h"
 #include "codecs/snappy/snappy.h"
 
@@ -22,4 +23,5 @@ const codec codecs[CODEC_COUNT] = {
     [CODEC_LZSS] = {"lzss", lzss_encode, lzss_decode, lzss_encode_scratch, LZSS_DECODE_SCRATCH},
     [CODEC_FL] = {"fl", bitpack_encode, fl_decode, bitpack_encode_scratch, 0},
     [CODEC_PAFL] = {"pafl", bitpack_encode, pafl_decode, bitpack_encode_scratch, 0},
+    [CODEC_FILTERED] = {"filtered", NULL, filtered_decode, NULL, FILTERED_DECODE_SCRATCH},
 };

@@ -15,6 +15,7 @@ typedef enum {
     CODEC_LZSS = 2,
     CODEC_FL = 3,
     CODEC_PAFL = 4,
+    CODEC_FILTERED = 5, // a filter around one of the others
     CODEC_COUNT,
 } codec_id;
 
@@ -69,7 +70,8 @@ typedef struct {
 
 BEGIN_C_API
 
-// Indexed by codec_id. Users choose among those after CODEC_STORED.
+// Indexed by codec_id. Users choose among those between CODEC_STORED and CODEC_FILTERED, which are
+// the ones with an encoder.
 extern const codec codecs[CODEC_COUNT];
 
 END_C_API
