@@ -1,92 +1,106 @@
-// Decodes fl and pafl.
+// Checks the layout of a block of fl or pafl, and decodes its vectors.
 #include "codecs/bitpack/bitpack.h"
-#include "codecs/bitpack/format.h"
+#include "codecs/bitpack/outliers.h"
 
-static uint64_t field_at(const uint8_t *bytes, size_t at, uint32_t width) {
-    uint64_t value = 0;
-    for (uint32_t bit = 0; bit < width; bit++, at++)
-        value |= (uint64_t)(bytes[at / 8] >> at % 8 & 1) << bit;
-    return value;
+typedef struct {
+    const bitpack_kernels *kernels;
+    const uint8_t *packed;
+    const uint8_t *words, *outliers; // of the next vector
+    uint32_t value_size, vector_count;
+} block_reader;
+
+static const uint8_t *descriptor_of(const block_reader *reader, uint32_t index) {
+    return reader->packed + bitpack_descriptor_at(index, reader->value_size);
 }
 
-static uint64_t lane_field(const uint8_t *words, size_t i, size_t width) {
-    if (width == 0)
-        return 0;
-    size_t at = i / BITPACK_LANES * width;
-    const uint8_t *word = words + 4 * (at / 32 * BITPACK_LANES + i % BITPACK_LANES);
-    uint64_t pair = load32(word);
-    if (at % 32 + width > 32)
-        pair |= (uint64_t)load32(word + BITPACK_BYTES_PER_BIT) << 32;
-    return pair >> at % 32 & (((uint64_t)1 << width) - 1);
-}
-
-static bool patch(uint64_t *residuals, size_t count, bitpack_shape shape, const uint8_t *bytes) {
-    size_t positions[BITPACK_VECTOR], found = 0;
-    if (shape.outlier_count <= BITPACK_MAX_LISTED) {
-        for (; found < shape.outlier_count; found++)
-            positions[found] =
-                field_at(bytes, found * BITPACK_POSITION_BITS, BITPACK_POSITION_BITS);
-    } else {
-        for (size_t i = 0; i < BITPACK_VECTOR; i++)
-            if (field_at(bytes, i, 1))
-                positions[found++] = i;
-    }
-    if (found != shape.outlier_count)
+// Afterwards, only the outliers' positions are still to be checked.
+static bool open_block(block_reader *reader, const uint8_t *packed, size_t packed_size,
+                       size_t plain_size, bool patched) {
+    if (packed_size < BITPACK_HEADER_SIZE || !bitpack_is_value_size(packed[0]))
         return false;
-    for (size_t i = 0; i < found; i++) {
-        if (positions[i] >= count || (i > 0 && positions[i] <= positions[i - 1]))
+    *reader = (block_reader){
+        .kernels = bitpack_best_kernels(),
+        .packed = packed,
+        .value_size = packed[0],
+        .vector_count = bitpack_vector_count((uint32_t)plain_size, packed[0]),
+    };
+    size_t words_at = bitpack_words_at(reader->vector_count, reader->value_size);
+    size_t words_end = words_at, outliers_size = 0;
+    if (words_at > packed_size)
+        return false;
+    for (uint32_t index = 0; index < reader->vector_count; index++) {
+        bitpack_shape shape = bitpack_unpack_shape(load32(descriptor_of(reader, index)));
+        if (!bitpack_shape_is_sound(shape, reader->value_size, patched))
             return false;
-        size_t at = bitpack_position_bits(shape.outlier_count) + i * shape.outlier_width;
-        residuals[positions[i]] |= field_at(bytes, at, shape.outlier_width) << shape.width;
+        words_end += (size_t)shape.width * BITPACK_BYTES_PER_BIT;
+        outliers_size += bitpack_outliers_size(shape.outlier_count, shape.outlier_width);
+    }
+    if (words_end + outliers_size != packed_size)
+        return false;
+    reader->words = packed + words_at;
+    reader->outliers = packed + words_end;
+    return true;
+}
+
+// The kernel ignores the bytes that these loads take in above a value's size.
+static bitpack_recipe recipe_of(const block_reader *reader, uint32_t index) {
+    const uint8_t *descriptor = descriptor_of(reader, index);
+    return (bitpack_recipe){
+        .shape = bitpack_unpack_shape(load32(descriptor)),
+        .size = reader->value_size,
+        .origin = load64(descriptor + BITPACK_SHAPE_SIZE),
+        .base = load64(descriptor + BITPACK_SHAPE_SIZE + reader->value_size),
+        .step = load64(reader->packed + BITPACK_STEP_AT),
+    };
+}
+
+static void take_words(block_reader *reader, bitpack_shape shape, bitpack_residuals *residuals) {
+    uint32_t low_width = MIN(shape.width, 32);
+    reader->kernels->unpack(reader->words, low_width, residuals->low);
+    if (bitpack_is_wide(shape))
+        reader->kernels->unpack(reader->words + (size_t)low_width * BITPACK_BYTES_PER_BIT,
+                                shape.width - low_width, residuals->high);
+    reader->words += (size_t)shape.width * BITPACK_BYTES_PER_BIT;
+}
+
+static bool take_outliers(block_reader *reader, bitpack_shape shape, uint32_t count,
+                          bitpack_residuals *residuals) {
+    const uint8_t *outliers = reader->outliers;
+    reader->outliers += bitpack_outliers_size(shape.outlier_count, shape.outlier_width);
+    if (reader->kernels->patch && bitpack_suits_patch_kernel(shape))
+        return reader->kernels->patch(outliers, shape, count, residuals->low);
+    return bitpack_patch(outliers, shape, count, residuals);
+}
+
+static bool decode_vector(block_reader *reader, uint32_t index, uint32_t count, uint8_t *values) {
+    bitpack_recipe recipe = recipe_of(reader, index);
+    bitpack_residuals residuals;
+    take_words(reader, recipe.shape, &residuals);
+    if (recipe.shape.outlier_count > 0 && !take_outliers(reader, recipe.shape, count, &residuals))
+        return false;
+    if (count == BITPACK_VECTOR) {
+        reader->kernels->restore(&residuals, &recipe, values);
+    } else {
+        bitpack_numbers whole;
+        reader->kernels->restore(&residuals, &recipe, whole.bytes);
+        memcpy(values, whole.bytes, (size_t)count * recipe.size);
     }
     return true;
 }
 
 static status decode(const uint8_t *packed, size_t packed_size, uint8_t *plain, size_t plain_size,
                      bool patched) {
-    if (packed_size < BITPACK_HEADER_SIZE || !bitpack_is_value_size(packed[0]))
+    block_reader reader;
+    if (!open_block(&reader, packed, packed_size, plain_size, patched))
         return STATUS_BAD_PAYLOAD;
-    uint32_t size = packed[0], vectors = bitpack_vector_count((uint32_t)plain_size, size);
-    size_t words_at = bitpack_words_at(vectors, size), outliers_at = words_at, outliers_size = 0;
-    if (words_at > packed_size)
-        return STATUS_BAD_PAYLOAD;
-    for (uint32_t v = 0; v < vectors; v++) {
-        bitpack_shape shape = bitpack_unpack_shape(load32(packed + bitpack_descriptor_at(v, size)));
-        if (!bitpack_shape_is_sound(shape, size, patched))
+    size_t size = reader.value_size, value_count = plain_size / size;
+    for (uint32_t index = 0; index < reader.vector_count; index++) {
+        size_t first = (size_t)index * BITPACK_VECTOR;
+        uint32_t count = (uint32_t)MIN(value_count - first, BITPACK_VECTOR);
+        if (!decode_vector(&reader, index, count, plain + first * size))
             return STATUS_BAD_PAYLOAD;
-        outliers_at += (size_t)shape.width * BITPACK_BYTES_PER_BIT;
-        outliers_size += bitpack_outliers_size(shape.outlier_count, shape.outlier_width);
     }
-    if (outliers_at + outliers_size != packed_size)
-        return STATUS_BAD_PAYLOAD;
-    size_t left = plain_size / size;
-    for (uint32_t v = 0; v < vectors; v++) {
-        const uint8_t *descriptor = packed + bitpack_descriptor_at(v, size);
-        bitpack_shape shape = bitpack_unpack_shape(load32(descriptor));
-        size_t count = MIN(left, BITPACK_VECTOR);
-        uint64_t residuals[BITPACK_VECTOR] = {0};
-        for (size_t i = 0; i < count; i++) {
-            residuals[i] = lane_field(packed + words_at, i, MIN(shape.width, 32));
-            if (shape.width > 32)
-                residuals[i] |= lane_field(packed + words_at + KIB(4), i, shape.width - 32) << 32;
-        }
-        if (!patch(residuals, count, shape, packed + outliers_at))
-            return STATUS_BAD_PAYLOAD;
-        uint64_t origin = load64(descriptor + BITPACK_SHAPE_SIZE), value = origin;
-        uint64_t base = load64(descriptor + BITPACK_SHAPE_SIZE + size);
-        uint64_t step = shape.scaled ? load64(packed + BITPACK_STEP_AT) : 1;
-        for (size_t i = 0; i < count; i++, plain += size) {
-            uint64_t r = residuals[i];
-            if (shape.mode == BITPACK_ZIGZAG)
-                r = r >> 1 ^ -(r & 1);
-            value = (shape.mode == BITPACK_FRAME ? origin : value) + base + r * step;
-            memcpy(plain, &value, size);
-        }
-        left -= count;
-        words_at += (size_t)shape.width * BITPACK_BYTES_PER_BIT;
-        outliers_at += bitpack_outliers_size(shape.outlier_count, shape.outlier_width);
-    }
-    memcpy(plain, packed + BITPACK_TAIL_AT, plain_size % size);
+    memcpy(plain + value_count * size, packed + BITPACK_TAIL_AT, plain_size % size);
     return STATUS_OK;
 }
 

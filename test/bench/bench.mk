@@ -40,3 +40,9 @@ $(PEER_FOLDER)/libzstd: test/bench/libzstd.c test/bench/peer.h $(PEER_OBJECTS)
 $(PEER_FOLDER)/nvcomp: test/bench/nvcomp.cu test/bench/device.cuh $(PEER_OBJECTS)
 	@mkdir -p $(@D)
 	$(COMPILE_CUDA) $(NVCOMP_INCLUDES) -o $@ $< $(PEER_OBJECTS) $(NVCOMP_LIBS)
+
+# Run by hand, since it measures gcz itself: the speeds of the tiers below the machine's best.
+$(PEER_FOLDER)/tiers: test/bench/tiers.c $(sort $(PEER_OBJECTS) \
+    $(call objects_of,$(call sources_in,codecs util,c)))
+	@mkdir -p $(@D)
+	$(COMPILE_C) $(LDFLAGS) -o $@ $^ -lz -lm
