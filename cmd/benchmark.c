@@ -98,7 +98,7 @@ static bool report_file(benchmark *bench, const sample *file) {
         report_heading(file);
     bench->space.filled = 0;
     bool ok = true;
-    for (codec_id codec = CODEC_STORED + 1; codec < CODEC_COUNT; codec++) {
+    for (codec_id codec = CODEC_STORED + 1; codec < CODEC_FILTERED; codec++) {
         if (chosen->codec_given && codec != chosen->pipeline.what.params.codec)
             continue;
         // The GPU goes first, since what it tiles is enough for the CPU too.

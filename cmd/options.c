@@ -115,7 +115,7 @@ static bool set_codec(options *parsed, const char *name) {
     parsed->codec_given = strcmp(name, "auto") != 0;
     if (!parsed->codec_given)
         return true;
-    for (*chosen = CODEC_STORED + 1; *chosen < CODEC_COUNT; ++*chosen)
+    for (*chosen = CODEC_STORED + 1; *chosen < CODEC_FILTERED; ++*chosen)
         if (strcmp(name, codecs[*chosen].name) == 0)
             return true;
     return message_error("--codec", "'%s' is not one of %s", name, help_codec_names());

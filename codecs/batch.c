@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "codecs/filters/filters.h"
 #include "util/crc32c.h"
 
 // Large enough that system calls and copies to the GPU cost little, small enough to share out.
@@ -24,7 +25,7 @@ void batch_cut(batch *work, size_t plain_size, size_t block_size) {
 
 size_t batch_scratch_size(const task *what) {
     if (!what->decode)
-        return codecs[what->params.codec].encode_scratch(what->block_size, &what->params);
+        return choosing_encode_scratch(what->block_size, &what->params);
     size_t largest = 0;
     for (size_t id = 0; id < CODEC_COUNT; id++)
         largest = MAX(largest, codecs[id].decode_scratch);
@@ -36,9 +37,8 @@ static void encode_block(const batch *work, block *item, const encode_params *pa
     const uint8_t *plain = work->plain + item->plain_at;
     uint8_t *packed = work->packed + item->packed_at;
     item->crc = crc32c(0, plain, item->plain_size);
-    item->codec = params->codec;
     item->result = STATUS_OK;
-    size_t size = codecs[params->codec].encode(plain, item->plain_size, packed, params, scratch);
+    size_t size = choosing_encode(plain, item->plain_size, packed, params, scratch, &item->codec);
     if (size >= item->plain_size) {
         item->codec = CODEC_STORED;
         size = item->plain_size;

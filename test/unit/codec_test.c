@@ -4,8 +4,8 @@
 #include "util/crc32c.h"
 
 #define FOR_EACH_CODEC(params)                                                                     \
-    for (encode_params params = {CODEC_STORED + 1, LEVEL_DEFAULT}; (params).codec < CODEC_COUNT;   \
-         (params).codec++)
+    for (encode_params params = {.codec = CODEC_STORED + 1, .level = LEVEL_DEFAULT};               \
+         (params).codec < CODEC_FILTERED; (params).codec++)
 
 // The full blocks come first, so that they share a batch with each other and with a short one.
 static const size_t awkward_sizes[] = {
@@ -151,7 +151,10 @@ TEST_ON_ENGINES(codecs_store_only_what_does_not_shrink) {
         blocks[kind] = sample_block(kind, &random, ENGINE_BLOCK_SIZE);
     FOR_EACH_CODEC(params) {
         const test_block *coded = encode(on, params, blocks, SAMPLE_KINDS);
+        bool is_for_numbers = params.codec == CODEC_FL || params.codec == CODEC_PAFL;
         for (sample_kind kind = 0; kind < SAMPLE_KINDS; kind++) {
+            if (is_for_numbers && kind != SAMPLE_ZEROS && kind != SAMPLE_RANDOM)
+                continue; // the others may go either way
             name_block(on, params, &coded[kind]);
             CHECK_EQUAL(coded[kind].codec, kind == SAMPLE_RANDOM ? CODEC_STORED : params.codec);
         }

@@ -1,0 +1,57 @@
+// Encodes a block on the CPU with the filter that is chosen for it, or with none.
+#include "codecs/lzss/encode.h"
+#include "codecs/filters/choose.h"
+#include "codecs/filters/filters.h"
+#include "codecs/filters/transpose.h"
+
+static size_t filtered_room(size_t plain_size) {
+    return ROUND_UP(plain_size + CODEC_READ_SLACK, 64);
+}
+
+size_t choosing_encode_scratch(size_t plain_size, const encode_params *params) {
+    size_t inner = codecs[params->codec].encode_scratch(plain_size, params);
+    if (!choice_is_wanted(params))
+        return inner;
+    if (params->automatic)
+        inner = MAX(inner, codecs[CODEC_PAFL].encode_scratch(plain_size, params));
+    return MAX(filtered_room(plain_size) + inner, choose_filter_scratch(plain_size, params));
+}
+
+static uint32_t count_raw_planes(const filter *how, const uint8_t *filtered, uint32_t plain_size,
+                                 void *scratch) {
+    if (!(how->flags & FILTER_PLANES) || how->inner != CODEC_LZSS)
+        return 0;
+    uint32_t plane_size = filter_plane_size(how, plain_size), lowest = how->value_size - 1;
+    while (lowest > 0 && lzss_is_noise(filtered + (size_t)lowest * plane_size, plane_size, scratch))
+        lowest--;
+    return how->value_size - 1 - lowest;
+}
+
+static size_t encode_filtered(filter how, const uint8_t *plain, uint32_t plain_size,
+                              uint8_t *packed, const encode_params *params, uint8_t *scratch) {
+    uint8_t *filtered = scratch, *inner_scratch = scratch + filtered_room(plain_size);
+    filter_gather(&how, plain, plain_size, filtered);
+    how.raw_planes = count_raw_planes(&how, filtered, plain_size, inner_scratch);
+
+    uint32_t coded_size = filter_coded_size(&how, plain_size), raw_size = plain_size - coded_size;
+    encode_params inner = choice_inner_params(how.inner, *params);
+    size_t inner_size = codecs[how.inner].encode(filtered, coded_size, packed + FILTER_HEADER_SIZE,
+                                                 &inner, inner_scratch);
+    if (inner_size >= coded_size)
+        return plain_size;
+    filter_write_header(packed, &how);
+    memcpy(packed + FILTER_HEADER_SIZE + inner_size, filtered + coded_size, raw_size);
+    return FILTER_HEADER_SIZE + inner_size + raw_size;
+}
+
+size_t choosing_encode(const uint8_t *plain, size_t plain_size, uint8_t *packed,
+                       const encode_params *params, void *scratch, codec_id *used) {
+    filter how;
+    uint32_t size = (uint32_t)plain_size;
+    if (choice_is_wanted(params) && choose_filter(plain, size, params, scratch, &how)) {
+        *used = CODEC_FILTERED;
+        return encode_filtered(how, plain, size, packed, params, scratch);
+    }
+    *used = params->codec;
+    return codecs[params->codec].encode(plain, plain_size, packed, params, scratch);
+}

@@ -1,0 +1,19 @@
+// Filtered blocks on the CPU: their row in the table of codecs, and the encoder that chooses them.
+#pragma once
+
+#include "codecs/filters/format.h"
+#include "codecs/lzss/lzss.h"
+
+enum {
+    // The inner codec's scratch, and the bytes that it decodes. Small blocks touch little of it.
+    FILTERED_DECODE_SCRATCH = LZSS_DECODE_SCRATCH + BLOCK_SIZE_MAX + CODEC_READ_SLACK,
+};
+
+status filtered_decode(const uint8_t *packed, size_t packed_size, uint8_t *plain, size_t plain_size,
+                       void *scratch);
+
+// Encodes as a codec does, with a filter if choice_is_wanted() and one pays. `*used` is the codec
+// for the block's record.
+size_t choosing_encode(const uint8_t *plain, size_t plain_size, uint8_t *packed,
+                       const encode_params *params, void *scratch, codec_id *used);
+size_t choosing_encode_scratch(size_t plain_size, const encode_params *params);
