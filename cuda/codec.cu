@@ -2,6 +2,7 @@
 #include "cuda/codec.cuh"
 
 #include "cuda/bitpack/bitpack.cuh"
+#include "cuda/filters/filters.cuh"
 #include "cuda/lzss/lzss.cuh"
 #include "cuda/pack.cuh"
 #include "cuda/snappy/snappy.cuh"
@@ -20,4 +21,6 @@ const GpuCodec gpu_codecs[CODEC_COUNT] = {
      fl_gpu_decode},
     {bitpack_gpu_pieces, bitpack_gpu_encode_scratch, bitpack_gpu_encode, bitpack_gpu_decode_scratch,
      pafl_gpu_decode},
+    {filters_gpu_pieces, filters_gpu_encode_scratch, filters_gpu_encode, filters_gpu_decode_scratch,
+     filters_gpu_decode},
 };

@@ -1,6 +1,7 @@
 // The GPU engine: copies batches in, runs their kernels, and copies the results out.
 #include <cstdlib>
 
+#include "codecs/filters/choice.h"
 #include "cuda/crc32c.cuh"
 #include "cuda/failure.cuh"
 #include "cuda/gpu.h"
@@ -60,6 +61,10 @@ class Copier {
     cudaError_t error = cudaSuccess;
 };
 
+const GpuCodec &encoder_of(const task &what) {
+    return gpu_codecs[choice_is_wanted(&what.params) ? CODEC_FILTERED : what.params.codec];
+}
+
 RunLimits limits_of(const task &what, size_t capacity, size_t batch_count) {
     size_t per_batch =
         what.decode ? size_t{BATCH_MAX_BLOCKS} : DIVIDE_UP(capacity, what.block_size);
@@ -70,7 +75,7 @@ RunLimits limits_of(const task &what, size_t capacity, size_t batch_count) {
 
 size_t scratch_size(const task &what, RunLimits limits) {
     if (!what.decode)
-        return gpu_codecs[what.params.codec].encode_scratch(limits, what.params);
+        return encoder_of(what).encode_scratch(limits, what.params);
     size_t largest = 0;
     for (const GpuCodec &each : gpu_codecs)
         largest = MAX(largest, each.decode_scratch(limits));
@@ -79,8 +84,7 @@ size_t scratch_size(const task &what, RunLimits limits) {
 
 Buffers lay_out(Arena &arena, const task &what, size_t capacity, size_t batch_count) {
     RunLimits limits = limits_of(what, capacity, batch_count);
-    size_t pieces =
-        what.decode ? 0 : gpu_codecs[what.params.codec].pieces_per_block(what.block_size);
+    size_t pieces = what.decode ? 0 : encoder_of(what).pieces_per_block(what.block_size);
     return {
         arena.take<DeviceBlock>(limits.blocks),
         arena.take<Piece>(limits.blocks * pieces),
@@ -182,7 +186,7 @@ void launch_decoders(const gpu_lane &lane, Blocks blocks) {
 }
 
 void launch_encoder(const gpu_lane &lane, Blocks blocks) {
-    const GpuCodec &chosen = gpu_codecs[lane.what.params.codec];
+    const GpuCodec &chosen = encoder_of(lane.what);
     const Buffers &buffers = lane.buffers;
     chosen.encode(blocks, lane.what.params, buffers.pieces, buffers.scratch, lane.stream);
     pack_blocks(blocks, buffers.pieces, chosen.pieces_per_block(blocks.largest), lane.stream);

@@ -2,7 +2,8 @@
 //
 // A match may copy bytes that were themselves copied, so a block looks serial. But most of the work
 // on a tile is to trace each byte back to a literal or to a byte before the tile, and that needs no
-// data. All tiles do it side by side; only the last step, a gather, waits for the tile before.
+// data. All tiles do it side by side. Only the last step waits for the tile before: one coalesced
+// load of that tile, and a gather within shared memory.
 #include <cuda/atomic>
 
 #include "cuda/lzss/decoder.cuh"
@@ -16,8 +17,8 @@ constexpr uint32_t WORDS = TILE / 32;
 constexpr uint32_t LOADS_AT_ONCE = 16;
 static_assert(WORDS == THREADS, "a thread for each word of the map");
 
-// A byte's source. A root takes it from a literal or from an earlier tile. Any other byte points
-// at one in its own tile, and is traced once that one is a root.
+// A byte's source. A root fetches it from the literals, or from earlier than the tile before. Any
+// other byte points into shared memory, and is traced once that is at a root or the tile before.
 constexpr uint32_t TRACED = 1U << 15;
 constexpr uint32_t EARLIER = 1U << 30, LITERAL = 1U << 31;
 constexpr uint32_t INDEX = EARLIER - 1;
@@ -25,7 +26,7 @@ constexpr uint32_t INDEX = EARLIER - 1;
 struct TileMemory {
     union {
         uint16_t pointers[TILE];
-        alignas(16) uint8_t bytes[TILE];
+        alignas(16) uint8_t bytes[2 * TILE]; // this tile, and then the one before
     };
     uint2 map[WORDS]; // a bit for each byte at which a sequence ends, and the sequence before those
     uint32_t warp_totals[THREADS / WARP];
@@ -79,7 +80,9 @@ DEVICE_INLINE uint32_t first_source(Sequence sequence, uint32_t at, uint32_t til
     if (at < sequence.match_start)
         return LITERAL | (at - sequence.literal_lag);
     uint32_t from = at - sequence.offset;
-    return from < tile_start ? EARLIER | from : from - tile_start;
+    if (from + TILE < tile_start)
+        return EARLIER | from;
+    return from < tile_start ? TRACED + 2 * TILE + from - tile_start : from - tile_start;
 }
 
 // Each round doubles how far back a byte has been traced.
@@ -118,6 +121,22 @@ DEVICE_INLINE void fetch_roots(TileMemory &memory, const uint32_t (&sources)[BYT
     }
 }
 
+DEVICE_INLINE void fetch_tile_before(TileMemory &memory, const uint8_t *before) {
+#pragma unroll
+    for (uint32_t step = 0; step < BYTES / 16; step++)
+        reinterpret_cast<uint4 *>(memory.bytes + TILE)[byte_of(step)] =
+            __ldcg(reinterpret_cast<const uint4 *>(before) + byte_of(step));
+}
+
+using Counter = cuda::atomic_ref<uint32_t, cuda::thread_scope_device>;
+
+DEVICE_INLINE void wait_for(Counter done, uint32_t tiles) {
+    if (threadIdx.x == 0)
+        while (done.load(cuda::memory_order_acquire) < tiles)
+            ;
+    __syncthreads();
+}
+
 DEVICE_INLINE void write_tile(TileMemory &memory, const uint32_t (&sources)[BYTES], uint8_t *out,
                               uint32_t size) {
     __syncthreads();
@@ -154,18 +173,20 @@ __global__ void __launch_bounds__(THREADS, 2) build_tiles(Decoding job) {
         Sequence sequence = sequences[word.y + count_bits(word.x << (WARP - 1 - lane_id()))];
         sources[step] =
             start + byte < plain_size ? first_source(sequence, start + byte, start) : LITERAL;
-        memory.pointers[byte] = static_cast<uint16_t>(min(sources[step], TRACED | byte));
+        memory.pointers[byte] =
+            static_cast<uint16_t>(sources[step] < EARLIER ? sources[step] : TRACED | byte);
     }
     trace_to_roots(memory, sources);
     fetch_roots(memory, sources, LITERAL, job.literals(block));
 
-    cuda::atomic_ref<uint32_t, cuda::thread_scope_device> done(job.progress[block].tiles_done);
-    if (threadIdx.x == 0)
-        while (done.load(cuda::memory_order_acquire) < tile)
-            ;
-    __syncthreads();
+    Counter done(job.progress[block].tiles_done);
     uint8_t *out = in_global(job.blocks.items[block].plain);
-    fetch_roots(memory, sources, EARLIER, out);
+    if (tile > 0) {
+        wait_for(done, tile - 1);
+        fetch_roots(memory, sources, EARLIER, out);
+        wait_for(done, tile);
+        fetch_tile_before(memory, out + start - TILE);
+    }
     write_tile(memory, sources, out + start, min(plain_size - start, TILE));
     if (threadIdx.x == 0)
         done.store(tile + 1, cuda::memory_order_release);

@@ -46,3 +46,9 @@ $(PEER_FOLDER)/tiers: test/bench/tiers.c $(sort $(PEER_OBJECTS) \
     $(call objects_of,$(call sources_in,codecs util,c)))
 	@mkdir -p $(@D)
 	$(COMPILE_C) $(LDFLAGS) -o $@ $^ -lz -lm
+
+# Run by hand too: the filters' kernels on their own.
+$(PEER_FOLDER)/transpose: test/bench/transpose.cu test/bench/device.cuh \
+    $(call objects_of,cuda/filters/transpose.cu cmd/benchmark/figures.c)
+	@mkdir -p $(@D)
+	$(COMPILE_CUDA) -o $@ $< $(filter %.o,$^)

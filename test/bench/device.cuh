@@ -8,7 +8,7 @@
 #include "cmd/benchmark/figures.h"
 
 [[noreturn]] inline void fail(const char *what, const char *why) {
-    fprintf(stderr, "nvcomp: %s: %s\n", what, why);
+    fprintf(stderr, "%s: %s\n", what, why);
     exit(1);
 }
 

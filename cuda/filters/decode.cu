@@ -1,0 +1,98 @@
+// Decodes filtered blocks: hands their inner payloads to the other codecs, and scatters the result.
+#include "cuda/filters/filters.cuh"
+
+#include "cuda/filters/transpose.cuh"
+#include "cuda/memory.cuh"
+
+namespace filters {
+namespace {
+
+constexpr uint32_t THREADS = 256;
+constexpr uint32_t SHARE = 64 << 10;
+
+struct Decoding {
+    Blocks blocks, inner;
+    Transposition *scatters;
+    uint8_t *filtered;
+    uint64_t *sums;
+    void *inner_scratch;
+};
+
+Decoding lay_out(Arena &arena, RunLimits limits) {
+    size_t inner_scratch = 0;
+    for (size_t id = CODEC_SNAPPY; id < CODEC_FILTERED; id++)
+        inner_scratch = MAX(inner_scratch, gpu_codecs[id].decode_scratch(limits));
+    Decoding job = {};
+    job.inner.items = arena.take<DeviceBlock>(limits.blocks);
+    job.scatters = arena.take<Transposition>(limits.blocks);
+    job.filtered = arena.take<uint8_t>(limits.plain_extent);
+    job.sums = arena.take<uint64_t>(sums_for(limits.plain_extent, limits.blocks));
+    job.inner_scratch = arena.take<uint8_t>(inner_scratch);
+    return job;
+}
+
+// A thread for each block. No inner decoder takes a block that is left as CODEC_FILTERED.
+__global__ void read_headers(Decoding job) {
+    uint32_t block = blockIdx.x * THREADS + threadIdx.x;
+    if (block >= job.blocks.count)
+        return;
+    DeviceBlock &item = job.blocks.items[block];
+    size_t plain_at = job.blocks.plain_at(block);
+    DeviceBlock inner = {};
+    inner.plain = job.filtered + plain_at;
+    inner.codec = CODEC_FILTERED;
+    Transposition scatter = {item.plain, inner.plain, 0, {}, job.sums + sums_for(plain_at, block)};
+    if (item.codec == CODEC_FILTERED)
+        item.result = filter_read_header(item.packed, item.packed_size, item.plain_size,
+                                         &scatter.how, &inner.packed_size);
+    if (item.codec == CODEC_FILTERED && item.result == STATUS_OK) {
+        inner.packed = item.packed + FILTER_HEADER_SIZE;
+        inner.plain_size = filter_coded_size(&scatter.how, item.plain_size);
+        inner.codec = scatter.how.inner;
+        scatter.size = item.plain_size;
+    }
+    job.inner.items[block] = inner;
+    job.scatters[block] = scatter;
+}
+
+// A thread block for each share of the bytes that were kept raw.
+__global__ void add_raw_bytes(Decoding job, uint32_t shares) {
+    uint32_t block = blockIdx.x / shares, at = blockIdx.x % shares * SHARE;
+    const DeviceBlock &inner = job.inner.items[block];
+    DeviceBlock &item = job.blocks.items[block];
+    if (inner.codec == CODEC_FILTERED)
+        return;
+    uint32_t raw_size = item.plain_size - inner.plain_size;
+    if (inner.result != STATUS_OK) {
+        item.result = inner.result;
+        job.scatters[block].size = 0;
+    } else if (at < raw_size) {
+        copy_bytes(in_global(inner.plain) + inner.plain_size + at,
+                   in_global(inner.packed) + inner.packed_size + at, min(raw_size - at, SHARE),
+                   threadIdx.x, THREADS);
+    }
+}
+
+} // namespace
+} // namespace filters
+
+using namespace filters;
+
+size_t filters_gpu_decode_scratch(RunLimits limits) {
+    Arena measure;
+    lay_out(measure, limits);
+    return measure.size();
+}
+
+void filters_gpu_decode(Blocks blocks, void *scratch, cudaStream_t stream) {
+    Arena arena(scratch);
+    Decoding job = lay_out(arena, {blocks.count, blocks.largest, blocks.plain_extent});
+    job.blocks = blocks;
+    job.inner = {job.inner.items, blocks.count, blocks.largest, blocks.plain_extent};
+    read_headers<<<DIVIDE_UP(blocks.count, THREADS), THREADS, 0, stream>>>(job);
+    for (size_t id = CODEC_SNAPPY; id < CODEC_FILTERED; id++)
+        gpu_codecs[id].decode(job.inner, job.inner_scratch, stream);
+    uint32_t shares = DIVIDE_UP(blocks.largest, SHARE);
+    add_raw_bytes<<<blocks.count * shares, THREADS, 0, stream>>>(job, shares);
+    scatter(job.scatters, blocks.count, blocks.largest, stream);
+}
