@@ -10,6 +10,10 @@ typedef struct {
     uint64_t pending_count;
 } bit_writer;
 
+ALWAYS_INLINE bit_writer bits_start(uint8_t *bytes) {
+    return (bit_writer){.next = bytes};
+}
+
 // Up to 56 bits may be added between flushes.
 ALWAYS_INLINE void bits_add(bit_writer *writer, uint64_t value, uint64_t count) {
     writer->pending |= value << writer->pending_count;

@@ -11,7 +11,7 @@ void lzss_section_start(lzss_section *section, uint32_t start) {
     section->start = section->end = section->match_end = start;
     for (size_t i = 0; i < LZSS_STREAMS; i++)
         section->writer.next[i] = section->symbols[i];
-    section->writer.extra = (bit_writer){section->extra, 0, 0};
+    section->writer.extra = bits_start(section->extra);
     for (size_t i = 0; i < LZSS_HISTORY; i++)
         section->batch.offsets[i] = LZSS_FIRST_OFFSET;
 }

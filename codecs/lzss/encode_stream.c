@@ -35,11 +35,11 @@ static uint32_t count_symbols(const uint8_t *symbols, uint32_t count, uint32_t *
 }
 
 // A pass of a stable radix sort.
-static void sort_by_byte(const uint32_t *keys, uint32_t used, uint32_t shift, uint32_t *sorted) {
+static void sort_by_byte(const uint32_t *from, uint32_t used, uint32_t shift, uint32_t *to) {
     uint32_t places[256] = {0}, digits = 0;
     for (uint32_t i = 0; i < used; i++) {
-        places[keys[i] >> shift & 0xFF]++;
-        digits |= keys[i] >> shift & 0xFF;
+        places[from[i] >> shift & 0xFF]++;
+        digits |= from[i] >> shift & 0xFF;
     }
     for (uint32_t digit = 0, sum = 0; digit <= digits; digit++) {
         uint32_t size = places[digit];
@@ -47,7 +47,7 @@ static void sort_by_byte(const uint32_t *keys, uint32_t used, uint32_t shift, ui
         sum += size;
     }
     for (uint32_t i = 0; i < used; i++)
-        sorted[places[keys[i] >> shift & 0xFF]++] = keys[i];
+        to[places[from[i] >> shift & 0xFF]++] = from[i];
 }
 
 // Each of these packs a part, and returns its end.
@@ -59,7 +59,7 @@ ALWAYS_INLINE uint8_t *pack_part(const code_book *book, const uint8_t *symbols, 
     enum {
         AT_ONCE = 56 / HUFFMAN_MAX_LENGTH
     };
-    bit_writer writer = {packed, 0, 0};
+    bit_writer writer = bits_start(packed);
     size_t at = 0;
     for (; at + AT_ONCE <= count; at += AT_ONCE) {
 #pragma GCC unroll 8
@@ -143,7 +143,7 @@ TARGET_AVX512 static uint8_t *pack_part_avx512(const code_book *book, const uint
         join_codes(_mm512_unpackhi_epi8(low, high), _mm512_unpackhi_epi8(length, zero),
                    fields + at / 4 + 8, widths + at / 4 + 8);
     }
-    bit_writer writer = {packed, 0, 0};
+    bit_writer writer = bits_start(packed);
 #pragma GCC unroll 4
     for (size_t i = 0; i < DIVIDE_UP(count, 4); i++)
         bits_put(&writer, fields[i], widths[i]);
@@ -176,7 +176,7 @@ static uint8_t *pack_parts(const code_book *book, const uint8_t *symbols, uint32
 }
 
 uint32_t lzss_pack_stream(const uint8_t *symbols, uint32_t count, uint8_t *packed) {
-    uint32_t keys[HUFFMAN_SYMBOLS], spare[HUFFMAN_SYMBOLS];
+    uint32_t keys[HUFFMAN_SYMBOLS], spare[HUFFMAN_SYMBOLS] = {0};
     uint32_t used = count_symbols(symbols, count, keys);
     if (used < 2) {
         memcpy(packed, symbols, used);

@@ -71,7 +71,8 @@ ALWAYS_INLINE uint32_t promising(const segment *part, uint32_t at, search_plan p
     return hits;
 }
 
-// Returns the best option if it is above `bar`, or else that.
+// Returns the best option if it is above `bar`, or else that. The `first` of a lazy run has little
+// to beat, so its candidates are not worth sifting.
 ALWAYS_INLINE option best_above(option bar, const segment *part, uint32_t at, bool first,
                                 search_plan plan) {
     site here = {part->find->plain, at, MIN(part->reach - at, plan.level.horizon)};
@@ -83,7 +84,22 @@ ALWAYS_INLINE option best_above(option bar, const segment *part, uint32_t at, bo
     return try_candidates(best, here, part->find, first, plan);
 }
 
-// Step 1. Moves the cursor to the first position with an option, or past the end.
+// In a greedy parse most positions have a good candidate and no rival, and the next step need not
+// wait for gains to be compared. Returns that option, with its gain left out, or else 0.
+ALWAYS_INLINE option unrivalled_option(const segment *part, uint32_t at, search_plan plan) {
+    const uint8_t *plain = part->find->plain;
+    if (plan.kind != FIND_TABLE || plan.level.lazy > 0 || plan.level.recents > 1 ||
+        plan.level.min_recent < 4 || plan.level.horizon != SPAN || at + SPAN > part->reach ||
+        load32(plain + at) == load32(plain + at - part->recents[0]))
+        return 0;
+    uint32_t from = entry_position(part->find->found[in_window(at)]);
+    uint32_t length = span_length(plain + at, plain + from, plan.wide);
+    if (UNLIKELY(length < plan.level.min_candidate || lzss_candidate_gain(length, at - from) <= 0))
+        return 0;
+    return option_of(0, false, at - from, length);
+}
+
+// Step 1. Moves the cursor to the first position with an option, or returns 0.
 ALWAYS_INLINE option first_option(const segment *part, uint32_t *cursor, search_plan plan) {
     for (uint32_t from = *cursor; from < part->end;) {
         look_up(part->find, from, plan);
@@ -98,7 +114,10 @@ ALWAYS_INLINE option first_option(const segment *part, uint32_t *cursor, search_
             *cursor = from + lowest_bit(hits);
             if (UNLIKELY(*cursor >= part->end))
                 return 0;
-            option best = best_above(option_bar(0), part, *cursor, true, plan);
+            option best = unrivalled_option(part, *cursor, plan);
+            if (best)
+                return best;
+            best = best_above(option_bar(0), part, *cursor, true, plan);
             if (LIKELY(best > option_bar(0)))
                 return best;
         }

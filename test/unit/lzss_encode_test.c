@@ -23,7 +23,8 @@ static uint8_t *dirty_scratch(size_t size, prng *random) {
 
 static fixture fixture_for(int level) {
     fixture with = {.random = {(uint64_t)level}};
-    size_t scratch = lzss_encode_scratch(LARGEST, &(encode_params){CODEC_LZSS, level});
+    size_t scratch =
+        lzss_encode_scratch(LARGEST, &(encode_params){.codec = CODEC_LZSS, .level = level});
     with.scratch = dirty_scratch(MAX(scratch, (size_t)LZSS_DECODE_SCRATCH), &with.random);
     with.packed = test_alloc(LARGEST + CODEC_WRITE_SLACK);
     with.expected = test_alloc(LARGEST + CODEC_READ_SLACK);
@@ -55,8 +56,9 @@ static void check_block(fixture *with, const char *name, uint8_t *plain, uint32_
         test_context("%u bytes of %s at level %d on the %s", size, name, level, (*on)->name);
         cpu_limit_tier((*on)->tier);
         check_parse(with, &(lzss_parser){plain, size, level, with->scratch}, counts);
-        size_t packed_size = lzss_encode(plain, size, with->packed,
-                                         &(encode_params){CODEC_LZSS, level}, with->scratch);
+        size_t packed_size =
+            lzss_encode(plain, size, with->packed,
+                        &(encode_params){.codec = CODEC_LZSS, .level = level}, with->scratch);
         packed_size = MIN(packed_size, size);
         if (expected_size == 0)
             memcpy(with->expected, with->packed, expected_size = packed_size);
