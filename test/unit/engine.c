@@ -232,8 +232,9 @@ test_block *engine_encode(const engine *on, encode_params params, const test_blo
 }
 
 test_block *engine_decode(const engine *on, const test_block *blocks, size_t count) {
-    return run_all(on, (task){.decode = true, .params = {CODEC_DEFAULT, LEVEL_DEFAULT}}, blocks,
-                   count);
+    return run_all(
+        on, (task){.decode = true, .params = {.codec = CODEC_DEFAULT, .level = LEVEL_DEFAULT}},
+        blocks, count);
 }
 
 void engine_check_decode(const engine *on, const test_block *blocks, size_t count) {

@@ -9,7 +9,7 @@
 
 #include "test/unit/snappy_streams.h"
 
-static const encode_params snappy = {CODEC_SNAPPY, LEVEL_DEFAULT};
+static const encode_params snappy = {.codec = CODEC_SNAPPY, .level = LEVEL_DEFAULT};
 
 static test_block *libsnappy_blocks(uint64_t seed, size_t count) {
     prng random = {seed};
