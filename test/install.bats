@@ -1,0 +1,182 @@
+#!/usr/bin/env bats
+# Tests make install, uninstall, dist and deb. The tests that compile use the last commit.
+
+load helpers/common
+
+CHECKOUT=$(realpath "$BATS_TEST_DIRNAME/..")
+QUICK=(--jobs=2 CUDA=0 CFLAGS=-O0 PACKAGES=)
+
+# An empty environment keeps out the settings of the make that runs these tests.
+bare_make() {
+    env -i PATH="$PATH" make --no-print-directory "$@"
+}
+
+# The real build files around a tiny program, and an nvcc that makes C objects.
+enter_small_project() {
+    mkdir -p project/{cmd,cuda} toolkit
+    cp -r "$CHECKOUT"/{Makefile,mk,man,completions} project
+    cat >toolkit/mock-nvcc <<'END'
+#!/bin/bash
+[[ $1 == --dryrun ]] || cc -x c "${@: -4}"
+END
+    chmod +x toolkit/mock-nvcc
+    TOOLKIT=$PWD/toolkit
+    cd project || return
+    echo 'int puts(const char *); extern char kind[]; int main(void) { puts(kind); }' >cmd/main.c
+    echo 'char kind[] = "without CUDA";' >cuda/absent.c
+    echo 'char kind[] = "with CUDA";' >cuda/kernel.cu
+}
+
+small_make() {
+    bare_make NVCC=mock-nvcc LIBS= "$@"
+}
+
+files_under() {
+    find "$1" -type f -printf '%P %m\n' -o -type l -printf '%P -> %l\n' | sort
+}
+
+need_checkout() {
+    need git
+    [[ -e $CHECKOUT/.git ]] || skip "this is no git checkout"
+}
+
+# Enters the unpacked tarball. The tests share it, so that it is compiled once.
+enter_tarball() {
+    need_checkout
+    if [[ ! -e $BATS_FILE_TMPDIR/dist ]]; then
+        bare_make -C "$CHECKOUT" BUILD="$BATS_FILE_TMPDIR/dist" dist
+        tar -C "$BATS_FILE_TMPDIR" -xf "$BATS_FILE_TMPDIR"/dist/*.tar.gz
+    fi
+    cd "$BATS_FILE_TMPDIR"/gcz-* || return
+}
+
+needs_no_cuda_library() {
+    run -0 ldd "$1"
+    matches "$output" '*libc.so*'
+    run -1 grep -E '^\s*lib(cuda|nv)|not found' <<<"$output"
+}
+
+# works_from FOLDER: the three commands in it, with no other on PATH.
+works_from() {
+    cd "$BATS_TEST_TMPDIR/work" || return
+    env -i PATH="$1" gcz -o copy.gcz text
+    env -i PATH="$1" gczcat copy.gcz | cmp - text
+    env -i PATH="$1" ungcz copy.gcz
+    cmp copy text
+    needs_no_cuda_library "$1/gcz"
+}
+
+@test "install builds, and puts each file under DESTDIR and PREFIX, whatever the umask" {
+    enter_small_project
+    umask 077
+    small_make install DESTDIR="$PWD/a stage" PREFIX="/it's,  here"
+    same "$(files_under "a stage/it's,  here")" "\
+bin/gcz 755
+bin/gczcat -> gcz
+bin/ungcz -> gcz
+share/bash-completion/completions/gcz 644
+share/bash-completion/completions/gczcat -> gcz
+share/bash-completion/completions/ungcz -> gcz
+share/fish/vendor_completions.d/gcz.fish 644
+share/fish/vendor_completions.d/gczcat.fish -> gcz.fish
+share/fish/vendor_completions.d/ungcz.fish -> gcz.fish
+share/man/man1/gcz.1 644
+share/man/man1/gczcat.1 -> gcz.1
+share/man/man1/ungcz.1 -> gcz.1
+share/man/man5/gcz.5 644
+share/zsh/site-functions/_gcz 644"
+    same "$(find "a stage" -type d ! -perm -755)" ""
+}
+
+@test "install can be repeated, and uninstall removes its files and no others" {
+    enter_small_project
+    mkdir -p "a stage/usr/local/bin"
+    touch "a stage/usr/local/bin/other"
+    small_make install DESTDIR="$PWD/a stage"
+    small_make install DESTDIR="$PWD/a stage"
+    small_make uninstall DESTDIR="$PWD/a stage"
+    same "$(files_under "a stage")" "usr/local/bin/other 644"
+}
+
+@test "install without nvcc on PATH keeps the build with CUDA, and writes nothing into it" {
+    enter_small_project
+    PATH=$TOOLKIT:$PATH small_make CFLAGS=-O1 CUDA_ARCHS=90
+    before=$(find build -printf '%p %T@\n')
+    small_make install PREFIX="$PWD/prefix"
+    same "$(prefix/bin/gcz)" "with CUDA"
+    same "$(find build -printf '%p %T@\n')" "$before"
+}
+
+@test "install refuses a build that is older than its sources, and all install renews it" {
+    enter_small_project
+    PATH=$TOOLKIT:$PATH small_make
+    find . -type f -exec touch -d '1 minute ago' {} +
+    echo 'char kind[] = "newer";' >cuda/kernel.cu
+    run -2 small_make install PREFIX="$PWD/prefix"
+    matches "$output" '*older than its sources. Run make*'
+    [[ ! -e prefix ]]
+
+    PATH=$TOOLKIT:$PATH small_make -j2 all install PREFIX="$PWD/prefix"
+    same "$(prefix/bin/gcz)" newer
+}
+
+@test "install builds with CC, CFLAGS, LDFLAGS and NVCC" {
+    enter_small_project
+    run -0 bare_make --dry-run install CC=my-cc CFLAGS=-Omine LDFLAGS=-Lmine NVCC="$TOOLKIT/mock-nvcc"
+    grep -E '^my-cc .*-Omine .*cmd/main.c$' <<<"$output"
+    grep -E '/mock-nvcc .*cuda/kernel.cu$' <<<"$output"
+    grep -E '^my-cc .*-Omine -Lmine -o build/gcz ' <<<"$output"
+}
+
+@test "install refuses a ~ that the shell did not expand" {
+    enter_small_project
+    run -2 small_make install 'PREFIX=~/.local'
+    matches "$output" '*Write ?HOME for the ~*'
+    [[ ! -e '~' ]]
+}
+
+@test "outside a git checkout, dist says that it needs one" {
+    enter_small_project
+    run -2 small_make dist
+    matches "$output" '*needs a git checkout*'
+}
+
+@test "the gcz under test, with or without CUDA, needs no CUDA library" {
+    needs_no_cuda_library "$GCZ"
+}
+
+@test "the tarball is named for its version, and installs without git" {
+    enter_tarball
+    [[ ! -e .git ]]
+    prefix="$BATS_TEST_TMPDIR/a prefix"
+    bare_make "${QUICK[@]}" install PREFIX="$prefix"
+    read -r _ version _ < <("$prefix/bin/gcz" -V)
+    same "${PWD##*/}" "gcz-$version"
+    same "$(ls ../dist)" "gcz-$version.tar.gz"
+    works_from "$prefix/bin"
+}
+
+@test "the Debian package has its dependencies, documents and checksums, and a gcz that works" {
+    need dpkg dpkg-shlibdeps
+    enter_tarball
+    bare_make "${QUICK[@]}" deb
+    package=$PWD/build/gcz_${PWD##*/gcz-}_$(dpkg --print-architecture).deb
+    matches "$(dpkg --field "$package" Depends)" '*libc6 (>= *'
+    same "$(dpkg --contents "$package" | awk '{ print $2 }' | sort -u)" root/root
+
+    dpkg -x "$package" "$BATS_TEST_TMPDIR/root"
+    cd "$BATS_TEST_TMPDIR/root"
+    dpkg --info "$package" md5sums | md5sum --check --quiet
+    grep -q 'Copyright .* The gcz authors' usr/share/doc/gcz/copyright
+    gzip -t usr/share/man/{man1/{gcz,ungcz,gczcat}.1,man5/gcz.5}.gz usr/share/doc/gcz/changelog.gz
+    [[ -f usr/share/zsh/vendor-completions/_gcz ]]
+    works_from "$PWD/usr/bin"
+}
+
+@test "installed from a clone, gcz works after the clone is gone" {
+    need_checkout
+    git clone --quiet --depth=1 "file://$CHECKOUT" clone
+    bare_make -C clone "${QUICK[@]}" install PREFIX="$PWD/prefix"
+    rm -rf clone
+    works_from "$PWD/prefix/bin"
+}
