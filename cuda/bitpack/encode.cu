@@ -8,14 +8,22 @@ namespace bitpack {
 namespace {
 
 constexpr uint32_t WARPS = 2;
-constexpr uint32_t SHARE = 32 * BITPACK_VECTOR; // plain bytes for a warp
-constexpr uint32_t OUTLIER_SLOT = SHARE + 16;   // the bit writer stores one word ahead
+constexpr uint32_t OUTLIER_SLACK = 16; // the bit writer stores one word ahead
+
+constexpr size_t SHARE_UNIT = sizeof(uint64_t) * BITPACK_VECTOR;
+
+// A warp takes a share of a block. Long shares make fewer pieces, and short ones keep the card busy
+// when blocks are small.
+uint32_t share_count(size_t block_size) {
+    size_t fewest = MAX(DIVIDE_UP(block_size, 4 * SHARE_UNIT), 64);
+    return static_cast<uint32_t>(MIN(DIVIDE_UP(block_size, SHARE_UNIT), fewest));
+}
 
 // A block's pieces are its head, each share's words, and each share's outliers.
 struct Encoding {
     Blocks blocks;
     delta_choice delta;
-    uint32_t shares, head_stride;
+    uint32_t share_size, shares, head_stride;
     BlockType *types;
     uint8_t *heads, *word_slots, *outlier_slots;
     Piece *pieces;
@@ -27,13 +35,15 @@ struct Encoding {
 
 Encoding lay_out(Arena &arena, size_t block_count, size_t block_size, bool patched) {
     Encoding job = {};
-    job.shares = static_cast<uint32_t>(DIVIDE_UP(block_size, SHARE));
+    job.shares = share_count(block_size);
+    job.share_size = static_cast<uint32_t>(ROUND_UP(DIVIDE_UP(block_size, job.shares), SHARE_UNIT));
     // Bytes have the most vectors, and so the longest head.
-    job.head_stride = bitpack_words_at(job.shares * (SHARE / BITPACK_VECTOR), 1);
+    job.head_stride = bitpack_words_at(job.shares * (job.share_size / BITPACK_VECTOR), 1);
     job.types = arena.take<BlockType>(block_count);
     job.heads = arena.take<uint8_t>(block_count * job.head_stride);
-    job.word_slots = arena.take<uint8_t>(block_count * job.shares * SHARE);
-    job.outlier_slots = arena.take<uint8_t>(patched ? block_count * job.shares * OUTLIER_SLOT : 0);
+    job.word_slots = arena.take<uint8_t>(block_count * job.shares * job.share_size);
+    job.outlier_slots = arena.take<uint8_t>(
+        patched ? block_count * job.shares * (job.share_size + OUTLIER_SLACK) : 0);
     return job;
 }
 
@@ -196,8 +206,8 @@ __global__ void __launch_bounds__(WARPS *WARP) pack_vectors(Encoding job) {
     const BlockType type = job.types[block];
     size_t slot = size_t{block} * job.shares + share;
     uint8_t *head = job.heads + size_t{block} * job.head_stride;
-    uint8_t *words = job.word_slots + slot * SHARE,
-            *outliers = job.outlier_slots + slot * OUTLIER_SLOT;
+    uint8_t *words = job.word_slots + slot * job.share_size,
+            *outliers = job.outlier_slots + slot * (job.share_size + OUTLIER_SLACK);
     auto &space = spaces[warp_in_block()];
     ShareEncoder<T, patched> encoder = {type,
                                         job.delta,
@@ -207,9 +217,9 @@ __global__ void __launch_bounds__(WARPS *WARP) pack_vectors(Encoding job) {
     encoder.outliers.clear(0);
 
     const T *in = reinterpret_cast<const T *>(in_global(item.plain));
-    constexpr uint32_t SHARE_VALUES = SHARE / sizeof(T);
-    uint32_t end = min(item.plain_size / uint32_t{sizeof(T)}, (share + 1) * SHARE_VALUES);
-    for (uint32_t at = share * SHARE_VALUES; at < end; at += BITPACK_VECTOR) {
+    uint32_t share_values = job.share_size / sizeof(T);
+    uint32_t end = min(item.plain_size / uint32_t{sizeof(T)}, (share + 1) * share_values);
+    for (uint32_t at = share * share_values; at < end; at += BITPACK_VECTOR) {
         for (uint32_t ahead = at + BITPACK_VECTOR + lane_id() * (128 / sizeof(T));
              ahead < min(end, at + 2 * BITPACK_VECTOR); ahead += WARP * (128 / sizeof(T)))
             prefetch(in + ahead);
@@ -234,7 +244,7 @@ __global__ void __launch_bounds__(WARPS *WARP) pack_vectors(Encoding job) {
 using namespace bitpack;
 
 uint32_t bitpack_gpu_pieces(size_t block_size) {
-    return 1 + 2 * static_cast<uint32_t>(DIVIDE_UP(block_size, SHARE));
+    return 1 + 2 * share_count(block_size);
 }
 
 size_t bitpack_gpu_encode_scratch(RunLimits limits, const encode_params &params) {

@@ -11,9 +11,9 @@
 namespace filters {
 namespace {
 
-constexpr uint32_t THREADS = 512;
+constexpr uint32_t THREADS = 256;
 constexpr uint32_t TILE_BYTES = 32 << 10; // a tile has more than half of this
-constexpr uint32_t RUN_MAX = 512;         // records of a column that a warp adds up in turn
+constexpr uint32_t RUN_MAX = 1024;        // records of a column that a warp adds up in turn
 static_assert(QUAD == FILTER_RECORD_UNIT, "a lane's records are all there, or none is");
 
 // Padded at two scales, so that strides of any power of two spread over the banks.
@@ -48,6 +48,8 @@ class Tile {
     }
 };
 
+template <typename T> struct alignas(Quad<T>) Raw { uint32_t words[sizeof(T)]; };
+
 // A thread block's records, and how they lie on the filtered side.
 struct Layout {
     Transposition job;
@@ -71,7 +73,7 @@ struct Layout {
         return min(tile_records, RUN_MAX);
     }
     DEVICE_INLINE uint32_t runs_per_column() const {
-        return DIVIDE_UP(records, run_records());
+        return (records + run_records() - 1) >> floor_log2(run_records());
     }
 
     // The word of a plane that has a byte of each of four values.
@@ -102,20 +104,35 @@ struct Layout {
         }
     }
 
-    template <typename T> DEVICE_INLINE Quad<Wide<T>> load(uint32_t column, uint32_t record) const {
+    // The bytes of four values, a word of each plane if there are planes.
+    template <typename T> DEVICE_INLINE Raw<T> load(uint32_t column, uint32_t record) const {
         uint32_t index = column * records + first + record;
+        if (!has(FILTER_PLANES))
+            return *reinterpret_cast<const Raw<T> *>(column_quad<T>(index));
+        Raw<T> raw;
+#pragma unroll
+        for (uint32_t byte = 0; byte < sizeof(T); byte++)
+            raw.words[byte] = *plane_word<T>(byte, index);
+        return raw;
+    }
+
+    // Values, or their differences.
+    template <typename T> DEVICE_INLINE Quad<Wide<T>> terms(Raw<T> raw) const {
         Quad<Wide<T>> quad = {};
-        if (has(FILTER_PLANES)) {
+        if (sizeof(T) > 1 && has(FILTER_PLANES)) {
 #pragma unroll
-            for (uint32_t byte = 0; byte < sizeof(T); byte++) {
-                uint32_t word = *plane_word<T>(byte, index);
-#pragma unroll
-                for (uint32_t i = 0; i < QUAD; i++)
-                    quad.of[i] |= Wide<T>{word >> 8 * i & 0xFF} << 8 * byte;
-            }
+            for (uint32_t i = 0; i < QUAD * sizeof(T); i++)
+                quad.of[i % QUAD] |= Wide<T>{__byte_perm(raw.words[i / QUAD], 0, 0x4440 + i % QUAD)}
+                                     << i / QUAD * 8;
         } else {
-            Quad<T> stored = *column_quad<T>(index);
-            quad = {{stored.of[0], stored.of[1], stored.of[2], stored.of[3]}};
+#pragma unroll
+            for (uint32_t i = 0; i < QUAD; i++) {
+                if constexpr (sizeof(T) == 8)
+                    quad.of[i] = uint64_t{raw.words[2 * i + 1]} << 32 | raw.words[2 * i];
+                else
+                    quad.of[i] =
+                        static_cast<T>(raw.words[i * sizeof(T) / 4] >> i * sizeof(T) % 4 * 8);
+            }
         }
         if (has(FILTER_DELTA))
 #pragma unroll
@@ -126,15 +143,16 @@ struct Layout {
 
     // Calls `visit` with each run of a column: a warp's, or a part of a warp's if runs are short.
     template <typename Visit> DEVICE_INLINE void for_each_run(Visit visit) const {
-        uint32_t lanes = min(run_records() / QUAD, WARP), runs = tile_records / run_records();
-        uint32_t total = runs * job.how.columns;
-        for (uint32_t unit = threadIdx.x / WARP * (WARP / lanes); unit < total;
-             unit += THREADS / lanes) {
-            uint32_t mine = unit + lane_id() / lanes, start = mine % runs * run_records();
+        uint32_t run_shift = floor_log2(run_records()), lane_shift = min(run_shift - 2, 5U);
+        uint32_t column_shift = floor_log2(tile_records) - run_shift;
+        uint32_t total = job.how.columns << column_shift, sums_each = runs_per_column();
+        for (uint32_t unit = threadIdx.x / WARP * WARP >> lane_shift; unit < total;
+             unit += THREADS >> lane_shift) {
+            uint32_t mine = unit + (lane_id() >> lane_shift), column = mine >> column_shift;
+            uint32_t start = low_bits(mine, column_shift) << run_shift;
             uint32_t end = mine < total ? min(start + run_records(), count) : 0;
-            uint64_t *sum =
-                job.sums + mine / runs * runs_per_column() + (first + start) / run_records();
-            visit(mine / runs, start, end, lanes, sum);
+            visit(column, start, end, 1U << lane_shift,
+                  job.sums + column * sums_each + ((first + start) >> run_shift));
         }
     }
 
@@ -186,11 +204,11 @@ template <typename T> DEVICE_INLINE void gather_tile(const Layout &layout, Tile 
 template <typename T> DEVICE_INLINE void sum_tile(const Layout &layout) {
     layout.for_each_run(
         [&](uint32_t column, uint32_t start, uint32_t end, uint32_t lanes, uint64_t *sum) {
-            uint32_t member = lane_id() % lanes;
+            uint32_t member = lane_id() & (lanes - 1);
             Wide<T> total = 0;
 #pragma unroll 4
             for (uint32_t record = start + QUAD * member; record < end; record += QUAD * lanes) {
-                Quad<Wide<T>> quad = layout.load<T>(column, record);
+                Quad<Wide<T>> quad = layout.terms(layout.load<T>(column, record));
                 total += quad.of[0] + quad.of[1] + quad.of[2] + quad.of[3];
             }
             total = running_sum_within(total, lanes);
@@ -199,20 +217,32 @@ template <typename T> DEVICE_INLINE void sum_tile(const Layout &layout) {
         });
 }
 
+// A lane loads several quads before it uses any, as narrow ones would leave the memory idle.
 template <typename T> DEVICE_INLINE void fill_tile(const Layout &layout, Tile &tile) {
+    constexpr uint32_t AHEAD = sizeof(T) <= 2 ? 4 : 8 / sizeof(T);
     layout.for_each_run([&](uint32_t column, uint32_t start, uint32_t end, uint32_t lanes,
                             const uint64_t *sum) {
         bool delta = layout.has(FILTER_DELTA);
         Wide<T> before = delta && start < end ? static_cast<Wide<T>>(*sum) : 0;
-        for (uint32_t done = 0; done < layout.run_records(); done += QUAD * lanes) {
-            uint32_t record = start + done + QUAD * (lane_id() % lanes);
-            Quad<Wide<T>> quad = record < end ? layout.load<T>(column, record) : Quad<Wide<T>>{};
-            if (delta)
-                before = add_up(quad, before, lanes);
-            if (record < end)
+        uint32_t step = QUAD * lanes, mine = start + QUAD * (lane_id() & (lanes - 1));
+        for (uint32_t done = 0; done < layout.run_records(); done += AHEAD * step) {
+            Raw<T> ahead[AHEAD];
 #pragma unroll
-                for (uint32_t j = 0; j < QUAD; j++)
-                    tile.set<T>((record + j) * layout.stride + column * sizeof(T), quad.of[j]);
+            for (uint32_t i = 0; i < AHEAD; i++)
+                ahead[i] = mine + done + i * step < end
+                               ? layout.load<T>(column, mine + done + i * step)
+                               : Raw<T>{};
+#pragma unroll
+            for (uint32_t i = 0; i < AHEAD && done + i * step < layout.run_records(); i++) {
+                uint32_t record = mine + done + i * step;
+                Quad<Wide<T>> quad = layout.terms(ahead[i]);
+                if (delta)
+                    before = add_up(quad, before, lanes);
+                if (record < end)
+#pragma unroll
+                    for (uint32_t j = 0; j < QUAD; j++)
+                        tile.set<T>((record + j) * layout.stride + column * sizeof(T), quad.of[j]);
+            }
         }
     });
 }
