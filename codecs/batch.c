@@ -1,4 +1,4 @@
-// The CPU engine: codes and checksums the blocks of one batch on the calling thread.
+// The CPU engine: codes, checksums and counts the blocks of one batch on the calling thread.
 #include "codecs/batch.h"
 
 #include <string.h>
@@ -55,15 +55,21 @@ static void decode_block(const batch *work, block *item, void *scratch) {
         item->result = STATUS_BAD_CHECKSUM;
 }
 
-void batch_run(batch *work, const task *what, void *scratch) {
+static void encode_blocks(batch *work, const encode_params *params, void *scratch) {
     uint32_t packed_end = 0;
     for (block *item = work->blocks; item < work->blocks + work->block_count; item++) {
-        if (what->decode) {
-            decode_block(work, item, scratch);
-        } else {
-            item->packed_at = packed_end + BLOCK_GAP;
-            encode_block(work, item, &what->params, scratch);
-            packed_end = item->packed_at + item->packed_size;
-        }
+        item->packed_at = packed_end + BLOCK_GAP;
+        encode_block(work, item, params, scratch);
+        packed_end = item->packed_at + item->packed_size;
     }
+}
+
+void batch_run(batch *work, const task *what, void *scratch) {
+    if (!what->decode)
+        encode_blocks(work, &what->params, scratch);
+    else if (!work->is_plain)
+        for (uint32_t i = 0; i < work->block_count; i++)
+            decode_block(work, &work->blocks[i], scratch);
+    if (what->keywords)
+        words_count(what->keywords, work->plain, (uint32_t)batch_plain_size(work), &work->words);
 }

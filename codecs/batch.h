@@ -2,6 +2,7 @@
 #pragma once
 
 #include "codecs/codec.h"
+#include "codecs/words/count.h"
 
 // Encoding, the caller sets the plain side and the engine sets the rest: it leaves BLOCK_GAP
 // bytes before each payload, and nothing else between them. Decoding, the caller sets everything
@@ -25,6 +26,10 @@ typedef struct {
     uint8_t *plain, *packed;
     uint32_t block_count;
     block blocks[BATCH_MAX_BLOCKS];
+
+    // For counting. If a block is damaged, `words` means nothing.
+    bool is_plain; // it comes from batch_cut(), and has nothing to decode or check
+    word_counts words;
 } batch;
 
 // What an engine is asked to do with each batch.
@@ -32,6 +37,8 @@ typedef struct {
     bool decode;
     encode_params params;
     size_t block_size; // encoding only
+    // With `decode`: also count these. An engine may then keep the decoded bytes to itself.
+    const word_table *keywords;
 } task;
 
 SHARED_INLINE size_t batch_plain_size(const batch *work) {
@@ -49,7 +56,7 @@ BEGIN_C_API
 // The plain bytes in a full batch of such blocks.
 size_t batch_capacity(size_t block_size);
 
-// Cuts the first `plain_size` bytes of the batch into blocks, ready for encoding.
+// Cuts the first `plain_size` bytes of the batch into blocks, ready for encoding or counting.
 void batch_cut(batch *work, size_t plain_size, size_t block_size);
 
 // The CPU engine.

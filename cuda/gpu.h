@@ -33,7 +33,7 @@ typedef struct gpu_lane gpu_lane;
 
 typedef struct {
     double copy_in, kernels, copy_out; // seconds, from events
-    double checksums;                  // the part of `kernels`
+    double checksums, counting;        // parts of `kernels`
 } gpu_times;
 
 // The device memory of a lane that takes `batch_count` batches of `capacity` plain bytes at once.

@@ -2,10 +2,13 @@
 #include <cstdlib>
 
 #include "codecs/filters/choice.h"
+#include "cuda/copier.cuh"
 #include "cuda/crc32c.cuh"
 #include "cuda/failure.cuh"
 #include "cuda/gpu.h"
 #include "cuda/pack.cuh"
+#include "cuda/run.cuh"
+#include "cuda/words/counter.cuh"
 
 namespace {
 
@@ -15,6 +18,7 @@ enum Mark {
     STARTED,
     COPIED_IN,
     CODED,
+    CHECKED,
     COMPUTED,
     COPYING_OUT,
     COPIED_OUT,
@@ -27,38 +31,7 @@ struct Buffers {
     uint8_t *plain, *packed;
     void *scratch;
     size_t block_limit;
-};
-
-// Joins copies that are adjacent on both sides, since each call costs microseconds.
-class Copier {
-  public:
-    Copier(cudaMemcpyKind kind, cudaStream_t stream) : kind(kind), stream(stream) {
-    }
-
-    void add(uint8_t *next_to, const uint8_t *next_from, size_t next_size) {
-        if (next_to != to + size || next_from != from + size) {
-            finish();
-            to = next_to;
-            from = next_from;
-        }
-        size += next_size;
-    }
-
-    // A copy may not span two pinned regions, so this is also called after each batch.
-    cudaError_t finish() {
-        if (size > 0 && error == cudaSuccess)
-            error = cudaMemcpyAsync(to, from, size, kind, stream);
-        size = 0;
-        return error;
-    }
-
-  private:
-    cudaMemcpyKind kind;
-    cudaStream_t stream;
-    uint8_t *to = nullptr;
-    const uint8_t *from = nullptr;
-    size_t size = 0;
-    cudaError_t error = cudaSuccess;
+    WordCounter counter;
 };
 
 const GpuCodec &encoder_of(const task &what) {
@@ -85,6 +58,9 @@ size_t scratch_size(const task &what, RunLimits limits) {
 Buffers lay_out(Arena &arena, const task &what, size_t capacity, size_t batch_count) {
     RunLimits limits = limits_of(what, capacity, batch_count);
     size_t pieces = what.decode ? 0 : encoder_of(what).pieces_per_block(what.block_size);
+    WordCounter counter = {};
+    if (what.keywords)
+        counter.lay_out(arena, *what.keywords, limits.blocks, batch_count);
     return {
         arena.take<DeviceBlock>(limits.blocks),
         arena.take<Piece>(limits.blocks * pieces),
@@ -92,6 +68,7 @@ Buffers lay_out(Arena &arena, const task &what, size_t capacity, size_t batch_co
         arena.take<uint8_t>(limits.plain_extent + batch_count * BATCH_SLACK),
         arena.take<uint8_t>(scratch_size(what, limits)),
         limits.blocks,
+        counter,
     };
 }
 
@@ -109,16 +86,9 @@ struct gpu_lane {
 
 namespace {
 
-struct Run {
-    batch *const *first, *const *last;
-
-    batch *const *begin() const {
-        return first;
-    }
-    batch *const *end() const {
-        return last;
-    }
-};
+bool arrives_packed(const gpu_lane &lane, const batch *work) {
+    return lane.what.decode && !work->is_plain;
+}
 
 cudaError_t open_lane(gpu_lane &lane, size_t capacity, size_t batch_count) {
     size_t size = gpu_lane_memory(&lane.what, capacity, batch_count);
@@ -131,6 +101,8 @@ cudaError_t open_lane(gpu_lane &lane, size_t capacity, size_t batch_count) {
     CUDA_TRY(cudaMemsetAsync(lane.memory, 0, size, lane.stream));
     Arena arena(lane.memory);
     lane.buffers = lay_out(arena, lane.what, capacity, batch_count);
+    if (lane.what.keywords)
+        CUDA_TRY(lane.buffers.counter.open(lane.stream));
     return cudaMallocHost(&lane.host_blocks, lane.buffers.block_limit * sizeof(DeviceBlock));
 }
 
@@ -165,13 +137,15 @@ cudaError_t copy_in(const gpu_lane &lane, Run run, Blocks blocks) {
     for (const batch *work : run) {
         for (const block *here = work->blocks; here < work->blocks + work->block_count;
              here++, there++) {
-            if (lane.what.decode)
+            if (arrives_packed(lane, work))
                 copier.add(there->packed, work->packed + here->packed_at, here->packed_size);
             else
                 copier.add(there->plain, work->plain + here->plain_at, here->plain_size);
         }
         CUDA_TRY(copier.finish());
     }
+    if (lane.what.keywords)
+        CUDA_TRY(lane.buffers.counter.copy_in(run, lane.stream));
     return cudaMemcpyAsync(blocks.items, lane.host_blocks, blocks.count * sizeof(DeviceBlock),
                            cudaMemcpyHostToDevice, lane.stream);
 }
@@ -193,10 +167,16 @@ void launch_encoder(const gpu_lane &lane, Blocks blocks) {
 }
 
 // Only the host can tell the size of the copy out, so it waits for the blocks' results first.
-cudaError_t compute(const gpu_lane &lane, Blocks blocks) {
-    (lane.what.decode ? launch_decoders : launch_encoder)(lane, blocks);
+cudaError_t compute(const gpu_lane &lane, Run run, Blocks blocks) {
+    bool is_coded = !lane.what.decode || arrives_packed(lane, *run.first);
+    if (is_coded)
+        (lane.what.decode ? launch_decoders : launch_encoder)(lane, blocks);
     CUDA_TRY(cudaEventRecord(lane.marks[CODED], lane.stream));
-    checksum_blocks(blocks, lane.what.decode, lane.stream);
+    if (is_coded)
+        checksum_blocks(blocks, lane.what.decode, lane.stream);
+    CUDA_TRY(cudaEventRecord(lane.marks[CHECKED], lane.stream));
+    if (lane.what.keywords)
+        lane.buffers.counter.count(blocks, lane.stream);
     CUDA_TRY(cudaGetLastError());
     CUDA_TRY(cudaEventRecord(lane.marks[COMPUTED], lane.stream));
     CUDA_TRY(cudaMemcpyAsync(lane.host_blocks, blocks.items, blocks.count * sizeof(DeviceBlock),
@@ -206,6 +186,8 @@ cudaError_t compute(const gpu_lane &lane, Blocks blocks) {
 }
 
 void take_results(const gpu_lane &lane, Run run) {
+    if (lane.what.keywords)
+        lane.buffers.counter.take_results(run);
     const DeviceBlock *there = lane.host_blocks;
     for (batch *work : run)
         for (block *here = work->blocks; here < work->blocks + work->block_count; here++, there++) {
@@ -219,7 +201,9 @@ void take_results(const gpu_lane &lane, Run run) {
         }
 }
 
-cudaError_t copy_out(const gpu_lane &lane, Run run) {
+cudaError_t copy_out(const gpu_lane &lane, Run run, Blocks blocks) {
+    if (lane.what.keywords)
+        return lane.buffers.counter.copy_out(run, blocks, lane.stream);
     Copier copier(cudaMemcpyDeviceToHost, lane.stream);
     const DeviceBlock *there = lane.host_blocks;
     for (const batch *work : run) {
@@ -252,15 +236,27 @@ cudaError_t run_lane(const gpu_lane &lane, Run run, gpu_times *times) {
     CUDA_TRY(cudaEventRecord(lane.marks[STARTED], lane.stream));
     CUDA_TRY(copy_in(lane, run, blocks));
     CUDA_TRY(cudaEventRecord(lane.marks[COPIED_IN], lane.stream));
-    CUDA_TRY(compute(lane, blocks));
-    CUDA_TRY(copy_out(lane, run));
+    CUDA_TRY(compute(lane, run, blocks));
+    CUDA_TRY(copy_out(lane, run, blocks));
     CUDA_TRY(cudaEventRecord(lane.marks[COPIED_OUT], lane.stream));
     CUDA_TRY(cudaEventSynchronize(lane.marks[COPIED_OUT]));
     take_results(lane, run);
     CUDA_TRY(add_time(lane, STARTED, COPIED_IN, &times->copy_in));
     CUDA_TRY(add_time(lane, COPIED_IN, COMPUTED, &times->kernels));
-    CUDA_TRY(add_time(lane, CODED, COMPUTED, &times->checksums));
+    CUDA_TRY(add_time(lane, CODED, CHECKED, &times->checksums));
+    CUDA_TRY(add_time(lane, CHECKED, COMPUTED, &times->counting));
     return add_time(lane, COPYING_OUT, COPIED_OUT, &times->copy_out);
+}
+
+// Plain batches and packed ones need different kernels, so each stretch of one kind is a run.
+cudaError_t run_stretches(const gpu_lane &lane, batch *const *batches, size_t count,
+                          gpu_times *times) {
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && batches[end]->is_plain == batches[first]->is_plain)
+            end++;
+        CUDA_TRY(run_lane(lane, {batches + first, batches + end}, times));
+    }
+    return cudaSuccess;
 }
 
 } // namespace
@@ -290,6 +286,7 @@ failure gpu_lane_open(gpu_lane **lane, int device, const task *what, size_t capa
 void gpu_lane_close(gpu_lane *lane) {
     if (!lane)
         return;
+    lane->buffers.counter.close();
     cudaFreeHost(lane->host_blocks);
     cudaFree(lane->memory);
     for (cudaEvent_t mark : lane->marks)
@@ -302,7 +299,7 @@ void gpu_lane_close(gpu_lane *lane) {
 }
 
 failure gpu_lane_run(gpu_lane *lane, batch *const *batches, size_t batch_count, gpu_times *times) {
-    cudaError_t error = run_lane(*lane, {batches, batches + batch_count}, times);
+    cudaError_t error = run_stretches(*lane, batches, batch_count, times);
     // No copy may still be under way when another engine takes the batches.
     if (error != cudaSuccess)
         cudaStreamSynchronize(lane->stream);
