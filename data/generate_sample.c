@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "data/columns.h"
 #include "data/records.h"
 
 typedef struct {
@@ -13,6 +14,10 @@ static const sample_kind kinds[] = {
     {"log", "", print_log_line},
     {"csv", ORDER_COLUMNS, print_csv_order},
     {"json", "", print_json_event},
+    {"sorted", "", write_sorted_order_id},
+    {"skewed", "", write_skewed_product_id},
+    {"outliers", "", write_latency_with_outliers},
+    {"timestamps", "", write_even_timestamp},
 };
 
 static const sample_kind *find_kind(const char *name) {
@@ -33,7 +38,8 @@ int main(int argc, char **argv) {
     const sample_kind *kind = argc == 3 ? find_kind(argv[1]) : NULL;
     int64_t remaining = kind ? parse_megabytes(argv[2]) : 0;
     if (remaining == 0) {
-        fputs("usage: generate-sample log|csv|json MEGABYTES\n", stderr);
+        fputs("usage: generate-sample log|csv|json|sorted|skewed|outliers|timestamps MEGABYTES\n",
+              stderr);
         return EXIT_FAILURE;
     }
 

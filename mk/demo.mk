@@ -3,8 +3,11 @@
 $(BUILD)/generate-sample: $(call objects_of,$(call sources_in,data,c)) $(BUILD)/link.settings
 	$(LINK) -o $@ $(filter %.o,$^)
 
-SAMPLES := $(addprefix $(BUILD)/demo/sample.,log csv json)
+COLUMN_SAMPLES := $(addprefix $(BUILD)/demo/sample.,sorted skewed outliers timestamps)
+SAMPLES := $(addprefix $(BUILD)/demo/sample.,log csv json) $(COLUMN_SAMPLES)
 SAMPLE_MEGABYTES := 16
+# The byte codecs and zlib are slow on numbers.
+$(COLUMN_SAMPLES): SAMPLE_MEGABYTES := 8
 
 $(SAMPLES): $(BUILD)/demo/sample.%: $(BUILD)/generate-sample
 	@mkdir -p $(@D)
