@@ -11,7 +11,7 @@ enum {
     MOST_LISTED = 102,
 };
 
-#define FOR_EACH_VALUE_SIZE(size) for (unsigned size = 1; (size) <= 8; (size) *= 2)
+#define FOR_EACH_VALUE_SIZE(size) for (uint32_t size = 1; (size) <= 8; (size) *= 2)
 
 // Each draws numbers of `width` bits.
 typedef enum {

@@ -125,11 +125,12 @@ static void check_columns(bool on_gpu, void (*add_columns)(column_list *list, un
 
 TEST_COLUMNS(bitpack_round_trips_each_width) {
     for (unsigned width = 0; width <= 8 * size; width++) {
-        for (column_pattern pattern = 0; pattern <= COLUMN_WANDERING; pattern++)
+        for (column_pattern pattern = 0; pattern <= COLUMN_WANDERING; pattern++) {
             add_short_column(list, (column){.pattern = pattern,
                                             .value_size = size,
                                             .width = width,
                                             .start = prng_next(&list->random)});
+        }
     }
 }
 
