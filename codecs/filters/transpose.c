@@ -1,87 +1,245 @@
 // Gathers records into columns and planes, and scatters them back, a cached tile at a time.
+//
+// One column of a tile passes through a buffer. Between the records and the buffer, values move
+// one by one; between the buffer and the filtered bytes, in runs that the compiler vectorises.
 #include "codecs/filters/transpose.h"
 
-#include "util/cpu.h"
+#include <stddef.h>
 
 enum {
-    RUN = 64, // values; compilers vectorise a loop at -O2 only if they know its length
-    TILE_SIZE = 8 << 10,
+    RUN = 64, // values; at -O2 a loop is vectorised only if its length is known
+    TILE_SIZE = 2 << 10,
+    TILE_MIN_RUNS = 4, // with many columns, shorter visits to each would defeat the prefetcher
+    LARGEST_VALUE = 8,
 };
 
-// The steps take `size`, that of a value, as a constant.
+typedef struct {
+    size_t records, columns, stride;
+    size_t tile_records; // whole runs
+    bool delta, planes;
+} layout;
+
+// One column of a tile. The value before the first lies just before `values`.
+typedef struct {
+    _Alignas(64) uint8_t earlier[64];
+    uint8_t values[TILE_SIZE];
+} column_buffer;
+
+_Static_assert(TILE_SIZE >= TILE_MIN_RUNS * RUN * LARGEST_VALUE, "the buffer holds any column");
+
+static layout lay_out(const filter *how, uint32_t plain_size) {
+    size_t stride = filter_stride(how);
+    return (layout){
+        .records = filter_record_count(how, plain_size),
+        .columns = how->columns,
+        .stride = stride,
+        .tile_records = MAX(TILE_SIZE / stride / RUN, TILE_MIN_RUNS) * RUN,
+        .delta = how->flags & FILTER_DELTA,
+        .planes = how->flags & FILTER_PLANES,
+    };
+}
+
+// The loop around it is vectorised only once this one is gone. A count would make clang wait.
+#ifdef __clang__
+#define EACH_BYTE_UNROLLED _Pragma("unroll")
+#else
+#define EACH_BYTE_UNROLLED _Pragma("GCC unroll 8")
+#endif
+
+// Each step below takes `size`, that of a value, as a constant.
 
 ALWAYS_INLINE uint64_t load_value(const uint8_t *from, size_t size) {
     return size == 1 ? *from : size == 2 ? load16(from) : size == 4 ? load32(from) : load64(from);
 }
 
+// The arithmetic has the values' own width, so that a vector holds as many as it can.
+#define DEFINE_ZIGZAG(bits)                                                                        \
+    ALWAYS_INLINE uint##bits##_t zigzag##bits(uint64_t value, uint64_t before) {                   \
+        uint##bits##_t change = (uint##bits##_t)((uint##bits##_t)value - (uint##bits##_t)before);  \
+        return (uint##bits##_t)((change + change) ^ ((int##bits##_t)change < 0 ? ~0ULL : 0));      \
+    }                                                                                              \
+    ALWAYS_INLINE uint##bits##_t unzigzag##bits(uint64_t code) {                                   \
+        uint##bits##_t narrow = (uint##bits##_t)code, sign = (uint##bits##_t)(0 - (narrow & 1));   \
+        return (uint##bits##_t)(narrow >> 1 ^ sign);                                               \
+    }
+
+DEFINE_ZIGZAG(8)
+DEFINE_ZIGZAG(16)
+DEFINE_ZIGZAG(32)
+DEFINE_ZIGZAG(64)
+
+#define FOR_SIZE(size, step, ...)                                                                  \
+    ((size) == 1   ? step##8(__VA_ARGS__)                                                          \
+     : (size) == 2 ? step##16(__VA_ARGS__)                                                         \
+     : (size) == 4 ? step##32(__VA_ARGS__)                                                         \
+                   : step##64(__VA_ARGS__))
+
 ALWAYS_INLINE void store_value(uint8_t *to, uint64_t value, size_t size) {
-    memcpy(to, &value, size);
+    if (size == 1)
+        *to = (uint8_t)value;
+    else if (size == 2)
+        store16(to, (uint16_t)value);
+    else if (size == 4)
+        store32(to, (uint32_t)value);
+    else
+        store64(to, value);
 }
 
-ALWAYS_INLINE uint64_t zigzag(uint64_t difference, size_t size) {
-    return difference << 1 ^ (0 - (difference >> (8 * size - 1) & 1));
+// Copies `count` items of a run, without a call if that is all of it.
+ALWAYS_INLINE void copy_run(uint8_t *to, const uint8_t *from, size_t count, size_t size) {
+    if (LIKELY(count >= RUN))
+        memcpy(to, from, RUN * size);
+    else
+        memcpy(to, from, count * size);
 }
 
-ALWAYS_INLINE uint64_t unzigzag(uint64_t code) {
-    return code >> 1 ^ (0 - (code & 1));
+ALWAYS_INLINE void copy_strided(uint8_t *to, size_t to_stride, const uint8_t *from,
+                                size_t from_stride, size_t count, size_t size) {
+    if (to_stride == from_stride) {
+        memcpy(to, from, count * size);
+        return;
+    }
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++)
+        memcpy(to + i * to_stride, from + i * from_stride, size);
 }
 
-ALWAYS_INLINE void gather(const filter *how, const uint8_t *records, size_t count,
-                          uint8_t *filtered, size_t size) {
-    size_t stride = filter_stride(how), plane_size = count * how->columns;
-    for (size_t column = 0; column < how->columns; column++) {
-        uint64_t before = 0;
-        for (size_t i = 0; i < count; i++) {
-            uint64_t value = load_value(records + i * stride + column * size, size);
-            uint64_t code = how->flags & FILTER_DELTA ? zigzag(value - before, size) : value;
-            before = value;
-            size_t at = column * count + i;
-            if (how->flags & FILTER_PLANES)
-                for (size_t byte = 0; byte < size; byte++)
-                    filtered[(size - 1 - byte) * plane_size + at] = (uint8_t)(code >> 8 * byte);
-            else
-                store_value(filtered + at * size, code, size);
+ALWAYS_INLINE void take_differences(uint8_t *restrict codes, const uint8_t *restrict values,
+                                    size_t size) {
+    for (size_t i = 0; i < RUN; i++) {
+        const uint8_t *at = values + i * size;
+        uint64_t value = load_value(at, size), before = load_value(at - size, size);
+        store_value(codes + i * size, FOR_SIZE(size, zigzag, value, before), size);
+    }
+}
+
+// `planes` has RUN bytes for each, the highest first.
+ALWAYS_INLINE void split_run(uint8_t *restrict planes, const uint8_t *restrict codes, size_t size) {
+    for (size_t i = 0; i < RUN; i++)
+        EACH_BYTE_UNROLLED
+    for (size_t byte = 0; byte < size; byte++)
+        planes[(size - 1 - byte) * RUN + i] = codes[i * size + byte];
+}
+
+// `at` counts the values before these among the filtered bytes; `count` may exceed a run.
+ALWAYS_INLINE void put_run(layout shape, uint8_t *filtered, size_t at, const uint8_t *codes,
+                           size_t count, size_t size) {
+    _Alignas(64) uint8_t differences[RUN * LARGEST_VALUE], planes[RUN * LARGEST_VALUE];
+    if (shape.delta) {
+        take_differences(differences, codes, size);
+        codes = differences;
+    }
+    if (!shape.planes) {
+        copy_run(filtered + at * size, codes, count, size);
+        return;
+    }
+    split_run(planes, codes, size);
+    for (size_t plane = 0; plane < size; plane++)
+        copy_run(filtered + plane * shape.records * shape.columns + at, planes + plane * RUN, count,
+                 1);
+}
+
+ALWAYS_INLINE void gather(layout shape, const uint8_t *records, uint8_t *filtered, size_t size) {
+    column_buffer buffer = {0};
+    uint8_t *values = (uint8_t *)&buffer + offsetof(column_buffer, values);
+    for (size_t first = 0; first < shape.records; first += shape.tile_records) {
+        size_t count = MIN(shape.tile_records, shape.records - first);
+        for (size_t column = 0; column < shape.columns; column++) {
+            const uint8_t *from = records + first * shape.stride + column * size;
+            store_value(values - size, first ? load_value(from - shape.stride, size) : 0, size);
+            copy_strided(values, size, from, shape.stride, count, size);
+            for (size_t done = 0; done < count; done += RUN)
+                put_run(shape, filtered, column * shape.records + first + done,
+                        values + done * size, count - done, size);
         }
     }
 }
 
-ALWAYS_INLINE void scatter(const filter *how, const uint8_t *const *planes, size_t count,
-                           uint8_t *records, size_t size) {
-    size_t stride = filter_stride(how);
-    for (size_t column = 0; column < how->columns; column++) {
-        uint64_t value = 0;
-        for (size_t i = 0; i < count; i++) {
-            size_t at = column * count + i;
-            uint64_t code = 0;
-            if (how->flags & FILTER_PLANES)
-                for (size_t byte = 0; byte < size; byte++)
-                    code = code << 8 | planes[byte][at];
+ALWAYS_INLINE void join_run(uint8_t *restrict codes, const uint8_t *restrict planes, size_t size) {
+    for (size_t i = 0; i < RUN; i++)
+        EACH_BYTE_UNROLLED
+    for (size_t byte = 0; byte < size; byte++)
+        codes[i * size + byte] = planes[(size - 1 - byte) * RUN + i];
+}
+
+ALWAYS_INLINE void undo_zigzag(uint8_t *codes, size_t size) {
+    for (size_t i = 0; i < RUN; i++)
+        store_value(codes + i * size, FOR_SIZE(size, unzigzag, load_value(codes + i * size, size)),
+                    size);
+}
+
+// Leaves values, or their differences. `staging` has room for a run of planes.
+ALWAYS_INLINE void take_run(layout shape, const uint8_t *const *planes, size_t at, uint8_t *staging,
+                            uint8_t *codes, size_t count, size_t size) {
+    if (shape.planes) {
+        for (size_t plane = 0; plane < size; plane++)
+            copy_run(staging + plane * RUN, planes[plane] + at, count, 1);
+        join_run(codes, staging, size);
+    } else {
+        copy_run(codes, planes[0] + at * size, count, size);
+    }
+    if (shape.delta)
+        undo_zigzag(codes, size);
+}
+
+ALWAYS_INLINE void add_up(uint8_t *to, size_t stride, uint64_t value, const uint8_t *differences,
+                          size_t count, size_t size) {
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        value += load_value(differences + i * size, size);
+        store_value(to + i * stride, value, size);
+    }
+}
+
+ALWAYS_INLINE void scatter(layout shape, const uint8_t *const *planes, uint8_t *records,
+                           size_t size) {
+    _Alignas(64) uint8_t codes[TILE_SIZE] = {0}, staging[RUN * LARGEST_VALUE] = {0};
+    for (size_t first = 0; first < shape.records; first += shape.tile_records) {
+        size_t count = MIN(shape.tile_records, shape.records - first);
+        for (size_t column = 0; column < shape.columns; column++) {
+            for (size_t done = 0; done < count; done += RUN)
+                take_run(shape, planes, column * shape.records + first + done, staging,
+                         codes + done * size, count - done, size);
+            uint8_t *to = records + first * shape.stride + column * size;
+            if (shape.delta)
+                add_up(to, shape.stride, first ? load_value(to - shape.stride, size) : 0, codes,
+                       count, size);
             else
-                code = load_value(planes[0] + at * size, size);
-            value = how->flags & FILTER_DELTA ? value + unzigzag(code) : code;
-            store_value(records + i * stride + column * size, value, size);
+                copy_strided(to, shape.stride, codes, size, count, size);
         }
     }
 }
+
+#define WITH_CONSTANT_SIZE(size, step, ...)                                                        \
+    ((size) == 1   ? step(__VA_ARGS__, 1)                                                          \
+     : (size) == 2 ? step(__VA_ARGS__, 2)                                                          \
+     : (size) == 4 ? step(__VA_ARGS__, 4)                                                          \
+                   : step(__VA_ARGS__, 8))
 
 void filter_gather(const filter *how, const uint8_t *plain, uint32_t plain_size,
                    uint8_t *filtered) {
-    size_t count = filter_record_count(how, plain_size), body = count * filter_stride(how);
-    gather(how, plain + how->lead, count, filtered, how->value_size);
+    layout shape = lay_out(how, plain_size);
+    WITH_CONSTANT_SIZE(how->value_size, gather, shape, plain + how->lead, filtered);
+    size_t body = shape.records * shape.stride, tail_at = how->lead + body;
     memcpy(filtered + body, plain, how->lead);
-    memcpy(filtered + body + how->lead, plain + how->lead + body, plain_size - how->lead - body);
+    memcpy(filtered + tail_at, plain + tail_at, plain_size - tail_at);
 }
 
 void filter_scatter(const filter *how, const uint8_t *coded, const uint8_t *raw, uint8_t *plain,
                     uint32_t plain_size) {
-    size_t count = filter_record_count(how, plain_size), body = count * filter_stride(how);
-    size_t plane_size = count * how->columns, coded_planes = how->value_size - how->raw_planes;
-    const uint8_t *planes[8] = {0};
-    for (size_t i = 0; i < how->value_size; i++)
+    layout shape = lay_out(how, plain_size);
+    size_t plane_size = shape.records * shape.columns;
+    size_t first_raw = how->value_size - how->raw_planes;
+    const uint8_t *planes[LARGEST_VALUE];
+    for (size_t i = 0; i < LARGEST_VALUE; i++) {
+        size_t plane = MIN(i, how->value_size - 1);
         planes[i] =
-            i < coded_planes ? coded + i * plane_size : raw + (i - coded_planes) * plane_size;
-    scatter(how, planes, count, plain + how->lead, how->value_size);
-    const uint8_t *ends = raw + how->raw_planes * plane_size;
-    memcpy(plain, ends, how->lead);
-    memcpy(plain + how->lead + body, ends + how->lead, plain_size - how->lead - body);
+            plane < first_raw ? coded + plane * plane_size : raw + (plane - first_raw) * plane_size;
+    }
+    WITH_CONSTANT_SIZE(how->value_size, scatter, shape, planes, plain + how->lead);
+
+    const uint8_t *lead = raw + how->raw_planes * plane_size;
+    size_t tail_at = how->lead + shape.records * shape.stride;
+    memcpy(plain, lead, how->lead);
+    memcpy(plain + tail_at, lead + how->lead, plain_size - tail_at);
 }
