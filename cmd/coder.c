@@ -1,12 +1,16 @@
 // Compresses, decompresses or tests all the files of a call, through one pipeline.
 #include "cmd/coder.h"
 
+#include <semaphore.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "cmd/devices.h"
 #include "cmd/file.h"
+#include "cmd/findings.h"
 #include "cmd/message.h"
+#include "cmd/progress.h"
 #include "cmd/stats.h"
 #include "cmd/suffix.h"
 #include "util/clock.h"
@@ -16,8 +20,10 @@ typedef struct {
     const options *given;
     pipeline *line;
     output_file *joint_output; // for all inputs, or NULL
-    bool archive_name_pending; // an unfinished output is named as an archive is
-    atomic_bool failed;
+    part_chain joint_parts;
+    bool removes;
+    sem_t may_open; // a count of further files
+    atomic_bool failed, recovered;
 } coder;
 
 typedef struct {
@@ -27,6 +33,7 @@ typedef struct {
     output_file *output; // own_output, the joint one, or NULL
     output_file own_output;
     char *derived_name;
+    loss_list losses;
 } file_job;
 
 static void note_sizes(const file_job *file) {
@@ -41,7 +48,25 @@ static void note_sizes(const file_job *file) {
                  file->output->name);
 }
 
+static void note_loss(job *damaged, loss what) {
+    file_job *file = (file_job *)damaged;
+    findings_add_loss(&file->losses, file->input.name, what);
+}
+
+// Parts that go to one output may come from several files.
+static void check_parts(file_job *file) {
+    coder *run = file->owner;
+    if (run->given->has_range)
+        return;
+    if (run->joint_output && run->given->file_count > 1)
+        parts_append(&run->joint_parts, &file->work.parts);
+    else
+        findings_check_parts(&file->work.parts, file->input.name);
+}
+
 static bool conclude(file_job *file) {
+    coder *run = file->owner;
+    findings_flush_losses(&file->losses, file->input.name);
     failure result = file->work.result;
     bool has_own_output = file->output == &file->own_output;
     if (result.code != STATUS_OK) {
@@ -52,8 +77,15 @@ static bool conclude(file_job *file) {
     }
     if (has_own_output && !output_commit(file->output, &file->input))
         return false;
+    if (file->losses.any) {
+        run->recovered = true;
+        return true;
+    }
+    check_parts(file);
     note_sizes(file);
-    return file->owner->given->mode != MODE_COMPRESS || input_kept_its_size(&file->input);
+    if (run->given->mode == MODE_COMPRESS && !input_kept_its_size(&file->input))
+        return false;
+    return !run->removes || input_remove(&file->input, file->output);
 }
 
 static void free_file(file_job *file) {
@@ -64,9 +96,11 @@ static void free_file(file_job *file) {
 
 static void finish_file(job *finished) {
     file_job *file = (file_job *)finished;
+    coder *run = file->owner;
     if (!conclude(file))
-        file->owner->failed = true;
+        run->failed = true;
     free_file(file);
+    sem_post(&run->may_open);
 }
 
 static bool choose_output(file_job *file) {
@@ -80,41 +114,31 @@ static bool choose_output(file_job *file) {
     const char *path = given->output;
     if (!path && !file->input.is_stdin) {
         const char *name = file->input.name;
-        path = file->derived_name =
-            given->mode == MODE_COMPRESS ? suffix_add(name) : suffix_remove(name);
+        path = file->derived_name = given->mode == MODE_COMPRESS
+                                        ? suffix_add(name, given->suffix)
+                                        : suffix_remove(name, given->suffix);
         if (!path)
             return false;
-        file->owner->archive_name_pending |= suffix_matches(path);
     }
     file->output = &file->own_output;
     return output_open(file->output, path, &file->input, given);
 }
 
 static void submit(file_job *file) {
-    pipeline *line = file->owner->line;
-    bool is_stdin = file->input.is_stdin;
+    const options *given = file->owner->given;
     bool to_stdout = file->output && file->output->kind == OUTPUT_INHERITED;
     file->work = (job){
         .from = &file->input.bytes,
         .to = file->output ? &file->output->bytes : NULL,
-        .pass_through = to_stdout && file->owner->given->force,
+        .pass_through = to_stdout && given->force && !given->has_range,
+        .range = given->has_range ? &given->range : NULL,
+        .lost = given->recover ? note_loss : NULL,
         .done = finish_file,
     };
-    pipeline_submit(line, &file->work);
-    if (is_stdin) // another "-" must start where this one ends
-        pipeline_drain(line);
-}
-
-// In `gcz x x.gcz`, the second input is the first output.
-static void await_if_being_written(coder *run, const char *path) {
-    if (run->archive_name_pending && suffix_matches(path)) {
-        pipeline_drain(run->line);
-        run->archive_name_pending = false;
-    }
+    pipeline_submit(file->owner->line, &file->work);
 }
 
 static bool start_file(coder *run, const char *path) {
-    await_if_being_written(run, path);
     file_job *file = calloc(1, sizeof *file);
     if (!file)
         return message_errno(path);
@@ -129,6 +153,46 @@ static bool start_file(coder *run, const char *path) {
     }
     submit(file);
     return true;
+}
+
+// Where the plain side too is named as an archive, it may be another file's archive, as in
+// `gcz x x.gcz`. And a second "-" must start where the first one ends.
+static bool must_run_alone(const coder *run, const char *path) {
+    const options *given = run->given;
+    if (strcmp(path, "-") == 0)
+        return true;
+    if (run->joint_output || given->mode == MODE_TEST || !suffix_matches(path, given->suffix))
+        return false;
+    if (given->mode == MODE_COMPRESS)
+        return true;
+    char *stem = suffix_remove(path, given->suffix);
+    bool is_archive = !stem || suffix_matches(stem, given->suffix);
+    free(stem);
+    return is_archive;
+}
+
+static void run_file(coder *run, const char *path) {
+    bool alone = must_run_alone(run, path);
+    if (alone)
+        pipeline_drain(run->line);
+    while (sem_wait(&run->may_open) != 0)
+        continue;
+    if (!start_file(run, path)) {
+        run->failed = true;
+        sem_post(&run->may_open);
+    }
+    if (alone)
+        pipeline_drain(run->line);
+}
+
+static bool prepare_removal(coder *run) {
+    const options *given = run->given;
+    if (!given->remove)
+        return true;
+    run->removes = given->mode != MODE_TEST && !run->joint_output && !given->has_range;
+    if (!run->removes)
+        message_warning("--rm", "ignored with -c, -t, --range or joined inputs; sources are kept");
+    return !run->removes || removal_prepare(given);
 }
 
 static bool open_joint_output(coder *run, output_file *output) {
@@ -157,13 +221,17 @@ bool coder_run(const options *given) {
     failure opening = pipeline_open(&run.line, &given->pipeline);
     if (opening.code != STATUS_OK)
         return message_failure(NULL, opening);
-    if (!open_joint_output(&run, &joint_output))
+    if (!open_joint_output(&run, &joint_output) || !prepare_removal(&run))
         return false;
+    sem_init(&run.may_open, 0, files_open_at_once());
+    progress_start(run.line, given);
     for (size_t i = 0; i < given->file_count; i++)
-        if (!start_file(&run, given->files[i]))
-            run.failed = true;
+        run_file(&run, given->files[i]);
     pipeline_stats totals = pipeline_drain(run.line);
-    bool succeeded = close_joint_output(&run);
+    progress_stop();
+    if (run.joint_output && !run.failed && !run.recovered)
+        findings_check_parts(&run.joint_parts, joint_output.name);
+    bool succeeded = close_joint_output(&run) && !run.recovered;
     if (totals.gpu_failure.code != STATUS_OK)
         message_warning(devices_gpu_name(given->pipeline.gpu_index).text, "%s; the CPU took over",
                         message_words(totals.gpu_failure).text);

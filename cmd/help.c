@@ -27,13 +27,15 @@ void help_print_short(void) {
            "  -c              write to standard output\n"
            "  -o FILE         write to FILE\n"
            "  -f              replace existing files\n"
+           "  -r              do the files in folders too\n"
+           "  --rm            remove each source, once its output is verified and on disk\n"
            "  -1 ... -9       compress faster ... smaller (default -%d)\n"
            "  -T N            use N CPU threads (default: every core)\n"
            "  --codec=NAME    %s\n"
            "  --device=NAME   auto, cpu, gpu, gpu:N\n"
            "  -q, -v          say less, say more\n"
            "\n"
-           "The source is kept. gcz --help lists every option.\n",
+           "Without --rm the source is kept. gcz --help lists every option.\n",
            synopsis, LEVEL_DEFAULT, help_codec_names());
 }
 
@@ -49,9 +51,23 @@ static void print_modes_and_files(void) {
          "Files:\n"
          "  -c, --stdout           write to standard output; also --to-stdout\n"
          "  -o, --output=FILE      write to FILE\n"
+         "  -S, --suffix=SUFFIX    name archives with SUFFIX (default .gcz)\n"
+         "  -r, --recursive        do the regular files in folders, at any depth\n"
+         "      --range=OFFSET:LENGTH\n"
+         "                         only these plain bytes, of the input or the archive;\n"
+         "                         without LENGTH, to the end\n"
          "  -k, --keep             keep the source (the default)\n"
          "  -f, --force            replace existing files; let compressed bytes go to or\n"
          "                         come from a terminal; with -dc, copy plain input\n");
+}
+
+static void print_safety(void) {
+    puts("Safety:\n"
+         "      --rm               remove the source; implies --verify and --sync\n"
+         "      --verify           decode each block on the CPU before it is written\n"
+         "      --sync             bring each output to the disk before going on\n"
+         "      --recover          with -d, go on after damage: write zeros for what is\n"
+         "                         lost, list those ranges, and exit with 1\n");
 }
 
 static void print_tuning(void) {
@@ -77,6 +93,8 @@ static void print_reports(void) {
     puts("Reports:\n"
          "  -q, --quiet            hide warnings; twice, errors too\n"
          "  -v, --verbose          report on each file\n"
+         "      --progress         show a meter; on a terminal, the default after 1 s\n"
+         "      --no-progress      never show it\n"
          "      --stats            show sizes, devices and times on standard error\n"
          "      --json             give -l, -b, --stats or --list-devices as JSON lines\n"
          "  -h, --help             show the short help, or this one\n"
@@ -86,9 +104,11 @@ static void print_reports(void) {
 void help_print_long(void) {
     puts(synopsis);
     print_modes_and_files();
+    print_safety();
     print_tuning();
     print_reports();
-    puts("A SIZE may end in K, M, G or T, which are powers of 1024.\n"
+    puts("A SIZE, OFFSET or LENGTH may end in K, M, G or T, which are powers of 1024.\n"
+         "ungcz is gcz -d, and gczcat is gcz -dc.\n"
          "The exit status is 0 for success and 1 for any error. See also gcz(1).");
 }
 

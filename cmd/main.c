@@ -7,12 +7,12 @@
 #include "cmd/coder.h"
 #include "cmd/devices.h"
 #include "cmd/file.h"
+#include "cmd/folders.h"
 #include "cmd/help.h"
 #include "cmd/list.h"
 #include "cmd/message.h"
 
-static bool run(const options *given) {
-    message_set_verbosity(given->verbosity);
+static bool run_mode_on_files(const options *given) {
     switch (given->mode) {
     case MODE_COMPRESS:
     case MODE_DECOMPRESS:
@@ -36,6 +36,13 @@ static bool run(const options *given) {
         break;
     }
     return true;
+}
+
+static bool run(options *given) {
+    message_set_verbosity(given->verbosity);
+    bool takes_files = given->mode <= MODE_BENCHMARK;
+    bool found_all = !given->recursive || !takes_files || folders_expand(given);
+    return run_mode_on_files(given) && found_all;
 }
 
 static bool flush_report(void) {

@@ -18,6 +18,7 @@ enum {
 };
 
 static int current_verbosity;
+static int status_width; // of the line on show; guarded by the lock of stderr
 
 void message_set_verbosity(int verbosity) {
     current_verbosity = verbosity;
@@ -43,6 +44,18 @@ void message_put_escaped(FILE *to, const char *text) {
     }
 }
 
+// Blanks need no knowledge of the terminal.
+void message_status(const char *text) {
+    flockfile(stderr);
+    if (*text)
+        fprintf(stderr, "\r%-*s", status_width, text);
+    else if (status_width)
+        fprintf(stderr, "\r%*s\r", status_width, "");
+    status_width = (int)strlen(text);
+    fflush(stderr);
+    funlockfile(stderr);
+}
+
 __attribute__((format(printf, 3, 0))) static void
 print_line(int least_verbosity, const char *name, const char *format, va_list arguments) {
     if (current_verbosity < least_verbosity)
@@ -50,6 +63,7 @@ print_line(int least_verbosity, const char *name, const char *format, va_list ar
     char text[2 * PATH_MAX];
     vsnprintf(text, sizeof text, format, arguments);
     flockfile(stderr);
+    message_status("");
     fputs("gcz: ", stderr);
     if (name) {
         message_put_escaped(stderr, name);
@@ -101,7 +115,7 @@ PRINTF_LIKE(2) static wording with_remedy(const char *remedy, const char *format
 }
 
 static wording damage(failure what, const char *finding) {
-    const char *remedy = "restore the archive from another copy";
+    const char *remedy = "use another copy, or -d --recover for the rest";
     if (what.block == 0)
         return with_remedy(remedy, "corrupt at offset %" PRIu64 ": %s", what.offset, finding);
     return with_remedy(remedy, "corrupt at block %" PRIu64 ", offset %" PRIu64 ": %s", what.block,
@@ -133,7 +147,8 @@ static wording word(failure what) {
         return with_remedy("gcz -dc gives what comes before it",
                            "trailing garbage at offset %" PRIu64, what.offset);
     case STATUS_TRUNCATED:
-        return with_remedy("copy the archive again", "truncated: it ends inside a frame");
+        return with_remedy("copy the archive again, or use -d --recover",
+                           "truncated: it ends inside a frame");
     case STATUS_NEWER:
         return with_remedy(NULL, "needs a newer gcz: unknown version, flag or codec");
     case STATUS_BAD_HEADER:
@@ -144,6 +159,9 @@ static wording word(failure what) {
         return damage(what, "the data does not decode");
     case STATUS_BAD_CHECKSUM:
         return damage(what, "checksum mismatch");
+    case STATUS_NOT_VERIFIED:
+        return with_remedy("try another --device or --codec, and test this machine's memory",
+                           "verification failed for the block at offset %" PRIu64, what.offset);
     case STATUS_READ_FAILED:
         return with_remedy(NULL, "cannot read: %s", strerror(what.error_number));
     case STATUS_WRITE_FAILED:

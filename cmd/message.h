@@ -19,6 +19,9 @@ PRINTF_LIKE(2) bool message_error(const char *name, const char *format, ...);
 PRINTF_LIKE(2) void message_warning(const char *name, const char *format, ...);
 PRINTF_LIKE(2) void message_note(const char *name, const char *format, ...);
 
+// Shows a line that the next one, or a message, overwrites. An empty text erases it.
+void message_status(const char *text);
+
 // An error that gives errno's text.
 bool message_errno(const char *name);
 

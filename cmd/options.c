@@ -7,10 +7,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cmd/help.h"
 #include "cmd/message.h"
+#include "cmd/option_values.h"
+#include "cmd/suffix.h"
 #include "util/cpu.h"
-#include "util/size.h"
 
 enum {
     OPERAND = 1,
@@ -21,12 +21,19 @@ enum {
     OPTION_JSON,
     OPTION_LIST_DEVICES,
     OPTION_MEMORY,
+    OPTION_NO_PROGRESS,
+    OPTION_PROGRESS,
+    OPTION_RANGE,
+    OPTION_RECOVER,
+    OPTION_REMOVE,
     OPTION_STATS,
+    OPTION_SYNC,
     OPTION_TYPE,
+    OPTION_VERIFY,
 };
 
 // The leading '-' keeps the words in order, so that each option can be traced to its word.
-static const char short_options[] = "-:0123456789bB:cdfhklo:qtT:vVz";
+static const char short_options[] = "-:0123456789bB:cdfhklo:qrS:tT:vVz";
 
 static const struct option long_options[] = {
     {"benchmark", no_argument, NULL, 'b'},
@@ -45,16 +52,25 @@ static const struct option long_options[] = {
     {"list", no_argument, NULL, 'l'},
     {"list-devices", no_argument, NULL, OPTION_LIST_DEVICES},
     {"memory", required_argument, NULL, OPTION_MEMORY},
+    {"no-progress", no_argument, NULL, OPTION_NO_PROGRESS},
     {"output", required_argument, NULL, 'o'},
+    {"progress", no_argument, NULL, OPTION_PROGRESS},
     {"quiet", no_argument, NULL, 'q'},
+    {"range", required_argument, NULL, OPTION_RANGE},
+    {"recover", no_argument, NULL, OPTION_RECOVER},
+    {"recursive", no_argument, NULL, 'r'},
+    {"rm", no_argument, NULL, OPTION_REMOVE},
     {"stats", no_argument, NULL, OPTION_STATS},
     {"stdout", no_argument, NULL, 'c'},
+    {"suffix", required_argument, NULL, 'S'},
+    {"sync", no_argument, NULL, OPTION_SYNC},
     {"test", no_argument, NULL, 't'},
     {"threads", required_argument, NULL, 'T'},
     {"to-stdout", no_argument, NULL, 'c'},
     {"type", required_argument, NULL, OPTION_TYPE},
     {"uncompress", no_argument, NULL, 'd'},
     {"verbose", no_argument, NULL, 'v'},
+    {"verify", no_argument, NULL, OPTION_VERIFY},
     {"version", no_argument, NULL, 'V'},
     {0},
 };
@@ -71,8 +87,13 @@ static bool set_mode(options *parsed, run_mode mode) {
     return true;
 }
 
-static bool set_flag(bool *flag) {
-    *flag = true;
+static bool set_flag(bool *flag, bool value) {
+    *flag = value;
+    return true;
+}
+
+static bool set_progress(options *parsed, progress_choice choice) {
+    parsed->progress = choice;
     return true;
 }
 
@@ -81,104 +102,11 @@ static bool set_verbosity(options *parsed, int step) {
     return true;
 }
 
-static bool set_output(options *parsed, const char *name) {
-    if (!*name)
-        return message_error("-o", "the name is empty");
-    parsed->to_stdout = strcmp(name, "-") == 0;
-    parsed->output = parsed->to_stdout ? NULL : name;
-    return true;
-}
-
 // To getopt, zstd's -19 is -1 -9.
 static bool set_level(parser *state, int level) {
     if (level < LEVEL_MIN || state->level_word == state->word)
         return message_error(state->word, "no such level; use -%d to -%d", LEVEL_MIN, LEVEL_MAX);
     state->parsed->pipeline.what.params.level = level;
-    return true;
-}
-
-static bool choose_among(const char *const *names, size_t count, const char *option,
-                         const char *name, size_t *index) {
-    char list[128] = "";
-    for (*index = 0; *index < count; ++*index) {
-        if (strcmp(name, names[*index]) == 0)
-            return true;
-        size_t length = strlen(list);
-        snprintf(list + length, sizeof list - length, "%s%s", length ? ", " : "", names[*index]);
-    }
-    return message_error(option, "'%s' is not one of %s", name, list);
-}
-
-static bool set_codec(options *parsed, const char *name) {
-    codec_id *chosen = &parsed->pipeline.what.params.codec;
-    *chosen = CODEC_DEFAULT;
-    parsed->codec_given = strcmp(name, "auto") != 0;
-    if (!parsed->codec_given)
-        return true;
-    for (*chosen = CODEC_STORED + 1; *chosen < CODEC_FILTERED; ++*chosen)
-        if (strcmp(name, codecs[*chosen].name) == 0)
-            return true;
-    return message_error("--codec", "'%s' is not one of %s", name, help_codec_names());
-}
-
-// Codecs take values by their bits, so only the size in a type's name counts.
-static bool set_type(options *parsed, const char *name) {
-    static const char *const types[] = {"u8",  "i8",  "u16", "i16",  "u32", "i32",
-                                        "u64", "i64", "f16", "bf16", "f32", "f64"};
-    size_t index;
-    if (!choose_among(types, COUNT_OF(types), "--type", name, &index))
-        return false;
-    unsigned long bits = strtoul(name + strcspn(name, "0123456789"), NULL, 10);
-    parsed->pipeline.what.params.value_size = (unsigned)(bits / CHAR_BIT);
-    return true;
-}
-
-static bool set_delta(options *parsed, const char *name) {
-    static const char *const choices[] = {
-        [DELTA_AUTO] = "auto", [DELTA_ON] = "on", [DELTA_OFF] = "off"};
-    size_t index;
-    if (!choose_among(choices, COUNT_OF(choices), "--delta", name, &index))
-        return false;
-    parsed->pipeline.what.params.delta = (delta_choice)index;
-    return true;
-}
-
-static bool set_device(options *parsed, const char *origin, const char *name) {
-    uint64_t index = 0;
-    bool numbered = strncmp(name, "gpu:", 4) == 0 && count_parse(name + 4, &index);
-    if (strcmp(name, "gpu") == 0 || (numbered && index <= INT_MAX))
-        parsed->pipeline.device = DEVICE_GPU;
-    else if (strcmp(name, "cpu") == 0)
-        parsed->pipeline.device = DEVICE_CPU;
-    else if (strcmp(name, "auto") != 0)
-        return message_error(origin, "'%s' is not one of auto, cpu, gpu, gpu:N", name);
-    parsed->pipeline.gpu_index = (int)index;
-    parsed->device_given = parsed->pipeline.device != DEVICE_AUTO;
-    return true;
-}
-
-static bool set_threads(options *parsed, const char *text) {
-    uint64_t count;
-    if (!count_parse(text, &count) || count > THREADS_MAX)
-        return message_error("-T", "'%s' is not a number from 0 to %d", text, THREADS_MAX);
-    parsed->pipeline.threads = (unsigned)count;
-    return true;
-}
-
-static bool set_block_size(options *parsed, const char *text) {
-    uint64_t size;
-    if (!size_parse(text, &size) || size < BLOCK_SIZE_MIN || size > BLOCK_SIZE_MAX)
-        return message_error("-B", "'%s' is not a size from %s to %s", text,
-                             size_format(BLOCK_SIZE_MIN).text, size_format(BLOCK_SIZE_MAX).text);
-    parsed->pipeline.what.block_size = size;
-    return true;
-}
-
-static bool set_memory(options *parsed, const char *text) {
-    uint64_t size;
-    if (!size_parse(text, &size) || size == 0)
-        return message_error("--memory", "'%s' is not a size such as 256M or 2G", text);
-    parsed->pipeline.memory = size;
     return true;
 }
 
@@ -213,33 +141,50 @@ static bool apply_option(parser *state, int option) {
     case 'V':
         return set_mode(parsed, MODE_VERSION);
     case 'c':
-        return set_output(parsed, "-");
+        return option_set_output(parsed, "-");
     case 'o':
-        return set_output(parsed, optarg);
+        return option_set_output(parsed, optarg);
+    case 'S':
+        return option_set_suffix(parsed, optarg);
     case 'k':
-        return true;
+    case OPTION_REMOVE:
+        return set_flag(&parsed->remove, option == OPTION_REMOVE);
+    case 'r':
+        return set_flag(&parsed->recursive, true);
+    case OPTION_SYNC:
+        return set_flag(&parsed->sync, true);
+    case OPTION_VERIFY:
+        return set_flag(&parsed->pipeline.verify, true);
+    case OPTION_RECOVER:
+        return set_flag(&parsed->recover, true);
+    case OPTION_RANGE:
+        return option_set_range(parsed, optarg);
+    case OPTION_PROGRESS:
+        return set_progress(parsed, PROGRESS_ALWAYS);
+    case OPTION_NO_PROGRESS:
+        return set_progress(parsed, PROGRESS_NEVER);
     case 'f':
-        return set_flag(&parsed->force);
+        return set_flag(&parsed->force, true);
     case OPTION_STATS:
-        return set_flag(&parsed->stats);
+        return set_flag(&parsed->stats, true);
     case OPTION_JSON:
-        return set_flag(&parsed->json);
+        return set_flag(&parsed->json, true);
     case 'q':
         return set_verbosity(parsed, -1);
     case 'v':
         return set_verbosity(parsed, +1);
     case 'T':
-        return set_threads(parsed, optarg);
+        return option_set_threads(parsed, optarg);
     case 'B':
-        return set_block_size(parsed, optarg);
+        return option_set_block_size(parsed, optarg);
     case OPTION_MEMORY:
-        return set_memory(parsed, optarg);
+        return option_set_memory(parsed, optarg);
     case OPTION_CODEC:
-        return set_codec(parsed, optarg);
+        return option_set_codec(parsed, optarg);
     case OPTION_TYPE:
-        return set_type(parsed, optarg);
+        return option_set_type(parsed, optarg);
     case OPTION_DELTA:
-        return set_delta(parsed, optarg);
+        return option_set_delta(parsed, optarg);
     case OPTION_DEVICE:
         state->device = optarg;
         return true;
@@ -278,9 +223,9 @@ static bool read_words(parser *state, int argc, char **argv) {
 
 static bool choose_device(const parser *state) {
     if (state->device)
-        return set_device(state->parsed, "--device", state->device);
+        return option_set_device(state->parsed, "--device", state->device);
     const char *name = getenv("GCZ_DEVICE");
-    return !name || !*name || set_device(state->parsed, "GCZ_DEVICE", name);
+    return !name || !*name || option_set_device(state->parsed, "GCZ_DEVICE", name);
 }
 
 static bool check_json(const options *parsed) {
@@ -288,6 +233,18 @@ static bool check_json(const options *parsed) {
                       parsed->mode == MODE_BENCHMARK || parsed->mode == MODE_LIST_DEVICES;
     return !parsed->json || has_report ||
            message_error("--json", "needs a report: add -l, -b, --stats or --list-devices");
+}
+
+static bool check_range(const options *parsed) {
+    bool codes = parsed->mode == MODE_COMPRESS || parsed->pipeline.what.decode;
+    return !parsed->has_range || codes || message_error("--range", "works only with -z, -d or -t");
+}
+
+static void take_program_name(options *parsed, const char *path) {
+    const char *name = basename(path);
+    parsed->to_stdout = strcmp(name, "gczcat") == 0;
+    if (parsed->to_stdout || strcmp(name, "ungcz") == 0)
+        parsed->mode = MODE_DECOMPRESS;
 }
 
 static void fill_in_defaults(options *parsed) {
@@ -301,15 +258,21 @@ static void fill_in_defaults(options *parsed) {
         parsed->pipeline.threads = MIN(cores, THREADS_MAX);
     }
     parsed->pipeline.what.decode = parsed->mode == MODE_DECOMPRESS || parsed->mode == MODE_TEST;
+    parsed->recover &= parsed->pipeline.what.decode;
+    parsed->pipeline.verify |= parsed->remove;
+    parsed->sync |= parsed->remove;
 }
 
 bool options_parse(options *parsed, int argc, char **argv) {
     *parsed =
         (options){.pipeline.what = {.params = {.codec = CODEC_DEFAULT, .level = LEVEL_DEFAULT},
-                                    .block_size = BLOCK_SIZE_DEFAULT}};
+                                    .block_size = BLOCK_SIZE_DEFAULT},
+                  .suffix = SUFFIX_DEFAULT};
+    take_program_name(parsed, argv[0]);
     parser state = {.parsed = parsed};
     if (!read_words(&state, argc, argv))
         return false;
     fill_in_defaults(parsed);
-    return asks_about_gcz(parsed->mode) || (choose_device(&state) && check_json(parsed));
+    return asks_about_gcz(parsed->mode) ||
+           (choose_device(&state) && check_json(parsed) && check_range(parsed));
 }

@@ -8,22 +8,32 @@ typedef enum {
     MODE_DECOMPRESS,
     MODE_TEST,
     MODE_LIST,
-    MODE_BENCHMARK,
+    MODE_BENCHMARK, // the last that takes files
     MODE_LIST_DEVICES,
     MODE_SHORT_HELP,
     MODE_LONG_HELP,
     MODE_VERSION,
 } run_mode;
 
+typedef enum {
+    PROGRESS_ON_TERMINAL,
+    PROGRESS_ALWAYS,
+    PROGRESS_NEVER,
+} progress_choice;
+
 typedef struct {
     run_mode mode;
     pipeline_config pipeline; // complete, with the defaults filled in
     bool codec_given;         // --codec named one; "auto" does not count
     bool device_given;        // --device or GCZ_DEVICE named one; "auto" does not count
-    bool to_stdout, force, stats, json;
+    bool to_stdout, force, recursive, remove, sync, recover, stats, json;
+    bool has_range;
+    byte_range range;
+    progress_choice progress;
+    const char *suffix;
     const char *output; // -o, or NULL
     int verbosity;      // 0, less one for each -q, plus one for each -v
-    char *const *files; // at least one; "-" is standard input
+    char *const *files; // "-" is standard input
     size_t file_count;
 } options;
 

@@ -68,6 +68,7 @@ void stats_print(const pipeline_stats *totals, double seconds, const options *gi
         {"kernels", "kernel_seconds", totals->gpu.kernels},
         {"copy out", "copy_out_seconds", totals->gpu.copy_out},
         {"cpu coding", "cpu_coding_seconds", totals->cpu_coding},
+        {"verify", "verify_seconds", totals->verifying},
         {"write", "write_seconds", totals->write},
         {"total", "total_seconds", seconds},
     };

@@ -6,18 +6,17 @@
 
 #include "cmd/message.h"
 
-static const char suffix[] = ".gcz";
-enum {
-    SUFFIX_LENGTH = sizeof suffix - 1
-};
-
-bool suffix_matches(const char *name) {
+static bool ends_in(const char *name, const char *suffix) {
     const char *base = basename(name);
-    size_t length = strlen(base);
-    return length > SUFFIX_LENGTH && strcasecmp(base + length - SUFFIX_LENGTH, suffix) == 0;
+    size_t length = strlen(base), suffix_length = strlen(suffix);
+    return length > suffix_length && strcasecmp(base + length - suffix_length, suffix) == 0;
 }
 
-char *suffix_add(const char *name) {
+bool suffix_matches(const char *name, const char *suffix) {
+    return ends_in(name, suffix) || ends_in(name, SUFFIX_DEFAULT);
+}
+
+char *suffix_add(const char *name, const char *suffix) {
     char *longer;
     if (asprintf(&longer, "%s%s", name, suffix) >= 0)
         return longer;
@@ -25,12 +24,13 @@ char *suffix_add(const char *name) {
     return NULL;
 }
 
-char *suffix_remove(const char *name) {
-    if (!suffix_matches(name)) {
+char *suffix_remove(const char *name, const char *suffix) {
+    if (!suffix_matches(name, suffix)) {
         message_error(name, "unknown suffix, expected %s; name the output with -c or -o", suffix);
         return NULL;
     }
-    char *stem = strndup(name, strlen(name) - SUFFIX_LENGTH);
+    const char *found = ends_in(name, suffix) ? suffix : SUFFIX_DEFAULT;
+    char *stem = strndup(name, strlen(name) - strlen(found));
     if (!stem)
         message_errno(name);
     return stem;

@@ -20,6 +20,8 @@ typedef enum {
     STATUS_BAD_PAYLOAD,  // the codec's rules are broken
     STATUS_BAD_CHECKSUM, // decodes, but to other bytes
 
+    STATUS_NOT_VERIFIED, // a block just encoded does not decode to its input, at plain `offset`
+
     // The system; `error_number` is errno.
     STATUS_READ_FAILED,
     STATUS_WRITE_FAILED,

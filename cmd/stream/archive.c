@@ -83,6 +83,8 @@ failure archive_next(archive_reader *reader, archive_event *event, frame_record 
         }
         reader->in_frame = header->kind == RECORD_BLOCK;
         reader->blocks += reader->in_frame;
+        if (!reader->in_frame)
+            reader->frame_end = reader->from->position;
         *event = reader->in_frame ? ARCHIVE_BLOCK : ARCHIVE_FRAME_END;
         break;
     }

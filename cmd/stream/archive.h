@@ -10,6 +10,7 @@ typedef struct {
     bool in_frame;
     uint64_t frames, blocks; // begun so far
     uint64_t header_offset;  // of the header read last
+    uint64_t frame_end;      // the offset after the last end record
     // After STATUS_NOT_ARCHIVE or STATUS_FOREIGN: the bytes that were consumed to find that out.
     uint8_t head[FRAME_HEADER_SIZE];
     size_t head_size;

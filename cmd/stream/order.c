@@ -1,4 +1,6 @@
 // The one step that slots take strictly in order: framing, and a place in the output.
+#include <string.h>
+
 #include "cmd/stream/queue.h"
 
 _Static_assert((int)BLOCK_GAP == (int)FRAME_RECORD_SIZE, "a block's record fills the gap");
@@ -17,7 +19,8 @@ static void frame_encoded(pipeline *line, slot *item) {
     uint8_t *end = work->packed + batch_packed_size(work);
     if (!line->placing.begun) {
         start -= FRAME_HEADER_SIZE;
-        *frame = frame_write_header(start, (uint32_t)line->config.what.block_size);
+        *frame = frame_write_header(start, (uint32_t)line->config.what.block_size,
+                                    job_range(part->owner).start);
     }
     for (const block *next = work->blocks; next < work->blocks + work->block_count; next++) {
         frame_write_block(frame, work->packed + next->packed_at - BLOCK_GAP,
@@ -27,7 +30,7 @@ static void frame_encoded(pipeline *line, slot *item) {
                                          .crc = next->crc});
     }
     if (part->last && !part->trouble.code) {
-        frame_write_end(frame, end);
+        frame_write_end(frame, end, part->content);
         end += FRAME_RECORD_SIZE;
     }
     part->output = start;
@@ -35,22 +38,44 @@ static void frame_encoded(pipeline *line, slot *item) {
     part->owner->bytes_in += batch_plain_size(work);
 }
 
-// The output stops before the first block that did not decode.
-static void keep_sound_blocks(slot *item) {
+static void replace_with_zeros(slot *item, const block *damaged) {
+    job *owner = item->part.owner;
+    memset(item->work.plain + damaged->plain_at, 0, damaged->plain_size);
+    owner->lost(owner, (loss){.offset = item->part.plain_position + damaged->plain_at,
+                              .size = damaged->plain_size});
+}
+
+// Unless the job recovers, its output stops before the first block that did not decode.
+static size_t sound_size(slot *item) {
     portion *part = &item->part;
     const batch *work = &item->work;
-    part->output = work->plain;
     for (uint32_t i = 0; i < work->block_count; i++) {
         const block *next = &work->blocks[i];
-        if (next->result != STATUS_OK) {
+        if (next->result != STATUS_OK && part->owner->lost) {
+            replace_with_zeros(item, next);
+        } else if (next->result != STATUS_OK) {
             part->trouble = (failure){
                 .code = next->result,
                 .block = part->first_block + i,
                 .offset = part->read_position + next->packed_at - FRAME_RECORD_SIZE,
             };
-            return;
+            return next->plain_at;
         }
-        part->output_size += next->plain_size;
+    }
+    return batch_plain_size(work);
+}
+
+static void select_decoded(slot *item) {
+    portion *part = &item->part;
+    if (part->stands_in)
+        part->owner->lost(part->owner, part->missing);
+    if (item->work.block_count > 0) {
+        byte_range range = job_range(part->owner);
+        size_t sound = sound_size(item);
+        size_t end = MIN(sound, range.end - part->plain_position);
+        size_t start = MIN(range.start - MIN(range.start, part->plain_position), end);
+        part->output = item->work.plain + start;
+        part->output_size = end - start;
     }
     if (part->last)
         part->owner->bytes_in = part->owner->from->position;
@@ -63,7 +88,7 @@ static void place(pipeline *line, slot *item) {
         part->output_size = 0;
     } else {
         if (line->config.what.decode)
-            keep_sound_blocks(item);
+            select_decoded(item);
         else
             frame_encoded(line, item);
         if (part->trouble.code)

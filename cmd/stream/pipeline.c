@@ -20,13 +20,18 @@ static failure start(pipeline *line) {
     return result;
 }
 
+static size_t scratch_size(const pipeline_config *config) {
+    size_t coding = config->device == DEVICE_GPU ? 0 : batch_scratch_size(&config->what);
+    return MAX(coding, verify_scratch_size(config));
+}
+
 failure pipeline_open(pipeline **opened, const pipeline_config *config) {
     pipeline *line = calloc(1, sizeof *line);
     *opened = line;
     if (!line)
         return (failure){.code = STATUS_NO_RESOURCES, .error_number = errno};
     line->config = *config;
-    line->workers.scratch_size = MAX(batch_scratch_size(&config->what), 1);
+    line->workers.scratch_size = scratch_size(config);
     line->opened_at = clock_seconds();
     pthread_mutex_init(&line->lock, NULL);
     pthread_cond_init(&line->slot_retired, NULL);
@@ -43,11 +48,23 @@ failure pipeline_open(pipeline **opened, const pipeline_config *config) {
 void pipeline_submit(pipeline *line, job *next) {
     next->result = (failure){0};
     next->bytes_in = next->bytes_out = 0;
+    next->parts = (part_chain){0};
+    byte_range range = job_range(next);
     pthread_mutex_lock(&line->lock);
     line->length_known = line->end == 0 && next->from->seekable;
-    line->bytes_announced += source_remaining(next->from);
+    line->bytes_announced += MIN(source_remaining(next->from), range.end - range.start);
     pthread_mutex_unlock(&line->lock);
-    plan_job(line, next);
+    if (line->config.what.decode)
+        plan_decoding(line, next);
+    else
+        plan_encoding(line, next);
+}
+
+uint64_t pipeline_progress(pipeline *line) {
+    pthread_mutex_lock(&line->lock);
+    uint64_t bytes = line->bytes_retired;
+    pthread_mutex_unlock(&line->lock);
+    return bytes;
 }
 
 pipeline_stats pipeline_drain(pipeline *line) {

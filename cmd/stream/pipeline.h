@@ -3,6 +3,7 @@
 
 #include "cmd/stream/sink.h"
 #include "cmd/stream/source.h"
+#include "codecs/frame/parts.h"
 #include "cuda/gpu.h"
 
 enum {
@@ -21,14 +22,30 @@ typedef struct {
     int gpu_index;
     unsigned threads; // 1 to THREADS_MAX
     size_t memory;    // the cap on host buffers, and on GPU memory; 0 for the defaults
+    bool verify;      // encoding: the CPU decodes and compares each block before it is written
 } pipeline_config;
+
+// Plain bytes, from `start` up to but not including `end`.
+typedef struct {
+    uint64_t start, end;
+} byte_range;
+
+// Content that a damaged archive no longer has. Zeros stand in for `size` bytes, which may be none.
+typedef struct {
+    uint64_t offset, size;
+    bool maybe_more; // an unknown amount is missing at `offset` too
+} loss;
 
 // One stream. Jobs overlap, but each ends before the next; several may share a sink.
 typedef struct job job;
 struct job {
     source *from;
-    sink *to;          // NULL to check an archive and keep nothing
-    bool pass_through; // decoding: input that is no archive is copied as it is
+    sink *to;                // NULL to check an archive and keep nothing
+    bool pass_through;       // decoding: input that is no archive is copied as it is
+    const byte_range *range; // of the input when encoding, of the content when decoding; or NULL
+    // Decoding: if set, damage is reported here, in order, and the job goes on. The source must be
+    // seekable. It runs on any thread, and must not call the pipeline.
+    void (*lost)(job *damaged, loss what);
     // Called once, after the last write, on any thread; one at a time, in the order of submission.
     // The pipeline does not touch the job afterwards.
     void (*done)(job *finished);
@@ -36,13 +53,14 @@ struct job {
     // Set by the pipeline.
     failure result;
     uint64_t bytes_in, bytes_out;
+    part_chain parts; // decoding
 };
 
 // Seconds are summed over threads and streams, so they can exceed the time that passed.
 typedef struct {
     uint64_t bytes_in, bytes_out;
     uint64_t cpu_blocks, gpu_blocks;
-    double gpu_start, read, cpu_coding, write;
+    double gpu_start, read, cpu_coding, verifying, write;
     gpu_times gpu;
     failure gpu_failure; // with DEVICE_AUTO: why the CPU took over from a GPU that had started
 } pipeline_stats;
@@ -55,6 +73,9 @@ failure pipeline_open(pipeline **opened, const pipeline_config *config);
 // Returns once the whole source is read or queued, which may be before or after `done` is called.
 // Few jobs are unfinished at a time, so descriptors do not pile up. One thread submits.
 void pipeline_submit(pipeline *line, job *next);
+
+// The bytes of all sources that have been dealt with. Any thread may ask.
+uint64_t pipeline_progress(pipeline *line);
 
 // Waits until every job is done, and returns the totals so far.
 pipeline_stats pipeline_drain(pipeline *line);

@@ -69,7 +69,7 @@ failure queue_fit(pipeline *line, size_t capacity) {
     const pipeline_config *config = &line->config;
     size_t budget =
         config->memory ? config->memory : MEMORY_BASE + MEMORY_PER_THREAD * config->threads;
-    size_t scratch = config->device == DEVICE_GPU ? 0 : line->workers.scratch_size;
+    size_t scratch = line->workers.scratch_size;
     size_t each = slot_memory(capacity);
     if (budget < each + scratch)
         return (failure){.code = STATUS_MEMORY_LIMIT, .needed = each + scratch};
@@ -129,8 +129,13 @@ void queue_push(pipeline *line, slot *planned, slot_state state) {
 }
 
 void queue_advance(pipeline *line, slot *item, slot_state state) {
-    bool nothing_to_code = state == SLOT_TO_CODE && item->work.block_count == 0;
-    item->state = nothing_to_code ? SLOT_TO_PLACE : state;
+    bool has_blocks = item->work.block_count > 0;
+    bool must_verify = line->config.verify && !line->config.what.decode && !item->part.verified;
+    if (state == SLOT_TO_CODE && !has_blocks)
+        state = SLOT_TO_PLACE;
+    else if (state == SLOT_TO_PLACE && has_blocks && must_verify && !item->part.owner->result.code)
+        state = SLOT_TO_VERIFY;
+    item->state = state;
     if (item->state == SLOT_TO_PLACE)
         order_place_coded(line);
     else if (item->state == SLOT_TO_CODE && lanes_want(line, item))
@@ -138,6 +143,7 @@ void queue_advance(pipeline *line, slot *item, slot_state state) {
 }
 
 void queue_pop(pipeline *line) {
+    line->bytes_retired += queue_at(line, line->oldest)->part.read_size;
     line->spare[line->spare_count++] = queue_at(line, line->oldest++);
     line->slots_in_use--;
     pthread_cond_signal(&line->slot_retired);

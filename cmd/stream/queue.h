@@ -1,6 +1,6 @@
 // The state that the pipeline's threads share: one queue of slots, in the order of the output.
 //
-// The submitting thread plans slots (plan.c). Workers read, code, write and retire them
+// The submitting thread plans slots (plan*.c). Workers read, code, verify, write and retire them
 // (workers.c); lanes code them on the GPU (lanes.c); coded slots get their place in the output
 // strictly in order (order.c). A slot's buffers belong to whoever set it to SLOT_BUSY; all else
 // is guarded by the one lock, which is never held across I/O or coding.
@@ -21,6 +21,7 @@ enum {
 typedef enum {
     SLOT_TO_READ,
     SLOT_TO_CODE,
+    SLOT_TO_VERIFY,
     SLOT_TO_PLACE,
     SLOT_TO_WRITE,
     SLOT_TO_RETIRE,
@@ -35,6 +36,11 @@ typedef struct {
     size_t read_size;
     bool source_ended; // before `read_size` bytes: it has shrunk
     uint64_t first_block;
+    uint64_t plain_position; // of the batch, in the input or the content
+    content_kind content;    // encoding, in the last slot
+    bool verified;
+    bool stands_in; // decoding: the slot has no blocks, but the zeros for `missing`
+    loss missing;
     failure trouble; // it comes after the batch's blocks
 
     const uint8_t *output;
@@ -96,6 +102,8 @@ struct pipeline {
         pthread_cond_t wake;
     } gpu;
 
+    uint64_t bytes_retired;
+
     // What --device=auto goes by.
     double opened_at;
     uint64_t bytes_announced, bytes_cpu_coded;
@@ -104,6 +112,10 @@ struct pipeline {
 
 static inline slot *queue_at(const pipeline *line, uint64_t position) {
     return line->queue[position % SLOTS_MAX];
+}
+
+static inline byte_range job_range(const job *owner) {
+    return owner->range ? *owner->range : (byte_range){0, UINT64_MAX};
 }
 
 // queue.c. These take the lock themselves.
@@ -126,8 +138,18 @@ void queue_pop(pipeline *line);
 void slot_expect(const pipeline *line, slot *item, size_t plain_size);
 void slot_pin(const pipeline *line, slot *item);
 
-// plan.c
-void plan_job(pipeline *line, job *next);
+// plan_plain.c
+void plan_encoding(pipeline *line, job *owner);
+// Passes on `head`, and then the rest of the source, from this slot on.
+void plan_copy(pipeline *line, slot *item, const uint8_t *head, size_t head_size);
+void plan_add_read_time(pipeline *line, double since);
+
+// plan_archive.c
+void plan_decoding(pipeline *line, job *owner);
+
+// verify.c. The size is 0 where nothing is to be verified.
+size_t verify_scratch_size(const pipeline_config *config);
+failure verify_slot(const slot *item, void *scratch);
 
 // order.c, with the lock held.
 void order_place_coded(pipeline *line);

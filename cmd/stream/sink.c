@@ -68,7 +68,7 @@ failure sink_write(const sink *to, uint64_t position, const uint8_t *bytes, size
 }
 
 failure sink_finish(const sink *to) {
-    bool may_end_in_hole = to->sparse && to->position % HOLE_SIZE == 0;
+    bool may_end_in_hole = to->sparse && to->position > 0 && to->position % HOLE_SIZE == 0;
     if (may_end_in_hole && ftruncate(to->fd, (off_t)to->position) != 0)
         return write_failure(errno);
     return (failure){0};

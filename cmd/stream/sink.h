@@ -25,5 +25,5 @@ sink sink_from_memory(void *memory, size_t capacity);
 // Unless the sink is positioned, calls come one at a time and in order.
 failure sink_write(const sink *to, uint64_t position, const uint8_t *bytes, size_t size);
 
-// After the last write: gives a file that ends in a hole its whole length.
+// After the last write of the last job: gives a file that ends in a hole its whole length.
 failure sink_finish(const sink *to);

@@ -1,31 +1,53 @@
 // Reads from descriptors and memory.
 #include "cmd/stream/source.h"
 
+#include <linux/fs.h>
 #include <string.h>
-#include <sys/stat.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "cmd/stream/descriptor.h"
 #include "util/portable.h"
 
-source source_from_fd(int fd) {
-    struct stat info;
-    // Files in /proc claim to be empty, and many of them can only be read straight through.
-    if (fstat(fd, &info) == 0 && S_ISREG(info.st_mode)) {
-        off_t start = lseek(fd, 0, SEEK_CUR);
-        if (start >= 0 && start < info.st_size) {
-            return (source){.fd = fd,
-                            .seekable = true,
-                            .start = (uint64_t)start,
-                            .size = (uint64_t)(info.st_size - start)};
-        }
-    }
+enum {
+    SECTOR_SIZE = 512
+};
+
+static uint64_t size_of(int fd, const struct stat *info) {
+    uint64_t size = 0;
+    if (S_ISREG(info->st_mode))
+        return (uint64_t)info->st_size;
+    return S_ISBLK(info->st_mode) && ioctl(fd, BLKGETSIZE64, &size) == 0 ? size : 0;
+}
+
+// Files in /proc claim to be empty, and many of them can only be read straight through.
+static source source_from(int fd, uint64_t start, uint64_t size) {
+    if (start < size)
+        return (source){.fd = fd, .seekable = true, .start = start, .size = size - start};
     descriptor_widen_pipe(fd);
     return (source){.fd = fd};
 }
 
+source source_from_fd(int fd) {
+    struct stat info;
+    off_t start = lseek(fd, 0, SEEK_CUR);
+    bool can_seek = start >= 0 && fstat(fd, &info) == 0;
+    return source_from(fd, (uint64_t)start, can_seek ? size_of(fd, &info) : 0);
+}
+
+source source_from_file(int fd, const struct stat *info) {
+    return source_from(fd, 0, size_of(fd, info));
+}
+
 source source_from_memory(const void *memory, size_t size) {
     return (source){.fd = -1, .memory = memory, .seekable = true, .size = size};
+}
+
+static ssize_t zero_sector(const source *from, uint64_t position, uint8_t *buffer, size_t size) {
+    size_t count = MIN(size, SECTOR_SIZE - (from->start + position) % SECTOR_SIZE);
+    count = MIN(count, from->size - MIN(position, from->size));
+    memset(buffer, 0, count);
+    return (ssize_t)count;
 }
 
 failure source_read_at(const source *from, uint64_t position, void *buffer, size_t size,
@@ -43,6 +65,8 @@ failure source_read_at(const source *from, uint64_t position, void *buffer, size
         off_t offset = (off_t)(from->start + position + *got);
         ssize_t count = from->seekable ? pread(from->fd, rest, size - *got, offset)
                                        : read(from->fd, rest, size - *got);
+        if (count < 0 && errno == EIO && from->zeros_for_bad_sectors)
+            count = zero_sector(from, position + *got, rest, size - *got);
         if (count == 0)
             break;
         if (count > 0)

@@ -4,19 +4,23 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/stat.h>
 
 #include "util/status.h"
 
 typedef struct {
     int fd;
     const uint8_t *memory;
-    bool seekable;     // any thread may read any part
-    uint64_t start;    // the descriptor's offset when it was handed over
+    bool seekable;              // any thread may read any part
+    bool zeros_for_bad_sectors; // what the disk cannot read is not an error
+    uint64_t start;             // the descriptor's offset when it was handed over
     uint64_t size;     // of a seekable source, from `start`; /proc and growing files belie it
     uint64_t position; // bytes consumed
 } source;
 
 source source_from_fd(int fd);
+// The same, for a descriptor that was just opened, and described by fstat().
+source source_from_file(int fd, const struct stat *info);
 source source_from_memory(const void *memory, size_t size);
 
 // Reads the next bytes. `*got` falls short of `size` only at the end.

@@ -1,12 +1,15 @@
-// The CPU threads. Each takes the oldest slot that has a step to do: read, code, write or retire.
+// The CPU threads. Each takes the oldest slot that has a step to do: read, code, verify, write or
+// retire.
 #include <errno.h>
 
 #include "cmd/stream/queue.h"
 #include "util/clock.h"
 #include "util/pages.h"
 
-// Brackets the part of a step that runs without the lock, and times it.
+// Brackets the part of a step that runs without the lock, and times it. Whatever else is ready
+// goes to another worker.
 static double leave_lock(pipeline *line) {
+    workers_wake(line);
     pthread_mutex_unlock(&line->lock);
     return clock_seconds();
 }
@@ -44,11 +47,8 @@ static slot_state read_slot(pipeline *line, slot *item) {
     return SLOT_TO_CODE;
 }
 
-static slot_state code_slot(pipeline *line, slot *item) {
-    if (line->config.device == DEVICE_GPU) {
-        give_up(item, line->gpu.why_gone);
-        return SLOT_TO_PLACE;
-    }
+// Lends the step a coder's scratch, and runs it without the lock.
+static void run_with_scratch(pipeline *line, slot *item, slot_state state) {
     size_t scratch_size = line->workers.scratch_size;
     void *scratch = line->workers.scratch[line->workers.coding];
     line->workers.scratch[line->workers.coding++] = NULL;
@@ -58,17 +58,36 @@ static slot_state code_slot(pipeline *line, slot *item) {
         if (scratch && item->huge)
             pages_prefer_huge(scratch, scratch_size);
     }
-    if (scratch)
-        batch_run(&item->work, &line->config.what, scratch);
+    failure result = {0};
+    if (!scratch)
+        result = (failure){.code = STATUS_NO_RESOURCES, .error_number = errno};
+    else if (state == SLOT_TO_VERIFY)
+        result = verify_slot(item, scratch);
     else
-        give_up(item, (failure){.code = STATUS_NO_RESOURCES, .error_number = errno});
+        batch_run(&item->work, &line->config.what, scratch);
+    if (result.code)
+        give_up(item, result);
     double seconds = retake_lock(line, left_at);
     line->workers.scratch[--line->workers.coding] = scratch;
-    line->stats.cpu_coding += seconds;
+    *(state == SLOT_TO_VERIFY ? &line->stats.verifying : &line->stats.cpu_coding) += seconds;
+}
+
+static slot_state code_slot(pipeline *line, slot *item) {
+    if (line->config.device == DEVICE_GPU) {
+        give_up(item, line->gpu.why_gone);
+        return SLOT_TO_PLACE;
+    }
+    run_with_scratch(line, item, SLOT_TO_CODE);
     line->stats.cpu_blocks += item->work.block_count;
     line->bytes_cpu_coded += item->part.read_size;
     if (batch_plain_size(&item->work) >= SMALL_BATCH)
         lanes_start_if_worthwhile(line);
+    return SLOT_TO_PLACE;
+}
+
+static slot_state check_slot(pipeline *line, slot *item) {
+    run_with_scratch(line, item, SLOT_TO_VERIFY);
+    item->part.verified = true;
     return SLOT_TO_PLACE;
 }
 
@@ -90,8 +109,6 @@ static void finish_job(pipeline *line, job *finished) {
     line->stats.bytes_in += finished->bytes_in;
     line->stats.bytes_out += finished->bytes_out;
     double left_at = leave_lock(line);
-    if (!finished->result.code && finished->to)
-        finished->result = sink_finish(finished->to);
     finished->done(finished);
     double seconds = retake_lock(line, left_at);
     line->stats.write += seconds;
@@ -104,6 +121,8 @@ static bool can_step(const pipeline *line, uint64_t position) {
         return true;
     case SLOT_TO_CODE:
         return !lanes_want(line, item) && line->workers.coding < line->workers.coders_allowed;
+    case SLOT_TO_VERIFY:
+        return line->workers.coding < line->workers.coders_allowed;
     case SLOT_TO_WRITE:
         return position == line->oldest || item->part.owner->to->positioned;
     case SLOT_TO_RETIRE:
@@ -123,7 +142,6 @@ static slot *next_step(const pipeline *line) {
 static void step(pipeline *line, slot *item) {
     slot_state state = item->state;
     item->state = SLOT_BUSY;
-    workers_wake(line);
     if (state == SLOT_TO_RETIRE) {
         if (item->part.last)
             finish_job(line, item->part.owner);
@@ -134,6 +152,8 @@ static void step(pipeline *line, slot *item) {
         queue_advance(line, item, SLOT_TO_PLACE);
     } else if (state == SLOT_TO_READ) {
         queue_advance(line, item, read_slot(line, item));
+    } else if (state == SLOT_TO_VERIFY) {
+        queue_advance(line, item, check_slot(line, item));
     } else {
         queue_advance(line, item, code_slot(line, item));
     }

@@ -13,7 +13,7 @@ enum {
 
     RECORD_MARK = 0xB7C9, // lets a search after damage pass over most bytes without a CRC
     RECORD_KIND = 2,
-    RECORD_CODEC = 3,
+    RECORD_CODEC = 3, // an end record has its content_kind here
     RECORD_PLAIN_OFFSET = 4,
     RECORD_PLAIN_SIZE = 12,
     RECORD_PACKED_SIZE = 16,
@@ -36,19 +36,20 @@ static void advance(frame_cursor *cursor, const frame_record *block) {
     cursor->crc_of_crcs = crc32c(cursor->crc_of_crcs, &block->crc, CRC_SIZE);
 }
 
-frame_cursor frame_write_header(uint8_t *header, uint32_t block_size) {
+frame_cursor frame_write_header(uint8_t *header, uint32_t block_size, uint64_t source_offset) {
     memcpy(header, frame_magic, FRAME_MAGIC_SIZE);
     store32(header + HEADER_VERSION_AND_FLAGS, FRAME_VERSION);
     store32(header + HEADER_BLOCK_SIZE, block_size);
-    store64(header + HEADER_SOURCE_OFFSET, 0);
+    store64(header + HEADER_SOURCE_OFFSET, source_offset);
     seal(header, FRAME_HEADER_SIZE);
-    return (frame_cursor){.block_size = block_size};
+    return (frame_cursor){.block_size = block_size, .source_offset = source_offset};
 }
 
 static void write_record(const frame_cursor *cursor, uint8_t *bytes, const frame_record *record) {
     store16(bytes, RECORD_MARK);
     bytes[RECORD_KIND] = (uint8_t)record->kind;
-    bytes[RECORD_CODEC] = (uint8_t)record->codec;
+    bytes[RECORD_CODEC] =
+        record->kind == RECORD_END ? (uint8_t)record->content : (uint8_t)record->codec;
     store64(bytes + RECORD_PLAIN_OFFSET, cursor->plain_offset);
     store32(bytes + RECORD_PLAIN_SIZE, record->plain_size);
     store32(bytes + RECORD_PACKED_SIZE, record->packed_size);
@@ -62,8 +63,10 @@ void frame_write_block(frame_cursor *cursor, uint8_t *record, frame_record block
     advance(cursor, &block);
 }
 
-void frame_write_end(const frame_cursor *cursor, uint8_t *record) {
-    write_record(cursor, record, &(frame_record){.kind = RECORD_END, .crc = cursor->crc_of_crcs});
+void frame_write_end(const frame_cursor *cursor, uint8_t *record, content_kind content) {
+    write_record(
+        cursor, record,
+        &(frame_record){.kind = RECORD_END, .crc = cursor->crc_of_crcs, .content = content});
 }
 
 bool frame_has_magic(const uint8_t *bytes, size_t size) {
@@ -78,7 +81,8 @@ status frame_read_header(frame_cursor *cursor, const uint8_t *header) {
     uint32_t block_size = load32(header + HEADER_BLOCK_SIZE);
     if (block_size < BLOCK_SIZE_MIN || block_size > BLOCK_SIZE_MAX)
         return STATUS_BAD_HEADER;
-    *cursor = (frame_cursor){.block_size = block_size};
+    *cursor = (frame_cursor){.block_size = block_size,
+                             .source_offset = load64(header + HEADER_SOURCE_OFFSET)};
     return STATUS_OK;
 }
 
@@ -103,6 +107,7 @@ status frame_read_record(frame_cursor *cursor, const uint8_t *bytes, frame_recor
         .plain_size = load32(bytes + RECORD_PLAIN_SIZE),
         .packed_size = load32(bytes + RECORD_PACKED_SIZE),
         .crc = load32(bytes + RECORD_CRC),
+        .content = bytes[RECORD_CODEC],
     };
     if (record->kind < RECORD_BLOCK || record->kind > RECORD_SKIPPABLE)
         return STATUS_NEWER;
@@ -114,7 +119,18 @@ status frame_read_record(frame_cursor *cursor, const uint8_t *bytes, frame_recor
         return STATUS_BAD_HEADER;
     if (record->kind == RECORD_SKIPPABLE)
         return STATUS_OK;
-    if (record->codec != 0 || record->packed_size != 0)
+    if (record->content > CONTENT_LAST_PART || record->packed_size != 0)
         return STATUS_BAD_HEADER;
-    return record->crc == cursor->crc_of_crcs ? STATUS_OK : STATUS_MISPLACED;
+    return cursor->has_gap || record->crc == cursor->crc_of_crcs ? STATUS_OK : STATUS_MISPLACED;
+}
+
+bool frame_enter_at(frame_cursor *cursor, const uint8_t *bytes) {
+    if (load16(bytes) != RECORD_MARK)
+        return false;
+    *cursor = (frame_cursor){.block_size = BLOCK_SIZE_MAX,
+                             .plain_offset = load64(bytes + RECORD_PLAIN_OFFSET),
+                             .has_gap = true};
+    frame_cursor trial = *cursor;
+    frame_record record;
+    return frame_read_record(&trial, bytes, &record) == STATUS_OK;
 }

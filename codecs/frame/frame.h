@@ -16,27 +16,40 @@ typedef enum {
     RECORD_SKIPPABLE = 3,
 } record_kind;
 
+// What an end record says of its frame's content.
+typedef enum {
+    CONTENT_WHOLE = 0,
+    CONTENT_PART = 1,      // a range of a source that goes on after it
+    CONTENT_LAST_PART = 2, // a range that reaches the source's end
+} content_kind;
+
 typedef struct {
     record_kind kind;
     codec_id codec;
     uint64_t plain_offset; // within the frame
     uint32_t plain_size, packed_size;
     uint32_t crc;
+    content_kind content; // of an end record
 } frame_record;
 
 // How far a reader or a writer has come in a frame.
 typedef struct {
     uint32_t block_size;
     uint32_t crc_of_crcs;
-    uint64_t plain_offset;
+    uint64_t source_offset, plain_offset;
+    bool has_gap; // records were passed over, so crc_of_crcs says nothing
 } frame_cursor;
 
-frame_cursor frame_write_header(uint8_t *header, uint32_t block_size);
+frame_cursor frame_write_header(uint8_t *header, uint32_t block_size, uint64_t source_offset);
 // Takes the codec, sizes and CRC from `block`.
 void frame_write_block(frame_cursor *cursor, uint8_t *record, frame_record block);
-void frame_write_end(const frame_cursor *cursor, uint8_t *record);
+void frame_write_end(const frame_cursor *cursor, uint8_t *record, content_kind content);
 
 // Whether `size` bytes, which may be fewer than the magic number has, could open a frame.
 bool frame_has_magic(const uint8_t *bytes, size_t size);
 status frame_read_header(frame_cursor *cursor, const uint8_t *header);
 status frame_read_record(frame_cursor *cursor, const uint8_t *bytes, frame_record *record);
+
+// For going on after damage: if the FRAME_RECORD_SIZE bytes are a sound record of any frame, gives
+// the cursor from which frame_read_record() accepts it.
+bool frame_enter_at(frame_cursor *cursor, const uint8_t *bytes);

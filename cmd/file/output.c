@@ -1,6 +1,4 @@
-// A file's life from open to unlink. A new file gets its name only once it is complete.
-#include "cmd/file.h"
-
+// Opens and closes outputs. A new file gets its name only once it is complete.
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -8,8 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
+#include "cmd/file.h"
+#include "cmd/file/removal.h"
 #include "cmd/message.h"
 #include "cmd/signals.h"
 
@@ -45,59 +46,13 @@ bool files_prepare(void) {
            fill_if_closed(STDERR_FILENO);
 }
 
-// Inputs
-
-static bool names_its_output(const input_file *input, const options *given) {
-    bool writes = given->mode == MODE_COMPRESS || given->mode == MODE_DECOMPRESS;
-    return writes && !input->is_stdin && !given->to_stdout && !given->output;
-}
-
-static bool check_input(input_file *input, int fd, const options *given) {
-    if (fstat(fd, &input->opened_as) != 0)
-        return message_errno(input->name);
-    mode_t type = input->opened_as.st_mode;
-    if (S_ISDIR(type))
-        return message_error(input->name, "is a folder; use tar -I gcz");
-    if (!S_ISREG(type) && names_its_output(input, given))
-        return message_error(input->name, "not a regular file; name the output with -c or -o");
-    if (given->mode != MODE_COMPRESS && !given->force && S_ISCHR(type) && isatty(fd))
-        return message_error(input->name, "is a terminal; use -f to read compressed bytes from it");
-    return true;
-}
-
-bool input_open(input_file *input, const char *path, const options *given) {
-    bool is_stdin = strcmp(path, "-") == 0;
-    *input = (input_file){.name = is_stdin ? STDIN_NAME : path, .is_stdin = is_stdin};
-    // A FIFO that will be refused must not wait for a writer first.
-    int waiting = names_its_output(input, given) ? O_NONBLOCK : 0;
-    int fd = is_stdin ? STDIN_FILENO : open(path, O_RDONLY | O_NOCTTY | waiting);
-    if (fd < 0)
-        return message_errno(path);
-    if (!check_input(input, fd, given)) {
-        if (!is_stdin)
-            close(fd);
-        return false;
-    }
-    input->bytes = source_from_fd(fd);
-    return true;
-}
-
-bool input_kept_its_size(const input_file *input) {
-    struct stat now;
-    if (!S_ISREG(input->opened_as.st_mode))
-        return true;
-    if (fstat(input->bytes.fd, &now) != 0)
-        return message_errno(input->name);
-    return now.st_size == input->opened_as.st_size ||
-           message_error(input->name, "%s while it was read; the archive holds what was read",
-                         now.st_size > input->opened_as.st_size ? "grew" : "shrank");
-}
-
-void input_close(input_file *input) {
-    if (input->is_stdin)
-        source_release(&input->bytes);
-    else
-        close(input->bytes.fd);
+// A file takes two descriptors. Half of what is free stays so, for commits and for CUDA.
+unsigned files_open_at_once(void) {
+    struct rlimit limit;
+    int lowest_free = dup(STDIN_FILENO);
+    if (lowest_free < 0 || close(lowest_free) != 0 || getrlimit(RLIMIT_NOFILE, &limit) != 0)
+        return 1;
+    return (unsigned)MAX((MIN(limit.rlim_cur, INT_MAX) - (rlim_t)lowest_free) / 4, 1);
 }
 
 // Temporary names
@@ -157,10 +112,6 @@ static void drop_temporary_name(output_file *output) {
 }
 
 // Opening outputs
-
-static bool same_file(const struct stat *a, const struct stat *b) {
-    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
 
 static bool is_special(mode_t type) {
     return S_ISFIFO(type) || S_ISCHR(type) || S_ISBLK(type) || S_ISSOCK(type);
@@ -224,7 +175,8 @@ static bool open_over_existing(output_file *output, mode_t entry_type, const opt
 
 bool output_open(output_file *output, const char *path, const input_file *input,
                  const options *given) {
-    *output = (output_file){.name = path ? path : STDOUT_NAME, .may_replace = given->force};
+    *output = (output_file){
+        .name = path ? path : STDOUT_NAME, .may_replace = given->force, .sync = given->sync};
     struct stat entry;
     if (path && lstat(path, &entry) != 0)
         return errno == ENOENT ? create_new(output, given) : message_errno(path);
@@ -278,41 +230,55 @@ static bool take_free_name(output_file *output) {
     return errno == EINVAL && link(output->temporary_name, output->name) == 0; // as on NFS
 }
 
-// A folder may be writable and yet not readable, so this cannot be insisted on.
-static void sync_folder_of(const char *path) {
-    int folder = open_in_folder_of(path, O_RDONLY);
-    if (folder >= 0) {
-        fsync(folder);
+// Pipes, terminals and some file systems have nothing to sync.
+static bool reaches_disk(int fd) {
+    return fsync(fd) == 0 || errno == EINVAL;
+}
+
+// A folder may be writable and yet not readable; then its whole file system is synced.
+static bool sync_name(const output_file *output) {
+    int folder = open_in_folder_of(output->name, O_RDONLY);
+    bool synced = (folder >= 0 ? reaches_disk(folder) : syncfs(output->bytes.fd) == 0) ||
+                  report_write_error(output);
+    if (folder >= 0)
         close(folder);
-    }
+    return synced;
 }
 
 // The new bytes reach the disk first, or a power cut could take both the old and the new.
 static bool replace_existing(output_file *output) {
-    if (fsync(output->bytes.fd) != 0)
+    if (!removal_allows_replacing(output->name))
+        return false;
+    if (!output->sync && !reaches_disk(output->bytes.fd))
         return report_write_error(output);
     if ((output->kind == OUTPUT_UNNAMED && !take_temporary_name(output, link_unnamed)) ||
         rename(output->temporary_name, output->name) != 0)
         return message_errno(output->name);
-    sync_folder_of(output->name);
-    return true;
+    return sync_name(output);
+}
+
+static bool flush(const output_file *output) {
+    int fd = output->bytes.fd;
+    return (survives_close(fd) && (!output->sync || reaches_disk(fd))) ||
+           report_write_error(output);
 }
 
 static bool publish(output_file *output, const input_file *model) {
+    failure ending = sink_finish(&output->bytes);
+    if (ending.code)
+        return message_failure(output->name, ending);
     set_attributes(output, model);
-    if (!survives_close(output->bytes.fd))
-        return report_write_error(output);
+    if (!flush(output))
+        return false;
     if (take_free_name(output))
-        return true;
+        return !output->sync || sync_name(output);
     if (errno != EEXIST)
         return report_write_error(output);
     return output->may_replace ? replace_existing(output) : refuse_existing(output);
 }
 
 bool output_commit(output_file *output, const input_file *model) {
-    bool is_new = output->kind == OUTPUT_UNNAMED || output->kind == OUTPUT_TEMPORARY;
-    bool committed = is_new ? publish(output, model)
-                            : survives_close(output->bytes.fd) || report_write_error(output);
+    bool committed = output_is_new(output) ? publish(output, model) : flush(output);
     output_discard(output);
     return committed;
 }

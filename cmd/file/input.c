@@ -1,0 +1,112 @@
+// Opens, checks and closes inputs.
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cmd/file.h"
+#include "cmd/message.h"
+
+// One read of such an archive is quicker than one for each header.
+#define SMALL_ARCHIVE KIB(32)
+
+static bool names_its_output(const input_file *input, const options *given) {
+    bool writes = given->mode == MODE_COMPRESS || given->mode == MODE_DECOMPRESS;
+    return writes && !input->is_stdin && !given->to_stdout && !given->output;
+}
+
+static bool check_input(input_file *input, const options *given) {
+    if (fstat(input->fd, &input->opened_as) != 0)
+        return message_errno(input->name);
+    mode_t type = input->opened_as.st_mode;
+    if (S_ISDIR(type))
+        return message_error(input->name, "is a folder; use -r, or tar -I gcz");
+    if (!S_ISREG(type) && names_its_output(input, given))
+        return message_error(input->name, "not a regular file; name the output with -c or -o");
+    if (given->mode != MODE_COMPRESS && !given->force && S_ISCHR(type) && isatty(input->fd))
+        return message_error(input->name, "is a terminal; use -f to read compressed bytes from it");
+    return true;
+}
+
+static void preload(input_file *input) {
+    size_t size = input->bytes.size;
+    input->preloaded = malloc(size + 1);
+    if (input->preloaded && pread(input->fd, input->preloaded, size + 1, 0) == (ssize_t)size)
+        input->bytes = source_from_memory(input->preloaded, size);
+}
+
+static failure copy_all(source *from, sink *to) {
+    uint8_t buffer[KIB(64)];
+    failure result = {0};
+    for (size_t got = sizeof buffer; !result.code && got == sizeof buffer; to->position += got) {
+        result = source_read(from, buffer, sizeof buffer, &got);
+        if (!result.code)
+            result = sink_write(to, to->position, buffer, got);
+    }
+    return result;
+}
+
+// The search after damage goes back and forth, so a pipe is first copied into an unnamed file.
+static bool make_seekable(input_file *input) {
+    const char *folder = getenv("TMPDIR");
+    folder = folder && *folder ? folder : "/tmp";
+    int fd = open(folder, O_RDWR | O_TMPFILE, S_IRUSR | S_IWUSR);
+    if (fd < 0)
+        return message_error(folder, "cannot hold a copy of the pipe: %s; set TMPDIR",
+                             strerror(errno));
+    sink copy = sink_from_new_file(fd, false);
+    failure result = copy_all(&input->bytes, &copy);
+    input->bytes = source_from_fd(fd);
+    return !result.code ||
+           message_failure(result.code == STATUS_WRITE_FAILED ? folder : input->name, result);
+}
+
+static bool prepare_source(input_file *input, const options *given) {
+    source *bytes = &input->bytes;
+    *bytes = input->is_stdin ? source_from_fd(input->fd)
+                             : source_from_file(input->fd, &input->opened_as);
+    if (given->recover && !bytes->seekable)
+        return make_seekable(input);
+    bytes->zeros_for_bad_sectors = given->recover;
+    if (given->pipeline.what.decode && !input->is_stdin && bytes->seekable &&
+        bytes->size <= SMALL_ARCHIVE)
+        preload(input);
+    return true;
+}
+
+bool input_open(input_file *input, const char *path, const options *given) {
+    bool is_stdin = strcmp(path, "-") == 0;
+    *input =
+        (input_file){.name = is_stdin ? STDIN_NAME : path, .is_stdin = is_stdin, .bytes.fd = -1};
+    // A FIFO that will be refused must not wait for a writer first.
+    int waiting = names_its_output(input, given) ? O_NONBLOCK : 0;
+    input->fd = is_stdin ? STDIN_FILENO : open(path, O_RDONLY | O_NOCTTY | waiting);
+    if (input->fd < 0)
+        return message_errno(path);
+    if (check_input(input, given) && prepare_source(input, given))
+        return true;
+    input_close(input);
+    return false;
+}
+
+bool input_kept_its_size(const input_file *input) {
+    struct stat now;
+    if (!S_ISREG(input->opened_as.st_mode))
+        return true;
+    if (fstat(input->fd, &now) != 0)
+        return message_errno(input->name);
+    return now.st_size == input->opened_as.st_size ||
+           message_error(input->name, "%s while it was read; the archive holds what was read",
+                         now.st_size > input->opened_as.st_size ? "grew" : "shrank");
+}
+
+void input_close(input_file *input) {
+    if (input->is_stdin)
+        source_release(&input->bytes);
+    else
+        close(input->fd);
+    if (input->bytes.fd >= 0 && input->bytes.fd != input->fd)
+        close(input->bytes.fd);
+    free(input->preloaded);
+}

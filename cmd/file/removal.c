@@ -1,0 +1,107 @@
+// Removes sources, and keeps the files of one call from destroying one another.
+#include "cmd/file/removal.h"
+
+#include <errno.h>
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cmd/file.h"
+#include "cmd/message.h"
+
+typedef struct {
+    dev_t device;
+    ino_t inode;
+} identity;
+
+// A tree of identities. Outputs are committed one at a time, so it needs no lock.
+static void *only_copies;
+
+static int compare(const void *left, const void *right) {
+    const identity *a = left, *b = right;
+    if (a->device != b->device)
+        return a->device < b->device ? -1 : 1;
+    return (a->inode > b->inode) - (a->inode < b->inode);
+}
+
+static identity *find(const struct stat *file) {
+    identity **node =
+        (identity **)tfind(&(identity){file->st_dev, file->st_ino}, &only_copies, compare);
+    return node ? *node : NULL;
+}
+
+// A path that leads nowhere has nothing to protect.
+static bool protect(const char *path) {
+    struct stat file;
+    if (stat(path, &file) != 0 || find(&file))
+        return true;
+    identity *key = malloc(sizeof *key);
+    if (key) {
+        *key = (identity){file.st_dev, file.st_ino};
+        if (tsearch(key, &only_copies, compare))
+            return true;
+    }
+    free(key);
+    return message_errno(path);
+}
+
+// The inode's number may be given to another file.
+static void forget(const struct stat *file) {
+    identity *key = find(file);
+    if (key)
+        tdelete(key, &only_copies, compare);
+    free(key);
+}
+
+bool removal_prepare(const options *given) {
+    for (size_t i = 0; given->force && i < given->file_count; i++)
+        if (!protect(given->files[i]))
+            return false;
+    return true;
+}
+
+bool removal_allows_replacing(const char *path) {
+    struct stat file;
+    return !only_copies || lstat(path, &file) != 0 || !find(&file) ||
+           message_error(path, "is another input or output of this call, so --rm will not replace "
+                               "it; name these files in separate calls");
+}
+
+static bool is_unchanged(const struct stat *before, const struct stat *now) {
+    return same_file(before, now) && before->st_size == now->st_size &&
+           before->st_mtim.tv_sec == now->st_mtim.tv_sec &&
+           before->st_mtim.tv_nsec == now->st_mtim.tv_nsec;
+}
+
+static const char *reason_to_keep(const struct stat *entry, const output_file *output) {
+    if (S_ISLNK(entry->st_mode))
+        return "it is a symbolic link";
+    if (!S_ISREG(entry->st_mode))
+        return "it is not a regular file";
+    if (entry->st_nlink > 1)
+        return "it has other hard links";
+    return output_is_new(output) ? NULL : "the output is not a regular file";
+}
+
+bool input_remove(const input_file *input, const output_file *output) {
+    struct stat entry;
+    if (input->is_stdin)
+        return true;
+    if (lstat(input->name, &entry) != 0)
+        return message_errno(input->name);
+    const char *reason = reason_to_keep(&entry, output);
+    if (reason) {
+        message_warning(input->name, "not removed: %s", reason);
+        return true;
+    }
+    if (!is_unchanged(&input->opened_as, &entry))
+        return message_error(input->name, "not removed: it changed while it was read; run gcz "
+                                          "again when it is at rest");
+    if (!protect(output->name))
+        return false;
+    if (unlink(input->name) != 0)
+        return message_error(input->name, "cannot remove: %s", strerror(errno));
+    forget(&entry);
+    return true;
+}

@@ -1,0 +1,109 @@
+// Cuts plain input into slots. Pipes are read here, in order; files are left for workers to read.
+#include <string.h>
+
+#include "cmd/stream/queue.h"
+#include "util/clock.h"
+
+void plan_add_read_time(pipeline *line, double since) {
+    double seconds = clock_seconds() - since;
+    pthread_mutex_lock(&line->lock);
+    line->stats.read += seconds;
+    pthread_mutex_unlock(&line->lock);
+}
+
+static uint64_t left_in_range(const job *owner) {
+    return job_range(owner).end - owner->from->position;
+}
+
+// Fills the slot's plain buffer from `filled` on, and marks it as the last if the source ends.
+static void read_plain(pipeline *line, slot *item, size_t filled) {
+    portion *part = &item->part;
+    source *from = part->owner->from;
+    double start = clock_seconds();
+    size_t wanted = MIN(line->capacity - filled, left_in_range(part->owner)), got;
+    slot_expect(line, item, from->position - job_range(part->owner).start);
+    part->trouble = source_read(from, item->work.plain + filled, wanted, &got);
+    part->read_size = filled + got;
+    part->last = part->trouble.code || part->read_size < line->capacity;
+    plan_add_read_time(line, start);
+}
+
+// From a pipe, this takes the byte away.
+static bool has_byte_at(const source *from, uint64_t position) {
+    uint8_t byte;
+    size_t got;
+    return source_read_at(from, position, &byte, 1, &got).code || got;
+}
+
+// The size from stat is only a claim, so a short batch is taken as the last only if nothing
+// follows.
+static bool defer_plain(pipeline *line, slot *item) {
+    job *owner = item->part.owner;
+    source *from = owner->from;
+    size_t size = MIN(MIN(source_remaining(from), left_in_range(owner)), line->capacity);
+    if (size < SMALL_BATCH)
+        return false;
+    if (size < line->capacity) {
+        if (size < left_in_range(owner) && has_byte_at(from, from->size))
+            return false;
+        item->part.last = true;
+    }
+    slot_expect(line, item, size);
+    item->part.read_position = from->position;
+    item->part.read_size = size;
+    from->position += size;
+    return true;
+}
+
+static void skip_to_range(slot *first) {
+    job *owner = first->part.owner;
+    size_t start = job_range(owner).start, got;
+    first->part.trouble = source_skip(owner->from, start, &got);
+    first->part.last |= first->part.trouble.code || got < start;
+}
+
+static content_kind content_of(const job *owner) {
+    if (!owner->range)
+        return CONTENT_WHOLE;
+    bool goes_on = left_in_range(owner) == 0 && has_byte_at(owner->from, owner->from->position);
+    return goes_on ? CONTENT_PART : CONTENT_LAST_PART;
+}
+
+static slot_state fill_plain(pipeline *line, slot *item) {
+    item->part.plain_position = item->part.owner->from->position;
+    if (defer_plain(line, item))
+        return SLOT_TO_READ;
+    read_plain(line, item, 0);
+    batch_cut(&item->work, item->part.read_size, line->config.what.block_size);
+    return SLOT_TO_CODE;
+}
+
+void plan_encoding(pipeline *line, job *owner) {
+    slot *item = queue_acquire(line, owner);
+    skip_to_range(item);
+    for (;; item = queue_acquire(line, owner)) {
+        slot_state state = item->part.last ? SLOT_TO_CODE : fill_plain(line, item);
+        bool last = item->part.last;
+        if (last)
+            item->part.content = content_of(owner);
+        queue_push(line, item, state);
+        if (last)
+            return;
+    }
+}
+
+void plan_copy(pipeline *line, slot *item, const uint8_t *head, size_t head_size) {
+    job *owner = item->part.owner;
+    memcpy(item->work.plain, head, head_size);
+    for (size_t filled = head_size;; filled = 0) {
+        if (!item->part.last)
+            read_plain(line, item, filled);
+        item->part.output = item->work.plain;
+        item->part.output_size = item->part.read_size;
+        bool last = item->part.last;
+        queue_push(line, item, SLOT_TO_PLACE);
+        if (last)
+            return;
+        item = queue_acquire(line, owner);
+    }
+}
