@@ -33,6 +33,7 @@ static pipeline_config config_for(const benchmark *bench, const sample *file, co
     config.device = device;
     config.what.decode = false;
     config.what.params.codec = codec;
+    config.what.params.automatic = false;
     config.what.block_size = MIN(config.what.block_size, MAX(file->size, BLOCK_SIZE_MIN));
     return config;
 }

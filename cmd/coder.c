@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cmd/devices.h"
 #include "cmd/file.h"
 #include "cmd/findings.h"
 #include "cmd/message.h"
@@ -130,7 +129,7 @@ static void submit(file_job *file) {
     file->work = (job){
         .from = &file->input.bytes,
         .to = file->output ? &file->output->bytes : NULL,
-        .pass_through = to_stdout && given->force && !given->has_range,
+        .passes = to_stdout && given->force && !given->has_range ? PASS_FOREIGN : PASS_NOTHING,
         .range = given->has_range ? &given->range : NULL,
         .lost = given->recover ? note_loss : NULL,
         .done = finish_file,
@@ -232,10 +231,6 @@ bool coder_run(const options *given) {
     if (run.joint_output && !run.failed && !run.recovered)
         findings_check_parts(&run.joint_parts, joint_output.name);
     bool succeeded = close_joint_output(&run) && !run.recovered;
-    if (totals.gpu_failure.code != STATUS_OK)
-        message_warning(devices_gpu_name(given->pipeline.gpu_index).text, "%s; the CPU took over",
-                        message_words(totals.gpu_failure).text);
-    if (given->stats)
-        stats_print(&totals, clock_seconds() - started, given);
+    stats_report(&totals, clock_seconds() - started, given);
     return succeeded;
 }

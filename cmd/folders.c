@@ -41,7 +41,8 @@ static bool take_entry(name_list *list, const FTSENT *entry, const options *give
     if (kind == FTS_D || kind == FTS_DP)
         return true;
     bool wants_archives = given->pipeline.what.decode || given->mode == MODE_LIST;
-    if (kind == FTS_F && suffix_matches(entry->fts_name, given->suffix) == wants_archives)
+    if (kind == FTS_F && (mode_looks_inside(given->mode) ||
+                          suffix_matches(entry->fts_name, given->suffix) == wants_archives))
         return add_name(list, entry->fts_path);
     if (kind == FTS_F)
         message_note(entry->fts_path, "skipped: %s an archive", wants_archives ? "not" : "already");

@@ -5,6 +5,7 @@
 
 #include "cmd/benchmark.h"
 #include "cmd/coder.h"
+#include "cmd/count_words.h"
 #include "cmd/devices.h"
 #include "cmd/file.h"
 #include "cmd/folders.h"
@@ -20,6 +21,10 @@ static bool run_mode_on_files(const options *given) {
         return coder_run(given);
     case MODE_LIST:
         return list_files(given);
+    case MODE_ANALYZE:
+        return false;
+    case MODE_COUNT_WORDS:
+        return count_words(given);
     case MODE_BENCHMARK:
         return benchmark_files(given);
     case MODE_LIST_DEVICES:

@@ -8,6 +8,7 @@
 #include "cmd/help.h"
 #include "cmd/message.h"
 #include "cmd/suffix.h"
+#include "codecs/filters/format.h"
 #include "util/size.h"
 
 bool option_set_output(options *parsed, const char *name) {
@@ -61,6 +62,15 @@ bool option_set_delta(options *parsed, const char *name) {
     if (!choose_among(choices, COUNT_OF(choices), "--delta", name, &index))
         return false;
     parsed->pipeline.what.params.delta = (delta_choice)index;
+    return true;
+}
+
+bool option_set_columns(options *parsed, const char *text) {
+    uint64_t count;
+    if (!count_parse(text, &count) || count < 1 || count > FILTER_MAX_STRIDE)
+        return message_error("--columns", "'%s' is not a number from 1 to %d", text,
+                             FILTER_MAX_STRIDE);
+    parsed->pipeline.what.params.columns = (unsigned)count;
     return true;
 }
 

@@ -10,13 +10,18 @@
 #include "cmd/message.h"
 #include "cmd/option_values.h"
 #include "cmd/suffix.h"
+#include "codecs/filters/format.h"
 #include "util/cpu.h"
 
 enum {
     OPERAND = 1,
-    OPTION_CODEC = UCHAR_MAX + 1,
+    OPTION_ANALYZE = UCHAR_MAX + 1,
+    OPTION_CODEC,
+    OPTION_COLUMNS,
+    OPTION_COUNT_WORDS,
     OPTION_DELTA,
     OPTION_DEVICE,
+    OPTION_FOLD,
     OPTION_HELP,
     OPTION_JSON,
     OPTION_LIST_DEVICES,
@@ -36,15 +41,19 @@ enum {
 static const char short_options[] = "-:0123456789bB:cdfhklo:qrS:tT:vVz";
 
 static const struct option long_options[] = {
+    {"analyze", no_argument, NULL, OPTION_ANALYZE},
     {"benchmark", no_argument, NULL, 'b'},
     {"best", no_argument, NULL, '0' + LEVEL_MAX},
     {"block-size", required_argument, NULL, 'B'},
     {"codec", required_argument, NULL, OPTION_CODEC},
+    {"columns", required_argument, NULL, OPTION_COLUMNS},
     {"compress", no_argument, NULL, 'z'},
+    {"count-words", required_argument, NULL, OPTION_COUNT_WORDS},
     {"decompress", no_argument, NULL, 'd'},
     {"delta", required_argument, NULL, OPTION_DELTA},
     {"device", required_argument, NULL, OPTION_DEVICE},
     {"fast", no_argument, NULL, '0' + LEVEL_MIN},
+    {"fold", no_argument, NULL, OPTION_FOLD},
     {"force", no_argument, NULL, 'f'},
     {"help", no_argument, NULL, OPTION_HELP},
     {"json", no_argument, NULL, OPTION_JSON},
@@ -132,6 +141,13 @@ static bool apply_option(parser *state, int option) {
         return set_mode(parsed, MODE_LIST);
     case 'b':
         return set_mode(parsed, MODE_BENCHMARK);
+    case OPTION_ANALYZE:
+        return set_mode(parsed, MODE_ANALYZE);
+    case OPTION_COUNT_WORDS:
+        parsed->keyword_list = optarg;
+        return set_mode(parsed, MODE_COUNT_WORDS);
+    case OPTION_FOLD:
+        return set_flag(&parsed->fold, true);
     case OPTION_LIST_DEVICES:
         return set_mode(parsed, MODE_LIST_DEVICES);
     case 'h':
@@ -183,6 +199,8 @@ static bool apply_option(parser *state, int option) {
         return option_set_codec(parsed, optarg);
     case OPTION_TYPE:
         return option_set_type(parsed, optarg);
+    case OPTION_COLUMNS:
+        return option_set_columns(parsed, optarg);
     case OPTION_DELTA:
         return option_set_delta(parsed, optarg);
     case OPTION_DEVICE:
@@ -228,16 +246,33 @@ static bool choose_device(const parser *state) {
     return !name || !*name || option_set_device(state->parsed, "GCZ_DEVICE", name);
 }
 
+static bool codes_files(run_mode mode) {
+    return mode == MODE_COMPRESS || mode == MODE_DECOMPRESS || mode == MODE_TEST;
+}
+
 static bool check_json(const options *parsed) {
-    bool has_report = parsed->stats || parsed->mode == MODE_LIST ||
-                      parsed->mode == MODE_BENCHMARK || parsed->mode == MODE_LIST_DEVICES;
+    bool has_report = parsed->stats || !codes_files(parsed->mode);
     return !parsed->json || has_report ||
-           message_error("--json", "needs a report: add -l, -b, --stats or --list-devices");
+           message_error(
+               "--json",
+               "needs a report: add -l, -b, --analyze, --count-words, --stats or --list-devices");
 }
 
 static bool check_range(const options *parsed) {
-    bool codes = parsed->mode == MODE_COMPRESS || parsed->pipeline.what.decode;
-    return !parsed->has_range || codes || message_error("--range", "works only with -z, -d or -t");
+    return !parsed->has_range || codes_files(parsed->mode) ||
+           message_error("--range", "works only with -z, -d or -t");
+}
+
+static bool check_fold(const options *parsed) {
+    return !parsed->fold || parsed->mode == MODE_COUNT_WORDS ||
+           message_error("--fold", "works only with --count-words");
+}
+
+static bool check_record_size(const options *parsed) {
+    const encode_params *params = &parsed->pipeline.what.params;
+    return params->columns * params->value_size <= FILTER_MAX_STRIDE ||
+           message_error("--columns", "a record has at most %d bytes, so %u columns of this type",
+                         FILTER_MAX_STRIDE, FILTER_MAX_STRIDE / params->value_size);
 }
 
 static void take_program_name(options *parsed, const char *path) {
@@ -259,6 +294,8 @@ static void fill_in_defaults(options *parsed) {
     }
     parsed->pipeline.what.decode = parsed->mode == MODE_DECOMPRESS || parsed->mode == MODE_TEST;
     parsed->recover &= parsed->pipeline.what.decode;
+    parsed->pipeline.what.decode |= mode_looks_inside(parsed->mode);
+    parsed->pipeline.what.params.automatic = !parsed->codec_given;
     parsed->pipeline.verify |= parsed->remove;
     parsed->sync |= parsed->remove;
 }
@@ -274,5 +311,6 @@ bool options_parse(options *parsed, int argc, char **argv) {
         return false;
     fill_in_defaults(parsed);
     return asks_about_gcz(parsed->mode) ||
-           (choose_device(&state) && check_json(parsed) && check_range(parsed));
+           (choose_device(&state) && check_json(parsed) && check_range(parsed) &&
+            check_fold(parsed) && check_record_size(parsed));
 }

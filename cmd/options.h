@@ -8,6 +8,8 @@ typedef enum {
     MODE_DECOMPRESS,
     MODE_TEST,
     MODE_LIST,
+    MODE_ANALYZE,
+    MODE_COUNT_WORDS,
     MODE_BENCHMARK, // the last that takes files
     MODE_LIST_DEVICES,
     MODE_SHORT_HELP,
@@ -26,16 +28,22 @@ typedef struct {
     pipeline_config pipeline; // complete, with the defaults filled in
     bool codec_given;         // --codec named one; "auto" does not count
     bool device_given;        // --device or GCZ_DEVICE named one; "auto" does not count
-    bool to_stdout, force, recursive, remove, sync, recover, stats, json;
+    bool to_stdout, force, recursive, remove, sync, recover, stats, json, fold;
     bool has_range;
     byte_range range;
     progress_choice progress;
     const char *suffix;
+    const char *keyword_list;
     const char *output; // -o, or NULL
     int verbosity;      // 0, less one for each -q, plus one for each -v
     char *const *files; // "-" is standard input
     size_t file_count;
 } options;
+
+// Whether the mode takes plain files and archives alike.
+static inline bool mode_looks_inside(run_mode mode) {
+    return mode == MODE_ANALYZE || mode == MODE_COUNT_WORDS;
+}
 
 // Returns false after a message.
 bool options_parse(options *parsed, int argc, char **argv);

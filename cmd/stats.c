@@ -5,6 +5,7 @@
 
 #include "cmd/devices.h"
 #include "cmd/json.h"
+#include "cmd/message.h"
 #include "util/size.h"
 
 typedef struct {
@@ -60,7 +61,7 @@ static void print_json(const report *run) {
     json_end(&line);
 }
 
-void stats_print(const pipeline_stats *totals, double seconds, const options *given) {
+static void print_stats(const pipeline_stats *totals, double seconds, const options *given) {
     const stage stages[] = {
         {"start-up", "start_up_seconds", totals->gpu_start},
         {"read", "read_seconds", totals->read},
@@ -88,4 +89,12 @@ void stats_print(const pipeline_stats *totals, double seconds, const options *gi
         print_json(&run);
     else
         print_text(&run);
+}
+
+void stats_report(const pipeline_stats *totals, double seconds, const options *given) {
+    if (totals->gpu_failure.code != STATUS_OK)
+        message_warning(devices_gpu_name(given->pipeline.gpu_index).text, "%s; the CPU took over",
+                        message_words(totals->gpu_failure).text);
+    if (given->stats)
+        print_stats(totals, seconds, given);
 }

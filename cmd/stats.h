@@ -6,5 +6,6 @@
 // Plain bytes for each packed byte; 0 where there are none.
 double stats_ratio(uint64_t plain_bytes, uint64_t packed_bytes);
 
-// Prints on standard error, since standard output may carry the data.
-void stats_print(const pipeline_stats *totals, double seconds, const options *given);
+// Warns of a GPU that failed midway, and prints what --stats asks for. Both go to standard error,
+// since standard output may carry the data.
+void stats_report(const pipeline_stats *totals, double seconds, const options *given);

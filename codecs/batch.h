@@ -27,16 +27,25 @@ typedef struct {
     uint32_t block_count;
     block blocks[BATCH_MAX_BLOCKS];
 
-    // For counting. If a block is damaged, `words` means nothing.
-    bool is_plain; // it comes from batch_cut(), and has nothing to decode or check
-    word_counts words;
+    bool is_plain;  // it comes from batch_cut(), and has nothing to decode or check
+    bool unchecked; // decoding: its format has no checksums
+    bool cpu_only;  // decoding: it has DEFLATE, or a raw Snappy stream of over SNAPPY_PIECE bytes
+    word_counts words; // it means nothing if a block is damaged
 } batch;
+
+// How an encoder's output differs from that for gcz's own container, for which this is all zeros.
+typedef struct {
+    uint32_t gap_cut;  // the gap before each payload is so much shorter than BLOCK_GAP
+    bool never_stored; // a payload stays as it is, even if it has grown
+    bool unchecked;    // no CRC is wanted
+} block_layout;
 
 // What an engine is asked to do with each batch.
 typedef struct {
     bool decode;
     encode_params params;
-    size_t block_size; // encoding only
+    size_t block_size;   // encoding only
+    block_layout layout; // encoding only
     // With `decode`: also count these. An engine may then keep the decoded bytes to itself.
     const word_table *keywords;
 } task;

@@ -17,7 +17,7 @@ static status stored_decode(const uint8_t *packed, size_t packed_size, uint8_t *
     return STATUS_OK;
 }
 
-const codec codecs[CODEC_COUNT] = {
+const codec codecs[CODEC_TABLE_SIZE] = {
     [CODEC_STORED] = {.name = "stored", .decode = stored_decode},
     [CODEC_SNAPPY] = {"snappy", snappy_encode, snappy_decode, snappy_encode_scratch, 0},
     [CODEC_LZSS] = {"lzss", lzss_encode, lzss_decode, lzss_encode_scratch, LZSS_DECODE_SCRATCH},

@@ -8,7 +8,7 @@
 #include "util/portable.h"
 #include "util/status.h"
 
-// These numbers are written into archives.
+// The numbers below CODEC_COUNT are written into archives.
 typedef enum {
     CODEC_STORED = 0,
     CODEC_SNAPPY = 1,
@@ -17,6 +17,10 @@ typedef enum {
     CODEC_PAFL = 4,
     CODEC_FILTERED = 5, // a filter around one of the others
     CODEC_COUNT,
+    // For other tools' formats. Their encoders take at most BLOCK_SIZE_MIN bytes and never give up.
+    CODEC_RAW_SNAPPY = CODEC_COUNT, // one Snappy stream, with its preamble
+    CODEC_DEFLATE,                  // one DEFLATE stream; its block has a CRC-32, not a CRC-32C
+    CODEC_TABLE_SIZE,
 } codec_id;
 
 #define CODEC_DEFAULT CODEC_LZSS
@@ -72,6 +76,6 @@ BEGIN_C_API
 
 // Indexed by codec_id. Users choose among those between CODEC_STORED and CODEC_FILTERED, which are
 // the ones with an encoder.
-extern const codec codecs[CODEC_COUNT];
+extern const codec codecs[CODEC_TABLE_SIZE];
 
 END_C_API

@@ -24,7 +24,8 @@ static bool check_input(input_file *input, const options *given) {
         return message_error(input->name, "is a folder; use -r, or tar -I gcz");
     if (!S_ISREG(type) && names_its_output(input, given))
         return message_error(input->name, "not a regular file; name the output with -c or -o");
-    if (given->mode != MODE_COMPRESS && !given->force && S_ISCHR(type) && isatty(input->fd))
+    bool takes_text = given->mode == MODE_COMPRESS || mode_looks_inside(given->mode);
+    if (!takes_text && !given->force && S_ISCHR(type) && isatty(input->fd))
         return message_error(input->name, "is a terminal; use -f to read compressed bytes from it");
     return true;
 }

@@ -10,11 +10,6 @@ static void frame_encoded(pipeline *line, slot *item) {
     portion *part = &item->part;
     batch *work = &item->work;
     frame_cursor *frame = &line->placing.frame;
-    // After a short read, later ones would leave a gap even if the source has grown again.
-    if (line->placing.source_ended)
-        work->block_count = 0;
-    line->placing.source_ended |= part->source_ended;
-
     uint8_t *start = work->packed;
     uint8_t *end = work->packed + batch_packed_size(work);
     if (!line->placing.begun) {
@@ -65,7 +60,7 @@ static size_t sound_size(slot *item) {
     return batch_plain_size(work);
 }
 
-static void select_decoded(slot *item) {
+static void select_decoded(const pipeline *line, slot *item) {
     portion *part = &item->part;
     if (part->stands_in)
         part->owner->lost(part->owner, part->missing);
@@ -76,6 +71,8 @@ static void select_decoded(slot *item) {
         size_t start = MIN(range.start - MIN(range.start, part->plain_position), end);
         part->output = item->work.plain + start;
         part->output_size = end - start;
+        if (part->owner->tally && !part->trouble.code)
+            word_tally_add(part->owner->tally, &item->work.words, line->config.what.keywords);
     }
     if (part->last)
         part->owner->bytes_in = part->owner->from->position;
@@ -84,11 +81,15 @@ static void select_decoded(slot *item) {
 static void place(pipeline *line, slot *item) {
     portion *part = &item->part;
     job *owner = part->owner;
+    // After a short read, later ones would leave a gap even if the source has grown again.
+    if (line->placing.source_ended)
+        item->work.block_count = 0;
+    line->placing.source_ended |= part->source_ended;
     if (owner->result.code) {
         part->output_size = 0;
     } else {
         if (line->config.what.decode)
-            select_decoded(item);
+            select_decoded(line, item);
         else
             frame_encoded(line, item);
         if (part->trouble.code)

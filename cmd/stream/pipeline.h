@@ -36,12 +36,20 @@ typedef struct {
     bool maybe_more; // an unknown amount is missing at `offset` too
 } loss;
 
+// Decoding: the input that is taken as it is, where it is no archive.
+typedef enum {
+    PASS_NOTHING,
+    PASS_PLAIN,
+    PASS_FOREIGN, // plain input, and other tools' formats too
+} passing;
+
 // One stream. Jobs overlap, but each ends before the next; several may share a sink.
 typedef struct job job;
 struct job {
     source *from;
-    sink *to;                // NULL to check an archive and keep nothing
-    bool pass_through;       // decoding: input that is no archive is copied as it is
+    sink *to; // NULL to check an archive and keep nothing
+    passing passes;
+    word_tally *tally;       // gets the counts, if the task has keywords
     const byte_range *range; // of the input when encoding, of the content when decoding; or NULL
     // Decoding: if set, damage is reported here, in order, and the job goes on. The source must be
     // seekable. It runs on any thread, and must not call the pipeline.

@@ -141,8 +141,10 @@ static void take_next(walk *self) {
     }
 }
 
-static bool is_no_archive(status code) {
-    return code == STATUS_EMPTY || code == STATUS_NOT_ARCHIVE || code == STATUS_FOREIGN;
+static bool lets_pass(const job *owner, status code) {
+    if (code == STATUS_FOREIGN)
+        return owner->passes == PASS_FOREIGN;
+    return owner->passes != PASS_NOTHING && (code == STATUS_EMPTY || code == STATUS_NOT_ARCHIVE);
 }
 
 void plan_decoding(pipeline *line, job *owner) {
@@ -150,7 +152,7 @@ void plan_decoding(pipeline *line, job *owner) {
                  .item = queue_acquire(line, owner)};
     while (!self.item->part.last)
         take_next(&self);
-    if (owner->pass_through && is_no_archive(self.item->part.trouble.code)) {
+    if (lets_pass(owner, self.item->part.trouble.code)) {
         self.item->part = (portion){.owner = owner};
         plan_copy(line, self.item, self.reader.head, self.reader.head_size);
     } else {

@@ -69,20 +69,21 @@ static content_kind content_of(const job *owner) {
     return goes_on ? CONTENT_PART : CONTENT_LAST_PART;
 }
 
-static slot_state fill_plain(pipeline *line, slot *item) {
-    item->part.plain_position = item->part.owner->from->position;
-    if (defer_plain(line, item))
+// The slot may hold the first `filled` bytes already.
+static slot_state fill_plain(pipeline *line, slot *item, size_t filled) {
+    item->work.is_plain = true;
+    item->part.plain_position = item->part.owner->from->position - filled;
+    if (filled == 0 && defer_plain(line, item))
         return SLOT_TO_READ;
-    read_plain(line, item, 0);
-    batch_cut(&item->work, item->part.read_size, line->config.what.block_size);
+    read_plain(line, item, filled);
+    slot_cut(line, item, item->part.read_size);
     return SLOT_TO_CODE;
 }
 
-void plan_encoding(pipeline *line, job *owner) {
-    slot *item = queue_acquire(line, owner);
-    skip_to_range(item);
-    for (;; item = queue_acquire(line, owner)) {
-        slot_state state = item->part.last ? SLOT_TO_CODE : fill_plain(line, item);
+static void plan_slots(pipeline *line, slot *item, size_t filled) {
+    job *owner = item->part.owner;
+    for (;; item = queue_acquire(line, owner), filled = 0) {
+        slot_state state = item->part.last ? SLOT_TO_CODE : fill_plain(line, item, filled);
         bool last = item->part.last;
         if (last)
             item->part.content = content_of(owner);
@@ -92,18 +93,13 @@ void plan_encoding(pipeline *line, job *owner) {
     }
 }
 
+void plan_encoding(pipeline *line, job *owner) {
+    slot *item = queue_acquire(line, owner);
+    skip_to_range(item);
+    plan_slots(line, item, 0);
+}
+
 void plan_copy(pipeline *line, slot *item, const uint8_t *head, size_t head_size) {
-    job *owner = item->part.owner;
     memcpy(item->work.plain, head, head_size);
-    for (size_t filled = head_size;; filled = 0) {
-        if (!item->part.last)
-            read_plain(line, item, filled);
-        item->part.output = item->work.plain;
-        item->part.output_size = item->part.read_size;
-        bool last = item->part.last;
-        queue_push(line, item, SLOT_TO_PLACE);
-        if (last)
-            return;
-        item = queue_acquire(line, owner);
-    }
+    plan_slots(line, item, head_size);
 }

@@ -19,13 +19,15 @@ static size_t slot_memory(size_t capacity) {
     return packed_start(capacity) + ROUND_UP(capacity + BATCH_SLACK, PAGE);
 }
 
-static slot *slot_new(size_t capacity) {
-    slot *item = calloc(1, sizeof *item);
+static slot *slot_new(const pipeline *line, size_t capacity) {
+    const word_table *keywords = line->config.what.keywords;
+    slot *item = calloc(1, sizeof *item + (keywords ? keywords->slot_count : 0) * sizeof(uint32_t));
     uint8_t *memory = item ? pages_allocate(slot_memory(capacity)) : NULL;
     if (!memory) {
         free(item);
         return NULL;
     }
+    item->work.words.counts = (uint32_t *)(item + 1);
     item->work.plain = memory;
     item->work.packed = memory + packed_start(capacity);
     return item;
@@ -36,6 +38,11 @@ void slot_expect(const pipeline *line, slot *item, size_t plain_size) {
         return;
     pages_prefer_huge(item->work.plain, slot_memory(line->capacity));
     item->huge = true;
+}
+
+void slot_cut(const pipeline *line, slot *item, size_t plain_size) {
+    const task *what = &line->config.what;
+    batch_cut(&item->work, plain_size, what->decode ? line->capacity : what->block_size);
 }
 
 void slot_pin(const pipeline *line, slot *item) {
@@ -76,7 +83,7 @@ failure queue_fit(pipeline *line, size_t capacity) {
     size_t coders = MIN(config->threads, budget / (each + scratch));
 
     queue_wait_until_empty(line);
-    slot *first = slot_new(capacity);
+    slot *first = slot_new(line, capacity);
     if (!first)
         return (failure){.code = STATUS_NO_RESOURCES, .error_number = errno};
     pthread_mutex_lock(&line->lock);
@@ -101,8 +108,8 @@ static slot *take_slot(pipeline *line, const job *owner) {
     for (;;) {
         bool deep = line->gpu.state == GPU_RUNNING && owner->from->seekable;
         if (line->slots_in_use < queue_slot_limit(line, deep)) {
-            slot *item =
-                line->spare_count ? line->spare[--line->spare_count] : slot_new(line->capacity);
+            slot *item = line->spare_count ? line->spare[--line->spare_count]
+                                           : slot_new(line, line->capacity);
             if (item)
                 return item;
         }
@@ -116,6 +123,7 @@ slot *queue_acquire(pipeline *line, job *owner) {
     line->slots_in_use++;
     item->part = (portion){.owner = owner, .last = owner->result.code != STATUS_OK};
     item->work.block_count = 0;
+    item->work.is_plain = false;
     pthread_mutex_unlock(&line->lock);
     return item;
 }
@@ -130,8 +138,10 @@ void queue_push(pipeline *line, slot *planned, slot_state state) {
 
 void queue_advance(pipeline *line, slot *item, slot_state state) {
     bool has_blocks = item->work.block_count > 0;
-    bool must_verify = line->config.verify && !line->config.what.decode && !item->part.verified;
-    if (state == SLOT_TO_CODE && !has_blocks)
+    const task *what = &line->config.what;
+    bool must_verify = line->config.verify && !what->decode && !item->part.verified;
+    bool only_copied = what->decode && item->work.is_plain && !what->keywords;
+    if (state == SLOT_TO_CODE && (!has_blocks || only_copied))
         state = SLOT_TO_PLACE;
     else if (state == SLOT_TO_PLACE && has_blocks && must_verify && !item->part.owner->result.code)
         state = SLOT_TO_VERIFY;

@@ -136,6 +136,8 @@ void queue_pop(pipeline *line);
 
 // These are for the slot's owner.
 void slot_expect(const pipeline *line, slot *item, size_t plain_size);
+// Makes blocks of the plain bytes that were read.
+void slot_cut(const pipeline *line, slot *item, size_t plain_size);
 void slot_pin(const pipeline *line, slot *item);
 
 // plan_plain.c

@@ -22,6 +22,10 @@ sink sink_from_memory(void *memory, size_t capacity) {
     return (sink){.fd = -1, .memory = memory, .capacity = capacity, .positioned = true};
 }
 
+sink sink_from_consumer(sink_consumer consume, void *state) {
+    return (sink){.fd = -1, .memory = state, .consume = consume};
+}
+
 static failure write_failure(int error_number) {
     return (failure){.code = STATUS_WRITE_FAILED, .error_number = error_number};
 }
@@ -61,9 +65,12 @@ failure sink_write(const sink *to, uint64_t position, const uint8_t *bytes, size
         return write_around_zeros(to, position, bytes, size);
     if (!to->memory)
         return write_all(to, position, bytes, size);
-    if (position + size > to->capacity)
+    if (to->consume)
+        to->consume(to, bytes, size);
+    else if (position + size <= to->capacity)
+        memcpy((uint8_t *)to->memory + position, bytes, size);
+    else
         return write_failure(ENOSPC);
-    memcpy(to->memory + position, bytes, size);
     return (failure){0};
 }
 

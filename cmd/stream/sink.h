@@ -1,4 +1,4 @@
-// Where a job's bytes go: a descriptor of any kind, or memory.
+// Where a job's bytes go: a descriptor of any kind, memory, or a function.
 #pragma once
 
 #include <stdbool.h>
@@ -7,20 +7,26 @@
 
 #include "util/status.h"
 
-typedef struct {
+typedef struct sink sink;
+typedef void (*sink_consumer)(const sink *to, const uint8_t *bytes, size_t size);
+
+struct sink {
     int fd;
-    uint8_t *memory;
+    void *memory; // or the consumer's state
+    sink_consumer consume;
     size_t capacity;   // of memory
     bool positioned;   // parts may be written in any order, from any thread
     bool sparse;       // runs of zeros become holes
     uint64_t position; // where the next part goes
-} sink;
+};
 
 // For a descriptor that others may share or append to: written in order, from its own offset.
 sink sink_from_stream(int fd);
 // For an empty regular file that gcz has just made.
 sink sink_from_new_file(int fd, bool sparse);
 sink sink_from_memory(void *memory, size_t capacity);
+// The consumer gets the bytes in order, on any thread.
+sink sink_from_consumer(sink_consumer consume, void *state);
 
 // Unless the sink is positioned, calls come one at a time and in order.
 failure sink_write(const sink *to, uint64_t position, const uint8_t *bytes, size_t size);

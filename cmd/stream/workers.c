@@ -27,8 +27,7 @@ static void give_up(slot *item, failure why) {
 
 static slot_state read_slot(pipeline *line, slot *item) {
     portion *part = &item->part;
-    const task *what = &line->config.what;
-    uint8_t *buffer = what->decode ? item->work.packed : item->work.plain;
+    uint8_t *buffer = item->work.is_plain ? item->work.plain : item->work.packed;
     size_t got;
     double left_at = leave_lock(line);
     failure result =
@@ -36,8 +35,8 @@ static slot_state read_slot(pipeline *line, slot *item) {
     part->source_ended = got < part->read_size;
     if (result.code)
         give_up(item, result);
-    else if (!what->decode)
-        batch_cut(&item->work, got, what->block_size);
+    else if (item->work.is_plain)
+        slot_cut(line, item, got);
     else if (part->source_ended)
         give_up(item, (failure){.code = STATUS_TRUNCATED,
                                 .block = part->first_block,

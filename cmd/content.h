@@ -1,0 +1,9 @@
+// Reads what a file holds, be it plain or compressed, for the modes that look inside data.
+#pragma once
+
+#include "cmd/options.h"
+
+// Sends the content to `to` and counts it into `tally`; either may be NULL. It returns when that is
+// done, with false after a message.
+bool content_read(pipeline *line, const char *path, const options *given, sink *to,
+                  word_tally *tally);
