@@ -16,7 +16,7 @@ static const uint8_t *descriptor_of(const block_reader *reader, uint32_t index) 
 // Afterwards, only the outliers' positions are still to be checked.
 static bool open_block(block_reader *reader, const uint8_t *packed, size_t packed_size,
                        size_t plain_size, bool patched) {
-    if (packed_size < BITPACK_HEADER_SIZE || !bitpack_is_value_size(packed[0]))
+    if (packed_size < BITPACK_HEADER_SIZE || !is_value_size(packed[0]))
         return false;
     *reader = (block_reader){
         .kernels = bitpack_best_kernels(),

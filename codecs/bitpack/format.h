@@ -60,10 +60,6 @@ SHARED_INLINE bitpack_shape bitpack_unpack_shape(uint32_t bits) {
     return shape;
 }
 
-SHARED_INLINE bool bitpack_is_value_size(uint32_t size) {
-    return size == 1 || size == 2 || size == 4 || size == 8;
-}
-
 SHARED_INLINE bool bitpack_shape_is_sound(bitpack_shape shape, uint32_t value_size, bool patched) {
     return shape.mode < BITPACK_MODES && shape.width + shape.outlier_width <= 8 * value_size &&
            shape.outlier_count <= (patched ? (uint32_t)BITPACK_VECTOR : 0) &&
