@@ -2,6 +2,7 @@
 #pragma once
 
 #include "codecs/codec.h"
+#include "codecs/snappy/format.h"
 #include "codecs/words/count.h"
 
 // Encoding, the caller sets the plain side and the engine sets the rest: it leaves BLOCK_GAP
@@ -18,8 +19,9 @@ typedef struct {
 enum {
     BLOCK_GAP = 28, // room for the container's header, so that a batch goes out in one write
     BATCH_MAX_BLOCKS = BLOCK_SIZE_MAX / BLOCK_SIZE_MIN,
+    BLOCK_GROWTH_MAX = SNAPPY_PIECE_BOUND - SNAPPY_PIECE, // of a payload that is never stored
     // What either buffer needs beyond the plain bytes of the batch.
-    BATCH_SLACK = BATCH_MAX_BLOCKS * BLOCK_GAP + CODEC_WRITE_SLACK,
+    BATCH_SLACK = BATCH_MAX_BLOCKS * (BLOCK_GAP + BLOCK_GROWTH_MAX) + CODEC_WRITE_SLACK,
 };
 
 typedef struct {
@@ -68,8 +70,12 @@ size_t batch_capacity(size_t block_size);
 // Cuts the first `plain_size` bytes of the batch into blocks, ready for encoding or counting.
 void batch_cut(batch *work, size_t plain_size, size_t block_size);
 
+// The CRC that a block of this codec has for these bytes.
+uint32_t block_checksum(codec_id id, const uint8_t *plain, size_t size);
+
 // The CPU engine.
 size_t batch_scratch_size(const task *what);
+size_t batch_cpu_only_scratch_size(const task *what); // if it gets no other batches
 void batch_run(batch *work, const task *what, void *scratch);
 
 END_C_API

@@ -10,6 +10,9 @@
 
 enum {
     SNAPPY_PIECE = 64 << 10,
+    // The room that encoding a piece takes. A literal and the copy after it grow by at most one
+    // byte in 65; the rest is for the preamble, the last literal and stores that overshoot.
+    SNAPPY_PIECE_BOUND = SNAPPY_PIECE + SNAPPY_PIECE / 64 + 64,
     SNAPPY_SIZE_BYTES = 4,
     SNAPPY_MAX_PREAMBLE = 5, // the plain size, seven bits to a byte
 

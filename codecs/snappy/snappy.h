@@ -4,12 +4,6 @@
 #include "codecs/codec.h"
 #include "codecs/snappy/format.h"
 
-enum {
-    // The room that snappy_encode_raw() needs. A literal and the copy after it grow by at most one
-    // byte in 65; the rest is for the preamble, the last literal and stores that overshoot.
-    SNAPPY_PIECE_BOUND = SNAPPY_PIECE + SNAPPY_PIECE / 64 + 64,
-};
-
 BEGIN_C_API
 
 // As `codec` describes them. Decoding uses no scratch.

@@ -79,7 +79,7 @@ static const run_shape *shape_for(const test_block *blocks, size_t count) {
 static struct {
     gpu_lane *lane;
     const run_shape *shape;
-    encode_params params;
+    task what;
 } lanes[2];
 
 static void close_lane(size_t direction) {
@@ -93,20 +93,28 @@ static void close_lanes(void) {
         close_lane(direction);
 }
 
+static bool same_task(const task *a, const task *b) {
+    const encode_params *x = &a->params, *y = &b->params;
+    return x->codec == y->codec && x->level == y->level && x->value_size == y->value_size &&
+           x->delta == y->delta && x->columns == y->columns && x->automatic == y->automatic &&
+           a->block_size == b->block_size && a->layout.gap_cut == b->layout.gap_cut &&
+           a->layout.never_stored == b->layout.never_stored &&
+           a->layout.unchecked == b->layout.unchecked;
+}
+
 static gpu_lane *lane_for(const task *what, const run_shape *shape) {
     static bool closes_at_exit;
     if (!closes_at_exit)
         closes_at_exit = atexit(close_lanes) == 0;
     size_t direction = what->decode;
-    if (lanes[direction].shape != shape ||
-        memcmp(&lanes[direction].params, &what->params, sizeof what->params) != 0)
+    if (lanes[direction].shape != shape || !same_task(&lanes[direction].what, what))
         close_lane(direction);
     if (!lanes[direction].lane) {
         gpu_lane *lane;
         check_gpu_call(gpu_lane_open(&lane, 0, what, shape->capacity, shape->batch_count));
         lanes[direction].lane = lane;
         lanes[direction].shape = shape;
-        lanes[direction].params = what->params;
+        lanes[direction].what = *what;
     }
     return lanes[direction].lane;
 }
@@ -133,22 +141,34 @@ static batch *empty_batch(const run_shape *shape, size_t index) {
     }
     CHECK(work->plain && work->packed);
     work->block_count = 0;
+    work->unchecked = work->cpu_only = false;
     return work;
 }
 
-static void load_plain(batch *work, const run_shape *shape, const test_block *blocks,
-                       size_t count) {
+static void load_plain(batch *work, const run_shape *shape, size_t block_size,
+                       const test_block *blocks, size_t count) {
     size_t size = 0;
-    for (size_t i = 0; i < count && size < shape->capacity && size % shape->block_size == 0; i++) {
+    for (size_t i = 0; i < count && size + block_size <= shape->capacity && size % block_size == 0;
+         i++) {
         memcpy(work->plain + size, blocks[i].plain, blocks[i].plain_size);
         size += blocks[i].plain_size;
     }
-    batch_cut(work, size, shape->block_size);
+    batch_cut(work, size, block_size);
+}
+
+static bool is_cpu_only(const test_block *item) {
+    return item->codec == CODEC_DEFLATE ||
+           (item->codec == CODEC_RAW_SNAPPY && item->plain_size > SNAPPY_PIECE);
 }
 
 static void load_packed(batch *work, const run_shape *shape, const test_block *blocks,
                         size_t count) {
+    work->unchecked = blocks[0].crc == NO_CRC;
+    work->cpu_only = is_cpu_only(&blocks[0]);
     for (size_t i = 0; i < MIN(count, BATCH_MAX_BLOCKS); i++) {
+        if ((blocks[i].crc == NO_CRC) != work->unchecked ||
+            is_cpu_only(&blocks[i]) != work->cpu_only)
+            break;
         size_t plain_at = batch_plain_size(work), packed_at = batch_packed_size(work) + BLOCK_GAP;
         if (plain_at + blocks[i].plain_size > shape->capacity ||
             packed_at + blocks[i].packed_size > shape->capacity + (i + 1) * BLOCK_GAP)
@@ -171,18 +191,19 @@ static const uint8_t *keep(const uint8_t *bytes, size_t size) {
     return memcpy(test_alloc(size), bytes, size);
 }
 
-static void unload_packed(const batch *work, test_block *blocks) {
+static void unload_packed(const batch *work, block_layout layout, test_block *blocks) {
     size_t end = 0;
     for (size_t i = 0; i < work->block_count; i++) {
         const block *coded = &work->blocks[i];
         CHECK_EQUAL(coded->result, STATUS_OK);
         CHECK_EQUAL(coded->plain_size, blocks[i].plain_size);
-        CHECK_EQUAL(coded->packed_at, end + BLOCK_GAP);
-        CHECK(coded->packed_size <= coded->plain_size);
+        CHECK_EQUAL(coded->packed_at, end + BLOCK_GAP - layout.gap_cut);
+        CHECK(coded->packed_size <=
+              coded->plain_size + (layout.never_stored ? BLOCK_GROWTH_MAX : 0));
         end = coded->packed_at + coded->packed_size;
         blocks[i].packed = keep(work->packed + coded->packed_at, coded->packed_size);
         blocks[i].packed_size = coded->packed_size;
-        blocks[i].crc = coded->crc;
+        blocks[i].crc = layout.unchecked ? NO_CRC : coded->crc;
         blocks[i].codec = coded->codec;
         blocks[i].result = coded->result;
     }
@@ -197,9 +218,24 @@ static void unload_plain(const batch *work, test_block *blocks) {
     }
 }
 
+static void run_on_gpu(const task *what, const run_shape *shape, batch *const *batches,
+                       size_t count) {
+    batch *taken[MAX_BATCHES];
+    size_t taken_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (batches[i]->cpu_only)
+            run_on_cpu(cpu_best_tier(), what, &batches[i], 1);
+        else
+            taken[taken_count++] = batches[i];
+    }
+    if (taken_count > 0)
+        check_gpu_call(gpu_lane_run(lane_for(what, shape), taken, taken_count, &(gpu_times){0}));
+}
+
 static test_block *run_all(const engine *on, task what, const test_block *blocks, size_t count) {
     const run_shape *shape = shape_for(blocks, count);
-    what.block_size = shape->block_size;
+    if (!what.block_size)
+        what.block_size = shape->block_size;
     test_block *results =
         memcpy(test_alloc(count * sizeof *blocks), blocks, count * sizeof *blocks);
     for (size_t done = 0; done < count;) {
@@ -209,17 +245,22 @@ static test_block *run_all(const engine *on, task what, const test_block *blocks
         size_t batch_count = 0;
         for (size_t next = done; next < count && batch_count < shape->batch_count; batch_count++) {
             batch *work = batches[batch_count] = empty_batch(shape, batch_count);
-            (what.decode ? load_packed : load_plain)(work, shape, blocks + next, count - next);
+            if (what.decode)
+                load_packed(work, shape, blocks + next, count - next);
+            else
+                load_plain(work, shape, what.block_size, blocks + next, count - next);
             CHECK(work->block_count > 0);
             next += work->block_count;
         }
         if (on->is_gpu)
-            check_gpu_call(
-                gpu_lane_run(lane_for(&what, shape), batches, batch_count, &(gpu_times){0}));
+            run_on_gpu(&what, shape, batches, batch_count);
         else
             run_on_cpu(on->tier, &what, batches, batch_count);
         for (size_t i = 0; i < batch_count; i++) {
-            (what.decode ? unload_plain : unload_packed)(batches[i], results + done);
+            if (what.decode)
+                unload_plain(batches[i], results + done);
+            else
+                unload_packed(batches[i], what.layout, results + done);
             done += batches[i]->block_count;
         }
     }
@@ -229,6 +270,11 @@ static test_block *run_all(const engine *on, task what, const test_block *blocks
 test_block *engine_encode(const engine *on, encode_params params, const test_block *blocks,
                           size_t count) {
     return run_all(on, (task){.params = params}, blocks, count);
+}
+
+test_block *engine_encode_task(const engine *on, task what, const test_block *blocks,
+                               size_t count) {
+    return run_all(on, what, blocks, count);
 }
 
 test_block *engine_decode(const engine *on, const test_block *blocks, size_t count) {

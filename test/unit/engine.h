@@ -1,7 +1,7 @@
 // Encodes and decodes lists of blocks on the CPU at a given tier, or on the GPU.
 #pragma once
 
-#include "codecs/codec.h"
+#include "codecs/batch.h"
 #include "test/unit/harness.h"
 #include "util/cpu.h"
 
@@ -34,7 +34,7 @@ typedef struct {
     const char *label; // for messages
     const uint8_t *plain, *packed;
     size_t plain_size, packed_size;
-    uint32_t crc;
+    uint32_t crc; // or NO_CRC
     codec_id codec;
     status result;
 } test_block;
@@ -43,13 +43,17 @@ enum {
     // Lists with no larger block are cheap to run. Blocks of just this size share a batch when they
     // are encoded; any block may when it is decoded.
     ENGINE_BLOCK_SIZE = 256 << 10,
+    NO_CRC = 0x0BADC0DE, // the block's format has no checksums
 };
 
 // Each returns a copy of the list, from test_alloc(), with the other side filled in. Decoding does
-// not look at `plain`.
+// not look at `plain`, and leaves to the CPU what is for the CPU only.
 test_block *engine_encode(const engine *on, encode_params params, const test_block *blocks,
                           size_t count);
 test_block *engine_decode(const engine *on, const test_block *blocks, size_t count);
+
+// Encodes as for another tool's format. Blocks of just the task's `block_size` share a batch.
+test_block *engine_encode_task(const engine *on, task what, const test_block *blocks, size_t count);
 
 // Checks that each block decodes with the status in its `result` and, if that is STATUS_OK, to its
 // `plain`.
