@@ -2,6 +2,7 @@
 #include "cuda/codec.cuh"
 
 #include "cuda/bitpack/bitpack.cuh"
+#include "cuda/deflate/deflate.cuh"
 #include "cuda/filters/filters.cuh"
 #include "cuda/lzss/lzss.cuh"
 #include "cuda/pack.cuh"
@@ -11,7 +12,7 @@ static size_t no_scratch(RunLimits) {
     return 0;
 }
 
-const GpuCodec gpu_codecs[CODEC_COUNT] = {
+const GpuCodec gpu_codecs[CODEC_TABLE_SIZE] = {
     {nullptr, nullptr, nullptr, no_scratch, unpack_stored},
     {snappy_gpu_pieces, snappy_gpu_encode_scratch, snappy_gpu_encode, no_scratch,
      snappy_gpu_decode},
@@ -23,4 +24,7 @@ const GpuCodec gpu_codecs[CODEC_COUNT] = {
      pafl_gpu_decode},
     {filters_gpu_pieces, filters_gpu_encode_scratch, filters_gpu_encode, filters_gpu_decode_scratch,
      filters_gpu_decode},
+    {snappy_gpu_pieces, snappy_gpu_encode_scratch, snappy_gpu_encode, no_scratch,
+     snappy_gpu_decode},
+    {deflate_gpu_pieces, deflate_gpu_encode_scratch, deflate_gpu_encode, no_scratch, nullptr},
 };

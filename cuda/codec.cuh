@@ -5,7 +5,8 @@
 
 #include "codecs/batch.h"
 
-// Both buffers are aligned to 16 bytes and followed by CODEC_READ_SLACK readable ones.
+// Both buffers are followed by CODEC_READ_SLACK readable bytes. They are aligned to 16, but for the
+// payload of a raw Snappy or stored block.
 struct DeviceBlock {
     uint8_t *plain;
     uint8_t *packed; // encoding: the start of the batch's output
@@ -80,4 +81,4 @@ struct GpuCodec {
 };
 
 // Indexed by codec_id.
-extern const GpuCodec gpu_codecs[CODEC_COUNT];
+extern const GpuCodec gpu_codecs[CODEC_TABLE_SIZE];

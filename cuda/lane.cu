@@ -1,9 +1,10 @@
 // The GPU engine: copies batches in, runs their kernels, and copies the results out.
+#include <algorithm>
 #include <cstdlib>
 
 #include "codecs/filters/choice.h"
+#include "cuda/checksum.cuh"
 #include "cuda/copier.cuh"
-#include "cuda/crc32c.cuh"
 #include "cuda/failure.cuh"
 #include "cuda/gpu.h"
 #include "cuda/pack.cuh"
@@ -65,7 +66,7 @@ Buffers lay_out(Arena &arena, const task &what, size_t capacity, size_t batch_co
         arena.take<DeviceBlock>(limits.blocks),
         arena.take<Piece>(limits.blocks * pieces),
         arena.take<uint8_t>(limits.plain_extent),
-        arena.take<uint8_t>(limits.plain_extent + batch_count * BATCH_SLACK),
+        arena.take<uint8_t>(limits.plain_extent + batch_count * (BATCH_SLACK + ALIGNMENT)),
         arena.take<uint8_t>(scratch_size(what, limits)),
         limits.blocks,
         counter,
@@ -88,6 +89,21 @@ namespace {
 
 bool arrives_packed(const gpu_lane &lane, const batch *work) {
     return lane.what.decode && !work->is_plain;
+}
+
+// Small payloads are many, so those whose decoders take any alignment cross the bus in one copy.
+bool travels_whole(const gpu_lane &lane, const batch *work) {
+    return arrives_packed(lane, work) &&
+           std::all_of(work->blocks, work->blocks + work->block_count, [](const block &item) {
+               return item.codec == CODEC_RAW_SNAPPY || item.codec == CODEC_STORED;
+           });
+}
+
+// The device memory that a batch's packed bytes take, if its payloads are not placed one by one.
+size_t packed_room(const gpu_lane &lane, const batch *work) {
+    return ROUND_UP(lane.what.decode ? batch_packed_size(work)
+                                     : batch_plain_size(work) + BATCH_SLACK,
+                    ALIGNMENT);
 }
 
 cudaError_t open_lane(gpu_lane &lane, size_t capacity, size_t batch_count) {
@@ -113,19 +129,27 @@ Blocks describe(const gpu_lane &lane, Run run) {
     uint8_t *packed = lane.buffers.packed;
     for (const batch *work : run) {
         uint32_t first = blocks.count;
+        bool whole = travels_whole(lane, work), one_by_one = lane.what.decode && !whole;
         for (uint32_t i = 0; i < work->block_count; i++) {
             const block &item = work->blocks[i];
             codec_id codec = lane.what.decode ? item.codec : lane.what.params.codec;
-            lane.host_blocks[blocks.count++] = {plain, packed,   item.plain_size, item.packed_size,
-                                                0,     first,    item.crc,        0,
-                                                codec, STATUS_OK};
+            lane.host_blocks[blocks.count++] = {plain,
+                                                whole ? packed + item.packed_at : packed,
+                                                item.plain_size,
+                                                item.packed_size,
+                                                0,
+                                                first,
+                                                item.crc,
+                                                0,
+                                                codec,
+                                                STATUS_OK};
             blocks.largest = MAX(blocks.largest, item.plain_size);
             plain += ROUND_UP(item.plain_size, ALIGNMENT);
-            if (lane.what.decode)
+            if (one_by_one)
                 packed += ROUND_UP(item.packed_size, ALIGNMENT);
         }
-        if (!lane.what.decode)
-            packed += ROUND_UP(batch_plain_size(work) + work->block_count * BLOCK_GAP, ALIGNMENT);
+        if (!one_by_one)
+            packed += packed_room(lane, work);
     }
     blocks.plain_extent = static_cast<size_t>(plain - lane.buffers.plain);
     return blocks;
@@ -135,12 +159,16 @@ cudaError_t copy_in(const gpu_lane &lane, Run run, Blocks blocks) {
     Copier copier(cudaMemcpyHostToDevice, lane.stream);
     const DeviceBlock *there = lane.host_blocks;
     for (const batch *work : run) {
+        bool whole = travels_whole(lane, work);
+        if (whole && work->block_count > 0)
+            copier.add(there->packed - work->blocks[0].packed_at, work->packed,
+                       batch_packed_size(work));
         for (const block *here = work->blocks; here < work->blocks + work->block_count;
              here++, there++) {
-            if (arrives_packed(lane, work))
-                copier.add(there->packed, work->packed + here->packed_at, here->packed_size);
-            else
+            if (!arrives_packed(lane, work))
                 copier.add(there->plain, work->plain + here->plain_at, here->plain_size);
+            else if (!whole)
+                copier.add(there->packed, work->packed + here->packed_at, here->packed_size);
         }
         CUDA_TRY(copier.finish());
     }
@@ -151,10 +179,10 @@ cudaError_t copy_in(const gpu_lane &lane, Run run, Blocks blocks) {
 }
 
 void launch_decoders(const gpu_lane &lane, Blocks blocks) {
-    bool present[CODEC_COUNT] = {};
+    bool present[CODEC_TABLE_SIZE] = {};
     for (uint32_t i = 0; i < blocks.count; i++)
         present[lane.host_blocks[i].codec] = true;
-    for (size_t id = 0; id < CODEC_COUNT; id++)
+    for (size_t id = 0; id < CODEC_TABLE_SIZE; id++)
         if (present[id])
             gpu_codecs[id].decode(blocks, lane.buffers.scratch, lane.stream);
 }
@@ -163,7 +191,18 @@ void launch_encoder(const gpu_lane &lane, Blocks blocks) {
     const GpuCodec &chosen = encoder_of(lane.what);
     const Buffers &buffers = lane.buffers;
     chosen.encode(blocks, lane.what.params, buffers.pieces, buffers.scratch, lane.stream);
-    pack_blocks(blocks, buffers.pieces, chosen.pieces_per_block(blocks.largest), lane.stream);
+    pack_blocks(blocks, buffers.pieces, chosen.pieces_per_block(blocks.largest), lane.what.layout,
+                lane.stream);
+}
+
+void launch_checksums(const gpu_lane &lane, Run run, Blocks blocks) {
+    const task &what = lane.what;
+    if (what.decode ? (*run.first)->unchecked : what.layout.unchecked)
+        return;
+    if (!what.decode && what.params.codec == CODEC_DEFLATE)
+        crc32_blocks(blocks, lane.stream);
+    else
+        crc32c_blocks(blocks, what.decode, lane.stream);
 }
 
 // Only the host can tell the size of the copy out, so it waits for the blocks' results first.
@@ -173,7 +212,7 @@ cudaError_t compute(const gpu_lane &lane, Run run, Blocks blocks) {
         (lane.what.decode ? launch_decoders : launch_encoder)(lane, blocks);
     CUDA_TRY(cudaEventRecord(lane.marks[CODED], lane.stream));
     if (is_coded)
-        checksum_blocks(blocks, lane.what.decode, lane.stream);
+        launch_checksums(lane, run, blocks);
     CUDA_TRY(cudaEventRecord(lane.marks[CHECKED], lane.stream));
     if (lane.what.keywords)
         lane.buffers.counter.count(blocks, lane.stream);
@@ -248,11 +287,13 @@ cudaError_t run_lane(const gpu_lane &lane, Run run, gpu_times *times) {
     return add_time(lane, COPYING_OUT, COPIED_OUT, &times->copy_out);
 }
 
-// Plain batches and packed ones need different kernels, so each stretch of one kind is a run.
+// Plain, checked and unchecked batches need different kernels, so each stretch of one kind is a
+// run.
 cudaError_t run_stretches(const gpu_lane &lane, batch *const *batches, size_t count,
                           gpu_times *times) {
     for (size_t first = 0, end = 0; first < count; first = end) {
-        while (end < count && batches[end]->is_plain == batches[first]->is_plain)
+        while (end < count && batches[end]->is_plain == batches[first]->is_plain &&
+               batches[end]->unchecked == batches[first]->unchecked)
             end++;
         CUDA_TRY(run_lane(lane, {batches + first, batches + end}, times));
     }

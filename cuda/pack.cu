@@ -9,7 +9,8 @@ constexpr uint32_t COPY_THREADS = 256;
 constexpr uint32_t STORED_SHARE = 64 << 10;
 
 // A warp for each block, since even a large one has only hundreds of pieces.
-__global__ void place_pieces(Blocks blocks, Piece *pieces, uint32_t pieces_per_block) {
+__global__ void place_pieces(Blocks blocks, Piece *pieces, uint32_t pieces_per_block,
+                             bool never_stored) {
     DeviceBlock &item = blocks.items[blockIdx.x];
     pieces += size_t{blockIdx.x} * pieces_per_block;
     WarpCursor payload = {0};
@@ -21,20 +22,20 @@ __global__ void place_pieces(Blocks blocks, Piece *pieces, uint32_t pieces_per_b
     }
     if (lane_id() != 0)
         return;
-    if (payload.position >= item.plain_size)
+    if (payload.position >= item.plain_size && !never_stored)
         item.codec = CODEC_STORED;
     item.packed_size = item.codec == CODEC_STORED ? item.plain_size : payload.position;
 }
 
 // A warp for each block adds up those before it in its batch.
-__global__ void place_blocks(Blocks blocks) {
+__global__ void place_blocks(Blocks blocks, uint32_t gap) {
     DeviceBlock &item = blocks.items[blockIdx.x];
     uint32_t before = 0;
     for (uint32_t i = item.first_in_batch + lane_id(); i < blockIdx.x; i += WARP)
-        before += BLOCK_GAP + blocks.items[i].packed_size;
+        before += gap + blocks.items[i].packed_size;
     before = warp_sum(before);
     if (lane_id() == 0)
-        item.packed_at = before + BLOCK_GAP;
+        item.packed_at = before + gap;
 }
 
 DEVICE_INLINE void copy_share(uint8_t *to, const uint8_t *from, uint32_t size, uint32_t share,
@@ -72,9 +73,11 @@ __global__ void copy_stored(Blocks blocks, uint32_t shares) {
 
 } // namespace
 
-void pack_blocks(Blocks blocks, Piece *pieces, uint32_t pieces_per_block, cudaStream_t stream) {
-    place_pieces<<<blocks.count, WARP, 0, stream>>>(blocks, pieces, pieces_per_block);
-    place_blocks<<<blocks.count, WARP, 0, stream>>>(blocks);
+void pack_blocks(Blocks blocks, Piece *pieces, uint32_t pieces_per_block, block_layout layout,
+                 cudaStream_t stream) {
+    place_pieces<<<blocks.count, WARP, 0, stream>>>(blocks, pieces, pieces_per_block,
+                                                    layout.never_stored);
+    place_blocks<<<blocks.count, WARP, 0, stream>>>(blocks, BLOCK_GAP - layout.gap_cut);
     gather_pieces<<<blocks.count * pieces_per_block, COPY_THREADS, 0, stream>>>(blocks, pieces,
                                                                                 pieces_per_block);
 }

@@ -83,7 +83,7 @@ ALWAYS_INLINE void fill_lookup(lookup *table, const uint8_t *lengths) {
         memcpy(table->lengths + half, table->lengths, half);
         memcpy(table->symbols + half, table->symbols, half);
         for (size_t i = 0; i < counts[length]; i++) {
-            uint32_t index = huffman_reverse(code++, length);
+            uint32_t index = prefix_reverse(code++, length);
             table->lengths[index] = (uint8_t)length;
             table->symbols[index] = by_length[length][i];
         }

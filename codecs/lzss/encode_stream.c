@@ -28,7 +28,7 @@ static uint32_t count_symbols(const uint8_t *symbols, uint32_t count, uint32_t *
         tallies[0][symbol] += tallies[1][symbol] + tallies[2][symbol] + tallies[3][symbol];
     uint32_t used = 0;
     for (uint32_t symbol = 0; symbol < HUFFMAN_SYMBOLS; symbol++) {
-        keys[used] = huffman_key(tallies[0][symbol], symbol);
+        keys[used] = prefix_key(tallies[0][symbol], symbol);
         used += tallies[0][symbol] > 0;
     }
     return used;
@@ -183,8 +183,8 @@ uint32_t lzss_pack_stream(const uint8_t *symbols, uint32_t count, uint8_t *packe
         return used;
     }
     // The keys are in the order of their symbols already, and a count has two bytes.
-    sort_by_byte(keys, used, 8, spare);
-    sort_by_byte(spare, used, 16, keys);
+    sort_by_byte(keys, used, PREFIX_SYMBOL_BITS, spare);
+    sort_by_byte(spare, used, PREFIX_SYMBOL_BITS + 8, keys);
     code_book book = {0};
     uint32_t bits = huffman_choose_lengths(keys, used, spare, book.lengths);
     uint32_t table_size = huffman_write_table(book.lengths, packed);

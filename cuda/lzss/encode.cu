@@ -8,26 +8,18 @@ namespace lzss {
 namespace {
 
 constexpr uint32_t THREADS = 128;
+constexpr uint32_t CHUNK = 56 << 10;
 
 __host__ __device__ size_t directory_size(size_t sections) {
     return LZSS_COUNT_SIZE + sections * LZSS_ENTRY_SIZE;
 }
 
 Encoding lay_out(Arena &arena, size_t block_count, size_t block_size, int level) {
-    Encoding job = {};
-    job.level = lzss_level_of(level);
-    job.segments = static_cast<uint32_t>(DIVIDE_UP(block_size, SEGMENT));
-    job.chunks = job.level.depth ? static_cast<uint32_t>(DIVIDE_UP(block_size, CHUNK)) : 0;
-    size_t positions = size_t{job.segments} * SEGMENT;
-    job.work_stride = MAX(positions, size_t{job.chunks} * ROWS);
+    Target target = {CODEC_LZSS, lzss_level_of(level), LZSS_ROW_BITS, CHUNK};
+    Encoding job = lay_out_search(arena, target, block_count, block_size);
     job.noise_scratch = arena.take<uint8_t>(lzss_gpu_noise_scratch(block_count));
-    job.states = arena.take<BlockState>(block_count);
-    job.segment_list = arena.take<Segment>(block_count * job.segments);
     job.section_list = arena.take<Section>(block_count * job.segments);
     job.directories = arena.take<uint8_t>(block_count * directory_size(job.segments));
-    job.lookup = arena.take<uint32_t>(block_count * positions);
-    job.rows = arena.take<uint32_t>(job.level.depth ? block_count * positions : 0);
-    job.work = arena.take<uint32_t>(block_count * job.work_stride);
     return job;
 }
 

@@ -1,6 +1,7 @@
 // Builds each stream's Huffman code, and packs its symbols.
 #include "codecs/lzss/huffman.h"
 #include "cuda/lzss/encoder.cuh"
+#include "cuda/prefix_code.cuh"
 
 namespace lzss {
 namespace {
@@ -22,8 +23,7 @@ DEVICE_INLINE void for_each_byte(uint4 vector, uint32_t from, uint32_t to, Visit
             visit(words[i / 4] >> i % 4 * 8 & 0xFF, i);
 }
 
-// Leaves the keys of the used symbols, and returns how many there are.
-DEVICE_INLINE uint32_t count_symbols(const uint4 *symbols, uint32_t count, Workspace &space) {
+DEVICE_INLINE void count_symbols(const uint4 *symbols, uint32_t count, Workspace &space) {
     for (uint32_t i = lane_id(); i < HUFFMAN_SYMBOLS; i += WARP)
         space.frequencies[i] = space.lengths[i] = 0;
     __syncwarp();
@@ -31,26 +31,6 @@ DEVICE_INLINE uint32_t count_symbols(const uint4 *symbols, uint32_t count, Works
     for (uint32_t at = 16 * lane_id(); at < count; at += 16 * WARP)
         for_each_byte(symbols[at / 16], 0, count - at,
                       [&](uint32_t symbol, uint32_t) { atomicAdd(&space.frequencies[symbol], 1); });
-    __syncwarp();
-    WarpCursor used = {0};
-    for (uint32_t symbol = lane_id(); symbol < HUFFMAN_SYMBOLS; symbol += WARP) {
-        uint32_t frequency = space.frequencies[symbol];
-        uint32_t at = used.take_one_if(frequency > 0);
-        if (frequency > 0)
-            space.keys[at] = huffman_key(frequency, symbol);
-    }
-    __syncwarp();
-    return used.position;
-}
-
-// With so few keys, counting the smaller ones beats a real sort.
-DEVICE_INLINE void sort_keys(Workspace &space, uint32_t used) {
-    for (uint32_t i = lane_id(); i < used; i += WARP) {
-        uint32_t key = space.keys[i], smaller = 0;
-        for (uint32_t j = 0; j < used; j++)
-            smaller += space.keys[j] < key;
-        space.sorted[smaller] = key;
-    }
     __syncwarp();
 }
 
@@ -155,10 +135,10 @@ __global__ void __launch_bounds__(LZSS_STREAMS *WARP) encode_streams(Encoding jo
     Section &section = job.sections_of(block)[number];
     const uint4 *symbols = reinterpret_cast<const uint4 *>(job.symbols(block, section, stream));
     uint32_t count = section.entry.counts[stream];
-    uint32_t used = count_symbols(symbols, count, space);
+    count_symbols(symbols, count, space);
+    uint32_t used = sort_used_symbols(space.frequencies, HUFFMAN_SYMBOLS, space.keys, space.sorted);
     uint32_t size = used;
     if (used > 1) {
-        sort_keys(space, used);
         uint32_t table_size = build_code(space, used, count);
         size = table_size ? pack_parts(symbols, count, space, table_size,
                                        job.coded(block, section, stream))

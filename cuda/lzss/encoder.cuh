@@ -9,14 +9,13 @@
 namespace lzss {
 
 constexpr uint32_t SEGMENT = LZSS_SEGMENT;
-constexpr uint32_t ROWS = 1 << LZSS_ROW_BITS;
-constexpr uint32_t CHUNK = 56 << 10; // positions that are counted together; a count fits 16 bits
 constexpr uint32_t PIECES_PER_SECTION = LZSS_STREAMS + 1;
 
 // Starts as zeros.
 struct BlockState {
     uint32_t rows_taken;
     uint32_t section_count;
+    uint32_t prefix_cut; // so many bytes fewer than LZSS_ROW_PREFIX are hashed
 };
 
 struct Segment {
@@ -29,10 +28,29 @@ struct Section {
     lzss_entry entry;
 };
 
-// Every array has the same room for each block, enough for the largest.
-struct Encoding {
-    Blocks blocks;
+// The format that the matches are for.
+struct Target {
+    codec_id codec;
     lzss_level level;
+    uint32_t row_bits;
+    uint32_t chunk_size; // positions that are counted together; a count must fit 16 bits
+};
+
+// How the positions of one block are sorted into rows.
+struct RowHash {
+    uint32_t prefix, row_bits;
+
+    DEVICE_INLINE uint32_t operator()(uint64_t bytes) const {
+        return lzss_row_hash(bytes & ~uint64_t{0} >> (64 - 8 * prefix));
+    }
+    DEVICE_INLINE uint32_t row(uint32_t hash) const {
+        return hash >> (32 - row_bits);
+    }
+};
+
+// Every array has the same room for each block, enough for the largest.
+struct Encoding : Target {
+    Blocks blocks;
     uint32_t segments; // for each block
     uint32_t chunks;
 
@@ -50,7 +68,13 @@ struct Encoding {
     size_t work_stride;
 
     DEVICE_INLINE bool is_searched(uint32_t block) const {
-        return blocks.items[block].codec == CODEC_LZSS;
+        return blocks.items[block].codec == codec;
+    }
+    __host__ DEVICE_INLINE uint32_t row_count() const {
+        return 1U << row_bits;
+    }
+    DEVICE_INLINE RowHash row_hash(uint32_t block) const {
+        return {LZSS_ROW_PREFIX - states[block].prefix_cut, row_bits};
     }
     DEVICE_INLINE uint32_t plain_size(uint32_t block) const {
         return blocks.items[block].plain_size;
@@ -65,7 +89,7 @@ struct Encoding {
         return rows + size_t{block} * segments * SEGMENT;
     }
     DEVICE_INLINE uint32_t *row_starts(uint32_t block, uint32_t chunk) const {
-        return work + block * work_stride + chunk * ROWS;
+        return work + block * work_stride + chunk * row_count();
     }
     DEVICE_INLINE uint2 *matches(uint32_t block, uint32_t segment) const {
         return reinterpret_cast<uint2 *>(work + block * work_stride + segment * SEGMENT);
@@ -106,7 +130,9 @@ DEVICE_INLINE Match unpack_match(uint2 packed, uint32_t segment) {
             packed.y};
 }
 
-// In order.
+// In order. The first three find matches, and serve DEFLATE too. `states` must be set after the
+// first.
+Encoding lay_out_search(Arena &arena, const Target &target, size_t block_count, size_t block_size);
 void index_positions(const Encoding &job, cudaStream_t stream);
 void parse_segments(const Encoding &job, cudaStream_t stream);
 void make_symbols(const Encoding &job, cudaStream_t stream);

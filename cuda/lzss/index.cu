@@ -14,7 +14,7 @@ constexpr uint32_t STEPS = 16; // positions for each lane in a burst
 constexpr uint32_t BURST = STEPS * WARP;
 constexpr uint32_t THREADS = 512;
 constexpr uint32_t NONE = ~0U;
-static_assert(CHUNK % BURST == 0 && LZSS_REGION % BURST == 0 && LZSS_TABLE_LAG == WARP, "");
+static_assert(LZSS_REGION % BURST == 0 && LZSS_TABLE_LAG == WARP, "");
 
 extern __shared__ uint32_t table[];
 
@@ -113,21 +113,22 @@ DEVICE_INLINE uint32_t rank_in_order(uint32_t row, uint32_t before, uint32_t aft
 // A thread block for each chunk, or for each part of its rows if the counts of all do not fit in
 // shared memory. Leaves each row's count, and each position's rank within its chunk and row.
 __global__ void __launch_bounds__(RING_THREADS, 1) count_rows(Encoding job, uint32_t parts) {
-    uint32_t unit = blockIdx.x / parts, part_rows = ROWS / parts;
+    uint32_t unit = blockIdx.x / parts, part_rows = job.row_count() / parts;
     uint32_t first_row = blockIdx.x % parts * part_rows;
     uint32_t block = unit / job.chunks, chunk = unit % job.chunks;
-    uint32_t end = min((chunk + 1) * CHUNK, lzss_search_end(job.plain_size(block)));
-    if (!job.is_searched(block) || chunk * CHUNK >= end)
+    uint32_t end = min((chunk + 1) * job.chunk_size, lzss_search_end(job.plain_size(block)));
+    if (!job.is_searched(block) || chunk * job.chunk_size >= end)
         return;
     uint32_t *lookup = job.lookup_of(block);
+    RowHash hash = job.row_hash(block);
     clear_table(part_rows / 2);
     struct Counted {
         uint32_t row, pair, increment, before, after;
     };
     pass_table_round(
-        job.plain(block), chunk * CHUNK, end,
+        job.plain(block), chunk * job.chunk_size, end,
         [=](uint64_t bytes, bool real) {
-            uint32_t row = lzss_row(lzss_row_hash(bytes)) - first_row;
+            uint32_t row = hash.row(hash(bytes)) - first_row;
             bool mine = real && row < part_rows;
             return Counted{mine ? row : NONE, (row & (part_rows - 1)) / 2,
                            uint32_t{mine} << row % 2 * 16, 0, 0};
@@ -153,16 +154,16 @@ __global__ void __launch_bounds__(RING_THREADS, 1) count_rows(Encoding job, uint
 // A thread for each row turns its counts into starts. Rows may lie in any order, so each warp takes
 // room for its own, and no scan across the block is needed.
 __global__ void place_rows(Encoding job) {
-    uint32_t block = blockIdx.x / (ROWS / THREADS);
-    uint32_t row = blockIdx.x % (ROWS / THREADS) * THREADS + threadIdx.x;
+    uint32_t rows = job.row_count(), block = blockIdx.x / (rows / THREADS);
+    uint32_t row = blockIdx.x % (rows / THREADS) * THREADS + threadIdx.x;
     if (!job.is_searched(block))
         return;
-    uint32_t chunks = DIVIDE_UP(lzss_search_end(job.plain_size(block)), CHUNK);
+    uint32_t chunks = DIVIDE_UP(lzss_search_end(job.plain_size(block)), job.chunk_size);
     uint32_t *column = job.row_starts(block, 0) + row;
     uint32_t total = 0;
 #pragma unroll 8
     for (uint32_t chunk = 0; chunk < chunks; chunk++)
-        total += column[chunk * ROWS];
+        total += column[chunk * rows];
     WarpCursor room = {0};
     uint32_t start = room.take(total);
     start += from_lane(lane_id() ? 0 : atomicAdd(&job.states[block].rows_taken, room.position), 0);
@@ -172,11 +173,11 @@ __global__ void place_rows(Encoding job) {
         uint32_t counts[GROUP];
 #pragma unroll
         for (uint32_t i = 0; i < GROUP; i++)
-            counts[i] = column[min(first + i, chunks - 1) * ROWS];
+            counts[i] = column[min(first + i, chunks - 1) * rows];
 #pragma unroll
         for (uint32_t i = 0; i < GROUP; i++) {
             if (first + i < chunks)
-                column[(first + i) * ROWS] = start;
+                column[(first + i) * rows] = start;
             start += counts[i];
         }
     }
@@ -193,13 +194,14 @@ __global__ void fill_rows(Encoding job, uint32_t tiles) {
     if (!job.is_searched(block) || tile >= end)
         return;
     uint32_t *lookup = job.lookup_of(block);
-    const uint32_t *starts = job.row_starts(block, tile / CHUNK);
+    const uint32_t *starts = job.row_starts(block, tile / job.chunk_size);
+    RowHash hash = job.row_hash(block);
     uint32_t hashes[FILL_BURST], places[FILL_BURST];
 #pragma unroll
     for (uint32_t step = 0; step < FILL_BURST; step++) {
         uint32_t at = min(tile + step * THREADS + threadIdx.x, end - 1);
-        hashes[step] = lzss_row_hash(Words(job.plain(block), at).first_eight());
-        places[step] = __ldcs(lookup + at) + starts[lzss_row(hashes[step])];
+        hashes[step] = hash(Words(job.plain(block), at).first_eight());
+        places[step] = __ldcs(lookup + at) + starts[hash.row(hashes[step])];
     }
 #pragma unroll
     for (uint32_t step = 0; step < FILL_BURST; step++) {
@@ -227,6 +229,22 @@ void launch_with_table(void (*kernel)(Encoding, uint32_t), uint32_t grid, size_t
 
 } // namespace
 
+// A chunk is a whole number of tiles, and so of bursts.
+Encoding lay_out_search(Arena &arena, const Target &target, size_t block_count, size_t block_size) {
+    Encoding job = {};
+    static_cast<Target &>(job) = target;
+    job.segments = static_cast<uint32_t>(DIVIDE_UP(block_size, SEGMENT));
+    job.chunks = job.level.depth ? static_cast<uint32_t>(DIVIDE_UP(block_size, job.chunk_size)) : 0;
+    size_t positions = size_t{job.segments} * SEGMENT;
+    job.work_stride = MAX(positions, size_t{job.chunks} * job.row_count());
+    job.states = arena.take<BlockState>(block_count);
+    job.segment_list = arena.take<Segment>(block_count * job.segments);
+    job.lookup = arena.take<uint32_t>(block_count * positions);
+    job.rows = arena.take<uint32_t>(job.level.depth ? block_count * positions : 0);
+    job.work = arena.take<uint32_t>(block_count * job.work_stride);
+    return job;
+}
+
 void index_positions(const Encoding &job, cudaStream_t stream) {
     uint32_t count = job.blocks.count;
     if (job.level.depth == 0) {
@@ -235,12 +253,12 @@ void index_positions(const Encoding &job, cudaStream_t stream) {
                           regions, stream);
         return;
     }
-    size_t all_counts = ROWS * sizeof(uint16_t);
+    size_t all_counts = job.row_count() * sizeof(uint16_t);
     uint32_t parts = shared_memory_limit() >= all_counts ? 1 : 2;
     uint32_t tiles = DIVIDE_UP(job.blocks.largest, FILL_TILE);
     launch_with_table(count_rows, count * job.chunks * parts, all_counts / parts, job, parts,
                       stream);
-    place_rows<<<count *(ROWS / THREADS), THREADS, 0, stream>>>(job);
+    place_rows<<<count *(job.row_count() / THREADS), THREADS, 0, stream>>>(job);
     fill_rows<<<count * tiles, THREADS, 0, stream>>>(job, tiles);
 }
 

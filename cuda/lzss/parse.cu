@@ -1,4 +1,5 @@
 // Chooses the matches of each segment.
+#include "codecs/deflate/search.h"
 #include "cuda/lzss/encoder.cuh"
 
 namespace lzss {
@@ -28,6 +29,31 @@ DEVICE_INLINE uint32_t order_of(uint32_t key) {
 DEVICE_INLINE uint32_t length_of(uint32_t key) {
     return key & 511;
 }
+
+// What a format pays for a match, and how far back it reaches.
+struct LzssCosts {
+    static constexpr bool HAS_WINDOW = false;
+    static constexpr uint32_t WINDOW = BLOCK_SIZE_MAX;
+
+    static DEVICE_INLINE int candidate_gain(uint32_t length, uint32_t offset) {
+        return lzss_candidate_gain(length, offset);
+    }
+    static DEVICE_INLINE int recent_gain(uint32_t length, uint32_t, uint32_t age) {
+        return lzss_recent_gain(length, age);
+    }
+};
+
+struct DeflateCosts {
+    static constexpr bool HAS_WINDOW = true;
+    static constexpr uint32_t WINDOW = DEFLATE_WINDOW;
+
+    static DEVICE_INLINE int candidate_gain(uint32_t length, uint32_t offset) {
+        return deflate_gain(length, offset);
+    }
+    static DEVICE_INLINE int recent_gain(uint32_t length, uint32_t offset, uint32_t) {
+        return deflate_gain(length, max(offset, 1U));
+    }
+};
 
 struct Candidates {
     uint32_t key = 0;                     // the best of this lane's position
@@ -68,7 +94,7 @@ struct Needle {
     }
 };
 
-template <uint32_t lanes> struct Parser {
+template <uint32_t lanes, typename Costs> struct Parser {
     static constexpr uint32_t GROUP = WARP / lanes;
 
     const lzss_level &level;
@@ -76,6 +102,7 @@ template <uint32_t lanes> struct Parser {
     const uint32_t *lookup, *rows;
     uint2 *matches;
     uint32_t first, end, reach;
+    uint32_t prefix_cut;
 
     uint32_t count = 0;
     uint32_t latest = 0, second_latest = 0; // offsets; 0 for none
@@ -94,8 +121,8 @@ template <uint32_t lanes> struct Parser {
     DEVICE_INLINE void try_candidate(const Needle &needle, uint32_t offset, uint32_t order,
                                      Candidates &found) const {
         uint32_t length = needle.length_at(offset);
-        uint32_t key = make_key(lzss_candidate_gain(length, offset), RECENTS + order, length,
-                                level.min_candidate);
+        uint32_t key = make_key(Costs::candidate_gain(length, offset), RECENTS + order, length,
+                                level.min_candidate - prefix_cut);
         found.own_offset = key > found.own_key ? offset : found.own_offset;
         found.own_key = max(found.own_key, key);
     }
@@ -110,8 +137,9 @@ template <uint32_t lanes> struct Parser {
 
     DEVICE_INLINE Candidates search_row(const Needle &needle, uint32_t place) const {
         uint32_t depth = min(level.depth, place), member = lane_id() % lanes;
-        uint32_t mine = lzss_row_entry(
-            lzss_row_hash(uint64_t{needle.head[1]} << 32 | needle.head[0]), needle.at);
+        RowHash hash = {LZSS_ROW_PREFIX - prefix_cut, 0};
+        uint32_t mine =
+            lzss_row_entry(hash(uint64_t{needle.head[1]} << 32 | needle.head[0]), needle.at);
         auto entry_at = [&](uint32_t order) {
             return order < depth ? rows[place - 1 - order] : mine;
         };
@@ -120,7 +148,8 @@ template <uint32_t lanes> struct Parser {
 #pragma unroll 1
         for (uint32_t round = 0; round < level.depth; round += lanes) {
             uint32_t next = entry_at(round + lanes + member), offset = (mine - entry) / 256;
-            bool same_tag = entry < mine && (mine - entry) % 256 == 0;
+            bool in_reach = entry < mine && (!Costs::HAS_WINDOW || offset <= Costs::WINDOW);
+            bool same_tag = in_reach && (mine - entry) % 256 == 0;
             if (same_tag && (round == 0 || needle.may_exceed(length_of(found.key), offset)))
                 try_candidate(needle, offset, round + member, found);
             found.key = found.own_key;
@@ -128,6 +157,9 @@ template <uint32_t lanes> struct Parser {
             for (int distance = 1; distance < static_cast<int>(lanes); distance *= 2)
                 found.key = max(found.key, __shfl_xor_sync(ALL_LANES, found.key, distance));
             entry = next;
+            // A row is in the order of positions, so the rest of it is out of reach too.
+            if (Costs::HAS_WINDOW && !any_lane(in_reach && member == lanes - 1))
+                break;
         }
         return found;
     }
@@ -156,7 +188,7 @@ template <uint32_t lanes> struct Parser {
             length += length + lane_id() / lanes == WARP ? beyond : 0;
         }
         length = offset ? min(length, room_in(window)) : 0;
-        return make_key(lzss_recent_gain(length, age), age, length, level.min_recent);
+        return make_key(Costs::recent_gain(length, offset, age), age, length, level.min_recent);
     }
 
     DEVICE_INLINE uint32_t search_recents(uint32_t window) const {
@@ -249,7 +281,7 @@ template <uint32_t lanes> struct Parser {
 // A warp for each segment, with `lanes` lanes for each position of a group. Like a CPU it searches
 // only where the parse leads, which is a fraction of all positions, and so can afford to follow
 // each candidate far.
-template <uint32_t lanes>
+template <uint32_t lanes, typename Costs>
 __global__ void __launch_bounds__(WARPS *WARP, RESIDENT_BLOCKS)
     parse(const __grid_constant__ Encoding job) {
     uint32_t block = warp_in_grid() / job.segments, segment = warp_in_grid() % job.segments;
@@ -258,14 +290,15 @@ __global__ void __launch_bounds__(WARPS *WARP, RESIDENT_BLOCKS)
     uint32_t size = job.plain_size(block), first = segment * SEGMENT;
     if (first >= size)
         return;
-    Parser<lanes> parser = {job.level,
-                            job.plain(block),
-                            job.lookup_of(block),
-                            job.rows_of(block),
-                            job.matches(block, segment),
-                            first,
-                            min(first + SEGMENT, lzss_search_end(size)),
-                            min(first + SEGMENT + LZSS_OVERLAP, size)};
+    Parser<lanes, Costs> parser = {job.level,
+                                   job.plain(block),
+                                   job.lookup_of(block),
+                                   job.rows_of(block),
+                                   job.matches(block, segment),
+                                   first,
+                                   min(first + SEGMENT, lzss_search_end(size)),
+                                   min(first + SEGMENT + LZSS_OVERLAP, size),
+                                   Costs::HAS_WINDOW ? job.states[block].prefix_cut : 0};
     parser.run();
     if (lane_id() == 0)
         job.segments_of(block)[segment] = {
@@ -275,7 +308,9 @@ __global__ void __launch_bounds__(WARPS *WARP, RESIDENT_BLOCKS)
 } // namespace
 
 void parse_segments(const Encoding &job, cudaStream_t stream) {
-    auto kernel = job.level.depth ? parse<ROW_LANES> : parse<1>;
+    auto kernel = job.codec == CODEC_DEFLATE ? parse<ROW_LANES, DeflateCosts>
+                  : job.level.depth          ? parse<ROW_LANES, LzssCosts>
+                                             : parse<1, LzssCosts>;
     kernel<<<DIVIDE_UP(job.blocks.count * job.segments, WARPS), WARPS * WARP, 0, stream>>>(job);
 }
 

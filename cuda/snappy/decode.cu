@@ -172,13 +172,15 @@ __global__ void __launch_bounds__(WARPS *WARP)
         return;
     DeviceBlock &item = blocks.items[index];
     uint32_t at = number * SNAPPY_PIECE;
-    if (item.codec != CODEC_SNAPPY || at >= item.plain_size)
+    bool raw = item.codec == CODEC_RAW_SNAPPY;
+    if ((item.codec != CODEC_SNAPPY && !raw) || at >= item.plain_size)
         return;
-    uint32_t start, end;
+    uint32_t skew = static_cast<uint32_t>(reinterpret_cast<uintptr_t>(item.packed) % 16);
+    uint32_t start = skew, end = skew + item.packed_size;
     uint32_t plain_size = min(item.plain_size - at, uint32_t{SNAPPY_PIECE});
-    if (!find_piece(item, number, start, end) ||
-        !decode_piece(in_global(item.packed), start, end, in_global(item.plain) + at, plain_size,
-                      steps[warp_in_block()]))
+    if ((!raw && !find_piece(item, number, start, end)) ||
+        !decode_piece(in_global(item.packed - skew), start, end, in_global(item.plain) + at,
+                      plain_size, steps[warp_in_block()]))
         item.result = STATUS_BAD_PAYLOAD;
 }
 

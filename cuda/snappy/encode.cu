@@ -217,8 +217,9 @@ __global__ void __launch_bounds__(WARPS *WARP)
     sizes[unit] = size;
     pieces += size_t{index} * (per_block + 1);
     pieces[number + 1] = {slot, size, 0};
+    uint32_t table_size = item.codec == CODEC_RAW_SNAPPY ? 0 : count * SNAPPY_SIZE_BYTES;
     if (number == 0)
-        pieces[0] = {reinterpret_cast<uint8_t *>(sizes + unit), count * SNAPPY_SIZE_BYTES, 0};
+        pieces[0] = {reinterpret_cast<uint8_t *>(sizes + unit), table_size, 0};
 }
 
 struct Scratch {

@@ -1,8 +1,8 @@
-// CRC-32C at the speed of memory.
+// CRC-32C and CRC-32 at the speed of memory.
 //
 // A CRC is the message times x^32, modulo the polynomial. That is linear, so each word can be
 // multiplied by the power of x that its distance from the end calls for, in any order.
-#include "cuda/crc32c.cuh"
+#include "cuda/checksum.cuh"
 
 #include "cuda/memory.cuh"
 #include "util/crc32c.h"
@@ -18,49 +18,66 @@ constexpr uint32_t DIGIT_BITS = 5; // a digit is a lane's number
 constexpr uint32_t DIGITS = DIVIDE_UP(32, DIGIT_BITS);
 constexpr uint32_t THREADS = 128;
 constexpr uint32_t ONE = 1U << 31;
+constexpr uint32_t CRC32_POLYNOMIAL = 0xEDB88320;
 
-__host__ __device__ constexpr uint32_t times_x(uint32_t value) {
-    return (value >> 1) ^ (value & 1 ? CRC32C_POLYNOMIAL : 0);
-}
+// Arithmetic modulo a polynomial.
+struct Modulus {
+    uint32_t polynomial;
 
-__host__ __device__ constexpr uint32_t multiply(uint32_t a, uint32_t b) {
-    uint32_t product = 0;
-    for (uint32_t term = ONE; term; term >>= 1, b = times_x(b))
-        product ^= a & term ? b : 0;
-    return product;
-}
+    __host__ __device__ constexpr uint32_t times_x(uint32_t value) const {
+        return (value >> 1) ^ (value & 1 ? polynomial : 0);
+    }
 
-// The factor that moves a remainder past so many bytes.
-constexpr uint32_t past_bytes(uint32_t bytes) {
-    uint32_t power = ONE;
-    for (uint32_t square = ONE >> 8; bytes; bytes /= 2, square = multiply(square, square))
-        power = bytes & 1 ? multiply(power, square) : power;
-    return power;
-}
+    __host__ __device__ constexpr uint32_t multiply(uint32_t a, uint32_t b) const {
+        uint32_t product = 0;
+        for (uint32_t term = ONE; term; term >>= 1, b = times_x(b))
+            product ^= a & term ? b : 0;
+        return product;
+    }
+
+    // The factor that moves a remainder past so many bytes.
+    constexpr uint32_t past_bytes(uint32_t bytes) const {
+        uint32_t power = ONE;
+        for (uint32_t square = ONE >> 8; bytes; bytes /= 2, square = multiply(square, square))
+            power = bytes & 1 ? multiply(power, square) : power;
+        return power;
+    }
+};
 
 struct DigitProducts {
     uint32_t of[DIGITS][WARP] = {};
 
-    constexpr explicit DigitProducts(uint32_t factor) {
+    constexpr DigitProducts(Modulus modulus, uint32_t bytes) {
+        uint32_t factor = modulus.past_bytes(bytes);
         for (uint32_t digit = 0; digit < DIGITS; digit++)
             for (uint32_t value = 0; value < WARP; value++)
-                of[digit][value] = multiply(value << (digit * DIGIT_BITS), factor);
+                of[digit][value] = modulus.multiply(value << (digit * DIGIT_BITS), factor);
     }
 };
 
 template <uint32_t count> struct Powers {
     uint32_t of[count] = {};
 
-    constexpr Powers(uint32_t first, uint32_t step) {
-        for (uint32_t i = 0; i < count; i++, first = multiply(first, step))
-            of[i] = first;
+    constexpr Powers(Modulus modulus, uint32_t first_bytes, uint32_t step_bytes) {
+        uint32_t power = modulus.past_bytes(first_bytes), step = modulus.past_bytes(step_bytes);
+        for (uint32_t i = 0; i < count; i++, power = modulus.multiply(power, step))
+            of[i] = power;
     }
 };
 
-__device__ constexpr DigitProducts past_row(past_bytes(ROW));
-__device__ constexpr DigitProducts past_word(past_bytes(4));
-__device__ constexpr Powers<WARP> past_lanes(past_bytes(4), past_bytes(VECTOR));
-__device__ constexpr Powers<CHUNKS_MAX> past_chunks(ONE, past_bytes(CHUNK));
+struct Factors {
+    DigitProducts past_row, past_word;
+    Powers<WARP> past_lanes;
+    Powers<CHUNKS_MAX> past_chunks;
+
+    constexpr explicit Factors(Modulus modulus)
+        : past_row(modulus, ROW), past_word(modulus, 4), past_lanes(modulus, 4, VECTOR),
+          past_chunks(modulus, 0, CHUNK) {
+    }
+};
+
+__device__ constexpr Factors crc32c_factors(Modulus{CRC32C_POLYNOMIAL});
+__device__ constexpr Factors crc32_factors(Modulus{CRC32_POLYNOMIAL});
 
 // Multiplies by a constant. Its tables lie across the warp's registers and a shuffle is the
 // lookup, which needs no shared memory and has no bank conflicts.
@@ -84,7 +101,10 @@ struct Multiplier {
 
 // A warp for each chunk, reading whole rows. Chunks and rows are counted back from the block's
 // last whole vector, so the odd one is at the front, where missing bytes count as zeros.
+template <uint32_t polynomial>
 __global__ void sum_chunks(Blocks blocks, uint32_t chunks_per_block) {
+    constexpr Modulus modulus = {polynomial};
+    const Factors &factors = polynomial == CRC32_POLYNOMIAL ? crc32_factors : crc32c_factors;
     uint32_t index = warp_in_grid() / chunks_per_block;
     uint32_t chunks_after = warp_in_grid() % chunks_per_block;
     if (index >= blocks.count)
@@ -101,22 +121,22 @@ __global__ void sum_chunks(Blocks blocks, uint32_t chunks_per_block) {
     uint4 sum = at >= 0 ? vectors[at] : uint4{};
     if (at == 0)
         sum.x = ~sum.x; // the CRC's initial value
-    Multiplier by_row(past_row);
+    Multiplier by_row(factors.past_row);
 #pragma unroll 4
     for (uint32_t row = 1; row < rows; row++) {
         uint4 next = vectors[at + static_cast<int>(row * WARP)];
         sum = {by_row(sum.x) ^ next.x, by_row(sum.y) ^ next.y, by_row(sum.z) ^ next.z,
                by_row(sum.w) ^ next.w};
     }
-    Multiplier by_word(past_word);
+    Multiplier by_word(factors.past_word);
     uint32_t mine = by_word(by_word(by_word(sum.x) ^ sum.y) ^ sum.z) ^ sum.w;
-    uint32_t chunk = warp_xor(multiply(mine, past_lanes.of[WARP - 1 - lane_id()]));
+    uint32_t chunk = warp_xor(modulus.multiply(mine, factors.past_lanes.of[WARP - 1 - lane_id()]));
     if (lane_id() == 0)
-        atomicXor(&item.partial_crc, multiply(chunk, past_chunks.of[chunks_after]));
+        atomicXor(&item.partial_crc, modulus.multiply(chunk, factors.past_chunks.of[chunks_after]));
 }
 
 // A thread for each block takes in the last few bytes.
-__global__ void finish_checksums(Blocks blocks, bool verify) {
+__global__ void finish_checksums(Blocks blocks, Modulus modulus, bool verify) {
     uint32_t index = blockIdx.x * THREADS + threadIdx.x;
     if (index >= blocks.count)
         return;
@@ -126,7 +146,7 @@ __global__ void finish_checksums(Blocks blocks, bool verify) {
     for (uint32_t at = body; at < item.plain_size; at++) {
         remainder ^= item.plain[at];
         for (int bit = 0; bit < 8; bit++)
-            remainder = times_x(remainder);
+            remainder = modulus.times_x(remainder);
     }
     if (!verify)
         item.crc = ~remainder;
@@ -134,11 +154,21 @@ __global__ void finish_checksums(Blocks blocks, bool verify) {
         item.result = STATUS_BAD_CHECKSUM;
 }
 
-} // namespace
-
+template <uint32_t polynomial>
 void checksum_blocks(Blocks blocks, bool verify, cudaStream_t stream) {
     uint32_t chunks = DIVIDE_UP(blocks.largest, CHUNK);
-    sum_chunks<<<DIVIDE_UP(blocks.count * chunks, THREADS / WARP), THREADS, 0, stream>>>(blocks,
-                                                                                         chunks);
-    finish_checksums<<<DIVIDE_UP(blocks.count, THREADS), THREADS, 0, stream>>>(blocks, verify);
+    sum_chunks<polynomial>
+        <<<DIVIDE_UP(blocks.count * chunks, THREADS / WARP), THREADS, 0, stream>>>(blocks, chunks);
+    finish_checksums<<<DIVIDE_UP(blocks.count, THREADS), THREADS, 0, stream>>>(blocks, {polynomial},
+                                                                               verify);
+}
+
+} // namespace
+
+void crc32c_blocks(Blocks blocks, bool verify, cudaStream_t stream) {
+    checksum_blocks<CRC32C_POLYNOMIAL>(blocks, verify, stream);
+}
+
+void crc32_blocks(Blocks blocks, cudaStream_t stream) {
+    checksum_blocks<CRC32_POLYNOMIAL>(blocks, false, stream);
 }
