@@ -10,7 +10,7 @@ reference() {
 
 @test "the reference decodes what each codec and level writes" {
     { cat text && noise $((2 * BLOCK)) && log_lines 1 100; } >plain
-    for options in --codec=snappy '--codec=lzss -'{1..9}; do
+    for options in --codec={auto,snappy} '--codec=lzss -'{1..9}; do
         # shellcheck disable=SC2086 # two options in one word
         gcz -B64K $options <plain >plain.gcz
         reference <plain.gcz | cmp - plain
@@ -26,6 +26,17 @@ reference() {
         head -c 100 /dev/zero
     } >joined.gcz
     reference <joined.gcz | cmp - <(cat text text)
+}
+
+@test "parts have the source offset and content kind of gcz.5, and the reference decodes them" {
+    gcz --range=0:1000 text -o first.gcz
+    gcz --range=1000: text -o last.gcz
+    gcz text
+    fields() { { od -An -j12 -N8 -tu8 "$1" && tail -c 25 "$1" | od -An -N1 -tu1; } | xargs; }
+    same "$(fields text.gcz), $(fields first.gcz), $(fields last.gcz)" '0 0, 0 1, 1000 2'
+    cat first.gcz last.gcz | reference | cmp - text
+    verdict_on unknown-content 1 'corrupt: *content kind*'
+    fails_with 'bad.gcz: corrupt*' gcz -t bad.gcz
 }
 
 @test "the example in gcz.5 is what gcz writes, and both decode it" {

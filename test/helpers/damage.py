@@ -55,6 +55,9 @@ def damage(how: str, parts: list[bytearray], number: int) -> None:
     elif how == "future-codec":
         block[CODEC_AT] = 200
         reseal(block, RECORD_SIZE)
+    elif how == "unknown-content":
+        parts[-1][CODEC_AT] = 3
+        reseal(parts[-1], RECORD_SIZE)
     elif how == "future-version":
         parts[0][VERSION_AT] += 1
         reseal(parts[0], HEADER_SIZE)

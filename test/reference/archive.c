@@ -11,6 +11,7 @@ enum {
     KIND_SKIPPABLE = 3,
 
     STORED = 0,
+    LARGEST_CONTENT_KIND = 2,
 };
 
 static void (*const decoders[])(ref_input *payload, ref_output *block) = {
@@ -122,7 +123,8 @@ static void decode_frame(ref_input *archive, FILE *content) {
         else
             require(header.plain_size == 0, "a record that is no block has a plain size");
     } while (header.kind != KIND_END);
-    require(header.codec == 0 && header.packed_size == 0, "an end record has a codec or a payload");
+    require(header.codec <= LARGEST_CONTENT_KIND, "an end record's content kind is out of range");
+    require(header.packed_size == 0, "an end record has a payload");
     require(header.check == current.crc_of_checks, "an end record's check is wrong");
 }
 
