@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "codecs/filters/format.h"
 #include "cuda/gpu.h"
 #include "util/size.h"
 
@@ -24,6 +25,7 @@ void help_print_short(void) {
            "  -d              decompress\n"
            "  -t              test archives\n"
            "  -l              list archives\n"
+           "  --analyze       say what the data is, and which codec suits it\n"
            "  -c              write to standard output\n"
            "  -o FILE         write to FILE\n"
            "  -f              replace existing files\n"
@@ -46,6 +48,12 @@ static void print_modes_and_files(void) {
          "  -t, --test             decompress and check, but write nothing\n"
          "  -l, --list             show sizes, ratio and codecs; with -v, every block\n"
          "  -b, --benchmark        measure each codec and device on the files, beside zlib\n"
+         "      --analyze          say what the data is, and which codec suits it\n"
+         "      --count-words=LIST\n"
+         "                         count the words that the file LIST has, one a line,\n"
+         "                         in plain files or archives\n"
+         "      --fold             for that, lowercase each word and cut it to its first\n"
+         "                         run of the letters a to z\n"
          "      --list-devices     show which devices are usable, or why not\n"
          "\n"
          "Files:\n"
@@ -74,18 +82,21 @@ static void print_tuning(void) {
     printf("Compression (ignored with -d):\n"
            "  -1 ... -9              effort, where the codec has a choice (default -%d)\n"
            "      --fast, --best     the same as -1 and -9\n"
-           "      --codec=NAME       %s (default auto)\n"
-           "      --type=TYPE        for fl and pafl, the input's little-endian numbers:\n"
+           "      --codec=NAME       %s; auto, the default,\n"
+           "                         chooses for each block, from its bytes\n"
+           "      --type=TYPE        the input is little-endian numbers of this type:\n"
            "                         u8, i8, u16, i16, u32, i32, u64, i64, f16, bf16, f32\n"
            "                         or f64 (default: detected)\n"
-           "      --delta=WHEN       pack differences: auto (the default), on, off\n"
+           "      --columns=N        they are N interleaved columns or channels, 1 to %d\n"
+           "                         (default: detected by auto)\n"
+           "      --delta=WHEN       code differences: auto (the default), on, off\n"
            "  -B, --block-size=SIZE  %s to %s (default %s)\n"
            "\n"
            "Resources:\n"
            "      --device=NAME      auto, cpu, gpu, gpu:N (default $GCZ_DEVICE, or auto)\n"
            "  -T, --threads=N        CPU threads; 0, the default, is every usable core\n"
            "      --memory=SIZE      cap on host buffers, and on GPU memory\n\n",
-           LEVEL_DEFAULT, help_codec_names(), size_format(BLOCK_SIZE_MIN).text,
+           LEVEL_DEFAULT, help_codec_names(), FILTER_MAX_STRIDE, size_format(BLOCK_SIZE_MIN).text,
            size_format(BLOCK_SIZE_MAX).text, size_format(BLOCK_SIZE_DEFAULT).text);
 }
 
@@ -96,7 +107,8 @@ static void print_reports(void) {
          "      --progress         show a meter; on a terminal, the default after 1 s\n"
          "      --no-progress      never show it\n"
          "      --stats            show sizes, devices and times on standard error\n"
-         "      --json             give -l, -b, --stats or --list-devices as JSON lines\n"
+         "      --json             give the report of -l, -b, --analyze, --count-words,\n"
+         "                         --stats or --list-devices as JSON lines\n"
          "  -h, --help             show the short help, or this one\n"
          "  -V, --version          show the version, and whether the build has CUDA\n");
 }

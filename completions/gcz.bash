@@ -8,11 +8,11 @@ _gcz_offer() {
 
 _gcz_options() {
     _gcz_offer -{1..9} -b -B -c -d -f -h -k -l -o -q -r -S -t -T -v -V -z \
-        --benchmark --best --block-size= --codec= --compress --decompress --delta= --device= \
-        --fast --force --help --json --keep --list --list-devices --memory= --no-progress \
-        --output= --progress --quiet --range= --recover --recursive --rm --stats --stdout \
-        --suffix= --sync --test --threads= --to-stdout --type= --uncompress --verbose --verify \
-        --version
+        --analyze --benchmark --best --block-size= --codec= --columns= --compress --count-words= \
+        --decompress --delta= --device= --fast --fold --force --help --json --keep \
+        --list --list-devices --memory= --no-progress --output= --progress --quiet --range= \
+        --recover --recursive --rm --stats --stdout --suffix= --sync --test --threads= \
+        --to-stdout --type= --uncompress --verbose --verify --version
 }
 
 # As in gcz, the last mode counts.
@@ -23,7 +23,7 @@ _gcz_files() {
         case ${words[i]} in
         --) break ;;
         --decompress | --uncompress | --test | --list) reads_archives=true ;;
-        --compress | --benchmark) reads_archives=false ;;
+        --compress | --benchmark | --analyze | --count-words*) reads_archives=false ;;
         --suffix=* | -S?*) suffix=${words[i]#@(--suffix=|-S)} ;;
         --suffix | -*([^-BoST])S) suffix=${words[i + 1]-} ;;&
         -*([^-BoST])[dtl]*) reads_archives=true ;;
@@ -48,8 +48,8 @@ _gcz() {
     --delta) _gcz_offer auto on off ;;
     --device) [[ $cur == *:* ]] || _gcz_offer auto cpu gpu gpu: ;;
     --type) _gcz_offer {u,i}{8,16,32,64} f16 bf16 f32 f64 ;;
-    --output | -*([^-BoST])o) _filedir ;;
-    --block-size | --memory | --range | --suffix | --threads | -*([^-BoST])[BST]) ;;
+    --count-words | --output | -*([^-BoST])o) _filedir ;;
+    --block-size | --columns | --memory | --range | --suffix | --threads | -*([^-BoST])[BST]) ;;
     *)
         if [[ $cur == -* ]]; then
             _gcz_options

@@ -16,7 +16,7 @@ function __gcz_files
             set suffix (string replace -r '^(--suffix=|-S)' '' -- $word)
         else if string match -qr '^(--(decompress|uncompress|test|list)$|-[^-BoST]*[dtl])' -- $word
             set reads_archives true
-        else if string match -qr '^(--(compress|benchmark)$|-[^-BoST]*[zb])' -- $word
+        else if string match -qr '^(--(compress|benchmark|analyze|count-words.*)$|-[^-BoST]*[zb])' -- $word
             set reads_archives false
         end
         set previous $word
@@ -41,6 +41,9 @@ for name in gcz ungcz gczcat
     complete -c $name -s t -l test -d 'Check archives, and write nothing'
     complete -c $name -s l -l list -d 'Show sizes, ratio and codecs'
     complete -c $name -s b -l benchmark -d 'Measure each codec and device'
+    complete -c $name -l analyze -d 'Say what the data is, and which codec suits it'
+    complete -c $name -l count-words -rF -d 'Count the keywords of this list'
+    complete -c $name -l fold -d 'Lowercase words, and cut them to their first letters'
     complete -c $name -l list-devices -d 'Show which devices are usable'
 
     complete -c $name -s c -l stdout -l to-stdout -d 'Write to standard output'
@@ -60,6 +63,7 @@ for name in gcz ungcz gczcat
     complete -c $name -s 9 -l best -d 'Compress smallest'
     complete -c $name -l codec -xa 'auto snappy lzss fl pafl' -d 'Choose the codec'
     complete -c $name -l type -xa '{u,i}{8,16,32,64} f16 bf16 f32 f64' -d 'Read the input as numbers'
+    complete -c $name -l columns -x -d 'Read the input as interleaved columns'
     complete -c $name -l delta -xa 'auto on off' -d 'Code the differences between neighbours'
     complete -c $name -s B -l block-size -x -d 'Set the size of a block'
 

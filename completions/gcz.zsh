@@ -10,6 +10,9 @@ _arguments -C -s -S \
     {-t,--test}'[check archives, and write nothing]' \
     {-l,--list}'[show sizes, ratio and codecs]' \
     {-b,--benchmark}'[measure each codec and device]' \
+    '--analyze[say what the data is, and which codec suits it]' \
+    '--count-words=[count the keywords of this list]:list of keywords:_files' \
+    '--fold[lowercase words, and cut them to their first letters]' \
     '--list-devices[show which devices are usable]' \
     {-c,--stdout,--to-stdout}'[write to standard output]' \
     {-o+,--output=}'[write to this file]:output file:_files' \
@@ -27,6 +30,7 @@ _arguments -C -s -S \
     {-9,--best}'[compress smallest]' \
     '--codec=[choose the codec]:codec:(auto snappy lzss fl pafl)' \
     '--type=[read the input as numbers]:type:(u8 i8 u16 i16 u32 i32 u64 i64 f16 bf16 f32 f64)' \
+    '--columns=[read the input as interleaved columns]:columns (1 to 1024)' \
     '--delta=[code the differences between neighbours]:delta:(auto on off)' \
     {-B+,--block-size=}'[set the size of a block]:size' \
     '--device=[choose the device]:device:{compadd auto cpu gpu; compadd -S "" gpu\:}' \
@@ -50,7 +54,7 @@ for word in $words[2,-1]; do
     case $word in
     --) break ;;
     --decompress | --uncompress | --test | --list | -[^-BoST]#[dtl]*) reads_archives=true ;;
-    --compress | --benchmark | -[^-BoST]#[zb]*) reads_archives=false ;;
+    --compress | --benchmark | --analyze | --count-words* | -[^-BoST]#[zb]*) reads_archives=false ;;
     esac
 done
 

@@ -66,7 +66,8 @@ completes_files() {
     mkdir folder
     touch a.gcz B.GCZ c.old folder/{inner,inner.gcz}
     local line every='B.GCZ a.gcz c.old folder text'
-    for line in 'gcz ' 'gcz -9k ' 'gcz -d -z ' 'gcz -d -o ' 'gcz -otdl ' 'gcz --delta=on ' 'gcz -- -d '; do
+    for line in 'gcz ' 'gcz -9k ' 'gcz -d -z ' 'gcz -d -o ' 'gcz -otdl ' 'gcz --delta=on ' 'gcz -- -d ' \
+        'gcz -d --analyze ' 'gcz -d --count-words=list '; do
         same "$line: $(offers "$line")" "$line: $every"
     done
     for line in 'gcz -d ' 'gcz -t ' 'gcz -vl ' 'gcz -dc ' 'gcz --decompress ' 'ungcz ' 'gczcat '; do
@@ -76,6 +77,7 @@ completes_files() {
     same "$(offers 'gcz -d -S .old ')" 'c.old folder'
     same "$(offers 'gcz -d --suffix=.old ')" 'c.old folder'
     same "$(offers 'gcz -d --output=te')" text
+    same "$(offers 'gcz --count-words=te')" text
 
     touch 'two words.gcz'
     same "$(offers 'gcz -d tw')" 'two words.gcz'

@@ -12,7 +12,7 @@ source "$BATS_TEST_DIRNAME/helpers/common.bash"
 
 @test "every long option of --help is accepted and is in the manual" {
     local option options
-    options=$(gcz --help | grep -oE -- '--[a-z-]+=?' | sort -u)
+    options=$(gcz --help | grep -oE '^ {2,6}-[^ ]*( [^ ]+)*' | grep -oE -- '--[a-z-]+=?' | sort -u)
     matches "$options" '*--block-size=*--verbose*'
     for option in $options; do
         grep -qw -- "Fl $(tr -d = <<<"${option#-}")" "$BATS_TEST_DIRNAME/../man/gcz.1"
@@ -55,8 +55,19 @@ source "$BATS_TEST_DIRNAME/helpers/common.bash"
     folder_holds text
 }
 
+@test "ungcz is gcz -d, and gczcat is gcz -dc" {
+    ln -s "$GCZ" ../ungcz
+    ln -s "$GCZ" ../gczcat
+    gcz text -o copy.gcz
+    ../gczcat copy.gcz | cmp - text
+    folder_holds copy.gcz text
+    ../ungcz copy.gcz
+    cmp copy text
+    ../ungcz -z <copy | ../ungcz | cmp - text
+}
+
 @test "encoder options are ignored with -d" {
-    gcz -c text | gcz -9 --codec=snappy --type=u32 --delta=on -B1M -d | cmp - text
+    gcz -c text | gcz -9 --codec=snappy --type=u32 --delta=on --columns=3 -B1M -d | cmp - text
 }
 
 @test "a wrong value lists the right ones" {
@@ -73,6 +84,10 @@ source "$BATS_TEST_DIRNAME/helpers/common.bash"
     for size in 65535 17M 1X 1.5M 1Mi 65536iB 1MBB 17592186044417M 99999999999999999999; do
         fails_with "-B: '$size' is not a size from 64 KiB to 16 MiB" gcz -B "$size" text
     done
+    for count in 0 1025 two; do
+        fails_with "--columns: '$count' is not a number from 1 to 1024" gcz --columns="$count" text
+    done
+    fails_with '--columns: a record has at most 1024 bytes*' gcz --columns=257 --type=f32 text
     fails_with "--memory: '0' is not a size*" gcz --memory=0 text
     folder_holds text
 }
