@@ -32,15 +32,17 @@ void findings_add_loss(loss_list *list, const char *name, loss what) {
     list->has_pending = true;
 }
 
-void findings_check_parts(const part_chain *chain, const char *name) {
+bool findings_check_parts(const part_chain *chain, const char *name) {
     part_chain whole = {.begun = true};
     parts_append(&whole, chain);
-    if (whole.broken)
+    if (whole.broken) {
         message_warning(name,
                         "a part is missing, repeated or out of order: one starts at offset %" PRIu64
                         " of the source, where %" PRIu64 " is due",
                         whole.found, whole.expected);
-    else if (whole.next != 0)
+    } else if (whole.next != 0) {
         message_warning(name, "a part is missing: the source goes on at offset %" PRIu64,
                         whole.next);
+    }
+    return !whole.broken && whole.next == 0;
 }

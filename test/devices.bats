@@ -75,6 +75,14 @@ compress_long_file() {
     folder_holds text zeros
 }
 
+@test "--verify and --rm catch a GPU that writes wrong bytes" {
+    for option in --verify --rm; do
+        MOCK_GPU=miscodes fails_with 'text: verification failed for the block at offset 0; *' \
+            gcz --device=gpu "$option" text
+        folder_holds text
+    done
+}
+
 @test "a signal ends gcz during the GPU's start-up" {
     MOCK_GPU=slow-start MOCK_GPU_LOG=../log "$BATS_FILE_TMPDIR/gcz" --device=gpu text 3>&- &
     eventually test -s ../log

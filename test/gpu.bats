@@ -6,7 +6,7 @@ source "$BATS_TEST_DIRNAME/helpers/common.bash"
 
 # $MIXED is some 65 MB of text, noise, zeros and machine code. It is set only if there is a GPU.
 setup_file() {
-    gcz --list-devices --json | grep -q '"device":"gpu:0","usable":true' || return 0
+    has_gpu || return 0
     export MIXED=$BATS_FILE_TMPDIR/mixed
     {
         log_lines 1 500000

@@ -235,8 +235,11 @@ static bool reaches_disk(int fd) {
     return fsync(fd) == 0 || errno == EINVAL;
 }
 
+// The file is synced again for its count of links, which was 0 while it was unnamed.
 // A folder may be writable and yet not readable; then its whole file system is synced.
 static bool sync_name(const output_file *output) {
+    if (!reaches_disk(output->bytes.fd))
+        return report_write_error(output);
     int folder = open_in_folder_of(output->name, O_RDONLY);
     bool synced = (folder >= 0 ? reaches_disk(folder) : syncfs(output->bytes.fd) == 0) ||
                   report_write_error(output);

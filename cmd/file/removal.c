@@ -31,14 +31,12 @@ static identity *find(const struct stat *file) {
     return node ? *node : NULL;
 }
 
-// A path that leads nowhere has nothing to protect.
-static bool protect(const char *path) {
-    struct stat file;
-    if (stat(path, &file) != 0 || find(&file))
+static bool protect(const char *path, const struct stat *file) {
+    if (find(file))
         return true;
     identity *key = malloc(sizeof *key);
     if (key) {
-        *key = (identity){file.st_dev, file.st_ino};
+        *key = (identity){file->st_dev, file->st_ino};
         if (tsearch(key, &only_copies, compare))
             return true;
     }
@@ -55,8 +53,9 @@ static void forget(const struct stat *file) {
 }
 
 bool removal_prepare(const options *given) {
+    struct stat file;
     for (size_t i = 0; given->force && i < given->file_count; i++)
-        if (!protect(given->files[i]))
+        if (stat(given->files[i], &file) == 0 && !protect(given->files[i], &file))
             return false;
     return true;
 }
@@ -68,10 +67,14 @@ bool removal_allows_replacing(const char *path) {
                                "it; name these files in separate calls");
 }
 
+static bool same_time(struct timespec a, struct timespec b) {
+    return a.tv_sec == b.tv_sec && a.tv_nsec == b.tv_nsec;
+}
+
+// A writer can put the mtime back, as rsync --inplace does, but not the ctime.
 static bool is_unchanged(const struct stat *before, const struct stat *now) {
     return same_file(before, now) && before->st_size == now->st_size &&
-           before->st_mtim.tv_sec == now->st_mtim.tv_sec &&
-           before->st_mtim.tv_nsec == now->st_mtim.tv_nsec;
+           same_time(before->st_mtim, now->st_mtim) && same_time(before->st_ctim, now->st_ctim);
 }
 
 static const char *reason_to_keep(const struct stat *entry, const output_file *output) {
@@ -85,7 +88,7 @@ static const char *reason_to_keep(const struct stat *entry, const output_file *o
 }
 
 bool input_remove(const input_file *input, const output_file *output) {
-    struct stat entry;
+    struct stat entry, copy;
     if (input->is_stdin)
         return true;
     if (lstat(input->name, &entry) != 0)
@@ -98,7 +101,9 @@ bool input_remove(const input_file *input, const output_file *output) {
     if (!is_unchanged(&input->opened_as, &entry))
         return message_error(input->name, "not removed: it changed while it was read; run gcz "
                                           "again when it is at rest");
-    if (!protect(output->name))
+    if (lstat(output->name, &copy) != 0)
+        return message_error(input->name, "not removed: its output has vanished; run gcz again");
+    if (!protect(output->name, &copy))
         return false;
     if (unlink(input->name) != 0)
         return message_error(input->name, "cannot remove: %s", strerror(errno));

@@ -68,14 +68,23 @@ matches() {
     }
 }
 
-# fails_with GLOB COMMAND...: exit status 1, and one line on standard error, "gcz: GLOB".
-fails_with() {
-    local cause=$1
-    shift
+says_one_line() {
+    local expected_status=$1 cause=$2
+    shift 2
     run --separate-stderr "$@"
     matches "$stderr" "gcz: $cause"
     same "${#stderr_lines[@]}" 1
-    same "$status" 1
+    same "$status" "$expected_status"
+}
+
+# fails_with GLOB COMMAND...: exit status 1, and one line on standard error, "gcz: GLOB".
+fails_with() {
+    says_one_line 1 "$@"
+}
+
+# warns_with GLOB COMMAND...: the same, with exit status 0.
+warns_with() {
+    says_one_line 0 "$@"
 }
 
 # folder_holds NAME...: these, in order, and nothing else, hidden files included.
@@ -105,6 +114,16 @@ eventually() {
 # with_faults "FAULT..." COMMAND...: on a file system with those faults; see faults.c.
 with_faults() {
     FAULTS=$1 LD_PRELOAD=$BATS_FILE_TMPDIR/faults.so "${@:2}"
+}
+
+# logging_calls COMMAND...: starts the file ../calls anew; see faults.c.
+logging_calls() {
+    : >../calls
+    CALL_LOG=../calls with_faults none "$@"
+}
+
+has_gpu() {
+    gcz --list-devices --json | grep -q '"device":"gpu:0","usable":true'
 }
 
 need_faults() {

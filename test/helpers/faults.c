@@ -1,4 +1,6 @@
 // Preloaded, gives the file system the faults that $FAULTS names.
+// The sector at the offset $BAD_SECTOR cannot be read, the command $AT_SYNC runs at each fsync()
+// of a folder, and the calls that tests ask about are noted in the file $CALL_LOG.
 #undef _FILE_OFFSET_BITS // it would rename open() and pwrite()
 
 #include <errno.h>
@@ -8,8 +10,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+enum {
+    SECTOR_SIZE = 512
+};
 
 static bool has_fault(const char *name) {
     const char *faults = getenv("FAULTS");
@@ -19,6 +26,22 @@ static bool has_fault(const char *name) {
 static int fail(int error_number) {
     errno = error_number;
     return -1;
+}
+
+static long note(const char *call, long result) {
+    const char *path = getenv("CALL_LOG");
+    FILE *log = path && result >= 0 ? fopen(path, "a") : NULL;
+    if (log) {
+        fprintf(log, "%s %ld\n", call, result);
+        fclose(log);
+    }
+    return result;
+}
+
+static bool touches_bad_sector(off64_t offset, size_t size) {
+    const char *text = getenv("BAD_SECTOR");
+    off64_t bad = text ? strtoll(text, NULL, 10) : 0;
+    return text && offset < bad + SECTOR_SIZE && bad < offset + (off64_t)size;
 }
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc uses reserved names
@@ -43,8 +66,29 @@ ssize_t pwrite64(int fd, const void *bytes, size_t size, off64_t offset) {
     return has_fault("disk-full") ? fail(ENOSPC) : syscall(SYS_pwrite64, fd, bytes, size, offset);
 }
 
+ssize_t pread64(int fd, void *bytes, size_t size, off64_t offset) {
+    if (touches_bad_sector(offset, size))
+        return fail(EIO);
+    return note("read", syscall(SYS_pread64, fd, bytes, size, offset));
+}
+
 int fsync(int fd) {
-    return has_fault("sync-fails") ? fail(EIO) : (int)syscall(SYS_fsync, fd);
+    struct stat info;
+    bool is_folder = fstat(fd, &info) == 0 && S_ISDIR(info.st_mode);
+    if (has_fault("sync-fails") || (is_folder && has_fault("folder-fails")))
+        return fail(EIO);
+    const char *command = is_folder ? getenv("AT_SYNC") : NULL;
+    if (command && system(command) != 0) // NOLINT(cert-env33-c): the test's own command
+        abort();
+    return (int)note(is_folder ? "sync-folder" : "sync-file", syscall(SYS_fsync, fd));
+}
+
+int linkat(int from_folder, const char *from, int to_folder, const char *to, int flags) {
+    return (int)note("link", syscall(SYS_linkat, from_folder, from, to_folder, to, flags));
+}
+
+int unlink(const char *path) {
+    return (int)note("unlink", unlinkat(AT_FDCWD, path, 0));
 }
 
 int close(int fd) {

@@ -115,5 +115,7 @@ failure gpu_lane_run(gpu_lane *lane, batch *const *batches, size_t batch_count, 
     }
     for (size_t i = 0; i < batch_count; i++)
         run_on_cpu(batches[i], &lane->what, lane->scratch);
+    if (has_trouble("miscodes"))
+        batches[0]->packed[batch_packed_size(batches[0]) / 2] ^= 1;
     return (failure){0};
 }
