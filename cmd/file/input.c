@@ -69,7 +69,7 @@ static bool prepare_source(input_file *input, const options *given) {
                              : source_from_file(input->fd, &input->opened_as);
     if (given->recover && !bytes->seekable)
         return make_seekable(input);
-    bytes->zeros_for_bad_sectors = given->recover;
+    bytes->fills_bad_sectors = given->recover;
     if (given->pipeline.what.decode && !input->is_stdin && bytes->seekable &&
         bytes->size <= SMALL_ARCHIVE)
         preload(input);

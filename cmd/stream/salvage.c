@@ -69,12 +69,16 @@ static spot spot_of_failure(const archive_reader *reader) {
                   reader->frame};
 }
 
+static archive_reader reader_at(source *view, spot start) {
+    view->position = start.at;
+    return (archive_reader){
+        .from = view, .frame = start.frame, .in_frame = start.in_frame, .frames = 1};
+}
+
 // A run's last block may be a false one that spans true records, so its payload is searched too.
 static run follow(const source *from, spot start, uint64_t block_size) {
     source view = *from;
-    view.position = start.at;
-    archive_reader reader = {
-        .from = &view, .frame = start.frame, .in_frame = start.in_frame, .frames = 1};
+    archive_reader reader = reader_at(&view, start);
     run found = {.start = start, .search_on = start.at + 1};
     frame_record record, last = {0};
     archive_event event;
@@ -157,6 +161,36 @@ static bool find_resumption(const source *from, uint64_t at, spot damage, spot *
     return true;
 }
 
+// Whether the run from `start` leads across `mark`, or up to the end of the source. One inside a
+// block does not: the next outer record breaks it.
+static bool runs_across(const source *from, spot start, uint64_t mark, uint64_t *search_on) {
+    source view = *from;
+    archive_reader reader = reader_at(&view, start);
+    frame_record record;
+    archive_event event;
+    *search_on = start.at + 1;
+    for (bool crossed = false; !archive_next(&reader, &event, &record).code;) {
+        if (crossed || event == ARCHIVE_END)
+            return crossed || reader.frame_end == from->size;
+        if (reader.header_offset > mark + FRAME_HEADER_SIZE)
+            return false; // it took the damage for padding
+        *search_on = view.position;
+        view.position += record.packed_size;
+        crossed = view.position > mark;
+    }
+    return false;
+}
+
+// Where frames were appended to an archive that had been cut, the cut block seems to cover their
+// start, up to `mark`.
+static bool find_appended(const source *from, spot damage, uint64_t mark, spot *found) {
+    uint64_t at = damage.at - MIN(damage.at, damage.frame.block_size);
+    while (damage.in_frame && find_header(from, at, mark, found) && found->at < mark)
+        if (runs_across(from, *found, mark, &at) && !found->in_frame)
+            return true;
+    return false;
+}
+
 // gcz writes a short block only at the end of a frame.
 static bool in_same_frame(spot damage, spot found) {
     uint32_t block_size = damage.frame.block_size;
@@ -216,12 +250,15 @@ failure salvage_resume(archive_reader *reader, failure damage, salvage_gap *gap)
     spot within = as_within_frame(lost);
     // What failed must not be found again, as a skippable record with a cut payload would be.
     uint64_t search_from = damage.code == STATUS_TRUNCATED ? from->size : lost.at;
-    if (!find_resumption(from, search_from, within, &found)) {
+    if (!find_appended(from, lost, search_from, &found) &&
+        !find_resumption(from, search_from, within, &found)) {
         if (damage.code == STATUS_NOT_ARCHIVE)
             return damage;
         found = (spot){.at = from->size};
     }
     *gap = measure_gap(within, found);
+    // An end record that is in its place has failed its check: some block is from elsewhere.
+    gap->maybe_more |= damage.code == STATUS_MISPLACED && found.at == damage.offset && !gap->size;
     if (found.at > lost.at && in_same_frame(within, found))
         found.frame.block_size = within.frame.block_size;
     from->position = reader->frame_end = found.at;

@@ -10,7 +10,8 @@
 #include "util/portable.h"
 
 enum {
-    SECTOR_SIZE = 512
+    SECTOR_SIZE = 512,
+    BAD_SECTOR_FILL = 0xFF, // zeros could pass for padding, and hide the loss of whole frames
 };
 
 static uint64_t size_of(int fd, const struct stat *info) {
@@ -43,10 +44,15 @@ source source_from_memory(const void *memory, size_t size) {
     return (source){.fd = -1, .memory = memory, .seekable = true, .size = size};
 }
 
-static ssize_t zero_sector(const source *from, uint64_t position, uint8_t *buffer, size_t size) {
+// Some file systems fail a whole read for one bad sector, so the first is tried by itself.
+static ssize_t read_or_fill_sector(const source *from, uint64_t position, uint8_t *buffer,
+                                   size_t size) {
     size_t count = MIN(size, SECTOR_SIZE - (from->start + position) % SECTOR_SIZE);
     count = MIN(count, from->size - MIN(position, from->size));
-    memset(buffer, 0, count);
+    ssize_t got = pread(from->fd, buffer, count, (off_t)(from->start + position));
+    if (got >= 0 || errno != EIO)
+        return got;
+    memset(buffer, BAD_SECTOR_FILL, count);
     return (ssize_t)count;
 }
 
@@ -65,8 +71,8 @@ failure source_read_at(const source *from, uint64_t position, void *buffer, size
         off_t offset = (off_t)(from->start + position + *got);
         ssize_t count = from->seekable ? pread(from->fd, rest, size - *got, offset)
                                        : read(from->fd, rest, size - *got);
-        if (count < 0 && errno == EIO && from->zeros_for_bad_sectors)
-            count = zero_sector(from, position + *got, rest, size - *got);
+        if (count < 0 && errno == EIO && from->fills_bad_sectors)
+            count = read_or_fill_sector(from, position + *got, rest, size - *got);
         if (count == 0)
             break;
         if (count > 0)

@@ -11,11 +11,11 @@
 typedef struct {
     int fd;
     const uint8_t *memory;
-    bool seekable;              // any thread may read any part
-    bool zeros_for_bad_sectors; // what the disk cannot read is not an error
-    uint64_t start;             // the descriptor's offset when it was handed over
-    uint64_t size;     // of a seekable source, from `start`; /proc and growing files belie it
-    uint64_t position; // bytes consumed
+    bool seekable;          // any thread may read any part
+    bool fills_bad_sectors; // what the disk cannot read is not an error
+    uint64_t start;         // the descriptor's offset when it was handed over
+    uint64_t size;          // of a seekable source, from `start`; /proc and growing files belie it
+    uint64_t position;      // bytes consumed
 } source;
 
 source source_from_fd(int fd);
