@@ -14,6 +14,19 @@ source "$BATS_TEST_DIRNAME/helpers/common.bash"
     cmp Loud text
 }
 
+@test "-S names archives both ways, and .gcz still counts" {
+    gcz -S .old text
+    mv text.old a.OLD
+    gcz text -o b.gcz
+    fails_with 'a.OLD: unknown suffix*' gcz -d a.OLD
+    gcz -d --suffix=.old a.OLD b.gcz
+    cmp a text
+    cmp b text
+    fails_with "-S: '' is not a suffix*" gcz -f -S '' text
+    fails_with "-S: '/x' is not a suffix*" gcz -S /x text
+    folder_holds a a.OLD b b.gcz text
+}
+
 @test "an existing output is an error without -f, and replaced with it" {
     echo old >text.gcz
     ln text.gcz other-name
@@ -117,7 +130,7 @@ source "$BATS_TEST_DIRNAME/helpers/common.bash"
 @test "folders, FIFOs and bad paths are errors, and the other files are still done" {
     mkdir folder
     mkfifo fifo
-    fails_with 'folder: is a folder; use tar -I gcz' gcz folder text
+    fails_with 'folder: is a folder; use -r, or tar -I gcz' gcz folder text
     gcz -t text.gcz
     fails_with 'fifo: not a regular file*-c or -o' gcz fifo
     fails_with 'folder: is a folder*' gcz -f text -o folder
@@ -165,6 +178,7 @@ source "$BATS_TEST_DIRNAME/helpers/common.bash"
 }
 
 @test "a size limit is an error that leaves no file" {
+    noise 100000 >text
     gcz text -o big.gcz
     limited() (ulimit -f 8 && gcz "$@")
     fails_with 'text.gcz: cannot write: File too large; *' limited text

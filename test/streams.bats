@@ -32,6 +32,7 @@ source "$BATS_TEST_DIRNAME/helpers/common.bash"
     huge | gcz --codec=snappy --device=cpu >huge.gcz
     same "$(gcz -l --json huge.gcz | json 'rows[0]["plain_bytes"]')" $((2 ** 32 + 300005))
     gcz -dc --device=cpu huge.gcz | cmp - <(huge)
+    gcz -dc --range=$((2 ** 32 + 5)): huge.gcz | cmp - text
     gcz -d --device=cpu huge.gcz
     tail -c +$((2 ** 32 + 6)) huge | cmp - text
 }

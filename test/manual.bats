@@ -1,0 +1,107 @@
+#!/usr/bin/env bats
+# Runs the examples of gcz.1, as they are printed.
+
+# shellcheck source=helpers/common.bash
+source "$BATS_TEST_DIRNAME/helpers/common.bash"
+
+examples() {
+    sed -n '/^\.Sh EXAMPLES/,/^\.Sh/{ s/\\e/\\/g; p }' "$BATS_TEST_DIRNAME/../man/gcz.1"
+}
+
+# example TEXT: the one example that holds the text.
+example() {
+    examples | awk -v text="$1" '
+        /^\.Ed/ && index(lines, text) { printf "%s", lines; found++ }
+        { lines = /^\.Bd/ ? "" : lines $0 "\n" }
+        END { exit found != 1 }'
+}
+
+# as_user SCRIPT: with gcz and its links installed.
+as_user() {
+    mkdir -p ../bin
+    for name in gcz ungcz gczcat; do ln -sf "$GCZ" "../bin/$name"; done
+    HOME=$BATS_TEST_TMPDIR PATH=$BATS_TEST_TMPDIR/bin:$PATH bash -e -o pipefail -c "${1:?}"
+}
+
+run_example() {
+    as_user "$(example "$1")"
+}
+
+make_big_tar() {
+    log_lines 1 20000 >log
+    tar -cf big.tar log
+}
+
+@test "every example has a test here" {
+    same "$(examples | grep -c '^\.Bd')" "$(grep -c '^@test "example: ' "$BATS_TEST_FILENAME")"
+}
+
+@test "example: a folder through tar" {
+    mkdir photos
+    cp text photos
+    run_example 'tar -I'
+    gcz -dc photos.tar.gcz | tar -xO photos/text | cmp - text
+}
+
+@test "example: compare on the CPU" {
+    make_big_tar
+    run -0 run_example --stats
+    matches "$output" '*ratio*'
+}
+
+@test "example: a folder, file by file" {
+    mkdir logs
+    cp text logs
+    run -0 run_example 'gcz -r '
+    matches "$output" '*logs/text.gcz'
+    same "$(ls logs)" text
+    cmp logs/text text
+}
+
+@test "example: a piece of an archive" {
+    make_big_tar
+    gcz big.tar
+    run_example 1M:4K
+    head -c 1028K big.tar | tail -c 4K | cmp - piece
+}
+
+@test "example: stereo samples" {
+    python3 -c 'import math, struct, sys
+for i in range(50000):
+    sys.stdout.buffer.write(struct.pack("<2h", *(int(9999 * math.sin(i / n)) for n in (97, 61))))' \
+        >sound.raw
+    run_example --columns
+    same "$(gcz -l --json sound.raw.gcz | json 'rows[0]["codecs"]')" "['filtered']"
+    gcz -dc sound.raw.gcz | cmp - sound.raw
+}
+
+@test "example: counting words" {
+    make_big_tar
+    gcz big.tar
+    same "$(run_example --count-words)" $'cache: 20000\nstatus: 20000'
+}
+
+@test "example: a damaged archive" {
+    gcz -B64K text -o damaged.gcz
+    damage flip-payload damaged.gcz 1
+    matches "$(run_example --recover)" 'gcz: damaged.gcz: lost 65536 bytes at offset 0*'
+    cmp -i "$BLOCK" damaged text
+}
+
+@test "example: one file over four workers, at any size" {
+    need parallel
+    for size in 299999 300000; do
+        head -c "$size" text >big.tar
+        run -0 run_example parallel
+        [[ $output != *gcz:* ]]
+        same "$(gcz -l --json joined.gcz | json 'rows[0]["frames"]')" 4
+        gcz -dc joined.gcz | cmp - big.tar
+        rm ./*.gcz
+    done
+}
+
+@test "the option that gives each worker a GPU counts from 0" {
+    need parallel
+    option=$(examples | sed -n 's/^\.Li //p')
+    same "$(as_user "seq 2 | parallel -j1 echo $option '#'" | xargs)" '--device=gpu:0 --device=gpu:0'
+}
