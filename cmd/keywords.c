@@ -45,6 +45,8 @@ static bool accept(list_verdict verdict, const char *path) {
 }
 
 static bool read_list(const char *path, uint8_t *text, size_t *size) {
+    if (!*path)
+        return message_error("--count-words", "needs the name of a file of keywords");
     int fd = open(path, O_RDONLY | O_NOCTTY);
     if (fd < 0)
         return message_errno(path);
