@@ -26,7 +26,8 @@ endif
 bench-peers: $(PEERS:%=$(PEER_FOLDER)/%)
 
 bench: $(BUILD)/gcz bench-peers
-	@python3 -B test/bench/bench.py --gcz $(BUILD)/gcz --peers $(PEER_FOLDER) $(BENCH_OPTIONS) "$(DIR)"
+	@python3 -B test/bench/bench.py --gcz $(BUILD)/gcz --peers $(PEER_FOLDER) \
+	    --chart $(BUILD)/ratio-and-speed.svg $(BENCH_OPTIONS) "$(DIR)"
 
 $(PEER_FOLDER)/libsnappy: test/bench/libsnappy.c test/bench/peer.h $(PEER_OBJECTS)
 	@mkdir -p $(@D)

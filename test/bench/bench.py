@@ -9,19 +9,25 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
+import chart
 import in_memory
 import machine
+import many_files
 import peak_memory
 import records
 import tables
 import whole_process
 from commands import BenchError
 from plan import Plan, settings_for
+from tools import PEERS
 
 SECTIONS = {
     "kernels": in_memory.kernels,
     "cpu": in_memory.cpu,
+    "words": in_memory.words,
     "process": whole_process.process,
+    "sizes": whole_process.sizes,
+    "files": many_files.files,
     "memory": peak_memory.memory,
 }
 
@@ -57,22 +63,27 @@ def parse_arguments() -> argparse.Namespace:
     add("--gcz", type=Path, default="build/gcz", help="default: %(default)s")
     add("--peers", type=Path, default="build/peers", help="what `make bench-peers` built")
     add("--sections", type=names(list(SECTIONS)), help=f"default: {','.join(SECTIONS)}")
-    add("--codecs", type=names(), help="default: all that gcz has")
+    add("--codecs", type=names(), help="also gzip and sz; default: every codec")
     add("--levels", type=levels, default="6", help="for codecs that have levels; default: 6")
     add("--zstd-levels", type=levels, help="default: 1,3,6 and gcz's")
     add("--gcz-options", type=shlex.split, default="", help="added to every command of gcz")
     add("--threads", type=count, default=len(os.sched_getaffinity(0)), help="for every tool")
     add("--save", type=Path, default=os.devnull, help="write the records here, as JSON lines")
+    add("--chart", type=Path, help="draw ratio against whole-process speed here, as SVG")
+    add("--keywords", type=Path, default="data/common-words.txt", help="default: %(default)s")
     add("--load", action="store_true", help="measure nothing: the PATHs were written by --save")
 
-    add = parser.add_argument_group("the sections process and memory").add_argument
-    tools, steps = whole_process.TOOLS, whole_process.STEPS
+    add = parser.add_argument_group("the sections process, sizes, files and memory").add_argument
+    tools, steps = PEERS, whole_process.STEPS
     add("--devices", type=names(), help="default: gpu,cpu,auto, or cpu without a GPU")
     add("--tools", type=names(tools), default=",".join(tools), help="default: %(default)s")
     add("--steps", type=names(steps), default=",".join(steps), help="default: %(default)s")
     add("--repeats", type=count, default=5, help="runs behind each median; default: 5")
+    add("--peer-repeats", type=count, help="the same for the peers in process, which are slow")
     add("--tmpfs", type=Path, default="/dev/shm", help="for outputs; default: %(default)s")
     add("--stream-gib", type=sizes, default="4,16", help="default: %(default)s")
+    add("--sizes-mib", type=sizes, default="1,32,256,1024,4096", help="default: %(default)s")
+    add("--large-files", type=count, default=512, help="of 8 MiB, in files; default: %(default)s")
     return parser.parse_args()
 
 
@@ -104,8 +115,12 @@ def make_plan(arguments: argparse.Namespace, has_gpu: bool) -> Plan:
         tools=[tool for tool in arguments.tools if shutil.which(tool)],
         steps=arguments.steps,
         repeats=arguments.repeats,
+        peer_repeats=arguments.peer_repeats or arguments.repeats,
         tmpfs=arguments.tmpfs,
         stream_gib=arguments.stream_gib,
+        sizes_mib=arguments.sizes_mib,
+        large_files=arguments.large_files,
+        keywords=arguments.keywords,
     )
 
 
@@ -128,9 +143,11 @@ def main() -> None:
     arguments = parse_arguments()
     try:
         results = records.load(arguments.paths) if arguments.load else measure(arguments)
+        print(tables.markdown(results))
+        if arguments.chart and (picture := chart.svg(results.records)):
+            arguments.chart.write_text(picture)
     except (BenchError, OSError) as error:
         sys.exit(f"bench: {error}")
-    print(tables.markdown(results))
 
 
 if __name__ == "__main__":

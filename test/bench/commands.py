@@ -1,10 +1,12 @@
-"""Runs programs, and accounts for their time and memory."""
+"""Runs programs, feeds them, and accounts for their time and memory."""
 
+import itertools
 import json
 import os
 import shlex
 import subprocess
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,6 +14,7 @@ from typing import Any
 from records import AT_MOST
 
 NULL = Path(os.devnull)
+PIECE_SIZE = 1 << 20
 
 
 class BenchError(Exception):
@@ -68,3 +71,20 @@ def output_or_nothing(command: list[str]) -> str:
     except (OSError, subprocess.CalledProcessError):
         return ""
     return (done.stdout + done.stderr).strip()
+
+
+def pieces(files: list[Path], size: int) -> Iterator[bytes]:
+    """The files, over and over, up to `size` bytes."""
+    for file in itertools.cycle(files):
+        with file.open("rb") as source:
+            while piece := source.read(min(PIECE_SIZE, size)):
+                size -= len(piece)
+                yield piece
+        if size == 0:
+            return
+
+
+def write_repeated(files: list[Path], size: int, target: Path) -> Path:
+    with target.open("wb") as output:
+        output.writelines(pieces(files, size))
+    return target

@@ -1,4 +1,4 @@
-"""The sections "kernels" and "cpu": gcz -b beside the programs that measure libraries."""
+"""The sections "kernels", "cpu" and "words": gcz -b beside the programs that measure libraries."""
 
 import sys
 from collections.abc import Iterator
@@ -68,3 +68,11 @@ def cpu(plan: Plan) -> Iterator[Record]:
         zlib_rows = [row for row in rows if row["tool"] == "zlib"]
     for row in [*library_rows(plan), *zlib_rows]:
         yield to_record("cpu", library_label(row["tool"], row["level"]), row, [])
+
+
+def words(plan: Plan) -> Iterator[Record]:
+    for device in (device for device in plan.devices if device != "auto"):
+        command = [str(plan.gcz), f"--device={device}", f"--count-words={plan.keywords}", "-b"]
+        for row in json_lines([*command, "--json", *map(str, plan.files)]):
+            values = {"count_gb_per_s": row["count_gb_per_s"]}
+            yield Record("words", f"gcz, {device}", Path(row["file"]).name, values)

@@ -9,22 +9,9 @@ from subprocess import PIPE, Popen
 from threading import Thread
 from typing import IO
 
-from commands import BenchError, finish, peak_marks
+from commands import PIECE_SIZE, BenchError, finish, peak_marks, pieces
 from plan import Plan
 from records import Record
-
-PIECE_SIZE = 1 << 20
-
-
-def pieces(files: list[Path], size: int) -> Iterator[bytes]:
-    """The files, over and over, up to `size` bytes."""
-    for file in itertools.cycle(files):
-        with file.open("rb") as source:
-            while piece := source.read(min(PIECE_SIZE, size)):
-                size -= len(piece)
-                yield piece
-        if size == 0:
-            return
 
 
 def feed(pipe: IO[bytes], stream: Iterator[bytes]) -> None:

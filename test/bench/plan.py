@@ -1,5 +1,8 @@
 """What a run is to measure, and which peer stands against each codec."""
 
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,6 +12,8 @@ class Profile:
     has_levels: bool
     nvcomp: tuple[str, ...]  # codecs of the nvcomp program
     library: str
+    option: str = "--codec"
+    tools: tuple[str, ...] = ()  # the rivals as a process, if not zstd
 
 
 BIT_PACKING = Profile(False, ("cascaded", "cascaded-delta", "bitcomp", "copy"), "libzstd")
@@ -17,12 +22,14 @@ PROFILES = {
     "snappy": Profile(False, ("snappy",), "libsnappy"),
     "fl": BIT_PACKING,
     "pafl": BIT_PACKING,
+    "gzip": Profile(True, (), "zlib", "--format", ("pigz -6", "bgzip -6")),
+    "sz": Profile(False, ("snappy",), "libsnappy", "--format"),
 }
 
 
 @dataclass(frozen=True)
 class Setting:
-    """A codec of gcz, at a level if it has any."""
+    """A codec or a format of gcz, at a level if it has any."""
 
     codec: str
     level: int | None
@@ -61,10 +68,23 @@ class Plan:
     tools: list[str]
     steps: list[str]
     repeats: int
+    peer_repeats: int
     tmpfs: Path
     stream_gib: list[float]
+    sizes_mib: list[float]
+    large_files: int
+    keywords: Path
+
+    @property
+    def default_setting(self) -> Setting:
+        return Setting("auto", 6)
+
+    @contextmanager
+    def scratch_folder(self) -> Iterator[Path]:
+        with tempfile.TemporaryDirectory(dir=self.tmpfs, prefix="gcz-bench-") as folder:
+            yield Path(folder)
 
     def gcz_command(self, setting: Setting, device: str) -> list[str]:
         level = [f"-{setting.level}"] if setting.level else []
-        choices = [f"--codec={setting.codec}", f"--device={device}", f"-T{self.threads}"]
+        choices = [f"{setting.profile.option}={setting.codec}", f"--device={device}", f"-T{self.threads}"]
         return [str(self.gcz), *choices, *level, *self.gcz_options]

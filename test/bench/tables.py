@@ -37,10 +37,14 @@ PROCESS = {
     "compress_cpu_seconds": "CPU seconds, compress",
     **PEAKS,
 }
+TIMES = {"compress_ms": "Compress", "decompress_ms": "Decompress"}
 LAYOUTS = {
     "kernels": Layout("GPU: kernel speed, and from host memory to host memory (GB/s)", IN_MEMORY),
     "cpu": Layout("CPU: one core, and from host memory to host memory on all (GB/s)", IN_MEMORY),
+    "words": Layout("Counting keywords (GB/s)", {"count_gb_per_s": "Kernel, or one core"}),
     "process": Layout("Whole process (GB/s)", PROCESS),
+    "sizes": Layout("Whole process to tmpfs, by size and device (ms)", TIMES, has_means=False),
+    "files": Layout("Small files, many files and a range (ms)", TIMES, has_means=False),
     "memory": Layout("Peak resident memory on a stream through pipes", PEAKS, has_means=False),
 }
 LEGEND = {
@@ -112,7 +116,7 @@ def section_blocks(layout: Layout, records: list[Record]) -> Iterator[str]:
     if layout.has_means and len(inputs) > 1:
         rows = [[name, *cells(list(own.values()), columns)] for name, own in subjects.items()]
         yield table(f"Geometric means of {len(inputs)} files:", ["Compressor"], columns, rows)
-    if rows := quotient_rows(subjects, columns):
+    if layout.has_means and (rows := quotient_rows(subjects, columns)):
         yield table("gcz's figure over the peer's:", ["Compressor", "Peer"], columns, rows)
     rows = [
         [name, subject, *cells([own[name]], columns)]

@@ -1,65 +1,24 @@
-"""The section "process": wall time from exec to exit, as a shell user sees it."""
+"""The sections "process" and "sizes": wall time from exec to exit, as a shell user sees it."""
 
 import shutil
-import subprocess
-import tempfile
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import replace
 from pathlib import Path
 from statistics import median
 
-from commands import NULL, BenchError, Usage, peak_marks, run_timed
+from commands import NULL, Usage, peak_marks, run_timed, write_repeated
 from plan import Plan
 from records import Record
+from tools import Tool, gcz_tool, peer_tools, require_same
 
 STEPS = ["compress", "compress-null", "decompress", "decompress-null", "test"]
-TOOLS = ["zstd", "pzstd", "lz4", "pigz"]
-
-
-@dataclass(frozen=True)
-class Tool:
-    label: str
-    command: list[str]  # without the mode and the files
-    level: list[str] = field(default_factory=list)  # for compressing only
-    # What stands between the input and the output's name; None if only stdout can be chosen.
-    output_option: tuple[str, ...] | None = ("-o",)
-    rivals: list[str] = field(default_factory=list)
-
-    def run(self, mode: list[str], source: Path, target: Path) -> Usage:
-        """A tool opens its own output if it can, since some write faster then."""
-        command = [*self.command, *mode]
-        if target != NULL:
-            target.unlink(missing_ok=True)
-        if target == NULL or self.output_option is None:
-            return run_timed([*command, "-c", str(source)], stdout=target)
-        return run_timed([*command, str(source), *self.output_option, str(target)])
-
-
-def tools_of(plan: Plan) -> Iterator[Tool]:
-    for setting in plan.settings:
-        for device in plan.devices:
-            rivals = [f"zstd -{setting.zstd_level}", "pzstd -3"]
-            yield Tool(
-                f"{setting.label}, {device}", plan.gcz_command(setting, device), rivals=rivals
-            )
-    threads = str(plan.threads)
-    peers = [
-        *(Tool(f"zstd -{n}", ["zstd", "-q", f"-T{threads}"], [f"-{n}"]) for n in plan.zstd_levels),
-        Tool("pzstd -3", ["pzstd", "-q", "-p", threads], ["-3"]),
-        Tool("lz4 -1", ["lz4", "-q"], ["-1"], output_option=()),
-        Tool("pigz -6", ["pigz", "-p", threads], ["-6"], output_option=None),
-    ]
-    yield from (tool for tool in peers if tool.command[0] in plan.tools)
-
-
-def require_round_trip(tool: Tool, original: Path, restored: Path) -> None:
-    if subprocess.run(["cmp", "-s", original, restored], check=False).returncode != 0:
-        raise BenchError(f"{tool.label} did not restore {original}")
 
 
 def summarize(step: str, runs: list[Usage], size: int) -> dict[str, float]:
+    seconds = median(run.seconds for run in runs)
     return {
-        f"{step}_gb_per_s": size / median(run.seconds for run in runs) / 1e9,
+        f"{step}_ms": seconds * 1e3,
+        f"{step}_gb_per_s": size / seconds / 1e9,
         f"{step}_cpu_seconds": median(run.cpu_seconds for run in runs),
         f"{step}_peak_mib": max(run.peak_mib for run in runs),
     }
@@ -76,24 +35,39 @@ def measure(plan: Plan, tool: Tool, file: Path, folder: Path) -> Record:
     }
     size = file.stat().st_size
     values: dict[str, float] = {"plain_bytes": size}
-    for step in STEPS:
-        if step in plan.steps:
-            values |= summarize(step, [actions[step]() for _ in range(plan.repeats)], size)
-        elif step in ("compress", "decompress"):
-            actions[step]()  # untimed, for the round trip
-    require_round_trip(tool, file, restored)
-    values["ratio"] = size / archive.stat().st_size
+    for step in (step for step in STEPS if step in plan.steps):
+        if not step.startswith("compress") and not archive.exists():
+            actions["compress"]()
+        values |= summarize(step, [actions[step]() for _ in range(tool.repeats)], size)
+    if archive.exists():
+        values["ratio"] = size / archive.stat().st_size
+    if archive.exists() and not restored.exists() and tool.rivals and "test" not in plan.steps:
+        actions["decompress"]()
+    if restored.exists():
+        require_same(plan, tool, file, restored)
     return Record("process", tool.label, file.name, values, tool.rivals, marks=peak_marks(values))
 
 
-def read_into_page_cache(file: Path) -> None:
+def measure_each(plan: Plan, tools: list[Tool], file: Path) -> Iterator[Record]:
     with file.open("rb") as source, NULL.open("wb") as nowhere:
-        shutil.copyfileobj(source, nowhere, 1 << 20)
+        shutil.copyfileobj(source, nowhere, 1 << 20)  # into the page cache
+    for tool in tools:
+        with plan.scratch_folder() as folder:
+            yield measure(plan, tool, file, folder)
 
 
 def process(plan: Plan) -> Iterator[Record]:
+    ours = [gcz_tool(plan, setting, device) for setting in plan.settings for device in plan.devices]
     for file in plan.files:
-        read_into_page_cache(file)
-        for tool in tools_of(plan):
-            with tempfile.TemporaryDirectory(dir=plan.tmpfs, prefix="gcz-bench-") as folder:
-                yield measure(plan, tool, file, Path(folder))
+        yield from measure_each(plan, [*ours, *peer_tools(plan)], file)
+
+
+def sizes(plan: Plan) -> Iterator[Record]:
+    """Each device on ever longer beginnings of the files, which shows where the GPU pays."""
+    tools = [gcz_tool(plan, plan.default_setting, device) for device in plan.devices]
+    for mib in plan.sizes_mib:
+        with plan.scratch_folder() as folder:
+            file = write_repeated(plan.files, int(mib * 2**20), folder / f"{mib:,g} MiB")
+            both_ways = replace(plan, steps=["compress", "decompress"])
+            for record in measure_each(both_ways, tools, file):
+                yield replace(record, section="sizes", rivals=[])
