@@ -1,33 +1,45 @@
 // How a block's filter and codec are chosen, defined once so that both devices write the same
 // bytes.
 //
-// 1. Survey the block (codecs/filters/survey.h). Unless the user gave a type or columns, a block in
-//    which no stride stands out is not filtered, nor is one below SURVEY_MIN_SIZE.
-// 2. Join CHOICE_SPANS runs of its records into a sample.
-// 3. Filter the sample by each plan that is open, and encode it with choice_trial_params(). A
-//    trial's size is the packed size, or the sample's if that is no more.
-// 4. Take the plan that choice_best_plan() names, and filter the block. With planes and lzss, the
+// 1. Survey the block (survey.h) for a shape for each size of value. Unless the user gave a type or
+//    columns, a block in which no stride stands out is not filtered, nor is one below
+//    SURVEY_MIN_SIZE.
+// 2. Price each candidate that is open on a sample (sample.h): by price_packed.h for fl and pafl,
+//    and by price_lzss.h for lzss and snappy. CANDIDATE_FAR also has the index of repeats.h.
+// 3. Take the filter that choice_best() names, and filter the block. With planes and lzss, the
 //    lowest planes that are each noise by lzss's test stay raw, but never the highest.
-// 5. Encode the rest with the plan's codec. If that does not shrink, the block is stored.
+// 4. Encode the rest with the filter's codec. If that does not shrink, the block is stored.
 #pragma once
 
+#include "codecs/filters/price_lzss.h"
+#include "codecs/filters/price_packed.h"
 #include "codecs/filters/survey.h"
 
+// The first four are the filter's flags.
 typedef enum {
-    PLAN_UNFILTERED,
-    PLAN_COLUMNS,
-    PLAN_PLANES,
-    PLAN_DELTA,
-    PLAN_DELTA_PLANES,
+    PLAN_COLUMNS = 0,
+    PLAN_DELTA = FILTER_DELTA,
+    PLAN_PLANES = FILTER_PLANES,
+    PLAN_DELTA_PLANES = FILTER_DELTA | FILTER_PLANES,
     PLAN_PACKED, // columns, for fl or pafl
     PLAN_COUNT,
 } filter_plan;
 
 enum {
-    CHOICE_SPANS = 4,
-    CHOICE_MIN_SAMPLE = 16 << 10,
-    CHOICE_SAMPLE_SHARE = 32,
+    // Before these comes each plan for each size of value.
+    CANDIDATE_UNFILTERED = SURVEY_SIZES * PLAN_COUNT,
+    CANDIDATE_FAR, // unfiltered too, and with repeats from outside the sample
+    CANDIDATE_COUNT,
+
+    CHOICE_MARGIN = 48, // one part in so many
 };
+
+// For the whole block.
+typedef struct {
+    uint32_t size; // without the far matches
+    uint32_t far_matches, far_bytes;
+    uint32_t busy_runs; // columns and planes, less those that cost next to nothing
+} choice_price;
 
 // Whether the encoder goes through these steps at all.
 SHARED_INLINE bool choice_is_wanted(const encode_params *params) {
@@ -38,46 +50,123 @@ SHARED_INLINE bool choice_needs_stride(const encode_params *params) {
     return params->value_size == 0 && params->columns == 0;
 }
 
-SHARED_INLINE uint32_t choice_sample_limit(uint32_t plain_size) {
-    return MAX(plain_size / CHOICE_SAMPLE_SHARE, (uint32_t)CHOICE_MIN_SAMPLE);
-}
-
-// The records in each run. With none, the block is not filtered.
-SHARED_INLINE uint32_t choice_span_records(const filter *shape, uint32_t plain_size) {
-    uint32_t wanted = choice_sample_limit(plain_size) / filter_stride(shape);
-    return MIN(wanted, filter_record_count(shape, plain_size)) / CHOICE_SPANS;
-}
-
-// Each run lies in the middle of its part of the block.
-SHARED_INLINE uint32_t choice_span_at(const filter *shape, uint32_t plain_size, uint32_t span) {
-    uint32_t part = filter_record_count(shape, plain_size) / CHOICE_SPANS;
-    uint32_t record = span * part + (part - choice_span_records(shape, plain_size)) / 2;
-    return shape->lead + record * filter_stride(shape);
-}
-
 SHARED_INLINE bool choice_packs_bits(codec_id id) {
     return id == CODEC_FL || id == CODEC_PAFL;
 }
 
-// A plan is closed if the user ruled it out, or if another one does the same for this shape.
-SHARED_INLINE bool choice_plan_is_open(uint32_t plan, const filter *shape,
-                                       const encode_params *params) {
-    bool packs = choice_packs_bits(params->codec);
-    if (plan == PLAN_UNFILTERED)
-        return true;
-    if (plan == PLAN_PACKED)
-        return packs || params->automatic;
-    bool delta = plan == PLAN_DELTA || plan == PLAN_DELTA_PLANES;
-    bool planes = plan == PLAN_PLANES || plan == PLAN_DELTA_PLANES;
-    return !packs && params->delta != (delta ? DELTA_OFF : DELTA_ON) &&
-           (!planes || shape->value_size > 1) && (plan != PLAN_COLUMNS || shape->columns > 1);
+// snappy sees only near repeats.
+SHARED_INLINE bool choice_looks_far(const encode_params *params) {
+    return params->codec == CODEC_LZSS;
 }
 
-SHARED_INLINE filter choice_plan_filter(uint32_t plan, filter shape, const encode_params *params) {
-    shape.flags = (plan == PLAN_DELTA || plan == PLAN_DELTA_PLANES ? (uint32_t)FILTER_DELTA : 0) |
-                  (plan == PLAN_PLANES || plan == PLAN_DELTA_PLANES ? (uint32_t)FILTER_PLANES : 0);
-    shape.inner = plan == PLAN_PACKED && params->automatic ? CODEC_PAFL : params->codec;
-    return shape;
+// It has no columns if no size has any.
+SHARED_INLINE filter choice_widest_shape(const survey_shapes *shapes) {
+    uint32_t rank = SURVEY_SIZES - 1;
+    while (rank > 0 && shapes->of_size[rank].columns == 0)
+        rank--;
+    return shapes->of_size[rank];
+}
+
+// Whether the shape has the records of the widest, with their values cut into narrower ones.
+SHARED_INLINE bool choice_is_split(const filter *shape, const filter *widest) {
+    return shape->value_size < widest->value_size && filter_stride(shape) == filter_stride(widest);
+}
+
+// A plan is closed if the user ruled it out, or if another one does the same or nearly so: without
+// differences, all planes of one stride hold the same bytes. Short columns would share pafl's
+// vectors.
+SHARED_INLINE bool choice_plan_is_open(uint32_t plan, const filter *shape, const filter *widest,
+                                       uint32_t plain_size, const encode_params *params) {
+    bool packs = choice_packs_bits(params->codec);
+    bool is_split = choice_is_split(shape, widest);
+    bool fills_vectors =
+        shape->columns == 1 || filter_record_count(shape, plain_size) >= 2 * BITPACK_VECTOR;
+    if (plan == PLAN_PACKED)
+        return packs || (params->automatic && fills_vectors);
+    if (packs || params->delta == (plan & FILTER_DELTA ? DELTA_OFF : DELTA_ON))
+        return false;
+    if (plan == PLAN_COLUMNS)
+        return shape->columns > 1 && !(is_split && shape->value_size == 1);
+    return plan == PLAN_DELTA || (shape->value_size > 1 && !(is_split && plan == PLAN_PLANES));
+}
+
+// The filter that a candidate is priced with. It has no columns if the candidate is closed.
+SHARED_INLINE filter choice_candidate(uint32_t candidate, const survey_shapes *shapes,
+                                      uint32_t plain_size, const encode_params *params) {
+    filter widest = choice_widest_shape(shapes), how = widest;
+    uint32_t plan = PLAN_COLUMNS;
+    bool open;
+    if (candidate < CANDIDATE_UNFILTERED) {
+        how = shapes->of_size[candidate / PLAN_COUNT];
+        plan = candidate % PLAN_COUNT;
+        open = how.columns > 0 && choice_plan_is_open(plan, &how, &widest, plain_size, params);
+    } else {
+        how.columns = MIN(widest.columns, 1U); // one column is the bytes as they are
+        open = how.columns > 0 && !choice_packs_bits(params->codec) &&
+               (candidate == CANDIDATE_UNFILTERED || choice_looks_far(params));
+    }
+    how.flags = plan == PLAN_PACKED ? 0 : plan;
+    how.inner = plan == PLAN_PACKED && params->automatic ? CODEC_PAFL : params->codec;
+    if (!open || filter_record_count(&how, plain_size) == 0)
+        how.columns = 0;
+    return how;
+}
+
+// `bits` is the sum of packed_run_bits().
+SHARED_INLINE choice_price choice_packed_price(const filter_sample *sample, uint32_t bits) {
+    choice_price price = {packed_block_size(sample, bits), 0, 0, 0};
+    return price;
+}
+
+// `bits` is the sum of price_stream(), and `extras` that of price_chunk().
+SHARED_INLINE choice_price choice_lzss_price(const filter_sample *sample, uint32_t bits,
+                                             price_extras extras) {
+    uint64_t whole = sample->plain_size, part = sample->half_size;
+    uint32_t runs = sample_run_count(&sample->how);
+    choice_price price = {
+        (uint32_t)((bits + extras.extra_bits) * whole / part / 8) + PRICE_OVERHEAD,
+        (uint32_t)(extras.far_matches * whole / part), (uint32_t)(extras.far_bytes * whole / part),
+        MAX(runs - (uint32_t)((runs * extras.idle_bytes + part / 2) / part), 1U)};
+    return price;
+}
+
+// Far repeats save a filter as large a share as they save the unfiltered bytes, but each is cut
+// into a match for each of the runs that it touches.
+SHARED_INLINE uint32_t choice_size_after_repeats(choice_price price, const filter *how,
+                                                 uint32_t plain_size, const choice_price *prices) {
+    choice_price near = prices[CANDIDATE_UNFILTERED], far = prices[CANDIDATE_FAR];
+    uint64_t records = MIN(far.far_matches, far.far_bytes / filter_stride(how));
+    uint64_t matches = MAX(records * price.busy_runs, far.far_matches);
+    uint64_t left =
+        (uint64_t)price.size * far.size / near.size + matches * floor_log2(plain_size) / 8;
+    return (uint32_t)MIN(left, price.size);
+}
+
+// `prices` are those of the open candidates. The result has no columns if the block is not to be
+// filtered, and then only its codec counts. As prices are rough, a filter must win by a margin, and
+// so must a split shape.
+SHARED_INLINE filter choice_best(const choice_price *prices, const survey_shapes *shapes,
+                                 uint32_t plain_size, const encode_params *params) {
+    filter best = {0, 1, 0, 0, 0, params->codec}, widest = choice_widest_shape(shapes);
+    uint32_t lowest = UINT32_MAX;
+    for (uint32_t candidate = CANDIDATE_UNFILTERED + 1; candidate-- > 0;) {
+        filter how = choice_candidate(candidate, shapes, plain_size, params);
+        if (how.columns == 0)
+            continue;
+        uint32_t size = prices[candidate].size;
+        if (choice_looks_far(params) && how.inner == CODEC_LZSS)
+            size = choice_size_after_repeats(prices[candidate], &how, plain_size, prices);
+        if (candidate == CANDIDATE_UNFILTERED) {
+            lowest = size - size / CHOICE_MARGIN;
+            continue;
+        }
+        size += FILTER_HEADER_SIZE + (choice_is_split(&how, &widest) ? size / CHOICE_MARGIN : 0);
+        if (size < lowest) {
+            lowest = size;
+            best = how;
+        }
+    }
+    return best;
 }
 
 // For a codec that is to encode filtered bytes.
@@ -86,29 +175,4 @@ SHARED_INLINE encode_params choice_inner_params(codec_id inner, encode_params pa
     params.automatic = false;
     params.columns = 0;
     return params;
-}
-
-// lzss at its fastest ranks the plans as it does at its best. It stands in for snappy, whose sizes
-// differ between devices.
-SHARED_INLINE encode_params choice_trial_params(codec_id inner, encode_params params) {
-    params.level = LEVEL_MIN;
-    return choice_inner_params(choice_packs_bits(inner) ? inner : CODEC_LZSS, params);
-}
-
-// A sample hides long repeats, which unfiltered bytes keep best, and lzss gains from its level
-// where bit packing does not; so each of those must win by a margin.
-SHARED_INLINE uint32_t choice_best_plan(const uint32_t *trial_sizes, const filter *shape,
-                                        const encode_params *params) {
-    uint32_t best = PLAN_UNFILTERED, lowest = trial_sizes[best] - trial_sizes[best] / 32;
-    for (uint32_t plan = PLAN_COLUMNS; plan < PLAN_COUNT; plan++) {
-        if (!choice_plan_is_open(plan, shape, params))
-            continue;
-        uint32_t size = trial_sizes[plan];
-        size += plan == PLAN_PACKED && params->automatic ? size / 16 : 0;
-        if (size < lowest) {
-            lowest = size;
-            best = plan;
-        }
-    }
-    return best;
 }

@@ -1,86 +1,140 @@
-// Chooses a block's filter on the CPU: surveys it, and tries each plan on a sample.
+// Chooses a block's filter on the CPU: surveys it, and prices each candidate on a sample.
 #include "codecs/filters/choose.h"
 
 #include "codecs/filters/transpose.h"
+#include "util/cpu.h"
 
-static uint32_t find_stride(const uint8_t *plain, uint32_t plain_size) {
+typedef struct {
+    uint8_t bytes[SAMPLE_SIZE_MAX + PRICE_PADDING];
+    uint16_t candidates[SAMPLE_SIZE_MAX / 2 + PRICE_LAG];
+    uint16_t latest[1 << PRICE_SLOT_BITS];
+    uint16_t counts[PRICE_GROUPS * PRICE_SYMBOLS];
+    uint32_t repeats[];
+} workspace;
+
+size_t choose_filter_scratch(size_t plain_size) {
+    return sizeof(workspace) + repeat_slot_count((uint32_t)plain_size) * sizeof(uint32_t);
+}
+
+ALWAYS_INLINE uint32_t find_stride(const uint8_t *plain, uint32_t plain_size) {
     uint32_t distances[SURVEY_MAX_LAG] = {0}, lag_count = survey_lag_count(plain_size);
     for (uint32_t lag = 1; lag <= lag_count; lag++)
         distances[lag - 1] = survey_lag_distance(plain, plain_size, lag);
     return survey_stride(distances, lag_count);
 }
 
-filter choose_shape(const uint8_t *plain, uint32_t plain_size, const encode_params *params) {
+#ifdef __x86_64__
+TARGET_AVX2 static uint32_t find_stride_avx2(const uint8_t *plain, uint32_t plain_size) {
+    return find_stride(plain, plain_size);
+}
+#endif
+
+static uint32_t find_stride_at_best_tier(const uint8_t *plain, uint32_t plain_size) {
+#ifdef __x86_64__
+    if (cpu_best_tier() >= CPU_AVX2)
+        return find_stride_avx2(plain, plain_size);
+#endif
+    return find_stride(plain, plain_size);
+}
+
+survey_shapes choose_shapes(const uint8_t *plain, uint32_t plain_size,
+                            const encode_params *params) {
     if (plain_size < SURVEY_MIN_SIZE)
-        return (filter){0};
-    uint32_t stride = find_stride(plain, plain_size);
+        return (survey_shapes){0};
+    uint32_t stride = find_stride_at_best_tier(plain, plain_size);
     if (stride == 0 && choice_needs_stride(params))
-        return (filter){0};
+        return (survey_shapes){0};
     uint32_t costs[SURVEY_SHAPES] = {0};
     for (uint32_t index = 0; index < SURVEY_SHAPES; index++) {
         filter shape = survey_shape(index, stride, params);
         for (uint32_t span = 0; span < SURVEY_SPANS && shape.columns > 0; span++)
             costs[index] += survey_shape_cost(plain, plain_size, &shape, span);
     }
-    return survey_best_shape(costs, stride, params);
+    return survey_best_shapes(costs, stride, params);
 }
 
-typedef struct {
-    uint32_t size;
-    uint8_t *plain, *filtered, *packed;
-    void *codec_scratch;
-} sample;
-
-static size_t sample_room(size_t plain_size) {
-    return ROUND_UP((size_t)choice_sample_limit((uint32_t)plain_size) + CODEC_READ_SLACK, 64);
+static choice_price price_packed(const filter_sample *sample, delta_choice delta) {
+    uint32_t bits = 0;
+    for (uint32_t span = 1; span < sample->spans; span += 2)
+        for (uint32_t column = 0; column < sample->how.columns; column++)
+            bits += packed_run_bits(sample, span, column, delta);
+    return choice_packed_price(sample, bits);
 }
 
-size_t choose_filter_scratch(size_t plain_size, const encode_params *params) {
-    size_t room = sample_room(plain_size), largest = 0;
-    for (codec_id inner = CODEC_SNAPPY; inner < CODEC_FILTERED; inner++) {
-        encode_params trial = choice_trial_params(inner, *params);
-        largest = MAX(largest, codecs[trial.codec].encode_scratch(room, &trial));
+// Backwards, so that the lowest place stays.
+static void index_repeats(const filter_sample *sample, uint32_t *index) {
+    const uint8_t *plain = sample->plain;
+    uint32_t size = sample->plain_size, lead = sample->how.lead;
+    memset(index, 0xFF, repeat_slot_count(size) * sizeof *index);
+    for (uint32_t i = repeat_place_count(size); i-- > 0;)
+        index[repeat_slot(plain + repeat_place(i, lead), size)] = repeat_place(i, lead);
+}
+
+// `value_size` is the sample's own, as a constant.
+ALWAYS_INLINE void filter_runs(filter_sample sample, uint8_t *bytes, uint32_t value_size) {
+    sample.how.value_size = value_size;
+    for (uint32_t span = 0; span < sample.spans; span++)
+        for (uint32_t column = 0; column < sample.how.columns; column++)
+            sample_filter_run(&sample, span, column, 0, 1, bytes);
+}
+
+static void take_sample(const filter_sample *sample, workspace *work) {
+    FILTER_WITH_CONSTANT_SIZE(sample->how.value_size, filter_runs, *sample, work->bytes);
+    memset(work->bytes + 2 * (size_t)sample->half_size, 0, PRICE_PADDING);
+}
+
+static void index_positions(workspace *work, uint32_t start, uint32_t end, uint32_t step,
+                            uint32_t key_size) {
+    for (uint32_t at = start; at < end; at += step)
+        work->latest[price_slot(work->bytes, at, key_size)] = (uint16_t)at;
+}
+
+static void find_candidates(const filter_sample *sample, workspace *work) {
+    uint32_t step = price_index_step(&sample->how), key_size = price_key_size(sample);
+    uint32_t half = sample->half_size, window = half / PRICE_LAG * PRICE_LAG;
+    memset(work->latest, 0, sizeof work->latest);
+    index_positions(work, 0, window, step, key_size);
+    for (; window < 2 * half; window += PRICE_LAG) {
+        for (uint32_t at = MAX(window, half); at < window + PRICE_LAG; at++)
+            work->candidates[at - half] = work->latest[price_slot(work->bytes, at, key_size)];
+        index_positions(work, window, window + PRICE_LAG, step, key_size);
     }
-    return 3 * room + CODEC_WRITE_SLACK + largest;
 }
 
-static sample take_sample(const uint8_t *plain, uint32_t plain_size, const filter *shape,
-                          uint8_t *scratch) {
-    size_t room = sample_room(plain_size);
-    uint32_t span_size = choice_span_records(shape, plain_size) * filter_stride(shape);
-    for (uint32_t span = 0; span < CHOICE_SPANS; span++)
-        memcpy(scratch + (size_t)span * span_size, plain + choice_span_at(shape, plain_size, span),
-               span_size);
-    return (sample){CHOICE_SPANS * span_size, scratch, scratch + room, scratch + 2 * room,
-                    scratch + 3 * room + CODEC_WRITE_SLACK};
+static choice_price price_lzss(const filter_sample *sample, int level, bool looks_far,
+                               workspace *work) {
+    take_sample(sample, work);
+    find_candidates(sample, work);
+    if (looks_far)
+        index_repeats(sample, work->repeats);
+    price_parse parse = price_start(sample, level);
+    parse.bytes = work->bytes;
+    parse.candidates = work->candidates;
+    parse.repeats = looks_far ? work->repeats : NULL;
+    parse.counts = memset(work->counts, 0, sizeof *work->counts * parse.groups * PRICE_SYMBOLS);
+
+    price_extras extras = {0};
+    for (uint32_t start = sample->half_size; start < 2 * sample->half_size; start += PRICE_CHUNK)
+        extras = price_add(extras, price_chunk(&parse, start));
+    uint32_t bits = 0;
+    for (uint32_t stream = 0; stream < parse.groups * ALPHABETS; stream++)
+        bits += price_stream(&parse, stream);
+    return choice_lzss_price(sample, bits, extras);
 }
 
-static uint32_t try_plan(const sample *from, uint32_t plan, filter shape,
-                         const encode_params *params) {
-    filter how = choice_plan_filter(plan, shape, params);
-    how.lead = 0;
-    const uint8_t *bytes = from->plain;
-    if (plan != PLAN_UNFILTERED) {
-        filter_gather(&how, from->plain, from->size, from->filtered);
-        bytes = from->filtered;
+filter choose_filter(const uint8_t *plain, uint32_t plain_size, const encode_params *params,
+                     void *scratch) {
+    survey_shapes shapes = choose_shapes(plain, plain_size, params);
+    choice_price prices[CANDIDATE_COUNT] = {0};
+    for (uint32_t candidate = 0; candidate < CANDIDATE_COUNT; candidate++) {
+        filter how = choice_candidate(candidate, &shapes, plain_size, params);
+        if (how.columns == 0)
+            continue;
+        filter_sample sample = sample_lay_out(plain, plain_size, how);
+        prices[candidate] =
+            choice_packs_bits(how.inner)
+                ? price_packed(&sample, params->delta)
+                : price_lzss(&sample, params->level, candidate == CANDIDATE_FAR, scratch);
     }
-    encode_params trial = choice_trial_params(how.inner, *params);
-    size_t size =
-        codecs[trial.codec].encode(bytes, from->size, from->packed, &trial, from->codec_scratch);
-    return (uint32_t)MIN(size, from->size);
-}
-
-bool choose_filter(const uint8_t *plain, uint32_t plain_size, const encode_params *params,
-                   void *scratch, filter *chosen) {
-    filter shape = choose_shape(plain, plain_size, params);
-    if (shape.columns == 0 || choice_span_records(&shape, plain_size) == 0)
-        return false;
-    sample taken = take_sample(plain, plain_size, &shape, scratch);
-    uint32_t trial_sizes[PLAN_COUNT] = {0};
-    for (uint32_t plan = 0; plan < PLAN_COUNT; plan++)
-        if (choice_plan_is_open(plan, &shape, params))
-            trial_sizes[plan] = try_plan(&taken, plan, shape, params);
-    uint32_t best = choice_best_plan(trial_sizes, &shape, params);
-    *chosen = choice_plan_filter(best, shape, params);
-    return best != PLAN_UNFILTERED;
+    return choice_best(prices, &shapes, plain_size, params);
 }

@@ -3,10 +3,10 @@
 
 #include "codecs/filters/choice.h"
 
-// Step 1. The shape has no columns if the block is not to be filtered.
-filter choose_shape(const uint8_t *plain, uint32_t plain_size, const encode_params *params);
+// Step 1. No shape has columns if the block is not to be filtered.
+survey_shapes choose_shapes(const uint8_t *plain, uint32_t plain_size, const encode_params *params);
 
-// Steps 1 to 4, but for the raw planes. Returns false if the block is not to be filtered.
-bool choose_filter(const uint8_t *plain, uint32_t plain_size, const encode_params *params,
-                   void *scratch, filter *chosen);
-size_t choose_filter_scratch(size_t plain_size, const encode_params *params);
+// Steps 1 to 3, but for the raw planes. The filter has no columns if the block is to have none.
+filter choose_filter(const uint8_t *plain, uint32_t plain_size, const encode_params *params,
+                     void *scratch);
+size_t choose_filter_scratch(size_t plain_size);

@@ -14,7 +14,7 @@ size_t choosing_encode_scratch(size_t plain_size, const encode_params *params) {
         return inner;
     if (params->automatic)
         inner = MAX(inner, codecs[CODEC_PAFL].encode_scratch(plain_size, params));
-    return MAX(filtered_room(plain_size) + inner, choose_filter_scratch(plain_size, params));
+    return MAX(filtered_room(plain_size) + inner, choose_filter_scratch(plain_size));
 }
 
 static uint32_t count_raw_planes(const filter *how, const uint8_t *filtered, uint32_t plain_size,
@@ -46,9 +46,10 @@ static size_t encode_filtered(filter how, const uint8_t *plain, uint32_t plain_s
 
 size_t choosing_encode(const uint8_t *plain, size_t plain_size, uint8_t *packed,
                        const encode_params *params, void *scratch, codec_id *used) {
-    filter how;
     uint32_t size = (uint32_t)plain_size;
-    if (choice_is_wanted(params) && choose_filter(plain, size, params, scratch, &how)) {
+    filter how =
+        choice_is_wanted(params) ? choose_filter(plain, size, params, scratch) : (filter){0};
+    if (how.columns > 0) {
         *used = CODEC_FILTERED;
         return encode_filtered(how, plain, size, packed, params, scratch);
     }

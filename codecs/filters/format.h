@@ -24,6 +24,16 @@ enum {
     FILTER_PLANES = 2,
 };
 
+// For a loop over a value's bytes, so that the loop around it can be vectorised. A count would make
+// clang wait, and nvcc needs no telling.
+#if defined(__CUDACC__)
+#define EACH_BYTE_UNROLLED
+#elif defined(__clang__)
+#define EACH_BYTE_UNROLLED _Pragma("unroll")
+#else
+#define EACH_BYTE_UNROLLED _Pragma("GCC unroll 8")
+#endif
+
 typedef struct {
     uint32_t lead, value_size, columns;
     uint32_t flags;

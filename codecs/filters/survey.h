@@ -2,17 +2,22 @@
 // Both devices run this code. The measures are independent, so a GPU gives each a thread.
 #pragma once
 
+#include <stdlib.h>
+
 #include "codecs/filters/format.h"
 #include "util/bits.h"
 
 enum {
-    SURVEY_MIN_SIZE = 4 << 10, // smaller blocks are not filtered
+    SURVEY_MIN_SIZE = 2 << 10, // smaller blocks are not filtered
     SURVEY_SPANS = 16,
     SURVEY_SPAN = 256,
     SURVEY_HISTORY = FILTER_MAX_STRIDE + 8, // bytes before a span that are looked at
-    SURVEY_MAX_LAG = 512,
+    SURVEY_MAX_LAG = FILTER_MAX_STRIDE,
     SURVEY_FAR = 16, // bytes that differ by this much are unrelated
+    SURVEY_UNRELATED = SURVEY_SPANS * SURVEY_SPAN * SURVEY_FAR, // the largest distance
+    SURVEY_CHANCE = SURVEY_UNRELATED / 64, // about what the luckiest of equal lags wins by
 
+    SURVEY_SIZES = 4, // of values: 1, 2, 4 and 8 bytes
     // Each size at each lead below it, as one column and as many.
     SURVEY_ALIGNMENTS = 1 + 2 + 4 + 8,
     SURVEY_SHAPES = 2 * SURVEY_ALIGNMENTS,
@@ -25,25 +30,23 @@ SHARED_INLINE uint32_t survey_span_at(uint32_t plain_size, uint32_t span) {
 
 // A small block has too few records for long ones to pay.
 SHARED_INLINE uint32_t survey_lag_count(uint32_t plain_size) {
-    return MIN(MAX(plain_size / 1024, 16U), (uint32_t)SURVEY_MAX_LAG);
+    return MIN(MAX(plain_size / 1024, 32U), (uint32_t)SURVEY_MAX_LAG);
 }
 
 // How unlike the bytes are to those `lag` before them. In an array of numbers the upper bytes
 // barely change from one record to the next.
 SHARED_INLINE uint32_t survey_lag_distance(const uint8_t *plain, uint32_t plain_size,
                                            uint32_t lag) {
-    uint32_t distance = 0;
+    int likeness = 0;
     for (uint32_t span = 0; span < SURVEY_SPANS; span++) {
         const uint8_t *here = plain + survey_span_at(plain_size, span), *there = here - lag;
-        uint16_t sum = 0;
         for (uint32_t i = 0; i < SURVEY_SPAN; i++) {
             uint8_t up = (uint8_t)(here[i] - there[i]), down = (uint8_t)(there[i] - here[i]);
-            uint8_t apart = MIN(up, down);
-            sum = (uint16_t)(sum + MIN(apart, (uint8_t)SURVEY_FAR));
+            uint8_t apart = MIN(up, down), far = MAX(apart, (uint8_t)SURVEY_FAR);
+            likeness += abs(far - apart); // in this form, one vector instruction sums it
         }
-        distance += sum;
     }
-    return distance;
+    return (uint32_t)(SURVEY_UNRELATED - likeness);
 }
 
 // The length of a record, or 0 if no lag stands out. Multiples of it do about as well as it does,
@@ -55,10 +58,10 @@ SHARED_INLINE uint32_t survey_stride(const uint32_t *distances, uint32_t lag_cou
         best = distances[lag - 1] < distances[best - 1] ? lag : best;
     }
     uint32_t usual = total / lag_count, gap = usual - distances[best - 1];
-    if (gap <= usual / 10)
-        return 0;
-    uint32_t stride = 1;
-    while (best % stride != 0 || distances[stride - 1] > distances[best - 1] + gap / 8)
+    if (gap <= usual / 24)
+        return usual < SURVEY_UNRELATED / 4 ? 1 : 0; // small numbers, a byte each
+    uint32_t stride = 1, close = distances[best - 1] + MIN(gap / 8 + SURVEY_CHANCE, gap / 2);
+    while (best % stride != 0 || distances[stride - 1] > close)
         stride++;
     return stride;
 }
@@ -78,8 +81,9 @@ SHARED_INLINE filter survey_shape(uint32_t index, uint32_t stride, const encode_
     return shape;
 }
 
-// About the bits that a span's values would take as differences within their columns. Reading past
-// a value is harmless, as the shift drops what follows it.
+// About the bits that a span's values would take as differences within their columns. Low bytes of
+// zeros, as in round floats, count for little. Reading past a value is harmless, as the shift drops
+// what follows it.
 SHARED_INLINE uint32_t survey_shape_cost(const uint8_t *plain, uint32_t plain_size,
                                          const filter *shape, uint32_t span) {
     const uint8_t *here = plain + survey_span_at(plain_size, span) + shape->lead;
@@ -88,26 +92,41 @@ SHARED_INLINE uint32_t survey_shape_cost(const uint8_t *plain, uint32_t plain_si
         uint64_t difference = (load64(here + at) - load64(here + at - filter_stride(shape)))
                               << spare;
         uint64_t magnitude = (difference >> 63 ? 0 - difference : difference) >> spare;
-        cost += 1 + bit_length64(magnitude);
+        uint32_t zero_bytes = bit_length64((magnitude & (0 - magnitude)) >> 1) / 8;
+        cost += 1 + bit_length64(magnitude) - 7 * zero_bytes;
     }
     return cost;
 }
 
-// `costs` are summed over the spans, for the shapes that have columns. One column is preferred, and
-// then wider values.
-SHARED_INLINE filter survey_best_shape(const uint32_t *costs, uint32_t stride,
-                                       const encode_params *params) {
-    filter best = {0, 1, 0, 0, 0, CODEC_STORED};
-    uint32_t lowest = UINT32_MAX;
+// For each size of value, its likeliest shape. It has no columns if that size is out of the
+// question.
+typedef struct {
+    filter of_size[SURVEY_SIZES];
+} survey_shapes;
+
+// `costs` are summed over the spans, for the shapes that have columns. They compare shapes of one
+// size well, but favour small sizes, so every size that fits the stride stays in the running.
+SHARED_INLINE survey_shapes survey_best_shapes(const uint32_t *costs, uint32_t stride,
+                                               const encode_params *params) {
+    survey_shapes best;
+    uint32_t lowest[SURVEY_SIZES], lowest_of_all = UINT32_MAX;
+    for (uint32_t rank = 0; rank < SURVEY_SIZES; rank++) {
+        filter none = {0, 1U << rank, 0, 0, 0, CODEC_STORED};
+        best.of_size[rank] = none;
+        lowest[rank] = UINT32_MAX;
+    }
     for (uint32_t index = 0; index < SURVEY_SHAPES; index++) {
         filter shape = survey_shape(index, stride, params);
-        if (shape.columns == 0)
-            continue;
-        uint32_t cost = costs[index] + (index < SURVEY_ALIGNMENTS ? 0 : costs[index] / 32);
-        if (cost < lowest || (cost == lowest && shape.value_size > best.value_size)) {
-            lowest = cost;
-            best = shape;
+        uint32_t rank = floor_log2(shape.value_size);
+        uint32_t cost = costs[index] + (index < SURVEY_ALIGNMENTS ? 0 : costs[index] / 64);
+        if (shape.columns > 0 && cost < lowest[rank]) {
+            lowest[rank] = cost;
+            lowest_of_all = MIN(lowest_of_all, cost);
+            best.of_size[rank] = shape;
         }
     }
+    for (uint32_t rank = 0; rank < SURVEY_SIZES; rank++)
+        if (params->columns == 0 && stride % (1U << rank) != 0 && lowest[rank] > lowest_of_all)
+            best.of_size[rank].columns = 0;
     return best;
 }

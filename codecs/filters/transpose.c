@@ -39,13 +39,6 @@ static layout lay_out(const filter *how, uint32_t plain_size) {
     };
 }
 
-// The loop around it is vectorised only once this one is gone. A count would make clang wait.
-#ifdef __clang__
-#define EACH_BYTE_UNROLLED _Pragma("unroll")
-#else
-#define EACH_BYTE_UNROLLED _Pragma("GCC unroll 8")
-#endif
-
 // Each step below takes `size`, that of a value, as a constant.
 
 ALWAYS_INLINE uint64_t load_value(const uint8_t *from, size_t size) {
@@ -210,16 +203,10 @@ ALWAYS_INLINE void scatter(layout shape, const uint8_t *const *planes, uint8_t *
     }
 }
 
-#define WITH_CONSTANT_SIZE(size, step, ...)                                                        \
-    ((size) == 1   ? step(__VA_ARGS__, 1)                                                          \
-     : (size) == 2 ? step(__VA_ARGS__, 2)                                                          \
-     : (size) == 4 ? step(__VA_ARGS__, 4)                                                          \
-                   : step(__VA_ARGS__, 8))
-
 void filter_gather(const filter *how, const uint8_t *plain, uint32_t plain_size,
                    uint8_t *filtered) {
     layout shape = lay_out(how, plain_size);
-    WITH_CONSTANT_SIZE(how->value_size, gather, shape, plain + how->lead, filtered);
+    FILTER_WITH_CONSTANT_SIZE(how->value_size, gather, shape, plain + how->lead, filtered);
     size_t body = shape.records * shape.stride, tail_at = how->lead + body;
     memcpy(filtered + body, plain, how->lead);
     memcpy(filtered + tail_at, plain + tail_at, plain_size - tail_at);
@@ -236,7 +223,7 @@ void filter_scatter(const filter *how, const uint8_t *coded, const uint8_t *raw,
         planes[i] =
             plane < first_raw ? coded + plane * plane_size : raw + (plane - first_raw) * plane_size;
     }
-    WITH_CONSTANT_SIZE(how->value_size, scatter, shape, planes, plain + how->lead);
+    FILTER_WITH_CONSTANT_SIZE(how->value_size, scatter, shape, planes, plain + how->lead);
 
     const uint8_t *lead = raw + how->raw_planes * plane_size;
     size_t tail_at = how->lead + shape.records * shape.stride;

@@ -1,63 +1,56 @@
-// Surveys each block, and tries every open plan on a sample of it with the real encoders.
+// Surveys each block, and prices every open candidate on a sample of it.
 #include "cuda/filters/choose.cuh"
 
-#include "cuda/filters/transpose.cuh"
 #include "cuda/memory.cuh"
 
 namespace filters {
 namespace {
 
-constexpr uint32_t THREADS = SURVEY_MAX_LAG;
-static_assert(SURVEY_SHAPES * SURVEY_SPANS <= THREADS, "a thread for each span of each shape");
+constexpr uint32_t SURVEY_THREADS = SURVEY_MAX_LAG;
+constexpr uint32_t INDEX_THREADS = 256, INDEX_SHARE = 8 * INDEX_THREADS;
+constexpr uint32_t PRICE_THREADS = 128;
+constexpr uint32_t CANDIDATE_ROOM = SAMPLE_SIZE_MAX / 2 + PRICE_LAG;
+static_assert(SURVEY_SHAPES * SURVEY_SPANS <= SURVEY_THREADS, "a thread for each span of a shape");
+static_assert(PRICE_LAG == WARP, "a lane for each position of a window");
+static_assert(SAMPLE_SIZE_MAX / 2 <= WARP * PRICE_CHUNK, "a lane for each chunk");
+static_assert(PRICE_GROUPS * ALPHABETS <= PRICE_THREADS, "a thread for each stream");
 
 struct Choosing {
     Blocks blocks;
     encode_params params;
-    filter *chosen; // until the trials are done, the shape
-    Blocks trials;  // PLAN_COUNT for each block
-    Transposition *gathers;
-    uint32_t *trial_sizes;
-    uint8_t *samples;
-    size_t sample_stride;
-    Piece *pieces;
-    void *trial_scratch;
+    survey_shapes *shapes;
+    choice_price *prices; // CANDIDATE_COUNT for each block
+    uint16_t *candidates; // CANDIDATE_ROOM for each price
+    uint32_t *repeats;    // `repeat_slots` for each block
+    size_t repeat_slots;
+
+    DEVICE_INLINE filter_sample sample_for(uint32_t block, uint32_t candidate) const {
+        const DeviceBlock &item = blocks.items[block];
+        filter how = choice_candidate(candidate, &shapes[block], item.plain_size, &params);
+        return how.columns ? sample_lay_out(in_global(item.plain), item.plain_size, how)
+                           : filter_sample{};
+    }
 };
 
-// Calls `action` with the settings of each codec that trials use.
-template <typename Action> void for_each_trial_codec(const encode_params &params, Action action) {
-    action(choice_trial_params(params.codec, params));
-    if (params.automatic)
-        action(choice_trial_params(CODEC_PAFL, params));
-}
-
-Choosing lay_out(Arena &arena, size_t block_count, size_t block_size, const encode_params &params) {
-    uint32_t largest = choice_sample_limit(static_cast<uint32_t>(block_size));
-    size_t count = block_count * PLAN_COUNT, stride = ROUND_UP(largest, 16);
-    size_t pieces = 0, scratch = 0;
-    for_each_trial_codec(params, [&](encode_params trial) {
-        const GpuCodec &row = gpu_codecs[trial.codec];
-        pieces = MAX(pieces, row.pieces_per_block(largest));
-        scratch = MAX(scratch, row.encode_scratch({count, largest, count * stride}, trial));
-    });
+Choosing lay_out(Arena &arena, size_t block_count, size_t block_size) {
     Choosing job = {};
-    job.params = params;
-    job.trials = {arena.take<DeviceBlock>(count), static_cast<uint32_t>(count), largest,
-                  count * stride};
-    job.gathers = arena.take<Transposition>(count);
-    job.trial_sizes = arena.take<uint32_t>(count);
-    job.samples = arena.take<uint8_t>(count * stride);
-    job.sample_stride = stride;
-    job.pieces = arena.take<Piece>(count * pieces);
-    job.trial_scratch = arena.take<uint8_t>(scratch);
+    job.shapes = arena.take<survey_shapes>(block_count);
+    job.prices = arena.take<choice_price>(block_count * CANDIDATE_COUNT);
+    job.candidates = arena.take<uint16_t>(block_count * CANDIDATE_COUNT * CANDIDATE_ROOM);
+    job.repeat_slots = repeat_slot_count(static_cast<uint32_t>(block_size));
+    job.repeats = arena.take<uint32_t>(block_count * job.repeat_slots);
     return job;
 }
 
-// A thread for each lag, and then for each span of each shape. All get the same answer.
-DEVICE_INLINE filter survey(const uint8_t *plain, uint32_t size, const encode_params &params) {
+// A thread block for each block: a thread for each lag, and then for each span of each shape.
+__global__ void __launch_bounds__(SURVEY_THREADS) survey(const __grid_constant__ Choosing job) {
     __shared__ uint32_t distances[SURVEY_MAX_LAG], costs[SURVEY_SHAPES], stride;
-    __shared__ filter best;
+    const uint8_t *plain = in_global(job.blocks.items[blockIdx.x].plain);
+    uint32_t size = job.blocks.items[blockIdx.x].plain_size;
+    if (threadIdx.x == 0)
+        job.shapes[blockIdx.x] = {};
     if (size < SURVEY_MIN_SIZE)
-        return {};
+        return;
     uint32_t lags = survey_lag_count(size);
     if (threadIdx.x < lags)
         distances[threadIdx.x] = survey_lag_distance(plain, size, threadIdx.x + 1);
@@ -67,101 +60,164 @@ DEVICE_INLINE filter survey(const uint8_t *plain, uint32_t size, const encode_pa
     if (threadIdx.x == 0)
         stride = survey_stride(distances, lags);
     __syncthreads();
-    if (stride == 0 && choice_needs_stride(&params))
-        return {};
+    if (stride == 0 && choice_needs_stride(&job.params))
+        return;
     uint32_t index = threadIdx.x / SURVEY_SPANS;
-    filter shape = survey_shape(index, stride, &params);
+    filter shape = survey_shape(index, stride, &job.params);
     if (index < SURVEY_SHAPES && shape.columns > 0)
         atomicAdd(&costs[index],
                   survey_shape_cost(plain, size, &shape, threadIdx.x % SURVEY_SPANS));
     __syncthreads();
     if (threadIdx.x == 0)
-        best = survey_best_shape(costs, stride, &params);
-    __syncthreads();
-    return best;
+        job.shapes[blockIdx.x] = survey_best_shapes(costs, stride, &job.params);
 }
 
-DEVICE_INLINE void prepare_trial(const Choosing &job, uint32_t plan, filter shape, uint8_t *sample,
-                                 uint32_t size) {
-    uint32_t index = blockIdx.x * PLAN_COUNT + plan;
-    bool open = size > 0 && choice_plan_is_open(plan, &shape, &job.params);
-    filter how = choice_plan_filter(plan, shape, &job.params);
-    how.lead = 0;
-    DeviceBlock trial = {};
-    trial.plain = sample + plan * job.sample_stride;
-    trial.plain_size = open ? size : 0;
-    trial.codec = open ? choice_trial_params(how.inner, job.params).codec : NO_CODEC;
-    job.trials.items[index] = trial;
-    job.trial_sizes[index] = size;
-    job.gathers[index] = {sample, trial.plain, plan == PLAN_UNFILTERED ? 0 : trial.plain_size, how,
-                          nullptr};
-}
-
-// A thread block for each block.
-__global__ void __launch_bounds__(THREADS) take_samples(const __grid_constant__ Choosing job) {
-    const DeviceBlock &item = job.blocks.items[blockIdx.x];
-    const uint8_t *plain = in_global(item.plain);
-    filter shape = survey(plain, item.plain_size, job.params);
-    uint32_t span =
-        shape.columns ? choice_span_records(&shape, item.plain_size) * filter_stride(&shape) : 0;
-    uint8_t *sample = job.samples + blockIdx.x * PLAN_COUNT * job.sample_stride;
-    for (uint32_t i = 0; i < CHOICE_SPANS && span; i++)
-        copy_bytes(sample + i * span, plain + choice_span_at(&shape, item.plain_size, i), span,
-                   threadIdx.x, THREADS);
-    if (threadIdx.x < PLAN_COUNT)
-        prepare_trial(job, threadIdx.x, shape, sample, CHOICE_SPANS * span);
-    if (threadIdx.x == 0)
-        job.chosen[blockIdx.x] = span ? shape : filter{};
-}
-
-// A warp for each trial.
-__global__ void weigh_trials(Choosing job, codec_id codec, uint32_t pieces_per_trial) {
-    if (job.trials.items[blockIdx.x].codec != codec)
+// A thread block for each share of a block's places. Looking first spares the atomics a queue at
+// the slot of a common value.
+__global__ void index_repeats(const __grid_constant__ Choosing job, uint32_t shares) {
+    uint32_t block = blockIdx.x / shares, first = blockIdx.x % shares * INDEX_SHARE;
+    filter_sample sample = job.sample_for(block, CANDIDATE_FAR);
+    if (sample.how.columns == 0)
         return;
-    uint32_t size = 0;
-    for (uint32_t i = lane_id(); i < pieces_per_trial; i += WARP)
-        size += job.pieces[size_t{blockIdx.x} * pieces_per_trial + i].size;
-    size = warp_sum(size);
-    if (lane_id() == 0)
-        job.trial_sizes[blockIdx.x] = min(job.trial_sizes[blockIdx.x], size);
+    uint32_t *index = job.repeats + block * job.repeat_slots;
+    uint32_t end = min(first + INDEX_SHARE, repeat_place_count(sample.plain_size));
+    for (uint32_t i = first + threadIdx.x; i < end; i += INDEX_THREADS) {
+        uint32_t place = repeat_place(i, sample.how.lead);
+        uint32_t *slot = index + repeat_slot(sample.plain + place, sample.plain_size);
+        if (place < __ldcg(slot))
+            atomicMin(slot, place);
+    }
+}
+
+struct Pricing {
+    alignas(4) uint8_t bytes[SAMPLE_SIZE_MAX + PRICE_PADDING];
+    union {
+        uint32_t latest[1 << PRICE_SLOT_BITS];
+        uint16_t counts[PRICE_GROUPS * PRICE_SYMBOLS];
+    };
+    uint32_t bits;
+};
+
+// A thread for each column of each odd span.
+DEVICE_INLINE choice_price price_packed(const filter_sample &sample, delta_choice delta,
+                                        Pricing &shared) {
+    uint32_t columns = sample.how.columns;
+    for (uint32_t run = threadIdx.x; run < sample.spans / 2 * columns; run += PRICE_THREADS)
+        atomicAdd(&shared.bits,
+                  packed_run_bits(&sample, run / columns * 2 + 1, run % columns, delta));
+    __syncthreads();
+    return choice_packed_price(&sample, shared.bits);
+}
+
+// Eight threads for each column of each span, since one column has only 16 such runs.
+DEVICE_INLINE void take_sample(const filter_sample &sample, uint8_t *bytes) {
+    constexpr uint32_t TEAM = 8;
+    uint32_t columns = sample.how.columns;
+    for (uint32_t run = threadIdx.x / TEAM; run < sample.spans * columns;
+         run += PRICE_THREADS / TEAM)
+        sample_filter_run(&sample, run / columns, run % columns, threadIdx.x % TEAM, TEAM, bytes);
+    if (threadIdx.x < PRICE_PADDING)
+        bytes[2 * sample.half_size + threadIdx.x] = 0;
+}
+
+// All threads index the history, in any order. Then one warp takes a window at a time.
+DEVICE_INLINE void find_candidates(const filter_sample &sample, Pricing &shared,
+                                   uint16_t *candidates) {
+    uint32_t step = price_index_step(&sample.how), key_size = price_key_size(&sample);
+    uint32_t half = sample.half_size, window = half / PRICE_LAG * PRICE_LAG;
+    for (uint32_t slot = threadIdx.x; slot < COUNT_OF(shared.latest); slot += PRICE_THREADS)
+        shared.latest[slot] = 0;
+    __syncthreads();
+    for (uint32_t at = threadIdx.x * step; at < window; at += PRICE_THREADS * step)
+        atomicMax(&shared.latest[price_slot(shared.bytes, at, key_size)], at);
+    __syncthreads();
+    for (; threadIdx.x < WARP && window < 2 * half; window += PRICE_LAG) {
+        uint32_t at = window + threadIdx.x, slot = price_slot(shared.bytes, at, key_size);
+        if (at >= half)
+            candidates[at - half] = static_cast<uint16_t>(shared.latest[slot]);
+        __syncwarp();
+        if ((at & (step - 1)) == 0)
+            atomicMax(&shared.latest[slot], at);
+        __syncwarp();
+    }
+    __syncthreads();
+}
+
+// The first warp parses, a lane for each chunk; then a thread prices each stream. Only that warp
+// gets the whole result.
+DEVICE_INLINE choice_price price_lzss(const filter_sample &sample, int level, Pricing &shared,
+                                      uint16_t *candidates, const uint32_t *repeats) {
+    take_sample(sample, shared.bytes);
+    find_candidates(sample, shared, candidates);
+    price_parse parse = price_start(&sample, level);
+    parse.bytes = shared.bytes;
+    parse.candidates = candidates;
+    parse.repeats = repeats;
+    parse.counts = shared.counts;
+    for (uint32_t i = threadIdx.x; i < parse.groups * PRICE_SYMBOLS; i += PRICE_THREADS)
+        shared.counts[i] = 0;
+    __syncthreads();
+
+    price_extras extras = {};
+    if (threadIdx.x * PRICE_CHUNK < sample.half_size)
+        extras = price_chunk(&parse, sample.half_size + threadIdx.x * PRICE_CHUNK);
+    __syncthreads();
+    extras = {warp_sum(extras.extra_bits), warp_sum(extras.far_matches), warp_sum(extras.far_bytes),
+              warp_sum(extras.idle_bytes)};
+    if (threadIdx.x < parse.groups * ALPHABETS)
+        atomicAdd(&shared.bits, price_stream(&parse, threadIdx.x));
+    __syncthreads();
+    return choice_lzss_price(&sample, shared.bits, extras);
+}
+
+// A thread block for each candidate of each block.
+__global__ void __launch_bounds__(PRICE_THREADS) price(const __grid_constant__ Choosing job) {
+    __shared__ Pricing shared;
+    uint32_t block = blockIdx.x / CANDIDATE_COUNT, candidate = blockIdx.x % CANDIDATE_COUNT;
+    filter_sample sample = job.sample_for(block, candidate);
+    if (sample.how.columns == 0)
+        return;
+    if (threadIdx.x == 0)
+        shared.bits = 0;
+    __syncthreads();
+    uint16_t *candidates = job.candidates + size_t{blockIdx.x} * CANDIDATE_ROOM;
+    const uint32_t *repeats =
+        candidate == CANDIDATE_FAR ? job.repeats + block * job.repeat_slots : nullptr;
+    choice_price result = choice_packs_bits(sample.how.inner)
+                              ? price_packed(sample, job.params.delta, shared)
+                              : price_lzss(sample, job.params.level, shared, candidates, repeats);
+    if (threadIdx.x == 0)
+        job.prices[blockIdx.x] = result;
 }
 
 // A thread for each block.
-__global__ void pick_plans(const __grid_constant__ Choosing job) {
+__global__ void pick_filters(const __grid_constant__ Choosing job, filter *chosen) {
     uint32_t block = blockIdx.x * WARP + lane_id();
-    if (block >= job.blocks.count)
-        return;
-    filter shape = job.chosen[block];
-    uint32_t plan =
-        shape.columns ? choice_best_plan(job.trial_sizes + block * PLAN_COUNT, &shape, &job.params)
-                      : uint32_t{PLAN_UNFILTERED};
-    job.chosen[block] =
-        choice_plan_filter(plan, plan == PLAN_UNFILTERED ? filter{} : shape, &job.params);
+    if (block < job.blocks.count)
+        chosen[block] = choice_best(job.prices + block * CANDIDATE_COUNT, &job.shapes[block],
+                                    job.blocks.items[block].plain_size, &job.params);
 }
 
 } // namespace
 
-size_t choose_scratch(RunLimits limits, const encode_params &params) {
+size_t choose_scratch(RunLimits limits) {
     Arena measure;
-    lay_out(measure, limits.blocks, limits.block_size, params);
+    lay_out(measure, limits.blocks, limits.block_size);
     return measure.size();
 }
 
 void choose(Blocks blocks, const encode_params &params, filter *chosen, void *scratch,
             cudaStream_t stream) {
     Arena arena(scratch);
-    Choosing job = lay_out(arena, blocks.count, blocks.largest, params);
+    Choosing job = lay_out(arena, blocks.count, blocks.largest);
     job.blocks = blocks;
-    job.chosen = chosen;
-    take_samples<<<blocks.count, THREADS, 0, stream>>>(job);
-    gather(job.gathers, job.trials.count, job.trials.largest, stream);
-    for_each_trial_codec(params, [&](encode_params trial) {
-        const GpuCodec &row = gpu_codecs[trial.codec];
-        row.encode(job.trials, trial, job.pieces, job.trial_scratch, stream);
-        weigh_trials<<<job.trials.count, WARP, 0, stream>>>(
-            job, trial.codec, row.pieces_per_block(job.trials.largest));
-    });
-    pick_plans<<<DIVIDE_UP(blocks.count, WARP), WARP, 0, stream>>>(job);
+    job.params = params;
+    uint32_t shares = DIVIDE_UP(blocks.largest, INDEX_SHARE * REPEAT_SPACING);
+    survey<<<blocks.count, SURVEY_THREADS, 0, stream>>>(job);
+    cudaMemsetAsync(job.repeats, 0xFF, blocks.count * job.repeat_slots * sizeof(uint32_t), stream);
+    index_repeats<<<blocks.count * shares, INDEX_THREADS, 0, stream>>>(job, shares);
+    price<<<blocks.count * CANDIDATE_COUNT, PRICE_THREADS, 0, stream>>>(job);
+    pick_filters<<<DIVIDE_UP(blocks.count, WARP), WARP, 0, stream>>>(job, chosen);
 }
 
 } // namespace filters

@@ -1,4 +1,4 @@
-// Chooses each block's filter: steps 1 to 3 of codecs/filters/choice.h, and the plan of step 4.
+// Chooses each block's filter: steps 1 to 3 of codecs/filters/choice.h, but for the raw planes.
 #pragma once
 
 #include "codecs/filters/choice.h"
@@ -6,11 +6,8 @@
 
 namespace filters {
 
-// No codec takes a block that is marked with this.
-constexpr codec_id NO_CODEC = CODEC_FILTERED;
-
 // A block that is not to be filtered gets no columns, and only its codec.
-size_t choose_scratch(RunLimits limits, const encode_params &params);
+size_t choose_scratch(RunLimits limits);
 void choose(Blocks blocks, const encode_params &params, filter *chosen, void *scratch,
             cudaStream_t stream);
 

@@ -11,7 +11,8 @@ namespace {
 
 constexpr uint32_t LOW_PLANES = 7; // the most that can stay raw
 constexpr uint32_t THREADS = 256;
-constexpr uint32_t RAW_PIECES = 64; // so that many thread blocks copy the raw bytes
+constexpr uint32_t RAW_PIECES = 64;           // so that many thread blocks copy the raw bytes
+constexpr codec_id NO_CODEC = CODEC_FILTERED; // no codec takes a block that is marked with this
 
 // A codec that some blocks may be given to. Its pieces point into its scratch, so each has its own.
 struct InnerCodec {
@@ -46,8 +47,8 @@ Encoding lay_out(Arena &arena, RunLimits limits, const encode_params &params) {
     job.headers = arena.take<uint8_t>(count * FILTER_HEADER_SIZE);
 
     Arena early = arena;
-    job.early_scratch = early.take<uint8_t>(
-        MAX(choose_scratch(limits, params), lzss_gpu_noise_scratch(job.planes.count)));
+    job.early_scratch =
+        early.take<uint8_t>(MAX(choose_scratch(limits), lzss_gpu_noise_scratch(job.planes.count)));
     job.codec_count = params.automatic ? 2 : 1;
     for (uint32_t i = 0; i < job.codec_count; i++) {
         InnerCodec &codec = job.codecs[i];

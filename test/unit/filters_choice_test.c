@@ -138,6 +138,20 @@ TEST_CHOICE(filters_keep_nan_payloads) {
         encode_checked(on, params, blocks, count);
 }
 
+// The sample is too short to hold the repeats, and planes would cut each into eight.
+TEST_CHOICE(filters_see_values_repeat_from_afar) {
+    enum {
+        DISTINCT = 4000
+    };
+    const uint8_t *values =
+        make_records(random, (records){RECORDS_NOISY, 8, 1, 0, (size_t)8 * DISTINCT}).plain;
+    uint8_t *plain = test_alloc(MIB(1));
+    for (size_t at = 0; at < MIB(1); at += 8)
+        memcpy(plain + at, values + 8 * prng_below(random, DISTINCT), 8);
+    *blocks = (test_block){.label = "a dictionary's values", .plain = plain, .plain_size = MIB(1)};
+    CHECK_EQUAL(encode_checked(on, automatic, blocks, 1)->codec, CODEC_LZSS);
+}
+
 TEST_CHOICE(filters_leave_text_and_noise_alone) {
     static const sample_kind kinds[] = {SAMPLE_TEXT, SAMPLE_RANDOM};
     for (size_t i = 0; i < COUNT_OF(kinds); i++)

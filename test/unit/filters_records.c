@@ -27,7 +27,7 @@ static uint64_t next_value(prng *random, const records *how, column_state *state
     case RECORDS_UNIFORM:
         return state->start + prng_below(random, (size_t)4 << how->value_size);
     case RECORDS_NOISY:
-        return (state->start + prng_below(random, 3)) << low_bits |
+        return (prng_skewed(random, 9) * 29) << low_bits |
                (prng_next(random) & (((uint64_t)1 << low_bits) - 1));
     case RECORDS_FEW:
         return state->start * prng_skewed(random, 20);
