@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cmd/content.h"
 #include "cmd/file.h"
 #include "cmd/findings.h"
 #include "cmd/message.h"
@@ -52,15 +53,15 @@ static void note_loss(job *damaged, loss what) {
     findings_add_loss(&file->losses, file->input.name, what);
 }
 
-// Parts that go to one output may come from several files.
-static void check_parts(file_job *file) {
+// Parts that go to one output may come from several files. False after a warning.
+static bool check_parts(file_job *file) {
     coder *run = file->owner;
     if (run->given->has_range)
-        return;
-    if (run->joint_output && run->given->file_count > 1)
-        parts_append(&run->joint_parts, &file->work.parts);
-    else
-        findings_check_parts(&file->work.parts, file->input.name);
+        return true;
+    if (!run->joint_output || run->given->file_count == 1)
+        return findings_check_parts(&file->work.parts, file->input.name);
+    parts_append(&run->joint_parts, &file->work.parts);
+    return true;
 }
 
 static bool conclude(file_job *file) {
@@ -80,10 +81,15 @@ static bool conclude(file_job *file) {
         run->recovered = true;
         return true;
     }
-    check_parts(file);
+    bool parts_fit = check_parts(file);
+    content_check_end(&file->work, file->input.name);
     note_sizes(file);
     if (run->given->mode == MODE_COMPRESS && !input_kept_its_size(&file->input))
         return false;
+    if (run->removes && !parts_fit) {
+        message_warning(file->input.name, "not removed: only it knows where its parts belong");
+        return true;
+    }
     return !run->removes || input_remove(&file->input, file->output);
 }
 
@@ -113,9 +119,8 @@ static bool choose_output(file_job *file) {
     const char *path = given->output;
     if (!path && !file->input.is_stdin) {
         const char *name = file->input.name;
-        path = file->derived_name = given->mode == MODE_COMPRESS
-                                        ? suffix_add(name, given->suffix)
-                                        : suffix_remove(name, given->suffix);
+        path = file->derived_name =
+            given->mode == MODE_COMPRESS ? suffix_add(name, given) : suffix_remove(name, given);
         if (!path)
             return false;
     }
@@ -130,6 +135,7 @@ static void submit(file_job *file) {
         .from = &file->input.bytes,
         .to = file->output ? &file->output->bytes : NULL,
         .passes = to_stdout && given->force && !given->has_range ? PASS_FOREIGN : PASS_NOTHING,
+        .hint = suffix_hint(file->input.name, given),
         .range = given->has_range ? &given->range : NULL,
         .lost = given->recover ? note_loss : NULL,
         .done = finish_file,
@@ -160,12 +166,12 @@ static bool must_run_alone(const coder *run, const char *path) {
     const options *given = run->given;
     if (strcmp(path, "-") == 0)
         return true;
-    if (run->joint_output || given->mode == MODE_TEST || !suffix_matches(path, given->suffix))
+    if (run->joint_output || given->mode == MODE_TEST || !suffix_matches(path, given))
         return false;
     if (given->mode == MODE_COMPRESS)
         return true;
-    char *stem = suffix_remove(path, given->suffix);
-    bool is_archive = !stem || suffix_matches(stem, given->suffix);
+    char *stem = suffix_remove(path, given);
+    bool is_archive = !stem || suffix_matches(stem, given);
     free(stem);
     return is_archive;
 }
@@ -199,6 +205,11 @@ static bool open_joint_output(coder *run, output_file *output) {
     bool joins = given->to_stdout || (given->output && given->file_count > 1);
     if (given->mode == MODE_TEST || !joins)
         return true;
+    const file_format *format = &formats[given->pipeline.format];
+    if (given->mode == MODE_COMPRESS && given->file_count > 1 && format->size_limit)
+        return message_error("--format",
+                             "%s holds only one input; join them with cat first, or use sz",
+                             format->name);
     if (given->output && !given->force)
         return message_error(given->output, "would join several inputs; use -f or -c for that");
     run->joint_output = output;

@@ -3,9 +3,16 @@
 
 #include "cmd/file.h"
 #include "cmd/message.h"
+#include "cmd/suffix.h"
 
 static void ignore_end(job *finished) {
     (void)finished;
+}
+
+void content_check_end(const job *finished, const char *name) {
+    if (finished->lacks_end_mark)
+        message_warning(name, "has no end-of-file block, so it may have been cut; compare its size "
+                              "with the original's");
 }
 
 bool content_read(pipeline *line, const char *path, const options *given, sink *to,
@@ -17,9 +24,13 @@ bool content_read(pipeline *line, const char *path, const options *given, sink *
                 .to = to,
                 .tally = tally,
                 .passes = given->force ? PASS_FOREIGN : PASS_PLAIN,
+                .hint = suffix_hint(input.name, given),
                 .done = ignore_end};
     pipeline_submit(line, &work);
     pipeline_drain(line);
     input_close(&input);
-    return !work.result.code || message_failure(input.name, work.result);
+    if (work.result.code)
+        return message_failure(input.name, work.result);
+    content_check_end(&work, input.name);
+    return true;
 }

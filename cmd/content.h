@@ -7,3 +7,6 @@
 // done, with false after a message.
 bool content_read(pipeline *line, const char *path, const options *given, sink *to,
                   word_tally *tally);
+
+// Warns if the job, which succeeded, read a BGZF file that stops between two blocks.
+void content_check_end(const job *finished, const char *name);

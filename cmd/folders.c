@@ -41,8 +41,9 @@ static bool take_entry(name_list *list, const FTSENT *entry, const options *give
     if (kind == FTS_D || kind == FTS_DP)
         return true;
     bool wants_archives = given->pipeline.what.decode || given->mode == MODE_LIST;
-    if (kind == FTS_F && (mode_looks_inside(given->mode) ||
-                          suffix_matches(entry->fts_name, given->suffix) == wants_archives))
+    bool suits = wants_archives ? suffix_selects(entry->fts_name, given)
+                                : !suffix_matches(entry->fts_name, given);
+    if (kind == FTS_F && (suits || mode_looks_inside(given->mode)))
         return add_name(list, entry->fts_path);
     if (kind == FTS_F)
         message_note(entry->fts_path, "skipped: %s an archive", wants_archives ? "not" : "already");

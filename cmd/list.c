@@ -1,4 +1,4 @@
-// -l: what archives hold, from their headers alone.
+// -l: what archives hold, from their headers alone wherever those tell.
 #include "cmd/list.h"
 
 #include <inttypes.h>
@@ -7,7 +7,8 @@
 #include "cmd/json.h"
 #include "cmd/message.h"
 #include "cmd/stats.h"
-#include "cmd/stream/archive.h"
+#include "cmd/stream/chunks.h"
+#include "cmd/suffix.h"
 #include "util/size.h"
 
 enum {
@@ -16,7 +17,8 @@ enum {
 
 typedef struct {
     uint64_t files, frames, blocks, packed_bytes, plain_bytes;
-    bool uses[CODEC_COUNT];
+    const char *format; // the total has none
+    bool uses[CODEC_TABLE_SIZE];
 } summary;
 
 typedef struct {
@@ -28,7 +30,7 @@ typedef struct {
 static const char file_heading[] =
     "Frames   Blocks  Compressed  Uncompressed    Ratio  Codecs          Name";
 static const char block_heading[] =
-    " Frame    Block        Offset  Plain offset    Packed     Plain    Ratio  CRC-32C   Codec";
+    " Frame    Block        Offset  Plain offset    Packed     Plain    Ratio  Checksum  Codec";
 
 static void put_under(listing *list, const char *heading) {
     if (list->heading != heading)
@@ -36,44 +38,54 @@ static void put_under(listing *list, const char *heading) {
     list->heading = heading;
 }
 
-static void print_block_row(const archive_reader *reader, const frame_record *block,
-                            uint64_t plain_offset) {
-    printf("%6" PRIu64 " %8" PRIu64 " %13" PRIu64 " %13" PRIu64 " %9" PRIu32 " %9" PRIu32
-           " %8.3f  %08" PRIx32 "  %s\n",
-           reader->frames, reader->blocks, reader->header_offset, plain_offset, block->packed_size,
-           block->plain_size, stats_ratio(block->plain_size, block->packed_size), block->crc,
-           codecs[block->codec].name);
+static bool has_checksums(const chunk_reader *reader) {
+    return !formats[reader->format].layout.unchecked;
 }
 
-static void print_block_json(const char *name, const archive_reader *reader,
-                             const frame_record *block, uint64_t plain_offset) {
+static void print_block_row(const chunk_reader *reader, const chunk *listed,
+                            uint64_t plain_offset) {
+    const chunk_header *header = &listed->header;
+    char crc[9] = "-";
+    if (has_checksums(reader))
+        snprintf(crc, sizeof crc, "%08" PRIx32, header->crc);
+    printf("%6" PRIu64 " %8" PRIu64 " %13" PRIu64 " %13" PRIu64 " %9" PRIu64 " %9" PRIu64
+           " %8.3f  %-8s  %s\n",
+           reader->frames, listed->number, listed->offset, plain_offset, header->packed_size,
+           header->plain_size, stats_ratio(header->plain_size, header->packed_size), crc,
+           codecs[header->codec].name);
+}
+
+static void print_block_json(const char *name, const chunk_reader *reader, const chunk *listed,
+                             uint64_t plain_offset) {
+    const chunk_header *header = &listed->header;
     json_object line = json_begin(stdout);
     json_text(&line, "kind", "block");
     json_text(&line, "file", name);
     json_integer(&line, "frame", reader->frames);
-    json_integer(&line, "block", reader->blocks);
-    json_integer(&line, "offset", reader->header_offset);
+    json_integer(&line, "block", listed->number);
+    json_integer(&line, "offset", listed->offset);
     json_integer(&line, "plain_offset", plain_offset);
-    json_integer(&line, "packed_bytes", block->packed_size);
-    json_integer(&line, "plain_bytes", block->plain_size);
-    json_integer(&line, "crc32c", block->crc);
-    json_text(&line, "codec", codecs[block->codec].name);
+    json_integer(&line, "packed_bytes", header->packed_size);
+    json_integer(&line, "plain_bytes", header->plain_size);
+    if (has_checksums(reader))
+        json_integer(&line, header->codec == CODEC_DEFLATE ? "crc32" : "crc32c", header->crc);
+    json_text(&line, "codec", codecs[header->codec].name);
     json_end(&line);
 }
 
-static void print_block(listing *list, const char *name, const archive_reader *reader,
-                        const frame_record *block, uint64_t plain_offset) {
+static void print_block(listing *list, const char *name, const chunk_reader *reader,
+                        const chunk *listed, uint64_t plain_offset) {
     if (list->given->json) {
-        print_block_json(name, reader, block, plain_offset);
+        print_block_json(name, reader, listed, plain_offset);
     } else {
         put_under(list, block_heading);
-        print_block_row(reader, block, plain_offset);
+        print_block_row(reader, listed, plain_offset);
     }
 }
 
-static size_t name_codecs(const summary *sum, const char *names[CODEC_COUNT]) {
+static size_t name_codecs(const summary *sum, const char *names[CODEC_TABLE_SIZE]) {
     size_t count = 0;
-    for (size_t id = 0; id < CODEC_COUNT; id++)
+    for (size_t id = 0; id < CODEC_TABLE_SIZE; id++)
         if (sum->uses[id])
             names[count++] = codecs[id].name;
     return count;
@@ -83,7 +95,7 @@ static void print_summary_row(const char *name, const summary *sum) {
     printf("%6" PRIu64 " %8" PRIu64 " %11s %13s %8.3f  ", sum->frames, sum->blocks,
            size_format(sum->packed_bytes).text, size_format(sum->plain_bytes).text,
            stats_ratio(sum->plain_bytes, sum->packed_bytes));
-    const char *names[CODEC_COUNT];
+    const char *names[CODEC_TABLE_SIZE];
     size_t count = name_codecs(sum, names);
     int width = count ? 0 : printf("-");
     for (size_t i = 0; i < count; i++)
@@ -94,7 +106,7 @@ static void print_summary_row(const char *name, const summary *sum) {
 }
 
 static void print_summary_json(const char *name, const summary *sum) {
-    const char *names[CODEC_COUNT] = {0};
+    const char *names[CODEC_TABLE_SIZE] = {0};
     size_t count = name_codecs(sum, names);
     json_object line = json_begin(stdout);
     json_text(&line, "kind", name ? "file" : "total");
@@ -102,6 +114,8 @@ static void print_summary_json(const char *name, const summary *sum) {
         json_text(&line, "file", name);
     else
         json_integer(&line, "files", sum->files);
+    if (sum->format)
+        json_text(&line, "format", sum->format);
     json_integer(&line, "frames", sum->frames);
     json_integer(&line, "blocks", sum->blocks);
     json_integer(&line, "packed_bytes", sum->packed_bytes);
@@ -121,27 +135,49 @@ static void print_summary(listing *list, const char *name, const summary *sum) {
     }
 }
 
-static failure walk_archive(listing *list, input_file *input, summary *sum) {
-    archive_reader reader = archive_open(&input->bytes);
-    for (;;) {
-        archive_event event;
-        frame_record block;
-        failure result = archive_next(&reader, &event, &block);
-        if (result.code == STATUS_OK && event == ARCHIVE_BLOCK)
-            result = archive_payload(&reader, &block, NULL);
-        if (result.code != STATUS_OK || event == ARCHIVE_END) {
-            sum->frames = reader.frames;
-            sum->packed_bytes = input->bytes.position;
-            return result;
-        }
-        if (event != ARCHIVE_BLOCK)
-            continue;
-        if (list->given->verbosity > 0)
-            print_block(list, input->name, &reader, &block, sum->plain_bytes);
-        sum->blocks++;
-        sum->plain_bytes += block.plain_size;
-        sum->uses[block.codec] = true;
+// An ordinary gzip member tells its true sizes only to a decoder.
+static failure pass_over(chunk_reader *reader, chunk *current) {
+    if (current->kind == CHUNK_BLOCK)
+        return chunks_take_payload(reader, current, NULL);
+    failure result = {0};
+    while (!result.code && current->kind == CHUNK_OPEN_ENDED) {
+        uint8_t unwanted[KIB(256)];
+        result = formats[reader->format].unpack(reader, current, unwanted, sizeof unwanted,
+                                                &(size_t){0});
     }
+    return result;
+}
+
+static failure walk_chunks(listing *list, const char *name, chunk_reader *reader, summary *sum) {
+    for (;;) {
+        chunk next;
+        failure result = chunks_next(reader, &next);
+        if (next.kind == CHUNK_END)
+            return result;
+        if (next.kind == CHUNK_FRAME_END)
+            continue;
+        result = pass_over(reader, &next);
+        if (result.code)
+            return result;
+        if (list->given->verbosity > 0)
+            print_block(list, name, reader, &next, sum->plain_bytes);
+        sum->blocks++;
+        sum->plain_bytes += next.header.plain_size;
+        sum->uses[next.header.codec] = true;
+    }
+}
+
+static failure walk_file(listing *list, input_file *input, summary *sum) {
+    chunk_reader reader;
+    failure result = chunks_open(&reader, &input->bytes, suffix_hint(input->name, list->given));
+    if (!result.code)
+        result = walk_chunks(list, input->name, &reader, sum);
+    result.format = format_foreign_name(reader.format);
+    sum->format = formats[reader.format].name;
+    sum->frames = reader.frames;
+    sum->packed_bytes = input->bytes.position;
+    chunks_close(&reader);
+    return result;
 }
 
 static void add_to_total(summary *total, const summary *sum) {
@@ -150,7 +186,7 @@ static void add_to_total(summary *total, const summary *sum) {
     total->blocks += sum->blocks;
     total->packed_bytes += sum->packed_bytes;
     total->plain_bytes += sum->plain_bytes;
-    for (size_t id = 0; id < CODEC_COUNT; id++)
+    for (size_t id = 0; id < CODEC_TABLE_SIZE; id++)
         total->uses[id] |= sum->uses[id];
 }
 
@@ -159,7 +195,7 @@ static bool list_file(listing *list, const char *path) {
     if (!input_open(&input, path, list->given))
         return false;
     summary sum = {0};
-    failure result = walk_archive(list, &input, &sum);
+    failure result = walk_file(list, &input, &sum);
     input_close(&input);
     if (result.code != STATUS_OK)
         return message_failure(input.name, result);

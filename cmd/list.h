@@ -1,4 +1,4 @@
-// -l: what archives hold, from their headers alone.
+// -l: what archives hold, from their headers alone wherever those tell.
 #pragma once
 
 #include "cmd/options.h"

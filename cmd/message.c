@@ -9,6 +9,7 @@
 
 #include "cmd/utf8.h"
 #include "util/portable.h"
+#include "util/size.h"
 
 // The least verbosity at which each kind of line shows.
 enum {
@@ -115,11 +116,37 @@ PRINTF_LIKE(2) static wording with_remedy(const char *remedy, const char *format
 }
 
 static wording damage(failure what, const char *finding) {
-    const char *remedy = "use another copy, or -d --recover for the rest";
+    const char *remedy =
+        what.format ? "use another copy" : "use another copy, or -d --recover for the rest";
     if (what.block == 0)
         return with_remedy(remedy, "corrupt at offset %" PRIu64 ": %s", what.offset, finding);
     return with_remedy(remedy, "corrupt at block %" PRIu64 ", offset %" PRIu64 ": %s", what.block,
                        what.offset, finding);
+}
+
+static failure_words expected_kind(failure what) {
+    failure_words kind = {"a gcz archive"};
+    if (what.format)
+        snprintf(kind.text, sizeof kind.text, "in %s format", what.format);
+    return kind;
+}
+
+static wording unnamed_format(const char *guess) {
+    if (guess)
+        return with_remedy(NULL, "has no magic number, but looks like %s; say so with --format=%s",
+                           guess, guess);
+    return with_remedy("if it is Snappy at all, give --format=snappy-raw or --format=snappy-hadoop",
+                       "cannot tell the format from the suffix");
+}
+
+static wording truncated(failure what) {
+    if (what.format)
+        return with_remedy("copy the file again",
+                           "truncated: it ends inside block %" PRIu64
+                           ", which starts at offset %" PRIu64,
+                           what.block, what.offset);
+    return with_remedy("copy the archive again, or use -d --recover",
+                       "truncated: it ends inside a frame");
 }
 
 static const char *write_remedy(int error_number) {
@@ -138,19 +165,39 @@ static wording word(failure what) {
     case STATUS_OK:
         break;
     case STATUS_EMPTY:
-        return with_remedy(NULL, "is empty, not a gcz archive");
+        return with_remedy(NULL, "is empty, not %s", expected_kind(what).text);
     case STATUS_NOT_ARCHIVE:
-        return with_remedy(NULL, "not a gcz archive");
+        return with_remedy(NULL, "not %s", expected_kind(what).text);
     case STATUS_FOREIGN:
-        return with_remedy("use that tool", "not a gcz archive: written by %s", what.detail);
+        return with_remedy("use that tool", "not %s: written by %s", expected_kind(what).text,
+                           what.detail);
+    case STATUS_UNNAMED_FORMAT:
+        return unnamed_format(what.detail);
     case STATUS_TRAILING_GARBAGE:
         return with_remedy("gcz -dc gives what comes before it",
                            "trailing garbage at offset %" PRIu64, what.offset);
     case STATUS_TRUNCATED:
-        return with_remedy("copy the archive again, or use -d --recover",
-                           "truncated: it ends inside a frame");
+        return truncated(what);
     case STATUS_NEWER:
         return with_remedy(NULL, "needs a newer gcz: unknown version, flag or codec");
+    case STATUS_NOT_RECOVERABLE:
+        return with_remedy("gcz -dc gives what comes before the damage",
+                           "--recover works only on gcz archives, and this is %s", what.format);
+    case STATUS_TOO_LARGE:
+        return with_remedy("use --format=sz, or cut it with --range",
+                           "too large for %s, which holds less than %s", what.format,
+                           size_format(what.needed).text);
+    case STATUS_CANNOT_HOLD:
+        return with_remedy(
+            "give a file, raise --memory, or use --format=sz",
+            "%s starts with the length, and this input is too long to hold in memory", what.format);
+    case STATUS_SHRANK:
+        return with_remedy("try again, or use --format=sz",
+                           "shrank while it was read, and %s states the length first", what.format);
+    case STATUS_BAD_LENGTH:
+        return damage(what, "a length does not fit the data");
+    case STATUS_RESERVED_CHUNK:
+        return damage(what, "a chunk of a reserved type");
     case STATUS_BAD_HEADER:
         return damage(what, "bad header");
     case STATUS_MISPLACED:
@@ -160,7 +207,9 @@ static wording word(failure what) {
     case STATUS_BAD_CHECKSUM:
         return damage(what, "checksum mismatch");
     case STATUS_NOT_VERIFIED:
-        return with_remedy("try another --device or --codec, and test this machine's memory",
+        return with_remedy(what.format
+                               ? "try another --device, and test this machine's memory"
+                               : "try another --device or --codec, and test this machine's memory",
                            "verification failed for the block at offset %" PRIu64, what.offset);
     case STATUS_READ_FAILED:
         return with_remedy(NULL, "cannot read: %s", strerror(what.error_number));

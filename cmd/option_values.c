@@ -7,7 +7,6 @@
 
 #include "cmd/help.h"
 #include "cmd/message.h"
-#include "cmd/suffix.h"
 #include "codecs/filters/format.h"
 #include "util/size.h"
 
@@ -35,12 +34,25 @@ bool option_set_codec(options *parsed, const char *name) {
     codec_id *chosen = &parsed->pipeline.what.params.codec;
     *chosen = CODEC_DEFAULT;
     parsed->codec_given = strcmp(name, "auto") != 0;
-    if (!parsed->codec_given)
+    parsed->auto_given = !parsed->codec_given;
+    if (parsed->auto_given)
         return true;
     for (*chosen = CODEC_STORED + 1; *chosen < CODEC_FILTERED; ++*chosen)
         if (strcmp(name, codecs[*chosen].name) == 0)
             return true;
     return message_error("--codec", "'%s' is not one of %s", name, help_codec_names());
+}
+
+bool option_set_format(options *parsed, const char *name) {
+    const char *names[FORMAT_COUNT];
+    for (format_id id = 0; id < FORMAT_COUNT; id++)
+        names[id] = formats[id].name;
+    size_t index;
+    if (!choose_among(names, FORMAT_COUNT, "--format", name, &index))
+        return false;
+    parsed->pipeline.format = (format_id)index;
+    parsed->format_given = true;
+    return true;
 }
 
 // Codecs take values by their bits, so only the size in a type's name counts.
@@ -102,6 +114,7 @@ bool option_set_block_size(options *parsed, const char *text) {
         return message_error("-B", "'%s' is not a size from %s to %s", text,
                              size_format(BLOCK_SIZE_MIN).text, size_format(BLOCK_SIZE_MAX).text);
     parsed->pipeline.what.block_size = size;
+    parsed->block_size_given = true;
     return true;
 }
 
@@ -115,7 +128,8 @@ bool option_set_memory(options *parsed, const char *text) {
 
 bool option_set_suffix(options *parsed, const char *suffix) {
     if (!*suffix || strchr(suffix, '/'))
-        return message_error("-S", "'%s' is not a suffix such as " SUFFIX_DEFAULT, suffix);
+        return message_error("-S", "'%s' is not a suffix such as %s", suffix,
+                             formats[FORMAT_GCZ].suffix);
     parsed->suffix = suffix;
     return true;
 }

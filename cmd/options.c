@@ -9,7 +9,6 @@
 
 #include "cmd/message.h"
 #include "cmd/option_values.h"
-#include "cmd/suffix.h"
 #include "codecs/filters/format.h"
 #include "util/cpu.h"
 
@@ -22,6 +21,7 @@ enum {
     OPTION_DELTA,
     OPTION_DEVICE,
     OPTION_FOLD,
+    OPTION_FORMAT,
     OPTION_HELP,
     OPTION_JSON,
     OPTION_LIST_DEVICES,
@@ -55,6 +55,7 @@ static const struct option long_options[] = {
     {"fast", no_argument, NULL, '0' + LEVEL_MIN},
     {"fold", no_argument, NULL, OPTION_FOLD},
     {"force", no_argument, NULL, 'f'},
+    {"format", required_argument, NULL, OPTION_FORMAT},
     {"help", no_argument, NULL, OPTION_HELP},
     {"json", no_argument, NULL, OPTION_JSON},
     {"keep", no_argument, NULL, 'k'},
@@ -197,6 +198,8 @@ static bool apply_option(parser *state, int option) {
         return option_set_memory(parsed, optarg);
     case OPTION_CODEC:
         return option_set_codec(parsed, optarg);
+    case OPTION_FORMAT:
+        return option_set_format(parsed, optarg);
     case OPTION_TYPE:
         return option_set_type(parsed, optarg);
     case OPTION_COLUMNS:
@@ -275,6 +278,34 @@ static bool check_record_size(const options *parsed) {
                          FILTER_MAX_STRIDE, FILTER_MAX_STRIDE / params->value_size);
 }
 
+// The first option that only gcz's own format could follow, or NULL.
+static const char *beyond_format(const options *parsed, const file_format *format) {
+    const encode_params *params = &parsed->pipeline.what.params;
+    if (parsed->mode == MODE_BENCHMARK)
+        return "-b";
+    if (parsed->recover)
+        return "--recover";
+    if (parsed->mode != MODE_COMPRESS)
+        return NULL;
+    if (parsed->codec_given && params->codec != format->users_codec)
+        return "--codec";
+    if (params->value_size)
+        return "--type";
+    if (params->columns)
+        return "--columns";
+    if (params->delta != DELTA_AUTO)
+        return "--delta";
+    return parsed->block_size_given ? "-B" : NULL;
+}
+
+static bool check_format(const options *parsed) {
+    const file_format *format = &formats[parsed->pipeline.format];
+    const char *option = format->block_size ? beyond_format(parsed, format) : NULL;
+    return !option ||
+           message_error(option, "--format=%s cannot honour it; leave it out, or use --format=gcz",
+                         format->name);
+}
+
 static void take_program_name(options *parsed, const char *path) {
     const char *name = basename(path);
     parsed->to_stdout = strcmp(name, "gczcat") == 0;
@@ -288,6 +319,8 @@ static void fill_in_defaults(options *parsed) {
         parsed->files = only_stdin;
         parsed->file_count = 1;
     }
+    if (!parsed->suffix)
+        parsed->suffix = formats[parsed->pipeline.format].suffix;
     if (parsed->pipeline.threads == 0) {
         unsigned cores = cpu_usable_cores();
         parsed->pipeline.threads = MIN(cores, THREADS_MAX);
@@ -303,11 +336,12 @@ static void fill_in_defaults(options *parsed) {
 bool options_parse(options *parsed, int argc, char **argv) {
     *parsed =
         (options){.pipeline.what = {.params = {.codec = CODEC_DEFAULT, .level = LEVEL_DEFAULT},
-                                    .block_size = BLOCK_SIZE_DEFAULT},
-                  .suffix = SUFFIX_DEFAULT};
+                                    .block_size = BLOCK_SIZE_DEFAULT}};
     take_program_name(parsed, argv[0]);
     parser state = {.parsed = parsed};
     if (!read_words(&state, argc, argv))
+        return false;
+    if (!asks_about_gcz(parsed->mode) && !check_format(parsed))
         return false;
     fill_in_defaults(parsed);
     return asks_about_gcz(parsed->mode) ||

@@ -27,12 +27,14 @@ typedef struct {
     run_mode mode;
     pipeline_config pipeline; // complete, with the defaults filled in
     bool codec_given;         // --codec named one; "auto" does not count
-    bool device_given;        // --device or GCZ_DEVICE named one; "auto" does not count
+    bool auto_given;          // the last --codec said "auto"
+    bool format_given, block_size_given;
+    bool device_given; // --device or GCZ_DEVICE named one; "auto" does not count
     bool to_stdout, force, recursive, remove, sync, recover, stats, json, fold;
     bool has_range;
     byte_range range;
     progress_choice progress;
-    const char *suffix;
+    const char *suffix; // -S, or that of the format
     const char *keyword_list;
     const char *output; // -o, or NULL
     int verbosity;      // 0, less one for each -q, plus one for each -v

@@ -1,7 +1,6 @@
 // Reads an archive's headers and records in order.
 #include "cmd/stream/archive.h"
 
-#include "codecs/frame/foreign.h"
 #include "util/bytes.h"
 
 archive_reader archive_open(source *from) {
@@ -30,25 +29,21 @@ static failure skip_padding(archive_reader *reader) {
     return (failure){0};
 }
 
-static failure not_a_frame(const archive_reader *reader) {
-    if (reader->frames > 0)
-        return fault(reader, STATUS_TRAILING_GARBAGE, 0);
-    const char *tool = foreign_tool(reader->head, reader->head_size);
-    return (failure){.code = tool ? STATUS_FOREIGN : STATUS_NOT_ARCHIVE, .detail = tool};
+static failure read_next_head(archive_reader *reader) {
+    failure result = source_read(reader->from, reader->head, FRAME_HEADER_SIZE, &reader->head_size);
+    return result.code ? result : skip_padding(reader);
 }
 
 // At the archive's end it succeeds and leaves `in_frame` false.
 static failure begin_frame(archive_reader *reader) {
-    failure result = source_read(reader->from, reader->head, FRAME_HEADER_SIZE, &reader->head_size);
-    if (!result.code && reader->frames > 0)
-        result = skip_padding(reader);
+    failure result = reader->frames > 0 ? read_next_head(reader) : (failure){0};
     if (result.code)
         return result;
     reader->header_offset = reader->from->position - reader->head_size;
     if (reader->head_size == 0)
-        return (failure){.code = reader->frames > 0 ? STATUS_OK : STATUS_EMPTY};
+        return result;
     if (!frame_has_magic(reader->head, reader->head_size))
-        return not_a_frame(reader);
+        return fault(reader, STATUS_TRAILING_GARBAGE, 0);
     status code = reader->head_size < FRAME_HEADER_SIZE
                       ? STATUS_TRUNCATED
                       : frame_read_header(&reader->frame, reader->head);
@@ -69,6 +64,14 @@ static failure read_record(archive_reader *reader, frame_record *record) {
     return fault(reader, code, reader->blocks + 1);
 }
 
+static failure skip_payload(archive_reader *reader, const frame_record *header) {
+    size_t got;
+    failure result = source_skip(reader->from, header->packed_size, &got);
+    if (!result.code && got < header->packed_size)
+        return fault(reader, STATUS_TRUNCATED, reader->blocks);
+    return result;
+}
+
 failure archive_next(archive_reader *reader, archive_event *event, frame_record *header) {
     *event = ARCHIVE_END;
     *header = (frame_record){0};
@@ -78,7 +81,7 @@ failure archive_next(archive_reader *reader, archive_event *event, frame_record 
         if (result.code)
             break;
         if (header->kind == RECORD_SKIPPABLE) {
-            result = archive_payload(reader, header, NULL);
+            result = skip_payload(reader, header);
             continue;
         }
         reader->in_frame = header->kind == RECORD_BLOCK;
@@ -88,14 +91,5 @@ failure archive_next(archive_reader *reader, archive_event *event, frame_record 
         *event = reader->in_frame ? ARCHIVE_BLOCK : ARCHIVE_FRAME_END;
         break;
     }
-    return result;
-}
-
-failure archive_payload(archive_reader *reader, const frame_record *header, uint8_t *payload) {
-    size_t got;
-    failure result = payload ? source_read(reader->from, payload, header->packed_size, &got)
-                             : source_skip(reader->from, header->packed_size, &got);
-    if (!result.code && got < header->packed_size)
-        return fault(reader, STATUS_TRUNCATED, reader->blocks);
     return result;
 }

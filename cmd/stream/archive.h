@@ -11,7 +11,7 @@ typedef struct {
     uint64_t frames, blocks; // begun so far
     uint64_t header_offset;  // of the header read last
     uint64_t frame_end;      // the offset after the last end record
-    // After STATUS_NOT_ARCHIVE or STATUS_FOREIGN: the bytes that were consumed to find that out.
+    // A frame's header. The caller reads the first one, since it must know the format by then.
     uint8_t head[FRAME_HEADER_SIZE];
     size_t head_size;
 } archive_reader;
@@ -26,6 +26,3 @@ archive_reader archive_open(source *from);
 
 // For ARCHIVE_BLOCK, `header` has the block's codec, plain_offset, plain_size, packed_size and crc.
 failure archive_next(archive_reader *reader, archive_event *event, frame_record *header);
-
-// Consumes the payload of the block just announced, into `payload`, or unread if that is NULL.
-failure archive_payload(archive_reader *reader, const frame_record *header, uint8_t *payload);

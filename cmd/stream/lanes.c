@@ -58,7 +58,7 @@ static void lose_gpu(pipeline *line, failure why) {
 }
 
 bool lanes_want(const pipeline *line, const slot *item) {
-    return line->gpu.state == GPU_RUNNING &&
+    return line->gpu.state == GPU_RUNNING && !item->work.cpu_only &&
            (line->config.device == DEVICE_GPU || batch_plain_size(&item->work) >= SMALL_BATCH);
 }
 

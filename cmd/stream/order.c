@@ -3,34 +3,27 @@
 
 #include "cmd/stream/queue.h"
 
-_Static_assert((int)BLOCK_GAP == (int)FRAME_RECORD_SIZE, "a block's record fills the gap");
-
-// Writes the records into the gaps that the engine left, so the output is one run of bytes.
 static void frame_encoded(pipeline *line, slot *item) {
     portion *part = &item->part;
-    batch *work = &item->work;
-    frame_cursor *frame = &line->placing.frame;
-    uint8_t *start = work->packed;
-    uint8_t *end = work->packed + batch_packed_size(work);
-    if (!line->placing.begun) {
-        start -= FRAME_HEADER_SIZE;
-        *frame = frame_write_header(start, (uint32_t)line->config.what.block_size,
-                                    job_range(part->owner).start);
-    }
-    for (const block *next = work->blocks; next < work->blocks + work->block_count; next++) {
-        frame_write_block(frame, work->packed + next->packed_at - BLOCK_GAP,
-                          (frame_record){.codec = next->codec,
-                                         .plain_size = next->plain_size,
-                                         .packed_size = next->packed_size,
-                                         .crc = next->crc});
-    }
-    if (part->last && !part->trouble.code) {
-        frame_write_end(frame, end, part->content);
-        end += FRAME_RECORD_SIZE;
-    }
-    part->output = start;
-    part->output_size = (size_t)(end - start);
-    part->owner->bytes_in += batch_plain_size(work);
+    job *owner = part->owner;
+    const file_format *format = &formats[owner->format];
+    owner->bytes_in += batch_plain_size(&item->work);
+    if (part->last && !part->trouble.code && format->size_limit &&
+        owner->bytes_in != owner->stated_size)
+        part->trouble.code = STATUS_SHRANK;
+    if (!line->placing.begun && part->trouble.code)
+        return;
+    if (!line->placing.begun)
+        line->placing.frame = (frame_cursor){.block_size = (uint32_t)line->config.what.block_size,
+                                             .source_offset = job_range(owner).start};
+    byte_run run =
+        format->frame(&item->work, (batch_place){.opens = !line->placing.begun,
+                                                 .closes = part->last && !part->trouble.code,
+                                                 .whole_size = owner->stated_size,
+                                                 .content = part->content,
+                                                 .cursor = &line->placing.frame});
+    part->output = run.start;
+    part->output_size = (size_t)(run.end - run.start);
 }
 
 static void replace_with_zeros(slot *item, const block *damaged) {
@@ -52,7 +45,7 @@ static size_t sound_size(slot *item) {
             part->trouble = (failure){
                 .code = next->result,
                 .block = part->first_block + i,
-                .offset = part->read_position + next->packed_at - FRAME_RECORD_SIZE,
+                .offset = item->header_offsets[i],
             };
             return next->plain_at;
         }
@@ -67,7 +60,7 @@ static void select_decoded(const pipeline *line, slot *item) {
     if (item->work.block_count > 0) {
         byte_range range = job_range(part->owner);
         size_t sound = sound_size(item);
-        size_t end = MIN(sound, range.end - part->plain_position);
+        size_t end = MIN(sound, range.end - MIN(range.end, part->plain_position));
         size_t start = MIN(range.start - MIN(range.start, part->plain_position), end);
         part->output = item->work.plain + start;
         part->output_size = end - start;

@@ -21,7 +21,8 @@ static failure start(pipeline *line) {
 }
 
 static size_t scratch_size(const pipeline_config *config) {
-    size_t coding = config->device == DEVICE_GPU ? 0 : batch_scratch_size(&config->what);
+    size_t coding = config->device == DEVICE_GPU ? batch_cpu_only_scratch_size(&config->what)
+                                                 : batch_scratch_size(&config->what);
     return MAX(coding, verify_scratch_size(config));
 }
 
@@ -31,7 +32,9 @@ failure pipeline_open(pipeline **opened, const pipeline_config *config) {
     if (!line)
         return (failure){.code = STATUS_NO_RESOURCES, .error_number = errno};
     line->config = *config;
-    line->workers.scratch_size = scratch_size(config);
+    if (!config->what.decode)
+        line->config.what = format_encoding_task(config->format, config->what);
+    line->workers.scratch_size = scratch_size(&line->config);
     line->opened_at = clock_seconds();
     pthread_mutex_init(&line->lock, NULL);
     pthread_cond_init(&line->slot_retired, NULL);
@@ -48,7 +51,10 @@ failure pipeline_open(pipeline **opened, const pipeline_config *config) {
 void pipeline_submit(pipeline *line, job *next) {
     next->result = (failure){0};
     next->bytes_in = next->bytes_out = 0;
+    next->format = line->config.format;
+    next->stated_size = UINT64_MAX;
     next->parts = (part_chain){0};
+    next->lacks_end_mark = false;
     byte_range range = job_range(next);
     pthread_mutex_lock(&line->lock);
     line->length_known = line->end == 0 && next->from->seekable;

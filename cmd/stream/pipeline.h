@@ -1,6 +1,7 @@
 // The pipeline: reads, codes and writes any number of streams through both engines.
 #pragma once
 
+#include "cmd/stream/formats.h"
 #include "cmd/stream/sink.h"
 #include "cmd/stream/source.h"
 #include "codecs/frame/parts.h"
@@ -23,6 +24,7 @@ typedef struct {
     unsigned threads; // 1 to THREADS_MAX
     size_t memory;    // the cap on host buffers, and on GPU memory; 0 for the defaults
     bool verify;      // encoding: the CPU decodes and compares each block before it is written
+    format_id format; // encoding; any but gcz's own overrides all of `what` but the level
 } pipeline_config;
 
 // Plain bytes, from `start` up to but not including `end`.
@@ -40,7 +42,7 @@ typedef struct {
 typedef enum {
     PASS_NOTHING,
     PASS_PLAIN,
-    PASS_FOREIGN, // plain input, and other tools' formats too
+    PASS_FOREIGN, // plain input, and the formats that gcz cannot read too
 } passing;
 
 // One stream. Jobs overlap, but each ends before the next; several may share a sink.
@@ -49,6 +51,7 @@ struct job {
     source *from;
     sink *to; // NULL to check an archive and keep nothing
     passing passes;
+    format_hint hint;        // decoding
     word_tally *tally;       // gets the counts, if the task has keywords
     const byte_range *range; // of the input when encoding, of the content when decoding; or NULL
     // Decoding: if set, damage is reported here, in order, and the job goes on. The source must be
@@ -61,7 +64,10 @@ struct job {
     // Set by the pipeline.
     failure result;
     uint64_t bytes_in, bytes_out;
-    part_chain parts; // decoding
+    format_id format;
+    uint64_t stated_size; // encoding, for a format that states it first
+    part_chain parts;     // decoding
+    bool lacks_end_mark;  // decoding: the input is valid, but may have been cut
 };
 
 // Seconds are summed over threads and streams, so they can exceed the time that passed.

@@ -1,39 +1,39 @@
 // Cuts an archive into slots. Headers are read here; a file's payloads are left for workers.
 #include <string.h>
 
-#include "cmd/stream/queue.h"
 #include "cmd/stream/salvage.h"
+#include "cmd/stream/walk.h"
 #include "util/clock.h"
 
-typedef struct {
-    pipeline *line;
-    job *owner;
-    archive_reader reader;
-    byte_range range;
-    uint64_t position; // in the content
-    slot *item;        // being filled
-} walk;
+static size_t packed_room(size_t capacity) {
+    return capacity + (size_t)BATCH_MAX_BLOCKS * BLOCK_GAP;
+}
 
-// The payloads keep their distances from the archive, so that one read fetches them all.
-static bool has_room(const walk *self, const frame_record *header) {
+static bool is_cpu_only(const chunk_header *header) {
+    return header->codec == CODEC_DEFLATE ||
+           (header->codec == CODEC_RAW_SNAPPY && header->plain_size > SNAPPY_PIECE);
+}
+
+// The payloads keep their distances from the archive, so that one read fetches them all. A batch
+// for the CPU takes any block, since Hadoop's large chunks alternate with small ones.
+static bool has_room(const walk *self, const chunk_header *header) {
     const batch *work = &self->item->work;
     size_t capacity = self->line->capacity;
-    uint64_t packed_end = self->owner->from->position + header->packed_size;
-    if (batch_plain_size(work) + header->plain_size > capacity)
+    uint64_t packed_end = lookahead_position(&self->reader->input) + header->packed_size;
+    if (work->is_plain || batch_plain_size(work) + header->plain_size > capacity)
         return false;
-    return work->block_count == 0 || (work->block_count < BATCH_MAX_BLOCKS &&
-                                      packed_end - self->item->part.read_position <=
-                                          capacity + (size_t)BATCH_MAX_BLOCKS * BLOCK_GAP);
+    return work->block_count == 0 ||
+           (work->block_count < BATCH_MAX_BLOCKS && (work->cpu_only || !is_cpu_only(header)) &&
+            packed_end - self->item->part.read_position <= packed_room(capacity));
 }
 
 static void push_slot(const walk *self) {
-    bool unread = self->owner->from->seekable && self->item->work.block_count > 0;
+    const batch *work = &self->item->work;
+    bool unread = self->owner->from->seekable && work->block_count > 0 && !work->is_plain;
     queue_push(self->line, self->item, unread ? SLOT_TO_READ : SLOT_TO_CODE);
 }
 
-// Sends the slot on its way and takes the next, which holds at least `capacity` bytes.
-// Returns false if the job has failed, which makes that slot the last.
-static bool next_slot(walk *self, size_t capacity) {
+bool walk_next_slot(walk *self, size_t capacity) {
     push_slot(self);
     failure result = queue_fit(self->line, capacity);
     self->item = queue_acquire(self->line, self->owner);
@@ -42,28 +42,32 @@ static bool next_slot(walk *self, size_t capacity) {
     return !self->item->part.last;
 }
 
-static failure add_block(walk *self, const frame_record *header) {
+static failure add_block(walk *self, chunk *current) {
+    const chunk_header *header = &current->header;
     portion *part = &self->item->part;
     batch *work = &self->item->work;
-    const source *from = self->owner->from;
+    uint64_t payload_at = lookahead_position(&self->reader->input);
     if (work->block_count == 0) {
-        part->read_position = from->position;
+        part->read_position = payload_at;
         part->plain_position = self->position;
-        part->first_block = self->reader.blocks;
+        part->first_block = current->number;
+        work->unchecked = formats[self->reader->format].layout.unchecked;
+        work->cpu_only = is_cpu_only(header);
     }
     block added = {.plain_at = (uint32_t)batch_plain_size(work),
-                   .plain_size = header->plain_size,
-                   .packed_at = (uint32_t)(from->position - part->read_position),
-                   .packed_size = header->packed_size,
+                   .plain_size = (uint32_t)header->plain_size,
+                   .packed_at = (uint32_t)(payload_at - part->read_position),
+                   .packed_size = (uint32_t)header->packed_size,
                    .crc = header->crc,
                    .codec = header->codec};
     slot_expect(self->line, self->item, added.plain_at + added.plain_size);
-    double start = clock_seconds();
-    uint8_t *payload = from->seekable ? NULL : work->packed + added.packed_at;
-    failure result = archive_payload(&self->reader, header, payload);
+    uint8_t *payload = self->owner->from->seekable ? NULL : work->packed + added.packed_at;
+    double start = payload ? clock_seconds() : 0;
+    failure result = chunks_take_payload(self->reader, current, payload);
     if (payload)
         plan_add_read_time(self->line, start);
     if (!result.code) {
+        self->item->header_offsets[work->block_count] = current->offset;
         work->blocks[work->block_count++] = added;
         part->read_size = batch_packed_size(work);
     }
@@ -77,7 +81,7 @@ static void add_gap(walk *self, salvage_gap gap) {
     uint64_t end = MAX(MIN(self->position, self->range.end), at);
     if (self->position < self->range.start && !gap.maybe_more)
         return;
-    while (next_slot(self, 0)) {
+    while (walk_next_slot(self, 0)) {
         portion *part = &self->item->part;
         part->stands_in = true;
         part->missing = (loss){at, MIN(end - at, self->line->capacity), gap.maybe_more};
@@ -86,20 +90,30 @@ static void add_gap(walk *self, salvage_gap gap) {
         at += part->missing.size;
         gap.maybe_more = false;
         if (at == end) {
-            next_slot(self, 0);
+            walk_next_slot(self, 0);
             return;
         }
     }
 }
 
-static failure take_block(walk *self, const frame_record *header) {
+// Slots grow to the block size that a frame states, but not for one block.
+static bool is_too_large(const walk *self, const chunk *current) {
+    size_t capacity = MAX(self->line->capacity, current->block_size);
+    return current->runs_to_end || current->header.plain_size > capacity ||
+           current->header.packed_size > packed_room(capacity);
+}
+
+static failure take_block(walk *self, chunk *current) {
+    const chunk_header *header = &current->header;
     bool is_wanted = self->position + header->plain_size > self->range.start &&
                      self->range.start < self->range.end;
-    size_t capacity = header->plain_size > self->line->capacity ? self->reader.frame.block_size : 0;
-    if (is_wanted && !has_room(self, header) && !next_slot(self, capacity))
+    if (is_wanted && is_too_large(self, current))
+        return walk_large_block(self, current);
+    size_t capacity = header->plain_size > self->line->capacity ? current->block_size : 0;
+    if (is_wanted && !has_room(self, header) && !walk_next_slot(self, capacity))
         return (failure){0};
     failure result =
-        is_wanted ? add_block(self, header) : archive_payload(&self->reader, header, NULL);
+        is_wanted ? add_block(self, current) : chunks_take_payload(self->reader, current, NULL);
     if (result.code == STATUS_TRUNCATED && self->owner->lost)
         add_gap(self, (salvage_gap){.size = header->plain_size});
     else
@@ -107,55 +121,83 @@ static failure take_block(walk *self, const frame_record *header) {
     return result;
 }
 
-static void end_frame(walk *self, const frame_record *end) {
-    parts_add_frame(&self->owner->parts, &self->reader.frame, end->content);
+static void end_frame(walk *self, const chunk *end) {
+    parts_add_frame(&self->owner->parts, &self->reader->archive.frame, end->content);
     // A pipe may now be silent for long, and its reader should not wait for what has come.
     if (!self->owner->from->seekable)
-        next_slot(self, 0);
+        walk_next_slot(self, 0);
 }
 
 static failure recover(walk *self, failure damage) {
     salvage_gap gap;
-    failure result = salvage_resume(&self->reader, damage, &gap);
+    failure result = salvage_resume(&self->reader->archive, damage, &gap);
     if (!result.code)
         add_gap(self, gap);
     return result;
 }
 
-// Takes one header, and marks the slot as the last if the job ends with it.
-static void take_next(walk *self) {
-    archive_event event;
-    frame_record header;
-    failure result = archive_next(&self->reader, &event, &header);
-    bool ended = !result.code && event == ARCHIVE_END;
-    if (event == ARCHIVE_BLOCK)
-        result = take_block(self, &header);
-    else if (event == ARCHIVE_FRAME_END)
-        end_frame(self, &header);
+// Marks the slot as the last if the job ends with this step.
+static void conclude_step(walk *self, failure result, bool ended) {
     if (result.code && self->owner->lost && !self->item->part.last)
         result = recover(self, result);
     portion *part = &self->item->part;
     if (!part->last) {
         part->trouble = result;
-        part->last = result.code || ended || self->position >= self->range.end;
+        part->last = result.code || ended;
     }
+}
+
+static void take_next(walk *self) {
+    chunk next;
+    failure result = chunks_next(self->reader, &next);
+    bool ended = !result.code && next.kind == CHUNK_END;
+    if (ended)
+        self->owner->lacks_end_mark = self->reader->lacks_end_mark;
+    else if (next.kind == CHUNK_BLOCK)
+        result = take_block(self, &next);
+    else if (next.kind == CHUNK_OPEN_ENDED)
+        result = walk_open_ended(self, &next);
+    else if (next.kind == CHUNK_FRAME_END)
+        end_frame(self, &next);
+    conclude_step(self, result, ended);
+    self->item->part.last |= self->position >= self->range.end;
 }
 
 static bool lets_pass(const job *owner, status code) {
-    if (code == STATUS_FOREIGN)
+    bool is_unnamed = code == STATUS_UNNAMED_FORMAT;
+    if (code == STATUS_FOREIGN || (is_unnamed && format_hint_is_vague(owner->hint)))
         return owner->passes == PASS_FOREIGN;
-    return owner->passes != PASS_NOTHING && (code == STATUS_EMPTY || code == STATUS_NOT_ARCHIVE);
+    return owner->passes != PASS_NOTHING &&
+           (is_unnamed || code == STATUS_EMPTY || code == STATUS_NOT_ARCHIVE);
+}
+
+// Only gcz's own container has headers that can be found again after damage, be it to its magic
+// number. Then a guess at another format means nothing.
+static failure open_for_recovery(chunk_reader *reader, failure opening) {
+    if (opening.code == STATUS_UNNAMED_FORMAT || opening.code == STATUS_NOT_ARCHIVE) {
+        reader->format = FORMAT_GCZ;
+        return (failure){.code = STATUS_NOT_ARCHIVE};
+    }
+    bool is_foreign = !opening.code && reader->format != FORMAT_GCZ;
+    return is_foreign ? (failure){.code = STATUS_NOT_RECOVERABLE} : opening;
 }
 
 void plan_decoding(pipeline *line, job *owner) {
-    walk self = {line, owner, archive_open(owner->from), job_range(owner),
-                 .item = queue_acquire(line, owner)};
+    chunk_reader reader;
+    walk self = {line, owner, &reader, job_range(owner), .item = queue_acquire(line, owner)};
+    failure opening = chunks_open(&reader, owner->from, owner->hint);
+    if (owner->lost)
+        opening = open_for_recovery(&reader, opening);
+    owner->format = reader.format;
+    conclude_step(&self, opening, false);
     while (!self.item->part.last)
         take_next(&self);
     if (lets_pass(owner, self.item->part.trouble.code)) {
+        view head = lookahead_leftover(&reader.input);
         self.item->part = (portion){.owner = owner};
-        plan_copy(line, self.item, self.reader.head, self.reader.head_size);
+        plan_copy(line, self.item, head.bytes, head.size);
     } else {
         push_slot(&self);
     }
+    chunks_close(&reader);
 }

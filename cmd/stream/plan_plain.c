@@ -1,6 +1,7 @@
 // Cuts plain input into slots. Pipes are read here, in order; files are left for workers to read.
 #include <string.h>
 
+#include "cmd/stream/hold.h"
 #include "cmd/stream/queue.h"
 #include "util/clock.h"
 
@@ -12,7 +13,9 @@ void plan_add_read_time(pipeline *line, double since) {
 }
 
 static uint64_t left_in_range(const job *owner) {
-    return job_range(owner).end - owner->from->position;
+    byte_range range = job_range(owner);
+    uint64_t end = range.start + MIN(range.end - range.start, owner->stated_size);
+    return end - owner->from->position;
 }
 
 // Fills the slot's plain buffer from `filled` on, and marks it as the last if the source ends.
@@ -93,10 +96,60 @@ static void plan_slots(pipeline *line, slot *item, size_t filled) {
     }
 }
 
+static void plan_held(pipeline *line, slot *item, const holding *held) {
+    job *owner = item->part.owner;
+    for (size_t done = 0;; item = queue_acquire(line, owner)) {
+        size_t size = item->part.last ? 0 : MIN(held->size - done, line->capacity);
+        slot_expect(line, item, size);
+        if (size > 0)
+            memcpy(item->work.plain, held->bytes + done, size);
+        slot_cut(line, item, size);
+        item->work.is_plain = true;
+        item->part.plain_position = job_range(owner).start + done;
+        item->part.read_size = size;
+        done += size;
+        bool last = item->part.last |= done == held->size;
+        queue_push(line, item, SLOT_TO_CODE);
+        if (last)
+            return;
+    }
+}
+
+// A file is taken at its word, and no more than that is read. A pipe is read to its end first, and
+// so is a small file, because those in /sys claim a size that they do not have.
+static void plan_with_size_first(pipeline *line, slot *item, uint64_t limit) {
+    job *owner = item->part.owner;
+    failure *trouble = &item->part.trouble;
+    uint64_t size = MIN(source_remaining(owner->from), left_in_range(owner));
+    bool is_held = size < SMALL_BATCH;
+    holding held = {0};
+    if (is_held && !item->part.last) {
+        lookahead input;
+        lookahead_open(&input, owner->from);
+        *trouble = hold_read(line, &held, &input, MIN(left_in_range(owner), limit + 1));
+        size = held.size;
+    }
+    if (trouble->code == STATUS_MEMORY_LIMIT && held.size > 0)
+        trouble->code = STATUS_CANNOT_HOLD;
+    else if (size > limit)
+        *trouble = (failure){.code = STATUS_TOO_LARGE, .needed = limit + 1};
+    item->part.last |= trouble->code != STATUS_OK;
+    owner->stated_size = size;
+    if (is_held)
+        plan_held(line, item, &held);
+    else
+        plan_slots(line, item, 0);
+    hold_release(line, &held);
+}
+
 void plan_encoding(pipeline *line, job *owner) {
     slot *item = queue_acquire(line, owner);
     skip_to_range(item);
-    plan_slots(line, item, 0);
+    uint64_t size_limit = formats[owner->format].size_limit;
+    if (size_limit)
+        plan_with_size_first(line, item, size_limit);
+    else
+        plan_slots(line, item, 0);
 }
 
 void plan_copy(pipeline *line, slot *item, const uint8_t *head, size_t head_size) {

@@ -52,14 +52,18 @@ void slot_pin(const pipeline *line, slot *item) {
     item->pinned = true;
 }
 
-void queue_free_slots(pipeline *line) {
-    while (line->spare_count > 0) {
+static void free_spares(pipeline *line, size_t kept) {
+    while (line->spare_count > kept) {
         slot *item = line->spare[--line->spare_count];
         if (item->pinned)
             gpu_unpin(item->work.plain);
         pages_free(item->work.plain, slot_memory(line->capacity));
         free(item);
     }
+}
+
+void queue_free_slots(pipeline *line) {
+    free_spares(line, 0);
 }
 
 void queue_wait_until_empty(pipeline *line) {
@@ -69,13 +73,16 @@ void queue_wait_until_empty(pipeline *line) {
     pthread_mutex_unlock(&line->lock);
 }
 
+static size_t budget_of(const pipeline_config *config) {
+    return config->memory ? config->memory : MEMORY_BASE + MEMORY_PER_THREAD * config->threads;
+}
+
 // Each coding thread needs a slot and scratch; what is left over buys slots to wait in the queue.
 failure queue_fit(pipeline *line, size_t capacity) {
     if (capacity <= line->capacity)
         return (failure){0};
     const pipeline_config *config = &line->config;
-    size_t budget =
-        config->memory ? config->memory : MEMORY_BASE + MEMORY_PER_THREAD * config->threads;
+    size_t budget = budget_of(config);
     size_t scratch = line->workers.scratch_size;
     size_t each = slot_memory(capacity);
     if (budget < each + scratch)
@@ -96,6 +103,23 @@ failure queue_fit(pipeline *line, size_t capacity) {
     return (failure){0};
 }
 
+static size_t slots_left(const pipeline *line) {
+    return line->slots_allowed - line->slots_ceded;
+}
+
+failure queue_set_aside(pipeline *line, size_t size) {
+    size_t each = slot_memory(line->capacity), needed = size + each + line->workers.scratch_size;
+    if (needed > budget_of(&line->config))
+        return (failure){.code = STATUS_MEMORY_LIMIT, .needed = needed};
+    pthread_mutex_lock(&line->lock);
+    line->slots_ceded = MIN(DIVIDE_UP(size, each), line->slots_allowed - 1);
+    while (line->slots_in_use > slots_left(line))
+        pthread_cond_wait(&line->slot_retired, &line->lock);
+    free_spares(line, slots_left(line) - line->slots_in_use);
+    pthread_mutex_unlock(&line->lock);
+    return (failure){0};
+}
+
 size_t queue_slot_limit(const pipeline *line, bool deep) {
     size_t wanted = 2 * (size_t)line->workers.coders_allowed + IO_WORKERS;
     if (deep)
@@ -107,7 +131,8 @@ size_t queue_slot_limit(const pipeline *line, bool deep) {
 static slot *take_slot(pipeline *line, const job *owner) {
     for (;;) {
         bool deep = line->gpu.state == GPU_RUNNING && owner->from->seekable;
-        if (line->slots_in_use < queue_slot_limit(line, deep)) {
+        size_t limit = queue_slot_limit(line, deep);
+        if (line->slots_in_use < MIN(limit, slots_left(line))) {
             slot *item = line->spare_count ? line->spare[--line->spare_count]
                                            : slot_new(line, line->capacity);
             if (item)
@@ -123,7 +148,7 @@ slot *queue_acquire(pipeline *line, job *owner) {
     line->slots_in_use++;
     item->part = (portion){.owner = owner, .last = owner->result.code != STATUS_OK};
     item->work.block_count = 0;
-    item->work.is_plain = false;
+    item->work.is_plain = item->work.unchecked = item->work.cpu_only = false;
     pthread_mutex_unlock(&line->lock);
     return item;
 }
@@ -140,7 +165,8 @@ void queue_advance(pipeline *line, slot *item, slot_state state) {
     bool has_blocks = item->work.block_count > 0;
     const task *what = &line->config.what;
     bool must_verify = line->config.verify && !what->decode && !item->part.verified;
-    bool only_copied = what->decode && item->work.is_plain && !what->keywords;
+    bool only_copied =
+        what->decode && item->work.is_plain && !item->work.cpu_only && !what->keywords;
     if (state == SLOT_TO_CODE && (!has_blocks || only_copied))
         state = SLOT_TO_PLACE;
     else if (state == SLOT_TO_PLACE && has_blocks && must_verify && !item->part.owner->result.code)

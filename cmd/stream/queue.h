@@ -53,6 +53,7 @@ typedef struct {
     portion part;
     bool huge, pinned;
     batch work;
+    uint64_t header_offsets[BATCH_MAX_BLOCKS]; // decoding: in the source, for messages
 } slot;
 
 typedef enum {
@@ -76,6 +77,7 @@ struct pipeline {
     size_t capacity;     // plain bytes in a slot
     size_t slots_in_use; // planned or queued
     size_t slots_allowed;
+    size_t slots_ceded; // their memory is set aside
     pthread_cond_t slot_retired;
 
     // The job that is being placed.
@@ -121,6 +123,9 @@ static inline byte_range job_range(const job *owner) {
 // queue.c. These take the lock themselves.
 // Readies the pipeline for slots of `capacity` plain bytes. The caller holds no slot.
 failure queue_fit(pipeline *line, size_t capacity);
+// Takes so many bytes of the cap from the slots, in place of what was set aside before, and waits
+// until they are free. The caller holds one slot.
+failure queue_set_aside(pipeline *line, size_t size);
 // Waits for a free slot. It comes marked as the last if the job has failed meanwhile.
 slot *queue_acquire(pipeline *line, job *owner);
 void queue_push(pipeline *line, slot *planned, slot_state state);
@@ -151,7 +156,7 @@ void plan_decoding(pipeline *line, job *owner);
 
 // verify.c. The size is 0 where nothing is to be verified.
 size_t verify_scratch_size(const pipeline_config *config);
-failure verify_slot(const slot *item, void *scratch);
+failure verify_slot(const slot *item, const task *what, void *scratch);
 
 // order.c, with the lock held.
 void order_place_coded(pipeline *line);

@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "cmd/stream/queue.h"
-#include "util/crc32c.h"
 
 // The scratch holds the decoder's own, and then the decoded block.
 static size_t decoder_scratch_size(void) {
@@ -15,19 +14,19 @@ size_t verify_scratch_size(const pipeline_config *config) {
     return decoder_scratch_size() + config->what.block_size + CODEC_READ_SLACK;
 }
 
-static bool restores(const batch *work, const block *coded, void *scratch) {
+static bool restores(const batch *work, const block *coded, bool unchecked, void *scratch) {
     const uint8_t *plain = work->plain + coded->plain_at;
     uint8_t *decoded = (uint8_t *)scratch + decoder_scratch_size();
     return codecs[coded->codec].decode(work->packed + coded->packed_at, coded->packed_size, decoded,
                                        coded->plain_size, scratch) == STATUS_OK &&
            memcmp(decoded, plain, coded->plain_size) == 0 &&
-           crc32c(0, decoded, coded->plain_size) == coded->crc;
+           (unchecked || block_checksum(coded->codec, decoded, coded->plain_size) == coded->crc);
 }
 
-failure verify_slot(const slot *item, void *scratch) {
+failure verify_slot(const slot *item, const task *what, void *scratch) {
     const batch *work = &item->work;
     for (const block *next = work->blocks; next < work->blocks + work->block_count; next++)
-        if (!restores(work, next, scratch))
+        if (!restores(work, next, what->layout.unchecked, scratch))
             return (failure){.code = STATUS_NOT_VERIFIED,
                              .offset = item->part.plain_position + next->plain_at};
     return (failure){0};

@@ -40,7 +40,7 @@ static slot_state read_slot(pipeline *line, slot *item) {
     else if (part->source_ended)
         give_up(item, (failure){.code = STATUS_TRUNCATED,
                                 .block = part->first_block,
-                                .offset = part->read_position - FRAME_RECORD_SIZE});
+                                .offset = item->header_offsets[0]});
     double seconds = retake_lock(line, left_at);
     line->stats.read += seconds;
     return SLOT_TO_CODE;
@@ -61,7 +61,7 @@ static void run_with_scratch(pipeline *line, slot *item, slot_state state) {
     if (!scratch)
         result = (failure){.code = STATUS_NO_RESOURCES, .error_number = errno};
     else if (state == SLOT_TO_VERIFY)
-        result = verify_slot(item, scratch);
+        result = verify_slot(item, &line->config.what, scratch);
     else
         batch_run(&item->work, &line->config.what, scratch);
     if (result.code)
@@ -72,14 +72,14 @@ static void run_with_scratch(pipeline *line, slot *item, slot_state state) {
 }
 
 static slot_state code_slot(pipeline *line, slot *item) {
-    if (line->config.device == DEVICE_GPU) {
+    if (line->config.device == DEVICE_GPU && !item->work.cpu_only) {
         give_up(item, line->gpu.why_gone);
         return SLOT_TO_PLACE;
     }
     run_with_scratch(line, item, SLOT_TO_CODE);
     line->stats.cpu_blocks += item->work.block_count;
     line->bytes_cpu_coded += item->part.read_size;
-    if (batch_plain_size(&item->work) >= SMALL_BATCH)
+    if (!item->work.cpu_only && batch_plain_size(&item->work) >= SMALL_BATCH)
         lanes_start_if_worthwhile(line);
     return SLOT_TO_PLACE;
 }
@@ -107,6 +107,7 @@ static slot_state write_slot(pipeline *line, slot *item) {
 static void finish_job(pipeline *line, job *finished) {
     line->stats.bytes_in += finished->bytes_in;
     line->stats.bytes_out += finished->bytes_out;
+    finished->result.format = format_foreign_name(finished->format);
     double left_at = leave_lock(line);
     finished->done(finished);
     double seconds = retake_lock(line, left_at);

@@ -1,4 +1,4 @@
-// The magic numbers of other tools' formats.
+// The magic numbers of the formats that gcz does not read.
 #include "codecs/frame/foreign.h"
 
 #include <string.h>
@@ -12,7 +12,6 @@ static const struct {
     const char *magic;
     size_t size;
 } formats[] = {
-    {"gzip", MAGIC("\x1F\x8B")},
     {"zstd", MAGIC("\x28\xB5\x2F\xFD")},
     {"zstd", MAGIC("\x50\x2A\x4D\x18")}, // pzstd opens with a skippable frame
     {"xz", MAGIC("\xFD\x37zXZ\0")},

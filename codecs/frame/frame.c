@@ -4,7 +4,7 @@
 #include "util/bytes.h"
 #include "util/crc32c.h"
 
-static const uint8_t frame_magic[FRAME_MAGIC_SIZE] = {0x89, 'G', 'C', 'Z'};
+_Static_assert((int)BLOCK_GAP == (int)FRAME_RECORD_SIZE, "a block's record fills the gap");
 
 enum {
     HEADER_VERSION_AND_FLAGS = 4,
@@ -37,7 +37,7 @@ static void advance(frame_cursor *cursor, const frame_record *block) {
 }
 
 frame_cursor frame_write_header(uint8_t *header, uint32_t block_size, uint64_t source_offset) {
-    memcpy(header, frame_magic, FRAME_MAGIC_SIZE);
+    memcpy(header, FRAME_MAGIC, FRAME_MAGIC_SIZE);
     store32(header + HEADER_VERSION_AND_FLAGS, FRAME_VERSION);
     store32(header + HEADER_BLOCK_SIZE, block_size);
     store64(header + HEADER_SOURCE_OFFSET, source_offset);
@@ -69,8 +69,29 @@ void frame_write_end(const frame_cursor *cursor, uint8_t *record, content_kind c
         &(frame_record){.kind = RECORD_END, .crc = cursor->crc_of_crcs, .content = content});
 }
 
+byte_run frame_batch(batch *work, batch_place place) {
+    frame_cursor *cursor = place.cursor;
+    byte_run run = batch_packed_run(work);
+    if (place.opens) {
+        run.start -= FRAME_HEADER_SIZE;
+        *cursor = frame_write_header(run.start, cursor->block_size, cursor->source_offset);
+    }
+    for (const block *next = work->blocks; next < work->blocks + work->block_count; next++) {
+        frame_write_block(cursor, work->packed + next->packed_at - BLOCK_GAP,
+                          (frame_record){.codec = next->codec,
+                                         .plain_size = next->plain_size,
+                                         .packed_size = next->packed_size,
+                                         .crc = next->crc});
+    }
+    if (place.closes) {
+        frame_write_end(cursor, run.end, place.content);
+        run.end += FRAME_RECORD_SIZE;
+    }
+    return run;
+}
+
 bool frame_has_magic(const uint8_t *bytes, size_t size) {
-    return memcmp(bytes, frame_magic, MIN(size, FRAME_MAGIC_SIZE)) == 0;
+    return memcmp(bytes, FRAME_MAGIC, MIN(size, FRAME_MAGIC_SIZE)) == 0;
 }
 
 status frame_read_header(frame_cursor *cursor, const uint8_t *header) {

@@ -1,7 +1,9 @@
 // The container's headers and records, as gcz(5) specifies them.
 #pragma once
 
-#include "codecs/codec.h"
+#include "codecs/frame/framing.h"
+
+#define FRAME_MAGIC "\x89GCZ"
 
 enum {
     FRAME_VERSION = 1,
@@ -16,13 +18,6 @@ typedef enum {
     RECORD_SKIPPABLE = 3,
 } record_kind;
 
-// What an end record says of its frame's content.
-typedef enum {
-    CONTENT_WHOLE = 0,
-    CONTENT_PART = 1,      // a range of a source that goes on after it
-    CONTENT_LAST_PART = 2, // a range that reaches the source's end
-} content_kind;
-
 typedef struct {
     record_kind kind;
     codec_id codec;
@@ -32,13 +27,7 @@ typedef struct {
     content_kind content; // of an end record
 } frame_record;
 
-// How far a reader or a writer has come in a frame.
-typedef struct {
-    uint32_t block_size;
-    uint32_t crc_of_crcs;
-    uint64_t source_offset, plain_offset;
-    bool has_gap; // records were passed over, so crc_of_crcs says nothing
-} frame_cursor;
+batch_framer frame_batch;
 
 frame_cursor frame_write_header(uint8_t *header, uint32_t block_size, uint64_t source_offset);
 // Takes the codec, sizes and CRC from `block`.

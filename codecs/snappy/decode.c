@@ -1,6 +1,7 @@
 // The snappy decoder: a quick loop for common elements, and a careful step for all the others.
 #include "codecs/snappy/snappy.h"
 
+#include "codecs/snappy/preamble.h"
 #include "util/bytes.h"
 
 typedef struct {
@@ -17,14 +18,9 @@ ALWAYS_INLINE size_t output_left(const cursor *at) {
 }
 
 ALWAYS_INLINE bool read_preamble(cursor *at, uint64_t *size) {
-    *size = 0;
-    for (unsigned i = 0; i < SNAPPY_MAX_PREAMBLE && input_left(at); i++) {
-        uint8_t byte = *at->in++;
-        *size |= (uint64_t)(byte & 0x7F) << (7 * i);
-        if (byte < 0x80)
-            return *size <= UINT32_MAX;
-    }
-    return false;
+    size_t used = snappy_read_preamble(at->in, input_left(at), size);
+    at->in += used;
+    return used > 0;
 }
 
 // Reads a little-endian number of 1 to 4 bytes.
@@ -37,12 +33,16 @@ ALWAYS_INLINE bool read_number(cursor *at, size_t bytes, uint64_t *number) {
     return true;
 }
 
+// `*last` is the length less one.
+ALWAYS_INLINE bool read_literal(cursor *at, size_t tag, uint64_t *last) {
+    *last = tag >> 2;
+    return *last < SNAPPY_MAX_SHORT_LITERAL ||
+           read_number(at, *last + 1 - SNAPPY_MAX_SHORT_LITERAL, last);
+}
+
 ALWAYS_INLINE bool decode_literal(cursor *at, size_t tag) {
-    uint64_t last = tag >> 2; // the length less one
-    if (last >= SNAPPY_MAX_SHORT_LITERAL &&
-        !read_number(at, last + 1 - SNAPPY_MAX_SHORT_LITERAL, &last))
-        return false;
-    if (last >= input_left(at) || last >= output_left(at))
+    uint64_t last;
+    if (!read_literal(at, tag, &last) || last >= input_left(at) || last >= output_left(at))
         return false;
     memcpy(at->out, at->in, last + 1);
     at->in += last + 1;
@@ -72,15 +72,21 @@ ALWAYS_INLINE void repeat(uint8_t *out, size_t offset, size_t length, size_t roo
     }
 }
 
-ALWAYS_INLINE bool decode_copy(cursor *at, size_t tag) {
-    size_t length = (tag >> 2) + 1;
-    uint64_t offset;
-    if (!read_number(at, (size_t)1 << ((tag & 3) - 1), &offset))
+ALWAYS_INLINE bool read_copy(cursor *at, size_t tag, uint64_t *length, uint64_t *offset) {
+    *length = (tag >> 2) + 1;
+    if (!read_number(at, (size_t)1 << ((tag & 3) - 1), offset))
         return false;
     if ((tag & 3) == SNAPPY_COPY_1) {
-        length = ((tag >> 2) & 7) + SNAPPY_MIN_MATCH;
-        offset |= tag >> 5 << 8;
+        *length = ((tag >> 2) & 7) + SNAPPY_MIN_MATCH;
+        *offset |= tag >> 5 << 8;
     }
+    return true;
+}
+
+ALWAYS_INLINE bool decode_copy(cursor *at, size_t tag) {
+    uint64_t length, offset;
+    if (!read_copy(at, tag, &length, &offset))
+        return false;
     if (offset == 0 || offset > (size_t)(at->out - at->out_start) || length > output_left(at))
         return false;
     repeat(at->out, offset, length, output_left(at));
@@ -181,6 +187,37 @@ status snappy_decode_raw(const uint8_t *packed, size_t packed_size, uint8_t *pla
     if (!read_preamble(&at, &stated_size) || stated_size != plain_size)
         return STATUS_BAD_PAYLOAD;
     return decode_elements(at) ? STATUS_OK : STATUS_BAD_PAYLOAD;
+}
+
+// Passes over an element, and adds its length to `*done`.
+static snappy_outline trace_element(cursor *at, uint64_t *done) {
+    size_t tag = *at->in++;
+    uint64_t length, offset;
+    if ((tag & 3) != SNAPPY_LITERAL) {
+        if (!read_copy(at, tag, &length, &offset))
+            return SNAPPY_UNFINISHED;
+        bool has_source = offset > 0 && offset <= *done;
+        *done += length;
+        return has_source ? SNAPPY_COMPLETE : SNAPPY_BROKEN;
+    }
+    if (!read_literal(at, tag, &length))
+        return SNAPPY_UNFINISHED;
+    *done += ++length;
+    if (length > input_left(at))
+        return SNAPPY_UNFINISHED;
+    at->in += length;
+    return SNAPPY_COMPLETE;
+}
+
+snappy_outline snappy_trace(const uint8_t *packed, size_t size) {
+    cursor at = {.in = packed, .in_end = packed + size};
+    uint64_t plain_size, done = 0;
+    snappy_outline outline = read_preamble(&at, &plain_size) ? SNAPPY_COMPLETE : SNAPPY_BROKEN;
+    while (outline == SNAPPY_COMPLETE && input_left(&at))
+        outline = trace_element(&at, &done);
+    if (done > plain_size)
+        return SNAPPY_BROKEN;
+    return outline == SNAPPY_COMPLETE && done < plain_size ? SNAPPY_UNFINISHED : outline;
 }
 
 status snappy_decode(const uint8_t *packed, size_t packed_size, uint8_t *plain, size_t plain_size,

@@ -3,6 +3,7 @@
 // Mispredicted branches set its speed, so the common cases of each step have none.
 #include "codecs/snappy/snappy.h"
 
+#include "codecs/snappy/preamble.h"
 #include "util/bytes.h"
 
 #ifdef __SSE2__
@@ -86,13 +87,6 @@ ALWAYS_INLINE size_t agreeing_before(const uint8_t *a, const uint8_t *b, size_t 
     return MIN(length, limit);
 }
 
-ALWAYS_INLINE uint8_t *put_preamble(uint8_t *out, size_t size) {
-    for (; size >= 0x80; size >>= 7)
-        *out++ = (uint8_t)(size | 0x80);
-    *out++ = (uint8_t)size;
-    return out;
-}
-
 // A length of 0 puts nothing.
 ALWAYS_INLINE uint8_t *put_literal(uint8_t *out, const uint8_t *from, size_t length) {
     if (LIKELY(length <= QUICK_LITERAL)) {
@@ -134,7 +128,7 @@ ALWAYS_INLINE uint8_t *put_match(uint8_t *out, size_t offset, size_t length) {
 size_t snappy_encode_raw(const uint8_t *plain, size_t plain_size, uint8_t *packed, void *scratch) {
     position_table *table = scratch;
     memset(table, 0, sizeof *table);
-    uint8_t *out = put_preamble(packed, plain_size);
+    uint8_t *out = snappy_put_preamble(packed, plain_size);
     size_t done = 0;
     for (size_t at = 1, source; at + BURST_MARGIN <= plain_size;) {
         if (!search_burst(table, plain, &at, &source)) {

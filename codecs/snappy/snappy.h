@@ -22,4 +22,13 @@ size_t snappy_encode_raw(const uint8_t *plain, size_t plain_size, uint8_t *packe
 status snappy_decode_raw(const uint8_t *packed, size_t packed_size, uint8_t *plain,
                          size_t plain_size);
 
+typedef enum {
+    SNAPPY_BROKEN,
+    SNAPPY_UNFINISHED, // sound as far as it goes
+    SNAPPY_COMPLETE,
+} snappy_outline;
+
+// Follows the elements of a stream, or of its start, without decoding them.
+snappy_outline snappy_trace(const uint8_t *packed, size_t size);
+
 END_C_API
