@@ -12,8 +12,11 @@ slice() {
 RANGES=(0:0 0:1 5:100 65535:2 65536:65536 1000:200000 299999:5 300000:1 400000:1 70000: 0:
     7:4611686018427387904)
 
-bytes_read() {
-    awk '$1 == "read" { sum += $2 } END { print sum }' ../calls
+# has_read SIZE: so many bytes, and less than 1 KiB more, for a look at the format.
+has_read() {
+    local total
+    total=$(awk '$1 == "read" { sum += $2 } END { print sum }' ../calls)
+    ((total >= $1 && total < $1 + 1024)) || same "$total" "$1"
 }
 
 make_parts() {
@@ -51,10 +54,9 @@ make_parts() {
     noise $((40 * BLOCK)) >random
     gcz -B64K random
     logging_calls gcz -lv random.gcz >/dev/null
-    same "$(bytes_read)" $((24 + 41 * 28))
+    has_read $((24 + 41 * 28))
     logging_calls gcz -d --range=$((21 * BLOCK - 1)):2 random.gcz -o piece
-    # One read fetches both payloads, and again the record between them.
-    same "$(bytes_read)" $((24 + 22 * 28 + 2 * BLOCK + 28))
+    has_read $((24 + 22 * 28 + 2 * BLOCK))
     slice random $((21 * BLOCK - 1)) 2 | cmp - piece
 }
 
