@@ -9,7 +9,7 @@ _gcz_offer() {
 _gcz_options() {
     _gcz_offer -{1..9} -b -B -c -d -f -h -k -l -o -q -r -S -t -T -v -V -z \
         --analyze --benchmark --best --block-size= --codec= --columns= --compress --count-words= \
-        --decompress --delta= --device= --fast --fold --force --help --json --keep \
+        --decompress --delta= --device= --fast --fold --force --format= --help --json --keep \
         --list --list-devices --memory= --no-progress --output= --progress --quiet --range= \
         --recover --recursive --rm --stats --stdout --suffix= --sync --test --threads= \
         --to-stdout --type= --uncompress --verbose --verify --version
@@ -47,6 +47,7 @@ _gcz() {
     --codec) _gcz_offer auto snappy lzss fl pafl ;;
     --delta) _gcz_offer auto on off ;;
     --device) [[ $cur == *:* ]] || _gcz_offer auto cpu gpu gpu: ;;
+    --format) _gcz_offer gcz gzip sz snappy-raw snappy-hadoop snappy-java ;;
     --type) _gcz_offer {u,i}{8,16,32,64} f16 bf16 f32 f64 ;;
     --count-words | --output | -*([^-BoST])o) _filedir ;;
     --block-size | --columns | --memory | --range | --suffix | --threads | -*([^-BoST])[BST]) ;;

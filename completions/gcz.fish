@@ -48,6 +48,7 @@ for name in gcz ungcz gczcat
 
     complete -c $name -s c -l stdout -l to-stdout -d 'Write to standard output'
     complete -c $name -s o -l output -rF -d 'Write to this file'
+    complete -c $name -l format -xa 'gcz gzip sz snappy-raw snappy-hadoop snappy-java' -d 'Choose the file format'
     complete -c $name -s S -l suffix -x -d 'Use this suffix for archives'
     complete -c $name -s k -l keep -d 'Keep the source (the default)'
     complete -c $name -l rm -d 'Remove the source once its output is safe'

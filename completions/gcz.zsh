@@ -16,6 +16,7 @@ _arguments -C -s -S \
     '--list-devices[show which devices are usable]' \
     {-c,--stdout,--to-stdout}'[write to standard output]' \
     {-o+,--output=}'[write to this file]:output file:_files' \
+    '--format=[choose the file format]:format:(gcz gzip sz snappy-raw snappy-hadoop snappy-java)' \
     {-S+,--suffix=}'[use this suffix for archives]:suffix' \
     {-k,--keep}'[keep the source (the default)]' \
     '--rm[remove the source once its output is safe]' \

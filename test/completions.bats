@@ -123,7 +123,7 @@ options_with_listed_values() {
 names_values() {
     local values
     values=$(parser_values "$1")
-    same "$1: $(grep -oE '[[:alnum:]:]+' | grep -xE "${values// /|}" | as_set)" "$1: $values"
+    same "$1: $(grep -oE '[[:alnum:]][[:alnum:]:-]*' | grep -xE "${values// /|}" | as_set)" "$1: $values"
 }
 
 agrees_with_parser() {
