@@ -227,7 +227,7 @@ static bool close_joint_output(coder *run) {
 bool coder_run(const options *given) {
     double started = clock_seconds();
     coder run = {.given = given};
-    output_file joint_output;
+    output_file joint_output = {0};
     failure opening = pipeline_open(&run.line, &given->pipeline);
     if (opening.code != STATUS_OK)
         return message_failure(NULL, opening);

@@ -140,13 +140,13 @@ static wording unnamed_format(const char *guess) {
 }
 
 static wording truncated(failure what) {
-    if (what.format)
-        return with_remedy("copy the file again",
-                           "truncated: it ends inside block %" PRIu64
-                           ", which starts at offset %" PRIu64,
-                           what.block, what.offset);
-    return with_remedy("copy the archive again, or use -d --recover",
-                       "truncated: it ends inside a frame");
+    if (!what.format)
+        return with_remedy("copy the archive again, or use -d --recover",
+                           "truncated: it ends inside a frame");
+    return with_remedy("copy the file again",
+                       "truncated: it ends inside block %" PRIu64
+                       ", which starts at offset %" PRIu64,
+                       what.block, what.offset);
 }
 
 static const char *write_remedy(int error_number) {

@@ -33,12 +33,12 @@ static void arena_keep(void *opaque, void *address) {
 }
 
 // Such a stream owns nothing, so it need not be ended.
-static z_stream stream_in(arena *memory, const uint8_t *in, size_t in_size, uint8_t *out,
-                          size_t out_size) {
+static z_stream stream_in(arena *memory, const uint8_t *in, size_t length, uint8_t *out,
+                          size_t room) {
     return (z_stream){.next_in = in,
-                      .avail_in = (uInt)in_size,
+                      .avail_in = (uInt)length,
                       .next_out = out,
-                      .avail_out = (uInt)out_size,
+                      .avail_out = (uInt)room,
                       .zalloc = arena_take,
                       .zfree = arena_keep,
                       .opaque = memory};

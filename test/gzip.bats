@@ -1,0 +1,181 @@
+#!/usr/bin/env bats
+# Tests gzip files, both ways, against other programs and against odd and bad files.
+
+# shellcheck source=helpers/common.bash
+source "$BATS_TEST_DIRNAME/helpers/common.bash"
+# shellcheck source=helpers/formats.bash
+source "$BATS_TEST_DIRNAME/helpers/formats.bash"
+
+MEMBER=65280 # the plain bytes in one that gcz writes
+
+# writes_what_gzip_reads OPTION...
+writes_what_gzip_reads() {
+    make_mixed
+    noise $((2 * MEMBER + 1)) >random
+    local from size
+    for from in text random; do
+        for size in 0 1 33 $((MEMBER - 1)) $MEMBER $((MEMBER + 1)); do
+            head -c "$size" "$from" >plain
+            gcz --format=gzip --verify "$@" <plain >plain.gz
+            gzip -dc plain.gz | cmp - plain
+            gcz -dc "$@" plain.gz | cmp - plain
+        done
+    done
+    gcz --format=gzip --verify "$@" mixed
+    gzip -dc mixed.gz | cmp - mixed
+    piped mixed gcz --format=gzip -T3 "$@" | cmp - mixed.gz
+    reads_as mixed mixed.gz "$@"
+}
+
+@test "gzip reads what the CPU writes, at awkward sizes too" {
+    writes_what_gzip_reads --device=cpu
+}
+
+@test "gzip reads what the GPU writes, at awkward sizes and every level" {
+    need_gpu
+    writes_what_gzip_reads --device=gpu
+    for level in {1..9}; do
+        gcz --format=gzip --device=gpu "-$level" -c mixed | gzip -d | cmp - mixed
+    done
+    same "$(gcz --format=gzip --device=gpu --stats --json -c mixed 2>&1 >/dev/null |
+        json 'rows[0]["devices"]')" "['gpu:0']"
+    gzip -c mixed | gcz -d --device=gpu | cmp - mixed
+}
+
+@test "pigz and Python read it, and gcz reads pigz" {
+    need pigz
+    gcz --format=gzip text
+    pigz -dc text.gz | cmp - text
+    python3 -c 'import gzip, sys; sys.stdout.buffer.write(gzip.open("text.gz").read())' | cmp - text
+    pigz -c text | gcz -d | cmp - text
+}
+
+@test "bgzip accepts it, tabix indexes it, and gcz reads bgzip" {
+    need bgzip tabix
+    seq 100000 | awk '{ print "chr1\t" $1 * 10 "\t" $1 * 10 + 5 }' >genes.bed
+    gcz --format=gzip genes.bed
+    run -0 bgzip -t genes.bed.gz
+    same "$output" ''
+    tabix -p bed genes.bed.gz
+    same "$(tabix genes.bed.gz chr1:777771-777775)" $'chr1\t777770\t777775'
+    bgzip -c text >theirs.gz
+    reads_as text theirs.gz
+    gcz --format=gzip </dev/null | cmp - <(bgzip </dev/null)
+}
+
+@test "levels apply" {
+    seq 100000 | sort -R --random-source=text >numbers
+    size_at() { gcz --format=gzip --device=cpu "$1" <numbers | wc -c; }
+    (($(size_at -1) > $(size_at -6)))
+}
+
+@test "any gzip file is read: header fields, several members, BGZF among them, and padding" {
+    make_mixed
+    foreign gzip-all-fields <text >fields.gz
+    foreign gzip-odd-bgzf <text >odd.gz
+    gzip -1k mixed
+    gcz --format=gzip text
+    gzip </dev/null >empty.gz
+    cat text.gz fields.gz empty.gz mixed.gz odd.gz text.gz fields.gz text.gz >all.gz
+    gzip -d <all.gz >all
+    truncate -s +200001 all.gz
+    reads_as all all.gz
+    reads_as /dev/null empty.gz
+    cat text.gz fields.gz odd.gz | dd bs=5 status=none | gcz -d | cmp - <(cat text text text)
+    gcz -dc --range=5000K:3M all.gz | cmp - <(tail -c +5120001 all | head -c 3M)
+    gcz -dc --range=65000:1000 all.gz | cmp - <(tail -c +65001 all | head -c 1000)
+}
+
+@test "-l tells BGZF's blocks from ordinary members" {
+    gcz --format=gzip text
+    gzip <text >plain.gz
+    same "$(gcz -l --json text.gz plain.gz |
+        json '[(r["format"], r["blocks"], r["codecs"]) for r in rows[:2]]')" \
+        "[('gzip', 5, ['deflate']), ('gzip', 1, ['deflate'])]"
+    same "$(gcz -lv --json plain.gz | json 'rows[0]["crc32"]')" \
+        "$(tail -c 8 plain.gz | od -An -tu4 -N4 | tr -d ' ')"
+}
+
+@test "no byte of a damaged member is written, and the message gives its place" {
+    gcz --format=gzip text
+    third=$(block_offset text.gz 3) fourth=$(block_offset text.gz 4)
+    for at in $((third + 2)) $((third + 100)) $((fourth - 8)) $((fourth - 4)) $((fourth - 1)); do
+        cp text.gz bad.gz
+        flip bad.gz "$at"
+        refused bad.gz "corrupt at block 3, offset $third: *; use another copy"
+        fails_with '*corrupt*' into start gcz -dc bad.gz
+        head -c $((2 * MEMBER)) text | cmp - start
+    done
+}
+
+@test "an ordinary member's header, CRC and length are checked, even for a range" {
+    foreign gzip-all-fields <text >good.gz
+    for fault in '20:bad header' '-8:checksum mismatch' '-1:a length does not fit'; do
+        cp good.gz bad.gz
+        flip bad.gz "${fault%%:*}"
+        refused bad.gz "corrupt at block 1, offset 0: ${fault#*:}*"
+        fails_with '*corrupt*' into start gcz -dc --range=0:10 bad.gz
+        cmp start /dev/null
+    done
+}
+
+@test "a cut file is truncated, and one cut between BGZF's members gets a warning" {
+    gcz --format=gzip text
+    gzip <text >plain.gz
+    for whole in text.gz plain.gz; do
+        for length in 2 11 30 -29 -1; do
+            head -c "$length" "$whole" >bad.gz
+            refused bad.gz 'truncated*; copy the file again'
+        done
+    done
+    fails_with '*truncated*' into start gcz -dc bad.gz
+    cmp start text
+    head -c -28 text.gz >bad.gz
+    run -0 gcz -t bad.gz
+    matches "$output" 'gcz: bad.gz: has no end-of-file block*'
+}
+
+@test "trailing garbage, no bytes and plain text are told apart" {
+    gcz --format=gzip <text >bad.gz
+    size=$(stat -c %s bad.gz)
+    echo garbage >>bad.gz
+    refused bad.gz "trailing garbage at offset $size;*"
+    cp text bad.gz
+    refused bad.gz 'not in gzip format' --format=gzip
+    truncate -s 0 bad.gz
+    refused bad.gz 'is empty, not in gzip format' --format=gzip
+}
+
+@test "an option that gzip cannot honour is an error, but not when decoding" {
+    for option in --codec=pafl --codec=snappy --type=u32 --columns=2 --delta=on -B1M --recover; do
+        name=${option%=*}
+        fails_with "${name%1M}: --format=gzip cannot honour it;*" gcz --format=gzip "$option" text
+    done
+    fails_with "--format: 'zip' is not one of gcz, gzip, sz, *" gcz --format=zip text
+    folder_holds text
+    gcz --format=gzip --codec=auto text
+    gcz -dc --format=gzip --codec=pafl -B1M --type=u8 text.gz | cmp - text
+    fails_with 'text.gz: --recover works only on gcz archives*' gcz -dc --recover text.gz
+}
+
+@test "tar -I works, .tgz becomes .tar, and --rm removes both ways" {
+    tar -I "$GCZ --format=gzip -9" -cf all.TGZ text
+    tar -I "$GCZ --format=gzip -9" -xOf all.TGZ | cmp - text
+    gcz -d --rm all.TGZ
+    gcz --format=gzip --rm all.tar
+    tar -xzOf all.tar.gz | cmp - text
+    folder_holds all.tar.gz text
+}
+
+@test "-r skips archives of any format, and --format narrows what it decodes" {
+    mkdir tree
+    gzip <text >tree/a.gz
+    gcz --format=sz <text >tree/b.sz
+    cp text tree/c
+    gcz -r --rm tree
+    same "$(echo tree/*)" 'tree/a.gz tree/b.sz tree/c.gcz'
+    gcz -dr --rm --format=gzip tree
+    same "$(echo tree/*)" 'tree/a tree/b.sz tree/c.gcz'
+    gcz -dr --rm tree
+    cat tree/{a,b,c} | cmp - <(cat text text text)
+}
