@@ -1,4 +1,4 @@
-// Writes flat JSON objects, one to a line.
+// Writes JSON objects, one to a line.
 #pragma once
 
 #include <stdbool.h>
@@ -17,6 +17,13 @@ void json_end(json_object *object);
 void json_text(json_object *object, const char *key, const char *value);
 void json_texts(json_object *object, const char *key, const char *const *values, size_t count);
 void json_integer(json_object *object, const char *key, uint64_t value);
+void json_integers(json_object *object, const char *key, const uint64_t *values, size_t count);
 // An infinity or a NaN becomes null.
 void json_number(json_object *object, const char *key, double value);
 void json_bool(json_object *object, const char *key, bool value);
+
+// A member that is an array of objects.
+json_object json_begin_list(json_object *object, const char *key);
+void json_end_list(json_object *list);
+json_object json_begin_item(json_object *list);
+void json_end_item(json_object *item);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "cmd/analyze.h"
 #include "cmd/benchmark.h"
 #include "cmd/coder.h"
 #include "cmd/count_words.h"
@@ -22,7 +23,7 @@ static bool run_mode_on_files(const options *given) {
     case MODE_LIST:
         return list_files(given);
     case MODE_ANALYZE:
-        return false;
+        return analyze_files(given);
     case MODE_COUNT_WORDS:
         return count_words(given);
     case MODE_BENCHMARK:

@@ -5,8 +5,8 @@
 #include "util/cpu.h"
 
 typedef struct {
-    uint8_t bytes[SAMPLE_SIZE_MAX + PRICE_PADDING];
-    uint16_t candidates[SAMPLE_SIZE_MAX / 2 + PRICE_LAG];
+    uint8_t bytes[SAMPLE_BYTES + PRICE_PADDING];
+    uint16_t candidates[SAMPLE_BYTES / 2 + PRICE_LAG];
     uint16_t latest[1 << PRICE_SLOT_BITS];
     uint16_t counts[PRICE_GROUPS * PRICE_SYMBOLS];
     uint32_t repeats[];

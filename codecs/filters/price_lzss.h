@@ -82,8 +82,7 @@ SHARED_INLINE void price_count(uint16_t *counts, uint32_t index) {
 // matches count, and are priced as the longer ones that they stand for.
 SHARED_INLINE uint32_t price_key_size(const filter_sample *sample) {
     bool is_short = sample->how.value_size >= PRICE_SHORT_KEY &&
-                    !(sample->how.flags & FILTER_PLANES) &&
-                    sample->plain_size >= 4 * SAMPLE_SIZE_MAX;
+                    !(sample->how.flags & FILTER_PLANES) && sample->plain_size >= 4 * SAMPLE_BYTES;
     return is_short ? (uint32_t)PRICE_SHORT_KEY : (uint32_t)LZSS_ROW_PREFIX;
 }
 

@@ -7,9 +7,9 @@
 #include "codecs/filters/format.h"
 
 enum {
-    SAMPLE_SIZE_MAX = 16 << 10, // with its tables, it fits a thread block's shared memory
-    SAMPLE_SPANS_MAX = 8,       // in each half
-    SAMPLE_SPAN_MIN = 32,       // records, unless a half has only one span
+    SAMPLE_BYTES = 16 << 10, // with its tables, it fits a thread block's shared memory
+    SAMPLE_SPANS_MAX = 8,    // in each half
+    SAMPLE_SPAN_MIN = 32,    // records, unless a half has only one span
 };
 
 typedef struct {
@@ -24,7 +24,7 @@ typedef struct {
 // The block has records of this shape. Each span lies in the middle of its part of the block.
 SHARED_INLINE filter_sample sample_lay_out(const uint8_t *plain, uint32_t plain_size, filter how) {
     uint32_t stride = filter_stride(&how), all = filter_record_count(&how, plain_size);
-    uint32_t records = MIN(SAMPLE_SIZE_MAX / stride, all) / 2;
+    uint32_t records = MIN(SAMPLE_BYTES / stride, all) / 2;
     uint32_t pairs = MIN(MAX(records / SAMPLE_SPAN_MIN, 1U), (uint32_t)SAMPLE_SPANS_MAX);
     uint32_t each = records / pairs, spacing = all / (2 * pairs);
     filter_sample sample = {plain, plain_size,           how,     2 * pairs,

@@ -9,10 +9,10 @@ namespace {
 constexpr uint32_t SURVEY_THREADS = SURVEY_MAX_LAG;
 constexpr uint32_t INDEX_THREADS = 256, INDEX_SHARE = 8 * INDEX_THREADS;
 constexpr uint32_t PRICE_THREADS = 128;
-constexpr uint32_t CANDIDATE_ROOM = SAMPLE_SIZE_MAX / 2 + PRICE_LAG;
+constexpr uint32_t CANDIDATE_ROOM = SAMPLE_BYTES / 2 + PRICE_LAG;
 static_assert(SURVEY_SHAPES * SURVEY_SPANS <= SURVEY_THREADS, "a thread for each span of a shape");
 static_assert(PRICE_LAG == WARP, "a lane for each position of a window");
-static_assert(SAMPLE_SIZE_MAX / 2 <= WARP * PRICE_CHUNK, "a lane for each chunk");
+static_assert(SAMPLE_BYTES / 2 <= WARP * PRICE_CHUNK, "a lane for each chunk");
 static_assert(PRICE_GROUPS * ALPHABETS <= PRICE_THREADS, "a thread for each stream");
 
 struct Choosing {
@@ -90,7 +90,7 @@ __global__ void index_repeats(const __grid_constant__ Choosing job, uint32_t sha
 }
 
 struct Pricing {
-    alignas(4) uint8_t bytes[SAMPLE_SIZE_MAX + PRICE_PADDING];
+    alignas(4) uint8_t bytes[SAMPLE_BYTES + PRICE_PADDING];
     union {
         uint32_t latest[1 << PRICE_SLOT_BITS];
         uint16_t counts[PRICE_GROUPS * PRICE_SYMBOLS];
