@@ -3,10 +3,12 @@
 
 #include <zlib.h>
 
+#include "cmd/benchmark/counting.h"
 #include "cmd/benchmark/cpu_coders.h"
 #include "cmd/benchmark/host.h"
 #include "cmd/benchmark/kernels.h"
 #include "cmd/benchmark/report.h"
+#include "cmd/keywords.h"
 #include "cmd/message.h"
 
 #define CPU_RUN_SECONDS 0.25
@@ -16,11 +18,15 @@ enum {
     CPU_COPIES_MAX = 512
 };
 
+// No user can choose it, so it stands for auto.
+#define CODEC_AUTO CODEC_FILTERED
+
 static const int zlib_levels[] = {1, 6};
 
 typedef struct {
     const options *chosen;
     bool use_cpu, use_gpu;
+    word_list keywords; // with --count-words
     workspace space;
     pipeline *cpu_decoder, *gpu_decoder;
 } benchmark;
@@ -32,8 +38,8 @@ static pipeline_config config_for(const benchmark *bench, const sample *file, co
     pipeline_config config = bench->chosen->pipeline;
     config.device = device;
     config.what.decode = false;
-    config.what.params.codec = codec;
-    config.what.params.automatic = false;
+    config.what.params.codec = codec == CODEC_AUTO ? CODEC_DEFAULT : codec;
+    config.what.params.automatic = codec == CODEC_AUTO;
     config.what.block_size = MIN(config.what.block_size, MAX(file->size, BLOCK_SIZE_MIN));
     return config;
 }
@@ -75,7 +81,7 @@ static bool report_codec(benchmark *bench, const sample *file, codec_id codec,
     bool on_gpu = device == DEVICE_GPU;
     report_row row = {.file = file,
                       .tool = "gcz",
-                      .codec = codecs[codec].name,
+                      .codec = codec == CODEC_AUTO ? "auto" : codecs[codec].name,
                       .device = on_gpu ? "gpu" : "cpu",
                       .level = config.what.params.level};
     failure problem = (on_gpu ? measure_gpu : measure_cpu)(bench, &config, file, &row.measured);
@@ -93,14 +99,19 @@ static bool report_zlib(const benchmark *bench, const sample *file, int level) {
     return report_outcome(&row, problem, bench->chosen->json);
 }
 
-static bool report_file(benchmark *bench, const sample *file) {
+static bool is_wanted(const options *chosen, codec_id codec) {
+    if (chosen->codec_given)
+        return codec == chosen->pipeline.what.params.codec;
+    return codec == CODEC_AUTO || !chosen->auto_given;
+}
+
+static bool report_codecs(benchmark *bench, const sample *file) {
     const options *chosen = bench->chosen;
     if (!chosen->json)
         report_heading(file);
-    bench->space.filled = 0;
     bool ok = true;
-    for (codec_id codec = CODEC_STORED + 1; codec < CODEC_FILTERED; codec++) {
-        if (chosen->codec_given && codec != chosen->pipeline.what.params.codec)
+    for (codec_id codec = CODEC_STORED + 1; codec <= CODEC_AUTO; codec++) {
+        if (!is_wanted(chosen, codec))
             continue;
         // The GPU goes first, since what it tiles is enough for the CPU too.
         if (bench->use_gpu)
@@ -111,6 +122,33 @@ static bool report_file(benchmark *bench, const sample *file) {
     for (size_t i = 0; i < COUNT_OF(zlib_levels) && !ferror(stdout); i++)
         ok &= report_zlib(bench, file, zlib_levels[i]);
     return ok;
+}
+
+static failure count_on_gpu(benchmark *bench, const pipeline_config *config, const sample *file,
+                            double *speed) {
+    size_t size = sample_tiled_size(file, TILED_SIZE);
+    failure problem = workspace_fill(&bench->space, file, size);
+    return problem.code ? problem : kernels_measure_counting(config, &bench->space, size, speed);
+}
+
+static bool report_counting_on(benchmark *bench, const sample *file, bool on_gpu) {
+    pipeline_config config = bench->chosen->pipeline;
+    config.what.decode = true;
+    config.what.keywords = &bench->keywords.table;
+    counting_row row = {file, on_gpu ? "gpu" : "cpu", bench->keywords.count, 0};
+    failure problem = on_gpu ? count_on_gpu(bench, &config, file, &row.speed)
+                             : counting_measure(&config.what, file, &row.speed);
+    return report_counting(&row, problem, bench->chosen->json);
+}
+
+static bool report_file(benchmark *bench, const sample *file) {
+    bench->space.filled = 0;
+    if (!bench->chosen->keyword_list)
+        return report_codecs(bench, file);
+    if (!bench->chosen->json)
+        report_counting_heading(file);
+    bool ok = !bench->use_gpu || report_counting_on(bench, file, true);
+    return (!bench->use_cpu || report_counting_on(bench, file, false)) && ok;
 }
 
 static bool choose_devices(benchmark *bench) {
@@ -134,6 +172,8 @@ bool benchmark_files(const options *chosen) {
     benchmark bench = {.chosen = chosen};
     if (!choose_devices(&bench))
         return false;
+    if (chosen->keyword_list && !keywords_load(&bench.keywords, chosen->keyword_list, chosen->fold))
+        return false;
 
     bool ok = true;
     for (size_t i = 0; i < chosen->file_count && !ferror(stdout); i++) {
@@ -147,5 +187,7 @@ bool benchmark_files(const options *chosen) {
     if (bench.gpu_decoder)
         pipeline_close(bench.gpu_decoder);
     workspace_free(&bench.space);
+    if (chosen->keyword_list)
+        word_list_free(&bench.keywords);
     return ok;
 }

@@ -1,7 +1,8 @@
-// Sends the tiled file through one large lane, each way.
+// Sends the tiled file through one large lane, each way, or to be counted.
 #include "cmd/benchmark/kernels.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     PACKED_ALIGNMENT = 4096
@@ -118,22 +119,79 @@ static failure time_direction(const trial *run, bool decode, figures *measured) 
     return problem;
 }
 
+static failure open_trial(trial *run, const pipeline_config *config, workspace *space,
+                          size_t size) {
+    *run = (trial){.config = config, .space = space, .size = size};
+    run->capacity = batch_capacity(config->what.block_size);
+    run->batch_count = DIVIDE_UP(size, run->capacity);
+    run->batches = calloc(run->batch_count, sizeof *run->batches);
+    run->pointers = (batch **)calloc(run->batch_count, sizeof(batch *));
+    if (!run->batches || !run->pointers)
+        return OUT_OF_MEMORY;
+    return workspace_reserve_packed(space, run->batch_count * packed_stride(run));
+}
+
+static void close_trial(trial *run) {
+    free(run->batches);
+    free((void *)run->pointers);
+}
+
 failure kernels_measure(const pipeline_config *config, workspace *space, size_t size,
                         figures *measured) {
-    trial run = {.config = config, .space = space, .size = size};
-    run.capacity = batch_capacity(config->what.block_size);
-    run.batch_count = DIVIDE_UP(size, run.capacity);
-    run.batches = calloc(run.batch_count, sizeof *run.batches);
-    run.pointers = (batch **)calloc(run.batch_count, sizeof(batch *));
-
-    failure problem = OUT_OF_MEMORY;
-    if (run.batches && run.pointers)
-        problem = workspace_reserve_packed(space, run.batch_count * packed_stride(&run));
+    trial run;
+    failure problem = open_trial(&run, config, space, size);
     if (!problem.code)
         problem = time_direction(&run, false, measured);
     if (!problem.code)
         problem = time_direction(&run, true, measured);
-    free(run.batches);
-    free((void *)run.pointers);
+    close_trial(&run);
+    return problem;
+}
+
+// The CPU takes too long to check them all. `spare` has room for a batch's counts.
+static bool last_batch_counted_right(const trial *run, uint32_t *spare) {
+    const word_table *table = run->config->what.keywords;
+    const batch *last = &run->batches[run->batch_count - 1];
+    word_counts expected = {.counts = spare};
+    words_count(table, last->plain, (uint32_t)batch_plain_size(last), &expected);
+    return memcmp(spare, last->words.counts, table->slot_count * sizeof *spare) == 0;
+}
+
+// `counts` has room for those of each batch, and of one more.
+static failure time_counting(const trial *run, uint32_t *counts, double *speed) {
+    size_t slots = run->config->what.keywords->slot_count;
+    cut_batches(run);
+    for (size_t i = 0; i < run->batch_count; i++) {
+        run->batches[i].is_plain = true;
+        run->batches[i].words.counts = counts + (i + 1) * slots;
+    }
+    sized_lane through = {0};
+    failure problem = open_lane(run, &run->config->what, &through);
+    if (problem.code)
+        return problem;
+    run_times runs = {0};
+    for (int round = 0; round <= TIMED_RUNS && !problem.code; round++) {
+        gpu_times times = {0};
+        problem = run_all_batches(run, through, &times);
+        if (round > 0)
+            run_times_add(&runs, times.counting);
+    }
+    gpu_lane_close(through.lane);
+    if (problem.code)
+        return problem;
+    *speed = run_times_speed(&runs, run->size);
+    return last_batch_counted_right(run, counts) ? problem : ROUND_TRIP_FAILED;
+}
+
+failure kernels_measure_counting(const pipeline_config *config, workspace *space, size_t size,
+                                 double *speed) {
+    trial run;
+    failure problem = open_trial(&run, config, space, size);
+    uint32_t *counts =
+        calloc((run.batch_count + 1) * config->what.keywords->slot_count, sizeof *counts);
+    if (!problem.code)
+        problem = counts ? time_counting(&run, counts, speed) : OUT_OF_MEMORY;
+    free(counts);
+    close_trial(&run);
     return problem;
 }

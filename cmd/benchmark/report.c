@@ -8,9 +8,13 @@
 
 #define BYTES_PER_GB 1e9
 
-void report_heading(const sample *file) {
+static void print_title(const sample *file) {
     message_put_escaped(stdout, file->name);
     printf(": %zu bytes\n", file->size);
+}
+
+void report_heading(const sample *file) {
+    print_title(file);
     printf("%-32s%20s%20s\n", "", "kernel GB/s", "host to host GB/s");
     printf("  %-9s%5s  %-6s%8s%10s%10s%10s%10s\n", "codec", "level", "device", "ratio", "encode",
            "decode", "encode", "decode");
@@ -40,12 +44,17 @@ static void json_speed(json_object *object, const char *key, double speed) {
     json_number(object, key, speed > 0 ? speed / BYTES_PER_GB : (double)NAN);
 }
 
+static json_object begin_json_row(const sample *file, const char *tool) {
+    json_object object = json_begin(stdout);
+    json_text(&object, "file", file->name);
+    json_integer(&object, "plain_bytes", file->size);
+    json_text(&object, "tool", tool);
+    return object;
+}
+
 static void print_json_row(const report_row *row) {
     const figures *measured = &row->measured;
-    json_object object = json_begin(stdout);
-    json_text(&object, "file", row->file->name);
-    json_integer(&object, "plain_bytes", row->file->size);
-    json_text(&object, "tool", row->tool);
+    json_object object = begin_json_row(row->file, row->tool);
     if (row->version)
         json_text(&object, "version", row->version);
     json_text(&object, "codec", row->codec);
@@ -62,23 +71,52 @@ static void print_json_row(const report_row *row) {
         json_speed(&object, "unchecked_decode_gb_per_s", measured->unchecked.decode);
         json_integer(&object, "decode_launch_bytes", measured->decode_launch_size);
     }
+    if (measured->choosing_share > 0)
+        json_number(&object, "choosing_share", measured->choosing_share);
     json_end(&object);
 }
 
-static bool report_failure(const report_row *row, failure problem) {
-    failure_words words = {"the round trip did not give the input back"};
-    if (problem.code != ROUND_TRIP_FAILED.code)
-        words = message_words(problem);
-    return message_error(row->file->name, "%s on the %s: %s", row->codec, row->device, words.text);
+static failure_words words_for(failure problem, failure_words wrong_result) {
+    return problem.code == ROUND_TRIP_FAILED.code ? wrong_result : message_words(problem);
+}
+
+// Rows are seconds apart, and a run that is cut short should keep those it has.
+static bool flush_row(void) {
+    return fflush(stdout) == 0 || message_errno(STDOUT_NAME);
 }
 
 bool report_outcome(const report_row *row, failure problem, bool json) {
+    static const failure_words wrong = {"the round trip did not give the input back"};
     if (problem.code)
-        return report_failure(row, problem);
+        return message_error(row->file->name, "%s on the %s: %s", row->codec, row->device,
+                             words_for(problem, wrong).text);
     if (json)
         print_json_row(row);
     else
         print_table_row(row);
-    // Rows are seconds apart, and a run that is cut short should keep those it has.
-    return fflush(stdout) == 0 || message_errno(STDOUT_NAME);
+    return flush_row();
+}
+
+void report_counting_heading(const sample *file) {
+    print_title(file);
+    printf("  %8s  %-6s%10s\n", "keywords", "device", "GB/s");
+}
+
+bool report_counting(const counting_row *row, failure problem, bool json) {
+    static const failure_words wrong = {"the counts are not those of the CPU"};
+    if (problem.code)
+        return message_error(row->file->name, "counting on the %s: %s", row->device,
+                             words_for(problem, wrong).text);
+    if (json) {
+        json_object object = begin_json_row(row->file, "gcz");
+        json_text(&object, "device", row->device);
+        json_integer(&object, "keywords", row->keywords);
+        json_speed(&object, "count_gb_per_s", row->speed);
+        json_end(&object);
+    } else {
+        printf("  %8u  %-6s", row->keywords, row->device);
+        print_speed(row->speed);
+        putchar('\n');
+    }
+    return flush_row();
 }

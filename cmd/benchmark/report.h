@@ -12,6 +12,13 @@ typedef struct {
     figures measured;
 } report_row;
 
+typedef struct {
+    const sample *file;
+    const char *device;
+    uint32_t keywords;
+    double speed; // bytes a second, of the GPU's kernels or of one core
+} counting_row;
+
 BEGIN_C_API
 
 // Opens a file's table.
@@ -19,5 +26,9 @@ void report_heading(const sample *file);
 
 // Prints the row, or a message if the measurement ended in `problem`. Returns true for a row.
 bool report_outcome(const report_row *row, failure problem, bool json);
+
+// The same two for counting keywords.
+void report_counting_heading(const sample *file);
+bool report_counting(const counting_row *row, failure problem, bool json);
 
 END_C_API
