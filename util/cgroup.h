@@ -1,0 +1,17 @@
+// The limits that cgroups, of version 1 or 2, put on this process.
+#pragma once
+
+#include <stdint.h>
+
+#define CGROUP_NO_LIMIT UINT64_MAX
+
+typedef struct {
+    const char *memberships; // a file like /proc/self/cgroup
+    const char *root;        // a folder like /sys/fs/cgroup
+} cgroup_files;
+
+// The quota of CPU time, rounded up to whole cores.
+uint64_t cgroup_cores(cgroup_files files);
+
+// The bytes beyond which the group is throttled or killed. Version 1 gives no limit as a huge one.
+uint64_t cgroup_memory(cgroup_files files);
