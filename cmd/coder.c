@@ -72,6 +72,8 @@ static bool conclude(file_job *file) {
     if (result.code != STATUS_OK) {
         if (has_own_output)
             output_discard(file->output);
+        if (pipeline_await_gpu(run->line).code)
+            return false;
         bool blame_output = result.code == STATUS_WRITE_FAILED;
         return message_failure(blame_output ? file->output->name : file->input.name, result);
     }
@@ -190,6 +192,16 @@ static void run_file(coder *run, const char *path) {
         pipeline_drain(run->line);
 }
 
+// The first file is read while the GPU starts.
+static failure run_files(coder *run) {
+    for (size_t i = 0; i < run->given->file_count; i++) {
+        run_file(run, run->given->files[i]);
+        if (i == 0 && pipeline_await_gpu(run->line).code)
+            break;
+    }
+    return pipeline_await_gpu(run->line);
+}
+
 static bool prepare_removal(coder *run) {
     const options *given = run->given;
     if (!given->remove)
@@ -228,17 +240,24 @@ bool coder_run(const options *given) {
     double started = clock_seconds();
     coder run = {.given = given};
     output_file joint_output = {0};
-    failure opening = pipeline_open(&run.line, &given->pipeline);
+    pipeline_config config = given->pipeline;
+    config.what.only_checks = given->mode == MODE_TEST;
+    config.job_count = given->file_count;
+    config.reads_first = true;
+    failure opening = pipeline_open(&run.line, &config);
     if (opening.code != STATUS_OK)
         return message_failure(NULL, opening);
     if (!open_joint_output(&run, &joint_output) || !prepare_removal(&run))
         return false;
     sem_init(&run.may_open, 0, files_open_at_once());
     progress_start(run.line, given);
-    for (size_t i = 0; i < given->file_count; i++)
-        run_file(&run, given->files[i]);
+    failure gpu_start = run_files(&run);
     pipeline_stats totals = pipeline_drain(run.line);
     progress_stop();
+    if (gpu_start.code) {
+        message_failure(NULL, gpu_start);
+        run.failed = true;
+    }
     if (run.joint_output && !run.failed && !run.recovered)
         findings_check_parts(&run.joint_parts, joint_output.name);
     bool succeeded = close_joint_output(&run) && !run.recovered;

@@ -45,6 +45,7 @@ typedef struct {
 // What an engine is asked to do with each batch.
 typedef struct {
     bool decode;
+    bool only_checks; // with `decode`: an engine may keep the decoded bytes to itself
     encode_params params;
     size_t block_size;   // encoding only
     block_layout layout; // encoding only

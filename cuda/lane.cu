@@ -243,6 +243,8 @@ void take_results(const gpu_lane &lane, Run run) {
 cudaError_t copy_out(const gpu_lane &lane, Run run, Blocks blocks) {
     if (lane.what.keywords)
         return lane.buffers.counter.copy_out(run, blocks, lane.stream);
+    if (lane.what.only_checks)
+        return cudaSuccess;
     Copier copier(cudaMemcpyDeviceToHost, lane.stream);
     const DeviceBlock *there = lane.host_blocks;
     for (const batch *work : run) {

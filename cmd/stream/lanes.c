@@ -1,4 +1,4 @@
-// The GPU's threads: when the GPU starts, how its memory is shared, and what if it fails.
+// The GPU's threads: starting it, how its memory is shared, and what if it fails.
 #include "cmd/stream/queue.h"
 #include "util/clock.h"
 
@@ -9,11 +9,6 @@
 enum {
     LANE_SLOTS_MAX = 64
 };
-
-// CUDA takes up to half a second to start, so the CPU must have well over that left to do.
-static const double worthwhile_seconds = 1.0;
-// With idler threads than this, reading or writing sets the pace and a GPU cannot help.
-static const double busy_share = 0.7;
 
 typedef struct {
     unsigned lanes; // 0 if not even one fits
@@ -57,16 +52,11 @@ static void lose_gpu(pipeline *line, failure why) {
     line->gpu.why_gone = why;
 }
 
-bool lanes_want(const pipeline *line, const slot *item) {
-    return line->gpu.state == GPU_RUNNING && !item->work.cpu_only &&
-           (line->config.device == DEVICE_GPU || batch_plain_size(&item->work) >= SMALL_BATCH);
-}
-
 static void take_slots(pipeline *line, lane *self, size_t most) {
     self->taken_count = 0;
     for (uint64_t at = line->unplaced; at < line->end && self->taken_count < most; at++) {
         slot *item = queue_at(line, at);
-        if (item->state == SLOT_TO_CODE && lanes_want(line, item)) {
+        if (item->state == SLOT_TO_CODE && sharing_gpu_takes(line, item)) {
             item->state = SLOT_BUSY;
             self->taken[self->taken_count++] = item;
         }
@@ -92,9 +82,13 @@ static failure run_slots(const pipeline *line, lane *self, size_t most, gpu_time
 
 static void code_slots(pipeline *line, lane *self, size_t most) {
     gpu_times times = {0};
+    bool is_warm = self->device;
+    double start = clock_seconds();
     pthread_mutex_unlock(&line->lock);
     failure result = run_slots(line, self, most, &times);
     pthread_mutex_lock(&line->lock);
+    if (is_warm)
+        line->gpu.run_seconds = clock_seconds() - start;
     line->stats.gpu.copy_in += times.copy_in;
     line->stats.gpu.kernels += times.kernels;
     line->stats.gpu.copy_out += times.copy_out;
@@ -159,32 +153,32 @@ static failure start_gpu(pipeline *line) {
     return result;
 }
 
-failure lanes_start_now(pipeline *line) {
-    failure result = start_gpu(line);
+static void settle_start(pipeline *line, failure result) {
+    if (line->config.device == DEVICE_GPU)
+        line->gpu.why_not_started = result;
     if (result.code)
         lose_gpu(line, result);
     else
         line->gpu.state = GPU_RUNNING;
-    pthread_cond_signal(&line->slot_retired); // more slots are allowed now
-    return result;
+    order_place_coded(line);
+    workers_wake(line);
+    pthread_cond_broadcast(&line->slot_retired); // more slots are allowed now
 }
 
 static void *starter_main(void *argument) {
     pipeline *line = argument;
     pthread_mutex_lock(&line->lock);
-    lanes_start_now(line);
+    if (line->config.device == DEVICE_GPU || sharing_await_need(line))
+        settle_start(line, start_gpu(line));
     pthread_mutex_unlock(&line->lock);
     return NULL;
 }
 
-// Where the input's length is unknown, a run is expected to last as long again as it has.
-void lanes_start_if_worthwhile(pipeline *line) {
-    if (line->config.device != DEVICE_AUTO || line->gpu.state != GPU_UNUSED)
+void lanes_start(pipeline *line) {
+    if (line->gpu.state != GPU_UNUSED)
         return;
-    double elapsed = clock_seconds() - line->opened_at;
-    double coding = line->stats.cpu_coding / line->workers.coders_allowed;
-    double share_done = (double)line->bytes_cpu_coded / (double)MAX(line->bytes_announced, 1);
-    double left = MAX(coding / share_done - coding, line->length_known ? 0 : elapsed);
-    if (coding > busy_share * elapsed && left > worthwhile_seconds)
-        line->gpu.state = add_thread(line, starter_main).code ? GPU_GONE : GPU_STARTING;
+    line->gpu.state = GPU_STARTING;
+    failure result = add_thread(line, starter_main);
+    if (result.code)
+        settle_start(line, result);
 }

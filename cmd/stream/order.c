@@ -78,6 +78,8 @@ static void place(pipeline *line, slot *item) {
     if (line->placing.source_ended)
         item->work.block_count = 0;
     line->placing.source_ended |= part->source_ended;
+    if (line->gpu.why_not_started.code)
+        owner->result = line->gpu.why_not_started;
     if (owner->result.code) {
         part->output_size = 0;
     } else {
@@ -99,6 +101,7 @@ static void place(pipeline *line, slot *item) {
 }
 
 void order_place_coded(pipeline *line) {
-    while (line->unplaced < line->end && queue_at(line, line->unplaced)->state == SLOT_TO_PLACE)
+    while (!queue_is_held(line) && line->unplaced < line->end &&
+           queue_at(line, line->unplaced)->state == SLOT_TO_PLACE)
         place(line, queue_at(line, line->unplaced++));
 }

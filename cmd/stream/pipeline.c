@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "cmd/stream/queue.h"
-#include "util/clock.h"
 #include "util/pages.h"
 
 static failure start(pipeline *line) {
@@ -13,9 +12,18 @@ static failure start(pipeline *line) {
         queue_fit(line, batch_capacity(what->decode ? BLOCK_SIZE_MIN : what->block_size));
     pthread_mutex_lock(&line->lock);
     if (!result.code && line->config.device == DEVICE_GPU)
-        result = lanes_start_now(line);
+        lanes_start(line);
     if (!result.code)
         result = workers_add(line);
+    pthread_mutex_unlock(&line->lock);
+    return result.code || line->config.reads_first ? result : pipeline_await_gpu(line);
+}
+
+failure pipeline_await_gpu(pipeline *line) {
+    pthread_mutex_lock(&line->lock);
+    while (queue_is_held(line))
+        pthread_cond_wait(&line->slot_retired, &line->lock);
+    failure result = line->gpu.why_not_started;
     pthread_mutex_unlock(&line->lock);
     return result;
 }
@@ -35,8 +43,7 @@ failure pipeline_open(pipeline **opened, const pipeline_config *config) {
     if (!config->what.decode)
         line->config.what = format_encoding_task(config->format, config->what);
     line->workers.scratch_size = scratch_size(&line->config);
-    line->opened_at = clock_seconds();
-    pthread_mutex_init(&line->lock, NULL);
+    line->lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP; // it is held briefly
     pthread_cond_init(&line->slot_retired, NULL);
     pthread_cond_init(&line->workers.wake, NULL);
     pthread_cond_init(&line->gpu.wake, NULL);
@@ -49,7 +56,8 @@ failure pipeline_open(pipeline **opened, const pipeline_config *config) {
 }
 
 void pipeline_submit(pipeline *line, job *next) {
-    next->result = (failure){0};
+    // What is taken from a pipe cannot be put back.
+    next->result = next->from->seekable ? (failure){0} : pipeline_await_gpu(line);
     next->bytes_in = next->bytes_out = 0;
     next->format = line->config.format;
     next->stated_size = UINT64_MAX;
@@ -57,7 +65,8 @@ void pipeline_submit(pipeline *line, job *next) {
     next->lacks_end_mark = false;
     byte_range range = job_range(next);
     pthread_mutex_lock(&line->lock);
-    line->length_known = line->end == 0 && next->from->seekable;
+    line->jobs_submitted++;
+    line->has_stream |= !next->from->seekable;
     line->bytes_announced += MIN(source_remaining(next->from), range.end - range.start);
     pthread_mutex_unlock(&line->lock);
     if (line->config.what.decode)

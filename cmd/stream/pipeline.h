@@ -25,6 +25,8 @@ typedef struct {
     size_t memory;    // the cap on host buffers, and on GPU memory; 0 for the defaults
     bool verify;      // encoding: the CPU decodes and compares each block before it is written
     format_id format; // encoding; any but gcz's own overrides all of `what` but the level
+    size_t job_count; // that are to come, if that is known
+    bool reads_first; // pipeline_open() does not wait for the GPU
 } pipeline_config;
 
 // Plain bytes, from `start` up to but not including `end`.
@@ -83,6 +85,9 @@ typedef struct pipeline pipeline;
 
 // With DEVICE_GPU it starts the GPU, and fails if that cannot be used.
 failure pipeline_open(pipeline **opened, const pipeline_config *config);
+
+// With DEVICE_GPU, waits for it to start. If it cannot, every job fails so, and writes nothing.
+failure pipeline_await_gpu(pipeline *line);
 
 // Returns once the whole source is read or queued, which may be before or after `done` is called.
 // Few jobs are unfinished at a time, so descriptors do not pile up. One thread submits.

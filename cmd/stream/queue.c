@@ -130,8 +130,10 @@ size_t queue_slot_limit(const pipeline *line, bool deep) {
 // When memory runs out, the slots that exist carry on: queue_fit() has made one.
 static slot *take_slot(pipeline *line, const job *owner) {
     for (;;) {
-        bool deep = line->gpu.state == GPU_RUNNING && owner->from->seekable;
-        size_t limit = queue_slot_limit(line, deep);
+        bool deep =
+            (line->gpu.state == GPU_RUNNING || queue_is_held(line)) && owner->from->seekable;
+        size_t limit =
+            queue_slot_limit(line, deep) + MIN(line->tiny_slots, (size_t)2 * TINY_BACKLOG);
         if (line->slots_in_use < MIN(limit, slots_left(line))) {
             slot *item = line->spare_count ? line->spare[--line->spare_count]
                                            : slot_new(line, line->capacity);
@@ -156,6 +158,9 @@ slot *queue_acquire(pipeline *line, job *owner) {
 void queue_push(pipeline *line, slot *planned, slot_state state) {
     pthread_mutex_lock(&line->lock);
     line->queue[line->end++ % SLOTS_MAX] = planned;
+    planned->tiny = planned->part.last && planned->part.read_size < TINY_BATCH &&
+                    batch_plain_size(&planned->work) < TINY_BATCH;
+    line->tiny_slots += planned->tiny;
     queue_advance(line, planned, state);
     workers_wake(line);
     pthread_mutex_unlock(&line->lock);
@@ -174,13 +179,17 @@ void queue_advance(pipeline *line, slot *item, slot_state state) {
     item->state = state;
     if (item->state == SLOT_TO_PLACE)
         order_place_coded(line);
-    else if (item->state == SLOT_TO_CODE && lanes_want(line, item))
+    else if (item->state == SLOT_TO_CODE && line->gpu.state == GPU_RUNNING &&
+             sharing_gpu_takes(line, item))
         pthread_cond_broadcast(&line->gpu.wake);
 }
 
 void queue_pop(pipeline *line) {
-    line->bytes_retired += queue_at(line, line->oldest)->part.read_size;
-    line->spare[line->spare_count++] = queue_at(line, line->oldest++);
+    slot *item = queue_at(line, line->oldest++);
+    line->bytes_retired += item->part.read_size;
+    line->spare[line->spare_count++] = item;
     line->slots_in_use--;
-    pthread_cond_signal(&line->slot_retired);
+    line->tiny_slots -= item->tiny;
+    if (!item->tiny || line->tiny_slots <= TINY_BACKLOG)
+        pthread_cond_signal(&line->slot_retired);
 }

@@ -12,10 +12,13 @@
 #include "codecs/frame/frame.h"
 
 enum {
-    IO_WORKERS = 2, // beyond those that may code, so that I/O overlaps with coding
-    LANES_MAX = 4,  // one to copy in, one to copy out, and two to keep the kernels fed
+    IO_WORKERS = 2,   // beyond those that may code, so that I/O overlaps with coding
+    SINK_WRITERS = 2, // file systems lock a file for each write, and further threads spin
+    LANES_MAX = 4,    // one to copy in, one to copy out, and two to keep the kernels fed
     SLOTS_MAX = 2 * THREADS_MAX + 8,
     SMALL_BATCH = 1 << 20, // not worth a huge page, pinning, or waking a GPU
+    TINY_BATCH = 16 << 10, // takes little longer than waking a thread does
+    TINY_BACKLOG = 32,     // so many of those are worth it
 };
 
 typedef enum {
@@ -51,17 +54,26 @@ typedef struct {
 typedef struct {
     slot_state state;
     portion part;
-    bool huge, pinned;
+    bool huge, pinned, tiny;
     batch work;
     uint64_t header_offsets[BATCH_MAX_BLOCKS]; // decoding: in the source, for messages
 } slot;
 
 typedef enum {
     GPU_UNUSED,
-    GPU_STARTING,
+    GPU_STARTING, // or, with DEVICE_AUTO, about to if the need comes
     GPU_RUNNING,
     GPU_GONE,
 } gpu_state;
+
+// How the CPU has fared with the slots that a GPU could have taken.
+typedef struct {
+    double began_at, seen_at;
+    double busy_seconds;  // summed over threads, up to `seen_at`
+    double batch_seconds; // of the latest slot
+    unsigned coding;
+    uint64_t source_bytes, plain_bytes; // of the slots begun; with none, nothing is watched
+} cpu_watch;
 
 struct pipeline {
     pipeline_config config;
@@ -76,6 +88,7 @@ struct pipeline {
     size_t spare_count;
     size_t capacity;     // plain bytes in a slot
     size_t slots_in_use; // planned or queued
+    size_t tiny_slots;   // queued
     size_t slots_allowed;
     size_t slots_ceded; // their memory is set aside
     pthread_cond_t slot_retired;
@@ -98,6 +111,8 @@ struct pipeline {
     struct {
         gpu_state state;
         failure why_gone;
+        failure why_not_started; // with DEVICE_GPU
+        double run_seconds;      // of the latest run that was not a lane's first
         size_t memory;
         pthread_t threads[LANES_MAX + 1]; // and the one that starts CUDA
         unsigned count, running;
@@ -107,13 +122,18 @@ struct pipeline {
     uint64_t bytes_retired;
 
     // What --device=auto goes by.
-    double opened_at;
-    uint64_t bytes_announced, bytes_cpu_coded;
-    bool length_known; // there has been one job, and it is a file
+    uint64_t jobs_submitted, bytes_announced, bytes_begun;
+    bool has_stream; // a source's length was not known
+    cpu_watch watch;
 };
 
 static inline slot *queue_at(const pipeline *line, uint64_t position) {
     return line->queue[position % SLOTS_MAX];
+}
+
+// Nothing may be written before it is known that the GPU that was asked for works.
+static inline bool queue_is_held(const pipeline *line) {
+    return line->config.device == DEVICE_GPU && line->gpu.state == GPU_STARTING;
 }
 
 static inline byte_range job_range(const job *owner) {
@@ -166,6 +186,14 @@ failure workers_add(pipeline *line);
 void workers_wake(pipeline *line);
 
 // lanes.c, with the lock held.
-failure lanes_start_now(pipeline *line);
-void lanes_start_if_worthwhile(pipeline *line);
-bool lanes_want(const pipeline *line, const slot *item);
+// Starts the GPU on a thread of its own, once; with DEVICE_AUTO, when sharing_await_need() says so.
+void lanes_start(pipeline *line);
+
+// sharing.c, with the lock held.
+bool sharing_gpu_takes(const pipeline *line, const slot *item);
+bool sharing_cpu_takes(const pipeline *line, const slot *item);
+// If this returns true, sharing_cpu_ends() must follow.
+bool sharing_cpu_begins(pipeline *line, const slot *item);
+void sharing_cpu_ends(pipeline *line, double seconds);
+// Returns false if the pipeline closes first.
+bool sharing_await_need(pipeline *line);

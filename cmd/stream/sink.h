@@ -17,6 +17,7 @@ struct sink {
     size_t capacity;   // of memory
     bool positioned;   // parts may be written in any order, from any thread
     bool sparse;       // runs of zeros become holes
+    unsigned writers;  // at work; the pipeline counts them
     uint64_t position; // where the next part goes
 };
 

@@ -46,8 +46,8 @@ static slot_state read_slot(pipeline *line, slot *item) {
     return SLOT_TO_CODE;
 }
 
-// Lends the step a coder's scratch, and runs it without the lock.
-static void run_with_scratch(pipeline *line, slot *item, slot_state state) {
+// Lends the step a coder's scratch, runs it without the lock, and returns the seconds taken.
+static double run_with_scratch(pipeline *line, slot *item, slot_state state) {
     size_t scratch_size = line->workers.scratch_size;
     void *scratch = line->workers.scratch[line->workers.coding];
     line->workers.scratch[line->workers.coding++] = NULL;
@@ -68,7 +68,7 @@ static void run_with_scratch(pipeline *line, slot *item, slot_state state) {
         give_up(item, result);
     double seconds = retake_lock(line, left_at);
     line->workers.scratch[--line->workers.coding] = scratch;
-    *(state == SLOT_TO_VERIFY ? &line->stats.verifying : &line->stats.cpu_coding) += seconds;
+    return seconds;
 }
 
 static slot_state code_slot(pipeline *line, slot *item) {
@@ -76,16 +76,18 @@ static slot_state code_slot(pipeline *line, slot *item) {
         give_up(item, line->gpu.why_gone);
         return SLOT_TO_PLACE;
     }
-    run_with_scratch(line, item, SLOT_TO_CODE);
+    bool is_watched = sharing_cpu_begins(line, item);
+    double seconds = run_with_scratch(line, item, SLOT_TO_CODE);
+    if (is_watched)
+        sharing_cpu_ends(line, seconds);
+    line->stats.cpu_coding += seconds;
     line->stats.cpu_blocks += item->work.block_count;
-    line->bytes_cpu_coded += item->part.read_size;
-    if (!item->work.cpu_only && batch_plain_size(&item->work) >= SMALL_BATCH)
-        lanes_start_if_worthwhile(line);
     return SLOT_TO_PLACE;
 }
 
 static slot_state check_slot(pipeline *line, slot *item) {
-    run_with_scratch(line, item, SLOT_TO_VERIFY);
+    double seconds = run_with_scratch(line, item, SLOT_TO_VERIFY);
+    line->stats.verifying += seconds;
     item->part.verified = true;
     return SLOT_TO_PLACE;
 }
@@ -95,9 +97,11 @@ static slot_state write_slot(pipeline *line, slot *item) {
     job *owner = part->owner;
     if (owner->result.code == STATUS_WRITE_FAILED)
         return SLOT_TO_RETIRE;
+    owner->to->writers++;
     double left_at = leave_lock(line);
     failure result = sink_write(owner->to, part->output_position, part->output, part->output_size);
     double seconds = retake_lock(line, left_at);
+    owner->to->writers--;
     line->stats.write += seconds;
     if (result.code)
         owner->result = result;
@@ -114,17 +118,21 @@ static void finish_job(pipeline *line, job *finished) {
     line->stats.write += seconds;
 }
 
+static bool takes_another_writer(const sink *to) {
+    return to->positioned && (to->fd < 0 || to->writers < SINK_WRITERS);
+}
+
 static bool can_step(const pipeline *line, uint64_t position) {
     const slot *item = queue_at(line, position);
     switch (item->state) {
     case SLOT_TO_READ:
         return true;
     case SLOT_TO_CODE:
-        return !lanes_want(line, item) && line->workers.coding < line->workers.coders_allowed;
+        return sharing_cpu_takes(line, item) && line->workers.coding < line->workers.coders_allowed;
     case SLOT_TO_VERIFY:
         return line->workers.coding < line->workers.coders_allowed;
     case SLOT_TO_WRITE:
-        return position == line->oldest || item->part.owner->to->positioned;
+        return position == line->oldest || takes_another_writer(item->part.owner->to);
     case SLOT_TO_RETIRE:
         return position == line->oldest;
     default:
@@ -188,7 +196,12 @@ failure workers_add(pipeline *line) {
 
 // Threads start only when there is work for them. If one cannot, the others do its share.
 void workers_wake(pipeline *line) {
-    if (!next_step(line))
+    const slot *item = next_step(line);
+    bool one_is_awake = line->workers.idle < line->workers.count;
+    bool all_tiny = line->tiny_slots == line->end - line->oldest;
+    bool can_wait = item && all_tiny && one_is_awake &&
+                    (item->state != SLOT_TO_CODE || line->tiny_slots < TINY_BACKLOG);
+    if (!item || can_wait)
         return;
     if (line->workers.idle > 0)
         pthread_cond_signal(&line->workers.wake);
