@@ -47,6 +47,7 @@ make                 build $(BUILD)/gcz
 make demo            compress and restore sample data, and compare with zlib
 make test            run the unit tests and the bats tests
 make test-sanitized  run the unit tests under ASan and UBSan
+make fuzz            run each fuzz target for FUZZ_SECONDS, by default 600
 make lint            check formatting, and run the linters and the compilers' warnings
 make bench           measure gcz beside other compressors
 make install         install gcz, its man pages and completions; builds only if there is no gcz
@@ -55,7 +56,7 @@ make dist            pack the last commit as $(BUILD)/gcz-VERSION.tar.gz
 make deb             make a Debian package in $(BUILD)
 make clean           remove $(BUILD)
 
-demo, test, test-sanitized, lint and deb install the Debian packages that they lack.
+demo, test, test-sanitized, fuzz, lint and deb install the Debian packages that they lack.
 
 BUILD=DIR            where to build
 PREFIX=DIR           where to install; the default is /usr/local
@@ -69,6 +70,6 @@ endef
 help:
 	@:$(info $(HELP))
 
-include mk/packages.mk mk/test.mk mk/demo.mk mk/lint.mk mk/install.mk
+include mk/packages.mk mk/test.mk mk/fuzz.mk mk/demo.mk mk/lint.mk mk/install.mk
 -include test/bench/bench.mk
 -include $(call sources_in,$(BUILD) $(BUILD)/*,d)

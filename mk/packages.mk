@@ -7,6 +7,7 @@ packages_for_test-sanitized := $(COMPILER_PACKAGES) libsnappy-dev
 # The bats tests make files of other formats, and check that gcz names their tools.
 packages_for_test := $(COMPILER_PACKAGES) libsnappy-dev bats python3 bzip2 lz4 xz-utils zstd
 packages_for_test += bash-completion dpkg-dev fish git zsh
+packages_for_fuzz := $(COMPILER_PACKAGES) libsnappy-dev clang libclang-rt-dev python3
 packages_for_deb := $(COMPILER_PACKAGES) dpkg-dev
 packages_for_lint := $(COMPILER_PACKAGES) libsnappy-dev libzstd-dev \
     clang-format clang-tidy mandoc mypy shellcheck

@@ -1,7 +1,6 @@
 // Runs the tests whose names contain any of the arguments, or all of them, and prints TAP.
 #include "test/unit/harness.h"
 
-#include <inttypes.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -16,13 +15,7 @@ typedef enum {
     SKIPPED,
 } outcome;
 
-typedef struct allocation {
-    void *memory;
-    struct allocation *next;
-} allocation;
-
 static test *tests;
-static allocation *allocations;
 static jmp_buf end_of_test;
 static char message[1024], context[256];
 
@@ -54,24 +47,6 @@ void test_skip(const char *reason) {
     longjmp(end_of_test, SKIPPED);
 }
 
-void test_check_equal(const char *file, int line, const char *what, uint64_t actual,
-                      uint64_t expected) {
-    if (actual != expected)
-        test_fail(file, line, "%s is %" PRIu64 ", not %" PRIu64, what, actual, expected);
-}
-
-void test_check_bytes(const char *file, int line, const char *what, const void *actual,
-                      const void *expected, size_t size) {
-    if (size == 0 || memcmp(actual, expected, size) == 0)
-        return;
-    const uint8_t *got = actual, *wanted = expected;
-    size_t at = 0;
-    while (got[at] == wanted[at])
-        at++;
-    test_fail(file, line, "byte %zu of %zu in %s is 0x%02x, not 0x%02x", at, size, what, got[at],
-              wanted[at]);
-}
-
 void test_context(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
@@ -79,22 +54,8 @@ void test_context(const char *format, ...) {
     va_end(arguments);
 }
 
-void *test_alloc(size_t size) {
-    allocation *entry = malloc(sizeof *entry);
-    CHECK(entry);
-    *entry = (allocation){calloc(MAX(size, 1), 1), allocations};
-    allocations = entry;
-    CHECK(entry->memory);
-    return entry->memory;
-}
-
 static void clean_up(void) {
-    while (allocations) {
-        allocation *entry = allocations;
-        allocations = entry->next;
-        free(entry->memory);
-        free(entry);
-    }
+    test_free_all();
     context[0] = '\0';
     cpu_limit_tier(CPU_AVX512);
 }

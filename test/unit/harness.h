@@ -37,6 +37,7 @@ __attribute__((format(printf, 1, 2))) void test_context(const char *format, ...)
 
 // Zeroed memory that lasts until the test ends. A sanitizer sees its exact bounds.
 void *test_alloc(size_t size);
+void test_free_all(void); // for whatever runs the tests
 
 // For the macros.
 void test_register(test *entry);

@@ -1,0 +1,74 @@
+// The pipeline judges any archive as the reference decoder does, and recovery hides no damage.
+#include <stdlib.h>
+
+#include "codecs/frame/frame.h"
+#include "test/fuzz/reading.h"
+#include "test/reference/reference.h"
+#include "util/bytes.h"
+#include "util/crc32c.h"
+
+#define RECORD_MARK "\xC9\xB7"
+
+enum {
+    KEEPS_CRCS = 1,
+    FROM_PIPE = 2,
+    WITH_RANGE = 4,
+    RECOVERS = 8,
+};
+
+// No mutation would get past a header's CRC by itself. Marks inside payloads get one too, and so
+// become the false headers that recovery must tell from true ones.
+static void seal_each(uint8_t *archive, size_t size, const char *mark, size_t header_size) {
+    for (uint8_t *at = archive;
+         (at = memmem(at, size - (size_t)(at - archive), mark, strlen(mark))); at++) {
+        if (header_size <= size - (size_t)(at - archive))
+            store32(at + header_size - 4, crc32c(0, at, header_size - 4));
+    }
+}
+
+static fuzz_bytes sealed(fuzz_bytes archive) {
+    uint8_t *copy = fuzz_with_slack(archive.bytes, archive.size);
+    seal_each(copy, archive.size, FRAME_MAGIC, FRAME_HEADER_SIZE);
+    seal_each(copy, archive.size, RECORD_MARK, FRAME_RECORD_SIZE);
+    return (fuzz_bytes){copy, archive.size};
+}
+
+static void check_reference_agrees(fuzz_bytes archive, const reading *whole) {
+    char *content;
+    size_t size;
+    FILE *stream = open_memstream(&content, &size);
+    CHECK(stream);
+    reference_verdict verdict = reference_decode_archive(archive.bytes, archive.size, stream);
+    fclose(stream);
+    if ((whole->code == STATUS_OK) != (verdict.outcome == REFERENCE_VALID))
+        FAIL("gcz has status %d, and the reference says: %s", whole->code, verdict.reason);
+    check_same_bytes(whole->output, (fuzz_bytes){(uint8_t *)content, size});
+    free(content);
+}
+
+static void check_recovery(fuzz_bytes archive, const reading *whole) {
+    reading recovered = read_input(archive, (reading_way){.recovers = true});
+    if (reading_gave_up(&recovered))
+        return;
+    CHECK_EQUAL(recovered.code == STATUS_OK && recovered.losses == 0, whole->code == STATUS_OK);
+    CHECK(recovered.output.size >= whole->output.size);
+    CHECK_BYTES(recovered.output.bytes, whole->output.bytes, whole->output.size);
+}
+
+// The input is a byte of flags, a range, and the archive.
+void fuzz_container(fuzz_bytes input, unsigned variant) {
+    uint32_t flags = fuzz_take(&input, 1);
+    byte_range range = take_range(&input);
+    fuzz_bytes archive = flags & KEEPS_CRCS ? input : sealed(input);
+    reading whole = read_input(archive, (reading_way){0});
+    if (whole.format != variant || reading_gave_up(&whole))
+        return;
+    check_reference_agrees(archive, &whole);
+    if (flags & FROM_PIPE)
+        check_pipe_agrees(archive, (format_hint){0}, &whole);
+    if (flags & WITH_RANGE)
+        check_range_agrees(archive, (reading_way){.range = &range, .recovers = flags & RECOVERS},
+                           &whole);
+    else if (flags & RECOVERS)
+        check_recovery(archive, &whole);
+}

@@ -1,0 +1,60 @@
+// Holds each decoder against one that shares no code with it.
+#include "test/fuzz/payload.h"
+
+#include <snappy-c.h>
+#include <stdlib.h>
+
+#include "codecs/batch.h"
+#include "test/reference/reference.h"
+
+fuzz_bytes payload_by_libsnappy(fuzz_bytes stream, size_t most) {
+    const char *packed = (const char *)stream.bytes;
+    size_t size;
+    if (snappy_uncompressed_length(packed, stream.size, &size) != SNAPPY_OK || size > most)
+        return (fuzz_bytes){0};
+    void *plain = test_alloc(size);
+    bool is_valid = snappy_uncompress(packed, stream.size, plain, &size) == SNAPPY_OK;
+    return is_valid ? (fuzz_bytes){plain, size} : (fuzz_bytes){0};
+}
+
+static const uint8_t *second_opinion(codec_id id, fuzz_bytes payload, size_t plain_size) {
+    if (id == CODEC_RAW_SNAPPY) {
+        fuzz_bytes plain = payload_by_libsnappy(payload, plain_size);
+        return plain.size == plain_size ? plain.bytes : NULL;
+    }
+    uint8_t *plain = test_alloc(plain_size);
+    reference_verdict verdict =
+        reference_decode_payload(id, payload.bytes, payload.size, plain, plain_size);
+    return verdict.outcome == REFERENCE_VALID ? plain : NULL;
+}
+
+// It keeps what earlier inputs left in it, as a worker's does.
+static void *decode_scratch(void) {
+    static void *scratch;
+    if (!scratch)
+        scratch = aligned_alloc(64, ROUND_UP(batch_scratch_size(&(task){.decode = true}), 64));
+    CHECK(scratch);
+    return scratch;
+}
+
+const uint8_t *payload_decode(codec_id id, fuzz_bytes payload, size_t plain_size) {
+    uint8_t *plain = test_alloc(plain_size);
+    status result = codecs[id].decode(fuzz_with_slack(payload.bytes, payload.size), payload.size,
+                                      plain, plain_size, decode_scratch());
+    if (id != CODEC_DEFLATE) {
+        const uint8_t *expected = second_opinion(id, payload, plain_size);
+        CHECK_EQUAL(result, expected ? STATUS_OK : STATUS_BAD_PAYLOAD);
+        if (expected)
+            CHECK_BYTES(plain, expected, plain_size);
+    }
+    return result == STATUS_OK ? plain : NULL;
+}
+
+// The input is a tier, the plain size less one in three bytes, and the payload.
+void fuzz_decoder(fuzz_bytes input, unsigned variant) {
+    fuzz_take_tier(&input);
+    size_t plain_size = 1 + fuzz_take(&input, 3) % KIB(256);
+    // No record carries any other.
+    if (input.size > 0 && input.size < plain_size)
+        payload_decode((codec_id)variant, input, plain_size);
+}

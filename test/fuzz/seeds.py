@@ -1,0 +1,120 @@
+"""Writes a folder of first inputs for each target of the fuzzer: seeds.py GCZ FOLDER.
+
+Each target's source says what comes before the data in its inputs.
+"""
+
+import gzip
+import itertools
+import random
+import struct
+import subprocess
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+TIERS = 4
+CODECS = ["stored", "snappy", "lzss", "fl", "pafl", "filtered"]
+SNAPPY_FORMATS = ["sz", "snappy-raw", "snappy-hadoop", "snappy-java"]
+FRAME_HEADER_SIZE = 24
+RECORD = struct.Struct("<2xBB8xII8x")
+RANGE = (100).to_bytes(3, "little") + (66000).to_bytes(3, "little")
+
+draw = random.Random(1)
+WORDS = [bytes(draw.choices(b"etaoinshrdlu", k=2 + rank % 9)) for rank in range(60)]
+
+
+def text(word_count: int) -> bytes:
+    return b" ".join(draw.choices(WORDS, k=word_count))
+
+
+def numbers(size: int, columns: int) -> bytes:
+    """Columns that climb slowly, with a rare leap."""
+    values = [draw.getrandbits(8 * size) for _ in range(columns)]
+    plain = bytearray()
+    for i in range(4200 // size):
+        values[i % columns] += draw.getrandbits(6 * size if draw.random() < 0.02 else 2)
+        plain += (values[i % columns] % 256**size).to_bytes(size, "little")
+    return bytes(plain) + b"x"
+
+
+LONG = text(12) * 1100  # over 64 KiB, and small when packed
+BYTES = [b"a" * 40, text(30), text(600), draw.randbytes(50), LONG]
+NUMBERS = [(size, columns, numbers(size, columns)) for size in (1, 2, 4, 8) for columns in (1, 3)]
+
+
+def compress(plain: bytes, *options: str) -> bytes:
+    command = [sys.argv[1], "--device=cpu", *options]
+    return subprocess.run(command, input=plain, stdout=subprocess.PIPE, check=True).stdout
+
+
+def make_archives() -> Iterator[bytes]:
+    for plain, codec in itertools.product(BYTES, ["snappy", "lzss"]):
+        yield compress(plain, f"--codec={codec}")
+    for (size, columns, plain), codec in itertools.product(NUMBERS, CODECS[1:5]):
+        shape = [f"--columns={columns}"] if columns > 1 or codec == "lzss" else []
+        yield compress(plain, f"--codec={codec}", f"--type=u{8 * size}", *shape)
+
+
+def payloads(archives: Iterable[bytes], codec: str) -> Iterator[bytes]:
+    for number, archive in enumerate(archives):
+        _, used, plain_size, packed_size = RECORD.unpack_from(archive, FRAME_HEADER_SIZE)
+        if CODECS[used] == codec:
+            payload = archive[FRAME_HEADER_SIZE + RECORD.size :][:packed_size]
+            for tier in {number % TIERS, TIERS - 1}:
+                yield bytes([tier]) + (plain_size - 1).to_bytes(3, "little") + payload
+
+
+def containers(archives: list[bytes]) -> list[bytes]:
+    """With several blocks and frames, parts, padding, and an archive that is stored in another."""
+    blocks = compress(bytes(2 << 16) + b"end", "-B64K")
+    parts = compress(LONG, "--range=0:500") + compress(LONG, "--range=500:900000")
+    nested = compress(archives[1] + draw.randbytes(300), "--codec=fl", "--type=u64")
+    joined = archives[0] + bytes(9) + archives[1]
+    return [*archives[::5], compress(b""), blocks, blocks[:70] + joined, parts, nested, joined]
+
+
+def files(name: str) -> list[bytes]:
+    made = [compress(plain, f"--format={name}") for plain in [b"", *BYTES]]
+    if name == "gzip":
+        made += [gzip.compress(plain, mtime=0) for plain in BYTES]
+    return [*made, made[1] + made[-1] + bytes(20)]
+
+
+def with_flags(inputs: Iterable[bytes], *flags: int) -> Iterator[bytes]:
+    return (bytes([each]) + RANGE + data for data in inputs for each in flags)
+
+
+def keyword_lists() -> Iterator[bytes]:
+    lists = [b"\n".join(WORDS), b"\xef\xbb\xbf" + b" \r\n".join(WORDS[:5]), b"a" * 255 + b"\nB"]
+    for tier, fold, lines in itertools.product(range(TIERS), (0, 1), lists):
+        options = struct.pack("<BBHH", tier, fold, 90 * tier + 6, len(lines))
+        yield options + lines + b"\n(" + text(40).title() + b"), " + text(40)
+
+
+def round_trips() -> Iterator[bytes]:
+    samples = [(0, 0, plain) for plain in BYTES[:4]] + NUMBERS
+    for encoder, (size, columns, plain) in itertools.product(range(7), samples):
+        tier, level, delta = draw.randrange(TIERS), draw.randrange(9), draw.randrange(3)
+        shape = (size.bit_length(), delta, columns) if draw.random() < 0.6 else (0, 0, 0)
+        repeats = 220 if draw.random() < 0.1 else 0
+        yield struct.pack("<5BH2B", tier, encoder, level, *shape, repeats, 1) + plain
+
+
+def main() -> None:
+    archives = list(make_archives())
+    seeds = {
+        "container": with_flags(containers(archives), 2, 4, 8, 9, 12),
+        **{codec: payloads(archives, codec) for codec in CODECS[1:]},
+        **{name: with_flags(files(name), 1, 6) for name in ["gzip", *SNAPPY_FORMATS]},
+        "words": keyword_lists(),
+        "round-trip": round_trips(),
+    }
+    for target, inputs in seeds.items():
+        folder = Path(sys.argv[2], target)
+        folder.mkdir(parents=True, exist_ok=True)
+        for number, data in enumerate(inputs):
+            (folder / f"seed-{number}").write_bytes(data)
+
+
+if __name__ == "__main__":
+    main()
