@@ -3,6 +3,7 @@
 
 #include "test/unit/bitpack_writer.h"
 #include "test/unit/lzss_payloads.h"
+#include "test/unit/mutations.h"
 #include "util/crc32c.h"
 
 // Worked out from the page by hand, so it also holds the reference to account.
@@ -159,4 +160,5 @@ TEST_ON_ENGINES(bitpack_agrees_with_the_reference_on_mutated_payloads) {
     }
     CHECK(corrupt > count / 5 && corrupt < count * 3 / 4); // both verdicts are well tried
     engine_check_decode(on, blocks, count);
+    check_writes_stay_inside(on, blocks, count);
 }

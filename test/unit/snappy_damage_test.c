@@ -1,5 +1,5 @@
 // Damaged Snappy: every engine gives the same verdict, and leaves the blocks around it alone.
-#include "codecs/snappy/snappy.h"
+#include "test/unit/mutations.h"
 #include "test/unit/snappy_streams.h"
 #include "util/bytes.h"
 #include "util/crc32c.h"
@@ -231,18 +231,5 @@ TEST_ON_ENGINES(snappy_agrees_with_libsnappy_on_mutants) {
     CHECK(count_with(blocks, STATUS_BAD_CHECKSUM) > MUTANTS / 20);
     CHECK(count_with(blocks, STATUS_BAD_PAYLOAD) > MUTANTS / 20);
     check_between_sound_blocks(on, blocks, MUTANTS);
-}
-
-// In a batch, the next block would paint over a stray write from the CPU.
-TEST(snappy_stays_inside_its_buffers_on_mutants) {
-    static const uint8_t fence[2 * SNAPPY_MAX_COPY];
-    const test_block *blocks = mutants(4);
-    for (const test_block *block = blocks; block < blocks + MUTANTS; block++) {
-        test_context("mutant %td", block - blocks);
-        uint8_t *plain = test_alloc(block->plain_size + sizeof fence);
-        CHECK_EQUAL(
-            snappy_decode(block->packed, block->packed_size, plain, block->plain_size, NULL),
-            block->plain ? STATUS_OK : STATUS_BAD_PAYLOAD);
-        CHECK_BYTES(plain + block->plain_size, fence, sizeof fence);
-    }
+    check_writes_stay_inside(on, blocks, MUTANTS);
 }

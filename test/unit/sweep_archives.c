@@ -1,0 +1,169 @@
+// Encodes blocks far shorter than the pipeline would cut, and has each format's own code frame
+// them.
+#include "test/unit/sweep_archives.h"
+
+#define ZLIB_CONST
+#include <zlib.h>
+
+#include "test/unit/bitpack_columns.h"
+#include "test/unit/forced_filter.h"
+#include "util/bytes.h"
+
+enum {
+    MOST_ARCHIVES = 20,
+    FRAMING_ROOM = 128, // on either side of a payload
+    GZIP_WRAPPER = MAX_WBITS + 16,
+};
+
+void byte_string_append(byte_string *to, const uint8_t *bytes, size_t size) {
+    uint8_t *joined = test_alloc(to->size + size);
+    if (to->size > 0)
+        memcpy(joined, to->bytes, to->size);
+    memcpy(joined + to->size, bytes, size);
+    *to = (byte_string){joined, to->size + size};
+}
+
+// `coded` is NULL for the opening or the closing alone.
+static void add_framed(sweep_archive *archive, const test_block *coded, batch_place place) {
+    const file_format *format = &formats[archive->format];
+    size_t size = coded ? coded->packed_size : 0;
+    batch *work = test_alloc(sizeof *work);
+    work->packed = (uint8_t *)test_alloc(FRAMING_ROOM + size + FRAMING_ROOM) + FRAMING_ROOM;
+    if (coded) {
+        work->blocks[work->block_count++] = (block){.plain_size = (uint32_t)coded->plain_size,
+                                                    .packed_at = BLOCK_GAP - format->layout.gap_cut,
+                                                    .packed_size = (uint32_t)size,
+                                                    .crc = coded->crc,
+                                                    .codec = coded->codec};
+        memcpy(work->packed + work->blocks[0].packed_at, coded->packed, size);
+    }
+    byte_run run = format->frame(work, place);
+    byte_string_append(&archive->packed, run.start, (size_t)(run.end - run.start));
+}
+
+static void end_block(sweep_archive *archive, size_t index, const test_block *item) {
+    byte_string_append(&archive->plain, item->plain, item->plain_size);
+    archive->packed_at[index + 1] = archive->packed.size;
+    archive->plain_at[index + 1] = archive->plain.size;
+}
+
+static sweep_archive one_frame(const char *name, format_id format, order_guard guard,
+                               const test_block *blocks) {
+    sweep_archive archive = {.name = name, .format = format, .guard = guard};
+    frame_cursor cursor = {.block_size = BLOCK_SIZE_MIN};
+    batch_place opening = {.opens = true, .cursor = &cursor};
+    for (size_t i = 0; i < SWEEP_BLOCKS; i++)
+        opening.whole_size += blocks[i].plain_size;
+    add_framed(&archive, NULL, opening);
+    archive.packed_at[0] = archive.packed.size;
+    for (size_t i = 0; i < SWEEP_BLOCKS; i++) {
+        add_framed(&archive, &blocks[i], (batch_place){.cursor = &cursor});
+        end_block(&archive, i, &blocks[i]);
+    }
+    add_framed(&archive, NULL, (batch_place){.closes = true, .cursor = &cursor});
+    return archive;
+}
+
+static sweep_archive joined_frames(const test_block *blocks) {
+    sweep_archive archive = {.name = "joined gcz archives", .format = FORMAT_GCZ};
+    for (size_t i = 0; i < SWEEP_BLOCKS; i++) {
+        frame_cursor cursor = {.block_size = BLOCK_SIZE_MIN};
+        add_framed(&archive, &blocks[i],
+                   (batch_place){.opens = true, .closes = true, .cursor = &cursor});
+        end_block(&archive, i, &blocks[i]);
+    }
+    return archive;
+}
+
+// The first member has a name, and the second a CRC of its header too.
+static sweep_archive ordinary_gzip(const test_block *blocks) {
+    sweep_archive archive = {.name = "ordinary gzip", .format = FORMAT_GZIP};
+    for (size_t i = 0; i < SWEEP_BLOCKS; i++) {
+        uint8_t name[] = "name", member[2048];
+        gz_header header = {.name = i < 2 ? name : NULL, .hcrc = i == 1};
+        z_stream stream = {.next_in = blocks[i].plain,
+                           .avail_in = (uInt)blocks[i].plain_size,
+                           .next_out = member,
+                           .avail_out = sizeof member};
+        CHECK_EQUAL(deflateInit2(&stream, 6, Z_DEFLATED, GZIP_WRAPPER, 8, Z_DEFAULT_STRATEGY),
+                    Z_OK);
+        deflateSetHeader(&stream, &header);
+        CHECK_EQUAL(deflate(&stream, Z_FINISH), Z_STREAM_END);
+        byte_string_append(&archive.packed, member, stream.total_out);
+        deflateEnd(&stream);
+        end_block(&archive, i, &blocks[i]);
+    }
+    return archive;
+}
+
+// Text that is worth a code table, long copies, and noise that is stored where it can be.
+static const test_block *make_bytes(prng *random) {
+    static const sample_kind kinds[SWEEP_BLOCKS] = {SAMPLE_TEXT, SAMPLE_PERIODS, SAMPLE_RANDOM};
+    static const size_t sizes[SWEEP_BLOCKS] = {700, 1500, 20};
+    test_block *blocks = test_alloc(SWEEP_BLOCKS * sizeof *blocks);
+    for (size_t i = 0; i < SWEEP_BLOCKS; i++)
+        blocks[i] =
+            (test_block){.plain = sample_make(kinds[i], random, sizes[i]), .plain_size = sizes[i]};
+    return blocks;
+}
+
+static const test_block *make_numbers(prng *random, unsigned outliers) {
+    test_block *blocks = test_alloc(SWEEP_BLOCKS * sizeof *blocks);
+    for (unsigned i = 0; i < SWEEP_BLOCKS; i++)
+        blocks[i] = make_column(random, (column){.pattern = i ? COLUMN_SORTED : COLUMN_UNIFORM,
+                                                 .value_size = 4,
+                                                 .width = i < 2,
+                                                 .outliers = outliers,
+                                                 .outlier_width = 12,
+                                                 .count = VECTOR - 100 * i,
+                                                 .tail = i});
+    return blocks;
+}
+
+static sweep_archive of_codec(codec_id id, const test_block *plain) {
+    encode_params params = {.codec = id, .level = LEVEL_DEFAULT, .value_size = 4};
+    const test_block *blocks = engine_encode(engine_cpu(), params, plain, SWEEP_BLOCKS);
+    CHECK_EQUAL(blocks[0].codec, id);
+    return one_frame(codecs[id].name, FORMAT_GCZ, GUARD_RECORDS, blocks);
+}
+
+// The four archives have each inner codec and each size of value between them.
+static sweep_archive of_filter(prng *random, uint32_t flags) {
+    static const char *const names[] = {"columns", "delta", "planes", "delta and planes"};
+    test_block blocks[SWEEP_BLOCKS];
+    for (uint32_t i = 0; i < SWEEP_BLOCKS; i++) {
+        filter how = {.lead = i, .value_size = 1U << (flags + i) % 4, .columns = 1 + i};
+        how.flags = flags;
+        how.raw_planes = flags & FILTER_PLANES && how.value_size == 8;
+        how.inner = (codec_id)(CODEC_SNAPPY + (2 * flags + i) % 4);
+        blocks[i] = make_filtered_block(random, how, 700);
+    }
+    return one_frame(names[flags], FORMAT_GCZ, GUARD_RECORDS, blocks);
+}
+
+static sweep_archive of_format(format_id id, const test_block *plain) {
+    static const order_guard guards[FORMAT_COUNT] = {
+        [FORMAT_GZIP] = GUARD_END_MARK, [FORMAT_SNAPPY_RAW] = GUARD_TOTAL_SIZE};
+    task what = format_encoding_task(id, (task){.params.level = LEVEL_DEFAULT});
+    return one_frame(formats[id].name, id, guards[id],
+                     engine_encode_task(engine_cpu(), what, plain, SWEEP_BLOCKS));
+}
+
+const sweep_archive *sweep_archives(void) {
+    prng random = {1};
+    sweep_archive *list = test_alloc(MOST_ARCHIVES * sizeof *list), *next = list;
+    const test_block *bytes = make_bytes(&random);
+    *next++ = of_codec(CODEC_SNAPPY, bytes);
+    *next++ = of_codec(CODEC_LZSS, bytes);
+    *next++ = of_codec(CODEC_FL, make_numbers(&random, 0));
+    *next++ = of_codec(CODEC_PAFL, make_numbers(&random, 5));
+    for (uint32_t flags = 0; flags <= (FILTER_DELTA | FILTER_PLANES); flags++)
+        *next++ = of_filter(&random, flags);
+    encode_params lzss = {.codec = CODEC_LZSS, .level = LEVEL_MIN};
+    *next++ = joined_frames(engine_encode(engine_cpu(), lzss, bytes, SWEEP_BLOCKS));
+    *next++ = ordinary_gzip(bytes);
+    for (format_id id = FORMAT_GCZ + 1; id < FORMAT_COUNT; id++)
+        *next++ = of_format(id, bytes);
+    CHECK(next < list + MOST_ARCHIVES);
+    return list;
+}
