@@ -12,8 +12,19 @@ $(BUILD)/unit-tests: $(UNIT_OBJECTS) $(REFERENCE_OBJECTS) $(LIBRARY_OBJECTS) $(B
 $(BUILD)/gcz-reference: $(call objects_of,$(REFERENCE_MAIN)) $(REFERENCE_OBJECTS) $(BUILD)/link.settings
 	$(LINK) -o $@ $(filter %.o,$^)
 
-.PHONY: test test-sanitized
-test: all $(BUILD)/unit-tests $(BUILD)/gcz-reference
+FAILING_CALLS := cudaMalloc cudaHostRegister cudaMemcpyAsync cudaEventSynchronize \
+    cudaEventElapsedTime gpu_start batch_run
+$(BUILD)/gcz-failing-cuda: $(call objects_of,test/helpers/failing_cuda.cu) $(OBJECTS) $(BUILD)/link.settings
+	$(LINK) $(FAILING_CALLS:%=-Wl,--wrap=%) -o $@ $(filter %.o,$^) $(LIBS)
+
+$(BUILD)/crowd-gpu: $(call objects_of,test/helpers/crowd_gpu.cu) $(BUILD)/link.settings
+	$(LINK) -o $@ $(filter %.o,$^) $(LIBS)
+
+.PHONY: test test-programs test-sanitized
+test-programs: $(addprefix $(BUILD)/,gcz unit-tests gcz-reference \
+    $(if $(filter 1,$(CUDA)),gcz-failing-cuda crowd-gpu))
+
+test: all test-programs
 	@GCZ=$(abspath $(BUILD)/gcz) test/run $(BUILD)/unit-tests $(sort $(wildcard test/*.bats))
 
 # The sanitizers see only host code, and the CUDA driver clashes with ASan's address space.

@@ -126,8 +126,23 @@ has_gpu() {
     gcz --list-devices --json | grep -q '"device":"gpu:0","usable":true'
 }
 
-need_faults() {
+# build_preload NAME: makes NAME.so from NAME.c, once for each test file.
+build_preload() {
     need cc
-    [[ -e $BATS_FILE_TMPDIR/faults.so ]] ||
-        cc -D_GNU_SOURCE -shared -fPIC -o "$BATS_FILE_TMPDIR/faults.so" "$HELPERS/faults.c"
+    [[ -e $BATS_FILE_TMPDIR/$1.so ]] ||
+        cc -D_GNU_SOURCE -shared -fPIC -o "$BATS_FILE_TMPDIR/$1.so" "$HELPERS/$1.c"
+}
+
+need_faults() {
+    build_preload faults
+}
+
+# not_sanitized REASON: skips the test where gcz is built with a sanitizer.
+not_sanitized() {
+    [[ -z ${GCZ_SANITIZER:-} ]] || skip "under a sanitizer: $1"
+}
+
+# need_beside NAME: a program that `make test` builds in gcz's folder.
+need_beside() {
+    [[ -x ${GCZ%/*}/$1 ]] || skip "$1 is not built; run make ${GCZ%/*}/$1"
 }
