@@ -2,8 +2,8 @@
 // bytes.
 //
 // 1. Survey the block (survey.h) for a shape for each size of value. Unless the user gave a type or
-//    columns, a block in which no stride stands out is not filtered, nor is one below
-//    SURVEY_MIN_SIZE.
+//    columns, a block in which no stride stands out is not filtered, nor is a small one of text.
+//    None below SURVEY_MIN_SIZE is.
 // 2. Price each candidate that is open on a sample (sample.h): by price_packed.h for fl and pafl,
 //    and by price_lzss.h for lzss and snappy. CANDIDATE_FAR also has the index of repeats.h.
 // 3. Take the filter that choice_best() names, and filter the block. With planes and lzss, the
@@ -48,6 +48,14 @@ SHARED_INLINE bool choice_is_wanted(const encode_params *params) {
 
 SHARED_INLINE bool choice_needs_stride(const encode_params *params) {
     return params->value_size == 0 && params->columns == 0;
+}
+
+SHARED_INLINE bool choice_surveys(const uint8_t *plain, uint32_t plain_size,
+                                  const encode_params *params) {
+    if (plain_size < SURVEY_MIN_SIZE)
+        return false;
+    return plain_size >= SURVEY_SMALL || !choice_needs_stride(params) ||
+           !survey_sees_text(plain, plain_size);
 }
 
 SHARED_INLINE bool choice_packs_bits(codec_id id) {
@@ -142,9 +150,16 @@ SHARED_INLINE uint32_t choice_size_after_repeats(choice_price price, const filte
     return (uint32_t)MIN(left, price.size);
 }
 
+// The fastest levels index only even positions, so values at odd ones match badly. A filter of one
+// column, which only takes their lead away, mends that.
+SHARED_INLINE bool choice_wants_alignment(const filter *widest, const encode_params *params) {
+    return widest->lead % 2 != 0 && params->codec == CODEC_LZSS &&
+           lzss_level_of(params->level).depth == 0;
+}
+
 // `prices` are those of the open candidates. The result has no columns if the block is not to be
 // filtered, and then only its codec counts. As prices are rough, a filter must win by a margin, and
-// so must a split shape.
+// so must a split shape; pafl, which is many times faster, may lose by one.
 SHARED_INLINE filter choice_best(const choice_price *prices, const survey_shapes *shapes,
                                  uint32_t plain_size, const encode_params *params) {
     filter best = {0, 1, 0, 0, 0, params->codec}, widest = choice_widest_shape(shapes);
@@ -160,13 +175,16 @@ SHARED_INLINE filter choice_best(const choice_price *prices, const survey_shapes
             lowest = size - size / CHOICE_MARGIN;
             continue;
         }
+        size -= choice_packs_bits(how.inner) ? size / CHOICE_MARGIN : 0;
         size += FILTER_HEADER_SIZE + (choice_is_split(&how, &widest) ? size / CHOICE_MARGIN : 0);
         if (size < lowest) {
             lowest = size;
             best = how;
         }
     }
-    return best;
+    return best.columns == 0 && choice_wants_alignment(&widest, params)
+               ? choice_candidate(CANDIDATE_UNFILTERED, shapes, plain_size, params)
+               : best;
 }
 
 // For a codec that is to encode filtered bytes.

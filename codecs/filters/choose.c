@@ -39,7 +39,7 @@ static uint32_t find_stride_at_best_tier(const uint8_t *plain, uint32_t plain_si
 
 survey_shapes choose_shapes(const uint8_t *plain, uint32_t plain_size,
                             const encode_params *params) {
-    if (plain_size < SURVEY_MIN_SIZE)
+    if (!choice_surveys(plain, plain_size, params))
         return (survey_shapes){0};
     uint32_t stride = find_stride_at_best_tier(plain, plain_size);
     if (stride == 0 && choice_needs_stride(params))

@@ -9,8 +9,10 @@
 
 enum {
     SURVEY_MIN_SIZE = 2 << 10, // smaller blocks are not filtered
+    SURVEY_SMALL = 64 << 10,   // below this, a full survey would take as long as the encoding
     SURVEY_SPANS = 16,
     SURVEY_SPAN = 256,
+    SURVEY_GLANCE = 64,                     // bytes of each span, in a small block
     SURVEY_HISTORY = FILTER_MAX_STRIDE + 8, // bytes before a span that are looked at
     SURVEY_MAX_LAG = FILTER_MAX_STRIDE,
     SURVEY_FAR = 16, // bytes that differ by this much are unrelated
@@ -26,6 +28,21 @@ enum {
 SHARED_INLINE uint32_t survey_span_at(uint32_t plain_size, uint32_t span) {
     uint32_t room = (plain_size - SURVEY_HISTORY - SURVEY_SPAN - 8) / 8;
     return SURVEY_HISTORY + room * (2 * span + 1) / (2 * SURVEY_SPANS) * 8;
+}
+
+// Whether the starts of the spans have white space, and no other control characters.
+SHARED_INLINE bool survey_sees_text(const uint8_t *plain, uint32_t plain_size) {
+    uint8_t spaces = 0, controls = 0;
+    for (uint32_t span = 0; span < SURVEY_SPANS; span++) {
+        const uint8_t *here = plain + survey_span_at(plain_size, span);
+        for (uint32_t i = 0; i < SURVEY_GLANCE; i++) {
+            bool is_space =
+                (here[i] == ' ') | (here[i] == '\t') | (here[i] == '\n') | (here[i] == '\r');
+            spaces |= is_space;
+            controls |= !is_space & (here[i] < ' ');
+        }
+    }
+    return spaces && !controls;
 }
 
 // A small block has too few records for long ones to pay.
@@ -83,12 +100,13 @@ SHARED_INLINE filter survey_shape(uint32_t index, uint32_t stride, const encode_
 
 // About the bits that a span's values would take as differences within their columns. Low bytes of
 // zeros, as in round floats, count for little. Reading past a value is harmless, as the shift drops
-// what follows it.
+// what follows it. In a small block only the start of the span counts.
 SHARED_INLINE uint32_t survey_shape_cost(const uint8_t *plain, uint32_t plain_size,
                                          const filter *shape, uint32_t span) {
+    uint32_t length = plain_size < SURVEY_SMALL ? SURVEY_GLANCE : SURVEY_SPAN;
     const uint8_t *here = plain + survey_span_at(plain_size, span) + shape->lead;
     uint32_t spare = 64 - 8 * shape->value_size, cost = 0;
-    for (uint32_t at = 0; at < SURVEY_SPAN; at += shape->value_size) {
+    for (uint32_t at = 0; at < length; at += shape->value_size) {
         uint64_t difference = (load64(here + at) - load64(here + at - filter_stride(shape)))
                               << spare;
         uint64_t magnitude = (difference >> 63 ? 0 - difference : difference) >> spare;

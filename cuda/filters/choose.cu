@@ -49,7 +49,7 @@ __global__ void __launch_bounds__(SURVEY_THREADS) survey(const __grid_constant__
     uint32_t size = job.blocks.items[blockIdx.x].plain_size;
     if (threadIdx.x == 0)
         job.shapes[blockIdx.x] = {};
-    if (size < SURVEY_MIN_SIZE)
+    if (!choice_surveys(plain, size, &job.params))
         return;
     uint32_t lags = survey_lag_count(size);
     if (threadIdx.x < lags)
