@@ -91,3 +91,11 @@ compress_long_file() {
     same "$code" 143
     folder_holds text
 }
+
+@test "--device=auto has the GPU overtake a slow core, and writes the same bytes" {
+    truncate -s 150M long
+    cat text >>long
+    MOCK_GPU=slow-cpu gcz -T1 --codec=fl --stats --json long 2>report
+    same "$(json 'rows[0]["devices"]' <report)" "['gpu:0']"
+    "$GCZ" -c --codec=fl --device=cpu long | cmp - long.gcz
+}

@@ -138,6 +138,8 @@ static failure add_thread(pipeline *line, void *(*body)(void *)) {
 static failure start_gpu(pipeline *line) {
     size_t free_memory;
     double start = clock_seconds();
+    line->gpu.state = GPU_STARTING;
+    pthread_cond_broadcast(&line->slot_retired); // more slots are allowed now
     pthread_mutex_unlock(&line->lock);
     failure result = gpu_start(line->config.gpu_index, &free_memory);
     pthread_mutex_lock(&line->lock);
@@ -156,13 +158,15 @@ static failure start_gpu(pipeline *line) {
 static void settle_start(pipeline *line, failure result) {
     if (line->config.device == DEVICE_GPU)
         line->gpu.why_not_started = result;
-    if (result.code)
+    if (result.code) {
         lose_gpu(line, result);
-    else
+    } else {
         line->gpu.state = GPU_RUNNING;
+        sharing_gpu_joins(line);
+    }
     order_place_coded(line);
     workers_wake(line);
-    pthread_cond_broadcast(&line->slot_retired); // more slots are allowed now
+    pthread_cond_broadcast(&line->slot_retired);
 }
 
 static void *starter_main(void *argument) {
@@ -177,7 +181,7 @@ static void *starter_main(void *argument) {
 void lanes_start(pipeline *line) {
     if (line->gpu.state != GPU_UNUSED)
         return;
-    line->gpu.state = GPU_STARTING;
+    line->gpu.state = line->config.device == DEVICE_GPU ? GPU_STARTING : GPU_ON_CALL;
     failure result = add_thread(line, starter_main);
     if (result.code)
         settle_start(line, result);

@@ -52,6 +52,7 @@ static bool defer_plain(pipeline *line, slot *item) {
         item->part.last = true;
     }
     slot_expect(line, item, size);
+    item->part.is_deferred = true;
     item->part.read_position = from->position;
     item->part.read_size = size;
     from->position += size;

@@ -128,31 +128,51 @@ size_t queue_slot_limit(const pipeline *line, bool deep) {
 }
 
 // When memory runs out, the slots that exist carry on: queue_fit() has made one.
-static slot *take_slot(pipeline *line, const job *owner) {
-    for (;;) {
-        bool deep =
-            (line->gpu.state == GPU_RUNNING || queue_is_held(line)) && owner->from->seekable;
-        size_t limit =
-            queue_slot_limit(line, deep) + MIN(line->tiny_slots, (size_t)2 * TINY_BACKLOG);
-        if (line->slots_in_use < MIN(limit, slots_left(line))) {
-            slot *item = line->spare_count ? line->spare[--line->spare_count]
-                                           : slot_new(line, line->capacity);
-            if (item)
-                return item;
-        }
-        pthread_cond_wait(&line->slot_retired, &line->lock);
-    }
+static slot *take_slot(pipeline *line, size_t limit, portion part) {
+    if (line->slots_in_use >= MIN(limit, slots_left(line)))
+        return NULL;
+    slot *item =
+        line->spare_count ? line->spare[--line->spare_count] : slot_new(line, line->capacity);
+    if (!item)
+        return NULL;
+    line->slots_in_use++;
+    item->part = part;
+    item->tiny = item->overtaken = false;
+    item->work.block_count = 0;
+    item->work.is_plain = item->work.unchecked = item->work.cpu_only = false;
+    return item;
+}
+
+// Reading runs ahead while the GPU starts, but leaves the slots that overtaking will need.
+static size_t planning_limit(const pipeline *line, const job *owner) {
+    bool is_starting = line->gpu.state == GPU_STARTING;
+    bool deep = (is_starting || line->gpu.state == GPU_RUNNING) && owner->from->seekable;
+    size_t limit = queue_slot_limit(line, deep);
+    if (is_starting)
+        limit = MAX(limit - MIN(limit, line->watch.coding), queue_slot_limit(line, false));
+    return limit + MIN(line->tiny_slots, (size_t)2 * TINY_BACKLOG);
 }
 
 slot *queue_acquire(pipeline *line, job *owner) {
     pthread_mutex_lock(&line->lock);
-    slot *item = take_slot(line, owner);
-    line->slots_in_use++;
-    item->part = (portion){.owner = owner, .last = owner->result.code != STATUS_OK};
-    item->work.block_count = 0;
-    item->work.is_plain = item->work.unchecked = item->work.cpu_only = false;
+    slot *item;
+    while (!(item = take_slot(line, planning_limit(line, owner), (portion){.owner = owner})))
+        pthread_cond_wait(&line->slot_retired, &line->lock);
+    item->part.last = owner->result.code != STATUS_OK;
     pthread_mutex_unlock(&line->lock);
     return item;
+}
+
+void queue_overtake(pipeline *line, uint64_t position) {
+    slot *slow = queue_at(line, position), *fresh = take_slot(line, SLOTS_MAX, slow->part);
+    if (!fresh)
+        return;
+    slot_expect(line, fresh, fresh->part.read_size);
+    fresh->work.is_plain = true;
+    fresh->state = SLOT_TO_READ;
+    line->queue[position % SLOTS_MAX] = fresh;
+    slow->overtaken = true;
+    line->workers.overtaken++;
 }
 
 void queue_push(pipeline *line, slot *planned, slot_state state) {
@@ -184,12 +204,17 @@ void queue_advance(pipeline *line, slot *item, slot_state state) {
         pthread_cond_broadcast(&line->gpu.wake);
 }
 
-void queue_pop(pipeline *line) {
-    slot *item = queue_at(line, line->oldest++);
-    line->bytes_retired += item->part.read_size;
+void queue_release(pipeline *line, slot *item) {
     line->spare[line->spare_count++] = item;
     line->slots_in_use--;
     line->tiny_slots -= item->tiny;
+    line->workers.overtaken -= item->overtaken;
     if (!item->tiny || line->tiny_slots <= TINY_BACKLOG)
         pthread_cond_signal(&line->slot_retired);
+}
+
+void queue_pop(pipeline *line) {
+    slot *item = queue_at(line, line->oldest++);
+    line->bytes_retired += item->part.read_size;
+    queue_release(line, item);
 }

@@ -37,6 +37,7 @@ typedef struct {
     bool last;
     uint64_t read_position; // in the source, of the batch's input buffer
     size_t read_size;
+    bool is_deferred;  // a worker reads it, and so could read it again
     bool source_ended; // before `read_size` bytes: it has shrunk
     uint64_t first_block;
     uint64_t plain_position; // of the batch, in the input or the content
@@ -55,13 +56,16 @@ typedef struct {
     slot_state state;
     portion part;
     bool huge, pinned, tiny;
+    bool on_cpu;    // a worker is coding it, though a GPU could
+    bool overtaken; // another slot has its place in the queue
     batch work;
     uint64_t header_offsets[BATCH_MAX_BLOCKS]; // decoding: in the source, for messages
 } slot;
 
 typedef enum {
     GPU_UNUSED,
-    GPU_STARTING, // or, with DEVICE_AUTO, about to if the need comes
+    GPU_ON_CALL, // with DEVICE_AUTO: it starts if the need comes
+    GPU_STARTING,
     GPU_RUNNING,
     GPU_GONE,
 } gpu_state;
@@ -103,6 +107,7 @@ struct pipeline {
         pthread_t threads[THREADS_MAX + IO_WORKERS];
         unsigned count, idle;
         unsigned coding, coders_allowed;
+        unsigned overtaken;         // of those coding
         void *scratch[THREADS_MAX]; // a stack of those not in use, from `coding` up
         size_t scratch_size;
         pthread_cond_t wake;
@@ -158,6 +163,10 @@ size_t queue_slot_limit(const pipeline *line, bool deep);
 // Moves a slot on, and wakes whoever can take it from there.
 void queue_advance(pipeline *line, slot *item, slot_state state);
 void queue_pop(pipeline *line);
+// Has a fresh slot read and code again what a worker is encoding, if there is memory for one.
+void queue_overtake(pipeline *line, uint64_t position);
+// Frees a slot that is not in the queue.
+void queue_release(pipeline *line, slot *item);
 
 // These are for the slot's owner.
 void slot_expect(const pipeline *line, slot *item, size_t plain_size);
@@ -192,8 +201,8 @@ void lanes_start(pipeline *line);
 // sharing.c, with the lock held.
 bool sharing_gpu_takes(const pipeline *line, const slot *item);
 bool sharing_cpu_takes(const pipeline *line, const slot *item);
-// If this returns true, sharing_cpu_ends() must follow.
-bool sharing_cpu_begins(pipeline *line, const slot *item);
-void sharing_cpu_ends(pipeline *line, double seconds);
+void sharing_cpu_begins(pipeline *line, slot *item);
+void sharing_cpu_ends(pipeline *line, slot *item, double seconds);
+void sharing_gpu_joins(pipeline *line);
 // Returns false if the pipeline closes first.
 bool sharing_await_need(pipeline *line);

@@ -80,11 +80,12 @@ bool sharing_await_need(pipeline *line) {
     return false;
 }
 
-bool sharing_cpu_begins(pipeline *line, const slot *item) {
+void sharing_cpu_begins(pipeline *line, slot *item) {
     cpu_watch *watch = &line->watch;
     line->bytes_begun += item->part.read_size;
-    if (line->config.device != DEVICE_AUTO || !suits_gpu(item))
-        return false;
+    item->on_cpu = line->config.device == DEVICE_AUTO && suits_gpu(item);
+    if (!item->on_cpu)
+        return;
     if (watch->source_bytes == 0) {
         double now = clock_seconds();
         *watch = (cpu_watch){.began_at = now, .seen_at = now};
@@ -95,11 +96,22 @@ bool sharing_cpu_begins(pipeline *line, const slot *item) {
     watch->coding++;
     watch->source_bytes += MAX(item->part.read_size, 1);
     watch->plain_bytes += batch_plain_size(&item->work);
-    return true;
 }
 
-void sharing_cpu_ends(pipeline *line, double seconds) {
+void sharing_cpu_ends(pipeline *line, slot *item, double seconds) {
+    if (!item->on_cpu)
+        return;
+    item->on_cpu = false;
     catch_up(line);
     line->watch.coding--;
     line->watch.batch_seconds = seconds;
+}
+
+// A core can take a second for a slot, and the GPU would spend that waiting behind it.
+void sharing_gpu_joins(pipeline *line) {
+    for (uint64_t at = line->unplaced; at < line->end && !line->config.what.decode; at++) {
+        const slot *item = queue_at(line, at);
+        if (item->on_cpu && item->part.is_deferred)
+            queue_overtake(line, at);
+    }
 }

@@ -64,9 +64,9 @@ static double run_with_scratch(pipeline *line, slot *item, slot_state state) {
         result = verify_slot(item, &line->config.what, scratch);
     else
         batch_run(&item->work, &line->config.what, scratch);
+    double seconds = retake_lock(line, left_at);
     if (result.code)
         give_up(item, result);
-    double seconds = retake_lock(line, left_at);
     line->workers.scratch[--line->workers.coding] = scratch;
     return seconds;
 }
@@ -76,12 +76,11 @@ static slot_state code_slot(pipeline *line, slot *item) {
         give_up(item, line->gpu.why_gone);
         return SLOT_TO_PLACE;
     }
-    bool is_watched = sharing_cpu_begins(line, item);
+    sharing_cpu_begins(line, item);
     double seconds = run_with_scratch(line, item, SLOT_TO_CODE);
-    if (is_watched)
-        sharing_cpu_ends(line, seconds);
+    sharing_cpu_ends(line, item, seconds);
     line->stats.cpu_coding += seconds;
-    line->stats.cpu_blocks += item->work.block_count;
+    line->stats.cpu_blocks += item->overtaken ? 0 : item->work.block_count;
     return SLOT_TO_PLACE;
 }
 
@@ -163,7 +162,11 @@ static void step(pipeline *line, slot *item) {
     } else if (state == SLOT_TO_VERIFY) {
         queue_advance(line, item, check_slot(line, item));
     } else {
-        queue_advance(line, item, code_slot(line, item));
+        slot_state next = code_slot(line, item);
+        if (item->overtaken)
+            queue_release(line, item);
+        else
+            queue_advance(line, item, next);
     }
 }
 
@@ -203,8 +206,9 @@ void workers_wake(pipeline *line) {
                     (item->state != SLOT_TO_CODE || line->tiny_slots < TINY_BACKLOG);
     if (!item || can_wait)
         return;
+    unsigned wanted = line->workers.coders_allowed + line->workers.overtaken;
     if (line->workers.idle > 0)
         pthread_cond_signal(&line->workers.wake);
-    else if (line->workers.count < line->workers.coders_allowed + IO_WORKERS)
+    else if (line->workers.count < MIN(wanted, THREADS_MAX) + IO_WORKERS)
         workers_add(line);
 }

@@ -42,6 +42,8 @@ void run_slowly(batch *work, const task *what, void *scratch) __asm__("__wrap_ba
 void run_slowly(batch *work, const task *what, void *scratch) {
     if (getenv("MOCK_GPU") && !trouble_came)
         usleep(SLOW_BATCH_MICROSECONDS);
+    while (has_trouble("slow-cpu"))
+        pause();
     run_on_cpu(work, what, scratch);
 }
 
