@@ -10,10 +10,11 @@ enum {
 
 // A recent offset costs as much as any other, but it finds matches shorter than the hashed prefix.
 SHARED_INLINE lzss_level deflate_level_of(int level) {
-    const uint32_t depths[LEVEL_MAX] = {1, 2, 3, 4, 8, 16, 32, 64, 128};
-    lzss_level chosen = {
-        depths[level - 1], 2, (uint32_t)MIN(level - 1, 2), 4, 256, DEFLATE_MIN_MATCH,
-        LZSS_ROW_PREFIX};
+    const uint32_t depths[LEVEL_MAX] = {0, 0, 2, 4, 8, 16, 32, 64, 128};
+    lzss_level chosen = lzss_level_of(depths[level - 1] ? LEVEL_MAX : 2 * level - 1);
+    chosen.depth = depths[level - 1];
+    chosen.min_recent = DEFLATE_MIN_MATCH;
+    chosen.min_candidate = LZSS_ROW_PREFIX;
     return chosen;
 }
 

@@ -46,9 +46,10 @@ struct Workspace {
     uint32_t stages[WARPS][WarpBitWriter::STAGE_WORDS];
 };
 
-// The rows and the lookup are spent by now, and have room for any bits.
+// The lookup is spent by now. A segment's bits fill under three quarters of its part, so the header
+// goes behind the first one's.
 DEVICE_INLINE uint32_t *piece_words(const Encoding &job, uint32_t block, uint32_t piece) {
-    return piece ? job.lookup_of(block) + (piece - 1) * lzss::SEGMENT : job.rows_of(block);
+    return job.lookup_of(block) + (piece ? (piece - 1) * lzss::SEGMENT : lzss::SEGMENT / 4 * 3);
 }
 
 // Returns the extra bits of this lane's tokens.

@@ -129,7 +129,7 @@ template <uint32_t lanes, typename Costs> struct Parser {
 
     DEVICE_INLINE Candidates search_table(const Needle &needle, uint32_t candidate) const {
         Candidates found;
-        if (candidate < needle.at)
+        if (candidate < needle.at && (!Costs::HAS_WINDOW || needle.at - candidate <= Costs::WINDOW))
             try_candidate(needle, needle.at - candidate, 0, found);
         found.key = found.own_key;
         return found;
@@ -305,12 +305,15 @@ __global__ void __launch_bounds__(WARPS *WARP, RESIDENT_BLOCKS)
             parser.count, max(parser.previous_end, min(first + SEGMENT, size)), 0, 0};
 }
 
+template <typename Costs> auto parser_for(const Encoding &job) {
+    return job.level.depth ? parse<ROW_LANES, Costs> : parse<1, Costs>;
+}
+
 } // namespace
 
 void parse_segments(const Encoding &job, cudaStream_t stream) {
-    auto kernel = job.codec == CODEC_DEFLATE ? parse<ROW_LANES, DeflateCosts>
-                  : job.level.depth          ? parse<ROW_LANES, LzssCosts>
-                                             : parse<1, LzssCosts>;
+    auto kernel =
+        job.codec == CODEC_DEFLATE ? parser_for<DeflateCosts>(job) : parser_for<LzssCosts>(job);
     kernel<<<DIVIDE_UP(job.blocks.count * job.segments, WARPS), WARPS * WARP, 0, stream>>>(job);
 }
 
