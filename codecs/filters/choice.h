@@ -134,7 +134,7 @@ SHARED_INLINE choice_price choice_lzss_price(const filter_sample *sample, uint32
     choice_price price = {
         (uint32_t)((bits + extras.extra_bits) * whole / part / 8) + PRICE_OVERHEAD,
         (uint32_t)(extras.far_matches * whole / part), (uint32_t)(extras.far_bytes * whole / part),
-        MAX(runs - (uint32_t)((runs * extras.idle_bytes + part / 2) / part), 1U)};
+        MAX(runs - (uint32_t)(((uint64_t)runs * extras.idle_bytes + part / 2) / part), 1U)};
     return price;
 }
 

@@ -72,7 +72,7 @@ SHARED_INLINE void sample_filter_run(const filter_sample *sample, uint32_t span,
         if (own.how.flags & FILTER_DELTA)
             code = sample_zigzag(place < stride ? 0 : value - sample_value(&own, place - stride),
                                  size);
-        uint8_t *to = filtered + i * value_step + (planes ? (size - 1) * plane_size : 0);
+        uint8_t *to = filtered + (i * value_step + (planes ? (size - 1) * plane_size : 0));
         ptrdiff_t byte_step = planes ? -(ptrdiff_t)plane_size : 1;
         EACH_BYTE_UNROLLED
         for (uint32_t byte = 0; byte < size; byte++)
