@@ -31,6 +31,10 @@ typedef struct {
     pipeline *cpu_decoder, *gpu_decoder;
 } benchmark;
 
+static bool is_foreign(const options *chosen) {
+    return chosen->pipeline.format != FORMAT_GCZ;
+}
+
 // A block no larger than the file holds no repeat of the tiled file, and leaves the size of the
 // file's own archive as it would be.
 static pipeline_config config_for(const benchmark *bench, const sample *file, codec_id codec,
@@ -41,6 +45,7 @@ static pipeline_config config_for(const benchmark *bench, const sample *file, co
     config.what.params.codec = codec == CODEC_AUTO ? CODEC_DEFAULT : codec;
     config.what.params.automatic = codec == CODEC_AUTO;
     config.what.block_size = MIN(config.what.block_size, MAX(file->size, BLOCK_SIZE_MIN));
+    config.what = format_encoding_task(config.format, config.what);
     return config;
 }
 
@@ -52,7 +57,9 @@ static failure measure_gpu(benchmark *bench, const pipeline_config *config, cons
         problem = kernels_measure(config, &bench->space, size, measured);
     if (problem.code)
         return problem;
-    return host_measure(config, &bench->gpu_decoder, &bench->space, file->size, size, measured);
+    pipeline **decoder =
+        host_leaves_decoding_to_cpu(config) ? &bench->cpu_decoder : &bench->gpu_decoder;
+    return host_measure(config, decoder, &bench->space, file->size, size, measured);
 }
 
 // Whole batches for every thread, for about CPU_RUN_SECONDS at the speed of one core.
@@ -75,13 +82,19 @@ static failure measure_cpu(benchmark *bench, const pipeline_config *config, cons
     return host_measure(config, &bench->cpu_decoder, &bench->space, file->size, size, measured);
 }
 
+static const char *row_name(const options *chosen, codec_id codec) {
+    if (is_foreign(chosen))
+        return formats[chosen->pipeline.format].name;
+    return codec == CODEC_AUTO ? "auto" : codecs[codec].name;
+}
+
 static bool report_codec(benchmark *bench, const sample *file, codec_id codec,
                          device_choice device) {
     pipeline_config config = config_for(bench, file, codec, device);
     bool on_gpu = device == DEVICE_GPU;
     report_row row = {.file = file,
                       .tool = "gcz",
-                      .codec = codec == CODEC_AUTO ? "auto" : codecs[codec].name,
+                      .codec = row_name(bench->chosen, codec),
                       .device = on_gpu ? "gpu" : "cpu",
                       .level = config.what.params.level};
     failure problem = (on_gpu ? measure_gpu : measure_cpu)(bench, &config, file, &row.measured);
@@ -100,9 +113,11 @@ static bool report_zlib(const benchmark *bench, const sample *file, int level) {
 }
 
 static bool is_wanted(const options *chosen, codec_id codec) {
+    if (is_foreign(chosen))
+        return codec == formats[chosen->pipeline.format].codec;
     if (chosen->codec_given)
         return codec == chosen->pipeline.what.params.codec;
-    return codec == CODEC_AUTO || !chosen->auto_given;
+    return codec == CODEC_AUTO || (codec < CODEC_AUTO && !chosen->auto_given);
 }
 
 static bool report_codecs(benchmark *bench, const sample *file) {
@@ -110,7 +125,7 @@ static bool report_codecs(benchmark *bench, const sample *file) {
     if (!chosen->json)
         report_heading(file);
     bool ok = true;
-    for (codec_id codec = CODEC_STORED + 1; codec <= CODEC_AUTO; codec++) {
+    for (codec_id codec = CODEC_STORED + 1; codec < CODEC_TABLE_SIZE; codec++) {
         if (!is_wanted(chosen, codec))
             continue;
         // The GPU goes first, since what it tiles is enough for the CPU too.

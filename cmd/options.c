@@ -146,7 +146,7 @@ static bool apply_option(parser *state, int option) {
         return set_mode(parsed, MODE_ANALYZE);
     case OPTION_COUNT_WORDS:
         parsed->keyword_list = optarg;
-        return set_mode(parsed, MODE_COUNT_WORDS);
+        return parsed->mode == MODE_BENCHMARK || set_mode(parsed, MODE_COUNT_WORDS);
     case OPTION_FOLD:
         return set_flag(&parsed->fold, true);
     case OPTION_LIST_DEVICES:
@@ -267,8 +267,9 @@ static bool check_range(const options *parsed) {
 }
 
 static bool check_fold(const options *parsed) {
-    return !parsed->fold || parsed->mode == MODE_COUNT_WORDS ||
-           message_error("--fold", "works only with --count-words");
+    bool counts = parsed->mode == MODE_COUNT_WORDS ||
+                  (parsed->mode == MODE_BENCHMARK && parsed->keyword_list);
+    return !parsed->fold || counts || message_error("--fold", "works only with --count-words");
 }
 
 static bool check_record_size(const options *parsed) {
@@ -281,11 +282,9 @@ static bool check_record_size(const options *parsed) {
 // The first option that only gcz's own format could follow, or NULL.
 static const char *beyond_format(const options *parsed, const file_format *format) {
     const encode_params *params = &parsed->pipeline.what.params;
-    if (parsed->mode == MODE_BENCHMARK)
-        return "-b";
     if (parsed->recover)
         return "--recover";
-    if (parsed->mode != MODE_COMPRESS)
+    if (parsed->mode != MODE_COMPRESS && parsed->mode != MODE_BENCHMARK)
         return NULL;
     if (parsed->codec_given && params->codec != format->users_codec)
         return "--codec";

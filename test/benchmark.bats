@@ -64,6 +64,54 @@ require_python() {
     reports_true_ratio gpu
 }
 
+@test "-b has a row for auto, with the real ratio and the share of choosing" {
+    run -0 "$GCZ" -b --json --device=cpu small
+    [ "$(field codec <<<"$output" | xargs)" = "snappy lzss fl pafl auto zlib zlib" ]
+    seq -f %012.0f 20000 >records
+    run -0 "$GCZ" -b --json --device=cpu --codec=auto records
+    [ "$(field codec <<<"$output" | xargs)" = "auto zlib zlib" ]
+    packed=$("$GCZ" -c records | wc -c)
+    holds "($(field ratio <<<"${lines[0]}") * $packed / $(wc -c <records) - 1) ^ 2 < 1e-8"
+    holds "$(field choosing_share <<<"${lines[0]}") > 0"
+}
+
+@test "-b measures each format on each device that there is, with the real ratio" {
+    cat small small small >large
+    for format in gzip sz snappy-raw snappy-hadoop snappy-java; do
+        "$GCZ" -b --json --format=$format large | grep '"gcz"' >rows
+        while read -r row; do
+            device=$(field device <<<"$row")
+            packed=$("$GCZ" -c --format=$format --device="$device" large | wc -c)
+            [ "$(field codec <<<"$row")" = $format ]
+            holds "($(field ratio <<<"$row") * $packed / $(wc -c <large) - 1) ^ 2 < 1e-8"
+            for measure in kernel host; do
+                holds "$(field ${measure}_encode_gb_per_s <<<"$row") > 0"
+                decode=$(field ${measure}_decode_gb_per_s <<<"$row")
+                case $device:$format in
+                gpu:gzip | gpu:snappy-raw) [ "$decode" = null ] ;;
+                *) holds "$decode > 0" ;;
+                esac
+            done
+        done <rows
+    done
+    run -1 "$GCZ" -b --format=gzip --codec=pafl small
+    [[ $output == "gcz: --codec: --format=gzip cannot honour it"* ]]
+}
+
+@test "-b measures counting on each device that there is" {
+    printf 'line\nsample\n' >list
+    run -0 "$GCZ" --count-words=list -b --json small
+    [ "$(field device <<<"${lines[-1]}")" = cpu ]
+    for row in "${lines[@]}"; do
+        [ "$(field keywords <<<"$row")" = 2 ]
+        holds "$(field count_gb_per_s <<<"$row") > 0"
+    done
+    run -0 "$GCZ" -b --count-words=list --fold --device=cpu small
+    [[ ${lines[2]} =~ ^\ +2\ +cpu\ +[0-9.]+$ ]]
+    run -1 "$GCZ" --count-words=missing -b --device=cpu small
+    [[ $output == "gcz: missing: "* ]]
+}
+
 @test "-b measures one byte, and bytes that do not shrink" {
     printf x >byte
     head -c 50000 /dev/urandom >noise

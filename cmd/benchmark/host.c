@@ -9,6 +9,7 @@
 typedef struct {
     pipeline *encoder, *decoder;
     const workspace *space;
+    format_id format;
 } trial;
 
 typedef struct {
@@ -25,8 +26,8 @@ static void ignore_end(job *finished) {
     (void)finished;
 }
 
-static failure run_leg(pipeline *line, source from, sink to, leg *done) {
-    job work = {.from = &from, .to = &to, .done = ignore_end};
+static failure run_leg(pipeline *line, format_id format, source from, sink to, leg *done) {
+    job work = {.from = &from, .to = &to, .hint = {format, HINT_OPTION}, .done = ignore_end};
     double start = clock_seconds();
     pipeline_submit(line, &work);
     pipeline_drain(line);
@@ -38,11 +39,12 @@ static failure round_trip(const trial *run, size_t size, trip *done) {
     const workspace *space = run->space;
     workspace_spoil_restored(space, size);
     failure problem =
-        run_leg(run->encoder, source_from_memory(space->plain.bytes, size),
+        run_leg(run->encoder, run->format, source_from_memory(space->plain.bytes, size),
                 sink_from_memory(space->packed.bytes, space->packed.capacity), &done->encode);
     if (problem.code)
         return problem;
-    problem = run_leg(run->decoder, source_from_memory(space->packed.bytes, done->encode.size),
+    problem = run_leg(run->decoder, run->format,
+                      source_from_memory(space->packed.bytes, done->encode.size),
                       sink_from_memory(space->restored.bytes, size), &done->decode);
     if (problem.code)
         return problem;
@@ -79,8 +81,15 @@ static failure measure(const trial *run, size_t file_size, size_t tiled_size, fi
     return problem.code ? problem : time_round_trips(run, tiled_size, &measured->host);
 }
 
+bool host_leaves_decoding_to_cpu(const pipeline_config *config) {
+    const file_format *format = &formats[config->format];
+    return config->device == DEVICE_GPU && (format->codec == CODEC_DEFLATE || format->size_limit);
+}
+
 static failure open_direction(pipeline **opened, pipeline_config config, bool decode) {
     config.what.decode = decode;
+    if (decode && host_leaves_decoding_to_cpu(&config))
+        config.device = DEVICE_CPU;
     pipeline *line = NULL;
     failure problem = pipeline_open(&line, &config);
     if (!problem.code)
@@ -91,12 +100,14 @@ static failure open_direction(pipeline **opened, pipeline_config config, bool de
 failure host_measure(const pipeline_config *config, pipeline **decoder, const workspace *space,
                      size_t file_size, size_t tiled_size, figures *measured) {
     failure problem = *decoder ? (failure){0} : open_direction(decoder, *config, true);
-    trial run = {.decoder = *decoder, .space = space};
+    trial run = {.decoder = *decoder, .space = space, .format = config->format};
     if (!problem.code)
         problem = open_direction(&run.encoder, *config, false);
     if (problem.code)
         return problem;
     problem = measure(&run, file_size, tiled_size, measured);
     pipeline_close(run.encoder);
+    if (host_leaves_decoding_to_cpu(config))
+        measured->host.decode = 0;
     return problem;
 }

@@ -4,6 +4,10 @@
 #include "cmd/benchmark/workspace.h"
 #include "cmd/stream/pipeline.h"
 
+// Whether the GPU is to encode a format that only the CPU decodes: DEFLATE, or one long stream.
+// The CPU then checks the round trip, and no speed of decoding is set.
+bool host_leaves_decoding_to_cpu(const pipeline_config *config);
+
 // Sets the ratio on the first `file_size` bytes of the filled workspace, and the host speeds on
 // the first `tiled_size`. `*decoder` is opened if it is NULL, and left open: one serves every file
 // and codec on its device.

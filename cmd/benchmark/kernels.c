@@ -4,8 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cmd/benchmark/host.h"
+
 enum {
-    PACKED_ALIGNMENT = 4096
+    PACKED_ALIGNMENT = 4096,
+    SCRATCH_ALIGNMENT = 64,
+    CPU_CHECKED_BATCHES = 32, // at most
 };
 
 typedef struct {
@@ -32,6 +36,7 @@ static void cut_batches(const trial *run) {
         size_t at = i * run->capacity;
         work->plain = run->space->plain.bytes + at;
         work->packed = run->space->packed.bytes + i * packed_stride(run);
+        work->unchecked = run->config->what.layout.unchecked;
         batch_cut(work, MIN(run->capacity, run->size - at), run->config->what.block_size);
     }
 }
@@ -65,8 +70,8 @@ static failure run_all_batches(const trial *run, sized_lane through, gpu_times *
     return problem;
 }
 
-static bool all_blocks_passed(const trial *run) {
-    for (const batch *work = run->batches; work < run->batches + run->batch_count; work++)
+static bool blocks_passed(const batch *batches, size_t count) {
+    for (const batch *work = batches; work < batches + count; work++)
         for (size_t i = 0; i < work->block_count; i++)
             if (work->blocks[i].result != STATUS_OK)
                 return false;
@@ -85,8 +90,31 @@ static failure decode_once(const trial *run, sized_lane through, gpu_times *time
     failure problem = run_all_batches(run, through, times);
     if (problem.code)
         return problem;
-    bool whole = all_blocks_passed(run) && workspace_is_restored(run->space, run->size);
+    bool whole = blocks_passed(run->batches, run->batch_count) &&
+                 workspace_is_restored(run->space, run->size);
     return whole ? problem : ROUND_TRIP_FAILED;
+}
+
+// One core would take seconds for them all, so it decodes evenly spread batches.
+static failure check_on_cpu(const trial *run) {
+    task decoding = {.decode = true};
+    void *scratch = aligned_alloc(SCRATCH_ALIGNMENT,
+                                  ROUND_UP(batch_scratch_size(&decoding), SCRATCH_ALIGNMENT));
+    if (!scratch)
+        return OUT_OF_MEMORY;
+    workspace_spoil_restored(run->space, run->size);
+    size_t spacing = DIVIDE_UP(run->batch_count, CPU_CHECKED_BATCHES);
+    bool whole = true;
+    for (size_t i = 0; i < run->batch_count && whole; i += spacing) {
+        batch *work = &run->batches[i];
+        const uint8_t *original = work->plain;
+        work->plain = run->space->restored.bytes + i * run->capacity;
+        batch_run(work, &decoding, scratch);
+        whole =
+            blocks_passed(work, 1) && memcmp(work->plain, original, batch_plain_size(work)) == 0;
+    }
+    free(scratch);
+    return whole ? (failure){0} : ROUND_TRIP_FAILED;
 }
 
 static failure time_direction(const trial *run, bool decode, figures *measured) {
@@ -143,7 +171,8 @@ failure kernels_measure(const pipeline_config *config, workspace *space, size_t 
     if (!problem.code)
         problem = time_direction(&run, false, measured);
     if (!problem.code)
-        problem = time_direction(&run, true, measured);
+        problem = host_leaves_decoding_to_cpu(config) ? check_on_cpu(&run)
+                                                      : time_direction(&run, true, measured);
     close_trial(&run);
     return problem;
 }

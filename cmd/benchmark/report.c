@@ -15,8 +15,8 @@ static void print_title(const sample *file) {
 
 void report_heading(const sample *file) {
     print_title(file);
-    printf("%-32s%20s%20s\n", "", "kernel GB/s", "host to host GB/s");
-    printf("  %-9s%5s  %-6s%8s%10s%10s%10s%10s\n", "codec", "level", "device", "ratio", "encode",
+    printf("%-36s%20s%20s\n", "", "kernel GB/s", "host to host GB/s");
+    printf("  %-13s%5s  %-6s%8s%10s%10s%10s%10s\n", "codec", "level", "device", "ratio", "encode",
            "decode", "encode", "decode");
 }
 
@@ -32,7 +32,7 @@ static void print_table_row(const report_row *row) {
     const figures *measured = &row->measured;
     char ratio[32];
     snprintf(ratio, sizeof ratio, "%s%.3f", measured->ratio_sampled ? "~" : "", measured->ratio);
-    printf("  %-9s%5d  %-6s%8s", row->codec, row->level, row->device, ratio);
+    printf("  %-13s%5d  %-6s%8s", row->codec, row->level, row->device, ratio);
     print_speed(measured->kernel.encode);
     print_speed(measured->kernel.decode);
     print_speed(measured->host.encode);
@@ -66,11 +66,12 @@ static void print_json_row(const report_row *row) {
     json_speed(&object, "kernel_decode_gb_per_s", measured->kernel.decode);
     json_speed(&object, "host_encode_gb_per_s", measured->host.encode);
     json_speed(&object, "host_decode_gb_per_s", measured->host.decode);
-    if (measured->decode_launch_size) {
+    if (measured->unchecked.encode > 0) {
         json_speed(&object, "unchecked_encode_gb_per_s", measured->unchecked.encode);
         json_speed(&object, "unchecked_decode_gb_per_s", measured->unchecked.decode);
-        json_integer(&object, "decode_launch_bytes", measured->decode_launch_size);
     }
+    if (measured->decode_launch_size)
+        json_integer(&object, "decode_launch_bytes", measured->decode_launch_size);
     if (measured->choosing_share > 0)
         json_number(&object, "choosing_share", measured->choosing_share);
     json_end(&object);
