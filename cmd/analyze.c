@@ -26,7 +26,7 @@ static bool analyze_file(pipeline *line, const char *path, const options *given,
         return message_errno(found.name);
     message_status(""); // the meter may share the terminal
     (given->json ? analysis_print_json : analysis_print_text)(&found);
-    return fflush(stdout) == 0 || message_errno(STDOUT_NAME);
+    return true;
 }
 
 bool analyze_files(const options *given) {
