@@ -10,6 +10,7 @@
 #include "cmd/utf8.h"
 #include "util/portable.h"
 #include "util/size.h"
+#include "util/usable.h"
 
 // The least verbosity at which each kind of line shows.
 enum {
@@ -156,8 +157,15 @@ static const char *write_remedy(int error_number) {
 }
 
 // Rounded up, so that a cap copied from the message is enough.
-static uint64_t needed_mib(failure what) {
-    return DIVIDE_UP(what.needed, MIB(1));
+static wording needs(uint64_t bytes, const char *remedy) {
+    return with_remedy(remedy, "needs at least %" PRIu64 " MiB of memory",
+                       DIVIDE_UP(bytes, MIB(1)));
+}
+
+static wording too_little_memory(uint64_t buffers) {
+    if (buffers + USABLE_OVERHEAD > usable_memory())
+        return needs(buffers + USABLE_OVERHEAD, "raise ulimit -v, ulimit -d or the cgroup's limit");
+    return needs(buffers, "raise --memory");
 }
 
 static wording word(failure what) {
@@ -219,8 +227,7 @@ static wording word(failure what) {
     case STATUS_NO_RESOURCES:
         return with_remedy("lower -T or --memory", "out of memory or threads");
     case STATUS_MEMORY_LIMIT:
-        return with_remedy("raise --memory", "needs at least %" PRIu64 " MiB of memory",
-                           needed_mib(what));
+        return too_little_memory(what.needed);
     case STATUS_GPU_NOT_BUILT:
         return with_remedy("rebuild with the CUDA Toolkit, or use --device=cpu",
                            "this gcz was built without CUDA");

@@ -10,6 +10,8 @@ typedef struct {
     const char *root;        // a folder like /sys/fs/cgroup
 } cgroup_files;
 
+#define CGROUP_OWN_FILES ((cgroup_files){"/proc/self/cgroup", "/sys/fs/cgroup"})
+
 // The quota of CPU time, rounded up to whole cores.
 uint64_t cgroup_cores(cgroup_files files);
 

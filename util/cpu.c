@@ -1,16 +1,15 @@
 // Asks the processor for its features, and the kernel for this process's share of the cores.
 #include "util/cpu.h"
 
-#include <limits.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "util/cgroup.h"
 #include "util/portable.h"
 
 #if defined(__x86_64__)
@@ -93,85 +92,8 @@ static unsigned affinity_cores(void) {
     return online > 0 ? (unsigned)online : 1;
 }
 
-// Reads up to two numbers from a group's file, and leaves alone those that it does not find.
-static void read_numbers(const char *mount, const char *group, const char *name, long long *first,
-                         long long *second) {
-    char path[PATH_MAX];
-    if (snprintf(path, sizeof path, "%s%s/%s", mount, group, name) >= (int)sizeof path)
-        return;
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return;
-    long long numbers[2];
-    int count = fscanf(file, "%lld %lld", &numbers[0], &numbers[1]);
-    fclose(file);
-    if (count >= 1)
-        *first = numbers[0];
-    if (count >= 2 && second)
-        *second = numbers[1];
-}
-
-static unsigned group_quota(const char *mount, const char *group, bool unified) {
-    long long quota = 0, period = 0; // no limit reads as "max" or -1
-    if (unified) {
-        read_numbers(mount, group, "cpu.max", &quota, &period);
-    } else {
-        read_numbers(mount, group, "cpu.cfs_quota_us", &quota, NULL);
-        read_numbers(mount, group, "cpu.cfs_period_us", &period, NULL);
-    }
-    if (quota <= 0 || period <= 0)
-        return UINT_MAX;
-    return (unsigned)MIN((quota - 1) / period + 1, UINT_MAX);
-}
-
-// A group is held to the quota of each ancestor. Going up also finds a container's own group,
-// which is mounted as the root while its path may still be the host's.
-static unsigned lowest_quota(const char *root, char *group, bool unified) {
-    char mount[PATH_MAX];
-    snprintf(mount, sizeof mount, "%s%s", root, unified ? "" : "/cpu");
-    unsigned lowest = UINT_MAX;
-    for (;;) {
-        unsigned quota = group_quota(mount, group, unified);
-        lowest = MIN(lowest, quota);
-        char *last_slash = strrchr(group, '/');
-        if (!last_slash || !group[1])
-            return lowest;
-        *last_slash = '\0';
-    }
-}
-
-static bool lists_cpu(char *controllers) {
-    while (controllers)
-        if (strcmp(strsep(&controllers, ","), "cpu") == 0)
-            return true;
-    return false;
-}
-
-unsigned cpu_quota_cores(const char *memberships, const char *cgroup_root) {
-    unsigned lowest = UINT_MAX;
-    FILE *file = fopen(memberships, "re");
-    if (!file)
-        return lowest;
-    char line[PATH_MAX]; // "number:controllers:group", with no controllers in version 2
-    while (fgets(line, sizeof line, file)) {
-        char *rest = line;
-        strsep(&rest, ":");
-        char *controllers = strsep(&rest, ":");
-        char *group = strsep(&rest, "\n");
-        if (!group)
-            continue;
-        bool unified = !*controllers;
-        if (unified || lists_cpu(controllers)) {
-            unsigned quota = lowest_quota(cgroup_root, group, unified);
-            lowest = MIN(lowest, quota);
-        }
-    }
-    fclose(file);
-    return lowest;
-}
-
 unsigned cpu_usable_cores(void) {
     unsigned allowed = affinity_cores();
-    unsigned quota = cpu_quota_cores("/proc/self/cgroup", "/sys/fs/cgroup");
-    return MIN(allowed, quota);
+    uint64_t quota = cgroup_cores(CGROUP_OWN_FILES);
+    return (unsigned)MIN(allowed, quota);
 }

@@ -21,7 +21,3 @@ void cpu_limit_tier(cpu_tier highest);
 
 // The cores that affinity and the cgroup's quota allow; at least 1.
 unsigned cpu_usable_cores(void);
-
-// The cgroup's quota alone, rounded up to whole cores, or UINT_MAX. `memberships` is a file like
-// /proc/self/cgroup, and `cgroup_root` a folder like /sys/fs/cgroup.
-unsigned cpu_quota_cores(const char *memberships, const char *cgroup_root);

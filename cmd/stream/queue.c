@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "util/pages.h"
+#include "util/usable.h"
 
 #define MEMORY_BASE GIB(1)
 #define MEMORY_PER_THREAD MIB(64)
@@ -73,8 +74,20 @@ void queue_wait_until_empty(pipeline *line) {
     pthread_mutex_unlock(&line->lock);
 }
 
-static size_t budget_of(const pipeline_config *config) {
-    return config->memory ? config->memory : MEMORY_BASE + MEMORY_PER_THREAD * config->threads;
+// By default half of a tight limit is left to stacks, CUDA and the other end of a pipe, unless the
+// job cannot do with less than `needed`. What is mapped already is not subtracted: CUDA reserves
+// far more addresses than it uses.
+static size_t budget_of(const pipeline_config *config, size_t needed) {
+    static _Atomic size_t usable; // finding it opens several files
+    if (!usable) {
+        usable = usable_memory();
+        usable_shrink_threads();
+    }
+    if (config->memory)
+        return config->memory;
+    size_t room = usable - MIN(usable, USABLE_OVERHEAD);
+    size_t share = MAX(room / 2, MIN(needed, room));
+    return MIN(share, MEMORY_BASE + MEMORY_PER_THREAD * config->threads);
 }
 
 // Each coding thread needs a slot and scratch; what is left over buys slots to wait in the queue.
@@ -82,9 +95,9 @@ failure queue_fit(pipeline *line, size_t capacity) {
     if (capacity <= line->capacity)
         return (failure){0};
     const pipeline_config *config = &line->config;
-    size_t budget = budget_of(config);
     size_t scratch = line->workers.scratch_size;
     size_t each = slot_memory(capacity);
+    size_t budget = budget_of(config, each + scratch);
     if (budget < each + scratch)
         return (failure){.code = STATUS_MEMORY_LIMIT, .needed = each + scratch};
     size_t coders = MIN(config->threads, budget / (each + scratch));
@@ -109,7 +122,7 @@ static size_t slots_left(const pipeline *line) {
 
 failure queue_set_aside(pipeline *line, size_t size) {
     size_t each = slot_memory(line->capacity), needed = size + each + line->workers.scratch_size;
-    if (needed > budget_of(&line->config))
+    if (needed > budget_of(&line->config, needed))
         return (failure){.code = STATUS_MEMORY_LIMIT, .needed = needed};
     pthread_mutex_lock(&line->lock);
     line->slots_ceded = MIN(DIVIDE_UP(size, each), line->slots_allowed - 1);

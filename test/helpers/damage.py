@@ -4,8 +4,9 @@ import sys
 from pathlib import Path
 
 HEADER_SIZE, RECORD_SIZE = 24, 28
-VERSION_AT = 4
-CODEC_AT, PACKED_SIZE_AT, CRC_AT = 3, 16, 20
+VERSION_AT, BLOCK_SIZE_AT = 4, 8
+KIND_AT, CODEC_AT, OFFSET_AT, PLAIN_SIZE_AT, PACKED_SIZE_AT, CRC_AT = 2, 3, 4, 12, 16, 20
+SKIPPABLE = 3
 
 
 def crc32c(data: bytearray) -> int:
@@ -31,6 +32,12 @@ def split(archive: bytes) -> list[bytearray]:
         parts.append(bytearray(archive[at:end]))
         at = end
     return parts
+
+
+def inflate(part: bytearray, size: int, at: int, width: int = 4) -> None:
+    """Gives a field its largest value, under a header CRC that holds."""
+    part[at : at + width] = b"\xff" * width
+    reseal(part, size)
 
 
 def damage(how: str, parts: list[bytearray], number: int) -> None:
@@ -61,6 +68,22 @@ def damage(how: str, parts: list[bytearray], number: int) -> None:
     elif how == "future-version":
         parts[0][VERSION_AT] += 1
         reseal(parts[0], HEADER_SIZE)
+    elif how == "huge-block-size":
+        inflate(parts[0], HEADER_SIZE, BLOCK_SIZE_AT)
+    elif how == "huge-offset":
+        inflate(block, RECORD_SIZE, OFFSET_AT, 8)
+    elif how == "huge-plain-size":
+        inflate(block, RECORD_SIZE, PLAIN_SIZE_AT)
+    elif how == "huge-packed-size":
+        inflate(block, RECORD_SIZE, PACKED_SIZE_AT)
+    elif how == "huge-length":
+        inflate(parts[-1], RECORD_SIZE, OFFSET_AT, 8)
+    elif how == "huge-skippable":
+        block[KIND_AT] = SKIPPABLE
+        block[PLAIN_SIZE_AT:PACKED_SIZE_AT] = bytes(4)
+        inflate(block, RECORD_SIZE, PACKED_SIZE_AT)
+    elif how == "huge-counts":
+        block[RECORD_SIZE : RECORD_SIZE + 8] = b"\xff" * 8
     else:
         sys.exit(f"damage.py: unknown damage {how}")
 

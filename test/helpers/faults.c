@@ -1,10 +1,13 @@
 // Preloaded, gives the file system the faults that $FAULTS names.
 // The sector at the offset $BAD_SECTOR cannot be read, the command $AT_SYNC runs at each fsync()
 // of a folder, and the calls that tests ask about are noted in the file $CALL_LOG.
+// The folder $MOCK_CGROUP stands in for the process's cgroup.
 #undef _FILE_OFFSET_BITS // it would rename open() and pwrite()
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -54,6 +57,16 @@ int open64(const char *path, int flags, ...) {
     if (unnamed && has_fault("no-tmpfile"))
         return fail(EOPNOTSUPP);
     return openat(AT_FDCWD, path, flags, mode);
+}
+
+FILE *fopen64(const char *path, const char *mode) {
+    const char *folder = getenv("MOCK_CGROUP");
+    char mock[PATH_MAX];
+    if (folder && strstr(path, "/cgroup")) {
+        snprintf(mock, sizeof mock, "%s/%s", folder, basename(path));
+        path = mock;
+    }
+    return ((__typeof__(&fopen64))dlsym(RTLD_NEXT, "fopen64"))(path, mode);
 }
 
 int renameat2(int from_folder, const char *from, int to_folder, const char *to, unsigned flags) {

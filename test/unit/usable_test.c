@@ -5,16 +5,17 @@
 #include <sys/resource.h>
 
 #include "test/unit/harness.h"
+#include "util/cpu.h"
 
 TEST(usable_cores_follow_affinity) {
     cpu_set_t all, one;
     if (sched_getaffinity(0, sizeof all, &all) != 0)
         SKIP("the affinity mask cannot be read");
-    CHECK(usable_cores() >= 1 && usable_cores() <= (unsigned)CPU_COUNT(&all));
+    CHECK(cpu_usable_cores() >= 1 && cpu_usable_cores() <= (unsigned)CPU_COUNT(&all));
     CPU_ZERO(&one);
     CPU_SET((size_t)sched_getcpu(), &one);
     CHECK(sched_setaffinity(0, sizeof one, &one) == 0);
-    unsigned cores = usable_cores();
+    unsigned cores = cpu_usable_cores();
     CHECK(sched_setaffinity(0, sizeof all, &all) == 0);
     CHECK_EQUAL(cores, 1);
 }
@@ -22,7 +23,7 @@ TEST(usable_cores_follow_affinity) {
 TEST(usable_memory_follows_the_limits_on_address_space_and_data) {
     size_t unlimited = usable_memory();
     CHECK(unlimited >= MIB(1));
-    const int resources[] = {RLIMIT_AS, RLIMIT_DATA};
+    const unsigned resources[] = {RLIMIT_AS, RLIMIT_DATA};
     for (size_t i = 0; i < COUNT_OF(resources); i++) {
         struct rlimit before, now;
         CHECK(getrlimit(resources[i], &before) == 0);
