@@ -46,7 +46,11 @@ define HELP
 make                 build $(BUILD)/gcz
 make demo            compress and restore sample data, and compare with zlib
 make test            run the unit tests and the bats tests
-make test-sanitized  run the unit tests under ASan and UBSan
+make test-programs   build what the tests run
+make test-sanitized  run the tests under ASan and UBSan, built by clang
+make test-threads    run the tests of the pipeline under TSan, built by clang
+make test-clang      run the tests on an optimized build by clang
+make test-aarch64    run the unit tests and decode the fixtures on aarch64, under qemu
 make fuzz            run each fuzz target for FUZZ_SECONDS, by default 600
 make lint            check formatting, and run the linters and the compilers' warnings
 make bench           measure gcz beside other compressors
@@ -56,13 +60,15 @@ make dist            pack the last commit as $(BUILD)/gcz-VERSION.tar.gz
 make deb             make a Debian package in $(BUILD)
 make clean           remove $(BUILD)
 
-demo, test, test-sanitized, fuzz, lint and deb install the Debian packages that they lack.
+demo, fuzz, lint, deb and the goals that run tests install the Debian packages that they lack.
 
 BUILD=DIR            where to build
 PREFIX=DIR           where to install; the default is /usr/local
 DESTDIR=DIR          a staging folder to put before PREFIX
 CUDA=1, CUDA=0       insist on GPU support, or leave it out; by default it follows nvcc
 CUDA_ARCHS="80 90"   the compute capabilities to build for
+TEST_JOBS=N          how many test suites run at once; the default is 1
+SUITES="FILE..."     the suites to run, in place of all
 PACKAGES=            install nothing, and use what is there
 CC, CFLAGS, CPPFLAGS, LDFLAGS, LDLIBS, NVCC and NVCCFLAGS have their usual meanings.
 endef
@@ -70,6 +76,6 @@ endef
 help:
 	@:$(info $(HELP))
 
-include mk/packages.mk mk/test.mk mk/fuzz.mk mk/demo.mk mk/lint.mk mk/install.mk
+include mk/packages.mk mk/test.mk mk/variants.mk mk/fuzz.mk mk/demo.mk mk/lint.mk mk/install.mk
 -include test/bench/bench.mk
 -include $(call sources_in,$(BUILD) $(BUILD)/*,d)

@@ -3,10 +3,15 @@
 COMPILER_PACKAGES := gcc libc6-dev zlib1g-dev $(if $(filter 1,$(CUDA)),g++)
 
 packages_for_demo := $(COMPILER_PACKAGES)
-packages_for_test-sanitized := $(COMPILER_PACKAGES) libsnappy-dev
 # The bats tests make files of other formats, and check that gcz names their tools.
 packages_for_test := $(COMPILER_PACKAGES) libsnappy-dev bats python3 bzip2 lz4 xz-utils zstd
 packages_for_test += bash-completion dpkg-dev fish git zsh
+packages_for_test += parallel pigz python3-snappy tabix time
+packages_for_test-clang := $(packages_for_test) clang
+packages_for_test-sanitized := $(packages_for_test-clang) libclang-rt-dev llvm
+packages_for_test-threads := $(packages_for_test-sanitized)
+packages_for_test-aarch64 := bats python3 gcc-aarch64-linux-gnu libc6-dev-arm64-cross \
+    libstdc++6-arm64-cross qemu-user
 packages_for_fuzz := $(COMPILER_PACKAGES) libsnappy-dev clang libclang-rt-dev python3
 packages_for_deb := $(COMPILER_PACKAGES) dpkg-dev
 packages_for_lint := $(COMPILER_PACKAGES) libsnappy-dev libzstd-dev \

@@ -5,6 +5,11 @@ REFERENCE_MAIN := $(wildcard test/reference/main.c)
 REFERENCE_OBJECTS := $(call objects_of,$(filter-out $(REFERENCE_MAIN),$(call sources_in,test/reference,c)))
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 
+# This one takes all of the card's memory, so nothing runs beside it.
+LONE_SUITES := test/gpu_faults.bats
+BATS_SUITES := $(filter-out $(LONE_SUITES),$(sort $(wildcard test/*.bats)))
+SUITES ?= $(BUILD)/unit-tests $(BATS_SUITES) -- $(LONE_SUITES)
+
 $(BUILD)/unit-tests: $(UNIT_OBJECTS) $(REFERENCE_OBJECTS) $(LIBRARY_OBJECTS) $(BUILD)/link.settings
 	$(LINK) -o $@ $(filter %.o,$^) -lsnappy $(LIBS)
 
@@ -20,14 +25,9 @@ $(BUILD)/gcz-failing-cuda: $(call objects_of,test/helpers/failing_cuda.cu) $(OBJ
 $(BUILD)/crowd-gpu: $(call objects_of,test/helpers/crowd_gpu.cu) $(BUILD)/link.settings
 	$(LINK) -o $@ $(filter %.o,$^) $(LIBS)
 
-.PHONY: test test-programs test-sanitized
+.PHONY: test test-programs
 test-programs: $(addprefix $(BUILD)/,gcz unit-tests gcz-reference \
     $(if $(filter 1,$(CUDA)),gcz-failing-cuda crowd-gpu))
 
 test: all test-programs
-	@GCZ=$(abspath $(BUILD)/gcz) test/run $(BUILD)/unit-tests $(sort $(wildcard test/*.bats))
-
-# The sanitizers see only host code, and the CUDA driver clashes with ASan's address space.
-test-sanitized: packages
-	$(MAKE) BUILD=$(BUILD)/sanitized CUDA=0 CFLAGS='-O1 -g $(SANITIZERS)' $(BUILD)/sanitized/unit-tests
-	@test/run $(BUILD)/sanitized/unit-tests
+	@GCZ=$(abspath $(BUILD)/gcz) test/run $(SUITES)

@@ -6,6 +6,7 @@ bats_require_minimum_version 1.5.0
 # Each test gets the real build files around a few empty sources.
 setup() {
     cd "$BATS_TEST_TMPDIR" || return
+    unset SANITIZER_REPORTS TEST_JOBS
     mocks=$PWD/mocks
     calls=$PWD/calls
     mkdir "$mocks" cmd cuda
@@ -143,4 +144,20 @@ pretend_to_build() {
     mock ends-early 'printf "1..2\nok 1 c\n"'
     run -1 "$BATS_TEST_DIRNAME/run" "$mocks/fails" "$mocks/crashes" "$mocks/ends-early"
     [[ ${lines[-1]} == "2 passed, 3 failed" ]]
+}
+
+@test "test/run runs suites side by side, and those after -- alone" {
+    mkfifo meeting
+    mock first 'timeout 60 sh -c "echo >meeting" && sleep 0.2 && touch ended && printf "1..1\nok 1\n"'
+    mock second 'timeout 60 cat meeting && printf "1..1\nnot ok 1 b\n"'
+    mock last 'test -e ended && printf "1..1\nok 1 c\n"'
+    TEST_JOBS=2 run -1 "$BATS_TEST_DIRNAME/run" "$mocks"/{first,second} -- "$mocks/last"
+    [[ ${lines[-2]} == "FAILED: second: b" && ${lines[-1]} == "2 passed, 1 failed" ]]
+}
+
+@test "test/run counts a sanitizer's report as a failure, though every test passed" {
+    mkdir reports
+    mock suite 'echo overflow >reports/found.1; printf "1..1\nok 1 a\n"'
+    SANITIZER_REPORTS=reports run -1 "$BATS_TEST_DIRNAME/run" "$mocks/suite"
+    [[ $output == *overflow* && ${lines[-1]} == "1 passed, 1 failed" ]]
 }

@@ -1,0 +1,55 @@
+# Tests other builds, each in a folder of its own: sanitized, by clang, and for aarch64.
+# They leave out CUDA: sanitizers see only host code, and the driver clashes with their memory.
+
+.PHONY: test-sanitized test-threads test-clang test-aarch64
+test-sanitized test-threads test-clang test-aarch64: packages
+
+VARIANT = BUILD=$(BUILD)/$(@:test-%=%) CUDA=0 PACKAGES= --no-print-directory
+REPORTS = $(abspath $(BUILD))/$(@:test-%=%)/reports
+
+# These test the build files and the shells' completions.
+SUITES_WITHOUT_GCZ := test/completions.bats test/install.bats test/make.bats
+PIPELINE_SUITES := $(addprefix test/,$(addsuffix .bats, \
+    devices damage files gzip midway progress range recover removal snappy_files streams words))
+
+# The sanitizer is part of CC, so that it also reaches the mock GPU's build in test/devices.bats.
+# $(call run_sanitized,FLAGS,PROGRAMS,SUITES)
+define run_sanitized
++$(MAKE) $(VARIANT) CC='clang $1' CFLAGS='-O1 -g' $(addprefix $(BUILD)/$(@:test-%=%)/,$2)
+@rm -rf $(REPORTS) && mkdir $(REPORTS)
+@CC='clang $1' GCZ=$(dir $(REPORTS))gcz GCZ_SANITIZER=1 SANITIZER_REPORTS=$(REPORTS) \
+    $(foreach tool,ASAN UBSAN TSAN,$(tool)_OPTIONS=log_path=$(REPORTS)/report) \
+    test/run $(if $(filter file,$(origin SUITES)),$3,$(SUITES))
+endef
+
+test-sanitized:
+	$(call run_sanitized,$(SANITIZERS),gcz gcz-reference unit-tests, \
+	    $(BUILD)/sanitized/unit-tests $(filter-out $(SUITES_WITHOUT_GCZ),$(BATS_SUITES)))
+
+test-threads:
+	$(call run_sanitized,-fsanitize=thread,gcz,$(PIPELINE_SUITES))
+
+test-clang:
+	$(MAKE) $(VARIANT) CC=clang WERROR=-Werror test
+
+AARCH64 := $(BUILD)/aarch64
+AARCH64_ROOT := $(abspath $(AARCH64))/root
+AARCH64_LIBRARIES := $(AARCH64_ROOT)/usr/lib/aarch64-linux-gnu
+AARCH64_PROGRAMS := gcz gcz-reference unit-tests
+
+$(AARCH64_ROOT)/unpacked: | packages
+	scripts/unpack-packages arm64 $(@D) zlib1g-dev libsnappy-dev
+	@touch $@
+
+# The tests start these as they would the programs themselves.
+$(AARCH64)/qemu/%: mk/variants.mk
+	@mkdir -p $(@D)
+	printf '#!/bin/sh\nexec qemu-aarch64 -L /usr/aarch64-linux-gnu %s "$$@"\n' \
+	    $(abspath $(AARCH64))/$* >$@
+	@chmod +x $@
+
+test-aarch64: $(AARCH64_ROOT)/unpacked $(AARCH64_PROGRAMS:%=$(AARCH64)/qemu/%)
+	$(MAKE) $(VARIANT) CC=aarch64-linux-gnu-gcc WERROR=-Werror \
+	    CPPFLAGS='-isystem $(AARCH64_ROOT)/usr/include' LDFLAGS=-L$(AARCH64_LIBRARIES) \
+	    LDLIBS=-l:libstdc++.so.6 $(AARCH64_PROGRAMS:%=$(AARCH64)/%)
+	@GCZ=$(abspath $(AARCH64))/qemu/gcz test/run $(AARCH64)/qemu/unit-tests test/fixtures.bats
