@@ -44,13 +44,17 @@ survey_shapes choose_shapes(const uint8_t *plain, uint32_t plain_size,
     uint32_t stride = find_stride_at_best_tier(plain, plain_size);
     if (stride == 0 && choice_needs_stride(params))
         return (survey_shapes){0};
-    uint32_t costs[SURVEY_SHAPES] = {0};
+    survey_votes votes[SURVEY_SHAPES] = {0};
     for (uint32_t index = 0; index < SURVEY_SHAPES; index++) {
         filter shape = survey_shape(index, stride, params);
-        for (uint32_t span = 0; span < SURVEY_SPANS && shape.columns > 0; span++)
-            costs[index] += survey_shape_cost(plain, plain_size, &shape, span);
+        for (uint32_t span = 0; span < SURVEY_SPANS && shape.columns > 0; span++) {
+            survey_votes next = survey_vote(plain, plain_size, shape, span);
+            votes[index].cost += next.cost;
+            votes[index].for_columns += next.for_columns;
+            votes[index].against_columns += next.against_columns;
+        }
     }
-    return survey_best_shapes(costs, stride, params);
+    return survey_best_shapes(votes, stride, params);
 }
 
 static choice_price price_packed(const filter_sample *sample, delta_choice delta) {

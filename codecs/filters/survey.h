@@ -116,15 +116,45 @@ SHARED_INLINE uint32_t survey_shape_cost(const uint8_t *plain, uint32_t plain_si
     return cost;
 }
 
+// What spans say of a shape. It is summed over them.
+typedef struct {
+    uint32_t cost;
+    uint32_t for_columns, against_columns; // spans where they halve the cost, or save nothing
+} survey_votes;
+
+// A span of one value has no say.
+SHARED_INLINE survey_votes survey_vote(const uint8_t *plain, uint32_t plain_size, filter shape,
+                                       uint32_t span) {
+    survey_votes votes = {survey_shape_cost(plain, plain_size, &shape, span), 0, 0};
+    if (shape.columns == 1)
+        return votes;
+    shape.columns = 1;
+    uint32_t as_one = survey_shape_cost(plain, plain_size, &shape, span);
+    votes.for_columns = 2 * votes.cost <= as_one;
+    votes.against_columns =
+        10 * votes.cost >= 9 * as_one && as_one > SURVEY_SPAN / shape.value_size;
+    return votes;
+}
+
+// Whether the records are only part of the block, as a table is in a program. Their sample is too
+// small to show that, and columns can make the rest five times larger.
+SHARED_INLINE bool survey_is_mixed(const survey_votes *votes) {
+    bool is_mixed = false;
+    for (uint32_t index = SURVEY_ALIGNMENTS; index < SURVEY_SHAPES; index++)
+        is_mixed |=
+            votes[index].for_columns > 0 && votes[index].against_columns >= SURVEY_SPANS / 4;
+    return is_mixed;
+}
+
 // For each size of value, its likeliest shape. It has no columns if that size is out of the
 // question.
 typedef struct {
     filter of_size[SURVEY_SIZES];
 } survey_shapes;
 
-// `costs` are summed over the spans, for the shapes that have columns. They compare shapes of one
-// size well, but favour small sizes, so every size that fits the stride stays in the running.
-SHARED_INLINE survey_shapes survey_best_shapes(const uint32_t *costs, uint32_t stride,
+// `votes` are zeros for shapes without columns. Costs compare shapes of one size well, but favour
+// small sizes, so every size that fits the stride stays in the running.
+SHARED_INLINE survey_shapes survey_best_shapes(const survey_votes *votes, uint32_t stride,
                                                const encode_params *params) {
     survey_shapes best;
     uint32_t lowest[SURVEY_SIZES], lowest_of_all = UINT32_MAX;
@@ -133,10 +163,12 @@ SHARED_INLINE survey_shapes survey_best_shapes(const uint32_t *costs, uint32_t s
         best.of_size[rank] = none;
         lowest[rank] = UINT32_MAX;
     }
-    for (uint32_t index = 0; index < SURVEY_SHAPES; index++) {
+    bool is_mixed = survey_is_mixed(votes);
+    for (uint32_t index = 0; index < (is_mixed ? SURVEY_ALIGNMENTS : SURVEY_SHAPES); index++) {
         filter shape = survey_shape(index, stride, params);
         uint32_t rank = floor_log2(shape.value_size);
-        uint32_t cost = costs[index] + (index < SURVEY_ALIGNMENTS ? 0 : costs[index] / 64);
+        uint32_t cost =
+            votes[index].cost + (index < SURVEY_ALIGNMENTS ? 0 : votes[index].cost / 64);
         if (shape.columns > 0 && cost < lowest[rank]) {
             lowest[rank] = cost;
             lowest_of_all = MIN(lowest_of_all, cost);
@@ -146,5 +178,7 @@ SHARED_INLINE survey_shapes survey_best_shapes(const uint32_t *costs, uint32_t s
     for (uint32_t rank = 0; rank < SURVEY_SIZES; rank++)
         if (params->columns == 0 && stride % (1U << rank) != 0 && lowest[rank] > lowest_of_all)
             best.of_size[rank].columns = 0;
+    if (is_mixed && params->value_size == 0) // its stride is no sign of numbers a byte long
+        best.of_size[0].columns = 0;
     return best;
 }

@@ -44,7 +44,8 @@ Choosing lay_out(Arena &arena, size_t block_count, size_t block_size) {
 
 // A thread block for each block: a thread for each lag, and then for each span of each shape.
 __global__ void __launch_bounds__(SURVEY_THREADS) survey(const __grid_constant__ Choosing job) {
-    __shared__ uint32_t distances[SURVEY_MAX_LAG], costs[SURVEY_SHAPES], stride;
+    __shared__ uint32_t distances[SURVEY_MAX_LAG], stride;
+    __shared__ survey_votes votes[SURVEY_SHAPES];
     const uint8_t *plain = in_global(job.blocks.items[blockIdx.x].plain);
     uint32_t size = job.blocks.items[blockIdx.x].plain_size;
     if (threadIdx.x == 0)
@@ -55,7 +56,7 @@ __global__ void __launch_bounds__(SURVEY_THREADS) survey(const __grid_constant__
     if (threadIdx.x < lags)
         distances[threadIdx.x] = survey_lag_distance(plain, size, threadIdx.x + 1);
     if (threadIdx.x < SURVEY_SHAPES)
-        costs[threadIdx.x] = 0;
+        votes[threadIdx.x] = {};
     __syncthreads();
     if (threadIdx.x == 0)
         stride = survey_stride(distances, lags);
@@ -64,12 +65,15 @@ __global__ void __launch_bounds__(SURVEY_THREADS) survey(const __grid_constant__
         return;
     uint32_t index = threadIdx.x / SURVEY_SPANS;
     filter shape = survey_shape(index, stride, &job.params);
-    if (index < SURVEY_SHAPES && shape.columns > 0)
-        atomicAdd(&costs[index],
-                  survey_shape_cost(plain, size, &shape, threadIdx.x % SURVEY_SPANS));
+    if (index < SURVEY_SHAPES && shape.columns > 0) {
+        survey_votes own = survey_vote(plain, size, shape, threadIdx.x % SURVEY_SPANS);
+        atomicAdd(&votes[index].cost, own.cost);
+        atomicAdd(&votes[index].for_columns, own.for_columns);
+        atomicAdd(&votes[index].against_columns, own.against_columns);
+    }
     __syncthreads();
     if (threadIdx.x == 0)
-        job.shapes[blockIdx.x] = survey_best_shapes(costs, stride, &job.params);
+        job.shapes[blockIdx.x] = survey_best_shapes(votes, stride, &job.params);
 }
 
 // A thread block for each share of a block's places. Looking first spares the atomics a queue at

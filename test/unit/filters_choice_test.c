@@ -96,6 +96,20 @@ TEST_CHOICE(filters_choose_alike_for_the_smallest_and_for_large_blocks) {
     encode_checked(on, automatic, blocks, 2);
 }
 
+// Wherever the table lies, and so whether or not the sample of its records falls on it.
+TEST_CHOICE(filters_spare_a_block_that_is_only_partly_records) {
+    const size_t size = KIB(512), parts = 4;
+    for (size_t i = 0; i < parts; i++) {
+        test_block table = make_records(random, (records){RECORDS_SMOOTH, 8, 50, 0, size / parts});
+        uint8_t *plain = sample_make(SAMPLE_TEXT, random, size);
+        memcpy(plain + i * table.plain_size, table.plain, table.plain_size);
+        blocks[i] = (test_block){.label = "text and a table", .plain = plain, .plain_size = size};
+    }
+    const test_block *coded = encode_checked(on, automatic, blocks, parts);
+    for (size_t i = 0; i < parts; i++)
+        CHECK(coded[i].codec == CODEC_LZSS || filter_of(&coded[i]).columns == 1);
+}
+
 TEST_CHOICE(filters_find_the_size_columns_and_lead) {
     static const uint32_t counts[] = {2, 3, 6, 17, 50};
     records shapes[MOST_BLOCKS];
