@@ -17,6 +17,11 @@ $(BUILD)/unit-tests: $(UNIT_OBJECTS) $(REFERENCE_OBJECTS) $(LIBRARY_OBJECTS) $(B
 $(BUILD)/gcz-reference: $(call objects_of,$(REFERENCE_MAIN)) $(REFERENCE_OBJECTS) $(BUILD)/link.settings
 	$(LINK) -o $@ $(filter %.o,$^)
 
+MOCK_GPU_OBJECTS := $(filter-out $(call objects_of,$(GPU_SOURCES)),$(OBJECTS)) \
+    $(call objects_of,test/helpers/mock_gpu.c)
+$(BUILD)/gcz-mock-gpu: $(MOCK_GPU_OBJECTS) $(BUILD)/link.settings
+	$(LINK) -Wl,--wrap=batch_run -o $@ $(filter %.o,$^) $(LIBS)
+
 FAILING_CALLS := cudaMalloc cudaHostRegister cudaMemcpyAsync cudaEventSynchronize \
     cudaEventElapsedTime gpu_start batch_run
 $(BUILD)/gcz-failing-cuda: $(call objects_of,test/helpers/failing_cuda.cu) $(OBJECTS) $(BUILD)/link.settings
@@ -26,7 +31,7 @@ $(BUILD)/crowd-gpu: $(call objects_of,test/helpers/crowd_gpu.cu) $(BUILD)/link.s
 	$(LINK) -o $@ $(filter %.o,$^) $(LIBS)
 
 .PHONY: test test-programs
-test-programs: $(addprefix $(BUILD)/,gcz unit-tests gcz-reference \
+test-programs: $(addprefix $(BUILD)/,gcz unit-tests gcz-reference gcz-mock-gpu \
     $(if $(filter 1,$(CUDA)),gcz-failing-cuda crowd-gpu))
 
 test: all test-programs

@@ -6,11 +6,13 @@ test-sanitized test-threads test-clang test-aarch64: packages
 
 VARIANT = BUILD=$(BUILD)/$(@:test-%=%) CUDA=0 PACKAGES= --no-print-directory
 REPORTS = $(abspath $(BUILD))/$(@:test-%=%)/reports
+# gcz ends without joining its threads.
+SANITIZER_OPTIONS = log_path=$(REPORTS)/report:report_thread_leaks=0
 
 # These test the build files and the shells' completions.
 SUITES_WITHOUT_GCZ := test/completions.bats test/install.bats test/make.bats
 PIPELINE_SUITES := $(addprefix test/,$(addsuffix .bats, \
-    devices damage files gzip midway progress range recover removal snappy_files streams words))
+    threads devices damage files gzip midway progress range recover removal snappy_files streams words))
 
 # The sanitizer is part of CC, so that it also reaches the mock GPU's build in test/devices.bats.
 # $(call run_sanitized,FLAGS,PROGRAMS,SUITES)
@@ -18,16 +20,16 @@ define run_sanitized
 +$(MAKE) $(VARIANT) CC='clang $1' CFLAGS='-O1 -g' $(addprefix $(BUILD)/$(@:test-%=%)/,$2)
 @rm -rf $(REPORTS) && mkdir $(REPORTS)
 @CC='clang $1' GCZ=$(dir $(REPORTS))gcz GCZ_SANITIZER=1 SANITIZER_REPORTS=$(REPORTS) \
-    $(foreach tool,ASAN UBSAN TSAN,$(tool)_OPTIONS=log_path=$(REPORTS)/report) \
+    $(foreach tool,ASAN UBSAN TSAN,$(tool)_OPTIONS=$(SANITIZER_OPTIONS)) \
     test/run $(if $(filter file,$(origin SUITES)),$3,$(SUITES))
 endef
 
 test-sanitized:
-	$(call run_sanitized,$(SANITIZERS),gcz gcz-reference unit-tests, \
+	$(call run_sanitized,$(SANITIZERS),gcz gcz-reference gcz-mock-gpu unit-tests, \
 	    $(BUILD)/sanitized/unit-tests $(filter-out $(SUITES_WITHOUT_GCZ),$(BATS_SUITES)))
 
 test-threads:
-	$(call run_sanitized,-fsanitize=thread,gcz,$(PIPELINE_SUITES))
+	$(call run_sanitized,-fsanitize=thread,gcz gcz-mock-gpu,$(PIPELINE_SUITES))
 
 test-clang:
 	$(MAKE) $(VARIANT) CC=clang WERROR=-Werror test
