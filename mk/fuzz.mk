@@ -12,6 +12,9 @@ FUZZER_OBJECTS := $(REFERENCE_OBJECTS) $(call objects_of,$(call sources_in,test/
 # Tracing the code that only judges would halve the speed, and steer the search away from gcz.
 $(FUZZER_OBJECTS): private COMPILE_C += $(UNTRACED)
 
+# With the sanitizers and tracing, clang 14 takes over seven minutes for the inlined parsers.
+$(call objects_of,codecs/lzss/parse.c): private COMPILE_C += $(NOT_INLINED)
+
 $(BUILD)/fuzzer: $(FUZZER_OBJECTS) $(LIBRARY_OBJECTS) $(BUILD)/link.settings
 	$(LINK) -fsanitize=fuzzer -o $@ $(filter %.o,$^) -lsnappy $(LIBS)
 
@@ -21,5 +24,6 @@ fuzz: fuzz-build
 
 fuzz-build: packages
 	$(MAKE) BUILD=$(FUZZ_BUILD) CUDA=0 CC=$(FUZZ_CC) UNTRACED=-fno-sanitize=fuzzer-no-link \
+	    NOT_INLINED='-Dalways_inline= -Wno-pass-failed' \
 	    CFLAGS='-O2 -g -fsanitize=fuzzer-no-link $(SANITIZERS)' $(FUZZ_BUILD)/fuzzer $(FUZZ_BUILD)/gcz
 	python3 test/fuzz/seeds.py $(FUZZ_BUILD)/gcz $(FUZZ_BUILD)/corpus

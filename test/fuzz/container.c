@@ -40,7 +40,10 @@ static void check_reference_agrees(fuzz_bytes archive, const reading *whole) {
     CHECK(stream);
     reference_verdict verdict = reference_decode_archive(archive.bytes, archive.size, stream);
     fclose(stream);
-    if ((whole->code == STATUS_OK) != (verdict.outcome == REFERENCE_VALID))
+    reference_outcome outcome = whole->code == STATUS_OK      ? REFERENCE_VALID
+                                : whole->code == STATUS_NEWER ? REFERENCE_NEWER
+                                                              : REFERENCE_CORRUPT;
+    if (outcome != verdict.outcome)
         FAIL("gcz has status %d, and the reference says: %s", whole->code, verdict.reason);
     check_same_bytes(whole->output, (fuzz_bytes){(uint8_t *)content, size});
     free(content);

@@ -88,8 +88,6 @@ static record take_record_header(ref_input *archive) {
     header.packed_size = ref_take_number(&fields, 4);
     header.check = ref_take_number(&fields, 4);
     require_known(header.kind >= KIND_BLOCK && header.kind <= KIND_SKIPPABLE, "a reserved kind");
-    if (header.kind == KIND_BLOCK)
-        require_known_codec(header.codec);
     return header;
 }
 
@@ -117,6 +115,8 @@ static void decode_frame(ref_input *archive, FILE *content) {
     do {
         header = take_record_header(archive);
         require(header.plain_offset == current.plain_offset, "a plain offset is wrong");
+        if (header.kind == KIND_BLOCK)
+            require_known_codec(header.codec);
         ref_input payload = ref_take_bytes(archive, header.packed_size, "");
         if (header.kind == KIND_BLOCK)
             decode_block(&current, header, payload, content);
