@@ -161,6 +161,13 @@ require_python() {
     bench --load saved | cmp - tables
 }
 
+@test "the driver sets auto's ratio beside lzss's, the best flags' and that behind a header" {
+    require_python
+    bench --sections ratios --codecs auto,lzss --tools '' small >tables
+    grep -E '^\| small \| gcz auto -6, cpu( \| [0-9.]+){3} \|$' tables
+    grep -F '| gcz auto -6, cpu | gcz lzss -6, cpu | 1.000 × |' tables
+}
+
 @test "the driver takes geometric means, and divides by the peer's" {
     require_python
     printf '{"section": "cpu", "subject": "%s", "input": "%s", "values": {"ratio": %s}, "rivals": [%s]}\n' \

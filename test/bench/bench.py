@@ -14,6 +14,7 @@ import in_memory
 import machine
 import many_files
 import peak_memory
+import ratios
 import records
 import tables
 import whole_process
@@ -22,6 +23,7 @@ from plan import Plan, settings_for
 from tools import PEERS
 
 SECTIONS = {
+    "ratios": ratios.ratios,
     "kernels": in_memory.kernels,
     "cpu": in_memory.cpu,
     "words": in_memory.words,

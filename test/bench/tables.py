@@ -38,7 +38,13 @@ PROCESS = {
     **PEAKS,
 }
 TIMES = {"compress_ms": "Compress", "decompress_ms": "Decompress"}
+RATIOS = {
+    "ratio": "Ratio",
+    "share_of_best_flags": "Share of the best that flags get",
+    "share_behind_header": "Least share behind a header of 1, 44 or 131 bytes",
+}
 LAYOUTS = {
+    "ratios": Layout("Ratios, on the files of up to 64 MiB", RATIOS),
     "kernels": Layout("GPU: kernel speed, and from host memory to host memory (GB/s)", IN_MEMORY),
     "cpu": Layout("CPU: one core, and from host memory to host memory on all (GB/s)", IN_MEMORY),
     "words": Layout("Counting keywords (GB/s)", {"count_gb_per_s": "Kernel, or one core"}),
