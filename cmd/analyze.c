@@ -20,6 +20,7 @@ static bool analyze_file(pipeline *line, const char *path, const options *given,
     analysis found = {.name = strcmp(path, "-") == 0 ? STDIN_NAME : path, .taken = taken};
     if (!guess_content(taken, &found.content))
         return message_errno(found.name);
+    guess_defer_to_user(taken, given->type, what->params, &found.content);
     found.entropy = statistics_entropy(taken->bytes, taken->size);
     statistics_count_widths(taken, &found.content, &found.widths);
     if (!advise(taken, &found.content, what->params.level, found.codecs))

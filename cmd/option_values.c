@@ -62,6 +62,7 @@ bool option_set_type(options *parsed, const char *name) {
     size_t index;
     if (!choose_among(types, COUNT_OF(types), "--type", name, &index))
         return false;
+    parsed->type = types[index];
     unsigned long bits = strtoul(name + strcspn(name, "0123456789"), NULL, 10);
     parsed->pipeline.what.params.value_size = (unsigned)(bits / CHAR_BIT);
     return true;
@@ -110,6 +111,8 @@ bool option_set_threads(options *parsed, const char *text) {
 
 bool option_set_block_size(options *parsed, const char *text) {
     uint64_t size;
+    if (strpbrk(text, ".,"))
+        return message_error("-B", "'%s' is not a whole number; write 1.5M as 1536K", text);
     if (!size_parse(text, &size) || size < BLOCK_SIZE_MIN || size > BLOCK_SIZE_MAX)
         return message_error("-B", "'%s' is not a size from %s to %s", text,
                              size_format(BLOCK_SIZE_MIN).text, size_format(BLOCK_SIZE_MAX).text);

@@ -266,15 +266,24 @@ static bool check_range(const options *parsed) {
            message_error("--range", "works only with -z, -d or -t");
 }
 
-static bool check_fold(const options *parsed) {
-    bool counts = parsed->mode == MODE_COUNT_WORDS ||
-                  (parsed->mode == MODE_BENCHMARK && parsed->keyword_list);
-    return !parsed->fold || counts || message_error("--fold", "works only with --count-words");
+static bool check_output(const options *parsed) {
+    bool only_reports = mode_looks_inside(parsed->mode) || parsed->mode == MODE_BENCHMARK;
+    return !parsed->output || !only_reports ||
+           message_error("-o", "a report goes to standard output; redirect it with >");
+}
+
+// Were the last mode to win, a -d that is meant as "look inside" would write files.
+static bool check_counting(const options *parsed) {
+    if (!parsed->keyword_list)
+        return !parsed->fold || message_error("--fold", "works only with --count-words");
+    return parsed->mode == MODE_COUNT_WORDS || parsed->mode == MODE_BENCHMARK ||
+           message_error("--count-words", "reads archives by itself; leave out the mode after it");
 }
 
 static bool check_record_size(const options *parsed) {
     const encode_params *params = &parsed->pipeline.what.params;
-    return params->columns * params->value_size <= FILTER_MAX_STRIDE ||
+    bool is_ignored = parsed->mode == MODE_DECOMPRESS || parsed->mode == MODE_TEST;
+    return is_ignored || params->columns * params->value_size <= FILTER_MAX_STRIDE ||
            message_error("--columns", "a record has at most %d bytes, so %u columns of this type",
                          FILTER_MAX_STRIDE, FILTER_MAX_STRIDE / params->value_size);
 }
@@ -345,5 +354,5 @@ bool options_parse(options *parsed, int argc, char **argv) {
     fill_in_defaults(parsed);
     return asks_about_gcz(parsed->mode) ||
            (choose_device(&state) && check_json(parsed) && check_range(parsed) &&
-            check_fold(parsed) && check_record_size(parsed));
+            check_output(parsed) && check_counting(parsed) && check_record_size(parsed));
 }

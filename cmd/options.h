@@ -35,6 +35,7 @@ typedef struct {
     byte_range range;
     progress_choice progress;
     const char *suffix; // -S, or that of the format
+    const char *type;   // --type, or NULL
     const char *keyword_list;
     const char *output; // -o, or NULL
     int verbosity;      // 0, less one for each -q, plus one for each -v

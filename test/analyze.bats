@@ -47,6 +47,18 @@ advice_holds() {
     same "$(fields 'type lead_bytes' sorted stereo f64)" $'u32 3\ni16 1\nf64 3'
 }
 
+@test "--analyze takes a type and columns at the user's word" {
+    cat <(head -c 131 text) "$BATS_FILE_TMPDIR/stereo.bin" >file
+    same "$(fields 'content type columns lead_bytes' --type=u16 file)" 'numbers u16 2 1'
+    same "$(fields 'content type columns lead_bytes' --columns=4 file)" 'numbers i16 4 1'
+    same "$(fields 'type columns' --columns=1024 file)" 'u8 1024'
+    advice_holds file 0.001 --type=f32 --columns=3
+    printf 'abc' >short
+    touch empty
+    same "$(fields content --type=f64 --columns=128 short empty)" $'numbers\nempty'
+    run -0 gcz --analyze --type=f64 --columns=128 short
+}
+
 @test "--analyze tells text, noise, one byte and nothing" {
     noise 50000 >random
     printf '\1' >byte

@@ -81,13 +81,14 @@ source "$BATS_TEST_DIRNAME/helpers/common.bash"
     for count in -1 1025 2K ' 2' ''; do
         fails_with "-T: '$count' is not a number from 0 to 1024" gcz -T "$count" text
     done
-    for size in 65535 17M 1X 1.5M 1Mi 65536iB 1MBB 17592186044417M 99999999999999999999; do
+    for size in 65535 17M 1X 1Mi 65536iB 1MBB 17592186044417M 99999999999999999999; do
         fails_with "-B: '$size' is not a size from 64 KiB to 16 MiB" gcz -B "$size" text
     done
     for count in 0 1025 two; do
         fails_with "--columns: '$count' is not a number from 1 to 1024" gcz --columns="$count" text
     done
     fails_with '--columns: a record has at most 1024 bytes*' gcz --columns=257 --type=f32 text
+    fails_with "-B: '1.5M' is not a whole number*" gcz -B 1.5M text
     fails_with "--memory: '0' is not a size*" gcz --memory=0 text
     folder_holds text
 }
@@ -108,6 +109,18 @@ source "$BATS_TEST_DIRNAME/helpers/common.bash"
         gcz -cB "$size" text | cmp - expected
     done
     gcz -cB1M --memory=1t text | cmp - expected
+}
+
+@test "options that a report would have to ignore are refused" {
+    echo the >list
+    gcz text -o archive.gcz
+    for mode in --analyze --count-words=list -b; do
+        fails_with '-o: a report goes to standard output*' gcz "$mode" -o report text
+    done
+    fails_with '--count-words: reads archives by itself*' gcz --count-words=list -d archive.gcz
+    [[ ! -e archive && ! -e report ]]
+    gcz -d --count-words=list archive.gcz
+    gcz -dc --type=f64 --columns=1024 archive.gcz | cmp - text
 }
 
 @test "the last of -c and -o counts, and -o - is -c" {

@@ -119,11 +119,12 @@ bool guess_content(const excerpt *taken, content_guess *guess) {
     // The guess does not depend on -B.
     excerpt whole_blocks = *taken;
     whole_blocks.stream_block_size = BLOCK_SIZE_DEFAULT;
-    ballot ballots[BALLOTS_MAX] = {{bytes_of_kind(KIND_EMPTY), 0}}, *winner = ballots;
+    ballot ballots[BALLOTS_MAX], *winner = ballots;
+    *winner = (ballot){bytes_of_kind(KIND_EMPTY), 0};
     excerpt_block block = {0};
     for (size_t count = 1; count < BALLOTS_MAX && excerpt_next_block(&whole_blocks, &block);
          count++) {
-        ballots[count].guess = guess_block(block, scratch);
+        ballots[count] = (ballot){guess_block(block, scratch), 0};
         ballot *first_alike = ballots;
         while (!agree(&first_alike->guess, &ballots[count].guess))
             first_alike++;
@@ -133,4 +134,22 @@ bool guess_content(const excerpt *taken, content_guess *guess) {
     free(scratch);
     *guess = winner->guess;
     return true;
+}
+
+void guess_defer_to_user(const excerpt *taken, const char *type, encode_params params,
+                         content_guess *guess) {
+    excerpt_block first = {0};
+    if ((!type && params.columns == 0) || !excerpt_next_block(taken, &first))
+        return;
+    if (type)
+        *guess = (content_guess){
+            .type = type, .is_signed = *type == 'i', .value_size = params.value_size};
+    else if (params.columns * guess->value_size > FILTER_MAX_STRIDE)
+        *guess = bytes_of_kind(KIND_NUMBERS);
+    params.value_size = guess->value_size;
+    survey_shapes shapes = choose_shapes(first.bytes, first.size, &params);
+    const filter *shape = &shapes.of_size[floor_log2(guess->value_size)];
+    guess->kind = KIND_NUMBERS;
+    guess->columns = MAX(MAX(shape->columns, params.columns), 1);
+    guess->lead = shape->lead;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cmd/analyze/excerpt.h"
+#include "codecs/codec.h"
 
 typedef enum {
     KIND_EMPTY,
@@ -22,3 +23,7 @@ typedef struct {
 
 // The guess that fits most of the excerpt. Returns false, with errno set, if memory runs out.
 bool guess_content(const excerpt *taken, content_guess *guess);
+
+// Puts what the user said in place of the guess: `type`, unless it is NULL, and `params`' columns.
+void guess_defer_to_user(const excerpt *taken, const char *type, encode_params params,
+                         content_guess *guess);

@@ -55,6 +55,8 @@ static void print_bar(double share, double fullest, bool padded) {
 
 static void print_histogram(const width_counts *widths) {
     size_t lowest = 0, highest = 64;
+    if (sum_of(widths->values, lowest, highest) == 0) // the file is shorter than one value
+        return;
     while (widths->values[lowest] + widths->differences[lowest] == 0)
         lowest++;
     while (widths->values[highest] + widths->differences[highest] == 0)
