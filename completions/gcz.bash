@@ -17,7 +17,7 @@ _gcz_options() {
 
 # As in gcz, the last mode counts.
 _gcz_files() {
-    local reads_archives=false suffix=.gcz i
+    local reads_archives=false suffix='@(gcz|gz|tgz|sz|snappy|rawsnappy)' i
     [[ ${words[0]##*/} != @(ungcz|gczcat) ]] || reads_archives=true
     for ((i = 1; i < ${#words[@]}; i++)); do
         case ${words[i]} in

@@ -4,7 +4,7 @@
 function __gcz_files
     set -l words (commandline -opc)
     set -l reads_archives false
-    set -l suffix .gcz
+    set -l suffix .gcz .gz .tgz .sz .snappy .rawsnappy
     set -l previous
     string match -qr '(^|/)(ungcz|gczcat)$' -- $words[1]; and set reads_archives true
     for word in $words[2..-1]
@@ -25,7 +25,7 @@ function __gcz_files
     # A command without completions gets fish's own list of files.
     set -l files (complete -C "__gcz_any_file "(commandline -ct))
     if $reads_archives
-        string match -ir -- '.*(?:/|'(string escape --style=regex -- $suffix)')$' $files
+        string match -ir -- '.*(?:/|'(string escape --style=regex -- $suffix | string join '|')')$' $files
     else
         string join \n -- $files
     end

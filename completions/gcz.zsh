@@ -60,8 +60,9 @@ for word in $words[2,-1]; do
 done
 
 if $reads_archives; then
-    suffix=${(Q)${opt_args[-S]:-${opt_args[--suffix]:-.gcz}}}
-    _wanted files expl archive _files -g "(#i)*${(b)suffix}(-.)"
+    suffix=${(Q)${opt_args[-S]:-${opt_args[--suffix]}}}
+    suffix=${${(b)suffix}:-'.(gcz|gz|tgz|sz|snappy|rawsnappy)'}
+    _wanted files expl archive _files -g "(#i)*$suffix(-.)"
 else
     _files
 fi

@@ -75,6 +75,24 @@ for i in range(50000):
     gcz -dc sound.raw.gcz | cmp - sound.raw
 }
 
+@test "example: an analysis" {
+    make_big_tar
+    matches "$(run_example --analyze)" 'big.tar: *content*entropy*pafl*'
+}
+
+@test "example: a file for gzip" {
+    need gzip
+    make_big_tar
+    run_example --format=gzip
+    gzip -dc big.tar.gz | cmp - big.tar
+}
+
+@test "example: Hadoop's Snappy from a pipe" {
+    gcz --format=snappy-hadoop text -o part-00000
+    run_example --format=snappy-hadoop
+    cmp part.txt text
+}
+
 @test "example: counting words" {
     make_big_tar
     gcz big.tar
