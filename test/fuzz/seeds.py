@@ -27,12 +27,12 @@ def text(word_count: int) -> bytes:
     return b" ".join(draw.choices(WORDS, k=word_count))
 
 
-def numbers(size: int, columns: int) -> bytes:
-    """Columns that climb slowly, with a rare leap."""
+def numbers(size: int, columns: int, leaps: float = 0.02, step: int = 1) -> bytes:
+    """Columns that climb slowly, with that share of leaps."""
     values = [draw.getrandbits(8 * size) for _ in range(columns)]
     plain = bytearray()
     for i in range(4200 // size):
-        values[i % columns] += draw.getrandbits(6 * size if draw.random() < 0.02 else 2)
+        values[i % columns] += step * draw.getrandbits(6 * size if draw.random() < leaps else 2)
         plain += (values[i % columns] % 256**size).to_bytes(size, "little")
     return bytes(plain) + b"x"
 
@@ -40,6 +40,8 @@ def numbers(size: int, columns: int) -> bytes:
 LONG = text(12) * 1100  # over 64 KiB, and small when packed
 BYTES = [b"a" * 40, text(30), text(600), draw.randbytes(50), LONG]
 NUMBERS = [(size, columns, numbers(size, columns)) for size in (1, 2, 4, 8) for columns in (1, 3)]
+NUMBERS += [(size, 1, numbers(size, 1, leaps=0.15)) for size in (2, 4)]  # outliers in a map
+NUMBERS += [(size, 1, numbers(size, 1, leaps=0, step=12)) for size in (2, 4, 8)]  # scaled
 
 
 def compress(plain: bytes, *options: str) -> bytes:
@@ -98,6 +100,11 @@ def round_trips() -> Iterator[bytes]:
         shape = (size.bit_length(), delta, columns) if draw.random() < 0.6 else (0, 0, 0)
         repeats = 220 if draw.random() < 0.1 else 0
         yield struct.pack("<5BH2B", tier, encoder, level, *shape, repeats, 1) + plain
+    # Only long blocks get the match finders of real files, and the test for noise.
+    lzss, untyped = 2, (0, 0, 0)
+    for level, repeats in enumerate([205, 205, 205, 205, 210, 220, 235]):
+        yield struct.pack("<5BH2B", TIERS - 1, lzss, level, *untyped, repeats, 1) + text(600)
+    yield struct.pack("<5BH2B", TIERS - 1, lzss, 0, *untyped, 207, 1) + draw.randbytes(8000)
 
 
 def main() -> None:
