@@ -77,7 +77,7 @@ TEST_ON_ENGINES(bitpack_decodes_generated_payloads_of_many_vectors) {
     engine_check_decode(on, blocks, COUNT_OF(blocks));
 }
 
-// A block must shrink, so only a filter can hand these to a decoder.
+// A block must shrink, so no archive has these; but a decoder must be safe at any size.
 TEST(bitpack_decodes_blocks_with_no_whole_value) {
     static const uint8_t packed[16 + CODEC_READ_SLACK] = {8, 't', 'a', 'i', 'l', 'e', 'n', 'd', 9};
     for (codec_id codec = CODEC_FL; codec <= CODEC_PAFL; codec++) {

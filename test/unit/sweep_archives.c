@@ -109,7 +109,7 @@ static const test_block *make_bytes(prng *random) {
 
 static const test_block *make_numbers(prng *random, unsigned outliers) {
     test_block *blocks = test_alloc(SWEEP_BLOCKS * sizeof *blocks);
-    for (unsigned i = 0; i < SWEEP_BLOCKS; i++)
+    for (unsigned i = 0; i < SWEEP_BLOCKS; i++) {
         blocks[i] = make_column(random, (column){.pattern = i ? COLUMN_SORTED : COLUMN_UNIFORM,
                                                  .value_size = 4,
                                                  .width = i < 2,
@@ -117,6 +117,7 @@ static const test_block *make_numbers(prng *random, unsigned outliers) {
                                                  .outlier_width = 12,
                                                  .count = VECTOR - 100 * i,
                                                  .tail = i});
+    }
     return blocks;
 }
 
