@@ -9,9 +9,9 @@ setup() {
     unset SANITIZER_REPORTS TEST_JOBS
     mocks=$PWD/mocks
     calls=$PWD/calls
-    mkdir "$mocks" cmd cuda
+    mkdir -p "$mocks" cmd cuda test/helpers
     cp -r "$BATS_TEST_DIRNAME"/../{Makefile,mk,scripts} .
-    touch cmd/main.c cmd/extra.c cuda/absent.c cuda/kernel.cu
+    touch cmd/main.c cmd/extra.c cuda/absent.c cuda/kernel.cu test/helpers/mock_gpu.c
 }
 
 # mock NAME SCRIPT

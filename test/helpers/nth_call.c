@@ -25,8 +25,10 @@ static const char *spoiled_kind = "", *how = "", *mark;
 static unsigned long first;
 static atomic_ulong calls;
 
-// What the loader and a sanitizer do before this is left alone.
-__attribute__((constructor)) static void arm(void) {
+typedef int main_function(int argc, char **argv, char **environment);
+static main_function *real_main;
+
+static int arm_and_run(int argc, char **argv, char **environment) {
     mark = getenv("SPOILED_MARK");
     const char *kind = getenv("SPOILED_KIND"), *way = getenv("SPOILED_HOW");
     const char *number = getenv("SPOILED_FIRST");
@@ -35,6 +37,18 @@ __attribute__((constructor)) static void arm(void) {
     first = strtoul(number, NULL, 10);
     how = way;
     spoiled_kind = kind;
+    return real_main(argc, argv, environment);
+}
+
+// Calls before main() are left alone: CUDA's constructors crash if an allocation fails.
+int start_main(main_function *body, int argc, char **argv, void *init, void *fini,
+               void *loader_fini, void *stack_end) __asm__("__libc_start_main");
+
+int start_main(main_function *body, int argc, char **argv, void *init, void *fini,
+               void *loader_fini, void *stack_end) {
+    real_main = body;
+    __typeof__(&start_main) next = dlsym(RTLD_NEXT, "__libc_start_main");
+    return next(arm_and_run, argc, argv, init, fini, loader_fini, stack_end);
 }
 
 static bool equals(const char *a, const char *b) {
