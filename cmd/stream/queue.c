@@ -85,7 +85,7 @@ static size_t budget_of(const pipeline_config *config, size_t needed) {
     }
     if (config->memory)
         return config->memory;
-    size_t room = usable - MIN(usable, USABLE_OVERHEAD);
+    size_t room = MAX(usable, USABLE_OVERHEAD + PAGE) - USABLE_OVERHEAD;
     size_t share = MAX(room / 2, MIN(needed, room));
     return MIN(share, MEMORY_BASE + MEMORY_PER_THREAD * config->threads);
 }
