@@ -14,12 +14,17 @@ SUITES_WITHOUT_GCZ := test/completions.bats test/install.bats test/make.bats
 PIPELINE_SUITES := $(addprefix test/,$(addsuffix .bats, \
     threads devices damage files gzip midway progress range recover removal snappy_files streams words))
 
+# With checks in each of its copies of the inner loops, one file would take minutes to compile.
+LESS_INLINING := -Dalways_inline= -Dflatten= -Wno-pass-failed
+
 # The sanitizer is part of CC, so that it also reaches the mock GPU's build in test/devices.bats.
 # $(call run_sanitized,FLAGS,PROGRAMS,SUITES)
 define run_sanitized
-+$(MAKE) $(VARIANT) CC='clang $1' CFLAGS='-O1 -g' $(addprefix $(BUILD)/$(@:test-%=%)/,$2)
++$(MAKE) $(VARIANT) CC='clang $1 $(LESS_INLINING)' CFLAGS='-O1 -g' \
+    $(addprefix $(BUILD)/$(@:test-%=%)/,$2)
 @rm -rf $(REPORTS) && mkdir $(REPORTS)
-@CC='clang $1' GCZ=$(dir $(REPORTS))gcz GCZ_SANITIZER=1 SANITIZER_REPORTS=$(REPORTS) \
+@CC='clang $1 $(LESS_INLINING)' GCZ=$(dir $(REPORTS))gcz \
+    GCZ_SANITIZER=1 SANITIZER_REPORTS=$(REPORTS) \
     $(foreach tool,ASAN UBSAN TSAN,$(tool)_OPTIONS=$(SANITIZER_OPTIONS)) \
     test/run $(if $(filter file,$(origin SUITES)),$3,$(SUITES))
 endef
