@@ -24,6 +24,6 @@ fuzz: fuzz-build
 
 fuzz-build: packages
 	$(MAKE) BUILD=$(FUZZ_BUILD) CUDA=0 CC=$(FUZZ_CC) UNTRACED=-fno-sanitize=fuzzer-no-link \
-	    NOT_INLINED='-Dalways_inline= -Wno-pass-failed' \
+	    NOT_INLINED='$(LESS_INLINING)' \
 	    CFLAGS='-O2 -g -fsanitize=fuzzer-no-link $(SANITIZERS)' $(FUZZ_BUILD)/fuzzer $(FUZZ_BUILD)/gcz
 	python3 test/fuzz/seeds.py $(FUZZ_BUILD)/gcz $(FUZZ_BUILD)/corpus
