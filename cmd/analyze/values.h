@@ -6,6 +6,7 @@
 
 // Eight bytes can be read at `bytes`.
 static inline uint64_t value_at(const uint8_t *bytes, uint32_t size) {
+    // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): the size is 1 to 8
     return load64(bytes) & UINT64_MAX >> (64 - 8 * size);
 }
 

@@ -19,8 +19,8 @@ typedef struct {
 
 typedef struct {
     bitpack_shape shape;
-    uint64_t origin, base, residuals[BITPACK_VECTOR];
     uint32_t cost;
+    uint64_t origin, base, residuals[BITPACK_VECTOR];
 } plan;
 
 static uint64_t as_unsigned(const column *in, uint64_t number) {

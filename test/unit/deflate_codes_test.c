@@ -1,5 +1,6 @@
 // The symbols and headers from which the GPU builds DEFLATE, held against zlib on the CPU.
 #include <stdlib.h>
+#define ZLIB_CONST
 #include <zlib.h>
 
 #include "codecs/deflate/codes.h"
@@ -65,7 +66,7 @@ static uint32_t write_stream(const token *tokens, size_t count, uint8_t *stream)
     return field_finish(&writer);
 }
 
-static void check_inflates(uint8_t *stream, uint32_t stream_size, const uint8_t *plain,
+static void check_inflates(const uint8_t *stream, uint32_t stream_size, const uint8_t *plain,
                            uint32_t size) {
     uint8_t *restored = test_alloc(size);
     z_stream state = {

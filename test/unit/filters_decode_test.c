@@ -79,7 +79,8 @@ static test_block write_block(prng *random, layout how) {
     put_field(packed, AT_RAW_PLANES, how.raw_planes);
     put_field(packed, AT_COLUMNS, how.columns);
     put_field(packed, AT_LEAD, how.lead);
-    memcpy(packed + HEADER_SIZE, inner.packed, inner.packed_size);
+    if (inner.packed)
+        memcpy(packed + HEADER_SIZE, inner.packed, inner.packed_size);
     sample_fill(SAMPLE_RANDOM, random, packed + packed_size - raw_size, raw_size);
 
     test_block block = {.packed = packed, .plain_size = plain_size, .packed_size = packed_size};
@@ -94,14 +95,14 @@ static test_block write_block(prng *random, layout how) {
     return block;
 }
 
-// Has `size` bytes of rows or a few more. All else is random.
+// Has `length` bytes of rows or a few more. All else is random.
 static layout random_layout(prng *random, uint32_t value_size, uint32_t columns, uint32_t flags,
-                            size_t size) {
+                            size_t length) {
     layout how = {.value_size = value_size, .columns = columns, .flags = flags};
     how.inner = (codec_id)prng_between(random, CODEC_SNAPPY, CODEC_PAFL);
     how.raw_planes = flags & PLANES ? (uint32_t)prng_below(random, value_size) : 0;
     size_t four_rows = (size_t)4 * columns * value_size;
-    how.rows = 4 * (uint32_t)DIVIDE_UP(MAX(size, (size_t)LEAST_CODED * value_size), four_rows);
+    how.rows = 4 * (uint32_t)DIVIDE_UP(MAX(length, (size_t)LEAST_CODED * value_size), four_rows);
     how.lead = (uint32_t)prng_skewed(random, 40) - 1;
     how.tail = (uint32_t)prng_skewed(random, four_rows) - 1;
     return how;

@@ -37,6 +37,7 @@ static uint64_t next_value(prng *random, const records *how, column_state *state
 }
 
 test_block make_records(prng *random, records how) {
+    CHECK(how.columns > 0);
     uint8_t *plain = test_alloc(how.size);
     sample_fill(SAMPLE_TEXT, random, plain, how.lead);
     column_state *states = test_alloc(how.columns * sizeof *states);
