@@ -6,8 +6,12 @@ namespace lzss {
 namespace {
 
 constexpr uint32_t WARPS = 2;
+constexpr uint32_t ROW_LANES = 8; // for each position
+#if __CUDA_ARCH__ == 750 || __CUDA_ARCH__ == 860 || __CUDA_ARCH__ == 870
+constexpr uint32_t RESIDENT_BLOCKS = 16; // all that these multiprocessors hold
+#else
 constexpr uint32_t RESIDENT_BLOCKS = 24; // holds the compiler to 40 registers
-constexpr uint32_t ROW_LANES = 8;        // for each position
+#endif
 
 // An option as a number that orders options by gain, and then by their order; 0 for none. The
 // first two in order are the recent offsets.
