@@ -81,6 +81,7 @@ make_text_long() {
 
 # Not with -r: glibc's fts_open() crashes when one of its own allocations fails.
 @test "each failed allocation is an error or harmless in the other modes too" {
+    not_sanitized "its own malloc() comes before a preloaded one"
     mkdir ../folder
     gcz text -o ../folder/own.gcz
     gzip <text >../folder/ordinary.gz
