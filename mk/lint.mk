@@ -31,7 +31,12 @@ $(TIDY_CHECKS): lint-tidy/%:
 	clang-tidy --quiet $* -- $(C_DIALECT) $(CPPFLAGS) -fno-caret-diagnostics
 
 # Some warnings come only from the optimizer, so this compiles in full, for one architecture.
+# A build that is itself strict, as in CI, need not be compiled again.
+ifeq ($(WERROR),-Werror)
+lint-warnings: every-object
+else
 lint-warnings:
 	$(MAKE) BUILD=$(BUILD)/lint WERROR=-Werror CUDA_ARCHS=$(firstword $(CUDA_ARCHS)) every-object
+endif
 
 every-object: $(call objects_of,$(sort $(C_FILES) $(GPU_SOURCES)))

@@ -202,6 +202,7 @@ agrees_with_python_snappy() {
 }
 
 @test "a stated length is checked against the input and --memory before it is allocated" {
+    not_sanitized "it cannot start under ulimit -v"
     limited() { (ulimit -v 400000 && "$GCZ" -T1 --memory=1T --device=cpu "$@"); }
     { printf '\xff\xff\xff\xff\x0f\xf4\xff\xff' && cat text; } >bad
     fails_with 'bad: corrupt*a length does not fit*' limited -t --format=snappy-raw bad
