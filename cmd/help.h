@@ -1,7 +1,7 @@
 // What gcz says about itself: -h, --help and -V.
 #pragma once
 
-#define GCZ_VERSION "0.1.0"
+#define GCZ_VERSION "1.0.0"
 
 void help_print_short(void);
 void help_print_long(void);

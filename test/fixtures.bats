@@ -1,37 +1,88 @@
 #!/usr/bin/env bats
-# Tests that the archives in fixtures/, which a GPU wrote, decode without one.
+# Tests that the files which released versions wrote, on each device, still decode.
 
 # shellcheck source=helpers/common.bash
 source "$BATS_TEST_DIRNAME/helpers/common.bash"
+# shellcheck source=helpers/formats.bash
+source "$HELPERS/formats.bash"
 
 FIXTURES=$BATS_TEST_DIRNAME/fixtures
 
-# decodes_fixtures COMMAND...: each archive gives the plain data whose sum was recorded.
+# decodes_fixtures SUFFIX COMMAND...: given each file, it prints the plain data whose sum was kept.
 decodes_fixtures() {
-    local archive name
-    for archive in "$FIXTURES"/*.gcz; do
-        name=$(basename "$archive" .gcz)
-        "$@" <"$archive" >"$name"
+    local set sum name count=0
+    for set in "$FIXTURES"/v*/{cpu,gpu}; do
+        while read -r sum name; do
+            [[ $name == *"$1" ]] || continue
+            same "$("${@:2}" "$set/$name" </dev/null | sha256sum)  $name" "$sum  -  $name"
+            count=$((count + 1))
+        done <"$set/plain.sha256"
     done
-    sha256sum --check --strict "$FIXTURES/plain.sha256"
+    ((count > 0))
+}
+
+reference() {
+    "${GCZ%/*}/gcz-reference" <"$1"
+}
+
+through_libsnappy() {
+    foreign "read-$1" <"$2"
+}
+
+# filters DEVICE EXPRESSION: its values over the headers `h` of the filtered blocks.
+filters() {
+    cat "$FIXTURES/v1/$1"/*.gcz >all
+    gcz -lv --json all | json "sorted({$2 for row in rows if row.get('codec') == 'filtered'
+        for h in [open('all', 'rb').read()[row['offset'] + 28:][:16]]})"
 }
 
 @test "the CPU decodes every fixture" {
-    decodes_fixtures gcz -d --device=cpu
+    decodes_fixtures '' gcz -dc --device=cpu
 }
 
-@test "the reference decodes every fixture" {
-    decodes_fixtures "${GCZ%/*}/gcz-reference"
+@test "the GPU decodes every fixture" {
+    need_gpu
+    gcz -dc --device=gpu "$FIXTURES"/v*/*/*.{gcz,sz,*snappy} |
+        cmp - <(gcz -dc --device=cpu "$FIXTURES"/v*/*/*.{gcz,sz,*snappy})
+}
+
+@test "the reference decodes every archive" {
+    decodes_fixtures .gcz reference
+}
+
+@test "gzip and bgzip read the gzip fixtures" {
+    need gzip bgzip
+    decodes_fixtures .gz gzip -dc
+    decodes_fixtures .gz bgzip -dc
+}
+
+@test "libsnappy reads the Snappy fixtures" {
+    for pair in .sz=sz .rawsnappy=snappy-raw hadoop.snappy=snappy-hadoop java.snappy=snappy-java; do
+        decodes_fixtures "${pair%=*}" through_libsnappy "${pair#*=}"
+    done
 }
 
 @test "the fixtures hold blocks of every codec" {
     offered=$(gcz -h | sed -n 's/.*--codec=NAME *auto, //p' | tr -d , | tr ' ' '\n')
-    held=$(cat "$FIXTURES"/*.gcz | gcz -lv --json |
-        json '"\n".join(sorted({row["codec"] for row in rows if "codec" in row}))')
-    same "$held" "$(printf '%s\nstored\n' "$offered" | sort)"
+    for device in cpu gpu; do
+        held=$(cat "$FIXTURES"/v*/"$device"/*.gcz | gcz -lv --json |
+            json '"\n".join(sorted({row["codec"] for row in rows if "codec" in row}))')
+        same "$held" "$(printf '%s\nfiltered\nstored\n' "$offered" | sort)"
+    done
+}
+
+@test "the fixtures hold filters of every inner codec, size and kind, with leads and raw planes" {
+    for device in cpu gpu; do
+        same "$(filters $device 'h[0]')" '[1, 2, 3, 4]'
+        same "$(filters $device 'h[1]')" '[1, 2, 4, 8]'
+        same "$(filters $device 'h[2]')" '[0, 1, 2, 3]'
+        same "$(filters $device 'h[3] > 0')" '[False, True]'
+        same "$(filters $device 'h[8] > 0')" '[False, True]'
+    done
 }
 
 @test "make.sh lists the fixtures that are kept, and remakes their plain data" {
     "$FIXTURES/make.sh" "$GCZ" cpu fresh
-    diff fresh/plain.sha256 "$FIXTURES/plain.sha256"
+    diff fresh/plain.sha256 "$FIXTURES/v1/cpu/plain.sha256"
+    diff fresh/plain.sha256 "$FIXTURES/v1/gpu/plain.sha256"
 }
