@@ -79,6 +79,8 @@ completes_files() {
     same "$(offers 'gcz -d --output=te')" text
     same "$(offers 'gcz --count-words=te')" text
 
+    touch z.{gz,TGZ,sz,snappy,rawsnappy,zip}
+    same "$(offers 'gcz -d z')" 'z.TGZ z.gz z.rawsnappy z.snappy z.sz'
     touch 'two words.gcz'
     same "$(offers 'gcz -d tw')" 'two words.gcz'
 }
