@@ -166,6 +166,27 @@ source "$BATS_TEST_DIRNAME/helpers/common.bash"
     (($(stat -c '%b * %B' back) < 2 ** 20))
 }
 
+@test "large outputs on tmpfs, which are mapped, are exact and keep their holes" {
+    [[ $(stat -fc %T /dev/shm) == tmpfs && -w /dev/shm ]] || skip "/dev/shm is no writable tmpfs"
+    { noise 9000001 && head -c 6M /dev/zero && noise 3000003; } >plain
+    folder=$(mktemp -d -p /dev/shm)
+    gcz -1 -B1001K plain -o "$folder/packed"
+    gcz -d "$folder/packed" -o "$folder/back"
+    gcz -1 -B1001K -c plain | cmp - "$folder/packed"
+    cmp plain "$folder/back"
+    used=$(($(stat -c '%b * %B' "$folder/back")))
+    rm -r "$folder"
+    ((used < 16 * 2 ** 20))
+}
+
+@test "a tmpfs that fills up is an error, not a signal" {
+    unshare -rm true 2>/dev/null || skip "no private mounts here"
+    noise 9000001 >plain
+    mkdir small
+    fails_with 'small/out: cannot write: No space left*' unshare -rm \
+        sh -c 'mount -t tmpfs -o size=3m none small && exec "$@"' - "$GCZ" plain -o small/out
+}
+
 @test "2,000 tiny files take one call and few descriptors" {
     mkdir tiny
     head -n 2000 text >expected

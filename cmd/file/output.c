@@ -68,7 +68,7 @@ static int open_in_folder_of(const char *path, int flags) {
 }
 
 static int create_private(output_file *output, const char *path) {
-    output->bytes.fd = open(path, O_WRONLY | O_CREAT | O_EXCL, PRIVATE_MODE);
+    output->bytes.fd = open(path, O_RDWR | O_CREAT | O_EXCL, PRIVATE_MODE);
     return output->bytes.fd;
 }
 
@@ -143,7 +143,7 @@ static bool use_stream(output_file *output, output_kind kind, int fd, const opti
 static bool create_new(output_file *output, const options *given) {
     output->kind = OUTPUT_UNNAMED;
     output->bytes.fd =
-        can_name_descriptors ? open_in_folder_of(output->name, O_WRONLY | O_TMPFILE) : -1;
+        can_name_descriptors ? open_in_folder_of(output->name, O_RDWR | O_TMPFILE) : -1;
     if (output->bytes.fd < 0 && !take_temporary_name(output, create_private))
         return message_errno(output->name);
     output->bytes = sink_from_new_file(output->bytes.fd, given->mode == MODE_DECOMPRESS);

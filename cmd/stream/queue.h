@@ -12,9 +12,8 @@
 #include "codecs/frame/frame.h"
 
 enum {
-    IO_WORKERS = 2,   // beyond those that may code, so that I/O overlaps with coding
-    SINK_WRITERS = 2, // file systems lock a file for each write, and further threads spin
-    LANES_MAX = 4,    // one to copy in, one to copy out, and two to keep the kernels fed
+    IO_WORKERS = 2, // beyond those that may code, so that I/O overlaps with coding
+    LANES_MAX = 4,  // one to copy in, one to copy out, and two to keep the kernels fed
     SLOTS_MAX = 2 * THREADS_MAX + 8,
     SMALL_BATCH = 1 << 20, // not worth a huge page, pinning, or waking a GPU
     TINY_BATCH = 16 << 10, // takes little longer than waking a thread does
@@ -75,6 +74,7 @@ typedef struct {
     double began_at, seen_at;
     double busy_seconds;  // summed over threads, up to `seen_at`
     double batch_seconds; // of the latest slot
+    double hushed_until;  // few cores code before then, unless the GPU is gone
     unsigned coding;
     uint64_t source_bytes, plain_bytes; // of the slots begun; with none, nothing is watched
 } cpu_watch;

@@ -1,6 +1,10 @@
 // Writes to descriptors and memory.
 #include "cmd/stream/sink.h"
 
+#include <limits.h>
+#include <linux/magic.h>
+#include <sys/mman.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "cmd/stream/descriptor.h"
@@ -8,6 +12,15 @@
 
 // Shorter holes would fragment the file for little gain.
 #define HOLE_SIZE KIB(32)
+#define MAPPED_SIZE_MIN MIB(1)
+// Small enough to stay in the cache between being cleared and being filled.
+#define MAPPED_STEP KIB(128)
+
+enum {
+    // File systems lock a file for each write, and further threads would spin.
+    FILE_WRITERS = 2,
+    MAPPED_WRITERS = 8,
+};
 
 sink sink_from_stream(int fd) {
     descriptor_widen_pipe(fd);
@@ -15,11 +28,21 @@ sink sink_from_stream(int fd) {
 }
 
 sink sink_from_new_file(int fd, bool sparse) {
-    return (sink){.fd = fd, .positioned = true, .sparse = sparse};
+    struct statfs system;
+    bool mappable = fstatfs(fd, &system) == 0 && system.f_type == TMPFS_MAGIC;
+    return (sink){.fd = fd,
+                  .positioned = true,
+                  .sparse = sparse,
+                  .mappable = mappable,
+                  .writers_wanted = mappable ? MAPPED_WRITERS : FILE_WRITERS};
 }
 
 sink sink_from_memory(void *memory, size_t capacity) {
-    return (sink){.fd = -1, .memory = memory, .capacity = capacity, .positioned = true};
+    return (sink){.fd = -1,
+                  .memory = memory,
+                  .capacity = capacity,
+                  .positioned = true,
+                  .writers_wanted = UINT_MAX};
 }
 
 sink sink_from_consumer(sink_consumer consume, void *state) {
@@ -30,8 +53,31 @@ static failure write_failure(int error_number) {
     return (failure){.code = STATUS_WRITE_FAILED, .error_number = error_number};
 }
 
+// Threads can fill a file in memory side by side through mappings, which take no lock on it. Pages
+// are asked for before they are touched, so a full file system raises no SIGBUS. Returns the bytes
+// done; a plain write of the rest finds out what was wrong.
+static size_t write_mapped(int fd, uint64_t position, const uint8_t *bytes, size_t size) {
+    // Unlike ftruncate(), this cannot shorten what another thread has made longer.
+    if (pwrite(fd, bytes + size - 1, 1, (off_t)(position + size - 1)) != 1)
+        return 0;
+    size_t skipped = position % MAPPED_STEP, end = skipped + size, at = skipped;
+    uint8_t *window = mmap(NULL, end, PROT_WRITE, MAP_SHARED, fd, (off_t)(position - skipped));
+    if (window == MAP_FAILED)
+        return 0;
+    for (size_t step = 0; step < end; step += MAPPED_STEP) {
+        size_t stop = MIN(step + MAPPED_STEP, end), page = at - at % (size_t)getpagesize();
+        if (madvise(window + page, stop - page, MADV_POPULATE_WRITE) != 0)
+            break;
+        memcpy(window + at, bytes + (at - skipped), stop - at);
+        at = stop;
+    }
+    munmap(window, end);
+    return at - skipped;
+}
+
 static failure write_all(const sink *to, uint64_t position, const uint8_t *bytes, size_t size) {
-    for (size_t done = 0; done < size;) {
+    bool maps = to->mappable && size >= MAPPED_SIZE_MIN;
+    for (size_t done = maps ? write_mapped(to->fd, position, bytes, size) : 0; done < size;) {
         ssize_t count = to->positioned
                             ? pwrite(to->fd, bytes + done, size - done, (off_t)(position + done))
                             : write(to->fd, bytes + done, size - done);

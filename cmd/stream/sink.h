@@ -14,11 +14,12 @@ struct sink {
     int fd;
     void *memory; // or the consumer's state
     sink_consumer consume;
-    size_t capacity;   // of memory
-    bool positioned;   // parts may be written in any order, from any thread
-    bool sparse;       // runs of zeros become holes
-    unsigned writers;  // at work; the pipeline counts them
-    uint64_t position; // where the next part goes
+    size_t capacity;                  // of memory
+    bool positioned;                  // parts may be written in any order, from any thread
+    bool sparse;                      // runs of zeros become holes
+    bool mappable;                    // it is a file in memory
+    unsigned writers, writers_wanted; // at once, if positioned; the pipeline counts them
+    uint64_t position;                // where the next part goes
 };
 
 // For a descriptor that others may share or append to: written in order, from its own offset.

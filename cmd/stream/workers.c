@@ -118,7 +118,7 @@ static void finish_job(pipeline *line, job *finished) {
 }
 
 static bool takes_another_writer(const sink *to) {
-    return to->positioned && (to->fd < 0 || to->writers < SINK_WRITERS);
+    return to->positioned && to->writers < to->writers_wanted;
 }
 
 static bool can_step(const pipeline *line, uint64_t position) {

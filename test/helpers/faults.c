@@ -105,7 +105,7 @@ int unlink(const char *path) {
 }
 
 int close(int fd) {
-    bool was_written = (fcntl(fd, F_GETFL) & O_ACCMODE) == O_WRONLY;
+    bool was_written = (fcntl(fd, F_GETFL) & O_ACCMODE) != O_RDONLY;
     int result = (int)syscall(SYS_close, fd);
     return was_written && has_fault("close-fails") ? fail(EIO) : result;
 }
