@@ -10,6 +10,15 @@ static const double gpu_best_rate = 15e9;
 static const double busy_share = 0.7;
 // The first moments go to page faults, and after a lull the past says nothing.
 static const double shortest_watch = 0.02, longest_idle_watch = 1.0;
+// Beside busy cores CUDA takes twice as long to start, which costs more than they get done. So
+// only one in HUSHED_SHARE codes meanwhile, unless the start drags on.
+static const double longest_hush = 0.6;
+enum {
+    HUSHED_SHARE = 4
+};
+// Roughly what a core encodes in a second at each level, unless the data is noise or runs.
+static const double core_rates[LEVEL_MAX] = {220e6, 200e6, 190e6, 120e6, 80e6,
+                                             60e6,  28e6,  13e6,  10e6};
 
 static bool suits_gpu(const slot *item) {
     return !item->work.cpu_only && batch_plain_size(&item->work) >= SMALL_BATCH;
@@ -21,11 +30,19 @@ bool sharing_gpu_takes(const pipeline *line, const slot *item) {
     return line->gpu.state == GPU_RUNNING && suits_gpu(item);
 }
 
+static bool is_hushed(const pipeline *line) {
+    return line->gpu.state != GPU_GONE && line->watch.hushed_until > 0 &&
+           line->watch.coding >= MAX(line->workers.coders_allowed / HUSHED_SHARE, 1) &&
+           clock_seconds() < line->watch.hushed_until;
+}
+
 // Output is in order, so beside a quick GPU a slot on the CPU would only hold up the queue. A slot
 // waits about one run for a lane, and is then coded in another.
 bool sharing_cpu_takes(const pipeline *line, const slot *item) {
-    bool gpu_lags = 2 * line->gpu.run_seconds > line->watch.batch_seconds;
-    return !sharing_gpu_takes(line, item) || (line->config.device == DEVICE_AUTO && gpu_lags);
+    if (!sharing_gpu_takes(line, item))
+        return !suits_gpu(item) || !is_hushed(line);
+    return line->config.device == DEVICE_AUTO &&
+           2 * line->gpu.run_seconds > line->watch.batch_seconds;
 }
 
 static void catch_up(pipeline *line) {
@@ -41,19 +58,36 @@ static double bytes_left(const pipeline *line) {
            (double)line->bytes_begun;
 }
 
+// Whether the GPU beats a CPU that needs `seconds` more, at `rate`.
+static bool gpu_beats(double seconds, double rate) {
+    return rate < gpu_best_rate && seconds * (1 - rate / gpu_best_rate) > gpu_fixed_seconds;
+}
+
+// A guess before anything is known, since a watch would take a good part of the time at stake.
+static bool gpu_looks_needed(const pipeline *line) {
+    const task *what = &line->config.what;
+    if (what->decode || (what->params.codec != CODEC_LZSS && what->params.codec != CODEC_DEFLATE))
+        return false;
+    double rate = core_rates[what->params.level - 1] * line->workers.coders_allowed;
+    return gpu_beats(bytes_left(line) / rate, rate);
+}
+
 // Slots count as coded once they are begun. So the CPU is never underrated, and a long input gets
 // its GPU before the first slot is done. A stream is expected to last as long again as it has.
 static bool gpu_would_pay(const pipeline *line) {
     const cpu_watch *watch = &line->watch;
     double watched = watch->seen_at - watch->began_at;
     double busy = watch->busy_seconds / line->workers.coders_allowed;
-    if (watched < shortest_watch || busy < busy_share * watched)
+    if (watched < shortest_watch)
+        return false;
+    if (watch->hushed_until > 0) // no slot has been quick enough to refute the guess
+        return true;
+    if (busy < busy_share * watched)
         return false;
     double left = busy * bytes_left(line) / (double)watch->source_bytes;
     if (line->has_stream)
         left = MAX(left, watched);
-    double rate = (double)watch->plain_bytes / busy;
-    return rate < gpu_best_rate && left * (1 - rate / gpu_best_rate) > gpu_fixed_seconds;
+    return gpu_beats(left, (double)watch->plain_bytes / busy);
 }
 
 static void sleep_for(pipeline *line, double seconds) {
@@ -67,8 +101,10 @@ bool sharing_await_need(pipeline *line) {
     cpu_watch *watch = &line->watch;
     while (!line->closing) {
         catch_up(line);
-        if (watch->source_bytes > 0 && gpu_would_pay(line))
+        if (watch->source_bytes > 0 && gpu_would_pay(line)) {
+            watch->hushed_until = watch->seen_at + longest_hush;
             return true;
+        }
         double watched = watch->seen_at - watch->began_at;
         if (watched > longest_idle_watch && watch->coding == 0)
             watch->source_bytes = 0;
@@ -89,6 +125,8 @@ void sharing_cpu_begins(pipeline *line, slot *item) {
     if (watch->source_bytes == 0) {
         double now = clock_seconds();
         *watch = (cpu_watch){.began_at = now, .seen_at = now};
+        if (line->gpu.state <= GPU_ON_CALL && gpu_looks_needed(line))
+            watch->hushed_until = now + longest_hush;
         lanes_start(line);
         pthread_cond_broadcast(&line->gpu.wake);
     }
@@ -105,6 +143,8 @@ void sharing_cpu_ends(pipeline *line, slot *item, double seconds) {
     catch_up(line);
     line->watch.coding--;
     line->watch.batch_seconds = seconds;
+    if (line->gpu.state == GPU_ON_CALL && seconds < shortest_watch)
+        line->watch.hushed_until = 0;
 }
 
 // A core can take a second for a slot, and the GPU would spend that waiting behind it.
