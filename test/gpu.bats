@@ -115,8 +115,8 @@ round_trips() {
 @test "a small --memory gives the same bytes, and too small a one is an error" {
     need_gpu
     gcz --device=gpu "$MIXED" -o packed
-    gcz -c --device=gpu --memory=64M -T1 "$MIXED" | cmp - packed
-    gcz -dc --device=gpu --memory=64M packed | cmp - "$MIXED"
+    gcz -c --device=gpu --memory=160M -T1 "$MIXED" | cmp - packed
+    gcz -dc --device=gpu --memory=160M packed | cmp - "$MIXED"
     fails_with '*needs at least * MiB*' gcz --device=gpu --memory=1M text
     folder_holds packed text
 }

@@ -38,7 +38,9 @@ __global__ void choose_prefixes(Encoding job) {
 
 struct Workspace {
     uint32_t counts[WARPS][DEFLATE_SYMBOLS], frequencies[DEFLATE_SYMBOLS];
-    uint32_t spare[DEFLATE_LITERAL_SYMBOLS], sorted[DEFLATE_LITERAL_SYMBOLS];
+    // The compiler reads four keys at once, which must not reach into the next array.
+    alignas(16) uint32_t spare[ROUND_UP(DEFLATE_LITERAL_SYMBOLS, 4)];
+    uint32_t sorted[DEFLATE_LITERAL_SYMBOLS];
     uint16_t codes[DEFLATE_SYMBOLS], run_codes[DEFLATE_RUN_SYMBOLS];
     uint8_t lengths[DEFLATE_SYMBOLS], run_lengths[DEFLATE_RUN_SYMBOLS];
     deflate_runs runs;
