@@ -60,6 +60,8 @@ static bool flush_report(void) {
 
 int main(int argc, char **argv) {
     setvbuf(stderr, NULL, _IOLBF, 0); // whole lines, where processes share a log
+    // One for each lane: CUDA's eight take 50 ms longer to set up. No thread may be running yet.
+    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "4", false);
     options given;
     bool succeeded = files_prepare() && options_parse(&given, argc, argv) && run(&given);
     succeeded &= flush_report();

@@ -17,7 +17,8 @@
 #define DESCRIPTOR_FOLDER "/proc/self/fd"
 
 enum {
-    PRIVATE_MODE = S_IRUSR | S_IWUSR
+    PRIVATE_MODE = S_IRUSR | S_IWUSR,
+    DESCRIPTORS_EXPECTED = 512,
 };
 
 static output_file *temporaries; // changed only under signals_hold()
@@ -36,7 +37,15 @@ static bool fill_if_closed(int fd) {
            message_errno("/dev/null");
 }
 
+// Once there are threads, each time that Linux doubles the table takes it some 10 ms.
+static void grow_descriptor_table(void) {
+    int far = fcntl(STDERR_FILENO, F_DUPFD, DESCRIPTORS_EXPECTED - 1);
+    if (far >= 0)
+        close(far);
+}
+
 bool files_prepare(void) {
+    grow_descriptor_table();
     mode_t mask = umask(0);
     umask(mask);
     default_mode = DEFFILEMODE & ~mask;

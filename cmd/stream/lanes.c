@@ -94,6 +94,8 @@ static void code_slots(pipeline *line, lane *self, size_t most) {
     line->stats.gpu.copy_out += times.copy_out;
     if (result.code)
         lose_gpu(line, result);
+    else
+        sharing_overtake(line);
     for (size_t i = 0; i < self->taken_count; i++) {
         line->stats.gpu_blocks += result.code ? 0 : self->taken[i]->work.block_count;
         queue_advance(line, self->taken[i], result.code ? SLOT_TO_CODE : SLOT_TO_PLACE);
@@ -162,7 +164,7 @@ static void settle_start(pipeline *line, failure result) {
         lose_gpu(line, result);
     } else {
         line->gpu.state = GPU_RUNNING;
-        sharing_gpu_joins(line);
+        sharing_overtake(line);
     }
     order_place_coded(line);
     workers_wake(line);

@@ -203,6 +203,6 @@ bool sharing_gpu_takes(const pipeline *line, const slot *item);
 bool sharing_cpu_takes(const pipeline *line, const slot *item);
 void sharing_cpu_begins(pipeline *line, slot *item);
 void sharing_cpu_ends(pipeline *line, slot *item, double seconds);
-void sharing_gpu_joins(pipeline *line);
+void sharing_overtake(pipeline *line);
 // Returns false if the pipeline closes first.
 bool sharing_await_need(pipeline *line);

@@ -3,7 +3,7 @@
 #include "util/clock.h"
 
 // About what it takes to start CUDA, to warm it up and to leave it.
-static const double gpu_fixed_seconds = 0.55;
+static const double gpu_fixed_seconds = 0.5;
 // Reading and the bus hold a GPU to about this many plain bytes a second.
 static const double gpu_best_rate = 15e9;
 // With idler threads than this, reading or writing sets the pace and a GPU cannot help.
@@ -36,13 +36,15 @@ static bool is_hushed(const pipeline *line) {
            clock_seconds() < line->watch.hushed_until;
 }
 
-// Output is in order, so beside a quick GPU a slot on the CPU would only hold up the queue. A slot
-// waits about one run for a lane, and is then coded in another.
+static bool gpu_lags(const pipeline *line) {
+    return line->watch.batch_seconds > 0 && line->gpu.run_seconds > line->watch.batch_seconds;
+}
+
+// Output is in order, so beside a quick GPU a slot on the CPU would only hold up the queue.
 bool sharing_cpu_takes(const pipeline *line, const slot *item) {
     if (!sharing_gpu_takes(line, item))
         return !suits_gpu(item) || !is_hushed(line);
-    return line->config.device == DEVICE_AUTO &&
-           2 * line->gpu.run_seconds > line->watch.batch_seconds;
+    return line->config.device == DEVICE_AUTO && gpu_lags(line);
 }
 
 static void catch_up(pipeline *line) {
@@ -148,8 +150,10 @@ void sharing_cpu_ends(pipeline *line, slot *item, double seconds) {
 }
 
 // A core can take a second for a slot, and the GPU would spend that waiting behind it.
-void sharing_gpu_joins(pipeline *line) {
-    for (uint64_t at = line->unplaced; at < line->end && !line->config.what.decode; at++) {
+void sharing_overtake(pipeline *line) {
+    if (line->config.what.decode || gpu_lags(line))
+        return;
+    for (uint64_t at = line->unplaced; at < line->end; at++) {
         const slot *item = queue_at(line, at);
         if (item->on_cpu && item->part.is_deferred)
             queue_overtake(line, at);

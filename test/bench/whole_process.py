@@ -1,6 +1,6 @@
 """The sections "process" and "sizes": wall time from exec to exit, as a shell user sees it."""
 
-import shutil
+import os
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -50,7 +50,8 @@ def measure(plan: Plan, tool: Tool, file: Path, folder: Path) -> Record:
 
 def measure_each(plan: Plan, tools: list[Tool], file: Path) -> Iterator[Record]:
     with file.open("rb") as source, NULL.open("wb") as nowhere:
-        shutil.copyfileobj(source, nowhere, 1 << 20)  # into the page cache
+        while os.sendfile(nowhere.fileno(), source.fileno(), None, 1 << 30):
+            pass  # into the page cache
     for tool in tools:
         with plan.scratch_folder() as folder:
             yield measure(plan, tool, file, folder)
