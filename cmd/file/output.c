@@ -81,7 +81,11 @@ static int create_private(output_file *output, const char *path) {
     return output->bytes.fd;
 }
 
+// The quick way needs Linux 6.10, or privileges.
 static int link_unnamed(output_file *output, const char *path) {
+    int result = linkat(output->bytes.fd, "", AT_FDCWD, path, AT_EMPTY_PATH);
+    if (result == 0 || errno != ENOENT)
+        return result;
     char descriptor[sizeof DESCRIPTOR_FOLDER "/2147483647" + 1];
     snprintf(descriptor, sizeof descriptor, DESCRIPTOR_FOLDER "/%d", output->bytes.fd);
     return linkat(AT_FDCWD, descriptor, AT_FDCWD, path, AT_SYMLINK_FOLLOW);

@@ -195,6 +195,9 @@ void queue_push(pipeline *line, slot *planned, slot_state state) {
                     batch_plain_size(&planned->work) < TINY_BATCH;
     line->tiny_slots += planned->tiny;
     queue_advance(line, planned, state);
+    // Decoding it takes less time than moving its files to another core.
+    if (planned->tiny && line->config.what.decode && line->end - line->oldest == 1)
+        workers_stand_in(line);
     workers_wake(line);
     pthread_mutex_unlock(&line->lock);
 }

@@ -193,6 +193,8 @@ void order_place_coded(pipeline *line);
 // workers.c, with the lock held.
 failure workers_add(pipeline *line);
 void workers_wake(pipeline *line);
+// The calling thread takes every step that is ready.
+void workers_stand_in(pipeline *line);
 
 // lanes.c, with the lock held.
 // Starts the GPU on a thread of its own, once; with DEVICE_AUTO, when sharing_await_need() says so.

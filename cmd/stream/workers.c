@@ -170,6 +170,11 @@ static void step(pipeline *line, slot *item) {
     }
 }
 
+void workers_stand_in(pipeline *line) {
+    for (slot *item; (item = next_step(line));)
+        step(line, item);
+}
+
 static void *worker_main(void *argument) {
     pipeline *line = argument;
     pthread_mutex_lock(&line->lock);
