@@ -234,9 +234,9 @@ source "$BATS_TEST_DIRNAME/helpers/common.bash"
     folder_holds text text.gcz
 }
 
-@test "file systems without O_TMPFILE or RENAME_NOREPLACE work too" {
+@test "file systems without O_TMPFILE, RENAME_NOREPLACE or hard links work too" {
     need_faults
-    for faults in no-tmpfile 'no-tmpfile no-rename-flags'; do
+    for faults in no-tmpfile 'no-tmpfile no-rename-flags'{,' no-links'}; do
         with_faults "$faults" gcz text
         with_faults "$faults" gcz -f text
         gcz -dc text.gcz | cmp - text

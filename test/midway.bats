@@ -93,7 +93,7 @@ PYTHON
 }
 
 @test "an output that appears meanwhile is not replaced" {
-    for faults in none no-tmpfile 'no-tmpfile no-rename-flags'; do
+    for faults in none no-tmpfile 'no-tmpfile no-rename-flags'{,' no-links'}; do
         start_writing "$faults"
         echo precious >out.gcz
         ends_with 1

@@ -235,12 +235,19 @@ static bool survives_close(int fd) {
     return duplicate >= 0 && close(duplicate) == 0;
 }
 
+// NFS cannot rename without replacing, but it links. Many FUSE mounts do neither; yet they too
+// fail with EEXIST first, so there the name was free a moment before.
 static bool take_free_name(output_file *output) {
     if (output->kind == OUTPUT_UNNAMED)
         return link_unnamed(output, output->name) == 0;
     if (renameat2(AT_FDCWD, output->temporary_name, AT_FDCWD, output->name, RENAME_NOREPLACE) == 0)
         return true;
-    return errno == EINVAL && link(output->temporary_name, output->name) == 0; // as on NFS
+    if (errno != EINVAL)
+        return false;
+    if (link(output->temporary_name, output->name) == 0)
+        return true;
+    bool has_no_links = errno == EPERM || errno == EOPNOTSUPP || errno == ENOSYS;
+    return has_no_links && rename(output->temporary_name, output->name) == 0;
 }
 
 // Pipes, terminals and some file systems have nothing to sync.

@@ -75,6 +75,14 @@ int renameat2(int from_folder, const char *from, int to_folder, const char *to, 
     return (int)syscall(SYS_renameat2, from_folder, from, to_folder, to, flags);
 }
 
+// The kernel looks for the new name before it asks the file system.
+int link(const char *from, const char *to) {
+    struct stat entry;
+    if (has_fault("no-links"))
+        return fail(lstat(to, &entry) == 0 ? EEXIST : EPERM);
+    return (int)syscall(SYS_linkat, AT_FDCWD, from, AT_FDCWD, to, 0);
+}
+
 ssize_t pwrite64(int fd, const void *bytes, size_t size, off64_t offset) {
     return has_fault("disk-full") ? fail(ENOSPC) : syscall(SYS_pwrite64, fd, bytes, size, offset);
 }
