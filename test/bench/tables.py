@@ -35,6 +35,8 @@ PROCESS = {
     "decompress-null_gb_per_s": "Decompress to /dev/null",
     "test_gb_per_s": "Test",
     "compress_cpu_seconds": "CPU seconds, compress",
+    "compress-null_cpu_seconds": "CPU seconds, to /dev/null",
+    "compress-null_peak_mib": "Peak MiB, to /dev/null",
     **PEAKS,
 }
 TIMES = {"compress_ms": "Compress", "decompress_ms": "Decompress"}
