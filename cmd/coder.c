@@ -86,7 +86,8 @@ static bool conclude(file_job *file) {
     bool parts_fit = check_parts(file);
     content_check_end(&file->work, file->input.name);
     note_sizes(file);
-    if (run->given->mode == MODE_COMPRESS && !input_kept_its_size(&file->input))
+    if (run->given->mode == MODE_COMPRESS &&
+        !input_kept_its_size(&file->input, job_range(&file->work), file->work.bytes_in))
         return false;
     if (run->removes && !parts_fit) {
         message_warning(file->input.name, "not removed: only it knows where its parts belong");

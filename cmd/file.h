@@ -22,7 +22,8 @@ typedef struct {
 
 // "-" is standard input.
 bool input_open(input_file *input, const char *path, const options *given);
-bool input_kept_its_size(const input_file *input);
+// After `bytes_read` bytes of `range` were compressed.
+bool input_kept_its_size(const input_file *input, byte_range range, uint64_t bytes_read);
 void input_close(input_file *input);
 
 typedef enum {

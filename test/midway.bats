@@ -124,3 +124,14 @@ resize_midway() {
     [[ -s out && -s changing ]]
     cmp -n "$(stat -c %s out)" out original
 }
+
+@test "a source that shrinks and regains its size does not pass for whole" {
+    need_faults
+    noise 5000000 >long
+    sleep 0.02 # for the clock of file times to move on
+    for options in text long '--range=1M:1M long'; do
+        # shellcheck disable=SC2086 # several words
+        fails_with '*: shrank while it was read*' with_faults overwritten gcz -fo out.gcz $options
+        gcz -tq out.gcz
+    done
+}

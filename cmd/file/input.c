@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "cmd/file.h"
+#include "cmd/file/identity.h"
 #include "cmd/message.h"
 
 // One read of such an archive is quicker than one for each header.
@@ -91,13 +92,17 @@ bool input_open(input_file *input, const char *path, const options *given) {
     return false;
 }
 
-bool input_kept_its_size(const input_file *input) {
+// A file that cp overwrites can end early, and have its old size again by now. One in /sys ends
+// early too, but keeps its time.
+bool input_kept_its_size(const input_file *input, byte_range range, uint64_t bytes_read) {
     struct stat now;
     if (!S_ISREG(input->opened_as.st_mode))
         return true;
     if (fstat(input->fd, &now) != 0)
         return message_errno(input->name);
-    return now.st_size == input->opened_as.st_size ||
+    bool ended_early = range.start + bytes_read < MIN(range.end, input->bytes.size) &&
+                       !same_time(now.st_ctim, input->opened_as.st_ctim);
+    return (now.st_size == input->opened_as.st_size && !ended_early) ||
            message_error(input->name, "%s while it was read; the archive holds what was read",
                          now.st_size > input->opened_as.st_size ? "grew" : "shrank");
 }

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "cmd/file.h"
+#include "cmd/file/identity.h"
 #include "cmd/file/removal.h"
 #include "cmd/message.h"
 #include "cmd/signals.h"

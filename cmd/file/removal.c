@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "cmd/file.h"
+#include "cmd/file/identity.h"
 #include "cmd/message.h"
 
 typedef struct {
@@ -65,10 +66,6 @@ bool removal_allows_replacing(const char *path) {
     return !only_copies || lstat(path, &file) != 0 || !find(&file) ||
            message_error(path, "is another input or output of this call, so --rm will not replace "
                                "it; name these files in separate calls");
-}
-
-static bool same_time(struct timespec a, struct timespec b) {
-    return a.tv_sec == b.tv_sec && a.tv_nsec == b.tv_nsec;
 }
 
 // A writer can put the mtime back, as rsync --inplace does, but not the ctime.

@@ -72,6 +72,10 @@ struct job {
     bool lacks_end_mark;  // decoding: the input is valid, but may have been cut
 };
 
+static inline byte_range job_range(const job *owner) {
+    return owner->range ? *owner->range : (byte_range){0, UINT64_MAX};
+}
+
 // Seconds are summed over threads and streams, so they can exceed the time that passed.
 typedef struct {
     uint64_t bytes_in, bytes_out;

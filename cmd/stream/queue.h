@@ -141,10 +141,6 @@ static inline bool queue_is_held(const pipeline *line) {
     return line->config.device == DEVICE_GPU && line->gpu.state == GPU_STARTING;
 }
 
-static inline byte_range job_range(const job *owner) {
-    return owner->range ? *owner->range : (byte_range){0, UINT64_MAX};
-}
-
 // queue.c. These take the lock themselves.
 // Readies the pipeline for slots of `capacity` plain bytes. The caller holds no slot.
 failure queue_fit(pipeline *line, size_t capacity);

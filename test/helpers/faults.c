@@ -90,6 +90,8 @@ ssize_t pwrite64(int fd, const void *bytes, size_t size, off64_t offset) {
 ssize_t pread64(int fd, void *bytes, size_t size, off64_t offset) {
     if (touches_bad_sector(offset, size))
         return fail(EIO);
+    if (has_fault("overwritten")) // it is empty for a moment, and then as long as before
+        return futimens(fd, NULL);
     return note("read", syscall(SYS_pread64, fd, bytes, size, offset));
 }
 
