@@ -99,3 +99,9 @@ compress_long_file() {
     same "$(json 'rows[0]["devices"]' <report)" "['gpu:0']"
     "$GCZ" -c --codec=fl --device=cpu long | cmp - long.gcz
 }
+
+@test "a tiny input does not wait for a core that was overtaken" {
+    truncate -s 150M long
+    MOCK_GPU=slow-cpu timeout 60 "$BATS_FILE_TMPDIR/gcz" -c -T1 --codec=fl long - </dev/null >both.gcz
+    "$GCZ" -dc --device=cpu both.gcz | cmp - long
+}

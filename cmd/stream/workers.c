@@ -203,9 +203,10 @@ failure workers_add(pipeline *line) {
 }
 
 // Threads start only when there is work for them. If one cannot, the others do its share.
+// Tiny slots are left to a worker that is awake, unless it is still coding an overtaken slot.
 void workers_wake(pipeline *line) {
     const slot *item = next_step(line);
-    bool one_is_awake = line->workers.idle < line->workers.count;
+    bool one_is_awake = line->workers.idle + line->workers.overtaken < line->workers.count;
     bool all_tiny = line->tiny_slots == line->end - line->oldest;
     bool can_wait = item && all_tiny && one_is_awake &&
                     (item->state != SLOT_TO_CODE || line->tiny_slots < TINY_BACKLOG);
