@@ -4,14 +4,15 @@
 # shellcheck source=helpers/common.bash
 source "$BATS_TEST_DIRNAME/helpers/common.bash"
 
-setup_file() {
-    need make cc
-    env -u MAKEFLAGS make -s -j "$(nproc)" -C "$BATS_TEST_DIRNAME/.." BUILD="$BATS_FILE_TMPDIR" \
-        CUDA=0 GPU_SOURCES=test/helpers/mock_gpu.c CFLAGS=-O0 LDFLAGS=-Wl,--wrap=batch_run
+MOCK=${GCZ%/*}/gcz-mock-gpu
+
+setup() {
+    need_beside gcz-mock-gpu
+    enter_work_folder
 }
 
 gcz() {
-    MOCK_GPU_LOG=../log "$BATS_FILE_TMPDIR/gcz" "$@"
+    MOCK_GPU_LOG=../log "$MOCK" "$@"
 }
 
 # Long enough for --device=auto to start the GPU; the result must be whole.
@@ -84,7 +85,7 @@ compress_long_file() {
 }
 
 @test "a signal ends gcz during the GPU's start-up" {
-    MOCK_GPU=slow-start MOCK_GPU_LOG=../log "$BATS_FILE_TMPDIR/gcz" --device=gpu text 3>&- &
+    MOCK_GPU=slow-start MOCK_GPU_LOG=../log "$MOCK" --device=gpu text 3>&- &
     eventually test -s ../log
     kill -TERM $!
     wait $! || code=$?
@@ -102,6 +103,6 @@ compress_long_file() {
 
 @test "a tiny input does not wait for a core that was overtaken" {
     truncate -s 150M long
-    MOCK_GPU=slow-cpu timeout 60 "$BATS_FILE_TMPDIR/gcz" -c -T1 --codec=fl long - </dev/null >both.gcz
+    MOCK_GPU=slow-cpu timeout 60 "$MOCK" -c -T1 --codec=fl long - </dev/null >both.gcz
     "$GCZ" -dc --device=cpu both.gcz | cmp - long
 }

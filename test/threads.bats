@@ -10,7 +10,6 @@ QUICK=(--codec=fl --type=u64 -B1M)
 
 # Runs of tiny files, longer and shorter than the backlog that wakes a thread, between large ones.
 setup_file() {
-    need_beside gcz-mock-gpu
     export PLAIN=$BATS_FILE_TMPDIR/plain
     mkdir "$PLAIN"
     local number size
@@ -25,6 +24,11 @@ setup_file() {
         truncate -s "$size" "$PLAIN/$number"
     done
     gcz --device=cpu -T1 "${QUICK[@]}" -c "$PLAIN"/* >"$PLAIN.gcz"
+}
+
+setup() {
+    need_beside gcz-mock-gpu
+    enter_work_folder
 }
 
 mocked() {

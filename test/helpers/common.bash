@@ -13,7 +13,7 @@ gcz() {
 
 # Each test starts in a folder that holds only `text`, five blocks that compress.
 # The folder is a level down because bats keeps files of its own in BATS_TEST_TMPDIR.
-setup() {
+enter_work_folder() {
     set -o pipefail
     unset GCZ_DEVICE
     export LC_ALL=C
@@ -21,6 +21,10 @@ setup() {
     mkdir "$BATS_TEST_TMPDIR/work"
     cd "$BATS_TEST_TMPDIR/work" || return
     log_lines 1 5000 >text
+}
+
+setup() {
+    enter_work_folder
 }
 
 # log_lines FIRST LAST: 60 bytes a line.
