@@ -10,6 +10,11 @@
 #include "cmd/stream/descriptor.h"
 #include "util/bytes.h"
 
+// Headers older than glibc 2.35 lack it. Kernels older than 5.14 refuse it, which does no harm.
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_WRITE 23
+#endif
+
 // Shorter holes would fragment the file for little gain.
 #define HOLE_SIZE KIB(32)
 #define MAPPED_SIZE_MIN MIB(1)
