@@ -267,8 +267,7 @@ static bool check_range(const options *parsed) {
 }
 
 static bool check_output(const options *parsed) {
-    bool only_reports = mode_looks_inside(parsed->mode) || parsed->mode == MODE_BENCHMARK;
-    return !parsed->output || !only_reports ||
+    return !parsed->output || codes_files(parsed->mode) ||
            message_error("-o", "a report goes to standard output; redirect it with >");
 }
 

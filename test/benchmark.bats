@@ -134,7 +134,7 @@ require_python() {
     run -1 --separate-stderr "$GCZ" -b --json --device=cpu missing empty folder small
     [ "$(field file <<<"$output" | uniq)" = small ]
     # shellcheck disable=SC2154 # run sets it
-    [[ $stderr == "gcz: missing: "*$'\ngcz: empty: is empty'*$'\ngcz: folder: '* ]]
+    [[ $stderr == "gcz: missing: "*$'\ngcz: empty: is empty'*$'\ngcz: folder: is a folder; use -r' ]]
 }
 
 @test "-b without a GPU measures the CPU, unless the GPU was asked for" {

@@ -114,7 +114,7 @@ source "$BATS_TEST_DIRNAME/helpers/common.bash"
 @test "options that a report would have to ignore are refused" {
     echo the >list
     gcz text -o archive.gcz
-    for mode in --analyze --count-words=list -b; do
+    for mode in -l --analyze --count-words=list -b --list-devices; do
         fails_with '-o: a report goes to standard output*' gcz "$mode" -o report text
     done
     fails_with '--count-words: reads archives by itself*' gcz --count-words=list -d archive.gcz

@@ -1,6 +1,7 @@
 // Reads a file of any kind into memory.
 #include "cmd/benchmark/sample.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -21,6 +22,8 @@ static bool read_whole(sample *file, source *from) {
 
         size_t got = 0;
         failure problem = source_read(from, file->bytes + file->size, room - file->size, &got);
+        if (problem.error_number == EISDIR)
+            return message_error(file->name, "is a folder; use -r");
         if (problem.code)
             return message_failure(file->name, problem);
         file->size += got;
