@@ -37,7 +37,7 @@ const codec codecs[CODEC_TABLE_SIZE] = {
     [CODEC_FL] = {"fl", bitpack_encode, fl_decode, bitpack_encode_scratch, 0},
     [CODEC_PAFL] = {"pafl", bitpack_encode, pafl_decode, bitpack_encode_scratch, 0},
     [CODEC_FILTERED] = {"filtered", NULL, filtered_decode, NULL, FILTERED_DECODE_SCRATCH},
-    [CODEC_RAW_SNAPPY] = {"raw-snappy", raw_snappy_encode, raw_snappy_decode, snappy_encode_scratch,
+    [CODEC_RAW_SNAPPY] = {"snappy-raw", raw_snappy_encode, raw_snappy_decode, snappy_encode_scratch,
                           0},
     [CODEC_DEFLATE] = {"deflate", deflate_encode, deflate_decode, deflate_encode_scratch,
                        DEFLATE_DECODE_SCRATCH},

@@ -20,6 +20,12 @@ source "$BATS_TEST_DIRNAME/helpers/common.bash"
     same "$(piped text.gcz gcz -l --json | json "$fields")" "$expected"
 }
 
+@test "-l has one name for Snappy's raw stream, as a format and as a codec" {
+    gcz --format=snappy-raw text
+    fields='rows[0]["format"], rows[0]["codecs"]'
+    same "$(gcz -l --json text.rawsnappy | json "$fields")" "('snappy-raw', ['snappy-raw'])"
+}
+
 @test "-l totals the files that it could list" {
     touch empty
     gcz text empty
