@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Runs the examples of gcz.1, as they are printed.
+# Runs the examples of gcz.1, as they are printed, and holds its JSON keys against the reports.
 
 # shellcheck source=helpers/common.bash
 source "$BATS_TEST_DIRNAME/helpers/common.bash"
@@ -122,4 +122,28 @@ for i in range(50000):
     need parallel
     option=$(examples | sed -n 's/^\.Li //p')
     same "$(as_user "seq 2 | parallel -j1 echo $option '#'" | xargs)" '--device=gpu:0 --device=gpu:0'
+}
+
+# documents ITEM COMMAND...: that item under JSON names every key that the command prints.
+documents() {
+    local item keys key
+    item=$(sed -nE "/^\.It Sy $1/,/^\.(It|El)/{ /^\.Li /p }" "$BATS_TEST_DIRNAME/../man/gcz.1")
+    keys=$("${@:2}" --json 2>&1 | grep -oE '"\w+":' | tr -d '":' | sort -u)
+    for key in $keys; do
+        grep -qw "$key" <<<"$item" || same "$1 lacks $key" ''
+    done
+}
+
+@test "every JSON key is in the manual" {
+    gcz text
+    gcz --format=gzip text
+    echo cache >list
+    head -c 3000 text >small
+    documents Listing gcz -lv text.gcz text.gz
+    documents Benchmark gcz -b --codec=auto small
+    documents Benchmark gcz -b --count-words=list small
+    documents Analysis gcz --analyze small
+    documents Counts gcz --count-words=list text
+    documents Statistics gcz -t --stats text.gcz
+    documents Devices gcz --list-devices
 }
