@@ -207,9 +207,8 @@ static bool list_file(listing *list, const char *path) {
 bool list_files(const options *given) {
     listing list = {.given = given};
     bool succeeded = true;
-    for (size_t i = 0; i < given->file_count; i++) {
+    for (size_t i = 0; i < given->file_count; i++)
         succeeded &= list_file(&list, given->files[i]);
-    }
     if (list.total.files > 1)
         print_summary(&list, NULL, &list.total);
     return succeeded;

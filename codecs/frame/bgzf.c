@@ -13,6 +13,7 @@ enum {
     LAST_OFFSET = 16, // within the member, of its last byte
 };
 
+_Static_assert((int)BGZF_BLOCK_SIZE <= DEFLATE_PLAIN_LIMIT, "a block fits the encoder");
 _Static_assert(BGZF_BLOCK_SIZE + DEFLATE_GROWTH_LIMIT + BGZF_GAP <= BGZF_MEMBER_MAX,
                "any block fits a member");
 

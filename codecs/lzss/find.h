@@ -24,7 +24,6 @@ enum {
     FIND_WINDOW = 512,
     FIND_AHEAD = 256, // positions that are looked up in one go
     FIND_LANES = 8,   // candidates that are sifted in one go, and the most in a short row
-    FIND_MAX_DEPTH = 128,
     FIND_ROW_COUNT = 1 << LZSS_ROW_BITS,
 };
 
