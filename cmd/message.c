@@ -20,7 +20,8 @@ enum {
 };
 
 static int current_verbosity;
-static int status_width; // of the line on show; guarded by the lock of stderr
+// Of the line on show. The lock of stderr guards it, but TSan cannot see that lock.
+static _Atomic int status_width;
 
 void message_set_verbosity(int verbosity) {
     current_verbosity = verbosity;

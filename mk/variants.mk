@@ -11,8 +11,8 @@ SANITIZER_OPTIONS = log_path=$(REPORTS)/report:report_thread_leaks=0
 
 # These test the build files and the shells' completions.
 SUITES_WITHOUT_GCZ := test/completions.bats test/install.bats test/make.bats
-PIPELINE_SUITES := $(addprefix test/,$(addsuffix .bats, \
-    threads devices damage files gzip midway progress range recover removal snappy_files streams words))
+# TSan is too slow for more in CI; SUITES names others.
+PIPELINE_SUITES := test/devices.bats test/threads.bats test/progress.bats test/removal.bats
 
 # With checks in each of its copies of the inner loops, one file would take minutes to compile.
 LESS_INLINING := -Dalways_inline= -Dflatten= -Wno-pass-failed
