@@ -3,7 +3,7 @@
 // The submitting thread plans slots (plan*.c). Workers read, code, verify, write and retire them
 // (workers.c); lanes code them on the GPU (lanes.c); coded slots get their place in the output
 // strictly in order (order.c). A slot's buffers belong to whoever set it to SLOT_BUSY; all else
-// is guarded by the one lock, which is never held across I/O or coding.
+// is guarded by the one lock, which is never held across reading, coding or writing.
 #pragma once
 
 #include <pthread.h>

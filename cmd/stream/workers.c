@@ -1,5 +1,5 @@
 // The CPU threads. Each takes the oldest slot that has a step to do: read, code, verify, write or
-// retire.
+// retire. The submitting thread may stand in for them.
 #include <errno.h>
 
 #include "cmd/stream/queue.h"
