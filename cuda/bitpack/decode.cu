@@ -168,7 +168,7 @@ struct Outliers {
                 continue;
             Word upper = bits_at(bit);
             if constexpr (sizeof(Word) == 8)
-                upper |= Word{bits_at(bit + 32)} << 32;
+                upper |= static_cast<Word>(bits_at(bit + 32)) << 32;
             residuals.of[i] |= (upper & mask) << shape.width;
             bit += shape.outlier_width;
         }
