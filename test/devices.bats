@@ -56,6 +56,14 @@ compress_long_file() {
     [[ ! -e ../log ]]
 }
 
+@test "--device=auto does not start the GPU where CUDA's own memory may not fit" {
+    not_sanitized "it needs more address space"
+    truncate -s 20M long
+    (ulimit -v 400000 && MOCK_GPU=midway gcz -T1 --codec=snappy long)
+    gcz -dc --device=cpu long.gcz | cmp - long
+    [[ ! -e ../log ]]
+}
+
 @test "--device=auto finishes silently on the CPU when the GPU cannot start" {
     for trouble in no-driver full slow-start; do
         MOCK_GPU=$trouble compress_long_file

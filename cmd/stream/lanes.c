@@ -1,9 +1,12 @@
 // The GPU's threads: starting it, how its memory is shared, and what if it fails.
 #include "cmd/stream/queue.h"
 #include "util/clock.h"
+#include "util/usable.h"
 
 // Left for the kernels' code and for other users of the card.
 #define CARD_RESERVE MIB(128)
+// The queue may take half, and CUDA's own must fit in the rest, or a cgroup would kill gcz.
+#define HOST_MEMORY_MIN MIB(512)
 // Enough plain bytes to fill the card; more would only add latency.
 #define LANE_BYTES_MAX MIB(128)
 enum {
@@ -174,7 +177,9 @@ static void settle_start(pipeline *line, failure result) {
 static void *starter_main(void *argument) {
     pipeline *line = argument;
     pthread_mutex_lock(&line->lock);
-    if (line->config.device == DEVICE_GPU || sharing_await_need(line))
+    if (line->config.device == DEVICE_AUTO && usable_memory() < HOST_MEMORY_MIN)
+        settle_start(line, (failure){.code = STATUS_MEMORY_LIMIT});
+    else if (line->config.device == DEVICE_GPU || sharing_await_need(line))
         settle_start(line, start_gpu(line));
     pthread_mutex_unlock(&line->lock);
     return NULL;
