@@ -13,6 +13,7 @@
 #include "cmd/progress.h"
 #include "cmd/stats.h"
 #include "cmd/suffix.h"
+#include "codecs/frame/foreign.h"
 #include "util/clock.h"
 #include "util/size.h"
 
@@ -111,6 +112,19 @@ static void finish_file(job *finished) {
     sem_post(&run->may_open);
 }
 
+// Another tool's archive has an unknown suffix too, but there naming the output would not help.
+static char *restored_name(const input_file *input, const options *given) {
+    uint8_t head[FOREIGN_MAGIC_MAX];
+    size_t got = 0;
+    if (!suffix_matches(input->name, given))
+        source_read_at(&input->bytes, 0, head, sizeof head, &got);
+    const char *tool = foreign_tool(head, got);
+    if (!tool)
+        return suffix_remove(input->name, given);
+    message_failure(input->name, (failure){.code = STATUS_FOREIGN, .detail = tool});
+    return NULL;
+}
+
 static bool choose_output(file_job *file) {
     const options *given = file->owner->given;
     if (given->mode == MODE_TEST)
@@ -121,9 +135,9 @@ static bool choose_output(file_job *file) {
     }
     const char *path = given->output;
     if (!path && !file->input.is_stdin) {
-        const char *name = file->input.name;
-        path = file->derived_name =
-            given->mode == MODE_COMPRESS ? suffix_add(name, given) : suffix_remove(name, given);
+        path = file->derived_name = given->mode == MODE_COMPRESS
+                                        ? suffix_add(file->input.name, given)
+                                        : restored_name(&file->input, given);
         if (!path)
             return false;
     }

@@ -32,6 +32,8 @@ foreign_names_its_tool() {
     need "$1"
     "$1" -c <text >bad.gcz
     rejected "not a gcz archive: written by $1;*"
+    mv bad.gcz "text.$1"
+    fails_with "text.$1: *written by $1; use that tool" gcz -d "text.$1"
 }
 
 @test "zstd's format names its tool" { foreign_names_its_tool zstd; }
