@@ -17,7 +17,7 @@ PIPELINE_SUITES := test/devices.bats test/threads.bats test/progress.bats test/r
 # With checks in each of its copies of the inner loops, one file would take minutes to compile.
 LESS_INLINING := -Dalways_inline= -Dflatten= -Wno-pass-failed
 
-# The sanitizer is part of CC, so that it also reaches the mock GPU's build in test/devices.bats.
+# The sanitizer is part of CC, so that it reaches the linker too.
 # $(call run_sanitized,FLAGS,PROGRAMS,SUITES)
 define run_sanitized
 +$(MAKE) $(VARIANT) CC='clang $1 $(LESS_INLINING)' CFLAGS='-O1 -g' \

@@ -3,7 +3,8 @@
 PEER_FOLDER := $(BUILD)/peers
 # The peers share the method and the output of -b.
 PEER_OBJECTS := $(call objects_of,$(addprefix cmd/benchmark/,figures.c one_core.c report.c sample.c) \
-    cmd/json.c cmd/message.c cmd/utf8.c cmd/stream/source.c $(call sources_in,util,c))
+    cmd/json.c cmd/message.c cmd/message_words.c cmd/utf8.c cmd/stream/source.c \
+    $(call sources_in,util,c))
 NVCOMP_INCLUDES = $(if $(NVCOMP),-isystem $(NVCOMP)/include)
 NVCOMP_LIBS = $(if $(NVCOMP),-L$(NVCOMP)/lib -Xlinker -rpath=$(abspath $(NVCOMP)/lib)) -lnvcomp
 
