@@ -4,7 +4,7 @@
 
 // About what it takes to start CUDA, to warm it up and to leave it.
 static const double gpu_fixed_seconds = 0.5;
-// Reading and the bus hold a GPU to about this many plain bytes a second.
+// Reading and the bus hold a GPU to about this many bytes a second.
 static const double gpu_best_rate = 15e9;
 // With idler threads than this, reading or writing sets the pace and a GPU cannot help.
 static const double busy_share = 0.7;
@@ -89,7 +89,10 @@ static bool gpu_would_pay(const pipeline *line) {
     double left = busy * bytes_left(line) / (double)watch->source_bytes;
     if (line->has_stream)
         left = MAX(left, watched);
-    return gpu_beats(left, (double)watch->plain_bytes / busy);
+    const task *what = &line->config.what;
+    bool plain_stays_there = what->only_checks || what->keywords;
+    return gpu_beats(left,
+                     (double)(plain_stays_there ? watch->source_bytes : watch->plain_bytes) / busy);
 }
 
 static void sleep_for(pipeline *line, double seconds) {
