@@ -156,7 +156,7 @@ require_python() {
     require_python
     bench --sections cpu,process,memory --tools '' --stream-gib 0.001 --save saved small >tables
     grep -E '^\| small \| gcz snappy( \| [0-9.]+){5} \|$' tables
-    grep -E '^\| small \| gcz snappy, cpu( \| (≤)?[0-9.,]+){9} \|$' tables
+    grep -E '^\| small \| gcz snappy, cpu( \| (≤)?[0-9.,]+){11} \|$' tables
     grep -E '^\| 0.001 GiB \| gcz snappy, cpu( \| (≤)?[0-9.,]+){2} \|$' tables
     bench --load saved | cmp - tables
 }
