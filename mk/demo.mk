@@ -4,7 +4,8 @@ $(BUILD)/generate-sample: $(call objects_of,$(call sources_in,data,c)) $(BUILD)/
 	$(LINK) -o $@ $(filter %.o,$^)
 
 COLUMN_SAMPLES := $(addprefix $(BUILD)/demo/sample.,sorted skewed outliers timestamps)
-SAMPLES := $(addprefix $(BUILD)/demo/sample.,log csv json) $(COLUMN_SAMPLES)
+# The first two are measured, so they are one of text and one of numbers.
+SAMPLES := $(BUILD)/demo/sample.log $(COLUMN_SAMPLES) $(addprefix $(BUILD)/demo/sample.,csv json)
 SAMPLE_MEGABYTES := 16
 # The byte codecs and zlib are slow on numbers.
 $(COLUMN_SAMPLES): SAMPLE_MEGABYTES := 8
