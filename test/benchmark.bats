@@ -184,3 +184,10 @@ require_python() {
     PATH=$PWD/mocks:$PATH run -1 bench --sections process --tools pigz small
     [[ $output == *"pigz -6 did not restore"* ]]
 }
+
+@test "the driver gives one row for each size and device" {
+    require_python
+    bench --sections sizes --sizes-mib 0.5,1 --devices cpu,auto --repeats 2 small >tables
+    grep -E '( \| [0-9.,]+){2} \|$' tables | cut -d '|' -f 2,3 >rows
+    printf ' %s MiB | gcz auto -6, %s \n' 0.5 cpu 0.5 auto 1 cpu 1 auto | cmp - rows
+}

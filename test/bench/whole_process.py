@@ -64,11 +64,16 @@ def process(plan: Plan) -> Iterator[Record]:
 
 
 def sizes(plan: Plan) -> Iterator[Record]:
-    """Each device on ever longer beginnings of the files, which shows where the GPU pays."""
-    tools = [gcz_tool(plan, plan.default_setting, device) for device in plan.devices]
+    """Each device on ever longer beginnings of the files, which shows where the GPU pays.
+
+    The devices take turns, since the machine drifts by as much as they differ.
+    """
+    once = replace(plan, steps=["compress", "decompress"], repeats=1)
+    tools = [gcz_tool(once, plan.default_setting, device) for device in plan.devices]
     for mib in plan.sizes_mib:
         with plan.scratch_folder() as folder:
             file = write_repeated(plan.files, int(mib * 2**20), folder / f"{mib:,g} MiB")
-            both_ways = replace(plan, steps=["compress", "decompress"])
-            for record in measure_each(both_ways, tools, file):
-                yield replace(record, section="sizes", rivals=[])
+            rounds = [list(measure_each(once, tools, file)) for _ in range(plan.repeats)]
+        for runs in zip(*rounds):
+            values = {key: median(run.values[key] for run in runs) for key in runs[0].values}
+            yield replace(runs[0], section="sizes", values=values, rivals=[])
