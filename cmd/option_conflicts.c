@@ -21,6 +21,11 @@ static bool check_range(const options *parsed) {
            message_error("--range", "works only with -z, -d or -t");
 }
 
+static bool check_recover(const options *parsed) {
+    return !parsed->recover || parsed->mode == MODE_DECOMPRESS || parsed->mode == MODE_TEST ||
+           message_error("--recover", "works only with -d or -t");
+}
+
 static bool check_output(const options *parsed) {
     return !parsed->output || codes_files(parsed->mode) ||
            message_error("-o", "a report goes to standard output; redirect it with >");
@@ -43,8 +48,8 @@ static bool check_record_size(const options *parsed) {
 }
 
 bool options_suit_mode(const options *parsed) {
-    return check_json(parsed) && check_range(parsed) && check_output(parsed) &&
-           check_counting(parsed) && check_record_size(parsed);
+    return check_json(parsed) && check_range(parsed) && check_recover(parsed) &&
+           check_output(parsed) && check_counting(parsed) && check_record_size(parsed);
 }
 
 // The first option that only gcz's own format could follow, or NULL.

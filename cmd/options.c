@@ -268,9 +268,8 @@ static void fill_in_defaults(options *parsed) {
         unsigned cores = cpu_usable_cores();
         parsed->pipeline.threads = MIN(cores, THREADS_MAX);
     }
-    parsed->pipeline.what.decode = parsed->mode == MODE_DECOMPRESS || parsed->mode == MODE_TEST;
-    parsed->recover &= parsed->pipeline.what.decode;
-    parsed->pipeline.what.decode |= mode_looks_inside(parsed->mode);
+    parsed->pipeline.what.decode = parsed->mode == MODE_DECOMPRESS || parsed->mode == MODE_TEST ||
+                                   mode_looks_inside(parsed->mode);
     parsed->pipeline.what.params.automatic = !parsed->codec_given;
     parsed->pipeline.verify |= parsed->remove;
     parsed->sync |= parsed->remove;

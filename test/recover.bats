@@ -151,3 +151,11 @@ every_sector_costs_only_its_blocks() {
     TMPDIR=missing fails_with 'missing: cannot hold a copy*' piped new.gcz gcz -d --recover -o out
     folder_holds new.gcz text
 }
+
+@test "--recover without -d or -t is refused, and compresses nothing" {
+    gcz text
+    for mode in -z -l --analyze; do
+        fails_with '--recover: works only with -d or -t' gcz "$mode" --recover text.gcz
+    done
+    [ ! -e text.gcz.gcz ]
+}
