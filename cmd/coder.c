@@ -90,8 +90,8 @@ static bool conclude(file_job *file) {
     if (run->given->mode == MODE_COMPRESS &&
         !input_kept_its_size(&file->input, job_range(&file->work), file->work.bytes_in))
         return false;
-    if (run->removes && !parts_fit) {
-        message_warning(file->input.name, "not removed: only it knows where its parts belong");
+    if (run->removes && (!parts_fit || file->work.lacks_end_mark)) {
+        message_warning(file->input.name, "not removed: its output may not be whole");
         return true;
     }
     return !run->removes || input_remove(&file->input, file->output);

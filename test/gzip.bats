@@ -133,6 +133,10 @@ writes_what_gzip_reads() {
     head -c -28 text.gz >bad.gz
     run -0 gcz -t bad.gz
     matches "$output" 'gcz: bad.gz: has no end-of-file block*'
+    run -0 gcz -d --rm bad.gz
+    matches "$output" '*bad.gz: not removed: its output may not be whole'
+    cmp bad text
+    [ -e bad.gz ]
 }
 
 @test "trailing garbage, no bytes and plain text are told apart" {
@@ -147,7 +151,7 @@ writes_what_gzip_reads() {
 }
 
 @test "an option that gzip cannot honour is an error, but not when decoding" {
-    for option in --codec=pafl --codec=snappy --type=u32 --columns=2 --delta=on -B1M --recover; do
+    for option in --codec=pafl --codec=snappy --type=u32 --columns=2 --delta=on -B1M; do
         name=${option%=*}
         fails_with "${name%1M}: --format=gzip cannot honour it;*" gcz --format=gzip "$option" text
     done
@@ -155,6 +159,7 @@ writes_what_gzip_reads() {
     folder_holds text
     gcz --format=gzip --codec=auto text
     gcz -dc --format=gzip --codec=pafl -B1M --type=u8 text.gz | cmp - text
+    fails_with '--recover: --format=gzip cannot honour it*' gcz -d --format=gzip --recover text.gz
     fails_with 'text.gz: --recover works only on gcz archives*' gcz -dc --recover text.gz
 }
 
