@@ -91,12 +91,13 @@ static const char *row_name(const options *chosen, codec_id codec) {
 static bool report_codec(benchmark *bench, const sample *file, codec_id codec,
                          device_choice device) {
     pipeline_config config = config_for(bench, file, codec, device);
+    const encode_params *params = &config.what.params;
     bool on_gpu = device == DEVICE_GPU;
     report_row row = {.file = file,
                       .tool = "gcz",
                       .codec = row_name(bench->chosen, codec),
                       .device = on_gpu ? "gpu" : "cpu",
-                      .level = config.what.params.level};
+                      .level = codec_has_levels(params->codec) ? params->level : 0};
     failure problem = (on_gpu ? measure_gpu : measure_cpu)(bench, &config, file, &row.measured);
     return report_outcome(&row, problem, bench->chosen->json);
 }

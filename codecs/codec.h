@@ -55,6 +55,10 @@ typedef struct {
     bool automatic;   // each block may get a filter, and pafl in place of `codec`, which is lzss
 } encode_params;
 
+SHARED_INLINE bool codec_has_levels(codec_id id) {
+    return id == CODEC_LZSS || id == CODEC_DEFLATE;
+}
+
 SHARED_INLINE bool is_value_size(uint32_t size) {
     return size == 1 || size == 2 || size == 4 || size == 8;
 }

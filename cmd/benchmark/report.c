@@ -30,9 +30,11 @@ static void print_speed(double speed) {
 
 static void print_table_row(const report_row *row) {
     const figures *measured = &row->measured;
-    char ratio[32];
+    char level[16] = "-", ratio[32];
+    if (row->level)
+        snprintf(level, sizeof level, "%d", row->level);
     snprintf(ratio, sizeof ratio, "%s%.3f", measured->ratio_sampled ? "~" : "", measured->ratio);
-    printf("  %-13s%5d  %-6s%8s", row->codec, row->level, row->device, ratio);
+    printf("  %-13s%5s  %-6s%8s", row->codec, level, row->device, ratio);
     print_speed(measured->kernel.encode);
     print_speed(measured->kernel.decode);
     print_speed(measured->host.encode);

@@ -8,7 +8,7 @@ typedef struct {
     const sample *file;
     const char *tool, *codec, *device;
     const char *version; // of a peer; NULL for gcz
-    int level;           // 0 where the tool has none
+    int level;           // 0 where the codec has none
     figures measured;
 } report_row;
 

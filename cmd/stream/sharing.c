@@ -68,7 +68,7 @@ static bool gpu_beats(double seconds, double rate) {
 // A guess before anything is known, since a watch would take a good part of the time at stake.
 static bool gpu_looks_needed(const pipeline *line) {
     const task *what = &line->config.what;
-    if (what->decode || (what->params.codec != CODEC_LZSS && what->params.codec != CODEC_DEFLATE))
+    if (what->decode || !codec_has_levels(what->params.codec))
         return false;
     double rate = core_rates[what->params.level - 1] * line->workers.coders_allowed;
     return gpu_beats(bytes_left(line) / rate, rate);
