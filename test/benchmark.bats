@@ -48,7 +48,7 @@ require_python() {
     cp small other
     run -0 "$GCZ" -b --device=cpu --codec=snappy small other
     [ "${lines[0]}" = "small: $(wc -c <small) bytes" ]
-    [[ ${lines[3]} =~ ^\ +snappy\ +6\ +cpu(\ +[0-9.]+){5}$ ]]
+    [[ ${lines[3]} =~ ^\ +snappy\ +-\ +cpu(\ +[0-9.]+){5}$ ]]
     [[ ${lines[4]} =~ ^\ +zlib\ +1\ +cpu(\ +[0-9.]+){3}\ +-\ +-$ ]]
     [[ ${lines[5]} =~ ^\ +zlib\ +6\  ]]
     [[ ${lines[6]} == "other: "* ]]
@@ -67,6 +67,7 @@ require_python() {
 @test "-b has a row for auto, with the real ratio and the share of choosing" {
     run -0 "$GCZ" -b --json --device=cpu small
     [ "$(field codec <<<"$output" | xargs)" = "snappy lzss fl pafl auto zlib zlib" ]
+    [ "$(field level <<<"$output" | xargs)" = "0 6 0 0 6 1 6" ]
     seq -f %012.0f 20000 >records
     run -0 "$GCZ" -b --json --device=cpu --codec=auto records
     [ "$(field codec <<<"$output" | xargs)" = "auto zlib zlib" ]
@@ -166,6 +167,14 @@ require_python() {
     bench --sections ratios --codecs auto,lzss --tools '' small >tables
     grep -E '^\| small \| gcz auto -6, cpu( \| [0-9.]+){3} \|$' tables
     grep -F '| gcz auto -6, cpu | gcz lzss -6, cpu | 1.000 × |' tables
+}
+
+@test "the driver sets each awkward input beside the mix" {
+    require_python
+    bench --sections awkward small >tables
+    grep -E '^\| mix \| gcz snappy, cpu( \| [0-9.]+){2} \| 1.00 \| 1.00 \|$' tables
+    grep -E '( \| [0-9.,]+){4} \|$' tables | cut -d '|' -f 2 >rows
+    printf ' %s \n' mix zeros 'a period of 7 bytes' 'long repeats' 'random bytes' | cmp - rows
 }
 
 @test "the driver takes geometric means, and divides by the peer's" {

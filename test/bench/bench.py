@@ -9,6 +9,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
+import awkward
 import chart
 import in_memory
 import machine
@@ -31,6 +32,7 @@ SECTIONS = {
     "sizes": whole_process.sizes,
     "files": many_files.files,
     "memory": peak_memory.memory,
+    "awkward": awkward.awkward,  # last, since what it holds would raise the peaks of the others
 }
 
 

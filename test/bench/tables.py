@@ -45,6 +45,12 @@ RATIOS = {
     "share_of_best_flags": "Share of the best that flags get",
     "share_behind_header": "Least share behind a header of 1, 44 or 131 bytes",
 }
+AWKWARD = {
+    "kernel_encode_gb_per_s": "Encode",
+    "kernel_decode_gb_per_s": "Decode",
+    "encode_over_mix": "Encode, over the mix's",
+    "decode_over_mix": "Decode, over the mix's",
+}
 LAYOUTS = {
     "ratios": Layout("Ratios, on the files of up to 64 MiB", RATIOS),
     "kernels": Layout("GPU: kernel speed, and from host memory to host memory (GB/s)", IN_MEMORY),
@@ -54,6 +60,7 @@ LAYOUTS = {
     "sizes": Layout("Whole process to tmpfs, by size and device (ms)", TIMES, has_means=False),
     "files": Layout("Small files, many files and a range (ms)", TIMES, has_means=False),
     "memory": Layout("Peak resident memory on a stream through pipes", PEAKS, has_means=False),
+    "awkward": Layout("Awkward input: kernels, or one core (GB/s)", AWKWARD, has_means=False),
 }
 LEGEND = {
     SAMPLED: f"{SAMPLED} marks a ratio that comes from evenly spread blocks of the file.",
