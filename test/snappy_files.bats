@@ -201,6 +201,13 @@ agrees_with_python_snappy() {
     refused bad 'corrupt at block 1, offset 0: *' --format=snappy-raw
 }
 
+@test "a literal of 2^32 bytes is not taken for an empty one" {
+    for stream in '\0\xfc\xff\xff\xff\xff' '\4\xfc\xff\xff\xff\xff\x0cwxyz'; do
+        printf '%b' "$stream" >bad
+        refused bad 'corrupt at block 1, offset 0: *' --format=snappy-raw
+    done
+}
+
 @test "a stated length is checked against the input and --memory before it is allocated" {
     not_sanitized "it cannot start under ulimit -v"
     limited() { (ulimit -v 400000 && "$GCZ" -T1 --memory=1T --device=cpu "$@"); }

@@ -13,7 +13,9 @@ fuzz_bytes payload_by_libsnappy(fuzz_bytes stream, size_t most) {
     if (snappy_uncompressed_length(packed, stream.size, &size) != SNAPPY_OK || size > most)
         return (fuzz_bytes){0};
     void *plain = test_alloc(size);
-    bool is_valid = snappy_uncompress(packed, stream.size, plain, &size) == SNAPPY_OK;
+    // libsnappy 1.1.9 takes a literal of 2^32 bytes for one of none, so it is not the only judge.
+    bool is_valid = reference_decode_snappy_stream(stream.bytes, stream.size, plain, size) &&
+                    snappy_uncompress(packed, stream.size, plain, &size) == SNAPPY_OK;
     return is_valid ? (fuzz_bytes){plain, size} : (fuzz_bytes){0};
 }
 

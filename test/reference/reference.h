@@ -1,6 +1,7 @@
 // A slow, plain decoder that follows man/gcz.5 and shares no code with gcz. Not for threads.
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -23,3 +24,7 @@ reference_verdict reference_decode_archive(const uint8_t *archive, size_t size, 
 // Applies the codec's rules alone, and none of the record's.
 reference_verdict reference_decode_payload(unsigned codec, const uint8_t *payload, size_t size,
                                            uint8_t *plain, size_t plain_size);
+
+// One piece of a snappy block, but of any size. Returns whether it is valid.
+bool reference_decode_snappy_stream(const uint8_t *stream, size_t size, uint8_t *plain,
+                                    size_t plain_size);

@@ -33,6 +33,21 @@ static void decode_element(ref_input *stream, ref_output *piece) {
     }
 }
 
+static void decode_stream(ref_input stream, ref_output piece) {
+    require(take_plain_size(&stream) == piece.limit, "a piece states the wrong plain size");
+    while (stream.left > 0)
+        decode_element(&stream, &piece);
+    require(piece.size == piece.limit, "too few plain bytes");
+}
+
+bool reference_decode_snappy_stream(const uint8_t *stream, size_t size, uint8_t *plain,
+                                    size_t plain_size) {
+    if (setjmp(ref_escape))
+        return false;
+    decode_stream((ref_input){stream, size, "", 0}, (ref_output){plain, 0, plain_size});
+    return true;
+}
+
 void ref_decode_snappy(ref_input *payload, ref_output *block) {
     size_t piece_count = (block->limit + PIECE_SIZE - 1) / PIECE_SIZE;
     ref_input sizes = ref_take_bytes(payload, 4 * piece_count, "");
@@ -42,10 +57,7 @@ void ref_decode_snappy(ref_input *payload, ref_output *block) {
         ref_output piece = {block->bytes + block->size, 0, block->limit - block->size};
         if (piece.limit > PIECE_SIZE)
             piece.limit = PIECE_SIZE;
-        require(take_plain_size(&stream) == piece.limit, "a piece states the wrong plain size");
-        while (stream.left > 0)
-            decode_element(&stream, &piece);
-        require(piece.size == piece.limit, "too few plain bytes");
-        block->size += piece.size;
+        decode_stream(stream, piece);
+        block->size += piece.limit;
     }
 }
