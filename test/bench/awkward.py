@@ -39,7 +39,7 @@ def awkward(plan: Plan) -> Iterator[Record]:
             for setting in plan.settings:
                 rows = [row for row in gcz_rows(plan, setting, device) if row["tool"] == "gcz"]
                 for row in rows:
-                    values = {}
+                    values: dict[str, float] = {}
                     for way in ("encode", "decode"):
                         key = f"kernel_{way}_gb_per_s"
                         if row[key]:
