@@ -72,10 +72,10 @@ typedef enum {
 // How the CPU has fared with the slots that a GPU could have taken.
 typedef struct {
     double began_at, seen_at;
-    double busy_seconds;  // summed over threads, up to `seen_at`
-    double batch_seconds; // of the latest slot
-    double hushed_until;  // few cores code before then, unless the GPU is gone
+    double busy_seconds; // summed over threads, up to `seen_at`
+    double hushed_until; // few cores code before then, unless the GPU is gone
     unsigned coding;
+    uint64_t slots_done;
     uint64_t source_bytes, plain_bytes; // of the slots begun; with none, nothing is watched
 } cpu_watch;
 

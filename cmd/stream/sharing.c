@@ -36,8 +36,9 @@ static bool is_hushed(const pipeline *line) {
            clock_seconds() < line->watch.hushed_until;
 }
 
+// Against the mean slot: a core is done with one of noise sooner than any run on the GPU.
 static bool gpu_lags(const pipeline *line) {
-    return line->watch.batch_seconds > 0 && line->gpu.run_seconds > line->watch.batch_seconds;
+    return line->gpu.run_seconds * (double)line->watch.slots_done > line->watch.busy_seconds;
 }
 
 // Output is in order, so beside a quick GPU a slot on the CPU would only hold up the queue.
@@ -147,7 +148,7 @@ void sharing_cpu_ends(pipeline *line, slot *item, double seconds) {
     item->on_cpu = false;
     catch_up(line);
     line->watch.coding--;
-    line->watch.batch_seconds = seconds;
+    line->watch.slots_done++;
     if (line->gpu.state == GPU_ON_CALL && seconds < shortest_watch)
         line->watch.hushed_until = 0;
 }
