@@ -114,3 +114,11 @@ compress_long_file() {
     MOCK_GPU=slow-cpu timeout 60 "$MOCK" -c -T1 --codec=fl long - </dev/null >both.gcz
     "$GCZ" -dc --device=cpu both.gcz | cmp - long
 }
+
+@test "--device=auto starts the GPU for one block only at a level where a core is slower" {
+    truncate -s 8M block
+    MOCK_GPU=any gcz -6 -T16 -c block >/dev/null
+    [[ ! -e ../log ]]
+    MOCK_GPU=slow-cpu timeout 60 "$MOCK" -9 -T16 block
+    "$GCZ" -9 -c --device=cpu block | cmp - block.gcz
+}

@@ -67,12 +67,15 @@ static bool gpu_beats(double seconds, double rate) {
 }
 
 // A guess before anything is known, since a watch would take a good part of the time at stake.
-static bool gpu_looks_needed(const pipeline *line) {
+// However many cores there are, one alone codes the last slot.
+static bool gpu_looks_needed(const pipeline *line, const slot *first) {
     const task *what = &line->config.what;
     if (what->decode || !codec_has_levels(what->params.codec))
         return false;
-    double rate = core_rates[what->params.level - 1] * line->workers.coders_allowed;
-    return gpu_beats(bytes_left(line) / rate, rate);
+    double core_rate = core_rates[what->params.level - 1];
+    double rate = core_rate * line->workers.coders_allowed;
+    double one_slot = (double)batch_plain_size(&first->work) / core_rate;
+    return gpu_beats(bytes_left(line) / rate + one_slot, rate);
 }
 
 // Slots count as coded once they are begun. So the CPU is never underrated, and a long input gets
@@ -131,7 +134,7 @@ void sharing_cpu_begins(pipeline *line, slot *item) {
     if (watch->source_bytes == 0) {
         double now = clock_seconds();
         *watch = (cpu_watch){.began_at = now, .seen_at = now};
-        if (line->gpu.state <= GPU_ON_CALL && gpu_looks_needed(line))
+        if (line->gpu.state <= GPU_ON_CALL && gpu_looks_needed(line, item))
             watch->hushed_until = now + longest_hush;
         lanes_start(line);
         pthread_cond_broadcast(&line->gpu.wake);
