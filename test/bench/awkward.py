@@ -12,7 +12,6 @@ from records import Record
 
 MIX_SIZE_MAX = 64 << 20
 LONG_PERIOD = 100_003
-BLOCK_SIZE_MAX = 16 << 20  # no codec sees a repeat from further back
 
 
 def write_inputs(files: list[Path], folder: Path) -> list[Path]:
@@ -23,7 +22,7 @@ def write_inputs(files: list[Path], folder: Path) -> list[Path]:
         "zeros": bytes(PIECE_SIZE),
         "a period of 7 bytes": noise(7) * (PIECE_SIZE // 7),
         "long repeats": noise(LONG_PERIOD),
-        "random bytes": noise(min(size, BLOCK_SIZE_MAX)),
+        "random bytes": noise(size),
     }
     inputs = [write_repeated(files, size, folder / "mix")]
     for name, period in periods.items():
