@@ -8,6 +8,7 @@
 #include "cuda/failure.cuh"
 #include "cuda/gpu.h"
 #include "cuda/pack.cuh"
+#include "cuda/priority.cuh"
 #include "cuda/run.cuh"
 #include "cuda/words/counter.cuh"
 
@@ -109,7 +110,7 @@ size_t packed_room(const gpu_lane &lane, const batch *work) {
 cudaError_t open_lane(gpu_lane &lane, size_t capacity, size_t batch_count) {
     size_t size = gpu_lane_memory(&lane.what, capacity, batch_count);
     CUDA_TRY(cudaSetDevice(lane.device));
-    CUDA_TRY(cudaStreamCreateWithFlags(&lane.stream, cudaStreamNonBlocking));
+    CUDA_TRY(cudaStreamCreateWithPriority(&lane.stream, cudaStreamNonBlocking, PRIORITY_USUAL));
     for (cudaEvent_t &mark : lane.marks)
         CUDA_TRY(cudaEventCreateWithFlags(&mark, cudaEventBlockingSync));
     CUDA_TRY(cudaMalloc(&lane.memory, size));

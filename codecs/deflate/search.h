@@ -19,7 +19,7 @@ SHARED_INLINE lzss_level deflate_level_of(int level) {
 }
 
 SHARED_INLINE int deflate_gain(uint32_t length, uint32_t offset) {
-    return (int)(5 * length) - (int)floor_log2(offset) - 5;
+    return (int)(LZSS_LITERAL_BITS * length) - (int)floor_log2(offset) - 5;
 }
 
 // The more byte values a block uses, the dearer its literals, and the shorter the matches that pay.

@@ -52,6 +52,8 @@ enum {
 
     LZSS_ROW_BITS = 16,
     LZSS_ROW_PREFIX = 5, // bytes hashed
+
+    LZSS_LITERAL_BITS = 5, // what a literal is taken to cost
 };
 
 typedef struct {
@@ -106,13 +108,13 @@ SHARED_INLINE uint32_t lzss_row_entry(uint32_t hash, uint32_t position) {
     return position << 8 | (hash >> (24 - LZSS_ROW_BITS) & 0xFF);
 }
 
-// Gains are bits saved, with a literal at five.
+// Gains are bits saved.
 SHARED_INLINE int lzss_candidate_gain(uint32_t length, uint32_t offset) {
-    return (int)(5 * length) - (int)floor_log2(offset) - 9;
+    return (int)(LZSS_LITERAL_BITS * length) - (int)floor_log2(offset) - 9;
 }
 
 SHARED_INLINE int lzss_recent_gain(uint32_t length, uint32_t age) {
-    return (int)(5 * length) - (int)(3 * age) - 4;
+    return (int)(LZSS_LITERAL_BITS * length) - (int)(3 * age) - 4;
 }
 
 // The longer nothing has matched, the fewer positions are tried.

@@ -6,23 +6,38 @@
 namespace filters {
 namespace {
 
-constexpr uint32_t SURVEY_THREADS = SURVEY_MAX_LAG;
+constexpr uint32_t LAG_THREADS = 128, LAG_SHARES = DIVIDE_UP(SURVEY_MAX_LAG, LAG_THREADS);
 constexpr uint32_t INDEX_THREADS = 256, INDEX_SHARE = 8 * INDEX_THREADS;
 constexpr uint32_t PRICE_THREADS = 128;
 constexpr uint32_t CANDIDATE_ROOM = SAMPLE_BYTES / 2 + PRICE_LAG;
-static_assert(SURVEY_SHAPES * SURVEY_SPANS <= SURVEY_THREADS, "a thread for each span of a shape");
+static_assert(SURVEY_SPANS <= WARP, "a lane for each span");
 static_assert(PRICE_LAG == WARP, "a lane for each position of a window");
 static_assert(SAMPLE_BYTES / 2 <= WARP * PRICE_CHUNK, "a lane for each chunk");
 static_assert(PRICE_GROUPS * ALPHABETS <= PRICE_THREADS, "a thread for each stream");
 
+struct Survey {
+    uint32_t distances[SURVEY_MAX_LAG], stride;
+    survey_votes votes[SURVEY_SHAPES];
+};
+
 struct Choosing {
     Blocks blocks;
     encode_params params;
+    Survey *surveys;
     survey_shapes *shapes;
     choice_price *prices; // CANDIDATE_COUNT for each block
     uint16_t *candidates; // CANDIDATE_ROOM for each price
     uint32_t *repeats;    // `repeat_slots` for each block
     size_t repeat_slots;
+
+    DEVICE_INLINE bool is_surveyed(uint32_t block) const {
+        const DeviceBlock &item = blocks.items[block];
+        return choice_surveys(in_global(item.plain), item.plain_size, &params);
+    }
+
+    DEVICE_INLINE bool has_shapes(uint32_t stride) const {
+        return stride > 0 || !choice_needs_stride(&params);
+    }
 
     DEVICE_INLINE filter_sample sample_for(uint32_t block, uint32_t candidate) const {
         const DeviceBlock &item = blocks.items[block];
@@ -34,6 +49,7 @@ struct Choosing {
 
 Choosing lay_out(Arena &arena, size_t block_count, size_t block_size) {
     Choosing job = {};
+    job.surveys = arena.take<Survey>(block_count);
     job.shapes = arena.take<survey_shapes>(block_count);
     job.prices = arena.take<choice_price>(block_count * CANDIDATE_COUNT);
     job.candidates = arena.take<uint16_t>(block_count * CANDIDATE_COUNT * CANDIDATE_ROOM);
@@ -42,38 +58,49 @@ Choosing lay_out(Arena &arena, size_t block_count, size_t block_size) {
     return job;
 }
 
-// A thread block for each block: a thread for each lag, and then for each span of each shape.
-__global__ void __launch_bounds__(SURVEY_THREADS) survey(const __grid_constant__ Choosing job) {
-    __shared__ uint32_t distances[SURVEY_MAX_LAG], stride;
-    __shared__ survey_votes votes[SURVEY_SHAPES];
-    const uint8_t *plain = in_global(job.blocks.items[blockIdx.x].plain);
-    uint32_t size = job.blocks.items[blockIdx.x].plain_size;
-    if (threadIdx.x == 0)
-        job.shapes[blockIdx.x] = {};
-    if (!choice_surveys(plain, size, &job.params))
+// A thread for each lag of each block. The survey is spread thin, since all else waits for it.
+__global__ void measure_lags(const __grid_constant__ Choosing job) {
+    uint32_t block = blockIdx.x / LAG_SHARES,
+             lag = blockIdx.x % LAG_SHARES * LAG_THREADS + threadIdx.x;
+    const DeviceBlock &item = job.blocks.items[block];
+    if (job.is_surveyed(block) && lag < survey_lag_count(item.plain_size))
+        job.surveys[block].distances[lag] =
+            survey_lag_distance(in_global(item.plain), item.plain_size, lag + 1);
+}
+
+// A warp for each shape of each block, and a lane for each span.
+__global__ void vote_on_shapes(const __grid_constant__ Choosing job) {
+    __shared__ uint32_t distances[SURVEY_MAX_LAG];
+    uint32_t block = blockIdx.x / SURVEY_SHAPES, index = blockIdx.x % SURVEY_SHAPES;
+    if (!job.is_surveyed(block))
         return;
-    uint32_t lags = survey_lag_count(size);
-    if (threadIdx.x < lags)
-        distances[threadIdx.x] = survey_lag_distance(plain, size, threadIdx.x + 1);
-    if (threadIdx.x < SURVEY_SHAPES)
-        votes[threadIdx.x] = {};
-    __syncthreads();
-    if (threadIdx.x == 0)
-        stride = survey_stride(distances, lags);
-    __syncthreads();
-    if (stride == 0 && choice_needs_stride(&job.params))
-        return;
-    uint32_t index = threadIdx.x / SURVEY_SPANS;
+    const DeviceBlock &item = job.blocks.items[block];
+    Survey &survey = job.surveys[block];
+    uint32_t lags = survey_lag_count(item.plain_size);
+    for (uint32_t i = lane_id(); i < lags; i += WARP)
+        distances[i] = survey.distances[i];
+    __syncwarp();
+    uint32_t stride = survey_stride(distances, lags);
     filter shape = survey_shape(index, stride, &job.params);
-    if (index < SURVEY_SHAPES && shape.columns > 0) {
-        survey_votes own = survey_vote(plain, size, shape, threadIdx.x % SURVEY_SPANS);
-        atomicAdd(&votes[index].cost, own.cost);
-        atomicAdd(&votes[index].for_columns, own.for_columns);
-        atomicAdd(&votes[index].against_columns, own.against_columns);
-    }
-    __syncthreads();
-    if (threadIdx.x == 0)
-        job.shapes[blockIdx.x] = survey_best_shapes(votes, stride, &job.params);
+    survey_votes own = {};
+    if (job.has_shapes(stride) && shape.columns > 0 && lane_id() < SURVEY_SPANS)
+        own = survey_vote(in_global(item.plain), item.plain_size, shape, lane_id());
+    own = {warp_sum(own.cost), warp_sum(own.for_columns), warp_sum(own.against_columns)};
+    if (lane_id() == 0)
+        survey.votes[index] = own;
+    if (lane_id() == 0 && index == 0)
+        survey.stride = stride;
+}
+
+// A thread for each block.
+__global__ void pick_shapes(const __grid_constant__ Choosing job) {
+    uint32_t block = blockIdx.x * WARP + lane_id();
+    if (block >= job.blocks.count)
+        return;
+    const Survey &survey = job.surveys[block];
+    job.shapes[block] = job.is_surveyed(block) && job.has_shapes(survey.stride)
+                            ? survey_best_shapes(survey.votes, survey.stride, &job.params)
+                            : survey_shapes{};
 }
 
 // A thread block for each share of a block's places. Looking first spares the atomics a queue at
@@ -217,7 +244,9 @@ void choose(Blocks blocks, const encode_params &params, filter *chosen, void *sc
     job.blocks = blocks;
     job.params = params;
     uint32_t shares = DIVIDE_UP(blocks.largest, INDEX_SHARE * REPEAT_SPACING);
-    survey<<<blocks.count, SURVEY_THREADS, 0, stream>>>(job);
+    measure_lags<<<blocks.count * LAG_SHARES, LAG_THREADS, 0, stream>>>(job);
+    vote_on_shapes<<<blocks.count * SURVEY_SHAPES, WARP, 0, stream>>>(job);
+    pick_shapes<<<DIVIDE_UP(blocks.count, WARP), WARP, 0, stream>>>(job);
     cudaMemsetAsync(job.repeats, 0xFF, blocks.count * job.repeat_slots * sizeof(uint32_t), stream);
     index_repeats<<<blocks.count * shares, INDEX_THREADS, 0, stream>>>(job, shares);
     price<<<blocks.count * CANDIDATE_COUNT, PRICE_THREADS, 0, stream>>>(job);

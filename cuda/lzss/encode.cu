@@ -3,12 +3,13 @@
 
 #include "codecs/lzss/huffman.h"
 #include "cuda/lzss/encoder.cuh"
+#include "cuda/priority.cuh"
 
 namespace lzss {
 namespace {
 
 constexpr uint32_t THREADS = 128;
-constexpr uint32_t CHUNK = 56 << 10;
+constexpr uint32_t CHUNK = 62 << 10;
 
 __host__ __device__ size_t directory_size(size_t sections) {
     return LZSS_COUNT_SIZE + sections * LZSS_ENTRY_SIZE;
@@ -76,8 +77,10 @@ void lzss_gpu_encode(Blocks blocks, const encode_params &params, Piece *pieces, 
     job.blocks = blocks;
     cudaMemsetAsync(job.states, 0, blocks.count * sizeof(BlockState), stream);
     lzss_gpu_store_noise(blocks, job.noise_scratch, stream);
+    set_priority(stream, PRIORITY_BULK);
     index_positions(job, stream);
     parse_segments(job, stream);
+    set_priority(stream, PRIORITY_USUAL);
     make_symbols(job, stream);
     code_streams(job, stream);
     list_pieces<<<DIVIDE_UP(blocks.count * job.segments, THREADS), THREADS, 0, stream>>>(job,

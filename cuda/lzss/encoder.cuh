@@ -62,7 +62,9 @@ struct Encoding : Target {
     // A word for each position: its candidate, or its place among the rows. Later the symbols.
     uint32_t *lookup;
     // A word for each position: lzss_row_entry(), row by row, each in the order of positions.
+    // Before that, how many of each chunk's positions each row has.
     uint32_t *rows;
+    size_t rows_stride;
     // Where each chunk's part of each row starts. Later the matches, and then the coded streams.
     uint32_t *work;
     size_t work_stride;
@@ -86,7 +88,11 @@ struct Encoding : Target {
         return lookup + size_t{block} * segments * SEGMENT;
     }
     DEVICE_INLINE uint32_t *rows_of(uint32_t block) const {
-        return rows + size_t{block} * segments * SEGMENT;
+        return rows + block * rows_stride;
+    }
+    // Two to a word.
+    DEVICE_INLINE uint32_t *row_counts(uint32_t block, uint32_t chunk) const {
+        return rows_of(block) + chunk * row_count() / 2;
     }
     DEVICE_INLINE uint32_t *row_starts(uint32_t block, uint32_t chunk) const {
         return work + block * work_stride + chunk * row_count();

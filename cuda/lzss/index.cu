@@ -12,7 +12,7 @@ constexpr uint32_t RING_WARPS = 15; // each needs a barrier of its own, and ther
 constexpr uint32_t RING_THREADS = RING_WARPS * WARP;
 constexpr uint32_t STEPS = 16; // positions for each lane in a burst
 constexpr uint32_t BURST = STEPS * WARP;
-constexpr uint32_t THREADS = 512;
+constexpr uint32_t PLACE_THREADS = 256, FILL_THREADS = 512;
 constexpr uint32_t NONE = ~0U;
 static_assert(LZSS_REGION % BURST == 0 && LZSS_TABLE_LAG == WARP, "");
 
@@ -146,47 +146,42 @@ __global__ void __launch_bounds__(RING_THREADS, 1) count_rows(Encoding job, uint
                 lookup[at] = rank;
         });
     __syncthreads();
-    uint2 *counts = reinterpret_cast<uint2 *>(job.row_starts(block, chunk) + first_row);
+    uint32_t *counts = job.row_counts(block, chunk) + first_row / 2;
     for (uint32_t i = threadIdx.x; i < part_rows / 2; i += RING_THREADS)
-        counts[i] = {count_in(table[i], 0), count_in(table[i], 1)};
+        counts[i] = table[i];
 }
 
-// A thread for each row turns its counts into starts. Rows may lie in any order, so each warp takes
-// room for its own, and no scan across the block is needed.
+// A thread for each two rows turns their counts into starts. Rows may lie in any order, so each
+// warp takes room for its own, and no scan across the block is needed.
 __global__ void place_rows(Encoding job) {
-    uint32_t rows = job.row_count(), block = blockIdx.x / (rows / THREADS);
-    uint32_t row = blockIdx.x % (rows / THREADS) * THREADS + threadIdx.x;
+    uint32_t pairs = job.row_count() / 2, block = blockIdx.x / (pairs / PLACE_THREADS);
+    uint32_t pair = blockIdx.x % (pairs / PLACE_THREADS) * PLACE_THREADS + threadIdx.x;
     if (!job.is_searched(block))
         return;
     uint32_t chunks = DIVIDE_UP(lzss_search_end(job.plain_size(block)), job.chunk_size);
-    uint32_t *column = job.row_starts(block, 0) + row;
-    uint32_t total = 0;
+    auto with_counts = [&](uint2 sums, uint32_t chunk) {
+        uint32_t both = __ldg(job.row_counts(block, 0) + chunk * pairs + pair);
+        return uint2{sums.x + count_in(both, 0), sums.y + count_in(both, 1)};
+    };
+    uint2 totals = {};
 #pragma unroll 8
     for (uint32_t chunk = 0; chunk < chunks; chunk++)
-        total += column[chunk * rows];
+        totals = with_counts(totals, chunk);
     WarpCursor room = {0};
-    uint32_t start = room.take(total);
-    start += from_lane(lane_id() ? 0 : atomicAdd(&job.states[block].rows_taken, room.position), 0);
-    // A store would hold up the next load, so loads go in groups.
-    constexpr uint32_t GROUP = 8;
-    for (uint32_t first = 0; first < chunks; first += GROUP) {
-        uint32_t counts[GROUP];
-#pragma unroll
-        for (uint32_t i = 0; i < GROUP; i++)
-            counts[i] = column[min(first + i, chunks - 1) * rows];
-#pragma unroll
-        for (uint32_t i = 0; i < GROUP; i++) {
-            if (first + i < chunks)
-                column[(first + i) * rows] = start;
-            start += counts[i];
-        }
+    uint32_t first = room.take(totals.x + totals.y);
+    first += from_lane(lane_id() ? 0 : atomicAdd(&job.states[block].rows_taken, room.position), 0);
+    uint2 starts = {first, first + totals.x};
+#pragma unroll 8
+    for (uint32_t chunk = 0; chunk < chunks; chunk++) {
+        reinterpret_cast<uint2 *>(job.row_starts(block, 0))[chunk * pairs + pair] = starts;
+        starts = with_counts(starts, chunk);
     }
 }
 
 // A thread for each few positions. Thread blocks run in the order of positions, so the ends of all
 // rows stay in the cache while they fill.
 constexpr uint32_t FILL_BURST = 4;
-constexpr uint32_t FILL_TILE = THREADS * FILL_BURST;
+constexpr uint32_t FILL_TILE = FILL_THREADS * FILL_BURST;
 
 __global__ void fill_rows(Encoding job, uint32_t tiles) {
     uint32_t block = blockIdx.x / tiles, tile = blockIdx.x % tiles * FILL_TILE;
@@ -199,13 +194,13 @@ __global__ void fill_rows(Encoding job, uint32_t tiles) {
     uint32_t hashes[FILL_BURST], places[FILL_BURST];
 #pragma unroll
     for (uint32_t step = 0; step < FILL_BURST; step++) {
-        uint32_t at = min(tile + step * THREADS + threadIdx.x, end - 1);
+        uint32_t at = min(tile + step * FILL_THREADS + threadIdx.x, end - 1);
         hashes[step] = hash(Words(job.plain(block), at).first_eight());
         places[step] = __ldcs(lookup + at) + starts[hash.row(hashes[step])];
     }
 #pragma unroll
     for (uint32_t step = 0; step < FILL_BURST; step++) {
-        uint32_t at = tile + step * THREADS + threadIdx.x;
+        uint32_t at = tile + step * FILL_THREADS + threadIdx.x;
         if (at < end) {
             job.rows_of(block)[places[step]] = lzss_row_entry(hashes[step], at);
             __stcs(lookup + at, places[step]);
@@ -236,11 +231,13 @@ Encoding lay_out_search(Arena &arena, const Target &target, size_t block_count, 
     job.segments = static_cast<uint32_t>(DIVIDE_UP(block_size, SEGMENT));
     job.chunks = job.level.depth ? static_cast<uint32_t>(DIVIDE_UP(block_size, job.chunk_size)) : 0;
     size_t positions = size_t{job.segments} * SEGMENT;
-    job.work_stride = MAX(positions, size_t{job.chunks} * job.row_count());
+    size_t counts = size_t{job.chunks} * job.row_count();
+    job.rows_stride = job.level.depth ? MAX(positions, counts / 2) : 0;
+    job.work_stride = MAX(positions, counts);
     job.states = arena.take<BlockState>(block_count);
     job.segment_list = arena.take<Segment>(block_count * job.segments);
     job.lookup = arena.take<uint32_t>(block_count * positions);
-    job.rows = arena.take<uint32_t>(job.level.depth ? block_count * positions : 0);
+    job.rows = arena.take<uint32_t>(block_count * job.rows_stride);
     job.work = arena.take<uint32_t>(block_count * job.work_stride);
     return job;
 }
@@ -258,8 +255,8 @@ void index_positions(const Encoding &job, cudaStream_t stream) {
     uint32_t tiles = DIVIDE_UP(job.blocks.largest, FILL_TILE);
     launch_with_table(count_rows, count * job.chunks * parts, all_counts / parts, job, parts,
                       stream);
-    place_rows<<<count *(job.row_count() / THREADS), THREADS, 0, stream>>>(job);
-    fill_rows<<<count * tiles, THREADS, 0, stream>>>(job, tiles);
+    place_rows<<<job.row_count() / (2 * PLACE_THREADS) * count, PLACE_THREADS, 0, stream>>>(job);
+    fill_rows<<<count * tiles, FILL_THREADS, 0, stream>>>(job, tiles);
 }
 
 } // namespace lzss

@@ -1,104 +1,19 @@
 // Chooses the matches of each segment.
-#include "codecs/deflate/search.h"
+#include "cuda/lzss/candidates.cuh"
 #include "cuda/lzss/encoder.cuh"
 
 namespace lzss {
 namespace {
 
 constexpr uint32_t WARPS = 2;
-constexpr uint32_t ROW_LANES = 8; // for each position
+constexpr uint32_t DEEP_BURST = 3; // 2 and 4 are slower
 #if __CUDA_ARCH__ == 750 || __CUDA_ARCH__ == 860 || __CUDA_ARCH__ == 870
 constexpr uint32_t RESIDENT_BLOCKS = 16; // all that these multiprocessors hold
 #else
 constexpr uint32_t RESIDENT_BLOCKS = 24; // holds the compiler to 40 registers
 #endif
 
-// An option as a number that orders options by gain, and then by their order; 0 for none. The
-// first two in order are the recent offsets.
-constexpr uint32_t RECENTS = 2;
-
-DEVICE_INLINE uint32_t make_key(int gain, uint32_t order, uint32_t length, uint32_t min_length) {
-    uint32_t key = static_cast<uint32_t>(gain) << 18 | (511 - order) << 9 | length;
-    return gain > 0 && length >= min_length ? key : 0;
-}
-
-DEVICE_INLINE uint32_t gain_of(uint32_t key) {
-    return key >> 18;
-}
-
-DEVICE_INLINE uint32_t order_of(uint32_t key) {
-    return 511 - (key >> 9 & 511);
-}
-
-DEVICE_INLINE uint32_t length_of(uint32_t key) {
-    return key & 511;
-}
-
-// What a format pays for a match, and how far back it reaches.
-struct LzssCosts {
-    static constexpr bool HAS_WINDOW = false;
-    static constexpr uint32_t WINDOW = BLOCK_SIZE_MAX;
-
-    static DEVICE_INLINE int candidate_gain(uint32_t length, uint32_t offset) {
-        return lzss_candidate_gain(length, offset);
-    }
-    static DEVICE_INLINE int recent_gain(uint32_t length, uint32_t, uint32_t age) {
-        return lzss_recent_gain(length, age);
-    }
-};
-
-struct DeflateCosts {
-    static constexpr bool HAS_WINDOW = true;
-    static constexpr uint32_t WINDOW = DEFLATE_WINDOW;
-
-    static DEVICE_INLINE int candidate_gain(uint32_t length, uint32_t offset) {
-        return deflate_gain(length, offset);
-    }
-    static DEVICE_INLINE int recent_gain(uint32_t length, uint32_t offset, uint32_t) {
-        return deflate_gain(length, max(offset, 1U));
-    }
-};
-
-struct Candidates {
-    uint32_t key = 0;                     // the best of this lane's position
-    uint32_t own_key = 0, own_offset = 0; // the best that this lane tried
-};
-
-// The bytes at one position, and how far others agree with them.
-struct Needle {
-    const uint8_t *in;
-    uint32_t at, limit;
-    uint32_t head[4];
-
-    DEVICE_INLINE Needle(const uint8_t *in, uint32_t at, uint32_t limit)
-        : in(in), at(at), limit(limit) {
-        Words words(in, at);
-#pragma unroll
-        for (uint32_t i = 0; i < 4; i++)
-            head[i] = words[i];
-    }
-
-    template <typename Mine>
-    static DEVICE_INLINE uint32_t common_16(const Mine &mine, Words other) {
-        uint32_t a = mine[0] ^ other[0], b = mine[1] ^ other[1];
-        uint32_t c = mine[2] ^ other[2], d = mine[3] ^ other[3];
-        return (a ? 0 : b ? 4 : c ? 8 : 12) + equal_bytes(a ? a : b ? b : c ? c : d);
-    }
-
-    DEVICE_INLINE uint32_t length_at(uint32_t offset) const {
-        uint32_t length = common_16(head, Words(in, at - offset));
-        for (uint32_t done = 16; length == done && done < limit; done += 16)
-            length += common_16(Words(in, at + done), Words(in, at + done - offset));
-        return min(length, limit);
-    }
-
-    // A farther option wins only by being longer, which one byte mostly rules out.
-    DEVICE_INLINE bool may_exceed(uint32_t length, uint32_t offset) const {
-        return length < limit && in[at + length] == in[at + length - offset];
-    }
-};
-
-template <uint32_t lanes, typename Costs> struct Parser {
+template <uint32_t lanes, uint32_t burst, typename Costs> struct Parser {
     static constexpr uint32_t GROUP = WARP / lanes;
 
     const lzss_level &level;
@@ -122,56 +37,17 @@ template <uint32_t lanes, typename Costs> struct Parser {
         return at < end ? min(level.horizon, reach - at) : 0;
     }
 
-    DEVICE_INLINE void try_candidate(const Needle &needle, uint32_t offset, uint32_t order,
-                                     Candidates &found) const {
-        uint32_t length = needle.length_at(offset);
-        uint32_t key = make_key(Costs::candidate_gain(length, offset), RECENTS + order, length,
-                                level.min_candidate - prefix_cut);
-        found.own_offset = key > found.own_key ? offset : found.own_offset;
-        found.own_key = max(found.own_key, key);
-    }
-
-    DEVICE_INLINE Candidates search_table(const Needle &needle, uint32_t candidate) const {
-        Candidates found;
-        if (candidate < needle.at && (!Costs::HAS_WINDOW || needle.at - candidate <= Costs::WINDOW))
-            try_candidate(needle, needle.at - candidate, 0, found);
-        found.key = found.own_key;
-        return found;
-    }
-
-    DEVICE_INLINE Candidates search_row(const Needle &needle, uint32_t place) const {
-        uint32_t depth = min(level.depth, place), member = lane_id() % lanes;
-        RowHash hash = {LZSS_ROW_PREFIX - prefix_cut, 0};
-        uint32_t mine =
-            lzss_row_entry(hash(uint64_t{needle.head[1]} << 32 | needle.head[0]), needle.at);
-        auto entry_at = [&](uint32_t order) {
-            return order < depth ? rows[place - 1 - order] : mine;
-        };
-        Candidates found;
-        uint32_t entry = entry_at(member);
-#pragma unroll 1
-        for (uint32_t round = 0; round < level.depth; round += lanes) {
-            uint32_t next = entry_at(round + lanes + member), offset = (mine - entry) / 256;
-            bool in_reach = entry < mine && (!Costs::HAS_WINDOW || offset <= Costs::WINDOW);
-            bool same_tag = in_reach && (mine - entry) % 256 == 0;
-            if (same_tag && (round == 0 || needle.may_exceed(length_of(found.key), offset)))
-                try_candidate(needle, offset, round + member, found);
-            found.key = found.own_key;
-#pragma unroll
-            for (int distance = 1; distance < static_cast<int>(lanes); distance *= 2)
-                found.key = max(found.key, __shfl_xor_sync(ALL_LANES, found.key, distance));
-            entry = next;
-            // A row is in the order of positions, so the rest of it is out of reach too.
-            if (Costs::HAS_WINDOW && !any_lane(in_reach && member == lanes - 1))
-                break;
-        }
-        return found;
-    }
-
-    DEVICE_INLINE Candidates search(uint32_t window, uint32_t looked_up) const {
+    // `rival` is the key of the best recent offset. A wide window outlasts it, so only rows use it.
+    DEVICE_INLINE Candidates search(uint32_t window, uint32_t looked_up, uint32_t rival) const {
         prefetch(lookup + min(window + 2 * WARP + 2 * lane_id(), end - 1));
         Needle needle(in, position_in(window), room_in(window));
-        return lanes == 1 ? search_table(needle, looked_up) : search_row(needle, looked_up);
+        Search<Costs> search = {needle, level.min_candidate - prefix_cut};
+        if (lanes == 1)
+            search.try_from_table(looked_up);
+        else
+            search.template try_row<burst>(rows + looked_up, min(level.depth, looked_up),
+                                           LZSS_ROW_PREFIX - prefix_cut, rival);
+        return search.found;
     }
 
     // A bit for each of 32 bytes that equals the one `offset` back.
@@ -256,7 +132,7 @@ template <uint32_t lanes, typename Costs> struct Parser {
         while (cursor < end) {
             uint32_t key = search_recents(window);
             if (cursor == window)
-                found = search(window, looked_up);
+                found = search(window, looked_up, key);
             key = max(key, found.key);
             uint32_t chosen = first_settled(gain_of(key), cursor - window);
             uint32_t at = window + chosen, offset = 0;
@@ -285,7 +161,7 @@ template <uint32_t lanes, typename Costs> struct Parser {
 // A warp for each segment, with `lanes` lanes for each position of a group. Like a CPU it searches
 // only where the parse leads, which is a fraction of all positions, and so can afford to follow
 // each candidate far.
-template <uint32_t lanes, typename Costs>
+template <uint32_t lanes, uint32_t burst, typename Costs>
 __global__ void __launch_bounds__(WARPS *WARP, RESIDENT_BLOCKS)
     parse(const __grid_constant__ Encoding job) {
     uint32_t block = warp_in_grid() / job.segments, segment = warp_in_grid() % job.segments;
@@ -294,15 +170,15 @@ __global__ void __launch_bounds__(WARPS *WARP, RESIDENT_BLOCKS)
     uint32_t size = job.plain_size(block), first = segment * SEGMENT;
     if (first >= size)
         return;
-    Parser<lanes, Costs> parser = {job.level,
-                                   job.plain(block),
-                                   job.lookup_of(block),
-                                   job.rows_of(block),
-                                   job.matches(block, segment),
-                                   first,
-                                   min(first + SEGMENT, lzss_search_end(size)),
-                                   min(first + SEGMENT + LZSS_OVERLAP, size),
-                                   Costs::HAS_WINDOW ? job.states[block].prefix_cut : 0};
+    Parser<lanes, burst, Costs> parser = {job.level,
+                                          job.plain(block),
+                                          job.lookup_of(block),
+                                          job.rows_of(block),
+                                          job.matches(block, segment),
+                                          first,
+                                          min(first + SEGMENT, lzss_search_end(size)),
+                                          min(first + SEGMENT + LZSS_OVERLAP, size),
+                                          Costs::HAS_WINDOW ? job.states[block].prefix_cut : 0};
     parser.run();
     if (lane_id() == 0)
         job.segments_of(block)[segment] = {
@@ -310,7 +186,12 @@ __global__ void __launch_bounds__(WARPS *WARP, RESIDENT_BLOCKS)
 }
 
 template <typename Costs> auto parser_for(const Encoding &job) {
-    return job.level.depth ? parse<ROW_LANES, Costs> : parse<1, Costs>;
+    if (job.level.depth == 0)
+        return parse<1, 0, Costs>;
+    if (job.level.depth <= ROW_LANES)
+        return parse<ROW_LANES, 0, Costs>;
+    return job.level.depth <= 2 * ROW_LANES ? parse<ROW_LANES, 1, Costs>
+                                            : parse<ROW_LANES, DEEP_BURST, Costs>;
 }
 
 } // namespace
