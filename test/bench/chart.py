@@ -9,6 +9,7 @@ from records import Record
 
 WIDTH, HEIGHT = 720, 400
 LEFT, RIGHT, TOP, BOTTOM = 60, 110, 50, 50
+LABEL_WIDTH, LABEL_HEIGHT = 60, 16
 SPEED = "compress_gb_per_s"
 OURS, THEIRS, GRID, INK = "#1a7f37", "#6e7781", "#e3e6ea", "#24292f"
 
@@ -54,18 +55,25 @@ def family(record: Record) -> str:
 
 
 def marks(records: list[Record], across: Axis, up: Axis) -> Iterator[str]:
+    def point(record: Record) -> tuple[float, float]:
+        return across.place(math.log2(record.values[SPEED])), up.place(record.values["ratio"])
+
+    def is_crowded(x: float, y: float) -> bool:
+        others = map(point, records)
+        return any(0 < u - x < LABEL_WIDTH and abs(v - y) < LABEL_HEIGHT for u, v in others)
+
     for name in dict.fromkeys(map(family, records)):
         members = [record for record in records if family(record) == name]
         colour = OURS if name.startswith("gcz") else THEIRS
-        points = [
-            (across.place(math.log2(member.values[SPEED])), up.place(member.values["ratio"]))
-            for member in members
-        ]
-        yield line(points, colour)
-        for member, (x, y) in zip(members, points):
+        yield line([point(member) for member in members], colour)
+        for member in members:
+            x, y = point(member)
             yield f'<circle cx="{x:.0f}" cy="{y:.0f}" r="4" fill="{colour}"/>'
             label = member.subject.replace("gcz auto", "gcz").removesuffix(", auto")
-            yield text(x + 7, y - 5, label, "start", colour)
+            if is_crowded(x, y):
+                yield text(x - 7, y + 12, label, "end", colour)
+            else:
+                yield text(x + 7, y - 5, label, "start", colour)
 
 
 def svg(everything: list[Record]) -> str:
