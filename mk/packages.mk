@@ -17,8 +17,7 @@ packages_for_deb := $(COMPILER_PACKAGES) dpkg-dev
 packages_for_lint := $(COMPILER_PACKAGES) libsnappy-dev libzstd-dev \
     clang-format clang-tidy mandoc mypy shellcheck
 
-PACKAGES_FOR := $(MAKECMDGOALS)
-PACKAGES := $(sort $(foreach goal,$(PACKAGES_FOR),$(packages_for_$(goal))))
+PACKAGES := $(sort $(foreach goal,$(MAKECMDGOALS),$(packages_for_$(goal))))
 
 .PHONY: packages
 packages:
