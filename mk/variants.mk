@@ -9,6 +9,9 @@ REPORTS = $(abspath $(BUILD))/$(@:test-%=%)/reports
 # gcz ends without joining its threads.
 SANITIZER_OPTIONS = log_path=$(REPORTS)/report:report_thread_leaks=0
 
+# $(call suites_or,DEFAULTS)
+suites_or = $(if $(filter file,$(origin SUITES)),$1,$(SUITES))
+
 # These test the build files and the shells' completions.
 SUITES_WITHOUT_GCZ := test/completions.bats test/install.bats test/make.bats
 # TSan is too slow for more in CI; SUITES names others.
@@ -26,7 +29,7 @@ define run_sanitized
 @CC='clang $1 $(LESS_INLINING)' GCZ=$(dir $(REPORTS))gcz \
     GCZ_SANITIZER=1 SANITIZER_REPORTS=$(REPORTS) \
     $(foreach tool,ASAN UBSAN TSAN,$(tool)_OPTIONS=$(SANITIZER_OPTIONS)) \
-    test/run $(if $(filter file,$(origin SUITES)),$3,$(SUITES))
+    test/run $(call suites_or,$3)
 endef
 
 test-sanitized:
@@ -59,4 +62,5 @@ test-aarch64: $(AARCH64_ROOT)/unpacked $(AARCH64_PROGRAMS:%=$(AARCH64)/qemu/%)
 	$(MAKE) $(VARIANT) CC=aarch64-linux-gnu-gcc WERROR=-Werror \
 	    CPPFLAGS='-isystem $(AARCH64_ROOT)/usr/include' LDFLAGS=-L$(AARCH64_LIBRARIES) \
 	    LDLIBS=-l:libstdc++.so.6 $(AARCH64_PROGRAMS:%=$(AARCH64)/%)
-	@GCZ=$(abspath $(AARCH64))/qemu/gcz test/run $(AARCH64)/qemu/unit-tests test/fixtures.bats
+	@GCZ=$(abspath $(AARCH64))/qemu/gcz \
+	    test/run $(call suites_or,$(AARCH64)/qemu/unit-tests test/fixtures.bats)
