@@ -7,19 +7,19 @@ CFLAGS ?= -O2 -g
 .DELETE_ON_ERROR:
 .SUFFIXES:
 
-sources_in = $(sort $(wildcard $(foreach folder,$1,$(folder)/*.$2 $(folder)/*/*.$2)))
+sources_in = $(sort $(wildcard $(foreach folder,$1,$(folder)/*.$2 $(folder)/*/*.$2 $(folder)/*/*/*.$2)))
 objects_of = $(1:%=$(BUILD)/%.o)
 
 WARNINGS := -Wall -Wextra -Wconversion
 C_DIALECT := -std=c17 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I.
 COMPILE_C = $(CC) $(C_DIALECT) -pthread $(WARNINGS) $(WERROR) $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) -pthread $(CFLAGS) $(LDFLAGS)
-LIBS = $(CUDA_LIBS) -lz -lm $(LDLIBS)
+LIBS = $(CUDA_LIBS) -ldeflate -lz -lzstd -lm $(LDLIBS)
 
 include mk/cuda.mk
 
 # The library is all of gcz but its command line.
-LIBRARY_OBJECTS := $(call objects_of,$(call sources_in,cmd/stream codecs util,c) $(GPU_SOURCES))
+LIBRARY_OBJECTS := $(call objects_of,$(call sources_in,lib codecs util,c) $(GPU_SOURCES))
 OBJECTS := $(sort $(call objects_of,$(call sources_in,cmd,c)) $(LIBRARY_OBJECTS))
 
 include mk/settings.mk

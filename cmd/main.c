@@ -3,16 +3,16 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "cmd/analyze.h"
-#include "cmd/benchmark.h"
-#include "cmd/coder.h"
-#include "cmd/count_words.h"
-#include "cmd/devices.h"
-#include "cmd/file.h"
-#include "cmd/folders.h"
-#include "cmd/help.h"
-#include "cmd/list.h"
-#include "cmd/message.h"
+#include "cmd/file/file.h"
+#include "cmd/file/folders.h"
+#include "cmd/messages/message.h"
+#include "cmd/modes/analyze/analyze.h"
+#include "cmd/modes/benchmark/benchmark.h"
+#include "cmd/modes/coder.h"
+#include "cmd/modes/count/count_words.h"
+#include "cmd/modes/devices.h"
+#include "cmd/modes/list.h"
+#include "cmd/options/help.h"
 
 static bool run_mode_on_files(const options *given) {
     switch (given->mode) {

@@ -16,4 +16,4 @@ $(SAMPLES): $(BUILD)/demo/sample.%: $(BUILD)/generate-sample
 
 .PHONY: demo
 demo: all $(SAMPLES)
-	@scripts/demo $(BUILD)/gcz $(SAMPLES)
+	@packaging/scripts/demo $(BUILD)/gcz $(SAMPLES)

@@ -23,9 +23,9 @@ define each_file
 $(call $1,755,$(BUILD)/gcz,$(BINDIR),gcz,$(LINK_NAMES))
 $(call $1,644,man/gcz.1,$(MANDIR)/man1,gcz.1,$(LINK_NAMES:=.1))
 $(call $1,644,man/gcz.5,$(MANDIR)/man5,gcz.5,)
-$(call $1,644,completions/gcz.bash,$(BASHDIR),gcz,$(LINK_NAMES))
-$(call $1,644,completions/gcz.zsh,$(ZSHDIR),_gcz,)
-$(call $1,644,completions/gcz.fish,$(FISHDIR),gcz.fish,$(LINK_NAMES:=.fish))
+$(call $1,644,packaging/completions/gcz.bash,$(BASHDIR),gcz,$(LINK_NAMES))
+$(call $1,644,packaging/completions/gcz.zsh,$(ZSHDIR),_gcz,)
+$(call $1,644,packaging/completions/gcz.fish,$(FISHDIR),gcz.fish,$(LINK_NAMES:=.fish))
 endef
 install_file = install -D -m $1 $2 $(call destination,$3/$4) \
     $(foreach link,$5,$(newline)ln -sf $4 $(call destination,$3/$(link)))
@@ -49,7 +49,7 @@ uninstall:
 	$(call each_file,remove_file)
 
 READ_VERSION := sed -n 's/^.define GCZ_VERSION "\(.*\)"$$/\1/p'
-DIST_NAME = gcz-$(shell git show HEAD:cmd/help.h | $(READ_VERSION))
+DIST_NAME = gcz-$(shell git show HEAD:cmd/options/help.h | $(READ_VERSION))
 
 dist:
 	$(if $(wildcard .git),,$(error make dist needs a git checkout))
@@ -62,4 +62,4 @@ deb: all
 	rm -rf $(BUILD)/deb
 	$(MAKE) install DESTDIR=$(BUILD)/deb/debian/tmp PREFIX=/usr \
 	    ZSHDIR=/usr/share/zsh/vendor-completions
-	packaging/make-deb $(BUILD)/deb $(shell $(READ_VERSION) cmd/help.h) $(BUILD)
+	packaging/make-deb $(BUILD)/deb $(shell $(READ_VERSION) cmd/options/help.h) $(BUILD)

@@ -1,6 +1,6 @@
 # Checks the formatting, and runs the linters and the compilers with warnings as errors.
 
-FILES := $(sort $(shell find .ci cmd codecs completions cuda data man packaging scripts test util -type f 2>/dev/null))
+FILES := $(sort $(shell find .ci cmd codecs cuda data lib man packaging test util -type f 2>/dev/null))
 C_FILES := $(filter %.c,$(FILES))
 PYTHON_FILES := $(filter %.py,$(FILES))
 SHELL_FILES = $(sort $(filter %.sh %.bash %.bats,$(FILES)) \

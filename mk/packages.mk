@@ -1,6 +1,6 @@
 # The Debian packages that each goal needs. A goal without a list installs nothing.
 
-COMPILER_PACKAGES := gcc libc6-dev zlib1g-dev $(if $(filter 1,$(CUDA)),g++)
+COMPILER_PACKAGES := gcc libc6-dev libdeflate-dev libxxhash-dev libzstd-dev zlib1g-dev $(if $(filter 1,$(CUDA)),g++)
 
 packages_for_demo := $(COMPILER_PACKAGES)
 # The bats tests make files of other formats, and check that gcz names their tools.
@@ -14,14 +14,14 @@ packages_for_test-aarch64 := bats python3 gcc-aarch64-linux-gnu libc6-dev-arm64-
     libstdc++6-arm64-cross qemu-user
 packages_for_fuzz := $(COMPILER_PACKAGES) libsnappy-dev clang libclang-rt-dev python3
 packages_for_deb := $(COMPILER_PACKAGES) dpkg-dev
-packages_for_lint := $(COMPILER_PACKAGES) libsnappy-dev libzstd-dev \
+packages_for_lint := $(COMPILER_PACKAGES) libsnappy-dev \
     clang-format clang-tidy mandoc mypy shellcheck
 
 PACKAGES := $(sort $(foreach goal,$(MAKECMDGOALS),$(packages_for_$(goal))))
 
 .PHONY: packages
 packages:
-	@scripts/install-packages $(PACKAGES)
+	@packaging/scripts/install-packages $(PACKAGES)
 
 # Every object waits for a settings file, so this holds back all compilers, also under -j.
 ifneq ($(PACKAGES),)

@@ -48,7 +48,7 @@ AARCH64_LIBRARIES := $(AARCH64_ROOT)/usr/lib/aarch64-linux-gnu
 AARCH64_PROGRAMS := gcz gcz-reference unit-tests
 
 $(AARCH64_ROOT)/unpacked: | packages
-	scripts/unpack-packages arm64 $(@D) zlib1g-dev libsnappy-dev
+	packaging/scripts/unpack-packages arm64 $(@D) libdeflate-dev libxxhash-dev libzstd-dev zlib1g-dev libsnappy-dev
 	@touch $@
 
 # The tests start these as they would the programs themselves.

@@ -95,9 +95,9 @@ completes_values() {
 
 parser_options() {
     {
-        sed -n 's/.* short_options\[\] = "\(.*\)";/\1/p' "$CHECKOUT/cmd/options.c" |
+        sed -n 's/.* short_options\[\] = "\(.*\)";/\1/p' "$CHECKOUT/cmd/options/options.c" |
             grep -o '[A-Za-z1-9]' | sed 's/^/-/'
-        sed -n 's/^ *{"\([a-z-]*\)", [a-z]*_argument,.*/--\1/p' "$CHECKOUT/cmd/options.c"
+        sed -n 's/^ *{"\([a-z-]*\)", [a-z]*_argument,.*/--\1/p' "$CHECKOUT/cmd/options/options.c"
     } | as_set
 }
 

@@ -14,7 +14,7 @@ bare_make() {
 # The real build files around a tiny program, and an nvcc that makes C objects.
 enter_small_project() {
     mkdir -p project/{cmd,cuda} toolkit
-    cp -r "$CHECKOUT"/{Makefile,mk,man,completions} project
+    cp -r "$CHECKOUT"/{Makefile,mk,man,packaging} project
     cat >toolkit/mock-nvcc <<'END'
 #!/bin/bash
 [[ $1 == --dryrun ]] || cc -x c "${@: -4}"

@@ -10,7 +10,7 @@ setup() {
     mocks=$PWD/mocks
     calls=$PWD/calls
     mkdir -p "$mocks" cmd cuda test/helpers
-    cp -r "$BATS_TEST_DIRNAME"/../{Makefile,mk,scripts} .
+    cp -r "$BATS_TEST_DIRNAME"/../{Makefile,mk,packaging} .
     touch cmd/main.c cmd/extra.c cuda/absent.c cuda/kernel.cu test/helpers/mock_gpu.c
 }
 

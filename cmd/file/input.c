@@ -5,9 +5,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cmd/file.h"
+#include "cmd/file/file.h"
 #include "cmd/file/identity.h"
-#include "cmd/message.h"
+#include "cmd/messages/message.h"
 
 // One read of such an archive is quicker than one for each header.
 #define SMALL_ARCHIVE KIB(32)

@@ -9,11 +9,11 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "cmd/file.h"
+#include "cmd/file/file.h"
 #include "cmd/file/identity.h"
 #include "cmd/file/removal.h"
-#include "cmd/message.h"
-#include "cmd/signals.h"
+#include "cmd/file/signals.h"
+#include "cmd/messages/message.h"
 
 #define DESCRIPTOR_FOLDER "/proc/self/fd"
 

@@ -7,9 +7,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cmd/file.h"
+#include "cmd/file/file.h"
 #include "cmd/file/identity.h"
-#include "cmd/message.h"
+#include "cmd/messages/message.h"
 
 typedef struct {
     dev_t device;

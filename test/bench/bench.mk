@@ -2,8 +2,8 @@
 
 PEER_FOLDER := $(BUILD)/peers
 # The peers share the method and the output of -b.
-PEER_OBJECTS := $(call objects_of,$(addprefix cmd/benchmark/,figures.c one_core.c report.c sample.c) \
-    cmd/json.c cmd/message.c cmd/message_words.c cmd/utf8.c cmd/stream/source.c \
+PEER_OBJECTS := $(call objects_of,$(addprefix cmd/modes/benchmark/,figures.c one_core.c report.c sample.c) \
+    cmd/messages/json.c cmd/messages/message.c cmd/messages/message_words.c cmd/messages/utf8.c lib/io/source.c \
     $(call sources_in,util,c))
 NVCOMP_INCLUDES = $(if $(NVCOMP),-isystem $(NVCOMP)/include)
 NVCOMP_LIBS = $(if $(NVCOMP),-L$(NVCOMP)/lib -Xlinker -rpath=$(abspath $(NVCOMP)/lib)) -lnvcomp
@@ -47,10 +47,10 @@ $(PEER_FOLDER)/nvcomp: test/bench/nvcomp.cu test/bench/device.cuh $(PEER_OBJECTS
 $(PEER_FOLDER)/tiers: test/bench/tiers.c $(sort $(PEER_OBJECTS) \
     $(call objects_of,$(call sources_in,codecs util,c)))
 	@mkdir -p $(@D)
-	$(COMPILE_C) $(LDFLAGS) -o $@ $^ -lz -lm
+	$(COMPILE_C) $(LDFLAGS) -o $@ $^ -ldeflate -lz -lzstd -lm
 
 # Run by hand too: the filters' kernels on their own.
 $(PEER_FOLDER)/transpose: test/bench/transpose.cu test/bench/device.cuh \
-    $(call objects_of,cuda/filters/transpose.cu cmd/benchmark/figures.c)
+    $(call objects_of,cuda/filters/transpose.cu cmd/modes/benchmark/figures.c)
 	@mkdir -p $(@D)
 	$(COMPILE_CUDA) -o $@ $< $(filter %.o,$^)

@@ -1,8 +1,8 @@
 // The frame of a program that measures a CPU library the way -b measures gcz.
 #pragma once
 
-#include "cmd/benchmark/one_core.h"
-#include "cmd/benchmark/report.h"
+#include "cmd/modes/benchmark/one_core.h"
+#include "cmd/modes/benchmark/report.h"
 
 typedef failure peer_measure(const sample *file, int level, figures *measured);
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cmd/stream/formats.h"
+#include "lib/formats/formats.h"
 #include "test/fuzz/fuzz.h"
 
 typedef struct {

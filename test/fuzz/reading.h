@@ -1,7 +1,7 @@
 // Reads an input through the pipeline in each of the ways that gcz can, and compares them.
 #pragma once
 
-#include "cmd/stream/pipeline.h"
+#include "lib/pipeline/pipeline.h"
 #include "test/fuzz/fuzz.h"
 
 // A few bytes can call for gigabytes, so a job ends with STATUS_WRITE_FAILED past this.

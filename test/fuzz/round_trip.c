@@ -4,7 +4,7 @@
 
 #include "codecs/batch.h"
 #include "codecs/filters/filters.h"
-#include "codecs/frame/bgzf.h"
+#include "lib/formats/bgzf.h"
 #include "test/fuzz/payload.h"
 
 #define LONGEST_BLOCK KIB(160)

@@ -1,5 +1,5 @@
 // Seeded damage to filtered blocks, to snappy's, to a mix of all codecs, and to foreign payloads.
-#include "cmd/stream/formats.h"
+#include "lib/formats/formats.h"
 #include "test/unit/bitpack_writer.h"
 #include "test/unit/forced_filter.h"
 #include "test/unit/lzss_payloads.h"

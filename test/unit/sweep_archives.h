@@ -1,7 +1,7 @@
 // A small archive of each codec, filter and format, with the places where its blocks meet.
 #pragma once
 
-#include "cmd/stream/formats.h"
+#include "lib/formats/formats.h"
 #include "test/unit/engine.h"
 
 enum {

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "cmd/stream/pipeline.h"
+#include "lib/pipeline/pipeline.h"
 
 typedef struct {
     job work;

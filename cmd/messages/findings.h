@@ -1,0 +1,16 @@
+// Words for what decoding finds out about an archive: content that is lost, parts that are amiss.
+#pragma once
+
+#include "lib/pipeline/pipeline.h"
+
+// Joins the losses of one archive that touch. It starts as zeros.
+typedef struct {
+    bool any, has_pending;
+    loss pending;
+} loss_list;
+
+void findings_add_loss(loss_list *list, const char *name, loss what);
+void findings_flush_losses(loss_list *list, const char *name);
+
+// Warns unless the chain runs from the start of a source to its end, and returns whether it does.
+bool findings_check_parts(const part_chain *chain, const char *name);

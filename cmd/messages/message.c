@@ -1,0 +1,100 @@
+// Lines for the user on standard error.
+#include "cmd/messages/message.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <string.h>
+
+#include "cmd/messages/utf8.h"
+
+// The least verbosity at which each kind of line shows.
+enum {
+    SHOW_ERRORS = -1,
+    SHOW_WARNINGS = 0,
+    SHOW_NOTES = 1,
+};
+
+static int current_verbosity;
+// Of the line on show. The lock of stderr guards it, but TSan cannot see that lock.
+static _Atomic int status_width;
+
+void message_set_verbosity(int verbosity) {
+    current_verbosity = verbosity;
+}
+
+// Terminals also obey the C1 controls, U+0080 to U+009F.
+static bool is_control(const unsigned char *character) {
+    return character[0] < ' ' || character[0] == 0x7F ||
+           (character[0] == 0xC2 && character[1] < 0xA0);
+}
+
+void message_put_escaped(FILE *to, const char *text) {
+    while (*text) {
+        size_t length = utf8_length(text);
+        if (length && !is_control((const unsigned char *)text)) {
+            fwrite(text, 1, length, to);
+            text += length;
+        } else if (*text == '\n' || *text == '\t') {
+            fputs(*text++ == '\n' ? "\\n" : "\\t", to);
+        } else {
+            fprintf(to, "\\x%02x", (unsigned char)*text++);
+        }
+    }
+}
+
+// Blanks need no knowledge of the terminal.
+void message_status(const char *text) {
+    flockfile(stderr);
+    if (*text)
+        fprintf(stderr, "\r%-*s", status_width, text);
+    else if (status_width)
+        fprintf(stderr, "\r%*s\r", status_width, "");
+    status_width = (int)strlen(text);
+    fflush(stderr);
+    funlockfile(stderr);
+}
+
+__attribute__((format(printf, 3, 0))) static void
+print_line(int least_verbosity, const char *name, const char *format, va_list arguments) {
+    if (current_verbosity < least_verbosity)
+        return;
+    char text[2 * PATH_MAX];
+    vsnprintf(text, sizeof text, format, arguments);
+    flockfile(stderr);
+    message_status("");
+    fputs("gcz: ", stderr);
+    if (name) {
+        message_put_escaped(stderr, name);
+        fputs(": ", stderr);
+    }
+    message_put_escaped(stderr, text);
+    fputc('\n', stderr);
+    funlockfile(stderr);
+}
+
+bool message_error(const char *name, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    print_line(SHOW_ERRORS, name, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+void message_warning(const char *name, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    print_line(SHOW_WARNINGS, name, format, arguments);
+    va_end(arguments);
+}
+
+void message_note(const char *name, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    print_line(SHOW_NOTES, name, format, arguments);
+    va_end(arguments);
+}
+
+bool message_errno(const char *name) {
+    return message_error(name, "%s", strerror(errno));
+}

@@ -1,0 +1,170 @@
+// The cause and the remedy of every failure, in words.
+#include <errno.h>
+#include <inttypes.h>
+#include <stdarg.h>
+#include <string.h>
+
+#include "cmd/messages/message.h"
+#include "util/portable.h"
+#include "util/size.h"
+#include "util/usable.h"
+
+typedef struct {
+    failure_words cause;
+    const char *remedy; // or NULL
+} wording;
+
+PRINTF_LIKE(2) static wording with_remedy(const char *remedy, const char *format, ...) {
+    wording words = {.remedy = remedy};
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(words.cause.text, sizeof words.cause.text, format, arguments);
+    va_end(arguments);
+    return words;
+}
+
+static wording damage(failure what, const char *finding) {
+    const char *remedy =
+        what.format ? "use another copy" : "use another copy, or -d --recover for the rest";
+    if (what.block == 0)
+        return with_remedy(remedy, "corrupt at offset %" PRIu64 ": %s", what.offset, finding);
+    return with_remedy(remedy, "corrupt at block %" PRIu64 ", offset %" PRIu64 ": %s", what.block,
+                       what.offset, finding);
+}
+
+static failure_words expected_kind(failure what) {
+    failure_words kind = {"a gcz archive"};
+    if (what.format)
+        snprintf(kind.text, sizeof kind.text, "in %s format", what.format);
+    return kind;
+}
+
+static wording unnamed_format(const char *guess) {
+    if (guess)
+        return with_remedy(NULL, "has no magic number, but looks like %s; say so with --format=%s",
+                           guess, guess);
+    return with_remedy("if it is Snappy at all, give --format=snappy-raw or --format=snappy-hadoop",
+                       "cannot tell the format from the suffix");
+}
+
+static wording truncated(failure what) {
+    if (!what.format)
+        return with_remedy("copy the archive again, or use -d --recover",
+                           "truncated: it ends inside a frame");
+    return with_remedy("copy the file again",
+                       "truncated: it ends inside block %" PRIu64
+                       ", which starts at offset %" PRIu64,
+                       what.block, what.offset);
+}
+
+static const char *write_remedy(int error_number) {
+    if (error_number == ENOSPC || error_number == EDQUOT)
+        return "free some space or write elsewhere";
+    return error_number == EFBIG ? "raise ulimit -f or write elsewhere" : NULL;
+}
+
+// Rounded up, so that a cap copied from the message is enough.
+static wording needs(uint64_t bytes, const char *remedy) {
+    return with_remedy(remedy, "needs at least %" PRIu64 " MiB of memory",
+                       DIVIDE_UP(bytes, MIB(1)));
+}
+
+static wording too_little_memory(uint64_t buffers) {
+    if (buffers + USABLE_OVERHEAD > usable_memory())
+        return needs(buffers + USABLE_OVERHEAD, "raise ulimit -v, ulimit -d or the cgroup's limit");
+    return needs(buffers, "raise --memory");
+}
+
+static wording word(failure what) {
+    switch (what.code) {
+    case STATUS_OK:
+        break;
+    case STATUS_EMPTY:
+        return with_remedy(NULL, "is empty, not %s", expected_kind(what).text);
+    case STATUS_NOT_ARCHIVE:
+        return with_remedy(NULL, "not %s", expected_kind(what).text);
+    case STATUS_FOREIGN:
+        return with_remedy("use that tool", "not %s: written by %s", expected_kind(what).text,
+                           what.detail);
+    case STATUS_UNNAMED_FORMAT:
+        return unnamed_format(what.detail);
+    case STATUS_TRAILING_GARBAGE:
+        return with_remedy("gcz -dc gives what comes before it",
+                           "trailing garbage at offset %" PRIu64, what.offset);
+    case STATUS_TRUNCATED:
+        return truncated(what);
+    case STATUS_NEWER:
+        return with_remedy(NULL, "needs a newer gcz: unknown version, flag or codec");
+    case STATUS_NOT_RECOVERABLE:
+        return with_remedy("gcz -dc gives what comes before the damage",
+                           "--recover works only on gcz archives, and this is %s", what.format);
+    case STATUS_TOO_LARGE:
+        return with_remedy("use --format=sz, or cut it with --range",
+                           "too large for %s, which holds less than %s", what.format,
+                           size_format(what.needed).text);
+    case STATUS_CANNOT_HOLD:
+        return with_remedy(
+            "give a file, raise --memory, or use --format=sz",
+            "%s starts with the length, and this input is too long to hold in memory", what.format);
+    case STATUS_SHRANK:
+        return with_remedy("try again, or use --format=sz",
+                           "shrank while it was read, and %s states the length first", what.format);
+    case STATUS_BAD_LENGTH:
+        return damage(what, "a length does not fit the data");
+    case STATUS_RESERVED_CHUNK:
+        return damage(what, "a chunk of a reserved type");
+    case STATUS_BAD_HEADER:
+        return damage(what, "bad header");
+    case STATUS_MISPLACED:
+        return damage(what, "a block is missing, repeated or out of order");
+    case STATUS_BAD_PAYLOAD:
+        return damage(what, "the data does not decode");
+    case STATUS_BAD_CHECKSUM:
+        return damage(what, "checksum mismatch");
+    case STATUS_NOT_VERIFIED:
+        return with_remedy(what.format
+                               ? "try another --device, and test this machine's memory"
+                               : "try another --device or --codec, and test this machine's memory",
+                           "verification failed for the block at offset %" PRIu64, what.offset);
+    case STATUS_READ_FAILED:
+        return with_remedy(NULL, "cannot read: %s", strerror(what.error_number));
+    case STATUS_WRITE_FAILED:
+        return with_remedy(write_remedy(what.error_number), "cannot write: %s",
+                           strerror(what.error_number));
+    case STATUS_NO_RESOURCES:
+        return with_remedy("lower -T or --memory", "out of memory or threads");
+    case STATUS_MEMORY_LIMIT:
+        return too_little_memory(what.needed);
+    case STATUS_GPU_NOT_BUILT:
+        return with_remedy("rebuild with the CUDA Toolkit, or use --device=cpu",
+                           "this gcz was built without CUDA");
+    case STATUS_GPU_NO_DRIVER:
+        return with_remedy("install one, or use --device=cpu", "no NVIDIA driver is loaded");
+    case STATUS_GPU_OLD_DRIVER:
+        return with_remedy("update it, or use --device=cpu",
+                           "the NVIDIA driver is older than this build's CUDA");
+    case STATUS_GPU_NO_DEVICE:
+        return with_remedy("see --list-devices and CUDA_VISIBLE_DEVICES, or use --device=cpu",
+                           "no such GPU");
+    case STATUS_GPU_UNSUPPORTED:
+        return with_remedy("see --list-devices, or use --device=cpu",
+                           "this build does not support the GPU's architecture");
+    case STATUS_GPU_FULL:
+        return with_remedy("choose another, or use --device=cpu",
+                           "the GPU's memory is too full to start");
+    case STATUS_GPU_FAILED:
+        return with_remedy("use --device=cpu", "the GPU failed: %s", what.detail);
+    }
+    return with_remedy(NULL, "no error");
+}
+
+failure_words message_words(failure what) {
+    return word(what).cause;
+}
+
+bool message_failure(const char *name, failure what) {
+    wording words = word(what);
+    if (words.remedy)
+        return message_error(name, "%s; %s", words.cause.text, words.remedy);
+    return message_error(name, "%s", words.cause.text);
+}

@@ -1,0 +1,11 @@
+// --stats: sizes, devices, and where the time went.
+#pragma once
+
+#include "cmd/options/options.h"
+
+// Plain bytes for each packed byte; 0 where there are none.
+double stats_ratio(uint64_t plain_bytes, uint64_t packed_bytes);
+
+// Warns of a GPU that failed midway, and prints what --stats asks for. Both go to standard error,
+// since standard output may carry the data.
+void stats_report(const pipeline_stats *totals, double seconds, const options *given);

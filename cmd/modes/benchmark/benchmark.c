@@ -1,0 +1,209 @@
+// -b: decides what to measure on which data, for each file, codec and device.
+#include "cmd/modes/benchmark/benchmark.h"
+
+#include <zlib.h>
+
+#include "cmd/messages/message.h"
+#include "cmd/modes/benchmark/counting.h"
+#include "cmd/modes/benchmark/cpu_coders.h"
+#include "cmd/modes/benchmark/host.h"
+#include "cmd/modes/benchmark/kernels.h"
+#include "cmd/modes/benchmark/report.h"
+#include "cmd/modes/count/keywords.h"
+
+#define CPU_RUN_SECONDS 0.25
+
+// Keeps small files quick.
+enum {
+    CPU_COPIES_MAX = 512
+};
+
+// No user can choose it, so it stands for auto.
+#define CODEC_AUTO CODEC_FILTERED
+
+static const int zlib_levels[] = {1, 6};
+
+typedef struct {
+    const options *chosen;
+    bool use_cpu, use_gpu;
+    word_list keywords; // with --count-words
+    workspace space;
+    pipeline *cpu_decoder, *gpu_decoder;
+} benchmark;
+
+static bool is_foreign(const options *chosen) {
+    return chosen->pipeline.format != FORMAT_GCZ;
+}
+
+// A block no larger than the file holds no repeat of the tiled file, and leaves the size of the
+// file's own archive as it would be.
+static pipeline_config config_for(const benchmark *bench, const sample *file, codec_id codec,
+                                  device_choice device) {
+    pipeline_config config = bench->chosen->pipeline;
+    config.device = device;
+    config.what.decode = false;
+    config.what.params.codec = codec == CODEC_AUTO ? CODEC_DEFAULT : codec;
+    config.what.params.automatic = codec == CODEC_AUTO;
+    config.what.block_size = MIN(config.what.block_size, MAX(file->size, BLOCK_SIZE_MIN));
+    config.what = format_encoding_task(config.format, config.what);
+    return config;
+}
+
+static failure measure_gpu(benchmark *bench, const pipeline_config *config, const sample *file,
+                           figures *measured) {
+    size_t size = sample_tiled_size(file, TILED_SIZE);
+    failure problem = workspace_fill(&bench->space, file, size);
+    if (!problem.code)
+        problem = kernels_measure(config, &bench->space, size, measured);
+    if (problem.code)
+        return problem;
+    pipeline **decoder =
+        host_leaves_decoding_to_cpu(config) ? &bench->cpu_decoder : &bench->gpu_decoder;
+    return host_measure(config, decoder, &bench->space, file->size, size, measured);
+}
+
+// Whole batches for every thread, for about CPU_RUN_SECONDS at the speed of one core.
+static size_t cpu_tiled_size(const pipeline_config *config, const sample *file, double speed) {
+    size_t capacity = batch_capacity(config->what.block_size);
+    size_t batches = 1 + (size_t)(speed * CPU_RUN_SECONDS) / capacity;
+    size_t limit = MIN(TILED_SIZE, file->size * CPU_COPIES_MAX);
+    return sample_tiled_size(file, MIN(batches * capacity * config->threads, limit));
+}
+
+static failure measure_cpu(benchmark *bench, const pipeline_config *config, const sample *file,
+                           figures *measured) {
+    failure problem = measure_codec_on_one_core(&config->what, file, measured);
+    if (problem.code)
+        return problem;
+    size_t size = cpu_tiled_size(config, file, measured->kernel.encode);
+    problem = workspace_fill(&bench->space, file, size);
+    if (problem.code)
+        return problem;
+    return host_measure(config, &bench->cpu_decoder, &bench->space, file->size, size, measured);
+}
+
+static const char *row_name(const options *chosen, codec_id codec) {
+    if (is_foreign(chosen))
+        return formats[chosen->pipeline.format].name;
+    return codec == CODEC_AUTO ? "auto" : codecs[codec].name;
+}
+
+static bool report_codec(benchmark *bench, const sample *file, codec_id codec,
+                         device_choice device) {
+    pipeline_config config = config_for(bench, file, codec, device);
+    const encode_params *params = &config.what.params;
+    bool on_gpu = device == DEVICE_GPU;
+    report_row row = {.file = file,
+                      .tool = "gcz",
+                      .codec = row_name(bench->chosen, codec),
+                      .device = on_gpu ? "gpu" : "cpu",
+                      .level = codec_has_levels(params->codec) ? params->level : 0};
+    failure problem = (on_gpu ? measure_gpu : measure_cpu)(bench, &config, file, &row.measured);
+    return report_outcome(&row, problem, bench->chosen->json);
+}
+
+static bool report_zlib(const benchmark *bench, const sample *file, int level) {
+    report_row row = {.file = file,
+                      .tool = "zlib",
+                      .version = zlibVersion(),
+                      .codec = "zlib",
+                      .device = "cpu",
+                      .level = level};
+    failure problem = measure_zlib_on_one_core(level, file, &row.measured);
+    return report_outcome(&row, problem, bench->chosen->json);
+}
+
+static bool is_wanted(const options *chosen, codec_id codec) {
+    if (is_foreign(chosen))
+        return codec == formats[chosen->pipeline.format].codec;
+    if (chosen->codec_given)
+        return codec == chosen->pipeline.what.params.codec;
+    return codec == CODEC_AUTO || (codec < CODEC_AUTO && !chosen->auto_given);
+}
+
+static bool report_codecs(benchmark *bench, const sample *file) {
+    const options *chosen = bench->chosen;
+    if (!chosen->json)
+        report_heading(file);
+    bool ok = true;
+    for (codec_id codec = CODEC_STORED + 1; codec < CODEC_TABLE_SIZE; codec++) {
+        if (!is_wanted(chosen, codec))
+            continue;
+        // The GPU goes first, since what it tiles is enough for the CPU too.
+        if (bench->use_gpu)
+            ok &= report_codec(bench, file, codec, DEVICE_GPU);
+        if (bench->use_cpu)
+            ok &= report_codec(bench, file, codec, DEVICE_CPU);
+    }
+    for (size_t i = 0; i < COUNT_OF(zlib_levels) && !ferror(stdout); i++)
+        ok &= report_zlib(bench, file, zlib_levels[i]);
+    return ok;
+}
+
+static failure count_on_gpu(benchmark *bench, const pipeline_config *config, const sample *file,
+                            double *speed) {
+    size_t size = sample_tiled_size(file, TILED_SIZE);
+    failure problem = workspace_fill(&bench->space, file, size);
+    return problem.code ? problem : kernels_measure_counting(config, &bench->space, size, speed);
+}
+
+static bool report_counting_on(benchmark *bench, const sample *file, bool on_gpu) {
+    pipeline_config config = bench->chosen->pipeline;
+    config.what.decode = true;
+    config.what.keywords = &bench->keywords.table;
+    counting_row row = {file, on_gpu ? "gpu" : "cpu", bench->keywords.count, 0};
+    failure problem = on_gpu ? count_on_gpu(bench, &config, file, &row.speed)
+                             : counting_measure(&config.what, file, &row.speed);
+    return report_counting(&row, problem, bench->chosen->json);
+}
+
+static bool report_file(benchmark *bench, const sample *file) {
+    bench->space.filled = 0;
+    if (!bench->chosen->keyword_list)
+        return report_codecs(bench, file);
+    if (!bench->chosen->json)
+        report_counting_heading(file);
+    bool ok = !bench->use_gpu || report_counting_on(bench, file, true);
+    return (!bench->use_cpu || report_counting_on(bench, file, false)) && ok;
+}
+
+static bool choose_devices(benchmark *bench) {
+    const pipeline_config *config = &bench->chosen->pipeline;
+    bench->use_cpu = config->device != DEVICE_GPU;
+    if (config->device == DEVICE_CPU)
+        return true;
+
+    size_t free_memory;
+    failure problem = gpu_start(config->gpu_index, &free_memory);
+    if (problem.code && !bench->use_cpu)
+        return message_failure(NULL, problem);
+    if (problem.code)
+        message_note(NULL, "measuring only the CPU: %s", message_words(problem).text);
+    bench->use_gpu = !problem.code;
+    bench->space = (workspace){.pinned = bench->use_gpu, .gpu_index = config->gpu_index};
+    return true;
+}
+
+bool benchmark_files(const options *chosen) {
+    benchmark bench = {.chosen = chosen};
+    if (!choose_devices(&bench))
+        return false;
+    if (chosen->keyword_list && !keywords_load(&bench.keywords, chosen->keyword_list, chosen->fold))
+        return false;
+
+    bool ok = true;
+    for (size_t i = 0; i < chosen->file_count && !ferror(stdout); i++) {
+        sample file;
+        ok &= sample_load(&file, chosen->files[i]) && report_file(&bench, &file);
+        sample_free(&file);
+    }
+
+    if (bench.cpu_decoder)
+        pipeline_close(bench.cpu_decoder);
+    if (bench.gpu_decoder)
+        pipeline_close(bench.gpu_decoder);
+    workspace_free(&bench.space);
+    if (chosen->keyword_list)
+        word_list_free(&bench.keywords);
+    return ok;
+}

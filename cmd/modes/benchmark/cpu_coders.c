@@ -1,0 +1,101 @@
+// Presents gcz's codecs and zlib as block coders.
+#include "cmd/modes/benchmark/cpu_coders.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <zlib.h>
+
+#include "codecs/filters/choose.h"
+#include "codecs/filters/filters.h"
+#include "util/clock.h"
+
+enum {
+    SCRATCH_ALIGNMENT = 64,
+    CHOOSING_BLOCKS = 16, // at most
+    // Far beyond zlib's window, yet small enough that a large file is sampled in many places.
+    ZLIB_BLOCK_SIZE = 4 << 20,
+};
+
+typedef struct {
+    const encode_params *params;
+    void *scratch;
+    codec_id used; // for the last block
+} codec_state;
+
+// A block that does not shrink is stored, as in an archive.
+static size_t codec_encode(void *state, const uint8_t *plain, size_t plain_size, uint8_t *packed,
+                           size_t room) {
+    (void)room;
+    codec_state *own = state;
+    size_t packed_size =
+        choosing_encode(plain, plain_size, packed, own->params, own->scratch, &own->used);
+    if (packed_size < plain_size)
+        return packed_size;
+    memcpy(packed, plain, plain_size);
+    return plain_size;
+}
+
+static bool codec_decode(void *state, const uint8_t *packed, size_t packed_size, uint8_t *plain,
+                         size_t plain_size) {
+    const codec_state *own = state;
+    const codec *chosen = &codecs[own->used];
+    if (packed_size < plain_size)
+        return chosen->decode(packed, packed_size, plain, plain_size, own->scratch) == STATUS_OK;
+    memcpy(plain, packed, plain_size);
+    return true;
+}
+
+// In plain bytes a second, on evenly spread blocks.
+static double choosing_speed(const task *what, const sample *file, void *scratch) {
+    size_t block_count = DIVIDE_UP(file->size, what->block_size), covered = 0;
+    size_t spacing = DIVIDE_UP(block_count, CHOOSING_BLOCKS) * what->block_size;
+    run_times runs = {0};
+    while (runs.count < TIMED_RUNS) {
+        double start = clock_seconds();
+        covered = 0;
+        for (size_t at = 0; at < file->size; at += spacing) {
+            size_t size = MIN(what->block_size, file->size - at);
+            choose_filter(file->bytes + at, (uint32_t)size, &what->params, scratch);
+            covered += size;
+        }
+        run_times_add(&runs, clock_seconds() - start);
+    }
+    return run_times_speed(&runs, covered);
+}
+
+failure measure_codec_on_one_core(const task *what, const sample *file, figures *measured) {
+    task decoding = {.decode = true};
+    size_t scratch_size = MAX(batch_scratch_size(what), batch_scratch_size(&decoding));
+    scratch_size = ROUND_UP(MAX(scratch_size, 1), SCRATCH_ALIGNMENT);
+    codec_state state = {&what->params, aligned_alloc(SCRATCH_ALIGNMENT, scratch_size),
+                         CODEC_STORED};
+    if (!state.scratch)
+        return OUT_OF_MEMORY;
+    memset(state.scratch, 1, scratch_size); // page faults are not timed
+
+    block_coder coder = {what->block_size, &state, codec_encode, codec_decode};
+    failure problem = one_core_measure(&coder, file, measured);
+    if (!problem.code && choice_is_wanted(&what->params))
+        measured->choosing_share =
+            measured->kernel.encode / choosing_speed(what, file, state.scratch);
+    free(state.scratch);
+    return problem;
+}
+
+static size_t zlib_encode(void *level, const uint8_t *plain, size_t plain_size, uint8_t *packed,
+                          size_t room) {
+    uLongf size = room;
+    return compress2(packed, &size, plain, plain_size, *(int *)level) == Z_OK ? size : 0;
+}
+
+static bool zlib_decode(void *level, const uint8_t *packed, size_t packed_size, uint8_t *plain,
+                        size_t plain_size) {
+    (void)level;
+    uLongf size = plain_size;
+    return uncompress(plain, &size, packed, packed_size) == Z_OK && size == plain_size;
+}
+
+failure measure_zlib_on_one_core(int level, const sample *file, figures *measured) {
+    block_coder coder = {ZLIB_BLOCK_SIZE, &level, zlib_encode, zlib_decode};
+    return one_core_measure(&coder, file, measured);
+}

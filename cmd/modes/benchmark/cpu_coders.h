@@ -1,0 +1,10 @@
+// gcz's codecs and zlib, measured on one core.
+#pragma once
+
+#include "cmd/modes/benchmark/one_core.h"
+#include "codecs/batch.h"
+
+// The codec alone, without the checksum.
+failure measure_codec_on_one_core(const task *what, const sample *file, figures *measured);
+
+failure measure_zlib_on_one_core(int level, const sample *file, figures *measured);

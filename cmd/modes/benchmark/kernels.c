@@ -1,0 +1,226 @@
+// Sends the tiled file through one large lane, each way, or to be counted.
+#include "cmd/modes/benchmark/kernels.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "cmd/modes/benchmark/host.h"
+
+enum {
+    PACKED_ALIGNMENT = 4096,
+    SCRATCH_ALIGNMENT = 64,
+    CPU_CHECKED_BATCHES = 32, // at most
+};
+
+typedef struct {
+    const pipeline_config *config;
+    workspace *space;
+    size_t size, capacity; // plain bytes in all, and in a full batch
+    size_t batch_count;
+    batch *batches;
+    batch **pointers; // to each of `batches`
+} trial;
+
+typedef struct {
+    gpu_lane *lane;
+    size_t batch_count;
+} sized_lane;
+
+static size_t packed_stride(const trial *run) {
+    return ROUND_UP(MIN(run->capacity, run->size) + BATCH_SLACK, PACKED_ALIGNMENT);
+}
+
+static void cut_batches(const trial *run) {
+    for (size_t i = 0; i < run->batch_count; i++) {
+        batch *work = run->pointers[i] = &run->batches[i];
+        size_t at = i * run->capacity;
+        work->plain = run->space->plain.bytes + at;
+        work->packed = run->space->packed.bytes + i * packed_stride(run);
+        work->unchecked = run->config->what.layout.unchecked;
+        batch_cut(work, MIN(run->capacity, run->size - at), run->config->what.block_size);
+    }
+}
+
+// The lane is as large as memory allows, then trimmed so that no launch is left with a few batches.
+static failure open_lane(const trial *run, const task *what, sized_lane *opened) {
+    size_t free_memory = 0;
+    failure problem = gpu_start(run->config->gpu_index, &free_memory);
+    if (problem.code)
+        return problem;
+    size_t allowed = run->config->memory ? run->config->memory : GPU_MEMORY_DEFAULT;
+    size_t least = gpu_lane_memory(what, run->capacity, 1);
+    if (least > allowed)
+        return (failure){.code = STATUS_MEMORY_LIMIT, .needed = least};
+
+    size_t limit = MIN(allowed, free_memory - free_memory / 8), count = run->batch_count;
+    while (count > 1 && gpu_lane_memory(what, run->capacity, count) > limit)
+        count--;
+    size_t launches = DIVIDE_UP(run->batch_count, count);
+    opened->batch_count = DIVIDE_UP(run->batch_count, launches);
+    return gpu_lane_open(&opened->lane, run->config->gpu_index, what, run->capacity,
+                         opened->batch_count);
+}
+
+static failure run_all_batches(const trial *run, sized_lane through, gpu_times *times) {
+    failure problem = {0};
+    for (size_t at = 0; at < run->batch_count && !problem.code; at += through.batch_count) {
+        size_t count = MIN(through.batch_count, run->batch_count - at);
+        problem = gpu_lane_run(through.lane, run->pointers + at, count, times);
+    }
+    return problem;
+}
+
+static bool blocks_passed(const batch *batches, size_t count) {
+    for (const batch *work = batches; work < batches + count; work++)
+        for (size_t i = 0; i < work->block_count; i++)
+            if (work->blocks[i].result != STATUS_OK)
+                return false;
+    return true;
+}
+
+static failure encode_once(const trial *run, sized_lane through, gpu_times *times) {
+    cut_batches(run);
+    return run_all_batches(run, through, times);
+}
+
+static failure decode_once(const trial *run, sized_lane through, gpu_times *times) {
+    for (size_t i = 0; i < run->batch_count; i++)
+        run->batches[i].plain = run->space->restored.bytes + i * run->capacity;
+    workspace_spoil_restored(run->space, run->size);
+    failure problem = run_all_batches(run, through, times);
+    if (problem.code)
+        return problem;
+    bool whole = blocks_passed(run->batches, run->batch_count) &&
+                 workspace_is_restored(run->space, run->size);
+    return whole ? problem : ROUND_TRIP_FAILED;
+}
+
+// One core would take seconds for them all, so it decodes evenly spread batches.
+static failure check_on_cpu(const trial *run) {
+    task decoding = {.decode = true};
+    void *scratch = aligned_alloc(SCRATCH_ALIGNMENT,
+                                  ROUND_UP(batch_scratch_size(&decoding), SCRATCH_ALIGNMENT));
+    if (!scratch)
+        return OUT_OF_MEMORY;
+    workspace_spoil_restored(run->space, run->size);
+    size_t spacing = DIVIDE_UP(run->batch_count, CPU_CHECKED_BATCHES);
+    bool whole = true;
+    for (size_t i = 0; i < run->batch_count && whole; i += spacing) {
+        batch *work = &run->batches[i];
+        const uint8_t *original = work->plain;
+        work->plain = run->space->restored.bytes + i * run->capacity;
+        batch_run(work, &decoding, scratch);
+        whole =
+            blocks_passed(work, 1) && memcmp(work->plain, original, batch_plain_size(work)) == 0;
+    }
+    free(scratch);
+    return whole ? (failure){0} : ROUND_TRIP_FAILED;
+}
+
+static failure time_direction(const trial *run, bool decode, figures *measured) {
+    task what = run->config->what;
+    what.decode = decode;
+    sized_lane through = {0};
+    failure problem = open_lane(run, &what, &through);
+    if (problem.code)
+        return problem;
+
+    run_times runs = {0}, unchecked = {0};
+    for (int round = 0; round <= TIMED_RUNS && !problem.code; round++) {
+        gpu_times times = {0};
+        problem = (decode ? decode_once : encode_once)(run, through, &times);
+        if (round == 0)
+            continue;
+        run_times_add(&runs, times.kernels);
+        run_times_add(&unchecked, times.kernels - times.checksums);
+    }
+    gpu_lane_close(through.lane);
+    if (problem.code)
+        return problem;
+
+    *(decode ? &measured->kernel.decode : &measured->kernel.encode) =
+        run_times_speed(&runs, run->size);
+    *(decode ? &measured->unchecked.decode : &measured->unchecked.encode) =
+        run_times_speed(&unchecked, run->size);
+    if (decode)
+        measured->decode_launch_size = MIN(through.batch_count * run->capacity, run->size);
+    return problem;
+}
+
+static failure open_trial(trial *run, const pipeline_config *config, workspace *space,
+                          size_t size) {
+    *run = (trial){.config = config, .space = space, .size = size};
+    run->capacity = batch_capacity(config->what.block_size);
+    run->batch_count = DIVIDE_UP(size, run->capacity);
+    run->batches = calloc(run->batch_count, sizeof *run->batches);
+    run->pointers = (batch **)calloc(run->batch_count, sizeof(batch *));
+    if (!run->batches || !run->pointers)
+        return OUT_OF_MEMORY;
+    return workspace_reserve_packed(space, run->batch_count * packed_stride(run));
+}
+
+static void close_trial(trial *run) {
+    free(run->batches);
+    free((void *)run->pointers);
+}
+
+failure kernels_measure(const pipeline_config *config, workspace *space, size_t size,
+                        figures *measured) {
+    trial run;
+    failure problem = open_trial(&run, config, space, size);
+    if (!problem.code)
+        problem = time_direction(&run, false, measured);
+    if (!problem.code)
+        problem = host_leaves_decoding_to_cpu(config) ? check_on_cpu(&run)
+                                                      : time_direction(&run, true, measured);
+    close_trial(&run);
+    return problem;
+}
+
+// The CPU takes too long to check them all. `spare` has room for a batch's counts.
+static bool last_batch_counted_right(const trial *run, uint32_t *spare) {
+    const word_table *table = run->config->what.keywords;
+    const batch *last = &run->batches[run->batch_count - 1];
+    word_counts expected = {.counts = spare};
+    words_count(table, last->plain, (uint32_t)batch_plain_size(last), &expected);
+    return memcmp(spare, last->words.counts, table->slot_count * sizeof *spare) == 0;
+}
+
+// `counts` has room for those of each batch, and of one more.
+static failure time_counting(const trial *run, uint32_t *counts, double *speed) {
+    size_t slots = run->config->what.keywords->slot_count;
+    cut_batches(run);
+    for (size_t i = 0; i < run->batch_count; i++) {
+        run->batches[i].is_plain = true;
+        run->batches[i].words.counts = counts + (i + 1) * slots;
+    }
+    sized_lane through = {0};
+    failure problem = open_lane(run, &run->config->what, &through);
+    if (problem.code)
+        return problem;
+    run_times runs = {0};
+    for (int round = 0; round <= TIMED_RUNS && !problem.code; round++) {
+        gpu_times times = {0};
+        problem = run_all_batches(run, through, &times);
+        if (round > 0)
+            run_times_add(&runs, times.counting);
+    }
+    gpu_lane_close(through.lane);
+    if (problem.code)
+        return problem;
+    *speed = run_times_speed(&runs, run->size);
+    return last_batch_counted_right(run, counts) ? problem : ROUND_TRIP_FAILED;
+}
+
+failure kernels_measure_counting(const pipeline_config *config, workspace *space, size_t size,
+                                 double *speed) {
+    trial run;
+    failure problem = open_trial(&run, config, space, size);
+    uint32_t *counts =
+        calloc((run.batch_count + 1) * config->what.keywords->slot_count, sizeof *counts);
+    if (!problem.code)
+        problem = counts ? time_counting(&run, counts, speed) : OUT_OF_MEMORY;
+    free(counts);
+    close_trial(&run);
+    return problem;
+}

@@ -1,0 +1,150 @@
+// Maps, fills and compares gigabytes, on all cores.
+#include "cmd/modes/benchmark/workspace.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "cuda/gpu.h"
+#include "util/cpu.h"
+
+#define SLICE_SIZE MIB(8)
+
+enum {
+    SMALLEST_PAGE = 4096,
+    HELPERS_MAX = 15, // more cannot get more out of the memory
+};
+
+// One operation over a span of memory, cut into slices that threads claim.
+typedef struct sweep sweep;
+struct sweep {
+    bool (*apply)(const sweep *, size_t at, size_t size);
+    uint8_t *target;
+    const uint8_t *model;
+    size_t size, model_size;
+    atomic_size_t next;
+    atomic_bool failed;
+};
+
+static void *claim_slices(void *argument) {
+    sweep *work = argument;
+    for (size_t at; (at = atomic_fetch_add(&work->next, SLICE_SIZE)) < work->size;)
+        if (!work->apply(work, at, MIN(SLICE_SIZE, work->size - at)))
+            work->failed = true;
+    return NULL;
+}
+
+// The caller works too, so a thread that cannot be started only costs time.
+static bool run_sweep(sweep *work) {
+    pthread_t helpers[HELPERS_MAX];
+    size_t spare_cores = cpu_usable_cores() - 1, started = 0;
+    size_t wanted = MIN(MIN(spare_cores, HELPERS_MAX), work->size / SLICE_SIZE);
+    while (started < wanted && pthread_create(&helpers[started], NULL, claim_slices, work) == 0)
+        started++;
+    claim_slices(work);
+    while (started > 0)
+        pthread_join(helpers[--started], NULL);
+    return !work->failed;
+}
+
+static bool fault_in(const sweep *work, size_t at, size_t size) {
+    for (size_t page = 0; page < size; page += SMALLEST_PAGE)
+        work->target[at + page] = 0;
+    return true;
+}
+
+static bool repeat_model(const sweep *work, size_t at, size_t size) {
+    for (size_t end = at + size; at < end;) {
+        size_t phase = at % work->model_size;
+        size_t part = MIN(work->model_size - phase, end - at);
+        memcpy(work->target + at, work->model + phase, part);
+        at += part;
+    }
+    return true;
+}
+
+static bool differ_from_model(const sweep *work, size_t at, size_t size) {
+    memset(work->target + at, ~work->model[at], size);
+    return true;
+}
+
+static bool equals_model(const sweep *work, size_t at, size_t size) {
+    return memcmp(work->target + at, work->model + at, size) == 0;
+}
+
+static void release(const workspace *space, region *memory) {
+    if (!memory->bytes)
+        return;
+    if (space->pinned)
+        gpu_unpin(memory->bytes);
+    munmap(memory->bytes, memory->capacity);
+    *memory = (region){0};
+}
+
+static bool reserve(const workspace *space, region *memory, size_t size) {
+    if (size <= memory->capacity)
+        return true;
+    release(space, memory);
+    size = ROUND_UP(size, MIB(2));
+    void *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (bytes == MAP_FAILED)
+        return false;
+    *memory = (region){bytes, size};
+    madvise(bytes, size, MADV_HUGEPAGE);
+    run_sweep(&(sweep){.apply = fault_in, .target = bytes, .size = size});
+    if (space->pinned)
+        gpu_pin(space->gpu_index, bytes, size);
+    return true;
+}
+
+// Up to the usual size the regions double, so that a list of files grows them seldom.
+static size_t generous_size(size_t size) {
+    size_t doubled = MIB(1);
+    while (doubled < MIN(size, TILED_SIZE))
+        doubled *= 2;
+    return MAX(doubled, size);
+}
+
+failure workspace_fill(workspace *space, const sample *file, size_t size) {
+    if (size <= space->filled)
+        return (failure){0};
+    space->filled = 0;
+    size_t room = generous_size(size) + BATCH_SLACK;
+    size_t packed_room = room + room / 16; // for headers, and for the slack of every batch
+    if (!reserve(space, &space->plain, room) || !reserve(space, &space->restored, room) ||
+        !reserve(space, &space->packed, packed_room))
+        return OUT_OF_MEMORY;
+    run_sweep(&(sweep){.apply = repeat_model,
+                       .target = space->plain.bytes,
+                       .size = size,
+                       .model = file->bytes,
+                       .model_size = file->size});
+    space->filled = size;
+    return (failure){0};
+}
+
+failure workspace_reserve_packed(workspace *space, size_t size) {
+    return reserve(space, &space->packed, size) ? (failure){0} : OUT_OF_MEMORY;
+}
+
+void workspace_spoil_restored(const workspace *space, size_t size) {
+    run_sweep(&(sweep){.apply = differ_from_model,
+                       .target = space->restored.bytes,
+                       .model = space->plain.bytes,
+                       .size = size});
+}
+
+bool workspace_is_restored(const workspace *space, size_t size) {
+    return run_sweep(&(sweep){.apply = equals_model,
+                              .target = space->restored.bytes,
+                              .model = space->plain.bytes,
+                              .size = size});
+}
+
+void workspace_free(workspace *space) {
+    release(space, &space->plain);
+    release(space, &space->packed);
+    release(space, &space->restored);
+    space->filled = 0;
+}

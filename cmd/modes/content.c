@@ -1,0 +1,36 @@
+// Takes one file through the pipeline, decoding it if it is an archive.
+#include "cmd/modes/content.h"
+
+#include "cmd/file/file.h"
+#include "cmd/file/suffix.h"
+#include "cmd/messages/message.h"
+
+static void ignore_end(job *finished) {
+    (void)finished;
+}
+
+void content_check_end(const job *finished, const char *name) {
+    if (finished->lacks_end_mark)
+        message_warning(name, "has no end-of-file block, so it may have been cut; compare its size "
+                              "with the original's");
+}
+
+bool content_read(pipeline *line, const char *path, const options *given, sink *to,
+                  word_tally *tally) {
+    input_file input;
+    if (!input_open(&input, path, given))
+        return false;
+    job work = {.from = &input.bytes,
+                .to = to,
+                .tally = tally,
+                .passes = given->force ? PASS_FOREIGN : PASS_PLAIN,
+                .hint = suffix_hint(input.name, given),
+                .done = ignore_end};
+    pipeline_submit(line, &work);
+    pipeline_drain(line);
+    input_close(&input);
+    if (work.result.code)
+        return message_failure(input.name, work.result);
+    content_check_end(&work, input.name);
+    return true;
+}

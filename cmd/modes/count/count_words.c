@@ -1,0 +1,79 @@
+// Counts the keywords in all the files of a call, and prints the sums.
+#include "cmd/modes/count/count_words.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "cmd/messages/json.h"
+#include "cmd/messages/message.h"
+#include "cmd/messages/progress.h"
+#include "cmd/messages/stats.h"
+#include "cmd/modes/content.h"
+#include "cmd/modes/count/keywords.h"
+#include "util/clock.h"
+
+static void print_counts(const word_list *list, const uint64_t *counts, bool json) {
+    for (const keyword *next = list->keywords; next < list->keywords + list->count; next++) {
+        char word[KEYWORD_SIZE_MAX + 1] = "";
+        memcpy(word, list->table.text + next->at, next->size);
+        if (json) {
+            json_object line = json_begin(stdout);
+            json_text(&line, "keyword", word);
+            json_integer(&line, "count", counts[next->slot]);
+            json_end(&line);
+        } else {
+            message_put_escaped(stdout, word);
+            printf(": %" PRIu64 "\n", counts[next->slot]);
+        }
+    }
+}
+
+// A file that fails adds nothing. Returns how many were counted.
+static size_t count_files(pipeline *line, const options *given, const word_table *table,
+                          uint64_t *sums, word_tally *tally) {
+    size_t counted = 0;
+    for (size_t i = 0; i < given->file_count; i++) {
+        word_tally_start(tally, table);
+        if (!content_read(line, given->files[i], given, NULL, tally))
+            continue;
+        word_tally_finish(tally, table);
+        for (uint32_t slot = 0; slot < table->slot_count; slot++)
+            sums[slot] += tally->counts[slot];
+        counted++;
+    }
+    return counted;
+}
+
+static bool count_and_report(const options *given, const word_list *list, uint64_t *sums,
+                             word_tally *tally) {
+    double started = clock_seconds();
+    pipeline_config config = given->pipeline;
+    config.what.keywords = &list->table;
+    pipeline *line;
+    failure opening = pipeline_open(&line, &config);
+    if (opening.code)
+        return message_failure(NULL, opening);
+    progress_start(line, given);
+    size_t counted = count_files(line, given, &list->table, sums, tally);
+    progress_stop();
+    if (counted > 0 || given->file_count == 0)
+        print_counts(list, sums, given->json);
+    pipeline_stats totals = pipeline_drain(line);
+    stats_report(&totals, clock_seconds() - started, given);
+    return counted == given->file_count;
+}
+
+bool count_words(const options *given) {
+    // The pipeline's threads are never joined, so what they were given must outlive them.
+    static word_list list;
+    if (!keywords_load(&list, given->keyword_list, given->fold))
+        return false;
+    size_t slots = list.table.slot_count;
+    uint64_t *counts = calloc(2 * slots, sizeof *counts);
+    if (!counts)
+        return message_errno(given->keyword_list);
+    bool succeeded =
+        count_and_report(given, &list, counts, &(word_tally){.counts = counts + slots});
+    free(counts);
+    return succeeded;
+}

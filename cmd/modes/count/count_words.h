@@ -1,0 +1,6 @@
+// --count-words.
+#pragma once
+
+#include "cmd/options/options.h"
+
+bool count_words(const options *given);

@@ -1,0 +1,215 @@
+// -l: what archives hold, from their headers alone wherever those tell.
+#include "cmd/modes/list.h"
+
+#include <inttypes.h>
+
+#include "cmd/file/file.h"
+#include "cmd/file/suffix.h"
+#include "cmd/messages/json.h"
+#include "cmd/messages/message.h"
+#include "cmd/messages/stats.h"
+#include "lib/formats/chunks.h"
+#include "util/size.h"
+
+enum {
+    CODECS_WIDTH = 14
+};
+
+typedef struct {
+    uint64_t files, frames, blocks, packed_bytes, plain_bytes;
+    const char *format; // the total has none
+    bool uses[CODEC_TABLE_SIZE];
+} summary;
+
+typedef struct {
+    const options *given;
+    const char *heading; // the one that the last row stood under
+    summary total;
+} listing;
+
+static const char file_heading[] =
+    "Frames   Blocks  Compressed  Uncompressed    Ratio  Codecs          Name";
+static const char block_heading[] =
+    " Frame    Block        Offset  Plain offset    Packed     Plain    Ratio  Checksum  Codec";
+
+static void put_under(listing *list, const char *heading) {
+    if (list->heading != heading)
+        printf("%s%s\n", list->heading ? "\n" : "", heading);
+    list->heading = heading;
+}
+
+static bool has_checksums(const chunk_reader *reader) {
+    return !formats[reader->format].layout.unchecked;
+}
+
+static void print_block_row(const chunk_reader *reader, const chunk *listed,
+                            uint64_t plain_offset) {
+    const chunk_header *header = &listed->header;
+    char crc[9] = "-";
+    if (has_checksums(reader))
+        snprintf(crc, sizeof crc, "%08" PRIx32, header->crc);
+    printf("%6" PRIu64 " %8" PRIu64 " %13" PRIu64 " %13" PRIu64 " %9" PRIu64 " %9" PRIu64
+           " %8.3f  %-8s  %s\n",
+           reader->frames, listed->number, listed->offset, plain_offset, header->packed_size,
+           header->plain_size, stats_ratio(header->plain_size, header->packed_size), crc,
+           codecs[header->codec].name);
+}
+
+static void print_block_json(const char *name, const chunk_reader *reader, const chunk *listed,
+                             uint64_t plain_offset) {
+    const chunk_header *header = &listed->header;
+    json_object line = json_begin(stdout);
+    json_text(&line, "kind", "block");
+    json_text(&line, "file", name);
+    json_integer(&line, "frame", reader->frames);
+    json_integer(&line, "block", listed->number);
+    json_integer(&line, "offset", listed->offset);
+    json_integer(&line, "plain_offset", plain_offset);
+    json_integer(&line, "packed_bytes", header->packed_size);
+    json_integer(&line, "plain_bytes", header->plain_size);
+    if (has_checksums(reader))
+        json_integer(&line, header->codec == CODEC_DEFLATE ? "crc32" : "crc32c", header->crc);
+    json_text(&line, "codec", codecs[header->codec].name);
+    json_end(&line);
+}
+
+static void print_block(listing *list, const char *name, const chunk_reader *reader,
+                        const chunk *listed, uint64_t plain_offset) {
+    if (list->given->json) {
+        print_block_json(name, reader, listed, plain_offset);
+    } else {
+        put_under(list, block_heading);
+        print_block_row(reader, listed, plain_offset);
+    }
+}
+
+static size_t name_codecs(const summary *sum, const char *names[CODEC_TABLE_SIZE]) {
+    size_t count = 0;
+    for (size_t id = 0; id < CODEC_TABLE_SIZE; id++)
+        if (sum->uses[id])
+            names[count++] = codecs[id].name;
+    return count;
+}
+
+static void print_summary_row(const char *name, const summary *sum) {
+    printf("%6" PRIu64 " %8" PRIu64 " %11s %13s %8.3f  ", sum->frames, sum->blocks,
+           size_format(sum->packed_bytes).text, size_format(sum->plain_bytes).text,
+           stats_ratio(sum->plain_bytes, sum->packed_bytes));
+    const char *names[CODEC_TABLE_SIZE];
+    size_t count = name_codecs(sum, names);
+    int width = count ? 0 : printf("-");
+    for (size_t i = 0; i < count; i++)
+        width += printf("%s%s", i ? "," : "", names[i]);
+    printf("%*s  ", MAX(CODECS_WIDTH - width, 0), "");
+    message_put_escaped(stdout, name ? name : "(total)");
+    putchar('\n');
+}
+
+static void print_summary_json(const char *name, const summary *sum) {
+    const char *names[CODEC_TABLE_SIZE] = {0};
+    size_t count = name_codecs(sum, names);
+    json_object line = json_begin(stdout);
+    json_text(&line, "kind", name ? "file" : "total");
+    if (name)
+        json_text(&line, "file", name);
+    else
+        json_integer(&line, "files", sum->files);
+    if (sum->format)
+        json_text(&line, "format", sum->format);
+    json_integer(&line, "frames", sum->frames);
+    json_integer(&line, "blocks", sum->blocks);
+    json_integer(&line, "packed_bytes", sum->packed_bytes);
+    json_integer(&line, "plain_bytes", sum->plain_bytes);
+    json_number(&line, "ratio", stats_ratio(sum->plain_bytes, sum->packed_bytes));
+    json_texts(&line, "codecs", names, count);
+    json_end(&line);
+}
+
+// The total has no name.
+static void print_summary(listing *list, const char *name, const summary *sum) {
+    if (list->given->json) {
+        print_summary_json(name, sum);
+    } else {
+        put_under(list, file_heading);
+        print_summary_row(name, sum);
+    }
+}
+
+// An ordinary gzip member tells its true sizes only to a decoder.
+static failure pass_over(chunk_reader *reader, chunk *current) {
+    if (current->kind == CHUNK_BLOCK)
+        return chunks_take_payload(reader, current, NULL);
+    failure result = {0};
+    while (!result.code && current->kind == CHUNK_OPEN_ENDED) {
+        uint8_t unwanted[KIB(256)];
+        result = formats[reader->format].unpack(reader, current, unwanted, sizeof unwanted,
+                                                &(size_t){0});
+    }
+    return result;
+}
+
+static failure walk_chunks(listing *list, const char *name, chunk_reader *reader, summary *sum) {
+    for (;;) {
+        chunk next;
+        failure result = chunks_next(reader, &next);
+        if (next.kind == CHUNK_END)
+            return result;
+        if (next.kind == CHUNK_FRAME_END)
+            continue;
+        result = pass_over(reader, &next);
+        if (result.code)
+            return result;
+        if (list->given->verbosity > 0)
+            print_block(list, name, reader, &next, sum->plain_bytes);
+        sum->blocks++;
+        sum->plain_bytes += next.header.plain_size;
+        sum->uses[next.header.codec] = true;
+    }
+}
+
+static failure walk_file(listing *list, input_file *input, summary *sum) {
+    chunk_reader reader;
+    failure result = chunks_open(&reader, &input->bytes, suffix_hint(input->name, list->given));
+    if (!result.code)
+        result = walk_chunks(list, input->name, &reader, sum);
+    result.format = format_foreign_name(reader.format);
+    sum->format = formats[reader.format].name;
+    sum->frames = reader.frames;
+    sum->packed_bytes = input->bytes.position;
+    chunks_close(&reader);
+    return result;
+}
+
+static void add_to_total(summary *total, const summary *sum) {
+    total->files++;
+    total->frames += sum->frames;
+    total->blocks += sum->blocks;
+    total->packed_bytes += sum->packed_bytes;
+    total->plain_bytes += sum->plain_bytes;
+    for (size_t id = 0; id < CODEC_TABLE_SIZE; id++)
+        total->uses[id] |= sum->uses[id];
+}
+
+static bool list_file(listing *list, const char *path) {
+    input_file input;
+    if (!input_open(&input, path, list->given))
+        return false;
+    summary sum = {0};
+    failure result = walk_file(list, &input, &sum);
+    input_close(&input);
+    if (result.code != STATUS_OK)
+        return message_failure(input.name, result);
+    print_summary(list, input.name, &sum);
+    add_to_total(&list->total, &sum);
+    return true;
+}
+
+bool list_files(const options *given) {
+    listing list = {.given = given};
+    bool succeeded = true;
+    for (size_t i = 0; i < given->file_count; i++)
+        succeeded &= list_file(&list, given->files[i]);
+    if (list.total.files > 1)
+        print_summary(&list, NULL, &list.total);
+    return succeeded;
+}

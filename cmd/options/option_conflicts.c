@@ -1,0 +1,79 @@
+// Refuses options that do not go together.
+#include "cmd/options/option_conflicts.h"
+
+#include "cmd/messages/message.h"
+#include "codecs/filters/format.h"
+
+static bool codes_files(run_mode mode) {
+    return mode == MODE_COMPRESS || mode == MODE_DECOMPRESS || mode == MODE_TEST;
+}
+
+static bool check_json(const options *parsed) {
+    bool has_report = parsed->stats || !codes_files(parsed->mode);
+    return !parsed->json || has_report ||
+           message_error(
+               "--json",
+               "needs a report: add -l, -b, --analyze, --count-words, --stats or --list-devices");
+}
+
+static bool check_range(const options *parsed) {
+    return !parsed->has_range || codes_files(parsed->mode) ||
+           message_error("--range", "works only with -z, -d or -t");
+}
+
+static bool check_recover(const options *parsed) {
+    return !parsed->recover || parsed->mode == MODE_DECOMPRESS || parsed->mode == MODE_TEST ||
+           message_error("--recover", "works only with -d or -t");
+}
+
+static bool check_output(const options *parsed) {
+    return !parsed->output || codes_files(parsed->mode) ||
+           message_error("-o", "a report goes to standard output; redirect it with >");
+}
+
+// Were the last mode to win, a -d that is meant as "look inside" would write files.
+static bool check_counting(const options *parsed) {
+    if (!parsed->keyword_list)
+        return !parsed->fold || message_error("--fold", "works only with --count-words");
+    return parsed->mode == MODE_COUNT_WORDS || parsed->mode == MODE_BENCHMARK ||
+           message_error("--count-words", "reads archives by itself; leave out the mode after it");
+}
+
+static bool check_record_size(const options *parsed) {
+    const encode_params *params = &parsed->pipeline.what.params;
+    bool is_ignored = parsed->mode == MODE_DECOMPRESS || parsed->mode == MODE_TEST;
+    return is_ignored || params->columns * params->value_size <= FILTER_MAX_STRIDE ||
+           message_error("--columns", "a record has at most %d bytes, so %u columns of this type",
+                         FILTER_MAX_STRIDE, FILTER_MAX_STRIDE / params->value_size);
+}
+
+bool options_suit_mode(const options *parsed) {
+    return check_json(parsed) && check_range(parsed) && check_recover(parsed) &&
+           check_output(parsed) && check_counting(parsed) && check_record_size(parsed);
+}
+
+// The first option that only gcz's own format could follow, or NULL.
+static const char *beyond_format(const options *parsed, const file_format *format) {
+    const encode_params *params = &parsed->pipeline.what.params;
+    if (parsed->recover)
+        return "--recover";
+    if (parsed->mode != MODE_COMPRESS && parsed->mode != MODE_BENCHMARK)
+        return NULL;
+    if (parsed->codec_given && params->codec != format->users_codec)
+        return "--codec";
+    if (params->value_size)
+        return "--type";
+    if (params->columns)
+        return "--columns";
+    if (params->delta != DELTA_AUTO)
+        return "--delta";
+    return parsed->block_size_given ? "-B" : NULL;
+}
+
+bool options_suit_format(const options *parsed) {
+    const file_format *format = &formats[parsed->pipeline.format];
+    const char *option = format->block_size ? beyond_format(parsed, format) : NULL;
+    return !option ||
+           message_error(option, "--format=%s cannot honour it; leave it out, or use --format=gcz",
+                         format->name);
+}

@@ -1,0 +1,290 @@
+// Turns the arguments and the environment into options.
+#include "cmd/options/options.h"
+
+#include <ctype.h>
+#include <getopt.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cmd/messages/message.h"
+#include "cmd/options/option_conflicts.h"
+#include "cmd/options/option_values.h"
+#include "util/cpu.h"
+
+enum {
+    OPERAND = 1,
+    OPTION_ANALYZE = UCHAR_MAX + 1,
+    OPTION_CODEC,
+    OPTION_COLUMNS,
+    OPTION_COUNT_WORDS,
+    OPTION_DELTA,
+    OPTION_DEVICE,
+    OPTION_FOLD,
+    OPTION_FORMAT,
+    OPTION_HELP,
+    OPTION_JSON,
+    OPTION_LIST_DEVICES,
+    OPTION_MEMORY,
+    OPTION_NO_PROGRESS,
+    OPTION_PROGRESS,
+    OPTION_RANGE,
+    OPTION_RECOVER,
+    OPTION_REMOVE,
+    OPTION_STATS,
+    OPTION_SYNC,
+    OPTION_TYPE,
+    OPTION_VERIFY,
+};
+
+// The leading '-' keeps the words in order, so that each option can be traced to its word.
+static const char short_options[] = "-:0123456789bB:cdfhklo:qrS:tT:vVz";
+
+static const struct option long_options[] = {
+    {"analyze", no_argument, NULL, OPTION_ANALYZE},
+    {"benchmark", no_argument, NULL, 'b'},
+    {"best", no_argument, NULL, '0' + LEVEL_MAX},
+    {"block-size", required_argument, NULL, 'B'},
+    {"codec", required_argument, NULL, OPTION_CODEC},
+    {"columns", required_argument, NULL, OPTION_COLUMNS},
+    {"compress", no_argument, NULL, 'z'},
+    {"count-words", required_argument, NULL, OPTION_COUNT_WORDS},
+    {"decompress", no_argument, NULL, 'd'},
+    {"delta", required_argument, NULL, OPTION_DELTA},
+    {"device", required_argument, NULL, OPTION_DEVICE},
+    {"fast", no_argument, NULL, '0' + LEVEL_MIN},
+    {"fold", no_argument, NULL, OPTION_FOLD},
+    {"force", no_argument, NULL, 'f'},
+    {"format", required_argument, NULL, OPTION_FORMAT},
+    {"help", no_argument, NULL, OPTION_HELP},
+    {"json", no_argument, NULL, OPTION_JSON},
+    {"keep", no_argument, NULL, 'k'},
+    {"list", no_argument, NULL, 'l'},
+    {"list-devices", no_argument, NULL, OPTION_LIST_DEVICES},
+    {"memory", required_argument, NULL, OPTION_MEMORY},
+    {"no-progress", no_argument, NULL, OPTION_NO_PROGRESS},
+    {"output", required_argument, NULL, 'o'},
+    {"progress", no_argument, NULL, OPTION_PROGRESS},
+    {"quiet", no_argument, NULL, 'q'},
+    {"range", required_argument, NULL, OPTION_RANGE},
+    {"recover", no_argument, NULL, OPTION_RECOVER},
+    {"recursive", no_argument, NULL, 'r'},
+    {"rm", no_argument, NULL, OPTION_REMOVE},
+    {"stats", no_argument, NULL, OPTION_STATS},
+    {"stdout", no_argument, NULL, 'c'},
+    {"suffix", required_argument, NULL, 'S'},
+    {"sync", no_argument, NULL, OPTION_SYNC},
+    {"test", no_argument, NULL, 't'},
+    {"threads", required_argument, NULL, 'T'},
+    {"to-stdout", no_argument, NULL, 'c'},
+    {"type", required_argument, NULL, OPTION_TYPE},
+    {"uncompress", no_argument, NULL, 'd'},
+    {"verbose", no_argument, NULL, 'v'},
+    {"verify", no_argument, NULL, OPTION_VERIFY},
+    {"version", no_argument, NULL, 'V'},
+    {0},
+};
+
+typedef struct {
+    options *parsed;
+    const char *word;       // the argument that holds the current option
+    const char *level_word; // the same, if the option before was a level
+    const char *device;     // the value of --device
+} parser;
+
+static bool set_mode(options *parsed, run_mode mode) {
+    parsed->mode = mode;
+    return true;
+}
+
+static bool set_flag(bool *flag, bool value) {
+    *flag = value;
+    return true;
+}
+
+static bool set_progress(options *parsed, progress_choice choice) {
+    parsed->progress = choice;
+    return true;
+}
+
+static bool set_verbosity(options *parsed, int step) {
+    parsed->verbosity += step;
+    return true;
+}
+
+// To getopt, zstd's -19 is -1 -9.
+static bool set_level(parser *state, int level) {
+    if (level < LEVEL_MIN || state->level_word == state->word)
+        return message_error(state->word, "no such level; use -%d to -%d", LEVEL_MIN, LEVEL_MAX);
+    state->parsed->pipeline.what.params.level = level;
+    return true;
+}
+
+static bool reject_option(const char *word) {
+    bool is_long = word[1] == '-';
+    if (is_long && optopt)
+        return message_error(word, "takes no value; see gcz --help");
+    if (is_long)
+        return message_error(word, "unknown or ambiguous option; see gcz --help");
+    return message_error((char[]){'-', (char)optopt, '\0'}, "unknown option; see gcz --help");
+}
+
+static bool apply_option(parser *state, int option) {
+    options *parsed = state->parsed;
+    switch (option) {
+    case 'z':
+        return set_mode(parsed, MODE_COMPRESS);
+    case 'd':
+        return set_mode(parsed, MODE_DECOMPRESS);
+    case 't':
+        return set_mode(parsed, MODE_TEST);
+    case 'l':
+        return set_mode(parsed, MODE_LIST);
+    case 'b':
+        return set_mode(parsed, MODE_BENCHMARK);
+    case OPTION_ANALYZE:
+        return set_mode(parsed, MODE_ANALYZE);
+    case OPTION_COUNT_WORDS:
+        parsed->keyword_list = optarg;
+        return parsed->mode == MODE_BENCHMARK || set_mode(parsed, MODE_COUNT_WORDS);
+    case OPTION_FOLD:
+        return set_flag(&parsed->fold, true);
+    case OPTION_LIST_DEVICES:
+        return set_mode(parsed, MODE_LIST_DEVICES);
+    case 'h':
+        return set_mode(parsed, MODE_SHORT_HELP);
+    case OPTION_HELP:
+        return set_mode(parsed, MODE_LONG_HELP);
+    case 'V':
+        return set_mode(parsed, MODE_VERSION);
+    case 'c':
+        return option_set_output(parsed, "-");
+    case 'o':
+        return option_set_output(parsed, optarg);
+    case 'S':
+        return option_set_suffix(parsed, optarg);
+    case 'k':
+    case OPTION_REMOVE:
+        return set_flag(&parsed->remove, option == OPTION_REMOVE);
+    case 'r':
+        return set_flag(&parsed->recursive, true);
+    case OPTION_SYNC:
+        return set_flag(&parsed->sync, true);
+    case OPTION_VERIFY:
+        return set_flag(&parsed->pipeline.verify, true);
+    case OPTION_RECOVER:
+        return set_flag(&parsed->recover, true);
+    case OPTION_RANGE:
+        return option_set_range(parsed, optarg);
+    case OPTION_PROGRESS:
+        return set_progress(parsed, PROGRESS_ALWAYS);
+    case OPTION_NO_PROGRESS:
+        return set_progress(parsed, PROGRESS_NEVER);
+    case 'f':
+        return set_flag(&parsed->force, true);
+    case OPTION_STATS:
+        return set_flag(&parsed->stats, true);
+    case OPTION_JSON:
+        return set_flag(&parsed->json, true);
+    case 'q':
+        return set_verbosity(parsed, -1);
+    case 'v':
+        return set_verbosity(parsed, +1);
+    case 'T':
+        return option_set_threads(parsed, optarg);
+    case 'B':
+        return option_set_block_size(parsed, optarg);
+    case OPTION_MEMORY:
+        return option_set_memory(parsed, optarg);
+    case OPTION_CODEC:
+        return option_set_codec(parsed, optarg);
+    case OPTION_FORMAT:
+        return option_set_format(parsed, optarg);
+    case OPTION_TYPE:
+        return option_set_type(parsed, optarg);
+    case OPTION_COLUMNS:
+        return option_set_columns(parsed, optarg);
+    case OPTION_DELTA:
+        return option_set_delta(parsed, optarg);
+    case OPTION_DEVICE:
+        state->device = optarg;
+        return true;
+    case ':':
+        return message_error(state->word, "needs a value; see gcz --help");
+    case '?':
+        return reject_option(state->word);
+    default:
+        return set_level(state, option - '0');
+    }
+}
+
+static bool asks_about_gcz(run_mode mode) {
+    return mode == MODE_SHORT_HELP || mode == MODE_LONG_HELP || mode == MODE_VERSION;
+}
+
+// Gathers the files at the front of argv, over words that getopt has passed.
+static bool read_words(parser *state, int argc, char **argv) {
+    options *parsed = state->parsed;
+    while (!asks_about_gcz(parsed->mode)) {
+        state->word = argv[optind];
+        int option = getopt_long(argc, argv, short_options, long_options, NULL);
+        if (option == -1)
+            break;
+        if (option == OPERAND)
+            argv[++parsed->file_count] = optarg;
+        else if (!apply_option(state, option))
+            return false;
+        state->level_word = option <= UCHAR_MAX && isdigit(option) ? state->word : NULL;
+    }
+    while (optind < argc)
+        argv[++parsed->file_count] = argv[optind++];
+    parsed->files = argv + 1;
+    return true;
+}
+
+static bool choose_device(const parser *state) {
+    if (state->device)
+        return option_set_device(state->parsed, "--device", state->device);
+    const char *name = getenv("GCZ_DEVICE");
+    return !name || !*name || option_set_device(state->parsed, "GCZ_DEVICE", name);
+}
+
+static void take_program_name(options *parsed, const char *path) {
+    const char *name = basename(path);
+    parsed->to_stdout = strcmp(name, "gczcat") == 0;
+    if (parsed->to_stdout || strcmp(name, "ungcz") == 0)
+        parsed->mode = MODE_DECOMPRESS;
+}
+
+static void fill_in_defaults(options *parsed) {
+    static char *const only_stdin[] = {"-"};
+    if (parsed->file_count == 0) {
+        parsed->files = only_stdin;
+        parsed->file_count = 1;
+    }
+    if (!parsed->suffix)
+        parsed->suffix = formats[parsed->pipeline.format].suffix;
+    if (parsed->pipeline.threads == 0) {
+        unsigned cores = cpu_usable_cores();
+        parsed->pipeline.threads = MIN(cores, THREADS_MAX);
+    }
+    parsed->pipeline.what.decode = parsed->mode == MODE_DECOMPRESS || parsed->mode == MODE_TEST ||
+                                   mode_looks_inside(parsed->mode);
+    parsed->pipeline.what.params.automatic = !parsed->codec_given;
+    parsed->pipeline.verify |= parsed->remove;
+    parsed->sync |= parsed->remove;
+}
+
+bool options_parse(options *parsed, int argc, char **argv) {
+    *parsed =
+        (options){.pipeline.what = {.params = {.codec = CODEC_DEFAULT, .level = LEVEL_DEFAULT},
+                                    .block_size = BLOCK_SIZE_DEFAULT}};
+    take_program_name(parsed, argv[0]);
+    parser state = {.parsed = parsed};
+    if (!read_words(&state, argc, argv))
+        return false;
+    if (!asks_about_gcz(parsed->mode) && !options_suit_format(parsed))
+        return false;
+    fill_in_defaults(parsed);
+    return asks_about_gcz(parsed->mode) || (choose_device(&state) && options_suit_mode(parsed));
+}

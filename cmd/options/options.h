@@ -1,0 +1,52 @@
+// What the command line asks for.
+#pragma once
+
+#include "lib/pipeline/pipeline.h"
+
+typedef enum {
+    MODE_COMPRESS,
+    MODE_DECOMPRESS,
+    MODE_TEST,
+    MODE_LIST,
+    MODE_ANALYZE,
+    MODE_COUNT_WORDS,
+    MODE_BENCHMARK, // the last that takes files
+    MODE_LIST_DEVICES,
+    MODE_SHORT_HELP,
+    MODE_LONG_HELP,
+    MODE_VERSION,
+} run_mode;
+
+typedef enum {
+    PROGRESS_ON_TERMINAL,
+    PROGRESS_ALWAYS,
+    PROGRESS_NEVER,
+} progress_choice;
+
+typedef struct {
+    run_mode mode;
+    pipeline_config pipeline; // complete, with the defaults filled in
+    bool codec_given;         // --codec named one; "auto" does not count
+    bool auto_given;          // the last --codec said "auto"
+    bool format_given, block_size_given;
+    bool device_given; // --device or GCZ_DEVICE named one; "auto" does not count
+    bool to_stdout, force, recursive, remove, sync, recover, stats, json, fold;
+    bool has_range;
+    byte_range range;
+    progress_choice progress;
+    const char *suffix; // -S, or that of the format
+    const char *type;   // --type, or NULL
+    const char *keyword_list;
+    const char *output; // -o, or NULL
+    int verbosity;      // 0, less one for each -q, plus one for each -v
+    char *const *files; // "-" is standard input
+    size_t file_count;
+} options;
+
+// Whether the mode takes plain files and archives alike.
+static inline bool mode_looks_inside(run_mode mode) {
+    return mode == MODE_ANALYZE || mode == MODE_COUNT_WORDS;
+}
+
+// Returns false after a message.
+bool options_parse(options *parsed, int argc, char **argv);

@@ -1,0 +1,26 @@
+// BGZF: gzip members of at most 64 KiB that state their own size, as the SAM specification has it.
+#pragma once
+
+#include "lib/formats/framing.h"
+
+#define GZIP_MAGIC "\x1F\x8B"
+
+enum {
+    GZIP_MAGIC_SIZE = 2,
+    GZIP_TRAILER_SIZE = 8,
+    BGZF_HEADER_SIZE = 18, // with no other extra field
+    BGZF_GAP = GZIP_TRAILER_SIZE + BGZF_HEADER_SIZE,
+    BGZF_BLOCK_SIZE = 65280, // as bgzip has it, so that noise too fits a member
+    BGZF_MEMBER_MAX = 64 << 10,
+    BGZF_END_SIZE = 28,
+};
+
+batch_framer bgzf_frame;
+
+// Whether `bytes` open with the empty member that ends a file.
+bool bgzf_is_end(const uint8_t *bytes, size_t size);
+
+// Each returns false for a member that only an ordinary gzip reader can judge. The trailer comes
+// with the bytes after it, at least GZIP_MAGIC_SIZE of them unless the input ends.
+bool bgzf_read_header(const uint8_t *bytes, size_t size, chunk_header *member);
+bool bgzf_read_trailer(const uint8_t *bytes, size_t size, chunk_header *member);

@@ -1,0 +1,157 @@
+// Writes and checks the container's headers and records.
+#include "lib/formats/frame.h"
+
+#include "util/bytes.h"
+#include "util/crc32c.h"
+
+_Static_assert((int)BLOCK_GAP == (int)FRAME_RECORD_SIZE, "a block's record fills the gap");
+
+enum {
+    HEADER_VERSION_AND_FLAGS = 4,
+    HEADER_BLOCK_SIZE = 8,
+    HEADER_SOURCE_OFFSET = 12,
+
+    RECORD_MARK = 0xB7C9, // lets a search after damage pass over most bytes without a CRC
+    RECORD_KIND = 2,
+    RECORD_CODEC = 3, // an end record has its content_kind here
+    RECORD_PLAIN_OFFSET = 4,
+    RECORD_PLAIN_SIZE = 12,
+    RECORD_PACKED_SIZE = 16,
+    RECORD_CRC = 20,
+
+    CRC_SIZE = 4,
+};
+
+// Headers and records both end with the CRC of the bytes before it.
+static void seal(uint8_t *bytes, size_t size) {
+    store32(bytes + size - CRC_SIZE, crc32c(0, bytes, size - CRC_SIZE));
+}
+
+static bool is_sealed(const uint8_t *bytes, size_t size) {
+    return load32(bytes + size - CRC_SIZE) == crc32c(0, bytes, size - CRC_SIZE);
+}
+
+static void advance(frame_cursor *cursor, const frame_record *block) {
+    cursor->plain_offset += block->plain_size;
+    cursor->crc_of_crcs = crc32c(cursor->crc_of_crcs, &block->crc, CRC_SIZE);
+}
+
+frame_cursor frame_write_header(uint8_t *header, uint32_t block_size, uint64_t source_offset) {
+    memcpy(header, FRAME_MAGIC, FRAME_MAGIC_SIZE);
+    store32(header + HEADER_VERSION_AND_FLAGS, FRAME_VERSION);
+    store32(header + HEADER_BLOCK_SIZE, block_size);
+    store64(header + HEADER_SOURCE_OFFSET, source_offset);
+    seal(header, FRAME_HEADER_SIZE);
+    return (frame_cursor){.block_size = block_size, .source_offset = source_offset};
+}
+
+static void write_record(const frame_cursor *cursor, uint8_t *bytes, const frame_record *record) {
+    store16(bytes, RECORD_MARK);
+    bytes[RECORD_KIND] = (uint8_t)record->kind;
+    bytes[RECORD_CODEC] =
+        record->kind == RECORD_END ? (uint8_t)record->content : (uint8_t)record->codec;
+    store64(bytes + RECORD_PLAIN_OFFSET, cursor->plain_offset);
+    store32(bytes + RECORD_PLAIN_SIZE, record->plain_size);
+    store32(bytes + RECORD_PACKED_SIZE, record->packed_size);
+    store32(bytes + RECORD_CRC, record->crc);
+    seal(bytes, FRAME_RECORD_SIZE);
+}
+
+void frame_write_block(frame_cursor *cursor, uint8_t *record, frame_record block) {
+    block.kind = RECORD_BLOCK;
+    write_record(cursor, record, &block);
+    advance(cursor, &block);
+}
+
+void frame_write_end(const frame_cursor *cursor, uint8_t *record, content_kind content) {
+    write_record(
+        cursor, record,
+        &(frame_record){.kind = RECORD_END, .crc = cursor->crc_of_crcs, .content = content});
+}
+
+byte_run frame_batch(batch *work, batch_place place) {
+    frame_cursor *cursor = place.cursor;
+    byte_run run = batch_packed_run(work);
+    if (place.opens) {
+        run.start -= FRAME_HEADER_SIZE;
+        *cursor = frame_write_header(run.start, cursor->block_size, cursor->source_offset);
+    }
+    for (const block *next = work->blocks; next < work->blocks + work->block_count; next++) {
+        frame_write_block(cursor, work->packed + next->packed_at - BLOCK_GAP,
+                          (frame_record){.codec = next->codec,
+                                         .plain_size = next->plain_size,
+                                         .packed_size = next->packed_size,
+                                         .crc = next->crc});
+    }
+    if (place.closes) {
+        frame_write_end(cursor, run.end, place.content);
+        run.end += FRAME_RECORD_SIZE;
+    }
+    return run;
+}
+
+bool frame_has_magic(const uint8_t *bytes, size_t size) {
+    return memcmp(bytes, FRAME_MAGIC, MIN(size, FRAME_MAGIC_SIZE)) == 0;
+}
+
+status frame_read_header(frame_cursor *cursor, const uint8_t *header) {
+    if (!is_sealed(header, FRAME_HEADER_SIZE))
+        return STATUS_BAD_HEADER;
+    if (load32(header + HEADER_VERSION_AND_FLAGS) != FRAME_VERSION)
+        return STATUS_NEWER;
+    uint32_t block_size = load32(header + HEADER_BLOCK_SIZE);
+    if (block_size < BLOCK_SIZE_MIN || block_size > BLOCK_SIZE_MAX)
+        return STATUS_BAD_HEADER;
+    *cursor = (frame_cursor){.block_size = block_size,
+                             .source_offset = load64(header + HEADER_SOURCE_OFFSET)};
+    return STATUS_OK;
+}
+
+static status accept_block(frame_cursor *cursor, const frame_record *block) {
+    if (block->codec >= CODEC_COUNT)
+        return STATUS_NEWER;
+    bool sizes_agree = block->codec == CODEC_STORED ? block->packed_size == block->plain_size
+                                                    : block->packed_size < block->plain_size;
+    if (!sizes_agree || block->packed_size == 0 || block->plain_size > cursor->block_size)
+        return STATUS_BAD_HEADER;
+    advance(cursor, block);
+    return STATUS_OK;
+}
+
+status frame_read_record(frame_cursor *cursor, const uint8_t *bytes, frame_record *record) {
+    if (load16(bytes) != RECORD_MARK || !is_sealed(bytes, FRAME_RECORD_SIZE))
+        return STATUS_BAD_HEADER;
+    *record = (frame_record){
+        .kind = bytes[RECORD_KIND],
+        .codec = bytes[RECORD_CODEC],
+        .plain_offset = load64(bytes + RECORD_PLAIN_OFFSET),
+        .plain_size = load32(bytes + RECORD_PLAIN_SIZE),
+        .packed_size = load32(bytes + RECORD_PACKED_SIZE),
+        .crc = load32(bytes + RECORD_CRC),
+        .content = bytes[RECORD_CODEC],
+    };
+    if (record->kind < RECORD_BLOCK || record->kind > RECORD_SKIPPABLE)
+        return STATUS_NEWER;
+    if (record->plain_offset != cursor->plain_offset)
+        return STATUS_MISPLACED;
+    if (record->kind == RECORD_BLOCK)
+        return accept_block(cursor, record);
+    if (record->plain_size != 0)
+        return STATUS_BAD_HEADER;
+    if (record->kind == RECORD_SKIPPABLE)
+        return STATUS_OK;
+    if (record->content > CONTENT_LAST_PART || record->packed_size != 0)
+        return STATUS_BAD_HEADER;
+    return cursor->has_gap || record->crc == cursor->crc_of_crcs ? STATUS_OK : STATUS_MISPLACED;
+}
+
+bool frame_enter_at(frame_cursor *cursor, const uint8_t *bytes) {
+    if (load16(bytes) != RECORD_MARK)
+        return false;
+    *cursor = (frame_cursor){.block_size = BLOCK_SIZE_MAX,
+                             .plain_offset = load64(bytes + RECORD_PLAIN_OFFSET),
+                             .has_gap = true};
+    frame_cursor trial = *cursor;
+    frame_record record;
+    return frame_read_record(&trial, bytes, &record) == STATUS_OK;
+}

@@ -1,0 +1,44 @@
+// The container's headers and records, as gcz(5) specifies them.
+#pragma once
+
+#include "lib/formats/framing.h"
+
+#define FRAME_MAGIC "\x89GCZ"
+
+enum {
+    FRAME_VERSION = 1,
+    FRAME_MAGIC_SIZE = 4,
+    FRAME_HEADER_SIZE = 24,
+    FRAME_RECORD_SIZE = 28,
+};
+
+typedef enum {
+    RECORD_BLOCK = 1,
+    RECORD_END = 2,
+    RECORD_SKIPPABLE = 3,
+} record_kind;
+
+typedef struct {
+    record_kind kind;
+    codec_id codec;
+    uint64_t plain_offset; // within the frame
+    uint32_t plain_size, packed_size;
+    uint32_t crc;
+    content_kind content; // of an end record
+} frame_record;
+
+batch_framer frame_batch;
+
+frame_cursor frame_write_header(uint8_t *header, uint32_t block_size, uint64_t source_offset);
+// Takes the codec, sizes and CRC from `block`.
+void frame_write_block(frame_cursor *cursor, uint8_t *record, frame_record block);
+void frame_write_end(const frame_cursor *cursor, uint8_t *record, content_kind content);
+
+// Whether `size` bytes, which may be fewer than the magic number has, could open a frame.
+bool frame_has_magic(const uint8_t *bytes, size_t size);
+status frame_read_header(frame_cursor *cursor, const uint8_t *header);
+status frame_read_record(frame_cursor *cursor, const uint8_t *bytes, frame_record *record);
+
+// For going on after damage: if the FRAME_RECORD_SIZE bytes are a sound record of any frame, gives
+// the cursor from which frame_read_record() accepts it.
+bool frame_enter_at(frame_cursor *cursor, const uint8_t *bytes);

@@ -1,0 +1,97 @@
+// The two framings from the Java world. Both put a big-endian size before each Snappy stream, and
+// have no checksum. snappy-java opens with a header; Hadoop groups chunks behind their plain size.
+#include <endian.h>
+
+#include "codecs/snappy/snappy.h"
+#include "lib/formats/snappy_framings.h"
+#include "util/bytes.h"
+
+enum {
+    SIZE_BYTES = 4,
+    JAVA_MAGIC_SIZE = sizeof SNAPPY_JAVA_MAGIC - 1,
+    JAVA_HEADER_SIZE = 16,
+};
+
+static void put_packed_sizes(const batch *work) {
+    for (const block *next = work->blocks; next < work->blocks + work->block_count; next++)
+        store32(work->packed + next->packed_at - SIZE_BYTES, htobe32(next->packed_size));
+}
+
+// The chunk's own size ends its header.
+static status read_chunk(const uint8_t *bytes, size_t size, size_t header_size,
+                         chunk_header *chunk) {
+    if (size < header_size)
+        return STATUS_TRUNCATED;
+    *chunk = (chunk_header){.header_size = header_size,
+                            .packed_size = be32toh(load32(bytes + header_size - SIZE_BYTES))};
+    return snappy_raw_read_size(bytes, size, chunk);
+}
+
+byte_run snappy_java_frame(batch *work, batch_place place) {
+    // Its version, and the oldest that can read it.
+    static const char header[] = SNAPPY_JAVA_MAGIC "\0\0\0\1\0\0\0\1";
+    byte_run run = batch_packed_run(work);
+    if (place.opens)
+        run.start = memcpy(run.start - JAVA_HEADER_SIZE, header, JAVA_HEADER_SIZE);
+    put_packed_sizes(work);
+    return run;
+}
+
+// There is only one version, and some writers get its byte order wrong, so it is not looked at.
+status snappy_java_read_header(const uint8_t *bytes, size_t size, uint64_t *owed,
+                               chunk_header *chunk) {
+    *owed = 0;
+    if (memcmp(bytes, SNAPPY_JAVA_MAGIC, MIN(size, JAVA_MAGIC_SIZE)) != 0)
+        return read_chunk(bytes, size, SIZE_BYTES, chunk);
+    *chunk = (chunk_header){.header_size = JAVA_HEADER_SIZE, .opens_frame = true};
+    return size < JAVA_HEADER_SIZE ? STATUS_TRUNCATED : STATUS_OK;
+}
+
+byte_run snappy_hadoop_frame(batch *work, batch_place place) {
+    byte_run run = batch_packed_run(work);
+    put_packed_sizes(work);
+    for (const block *next = work->blocks; next < work->blocks + work->block_count; next++)
+        store32(work->packed + next->packed_at - SNAPPY_HADOOP_GAP, htobe32(next->plain_size));
+    // Hadoop writes empty input as one empty group.
+    if (place.opens && place.closes && work->block_count == 0)
+        run.start = memset(run.start - SIZE_BYTES, 0, SIZE_BYTES);
+    return run;
+}
+
+// Zeros that pad the input need not come in fours.
+static size_t empty_groups_size(const uint8_t *bytes, size_t size) {
+    if (size < SNAPPY_HEADER_VIEW && all_zero(bytes, size))
+        return size;
+    return SIZE_BYTES;
+}
+
+status snappy_hadoop_read_header(const uint8_t *bytes, size_t size, uint64_t *owed,
+                                 chunk_header *chunk) {
+    if (size < SIZE_BYTES)
+        return STATUS_TRUNCATED;
+    uint64_t due = *owed ? *owed : be32toh(load32(bytes));
+    if (due == 0) {
+        *chunk = (chunk_header){.header_size = empty_groups_size(bytes, size)};
+        return STATUS_OK;
+    }
+    status code = read_chunk(bytes, size, *owed ? SIZE_BYTES : SNAPPY_HADOOP_GAP, chunk);
+    if (code)
+        return code;
+    if (chunk->plain_size > due)
+        return STATUS_BAD_LENGTH;
+    *owed = due - chunk->plain_size;
+    return STATUS_OK;
+}
+
+bool snappy_hadoop_resembles(const uint8_t *bytes, size_t size, bool is_whole) {
+    size_t at = 0;
+    while (size - at >= SIZE_BYTES && load32(bytes + at) == 0)
+        at += SIZE_BYTES;
+    if (at == size)
+        return is_whole;
+    chunk_header chunk;
+    if (snappy_hadoop_read_header(bytes + at, size - at, &(uint64_t){0}, &chunk) != STATUS_OK)
+        return false;
+    at += chunk.header_size;
+    return snappy_trace(bytes + at, MIN(size - at, chunk.packed_size)) != SNAPPY_BROKEN;
+}

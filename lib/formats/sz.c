@@ -1,0 +1,79 @@
+// Snappy's framing format: chunks with a type and a size, and a masked CRC-32C of their content.
+#include "lib/formats/snappy_framings.h"
+#include "util/bytes.h"
+
+enum {
+    MAGIC_SIZE = sizeof SZ_MAGIC - 1,
+    TYPE_AND_SIZE = 4,
+    CRC_SIZE = 4,
+
+    TYPE_COMPRESSED = 0,
+    TYPE_STORED = 1,
+    TYPE_FIRST_SKIPPABLE = 0x80, // padding is one of these
+    TYPE_IDENTIFIER = 0xFF,
+};
+
+#define MASK_OFFSET 0xA282EAD8U
+
+static uint32_t mask(uint32_t crc) {
+    return (crc >> 15 | crc << 17) + MASK_OFFSET;
+}
+
+static uint32_t unmask(uint32_t masked) {
+    uint32_t rotated = masked - MASK_OFFSET;
+    return rotated << 15 | rotated >> 17;
+}
+
+byte_run sz_frame(batch *work, batch_place place) {
+    byte_run run = batch_packed_run(work);
+    if (place.opens)
+        run.start = memcpy(run.start - MAGIC_SIZE, SZ_MAGIC, MAGIC_SIZE);
+    for (const block *next = work->blocks; next < work->blocks + work->block_count; next++) {
+        uint8_t *header = work->packed + next->packed_at - SZ_GAP;
+        uint32_t type = next->codec == CODEC_STORED ? TYPE_STORED : TYPE_COMPRESSED;
+        store32(header, type | (CRC_SIZE + next->packed_size) << 8);
+        store32(header + TYPE_AND_SIZE, mask(next->crc));
+    }
+    return run;
+}
+
+static status read_identifier(const uint8_t *bytes, size_t size, chunk_header *chunk) {
+    *chunk = (chunk_header){.header_size = MAGIC_SIZE, .opens_frame = true};
+    if (memcmp(bytes, SZ_MAGIC, MIN(size, MAGIC_SIZE)) != 0)
+        return STATUS_BAD_HEADER;
+    return size < MAGIC_SIZE ? STATUS_TRUNCATED : STATUS_OK;
+}
+
+static status read_data_header(const uint8_t *bytes, size_t size, size_t body_size,
+                               chunk_header *chunk) {
+    if (body_size < CRC_SIZE)
+        return STATUS_BAD_LENGTH;
+    if (size < SZ_GAP)
+        return STATUS_TRUNCATED;
+    *chunk = (chunk_header){.header_size = SZ_GAP,
+                            .packed_size = body_size - CRC_SIZE,
+                            .plain_size = body_size - CRC_SIZE,
+                            .codec = CODEC_STORED,
+                            .crc = unmask(load32(bytes + TYPE_AND_SIZE))};
+    status code = bytes[0] == TYPE_STORED ? STATUS_OK : snappy_raw_read_size(bytes, size, chunk);
+    if (code)
+        return code;
+    if (chunk->plain_size > SNAPPY_PIECE)
+        return STATUS_BAD_LENGTH;
+    return chunk->plain_size == 0 && chunk->crc != 0 ? STATUS_BAD_CHECKSUM : STATUS_OK;
+}
+
+status sz_read_header(const uint8_t *bytes, size_t size, uint64_t *owed, chunk_header *chunk) {
+    *owed = 0;
+    if (bytes[0] == TYPE_IDENTIFIER)
+        return read_identifier(bytes, size, chunk);
+    if (bytes[0] > TYPE_STORED && bytes[0] < TYPE_FIRST_SKIPPABLE)
+        return STATUS_RESERVED_CHUNK;
+    if (size < TYPE_AND_SIZE)
+        return STATUS_TRUNCATED;
+    size_t body_size = load32(bytes) >> 8;
+    if (bytes[0] <= TYPE_STORED)
+        return read_data_header(bytes, size, body_size, chunk);
+    *chunk = (chunk_header){.header_size = TYPE_AND_SIZE, .packed_size = body_size};
+    return STATUS_OK;
+}

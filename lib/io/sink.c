@@ -1,0 +1,133 @@
+// Writes to descriptors and memory.
+#include "lib/io/sink.h"
+
+#include <limits.h>
+#include <linux/magic.h>
+#include <sys/mman.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include "lib/io/descriptor.h"
+#include "util/bytes.h"
+
+// Headers older than glibc 2.35 lack it. Kernels older than 5.14 refuse it, which does no harm.
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_WRITE 23
+#endif
+
+// Shorter holes would fragment the file for little gain.
+#define HOLE_SIZE KIB(32)
+#define MAPPED_SIZE_MIN MIB(1)
+// Small enough to stay in the cache between being cleared and being filled.
+#define MAPPED_STEP KIB(128)
+
+enum {
+    // File systems lock a file for each write, and further threads would spin.
+    FILE_WRITERS = 2,
+    MAPPED_WRITERS = 8,
+};
+
+sink sink_from_stream(int fd) {
+    descriptor_widen_pipe(fd);
+    return (sink){.fd = fd};
+}
+
+sink sink_from_new_file(int fd, bool sparse) {
+    struct statfs system;
+    bool mappable = fstatfs(fd, &system) == 0 && system.f_type == TMPFS_MAGIC;
+    return (sink){.fd = fd,
+                  .positioned = true,
+                  .sparse = sparse,
+                  .mappable = mappable,
+                  .writers_wanted = mappable ? MAPPED_WRITERS : FILE_WRITERS};
+}
+
+sink sink_from_memory(void *memory, size_t capacity) {
+    return (sink){.fd = -1,
+                  .memory = memory,
+                  .capacity = capacity,
+                  .positioned = true,
+                  .writers_wanted = UINT_MAX};
+}
+
+sink sink_from_consumer(sink_consumer consume, void *state) {
+    return (sink){.fd = -1, .memory = state, .consume = consume};
+}
+
+static failure write_failure(int error_number) {
+    return (failure){.code = STATUS_WRITE_FAILED, .error_number = error_number};
+}
+
+// Threads can fill a file in memory side by side through mappings, which take no lock on it. Pages
+// are asked for before they are touched, so a full file system raises no SIGBUS. Returns the bytes
+// done; a plain write of the rest finds out what was wrong.
+static size_t write_mapped(int fd, uint64_t position, const uint8_t *bytes, size_t size) {
+    // Unlike ftruncate(), this cannot shorten what another thread has made longer.
+    if (pwrite(fd, bytes + size - 1, 1, (off_t)(position + size - 1)) != 1)
+        return 0;
+    size_t skipped = position % MAPPED_STEP, end = skipped + size, at = skipped;
+    uint8_t *window = mmap(NULL, end, PROT_WRITE, MAP_SHARED, fd, (off_t)(position - skipped));
+    if (window == MAP_FAILED)
+        return 0;
+    for (size_t step = 0; step < end; step += MAPPED_STEP) {
+        size_t stop = MIN(step + MAPPED_STEP, end), page = at - at % (size_t)getpagesize();
+        if (madvise(window + page, stop - page, MADV_POPULATE_WRITE) != 0)
+            break;
+        memcpy(window + at, bytes + (at - skipped), stop - at);
+        at = stop;
+    }
+    munmap(window, end);
+    return at - skipped;
+}
+
+static failure write_all(const sink *to, uint64_t position, const uint8_t *bytes, size_t size) {
+    bool maps = to->mappable && size >= MAPPED_SIZE_MIN;
+    for (size_t done = maps ? write_mapped(to->fd, position, bytes, size) : 0; done < size;) {
+        ssize_t count = to->positioned
+                            ? pwrite(to->fd, bytes + done, size - done, (off_t)(position + done))
+                            : write(to->fd, bytes + done, size - done);
+        if (count > 0)
+            done += (size_t)count;
+        else if (count == 0)
+            return write_failure(ENOSPC);
+        else if (!descriptor_retry(to->fd, POLLOUT))
+            return write_failure(errno);
+    }
+    return (failure){0};
+}
+
+static failure write_around_zeros(const sink *to, uint64_t position, const uint8_t *bytes,
+                                  size_t size) {
+    size_t unwritten = 0;
+    for (size_t at = ROUND_UP(position, HOLE_SIZE) - position; at + HOLE_SIZE <= size;
+         at += HOLE_SIZE) {
+        if (!all_zero(bytes + at, HOLE_SIZE))
+            continue;
+        failure result = write_all(to, position + unwritten, bytes + unwritten, at - unwritten);
+        if (result.code)
+            return result;
+        unwritten = at + HOLE_SIZE;
+    }
+    return write_all(to, position + unwritten, bytes + unwritten, size - unwritten);
+}
+
+failure sink_write(const sink *to, uint64_t position, const uint8_t *bytes, size_t size) {
+    if (to->sparse)
+        return write_around_zeros(to, position, bytes, size);
+    if (!to->memory)
+        return write_all(to, position, bytes, size);
+    if (to->consume)
+        to->consume(to, bytes, size);
+    else if (position + size <= to->capacity)
+        memcpy((uint8_t *)to->memory + position, bytes, size);
+    else
+        return write_failure(ENOSPC);
+    return (failure){0};
+}
+
+failure sink_finish(const sink *to) {
+    bool may_end_in_hole = to->sparse && to->position > 0 && to->position % HOLE_SIZE == 0;
+    if (may_end_in_hole && ftruncate(to->fd, (off_t)to->position) != 0)
+        return write_failure(errno);
+    return (failure){0};
+}

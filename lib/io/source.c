@@ -1,0 +1,109 @@
+// Reads from descriptors and memory.
+#include "lib/io/source.h"
+
+#include <linux/fs.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "lib/io/descriptor.h"
+#include "util/portable.h"
+
+enum {
+    SECTOR_SIZE = 512,
+    BAD_SECTOR_FILL = 0xFF, // zeros could pass for padding, and hide the loss of whole frames
+};
+
+static uint64_t size_of(int fd, const struct stat *info) {
+    uint64_t size = 0;
+    if (S_ISREG(info->st_mode))
+        return (uint64_t)info->st_size;
+    return S_ISBLK(info->st_mode) && ioctl(fd, BLKGETSIZE64, &size) == 0 ? size : 0;
+}
+
+// Files in /proc claim to be empty, and many of them can only be read straight through.
+static source source_from(int fd, uint64_t start, uint64_t size) {
+    if (start < size)
+        return (source){.fd = fd, .seekable = true, .start = start, .size = size - start};
+    descriptor_widen_pipe(fd);
+    return (source){.fd = fd};
+}
+
+source source_from_fd(int fd) {
+    struct stat info;
+    off_t start = lseek(fd, 0, SEEK_CUR);
+    bool can_seek = start >= 0 && fstat(fd, &info) == 0;
+    return source_from(fd, (uint64_t)start, can_seek ? size_of(fd, &info) : 0);
+}
+
+source source_from_file(int fd, const struct stat *info) {
+    return source_from(fd, 0, size_of(fd, info));
+}
+
+source source_from_memory(const void *memory, size_t size) {
+    return (source){.fd = -1, .memory = memory, .seekable = true, .size = size};
+}
+
+// Some file systems fail a whole read for one bad sector, so the first is tried by itself.
+static ssize_t read_or_fill_sector(const source *from, uint64_t position, uint8_t *buffer,
+                                   size_t size) {
+    size_t count = MIN(size, SECTOR_SIZE - (from->start + position) % SECTOR_SIZE);
+    count = MIN(count, from->size - MIN(position, from->size));
+    ssize_t got = pread(from->fd, buffer, count, (off_t)(from->start + position));
+    if (got >= 0 || errno != EIO)
+        return got;
+    memset(buffer, BAD_SECTOR_FILL, count);
+    return (ssize_t)count;
+}
+
+failure source_read_at(const source *from, uint64_t position, void *buffer, size_t size,
+                       size_t *got) {
+    *got = 0;
+    if (from->fd < 0) {
+        if (position < from->size) {
+            *got = MIN(size, from->size - position);
+            memcpy(buffer, from->memory + position, *got);
+        }
+        return (failure){0};
+    }
+    while (*got < size) {
+        uint8_t *rest = (uint8_t *)buffer + *got;
+        off_t offset = (off_t)(from->start + position + *got);
+        ssize_t count = from->seekable ? pread(from->fd, rest, size - *got, offset)
+                                       : read(from->fd, rest, size - *got);
+        if (count < 0 && errno == EIO && from->fills_bad_sectors)
+            count = read_or_fill_sector(from, position + *got, rest, size - *got);
+        if (count == 0)
+            break;
+        if (count > 0)
+            *got += (size_t)count;
+        else if (!descriptor_retry(from->fd, POLLIN))
+            return (failure){.code = STATUS_READ_FAILED, .error_number = errno};
+    }
+    return (failure){0};
+}
+
+failure source_read(source *from, void *buffer, size_t size, size_t *got) {
+    failure result = source_read_at(from, from->position, buffer, size, got);
+    from->position += *got;
+    return result;
+}
+
+failure source_skip(source *from, size_t size, size_t *got) {
+    *got = MIN(size, source_remaining(from));
+    from->position += *got;
+    while (*got < size) {
+        uint8_t unwanted[KIB(64)];
+        size_t count;
+        failure result = source_read(from, unwanted, MIN(size - *got, sizeof unwanted), &count);
+        *got += count;
+        if (result.code || count == 0)
+            return result;
+    }
+    return (failure){0};
+}
+
+void source_release(const source *from) {
+    if (from->seekable && from->fd >= 0)
+        lseek(from->fd, (off_t)(from->start + from->position), SEEK_SET);
+}

@@ -1,0 +1,50 @@
+// Grows one mapping, which the kernel does without copying.
+#include "lib/pipeline/hold.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+
+#include "lib/pipeline/queue.h"
+#include "util/clock.h"
+#include "util/pages.h"
+
+// Steps double, up to a size that wastes little of the cap.
+#define FIRST_STEP KIB(64)
+#define LONGEST_STEP MIB(8)
+
+failure hold_grow(pipeline *line, holding *held, size_t room) {
+    failure result = queue_set_aside(line, room);
+    if (result.code || room <= held->room)
+        return result;
+    void *moved =
+        held->bytes ? mremap(held->bytes, held->room, room, MREMAP_MAYMOVE) : pages_allocate(room);
+    if (!moved || moved == MAP_FAILED)
+        return (failure){.code = STATUS_NO_RESOURCES, .error_number = errno};
+    held->bytes = moved;
+    held->room = room;
+    if (room >= LONGEST_STEP)
+        pages_prefer_huge(moved, room);
+    return result;
+}
+
+failure hold_read(pipeline *line, holding *held, lookahead *input, uint64_t most) {
+    double start = clock_seconds();
+    failure result = {0};
+    for (bool ended = false; !result.code && !ended && held->size < most;) {
+        size_t step = MIN(MAX(held->size, FIRST_STEP), LONGEST_STEP), got = 0;
+        step = MIN(step, most - held->size);
+        result = hold_grow(line, held, held->size + step);
+        if (!result.code)
+            result = lookahead_take(input, held->bytes + held->size, step, &got);
+        held->size += got;
+        ended = got < step;
+    }
+    plan_add_read_time(line, start);
+    return result;
+}
+
+void hold_release(pipeline *line, holding *held) {
+    pages_free(held->bytes, held->room);
+    *held = (holding){0};
+    queue_set_aside(line, 0);
+}

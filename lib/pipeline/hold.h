@@ -1,0 +1,20 @@
+// Memory beyond the slots, for a stream that must be at hand as a whole. It counts against the cap.
+#pragma once
+
+#include "lib/io/lookahead.h"
+#include "lib/pipeline/pipeline.h"
+
+// It starts as zeros. Only the submitting thread holds any, and only while it has a slot.
+typedef struct {
+    uint8_t *bytes;
+    size_t size; // filled
+    size_t room;
+} holding;
+
+// Makes room for `room` bytes in all, which may move them.
+failure hold_grow(pipeline *line, holding *held, size_t room);
+
+// Reads until `most` bytes are held or the input ends. Memory is taken only as they arrive.
+failure hold_read(pipeline *line, holding *held, lookahead *input, uint64_t most);
+
+void hold_release(pipeline *line, holding *held);
