@@ -47,8 +47,9 @@ size_t batch_cpu_only_scratch_size(const task *what) {
 static void encode_block(const batch *work, block *item, const task *what, void *scratch) {
     const uint8_t *plain = work->plain + item->plain_at;
     uint8_t *packed = work->packed + item->packed_at;
-    size_t size =
-        choosing_encode(plain, item->plain_size, packed, &what->params, scratch, &item->codec);
+    encode_params params = what->params;
+    params.history_size = block_history_size(work, item, what);
+    size_t size = choosing_encode(plain, item->plain_size, packed, &params, scratch, &item->codec);
     if (size >= item->plain_size && !what->layout.never_stored) {
         item->codec = CODEC_STORED;
         size = item->plain_size;

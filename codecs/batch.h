@@ -26,6 +26,7 @@ enum {
 
 typedef struct {
     uint8_t *plain, *packed;
+    uint32_t history_size; // encoding: the bytes of earlier input that stand just before `plain`
     uint32_t block_count;
     block blocks[BATCH_MAX_BLOCKS];
 
@@ -61,6 +62,10 @@ SHARED_INLINE size_t batch_plain_size(const batch *work) {
 SHARED_INLINE size_t batch_packed_size(const batch *work) {
     const block *end = work->blocks + work->block_count;
     return work->block_count ? end[-1].packed_at + end[-1].packed_size : 0;
+}
+
+SHARED_INLINE uint32_t block_history_size(const batch *work, const block *item, const task *what) {
+    return MIN(what->params.history_size, work->history_size + item->plain_at);
 }
 
 BEGIN_C_API

@@ -53,6 +53,9 @@ typedef struct {
     delta_choice delta;
     unsigned columns; // interleaved ones, or 0 if not given
     bool automatic;   // each block may get a filter, and pafl in place of `codec`, which is lzss
+    // The bytes just before the block that its matches may refer to. In a task this is the most
+    // that is wanted. An encoder is given the number that its block really has.
+    uint32_t history_size;
 } encode_params;
 
 SHARED_INLINE bool codec_has_levels(codec_id id) {

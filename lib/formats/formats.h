@@ -13,6 +13,13 @@ typedef enum {
     FORMAT_COUNT,
 } format_id;
 
+// Whether the output is made of independent pieces, for a format that can be written either way.
+typedef enum {
+    SEEKABLE_DEFAULT,
+    SEEKABLE_YES,
+    SEEKABLE_NO,
+} seekable_choice;
+
 typedef struct chunk chunk;
 typedef struct chunk_reader chunk_reader;
 

@@ -25,6 +25,9 @@ typedef struct {
     size_t memory;    // the cap on host buffers, and on GPU memory; 0 for the defaults
     bool verify;      // encoding: the CPU decodes and compares each block before it is written
     format_id format; // encoding; any but gcz's own overrides all of `what` but the level
+    seekable_choice seekable; // encoding
+    // Encoding: after this long, input that waits in a partial block is written. 0 means never.
+    unsigned flush_timeout_ms;
     size_t job_count; // that are to come, if that is known
     bool reads_first; // pipeline_open() does not wait for the GPU
 } pipeline_config;
