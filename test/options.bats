@@ -44,6 +44,43 @@ source "$BATS_TEST_DIRNAME/helpers/common.bash"
     gcz --uncompress --to-stdout text.gcz | cmp - text
 }
 
+# 1.0.0 took every prefix that only one of its options had. -V stands for the value, if one is due.
+@test "every abbreviation that 1.0.0 accepted still works" {
+    local name prefix other names=(analyze benchmark best block-size codec columns compress
+        count-words decompress delta device fast fold force format help json keep list list-devices
+        memory no-progress output progress quiet range recover recursive rm stats stdout suffix sync
+        test threads to-stdout type uncompress verbose verify version)
+    # The shortest will do: a new option that shares a longer prefix shares that one too.
+    for name in "${names[@]}"; do
+        other=" ${names[*]} "
+        other=${other/ $name / }
+        prefix=${name::1}
+        while [[ $other == *" $prefix"* && $prefix != "$name" ]]; do prefix=${name::${#prefix}+1}; done
+        same "--$prefix: $(gcz "--$prefix" -V -V 2>&1)" "--$prefix: $(gcz "--$name" -V -V 2>&1)"
+    done
+    for prefix in n no no- no-p; do
+        same "$(gcz --progress "--$prefix" -f text 2>&1)" ''
+    done
+}
+
+@test "-n and --no-name change nothing" {
+    gcz --format=gzip text
+    gcz -9n6c --no-name --format=gzip text | cmp - text.gz
+    gcz -ndc text.gz | cmp - text
+}
+
+@test "--flush-timeout takes milliseconds, and snappy-raw refuses it" {
+    for time in -1 1s 0.5 2147483648 ''; do
+        fails_with "--flush-timeout: '$time' is not a number of milliseconds*" \
+            gcz --flush-timeout="$time" text
+    done
+    fails_with '--flush-timeout: snappy-raw states its length first*' \
+        gcz --flush-timeout=1 --format=snappy-raw text
+    folder_holds text
+    gcz --flush-timeout=1 --flush-timeout=0 --format=snappy-raw text
+    gcz -dc --flush-timeout=1 --seekable --format=snappy-raw text.rawsnappy | cmp - text
+}
+
 @test "every level is taken, and -19 is not -1 -9" {
     for level in -{1..9} --fast --best -1c9; do
         gcz -c "$level" text | gcz -d | cmp - text

@@ -70,8 +70,19 @@ static const char *beyond_format(const options *parsed, const file_format *forma
     return parsed->block_size_given ? "-B" : NULL;
 }
 
+static bool check_flush_timeout(const options *parsed, const file_format *format) {
+    return parsed->mode != MODE_COMPRESS || !parsed->pipeline.flush_timeout_ms ||
+           !format->size_limit ||
+           message_error("--flush-timeout",
+                         "%s states its length first, so it cannot be written early; "
+                         "leave the option out, or use --format=sz",
+                         format->name);
+}
+
 bool options_suit_format(const options *parsed) {
     const file_format *format = &formats[parsed->pipeline.format];
+    if (!check_flush_timeout(parsed, format))
+        return false;
     const char *option = format->block_size ? beyond_format(parsed, format) : NULL;
     return !option ||
            message_error(option, "--format=%s cannot honour it; leave it out, or use --format=gcz",

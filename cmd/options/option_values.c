@@ -109,6 +109,16 @@ bool option_set_threads(options *parsed, const char *text) {
     return true;
 }
 
+// The limit is that of poll().
+bool option_set_flush_timeout(options *parsed, const char *text) {
+    uint64_t milliseconds;
+    if (!count_parse(text, &milliseconds) || milliseconds > INT_MAX)
+        return message_error("--flush-timeout", "'%s' is not a number of milliseconds from 0 to %d",
+                             text, INT_MAX);
+    parsed->pipeline.flush_timeout_ms = (unsigned)milliseconds;
+    return true;
+}
+
 bool option_set_block_size(options *parsed, const char *text) {
     uint64_t size;
     if (strpbrk(text, ".,"))

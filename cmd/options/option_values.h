@@ -8,6 +8,7 @@ bool option_set_codec(options *parsed, const char *name);
 bool option_set_columns(options *parsed, const char *text);
 bool option_set_delta(options *parsed, const char *name);
 bool option_set_device(options *parsed, const char *origin, const char *name);
+bool option_set_flush_timeout(options *parsed, const char *text);
 bool option_set_format(options *parsed, const char *name);
 bool option_set_memory(options *parsed, const char *text);
 bool option_set_output(options *parsed, const char *name);

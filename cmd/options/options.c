@@ -20,6 +20,7 @@ enum {
     OPTION_COUNT_WORDS,
     OPTION_DELTA,
     OPTION_DEVICE,
+    OPTION_FLUSH_TIMEOUT,
     OPTION_FOLD,
     OPTION_FORMAT,
     OPTION_HELP,
@@ -27,10 +28,12 @@ enum {
     OPTION_LIST_DEVICES,
     OPTION_MEMORY,
     OPTION_NO_PROGRESS,
+    OPTION_NO_SEEKABLE,
     OPTION_PROGRESS,
     OPTION_RANGE,
     OPTION_RECOVER,
     OPTION_REMOVE,
+    OPTION_SEEKABLE,
     OPTION_STATS,
     OPTION_SYNC,
     OPTION_TYPE,
@@ -38,7 +41,11 @@ enum {
 };
 
 // The leading '-' keeps the words in order, so that each option can be traced to its word.
-static const char short_options[] = "-:0123456789bB:cdfhklo:qrS:tT:vVz";
+static const char short_options[] = "-:0123456789bB:cdfhklno:qrS:tT:vVz";
+
+// An abbreviation that a release accepted, and that a later option would make ambiguous.
+#define KEPT_ABBREVIATION(text, option)                                                            \
+    { text, no_argument, NULL, option }
 
 static const struct option long_options[] = {
     {"analyze", no_argument, NULL, OPTION_ANALYZE},
@@ -53,6 +60,7 @@ static const struct option long_options[] = {
     {"delta", required_argument, NULL, OPTION_DELTA},
     {"device", required_argument, NULL, OPTION_DEVICE},
     {"fast", no_argument, NULL, '0' + LEVEL_MIN},
+    {"flush-timeout", required_argument, NULL, OPTION_FLUSH_TIMEOUT},
     {"fold", no_argument, NULL, OPTION_FOLD},
     {"force", no_argument, NULL, 'f'},
     {"format", required_argument, NULL, OPTION_FORMAT},
@@ -62,7 +70,9 @@ static const struct option long_options[] = {
     {"list", no_argument, NULL, 'l'},
     {"list-devices", no_argument, NULL, OPTION_LIST_DEVICES},
     {"memory", required_argument, NULL, OPTION_MEMORY},
+    {"no-name", no_argument, NULL, 'n'},
     {"no-progress", no_argument, NULL, OPTION_NO_PROGRESS},
+    {"no-seekable", no_argument, NULL, OPTION_NO_SEEKABLE},
     {"output", required_argument, NULL, 'o'},
     {"progress", no_argument, NULL, OPTION_PROGRESS},
     {"quiet", no_argument, NULL, 'q'},
@@ -70,6 +80,7 @@ static const struct option long_options[] = {
     {"recover", no_argument, NULL, OPTION_RECOVER},
     {"recursive", no_argument, NULL, 'r'},
     {"rm", no_argument, NULL, OPTION_REMOVE},
+    {"seekable", no_argument, NULL, OPTION_SEEKABLE},
     {"stats", no_argument, NULL, OPTION_STATS},
     {"stdout", no_argument, NULL, 'c'},
     {"suffix", required_argument, NULL, 'S'},
@@ -82,6 +93,9 @@ static const struct option long_options[] = {
     {"verbose", no_argument, NULL, 'v'},
     {"verify", no_argument, NULL, OPTION_VERIFY},
     {"version", no_argument, NULL, 'V'},
+    KEPT_ABBREVIATION("n", OPTION_NO_PROGRESS),
+    KEPT_ABBREVIATION("no", OPTION_NO_PROGRESS),
+    KEPT_ABBREVIATION("no-", OPTION_NO_PROGRESS),
     {0},
 };
 
@@ -200,6 +214,14 @@ static bool apply_option(parser *state, int option) {
         return option_set_codec(parsed, optarg);
     case OPTION_FORMAT:
         return option_set_format(parsed, optarg);
+    case OPTION_SEEKABLE:
+    case OPTION_NO_SEEKABLE:
+        parsed->pipeline.seekable = option == OPTION_SEEKABLE ? SEEKABLE_YES : SEEKABLE_NO;
+        return true;
+    case OPTION_FLUSH_TIMEOUT:
+        return option_set_flush_timeout(parsed, optarg);
+    case 'n': // gcz never stores a name or a time
+        return true;
     case OPTION_TYPE:
         return option_set_type(parsed, optarg);
     case OPTION_COLUMNS:

@@ -7,12 +7,13 @@ _gcz_offer() {
 }
 
 _gcz_options() {
-    _gcz_offer -{1..9} -b -B -c -d -f -h -k -l -o -q -r -S -t -T -v -V -z \
+    _gcz_offer -{1..9} -b -B -c -d -f -h -k -l -n -o -q -r -S -t -T -v -V -z \
         --analyze --benchmark --best --block-size= --codec= --columns= --compress --count-words= \
-        --decompress --delta= --device= --fast --fold --force --format= --help --json --keep \
-        --list --list-devices --memory= --no-progress --output= --progress --quiet --range= \
-        --recover --recursive --rm --stats --stdout --suffix= --sync --test --threads= \
-        --to-stdout --type= --uncompress --verbose --verify --version
+        --decompress --delta= --device= --fast --flush-timeout= --fold --force --format= --help \
+        --json --keep --list --list-devices --memory= --no-name --no-progress --no-seekable \
+        --output= --progress --quiet --range= --recover --recursive --rm --seekable --stats \
+        --stdout --suffix= --sync --test --threads= --to-stdout --type= --uncompress --verbose \
+        --verify --version
 }
 
 # As in gcz, the last mode counts.
@@ -50,7 +51,8 @@ _gcz() {
     --format) _gcz_offer gcz gzip sz snappy-raw snappy-hadoop snappy-java ;;
     --type) _gcz_offer {u,i}{8,16,32,64} f16 bf16 f32 f64 ;;
     --count-words | --output | -*([^-BoST])o) _filedir ;;
-    --block-size | --columns | --memory | --range | --suffix | --threads | -*([^-BoST])[BST]) ;;
+    --block-size | --columns | --flush-timeout | --memory | --range | --suffix | --threads) ;;
+    -*([^-BoST])[BST]) ;;
     *)
         if [[ $cur == -* ]]; then
             _gcz_options

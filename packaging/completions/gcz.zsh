@@ -17,6 +17,10 @@ _arguments -C -s -S \
     {-c,--stdout,--to-stdout}'[write to standard output]' \
     {-o+,--output=}'[write to this file]:output file:_files' \
     '--format=[choose the file format]:format:(gcz gzip sz snappy-raw snappy-hadoop snappy-java)' \
+    '--seekable[write independent pieces]' \
+    '--no-seekable[write one member]' \
+    '--flush-timeout=[write what was read once the input stalls this long]:milliseconds' \
+    {-n,--no-name}'[ignored: no name or time is stored]' \
     {-S+,--suffix=}'[use this suffix for archives]:suffix' \
     {-k,--keep}'[keep the source (the default)]' \
     '--rm[remove the source once its output is safe]' \
