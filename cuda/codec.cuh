@@ -17,6 +17,7 @@ struct DeviceBlock {
     uint32_t partial_crc;
     codec_id codec;
     status result;
+    uint32_t history_size; // encoding: the bytes of earlier input that stand just before `plain`
 };
 
 // The blocks of one run, whose plain buffers follow one another. They may have different codecs,

@@ -45,7 +45,17 @@ RunLimits limits_of(const task &what, size_t capacity, size_t batch_count) {
         what.decode ? size_t{BATCH_MAX_BLOCKS} : DIVIDE_UP(capacity, what.block_size);
     size_t block_size = what.decode ? capacity : what.block_size;
     size_t blocks = per_batch * batch_count;
-    return {blocks, block_size, capacity * batch_count + blocks * ALIGNMENT};
+    size_t histories = block_size % ALIGNMENT ? blocks : batch_count;
+    return {blocks, block_size,
+            capacity * batch_count + blocks * ALIGNMENT +
+                histories * ROUND_UP(size_t{what.params.history_size}, ALIGNMENT)};
+}
+
+// The history to upload before a block. It is none if the block directly follows the one before it
+// on the device, since that and its own history are then in place.
+size_t history_to_upload(const task &what, const batch *work, const block *item) {
+    bool follows = item > work->blocks && item[-1].plain_size % ALIGNMENT == 0;
+    return follows ? 0 : block_history_size(work, item, &what);
 }
 
 size_t scratch_size(const task &what, RunLimits limits) {
@@ -67,7 +77,8 @@ Buffers lay_out(Arena &arena, const task &what, size_t capacity, size_t batch_co
         arena.take<DeviceBlock>(limits.blocks),
         arena.take<Piece>(limits.blocks * pieces),
         arena.take<uint8_t>(limits.plain_extent),
-        arena.take<uint8_t>(limits.plain_extent + batch_count * (BATCH_SLACK + ALIGNMENT)),
+        arena.take<uint8_t>(batch_count * (capacity + BATCH_SLACK + ALIGNMENT) +
+                            limits.blocks * ALIGNMENT),
         arena.take<uint8_t>(scratch_size(what, limits)),
         limits.blocks,
         counter,
@@ -134,6 +145,7 @@ Blocks describe(const gpu_lane &lane, Run run) {
         for (uint32_t i = 0; i < work->block_count; i++) {
             const block &item = work->blocks[i];
             codec_id codec = lane.what.decode ? item.codec : lane.what.params.codec;
+            plain += ROUND_UP(history_to_upload(lane.what, work, &item), ALIGNMENT);
             lane.host_blocks[blocks.count++] = {plain,
                                                 whole ? packed + item.packed_at : packed,
                                                 item.plain_size,
@@ -143,7 +155,8 @@ Blocks describe(const gpu_lane &lane, Run run) {
                                                 item.crc,
                                                 0,
                                                 codec,
-                                                STATUS_OK};
+                                                STATUS_OK,
+                                                block_history_size(work, &item, &lane.what)};
             blocks.largest = MAX(blocks.largest, item.plain_size);
             plain += ROUND_UP(item.plain_size, ALIGNMENT);
             if (one_by_one)
@@ -152,7 +165,8 @@ Blocks describe(const gpu_lane &lane, Run run) {
         if (!one_by_one)
             packed += packed_room(lane, work);
     }
-    blocks.plain_extent = static_cast<size_t>(plain - lane.buffers.plain);
+    if (blocks.count > 0)
+        blocks.plain_extent = static_cast<size_t>(plain - lane.host_blocks[0].plain);
     return blocks;
 }
 
@@ -166,8 +180,10 @@ cudaError_t copy_in(const gpu_lane &lane, Run run, Blocks blocks) {
                        batch_packed_size(work));
         for (const block *here = work->blocks; here < work->blocks + work->block_count;
              here++, there++) {
+            size_t history = history_to_upload(lane.what, work, here);
             if (!arrives_packed(lane, work))
-                copier.add(there->plain, work->plain + here->plain_at, here->plain_size);
+                copier.add(there->plain - history, work->plain + here->plain_at - history,
+                           history + here->plain_size);
             else if (!whole)
                 copier.add(there->packed, work->packed + here->packed_at, here->packed_size);
         }

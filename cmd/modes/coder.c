@@ -87,6 +87,10 @@ static bool conclude(file_job *file) {
     bool parts_fit = check_parts(file);
     content_check_end(&file->work, file->input.name);
     note_sizes(file);
+    if (file->work.source_changed)
+        return message_error(file->input.name,
+                             "changed while it was read; the archive holds only its first %s",
+                             size_format(file->work.bytes_in).text);
     if (run->given->mode == MODE_COMPRESS &&
         !input_kept_its_size(&file->input, job_range(&file->work), file->work.bytes_in))
         return false;

@@ -169,7 +169,6 @@ static void settle_start(pipeline *line, failure result) {
         line->gpu.state = GPU_RUNNING;
         sharing_overtake(line);
     }
-    order_place_coded(line);
     workers_wake(line);
     pthread_cond_broadcast(&line->slot_retired);
 }

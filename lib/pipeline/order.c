@@ -71,37 +71,34 @@ static void select_decoded(const pipeline *line, slot *item) {
         part->owner->bytes_in = part->owner->from->position;
 }
 
-static void place(pipeline *line, slot *item) {
+// After a short read, later ones would leave a gap even if the source has grown again. A batch
+// whose history is not what the earlier batches held would decode to other bytes.
+static void end_at_change(pipeline *line, slot *item) {
     portion *part = &item->part;
-    job *owner = part->owner;
-    // After a short read, later ones would leave a gap even if the source has grown again.
+    if (!line->placing.source_ended && item->work.block_count > 0 && item->work.history_size > 0 &&
+        part->history_crc != line->placing.history_crc)
+        line->placing.source_ended = part->owner->source_changed = true;
     if (line->placing.source_ended)
         item->work.block_count = 0;
     line->placing.source_ended |= part->source_ended;
-    if (line->gpu.why_not_started.code)
-        owner->result = line->gpu.why_not_started;
-    if (owner->result.code) {
+    line->placing.history_crc = part->next_history_crc;
+}
+
+void order_place(pipeline *line, slot *item) {
+    portion *part = &item->part;
+    job *owner = part->owner;
+    end_at_change(line, item);
+    if (part->is_dropped)
         part->output_size = 0;
-    } else {
-        if (line->config.what.decode)
-            select_decoded(line, item);
-        else
-            frame_encoded(line, item);
-        if (part->trouble.code)
-            owner->result = part->trouble;
-    }
+    else if (line->config.what.decode)
+        select_decoded(line, item);
+    else
+        frame_encoded(line, item);
     owner->bytes_out += part->output_size;
     if (owner->to) {
         part->output_position = owner->to->position;
         owner->to->position += part->output_size;
     }
-    item->state = owner->to && part->output_size ? SLOT_TO_WRITE : SLOT_TO_RETIRE;
     line->placing.begun = !part->last;
     line->placing.source_ended &= !part->last;
-}
-
-void order_place_coded(pipeline *line) {
-    while (!queue_is_held(line) && line->unplaced < line->end &&
-           queue_at(line, line->unplaced)->state == SLOT_TO_PLACE)
-        place(line, queue_at(line, line->unplaced++));
 }

@@ -10,6 +10,9 @@ static failure start(pipeline *line) {
     // Decoding, slots grow when an archive's blocks need it.
     failure result =
         queue_fit(line, batch_capacity(what->decode ? BLOCK_SIZE_MIN : what->block_size));
+    size_t history = what->params.history_size;
+    if (!result.code && history && !(line->pipe_history = pages_allocate(history)))
+        result = (failure){.code = STATUS_NO_RESOURCES, .error_number = errno};
     pthread_mutex_lock(&line->lock);
     if (!result.code && line->config.device == DEVICE_GPU)
         lanes_start(line);
@@ -62,7 +65,7 @@ void pipeline_submit(pipeline *line, job *next) {
     next->format = line->config.format;
     next->stated_size = UINT64_MAX;
     next->parts = (part_chain){0};
-    next->lacks_end_mark = false;
+    next->lacks_end_mark = next->source_changed = false;
     byte_range range = job_range(next);
     pthread_mutex_lock(&line->lock);
     line->jobs_submitted++;
@@ -103,6 +106,7 @@ void pipeline_close(pipeline *line) {
         pthread_join(line->gpu.threads[i], NULL);
 
     queue_free_slots(line);
+    pages_free(line->pipe_history, line->config.what.params.history_size);
     for (size_t i = 0; i < THREADS_MAX; i++)
         pages_free(line->workers.scratch[i], line->workers.scratch_size);
     pthread_cond_destroy(&line->gpu.wake);

@@ -71,6 +71,7 @@ struct job {
     uint64_t bytes_in, bytes_out;
     format_id format;
     uint64_t stated_size; // encoding, for a format that states it first
+    bool source_changed;  // encoding: it was rewritten, and the output ends before that part
     part_chain parts;     // decoding
     bool lacks_end_mark;  // decoding: the input is valid, but may have been cut
 };

@@ -18,6 +18,19 @@ static uint64_t left_in_range(const job *owner) {
     return end - owner->from->position;
 }
 
+// A pipe cannot be read again, so each batch leaves its last bytes for the next.
+static void pass_history_on(pipeline *line, slot *item) {
+    batch *work = &item->work;
+    size_t most = line->config.what.params.history_size, size = item->part.read_size;
+    if (most == 0)
+        return;
+    size_t history = MIN(most, item->part.plain_position - job_range(item->part.owner).start);
+    size_t next_history = MIN(most, history + size);
+    work->history_size = (uint32_t)history;
+    memcpy(work->plain - history, line->pipe_history, history);
+    memcpy(line->pipe_history, work->plain + size - next_history, next_history);
+}
+
 // Fills the slot's plain buffer from `filled` on, and marks it as the last if the source ends.
 static void read_plain(pipeline *line, slot *item, size_t filled) {
     portion *part = &item->part;
@@ -25,8 +38,15 @@ static void read_plain(pipeline *line, slot *item, size_t filled) {
     double start = clock_seconds();
     size_t wanted = MIN(line->capacity - filled, left_in_range(part->owner)), got;
     slot_expect(line, item, from->position - job_range(part->owner).start);
-    part->trouble = source_read(from, item->work.plain + filled, wanted, &got);
-    part->read_size = filled + got;
+    if (from->seekable && filled == 0) {
+        part->read_size = wanted;
+        part->trouble = slot_read_plain(line, item);
+        from->position += part->read_size = batch_plain_size(&item->work);
+    } else {
+        part->trouble = source_read(from, item->work.plain + filled, wanted, &got);
+        part->read_size = filled + got;
+        pass_history_on(line, item);
+    }
     part->last = part->trouble.code || part->read_size < line->capacity;
     plan_add_read_time(line, start);
 }

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "util/crc32c.h"
 #include "util/pages.h"
 #include "util/usable.h"
 
@@ -11,33 +12,42 @@
 #define MEMORY_PER_THREAD MIB(64)
 #define PAGE KIB(4)
 
-// One mapping holds the plain buffer, a page for the frame header, and the packed buffer.
+// One mapping holds the history, the plain buffer, a page for the frame header, and the packed
+// buffer.
+static size_t history_room(const pipeline *line) {
+    return ROUND_UP((size_t)line->config.what.params.history_size, PAGE);
+}
+
+static uint8_t *slot_start(const pipeline *line, const slot *item) {
+    return item->work.plain - history_room(line);
+}
+
 static size_t packed_start(size_t capacity) {
     return ROUND_UP(capacity + CODEC_READ_SLACK, PAGE) + PAGE;
 }
 
-static size_t slot_memory(size_t capacity) {
-    return packed_start(capacity) + ROUND_UP(capacity + BATCH_SLACK, PAGE);
+static size_t slot_memory(const pipeline *line, size_t capacity) {
+    return history_room(line) + packed_start(capacity) + ROUND_UP(capacity + BATCH_SLACK, PAGE);
 }
 
 static slot *slot_new(const pipeline *line, size_t capacity) {
     const word_table *keywords = line->config.what.keywords;
     slot *item = calloc(1, sizeof *item + (keywords ? keywords->slot_count : 0) * sizeof(uint32_t));
-    uint8_t *memory = item ? pages_allocate(slot_memory(capacity)) : NULL;
+    uint8_t *memory = item ? pages_allocate(slot_memory(line, capacity)) : NULL;
     if (!memory) {
         free(item);
         return NULL;
     }
     item->work.words.counts = (uint32_t *)(item + 1);
-    item->work.plain = memory;
-    item->work.packed = memory + packed_start(capacity);
+    item->work.plain = memory + history_room(line);
+    item->work.packed = item->work.plain + packed_start(capacity);
     return item;
 }
 
 void slot_expect(const pipeline *line, slot *item, size_t plain_size) {
     if (item->huge || plain_size < SMALL_BATCH)
         return;
-    pages_prefer_huge(item->work.plain, slot_memory(line->capacity));
+    pages_prefer_huge(slot_start(line, item), slot_memory(line, line->capacity));
     item->huge = true;
 }
 
@@ -46,10 +56,26 @@ void slot_cut(const pipeline *line, slot *item, size_t plain_size) {
     batch_cut(&item->work, plain_size, what->decode ? line->capacity : what->block_size);
 }
 
+failure slot_read_plain(const pipeline *line, slot *item) {
+    portion *part = &item->part;
+    batch *work = &item->work;
+    size_t most = line->config.what.params.history_size, got;
+    size_t history = MIN(most, part->plain_position - job_range(part->owner).start);
+    failure result = source_read_at(part->owner->from, part->plain_position - history,
+                                    work->plain - history, history + part->read_size, &got);
+    size_t size = got - MIN(got, history), next_history = MIN(most, history + size);
+    work->history_size = (uint32_t)history;
+    part->source_ended = size < part->read_size;
+    part->history_crc = crc32c(0, work->plain - history, history);
+    part->next_history_crc = crc32c(0, work->plain + size - next_history, next_history);
+    slot_cut(line, item, size);
+    return result;
+}
+
 void slot_pin(const pipeline *line, slot *item) {
     if (item->pinned || batch_plain_size(&item->work) < SMALL_BATCH)
         return;
-    gpu_pin(line->config.gpu_index, item->work.plain, slot_memory(line->capacity));
+    gpu_pin(line->config.gpu_index, slot_start(line, item), slot_memory(line, line->capacity));
     item->pinned = true;
 }
 
@@ -57,8 +83,8 @@ static void free_spares(pipeline *line, size_t kept) {
     while (line->spare_count > kept) {
         slot *item = line->spare[--line->spare_count];
         if (item->pinned)
-            gpu_unpin(item->work.plain);
-        pages_free(item->work.plain, slot_memory(line->capacity));
+            gpu_unpin(slot_start(line, item));
+        pages_free(slot_start(line, item), slot_memory(line, line->capacity));
         free(item);
     }
 }
@@ -96,10 +122,11 @@ failure queue_fit(pipeline *line, size_t capacity) {
         return (failure){0};
     const pipeline_config *config = &line->config;
     size_t scratch = line->workers.scratch_size;
-    size_t each = slot_memory(capacity);
-    size_t budget = budget_of(config, each + scratch);
-    if (budget < each + scratch)
-        return (failure){.code = STATUS_MEMORY_LIMIT, .needed = each + scratch};
+    size_t each = slot_memory(line, capacity);
+    size_t needed = each + scratch + history_room(line), budget = budget_of(config, needed);
+    if (budget < needed)
+        return (failure){.code = STATUS_MEMORY_LIMIT, .needed = needed};
+    budget -= history_room(line); // for a pipe's
     size_t coders = MIN(config->threads, budget / (each + scratch));
 
     queue_wait_until_empty(line);
@@ -121,7 +148,8 @@ static size_t slots_left(const pipeline *line) {
 }
 
 failure queue_set_aside(pipeline *line, size_t size) {
-    size_t each = slot_memory(line->capacity), needed = size + each + line->workers.scratch_size;
+    size_t each = slot_memory(line, line->capacity),
+           needed = size + each + line->workers.scratch_size;
     if (needed > budget_of(&line->config, needed))
         return (failure){.code = STATUS_MEMORY_LIMIT, .needed = needed};
     pthread_mutex_lock(&line->lock);
@@ -136,7 +164,7 @@ failure queue_set_aside(pipeline *line, size_t size) {
 size_t queue_slot_limit(const pipeline *line, bool deep) {
     size_t wanted = 2 * (size_t)line->workers.coders_allowed + IO_WORKERS;
     if (deep)
-        wanted = MAX(wanted, MEMORY_BASE / slot_memory(line->capacity));
+        wanted = MAX(wanted, MEMORY_BASE / slot_memory(line, line->capacity));
     return MIN(wanted, line->slots_allowed);
 }
 
@@ -151,7 +179,7 @@ static slot *take_slot(pipeline *line, size_t limit, portion part) {
     line->slots_in_use++;
     item->part = part;
     item->tiny = item->overtaken = false;
-    item->work.block_count = 0;
+    item->work.block_count = item->work.history_size = 0;
     item->work.is_plain = item->work.unchecked = item->work.cpu_only = false;
     return item;
 }
@@ -213,10 +241,8 @@ void queue_advance(pipeline *line, slot *item, slot_state state) {
     else if (state == SLOT_TO_PLACE && has_blocks && must_verify && !item->part.owner->result.code)
         state = SLOT_TO_VERIFY;
     item->state = state;
-    if (item->state == SLOT_TO_PLACE)
-        order_place_coded(line);
-    else if (item->state == SLOT_TO_CODE && line->gpu.state == GPU_RUNNING &&
-             sharing_gpu_takes(line, item))
+    if (item->state == SLOT_TO_CODE && line->gpu.state == GPU_RUNNING &&
+        sharing_gpu_takes(line, item))
         pthread_cond_broadcast(&line->gpu.wake);
 }
 

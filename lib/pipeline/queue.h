@@ -38,11 +38,14 @@ typedef struct {
     size_t read_size;
     bool is_deferred;  // a worker reads it, and so could read it again
     bool source_ended; // before `read_size` bytes: it has shrunk
+    // Encoding a file: the CRC-32C of the batch's history, and of the next batch's.
+    uint32_t history_crc, next_history_crc;
     uint64_t first_block;
     uint64_t plain_position; // of the batch, in the input or the content
     content_kind content;    // encoding, in the last slot
     bool verified;
-    bool stands_in; // decoding: the slot has no blocks, but the zeros for `missing`
+    bool is_dropped; // its job had failed when its turn came
+    bool stands_in;  // decoding: the slot has no blocks, but the zeros for `missing`
     loss missing;
     failure trouble; // it comes after the batch's blocks
 
@@ -97,9 +100,12 @@ struct pipeline {
     size_t slots_ceded; // their memory is set aside
     pthread_cond_t slot_retired;
 
+    uint8_t *pipe_history; // the last bytes that were read, for the next batch
+
     // The job that is being placed.
     struct {
         bool begun, source_ended;
+        uint32_t history_crc; // that the next batch must have
         frame_cursor frame;
     } placing;
 
@@ -168,6 +174,8 @@ void queue_release(pipeline *line, slot *item);
 void slot_expect(const pipeline *line, slot *item, size_t plain_size);
 // Makes blocks of the plain bytes that were read.
 void slot_cut(const pipeline *line, slot *item, size_t plain_size);
+// Reads the batch and its history from a seekable source.
+failure slot_read_plain(const pipeline *line, slot *item);
 void slot_pin(const pipeline *line, slot *item);
 
 // plan_plain.c
@@ -183,8 +191,8 @@ void plan_decoding(pipeline *line, job *owner);
 size_t verify_scratch_size(const pipeline_config *config);
 failure verify_slot(const slot *item, const task *what, void *scratch);
 
-// order.c, with the lock held.
-void order_place_coded(pipeline *line);
+// order.c. It needs no lock, since only the first unplaced slot is ever given to it.
+void order_place(pipeline *line, slot *item);
 
 // workers.c, with the lock held.
 failure workers_add(pipeline *line);

@@ -27,17 +27,14 @@ static void give_up(slot *item, failure why) {
 
 static slot_state read_slot(pipeline *line, slot *item) {
     portion *part = &item->part;
-    uint8_t *buffer = item->work.is_plain ? item->work.plain : item->work.packed;
-    size_t got;
+    size_t got = 0;
     double left_at = leave_lock(line);
-    failure result =
-        source_read_at(part->owner->from, part->read_position, buffer, part->read_size, &got);
-    part->source_ended = got < part->read_size;
+    failure result = item->work.is_plain ? slot_read_plain(line, item)
+                                         : source_read_at(part->owner->from, part->read_position,
+                                                          item->work.packed, part->read_size, &got);
     if (result.code)
         give_up(item, result);
-    else if (item->work.is_plain)
-        slot_cut(line, item, got);
-    else if (part->source_ended)
+    else if (!item->work.is_plain && got < part->read_size)
         give_up(item, (failure){.code = STATUS_TRUNCATED,
                                 .block = part->first_block,
                                 .offset = item->header_offsets[0]});
@@ -91,6 +88,21 @@ static slot_state check_slot(pipeline *line, slot *item) {
     return SLOT_TO_PLACE;
 }
 
+static slot_state place_slot(pipeline *line, slot *item) {
+    portion *part = &item->part;
+    job *owner = part->owner;
+    if (line->gpu.why_not_started.code)
+        owner->result = line->gpu.why_not_started;
+    part->is_dropped = owner->result.code != STATUS_OK;
+    double left_at = leave_lock(line);
+    order_place(line, item);
+    retake_lock(line, left_at);
+    if (!owner->result.code)
+        owner->result = part->trouble;
+    line->unplaced++;
+    return owner->to && part->output_size ? SLOT_TO_WRITE : SLOT_TO_RETIRE;
+}
+
 static slot_state write_slot(pipeline *line, slot *item) {
     const portion *part = &item->part;
     job *owner = part->owner;
@@ -130,6 +142,8 @@ static bool can_step(const pipeline *line, uint64_t position) {
         return sharing_cpu_takes(line, item) && line->workers.coding < line->workers.coders_allowed;
     case SLOT_TO_VERIFY:
         return line->workers.coding < line->workers.coders_allowed;
+    case SLOT_TO_PLACE:
+        return position == line->unplaced && !queue_is_held(line);
     case SLOT_TO_WRITE:
         return position == line->oldest || takes_another_writer(item->part.owner->to);
     case SLOT_TO_RETIRE:
@@ -139,7 +153,11 @@ static bool can_step(const pipeline *line, uint64_t position) {
     }
 }
 
+// Placing goes first, since all later slots wait for it.
 static slot *next_step(const pipeline *line) {
+    if (line->unplaced < line->end && queue_at(line, line->unplaced)->state == SLOT_TO_PLACE &&
+        can_step(line, line->unplaced))
+        return queue_at(line, line->unplaced);
     for (uint64_t position = line->oldest; position < line->end; position++)
         if (can_step(line, position))
             return queue_at(line, position);
@@ -155,6 +173,8 @@ static void step(pipeline *line, slot *item) {
         queue_pop(line);
     } else if (state == SLOT_TO_WRITE) {
         queue_advance(line, item, write_slot(line, item));
+    } else if (state == SLOT_TO_PLACE) {
+        queue_advance(line, item, place_slot(line, item));
     } else if (item->part.owner->result.code) {
         queue_advance(line, item, SLOT_TO_PLACE);
     } else if (state == SLOT_TO_READ) {
