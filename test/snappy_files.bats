@@ -252,3 +252,16 @@ agrees_with_python_snappy() {
     gcz --format=sz --codec=snappy -9 text
     fails_with '--codec: --format=sz cannot honour it;*' gcz --format=sz --codec=lzss -c text
 }
+
+@test "Hadoop's empty group, at which it stops reading, is written only for an empty output" {
+    touch empty
+    gcz --format=snappy-hadoop -c text >one
+    gcz --format=snappy-hadoop -c empty text empty text empty | cmp - <(cat one one)
+    gcz --format=snappy-hadoop -fo joined text empty text
+    cat one one | cmp - joined
+    printf '\0\0\0\0' >group
+    gcz --format=snappy-hadoop -c empty | cmp - group
+    gcz --format=snappy-hadoop -c empty empty | cmp - group
+    fails_with 'missing: No such file*' into out gcz --format=snappy-hadoop -c empty missing
+    cmp out group
+}

@@ -22,6 +22,8 @@ typedef struct {
     pipeline *line;
     output_file *joint_output; // for all inputs, or NULL
     part_chain joint_parts;
+    bool joins_streams; // the inputs become one stream in the joint output
+    bool has_open_stream;
     bool removes;
     sem_t may_open; // a count of further files
     atomic_bool failed, recovered;
@@ -158,9 +160,11 @@ static void submit(file_job *file) {
         .passes = to_stdout && given->force && !given->has_range ? PASS_FOREIGN : PASS_NOTHING,
         .hint = suffix_hint(file->input.name, given),
         .range = given->has_range ? &given->range : NULL,
+        .leaves_stream_open = file->owner->joins_streams,
         .lost = given->recover ? note_loss : NULL,
         .done = finish_file,
     };
+    file->owner->has_open_stream = file->owner->joins_streams;
     pipeline_submit(file->owner->line, &file->work);
 }
 
@@ -211,6 +215,22 @@ static void run_file(coder *run, const char *path) {
         pipeline_drain(run->line);
 }
 
+static void ignore_end(job *finished) {
+    (void)finished;
+}
+
+// An empty job ends the stream, because the last input may have failed to open.
+static void end_joined_stream(coder *run) {
+    source nothing = source_from_memory("", 0);
+    job ending = {.from = &nothing, .to = &run->joint_output->bytes, .done = ignore_end};
+    pipeline_submit(run->line, &ending);
+    pipeline_drain(run->line);
+    if (ending.result.code && !run->failed) {
+        message_failure(run->joint_output->name, ending.result);
+        run->failed = true;
+    }
+}
+
 // The first file is read while the GPU starts.
 static failure run_files(coder *run) {
     for (size_t i = 0; i < run->given->file_count; i++) {
@@ -218,7 +238,10 @@ static failure run_files(coder *run) {
         if (i == 0 && pipeline_await_gpu(run->line).code)
             break;
     }
-    return pipeline_await_gpu(run->line);
+    failure gpu_start = pipeline_await_gpu(run->line);
+    if (run->has_open_stream && !gpu_start.code)
+        end_joined_stream(run);
+    return gpu_start;
 }
 
 static bool prepare_removal(coder *run) {
@@ -244,6 +267,9 @@ static bool open_joint_output(coder *run, output_file *output) {
     if (given->output && !given->force)
         return message_error(given->output, "would join several inputs; use -f or -c for that");
     run->joint_output = output;
+    run->joins_streams =
+        given->mode == MODE_COMPRESS && given->file_count > 1 &&
+        format_form(given->pipeline.format, given->pipeline.seekable)->joins_inputs;
     return output_open(output, given->output, NULL, given);
 }
 

@@ -39,7 +39,7 @@ static void put_under(listing *list, const char *heading) {
 }
 
 static bool has_checksums(const chunk_reader *reader) {
-    return !formats[reader->format].layout.unchecked;
+    return !formats[reader->format].lacks_checksums;
 }
 
 static void print_block_row(const chunk_reader *reader, const chunk *listed,

@@ -67,7 +67,7 @@ static const char *beyond_format(const options *parsed, const file_format *forma
         return "--columns";
     if (params->delta != DELTA_AUTO)
         return "--delta";
-    return parsed->block_size_given ? "-B" : NULL;
+    return parsed->block_size_given && format->form->block_size ? "-B" : NULL;
 }
 
 static bool check_flush_timeout(const options *parsed, const file_format *format) {
@@ -79,11 +79,20 @@ static bool check_flush_timeout(const options *parsed, const file_format *format
                          format->name);
 }
 
+static bool check_seekable(const options *parsed, const file_format *format) {
+    seekable_choice choice = parsed->pipeline.seekable;
+    bool writes = parsed->mode == MODE_COMPRESS || parsed->mode == MODE_BENCHMARK;
+    return !writes || format_form(parsed->pipeline.format, choice) ||
+           message_error(choice == SEEKABLE_YES ? "--seekable" : "--no-seekable",
+                         "--format=%s has no such form; leave it out, or use --format=gzip",
+                         format->name);
+}
+
 bool options_suit_format(const options *parsed) {
     const file_format *format = &formats[parsed->pipeline.format];
-    if (!check_flush_timeout(parsed, format))
+    if (!check_flush_timeout(parsed, format) || !check_seekable(parsed, format))
         return false;
-    const char *option = format->block_size ? beyond_format(parsed, format) : NULL;
+    const char *option = format->form->takes_any_codec ? NULL : beyond_format(parsed, format);
     return !option ||
            message_error(option, "--format=%s cannot honour it; leave it out, or use --format=gcz",
                          format->name);

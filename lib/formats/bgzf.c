@@ -31,14 +31,23 @@ static uint8_t *frame_member(uint8_t *payload, const block *coded) {
 }
 
 // A gap holds a trailer and a header, so the first is not used in full.
-byte_run bgzf_frame(batch *work, batch_place place) {
-    byte_run run = {work->packed + GZIP_TRAILER_SIZE, work->packed + GZIP_TRAILER_SIZE};
+static failure frame_members(framer *self, batch *work, batch_place place, byte_run *run) {
+    (void)self;
+    run->start = run->end = work->packed + GZIP_TRAILER_SIZE;
     for (const block *next = work->blocks; next < work->blocks + work->block_count; next++)
-        run.end = frame_member(work->packed + next->packed_at, next);
+        run->end = frame_member(work->packed + next->packed_at, next);
     if (place.closes)
-        run.end = mempcpy(run.end, end_member, sizeof end_member);
-    return run;
+        run->end = mempcpy(run->end, end_member, sizeof end_member);
+    return (failure){0};
 }
+
+const output_form bgzf_form = {
+    .codec = CODEC_DEFLATE,
+    .block_size = BGZF_BLOCK_SIZE,
+    .layout = {.gap_cut = BLOCK_GAP - BGZF_GAP, .never_stored = true},
+    .is_seekable = true,
+    .frame = frame_members,
+};
 
 bool bgzf_is_end(const uint8_t *bytes, size_t size) {
     return size >= sizeof end_member && memcmp(bytes, end_member, sizeof end_member) == 0;

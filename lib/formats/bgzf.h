@@ -1,7 +1,7 @@
 // BGZF: gzip members of at most 64 KiB that state their own size, as the SAM specification has it.
 #pragma once
 
-#include "lib/formats/framing.h"
+#include "lib/formats/framer.h"
 
 #define GZIP_MAGIC "\x1F\x8B"
 
@@ -15,7 +15,7 @@ enum {
     BGZF_END_SIZE = 28,
 };
 
-batch_framer bgzf_frame;
+extern const output_form bgzf_form;
 
 // Whether `bytes` open with the empty member that ends a file.
 bool bgzf_is_end(const uint8_t *bytes, size_t size);

@@ -6,8 +6,6 @@
 #include "lib/formats/snappy_framings.h"
 
 #define MAGIC(text) .magic = (text), .magic_size = sizeof(text) - 1
-#define SNAPPY_BLOCKS                                                                              \
-    .block_size = SNAPPY_PIECE, .codec = CODEC_RAW_SNAPPY, .users_codec = CODEC_SNAPPY
 
 const file_format formats[FORMAT_COUNT] = {
     [FORMAT_GCZ] =
@@ -15,7 +13,7 @@ const file_format formats[FORMAT_COUNT] = {
             .name = "gcz",
             .suffix = ".gcz",
             MAGIC(FRAME_MAGIC),
-            .frame = frame_batch,
+            .form = &gcz_form,
             .next_chunk = chunks_next_in_gcz,
         },
     [FORMAT_GZIP] =
@@ -24,10 +22,7 @@ const file_format formats[FORMAT_COUNT] = {
             .suffix = ".gz",
             .tar_suffix = ".tgz",
             MAGIC(GZIP_MAGIC),
-            .block_size = BGZF_BLOCK_SIZE,
-            .codec = CODEC_DEFLATE,
-            .layout = {BLOCK_GAP - BGZF_GAP, .never_stored = true},
-            .frame = bgzf_frame,
+            .form = &bgzf_form,
             .next_chunk = chunks_next_in_gzip,
             .unpack = chunks_inflate_member,
         },
@@ -36,9 +31,8 @@ const file_format formats[FORMAT_COUNT] = {
             .name = "sz",
             .suffix = ".sz",
             MAGIC(SZ_MAGIC),
-            SNAPPY_BLOCKS,
-            .layout = {.gap_cut = BLOCK_GAP - SZ_GAP},
-            .frame = sz_frame,
+            .users_codec = CODEC_SNAPPY,
+            .form = &sz_form,
             .next_chunk = chunks_next_in_sz,
         },
     [FORMAT_SNAPPY_RAW] =
@@ -46,10 +40,10 @@ const file_format formats[FORMAT_COUNT] = {
             .name = "snappy-raw",
             .suffix = ".rawsnappy",
             .resembles = snappy_raw_resembles,
-            SNAPPY_BLOCKS,
-            .layout = {BLOCK_GAP, .never_stored = true, .unchecked = true},
+            .users_codec = CODEC_SNAPPY,
+            .lacks_checksums = true,
             .size_limit = UINT32_MAX,
-            .frame = snappy_raw_frame,
+            .form = &snappy_raw_form,
             .next_chunk = chunks_next_in_snappy_raw,
         },
     [FORMAT_SNAPPY_HADOOP] =
@@ -58,9 +52,9 @@ const file_format formats[FORMAT_COUNT] = {
             .suffix = ".snappy",
             .resembles = snappy_hadoop_resembles,
             .has_vague_suffix = true,
-            SNAPPY_BLOCKS,
-            .layout = {BLOCK_GAP - SNAPPY_HADOOP_GAP, .never_stored = true, .unchecked = true},
-            .frame = snappy_hadoop_frame,
+            .users_codec = CODEC_SNAPPY,
+            .lacks_checksums = true,
+            .form = &snappy_hadoop_form,
             .next_chunk = chunks_next_in_snappy_hadoop,
         },
     [FORMAT_SNAPPY_JAVA] =
@@ -69,18 +63,29 @@ const file_format formats[FORMAT_COUNT] = {
             .suffix = ".snappy",
             MAGIC(SNAPPY_JAVA_MAGIC),
             .has_vague_suffix = true,
-            SNAPPY_BLOCKS,
-            .layout = {BLOCK_GAP - SNAPPY_JAVA_GAP, .never_stored = true, .unchecked = true},
-            .frame = snappy_java_frame,
+            .users_codec = CODEC_SNAPPY,
+            .lacks_checksums = true,
+            .form = &snappy_java_form,
             .next_chunk = chunks_next_in_snappy_java,
         },
 };
 
-task format_encoding_task(format_id id, task wanted) {
+const output_form *format_form(format_id id, seekable_choice seekable) {
     const file_format *format = &formats[id];
-    if (!format->block_size)
+    bool is_default =
+        seekable == SEEKABLE_DEFAULT || (seekable == SEEKABLE_YES) == format->form->is_seekable;
+    return is_default ? format->form : format->other_form;
+}
+
+task format_encoding_task(format_id id, seekable_choice seekable, task wanted) {
+    const output_form *form = format_form(id, seekable);
+    if (form->takes_any_codec)
         return wanted;
-    return (task){.params = {.codec = format->codec, .level = wanted.params.level},
-                  .block_size = format->block_size,
-                  .layout = format->layout};
+    task what = {.params = {.codec = form->codec,
+                            .level = wanted.params.level,
+                            .history_size = form->history_size},
+                 .block_size = form->block_size ? form->block_size : wanted.block_size,
+                 .layout = form->layout};
+    what.layout.unchecked |= formats[id].lacks_checksums;
+    return what;
 }

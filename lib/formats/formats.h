@@ -1,7 +1,7 @@
 // The table of file formats: gcz's own, and those of other tools that it reads and writes.
 #pragma once
 
-#include "lib/formats/framing.h"
+#include "lib/formats/framer.h"
 
 typedef enum {
     FORMAT_GCZ,
@@ -33,15 +33,15 @@ typedef struct {
     size_t magic_size;
     bool (*resembles)(const uint8_t *bytes, size_t size, bool is_whole);
     bool has_vague_suffix; // other formats go by it too
+    bool lacks_checksums;
 
-    // Writing. Where the block size is 0, that and the codec are the user's to choose.
-    size_t block_size;
-    codec_id codec;
-    codec_id users_codec; // the same for --codec, or CODEC_STORED if that has no name for it
-    block_layout layout;
+    // Writing.
+    const output_form *form;       // the default
+    const output_form *other_form; // seekable if the default is not, and the reverse; or NULL
+    codec_id
+        users_codec; // its codec as --codec names it, or CODEC_STORED if that has no name for it
     // If not 0: the plain size comes first and is at most this, and nothing may follow the stream.
     uint64_t size_limit;
-    batch_framer *frame;
 
     // Reading, as chunks.h describes it.
     failure (*next_chunk)(chunk_reader *reader, chunk *next);
@@ -71,5 +71,9 @@ static inline const char *format_foreign_name(format_id id) {
     return id == FORMAT_GCZ ? NULL : formats[id].name;
 }
 
-// The task that writes the format, at the level of `wanted`.
-task format_encoding_task(format_id id, task wanted);
+// NULL if the format has no such form.
+const output_form *format_form(format_id id, seekable_choice seekable);
+
+// The task that codes the blocks of that form, which must exist. It follows `wanted` as far as the
+// form allows.
+task format_encoding_task(format_id id, seekable_choice seekable, task wanted);

@@ -69,12 +69,12 @@ void frame_write_end(const frame_cursor *cursor, uint8_t *record, content_kind c
         &(frame_record){.kind = RECORD_END, .crc = cursor->crc_of_crcs, .content = content});
 }
 
-byte_run frame_batch(batch *work, batch_place place) {
-    frame_cursor *cursor = place.cursor;
-    byte_run run = batch_packed_run(work);
+static failure frame_blocks(framer *self, batch *work, batch_place place, byte_run *run) {
+    frame_cursor *cursor = self->state;
     if (place.opens) {
-        run.start -= FRAME_HEADER_SIZE;
-        *cursor = frame_write_header(run.start, cursor->block_size, cursor->source_offset);
+        run->start -= FRAME_HEADER_SIZE;
+        *cursor = frame_write_header(run->start, (uint32_t)self->start.block_size,
+                                     self->start.source_offset);
     }
     for (const block *next = work->blocks; next < work->blocks + work->block_count; next++) {
         frame_write_block(cursor, work->packed + next->packed_at - BLOCK_GAP,
@@ -84,11 +84,18 @@ byte_run frame_batch(batch *work, batch_place place) {
                                          .crc = next->crc});
     }
     if (place.closes) {
-        frame_write_end(cursor, run.end, place.content);
-        run.end += FRAME_RECORD_SIZE;
+        frame_write_end(cursor, run->end, place.content);
+        run->end += FRAME_RECORD_SIZE;
     }
-    return run;
+    return (failure){0};
 }
+
+const output_form gcz_form = {
+    .takes_any_codec = true,
+    .is_seekable = true,
+    .state_size = sizeof(frame_cursor),
+    .frame = frame_blocks,
+};
 
 bool frame_has_magic(const uint8_t *bytes, size_t size) {
     return memcmp(bytes, FRAME_MAGIC, MIN(size, FRAME_MAGIC_SIZE)) == 0;

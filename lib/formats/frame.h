@@ -1,7 +1,7 @@
 // The container's headers and records, as gcz(5) specifies them.
 #pragma once
 
-#include "lib/formats/framing.h"
+#include "lib/formats/framer.h"
 
 #define FRAME_MAGIC "\x89GCZ"
 
@@ -27,7 +27,7 @@ typedef struct {
     content_kind content; // of an end record
 } frame_record;
 
-batch_framer frame_batch;
+extern const output_form gcz_form;
 
 frame_cursor frame_write_header(uint8_t *header, uint32_t block_size, uint64_t source_offset);
 // Takes the codec, sizes and CRC from `block`.

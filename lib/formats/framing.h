@@ -27,22 +27,6 @@ typedef struct {
     bool has_gap; // records were passed over, so crc_of_crcs says nothing
 } frame_cursor;
 
-// Where an encoded batch stands in its output.
-typedef struct {
-    bool opens, closes;
-    uint64_t whole_size;  // of all the plain bytes, for a format that states it first
-    content_kind content; // if it closes
-    frame_cursor *cursor; // it lasts from batch to batch, and comes with block size and offset
-} batch_place;
-
 typedef struct {
     uint8_t *start, *end;
 } byte_run;
-
-// Writes headers and trailers into the gaps that the engine left, and a few dozen bytes before and
-// after the packed bytes, so that the output is one run.
-typedef byte_run batch_framer(batch *work, batch_place place);
-
-static inline byte_run batch_packed_run(const batch *work) {
-    return (byte_run){work->packed, work->packed + batch_packed_size(work)};
-}

@@ -1,7 +1,7 @@
 // The four ways in which other programs put Snappy streams into a file.
 #pragma once
 
-#include "lib/formats/framing.h"
+#include "lib/formats/framer.h"
 
 #define SZ_MAGIC "\xFF\x06\0\0sNaPpY"
 #define SNAPPY_JAVA_MAGIC "\x82SNAPPY\0"
@@ -13,7 +13,7 @@ enum {
     SNAPPY_HEADER_VIEW = 16, // enough for any header, with the preamble after it
 };
 
-batch_framer sz_frame, snappy_raw_frame, snappy_hadoop_frame, snappy_java_frame;
+extern const output_form sz_form, snappy_raw_form, snappy_hadoop_form, snappy_java_form;
 
 // Reads the next header from SNAPPY_HEADER_VIEW bytes, or from all that are left, of which there
 // are some. A chunk with no plain bytes is sound, and only to be passed over. `*owed` starts as 0,

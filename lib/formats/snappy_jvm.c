@@ -27,15 +27,23 @@ static status read_chunk(const uint8_t *bytes, size_t size, size_t header_size,
     return snappy_raw_read_size(bytes, size, chunk);
 }
 
-byte_run snappy_java_frame(batch *work, batch_place place) {
+static failure frame_java_chunks(framer *self, batch *work, batch_place place, byte_run *run) {
+    (void)self;
     // Its version, and the oldest that can read it.
     static const char header[] = SNAPPY_JAVA_MAGIC "\0\0\0\1\0\0\0\1";
-    byte_run run = batch_packed_run(work);
     if (place.opens)
-        run.start = memcpy(run.start - JAVA_HEADER_SIZE, header, JAVA_HEADER_SIZE);
+        run->start = memcpy(run->start - JAVA_HEADER_SIZE, header, JAVA_HEADER_SIZE);
     put_packed_sizes(work);
-    return run;
+    return (failure){0};
 }
+
+const output_form snappy_java_form = {
+    .codec = CODEC_RAW_SNAPPY,
+    .block_size = SNAPPY_PIECE,
+    .layout = {.gap_cut = BLOCK_GAP - SNAPPY_JAVA_GAP, .never_stored = true},
+    .is_seekable = true,
+    .frame = frame_java_chunks,
+};
 
 // There is only one version, and some writers get its byte order wrong, so it is not looked at.
 status snappy_java_read_header(const uint8_t *bytes, size_t size, uint64_t *owed,
@@ -47,16 +55,24 @@ status snappy_java_read_header(const uint8_t *bytes, size_t size, uint64_t *owed
     return size < JAVA_HEADER_SIZE ? STATUS_TRUNCATED : STATUS_OK;
 }
 
-byte_run snappy_hadoop_frame(batch *work, batch_place place) {
-    byte_run run = batch_packed_run(work);
+static failure frame_hadoop_groups(framer *self, batch *work, batch_place place, byte_run *run) {
     put_packed_sizes(work);
     for (const block *next = work->blocks; next < work->blocks + work->block_count; next++)
         store32(work->packed + next->packed_at - SNAPPY_HADOOP_GAP, htobe32(next->plain_size));
-    // Hadoop writes empty input as one empty group.
-    if (place.opens && place.closes && work->block_count == 0)
-        run.start = memset(run.start - SIZE_BYTES, 0, SIZE_BYTES);
-    return run;
+    // Hadoop writes an empty file as one empty group, and stops reading at any such group.
+    if (place.closes && self->plain_size == 0)
+        run->start = memset(run->start - SIZE_BYTES, 0, SIZE_BYTES);
+    return (failure){0};
 }
+
+const output_form snappy_hadoop_form = {
+    .codec = CODEC_RAW_SNAPPY,
+    .block_size = SNAPPY_PIECE,
+    .layout = {.gap_cut = BLOCK_GAP - SNAPPY_HADOOP_GAP, .never_stored = true},
+    .is_seekable = true,
+    .joins_inputs = true,
+    .frame = frame_hadoop_groups,
+};
 
 // Zeros that pad the input need not come in fours.
 static size_t empty_groups_size(const uint8_t *bytes, size_t size) {

@@ -11,21 +11,29 @@ static size_t preamble_size(const uint8_t *payload) {
 }
 
 // No copy leaves its block, so the blocks' elements make one stream once their preambles are gone.
-byte_run snappy_raw_frame(batch *work, batch_place place) {
-    uint8_t *elements = work->packed + (work->block_count ? preamble_size(work->packed) : 0);
-    byte_run run = {elements, elements};
+static failure frame_elements(framer *self, batch *work, batch_place place, byte_run *run) {
+    if (place.closes && self->plain_size != self->start.stated_size)
+        return (failure){.code = STATUS_SHRANK};
+    run->start = run->end = work->packed + (work->block_count ? preamble_size(work->packed) : 0);
     for (const block *next = work->blocks; next < work->blocks + work->block_count; next++) {
         const uint8_t *payload = work->packed + next->packed_at;
         size_t dropped = preamble_size(payload), size = next->packed_size - dropped;
-        run.end = (uint8_t *)memmove(run.end, payload + dropped, size) + size;
+        run->end = (uint8_t *)memmove(run->end, payload + dropped, size) + size;
     }
     if (place.opens) {
         uint8_t preamble[SNAPPY_MAX_PREAMBLE];
-        size_t size = (size_t)(snappy_put_preamble(preamble, place.whole_size) - preamble);
-        run.start = memcpy(run.start - size, preamble, size);
+        size_t size = (size_t)(snappy_put_preamble(preamble, self->start.stated_size) - preamble);
+        run->start = memcpy(run->start - size, preamble, size);
     }
-    return run;
+    return (failure){0};
 }
+
+const output_form snappy_raw_form = {
+    .codec = CODEC_RAW_SNAPPY,
+    .block_size = SNAPPY_PIECE,
+    .layout = {.gap_cut = BLOCK_GAP, .never_stored = true},
+    .frame = frame_elements,
+};
 
 status snappy_raw_read_size(const uint8_t *bytes, size_t size, chunk_header *chunk) {
     size_t wanted = MIN(chunk->packed_size, SNAPPY_MAX_PREAMBLE);

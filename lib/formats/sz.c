@@ -24,18 +24,26 @@ static uint32_t unmask(uint32_t masked) {
     return rotated << 15 | rotated >> 17;
 }
 
-byte_run sz_frame(batch *work, batch_place place) {
-    byte_run run = batch_packed_run(work);
+static failure frame_chunks(framer *self, batch *work, batch_place place, byte_run *run) {
+    (void)self;
     if (place.opens)
-        run.start = memcpy(run.start - MAGIC_SIZE, SZ_MAGIC, MAGIC_SIZE);
+        run->start = memcpy(run->start - MAGIC_SIZE, SZ_MAGIC, MAGIC_SIZE);
     for (const block *next = work->blocks; next < work->blocks + work->block_count; next++) {
         uint8_t *header = work->packed + next->packed_at - SZ_GAP;
         uint32_t type = next->codec == CODEC_STORED ? TYPE_STORED : TYPE_COMPRESSED;
         store32(header, type | (CRC_SIZE + next->packed_size) << 8);
         store32(header + TYPE_AND_SIZE, mask(next->crc));
     }
-    return run;
+    return (failure){0};
 }
+
+const output_form sz_form = {
+    .codec = CODEC_RAW_SNAPPY,
+    .block_size = SNAPPY_PIECE,
+    .layout = {.gap_cut = BLOCK_GAP - SZ_GAP},
+    .is_seekable = true,
+    .frame = frame_chunks,
+};
 
 static status read_identifier(const uint8_t *bytes, size_t size, chunk_header *chunk) {
     *chunk = (chunk_header){.header_size = MAGIC_SIZE, .opens_frame = true};

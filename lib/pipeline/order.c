@@ -3,27 +3,32 @@
 
 #include "lib/pipeline/queue.h"
 
+static failure open_framer(pipeline *line, const job *owner) {
+    const pipeline_config *config = &line->config;
+    return framer_open(&line->placing.framer, format_form(config->format, config->seekable),
+                       (stream_start){.block_size = config->what.block_size,
+                                      .source_offset = job_range(owner).start,
+                                      .stated_size = owner->stated_size});
+}
+
 static void frame_encoded(pipeline *line, slot *item) {
     portion *part = &item->part;
     job *owner = part->owner;
-    const file_format *format = &formats[owner->format];
+    framer *stream = &line->placing.framer;
     owner->bytes_in += batch_plain_size(&item->work);
-    if (part->last && !part->trouble.code && format->size_limit &&
-        owner->bytes_in != owner->stated_size)
-        part->trouble.code = STATUS_SHRANK;
-    if (!line->placing.begun && part->trouble.code)
+    if (!stream->form && !part->trouble.code)
+        part->trouble = open_framer(line, owner);
+    if (!stream->form)
         return;
-    if (!line->placing.begun)
-        line->placing.frame = (frame_cursor){.block_size = (uint32_t)line->config.what.block_size,
-                                             .source_offset = job_range(owner).start};
-    byte_run run =
-        format->frame(&item->work, (batch_place){.opens = !line->placing.begun,
-                                                 .closes = part->last && !part->trouble.code,
-                                                 .whole_size = owner->stated_size,
-                                                 .content = part->content,
-                                                 .cursor = &line->placing.frame});
-    part->output = run.start;
-    part->output_size = (size_t)(run.end - run.start);
+    bool closes = part->last && !part->trouble.code && !owner->leaves_stream_open;
+    framed_batch framed;
+    failure result = framer_add(stream, &item->work, closes, part->content, &framed);
+    if (result.code)
+        part->trouble = result;
+    part->output = framed.run.start;
+    part->output_size = (size_t)(framed.run.end - framed.run.start);
+    part->appendix = framed.appendix;
+    part->appendix_size = framed.appendix_size;
 }
 
 static void replace_with_zeros(slot *item, const block *damaged) {
@@ -94,11 +99,13 @@ void order_place(pipeline *line, slot *item) {
         select_decoded(line, item);
     else
         frame_encoded(line, item);
-    owner->bytes_out += part->output_size;
+    size_t size = part->output_size + part->appendix_size;
+    owner->bytes_out += size;
     if (owner->to) {
         part->output_position = owner->to->position;
-        owner->to->position += part->output_size;
+        owner->to->position += size;
     }
-    line->placing.begun = !part->last;
+    if (part->last && !owner->leaves_stream_open)
+        framer_close(&line->placing.framer);
     line->placing.source_ended &= !part->last;
 }

@@ -44,7 +44,7 @@ failure pipeline_open(pipeline **opened, const pipeline_config *config) {
         return (failure){.code = STATUS_NO_RESOURCES, .error_number = errno};
     line->config = *config;
     if (!config->what.decode)
-        line->config.what = format_encoding_task(config->format, config->what);
+        line->config.what = format_encoding_task(config->format, config->seekable, config->what);
     line->workers.scratch_size = scratch_size(&line->config);
     line->lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP; // it is held briefly
     pthread_cond_init(&line->slot_retired, NULL);
@@ -63,7 +63,7 @@ void pipeline_submit(pipeline *line, job *next) {
     next->result = next->from->seekable ? (failure){0} : pipeline_await_gpu(line);
     next->bytes_in = next->bytes_out = 0;
     next->format = line->config.format;
-    next->stated_size = UINT64_MAX;
+    next->stated_size = SIZE_UNKNOWN;
     next->parts = (part_chain){0};
     next->lacks_end_mark = next->source_changed = false;
     byte_range range = job_range(next);
@@ -105,6 +105,7 @@ void pipeline_close(pipeline *line) {
     for (unsigned i = 0; i < line->gpu.count; i++)
         pthread_join(line->gpu.threads[i], NULL);
 
+    framer_close(&line->placing.framer);
     queue_free_slots(line);
     pages_free(line->pipe_history, line->config.what.params.history_size);
     for (size_t i = 0; i < THREADS_MAX; i++)

@@ -59,6 +59,9 @@ struct job {
     format_hint hint;        // decoding
     word_tally *tally;       // gets the counts, if the task has keywords
     const byte_range *range; // of the input when encoding, of the content when decoding; or NULL
+    // Encoding, for a form that joins its inputs: the next job continues this one's stream, in the
+    // same sink. The job that ends the stream may be empty.
+    bool leaves_stream_open;
     // Decoding: if set, damage is reported here, in order, and the job goes on. The source must be
     // seekable. It runs on any thread, and must not call the pipeline.
     void (*lost)(job *damaged, loss what);

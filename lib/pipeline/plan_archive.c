@@ -51,7 +51,7 @@ static failure add_block(walk *self, chunk *current) {
         part->read_position = payload_at;
         part->plain_position = self->position;
         part->first_block = current->number;
-        work->unchecked = formats[self->reader->format].layout.unchecked;
+        work->unchecked = formats[self->reader->format].lacks_checksums;
         work->cpu_only = is_cpu_only(header);
     }
     block added = {.plain_at = (uint32_t)batch_plain_size(work),

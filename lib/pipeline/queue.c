@@ -247,6 +247,7 @@ void queue_advance(pipeline *line, slot *item, slot_state state) {
 }
 
 void queue_release(pipeline *line, slot *item) {
+    free(item->part.appendix);
     line->spare[line->spare_count++] = item;
     line->slots_in_use--;
     line->tiny_slots -= item->tiny;

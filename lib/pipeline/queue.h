@@ -51,6 +51,8 @@ typedef struct {
 
     const uint8_t *output;
     size_t output_size;
+    uint8_t *appendix; // encoding: it follows `output`, and is freed with the slot
+    size_t appendix_size;
     uint64_t output_position;
 } portion;
 
@@ -104,9 +106,9 @@ struct pipeline {
 
     // The job that is being placed.
     struct {
-        bool begun, source_ended;
+        bool source_ended;
         uint32_t history_crc; // that the next batch must have
-        frame_cursor frame;
+        framer framer;
     } placing;
 
     struct {

@@ -100,7 +100,7 @@ static slot_state place_slot(pipeline *line, slot *item) {
     if (!owner->result.code)
         owner->result = part->trouble;
     line->unplaced++;
-    return owner->to && part->output_size ? SLOT_TO_WRITE : SLOT_TO_RETIRE;
+    return owner->to && part->output_size + part->appendix_size ? SLOT_TO_WRITE : SLOT_TO_RETIRE;
 }
 
 static slot_state write_slot(pipeline *line, slot *item) {
@@ -111,6 +111,9 @@ static slot_state write_slot(pipeline *line, slot *item) {
     owner->to->writers++;
     double left_at = leave_lock(line);
     failure result = sink_write(owner->to, part->output_position, part->output, part->output_size);
+    if (!result.code && part->appendix)
+        result = sink_write(owner->to, part->output_position + part->output_size, part->appendix,
+                            part->appendix_size);
     double seconds = retake_lock(line, left_at);
     owner->to->writers--;
     line->stats.write += seconds;

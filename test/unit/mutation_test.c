@@ -58,7 +58,8 @@ TEST(raw_snappy_and_deflate_stay_inside_their_blocks_on_mutants) {
     for (format_id id = FORMAT_GZIP; id <= FORMAT_SZ; id++) {
         test_block plain = {.label = formats[id].name, .plain_size = 3000};
         plain.plain = sample_make(SAMPLE_PERIODS, &random, plain.plain_size);
-        task what = format_encoding_task(id, (task){.params.level = LEVEL_DEFAULT});
+        task what =
+            format_encoding_task(id, SEEKABLE_DEFAULT, (task){.params.level = LEVEL_DEFAULT});
         const test_block *original = engine_encode_task(engine_cpu(), what, &plain, 1);
         for (size_t i = 0; i < COUNT_OF(mutants); i++)
             mutants[i] = mutate_payload(&random, *original);

@@ -24,21 +24,35 @@ void byte_string_append(byte_string *to, const uint8_t *bytes, size_t size) {
 }
 
 // `coded` is NULL for the opening or the closing alone.
-static void add_framed(sweep_archive *archive, const test_block *coded, batch_place place) {
-    const file_format *format = &formats[archive->format];
+static void add_framed(sweep_archive *archive, framer *stream, const test_block *coded,
+                       bool closes) {
     size_t size = coded ? coded->packed_size : 0;
     batch *work = test_alloc(sizeof *work);
     work->packed = (uint8_t *)test_alloc(FRAMING_ROOM + size + FRAMING_ROOM) + FRAMING_ROOM;
     if (coded) {
-        work->blocks[work->block_count++] = (block){.plain_size = (uint32_t)coded->plain_size,
-                                                    .packed_at = BLOCK_GAP - format->layout.gap_cut,
-                                                    .packed_size = (uint32_t)size,
-                                                    .crc = coded->crc,
-                                                    .codec = coded->codec};
+        work->blocks[work->block_count++] =
+            (block){.plain_size = (uint32_t)coded->plain_size,
+                    .packed_at = BLOCK_GAP - stream->form->layout.gap_cut,
+                    .packed_size = (uint32_t)size,
+                    .crc = coded->crc,
+                    .codec = coded->codec};
         memcpy(work->packed + work->blocks[0].packed_at, coded->packed, size);
     }
-    byte_run run = format->frame(work, place);
-    byte_string_append(&archive->packed, run.start, (size_t)(run.end - run.start));
+    framed_batch framed;
+    CHECK_EQUAL(framer_add(stream, work, closes, CONTENT_WHOLE, &framed).code, STATUS_OK);
+    byte_string_append(&archive->packed, framed.run.start,
+                       (size_t)(framed.run.end - framed.run.start));
+    if (closes)
+        framer_close(stream);
+}
+
+static framer open_stream(format_id format, const test_block *blocks, size_t count) {
+    stream_start start = {.block_size = BLOCK_SIZE_MIN};
+    for (size_t i = 0; i < count; i++)
+        start.stated_size += blocks[i].plain_size;
+    framer stream;
+    CHECK_EQUAL(framer_open(&stream, formats[format].form, start).code, STATUS_OK);
+    return stream;
 }
 
 static void end_block(sweep_archive *archive, size_t index, const test_block *item) {
@@ -50,26 +64,22 @@ static void end_block(sweep_archive *archive, size_t index, const test_block *it
 static sweep_archive one_frame(const char *name, format_id format, order_guard guard,
                                const test_block *blocks) {
     sweep_archive archive = {.name = name, .format = format, .guard = guard};
-    frame_cursor cursor = {.block_size = BLOCK_SIZE_MIN};
-    batch_place opening = {.opens = true, .cursor = &cursor};
-    for (size_t i = 0; i < SWEEP_BLOCKS; i++)
-        opening.whole_size += blocks[i].plain_size;
-    add_framed(&archive, NULL, opening);
+    framer stream = open_stream(format, blocks, SWEEP_BLOCKS);
+    add_framed(&archive, &stream, NULL, false);
     archive.packed_at[0] = archive.packed.size;
     for (size_t i = 0; i < SWEEP_BLOCKS; i++) {
-        add_framed(&archive, &blocks[i], (batch_place){.cursor = &cursor});
+        add_framed(&archive, &stream, &blocks[i], false);
         end_block(&archive, i, &blocks[i]);
     }
-    add_framed(&archive, NULL, (batch_place){.closes = true, .cursor = &cursor});
+    add_framed(&archive, &stream, NULL, true);
     return archive;
 }
 
 static sweep_archive joined_frames(const test_block *blocks) {
     sweep_archive archive = {.name = "joined gcz archives", .format = FORMAT_GCZ};
     for (size_t i = 0; i < SWEEP_BLOCKS; i++) {
-        frame_cursor cursor = {.block_size = BLOCK_SIZE_MIN};
-        add_framed(&archive, &blocks[i],
-                   (batch_place){.opens = true, .closes = true, .cursor = &cursor});
+        framer stream = open_stream(FORMAT_GCZ, &blocks[i], 1);
+        add_framed(&archive, &stream, &blocks[i], true);
         end_block(&archive, i, &blocks[i]);
     }
     return archive;
@@ -145,7 +155,7 @@ static sweep_archive of_filter(prng *random, uint32_t flags) {
 static sweep_archive of_format(format_id id, const test_block *plain) {
     static const order_guard guards[FORMAT_COUNT] = {
         [FORMAT_GZIP] = GUARD_END_MARK, [FORMAT_SNAPPY_RAW] = GUARD_TOTAL_SIZE};
-    task what = format_encoding_task(id, (task){.params.level = LEVEL_DEFAULT});
+    task what = format_encoding_task(id, SEEKABLE_DEFAULT, (task){.params.level = LEVEL_DEFAULT});
     return one_frame(formats[id].name, id, guards[id],
                      engine_encode_task(engine_cpu(), what, plain, SWEEP_BLOCKS));
 }

@@ -41,7 +41,7 @@ static void check_altered(const sweep_archive *archive, size_t at, uint8_t byte,
     size_t index = blocks_before(archive, at);
     if (archive->format != FORMAT_SNAPPY_RAW) // which is all one block
         check_starts_with(result->output, first_blocks(archive, index));
-    if (formats[archive->format].layout.unchecked)
+    if (formats[archive->format].lacks_checksums)
         return;
     // A gzip member's checksum comes last, and what it gives before it seems to be cut is kept.
     bool is_unproven = archive->format == FORMAT_GZIP && result->code == STATUS_TRUNCATED;

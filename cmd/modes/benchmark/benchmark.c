@@ -45,7 +45,7 @@ static pipeline_config config_for(const benchmark *bench, const sample *file, co
     config.what.params.codec = codec == CODEC_AUTO ? CODEC_DEFAULT : codec;
     config.what.params.automatic = codec == CODEC_AUTO;
     config.what.block_size = MIN(config.what.block_size, MAX(file->size, BLOCK_SIZE_MIN));
-    config.what = format_encoding_task(config.format, config.what);
+    config.what = format_encoding_task(config.format, config.seekable, config.what);
     return config;
 }
 
@@ -115,7 +115,7 @@ static bool report_zlib(const benchmark *bench, const sample *file, int level) {
 
 static bool is_wanted(const options *chosen, codec_id codec) {
     if (is_foreign(chosen))
-        return codec == formats[chosen->pipeline.format].codec;
+        return codec == format_form(chosen->pipeline.format, chosen->pipeline.seekable)->codec;
     if (chosen->codec_given)
         return codec == chosen->pipeline.what.params.codec;
     return codec == CODEC_AUTO || (codec < CODEC_AUTO && !chosen->auto_given);

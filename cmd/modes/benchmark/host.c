@@ -83,7 +83,8 @@ static failure measure(const trial *run, size_t file_size, size_t tiled_size, fi
 
 bool host_leaves_decoding_to_cpu(const pipeline_config *config) {
     const file_format *format = &formats[config->format];
-    return config->device == DEVICE_GPU && (format->codec == CODEC_DEFLATE || format->size_limit);
+    return config->device == DEVICE_GPU &&
+           (format->form->codec == CODEC_DEFLATE || format->size_limit);
 }
 
 static failure open_direction(pipeline **opened, pipeline_config config, bool decode) {

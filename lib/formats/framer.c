@@ -1,0 +1,54 @@
+// The steps of writing that all formats share.
+#include "lib/formats/framer.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+static const failure no_memory = {.code = STATUS_NO_RESOURCES, .error_number = ENOMEM};
+
+failure framer_open(framer *self, const output_form *form, stream_start start) {
+    void *state = form->state_size ? calloc(1, form->state_size) : NULL;
+    if (form->state_size && !state)
+        return no_memory;
+    *self = (framer){.form = form, .start = start, .state = state};
+    return (failure){0};
+}
+
+failure framer_add(framer *self, batch *work, bool closes, content_kind content,
+                   framed_batch *framed) {
+    *framed = (framed_batch){0};
+    byte_run run = {work->packed, work->packed + batch_packed_size(work)};
+    batch_place place = {.opens = !self->has_begun, .closes = closes, .content = content};
+    self->plain_size += batch_plain_size(work);
+    failure result = self->form->frame(self, work, place, &run);
+    if (result.code)
+        return result;
+    self->has_begun = true;
+    framed->run = run;
+    if (closes) {
+        framed->appendix = self->appendix;
+        framed->appendix_size = self->appendix_size;
+        self->appendix = NULL;
+    }
+    return result;
+}
+
+void framer_close(framer *self) {
+    free(self->state);
+    free(self->appendix);
+    *self = (framer){0};
+}
+
+failure framer_extend_appendix(framer *self, size_t size, uint8_t **added) {
+    size_t needed = self->appendix_size + size;
+    if (needed > self->appendix_capacity) {
+        uint8_t *larger = realloc(self->appendix, 2 * needed);
+        if (!larger)
+            return no_memory;
+        self->appendix = larger;
+        self->appendix_capacity = 2 * needed;
+    }
+    *added = self->appendix + self->appendix_size;
+    self->appendix_size = needed;
+    return (failure){0};
+}

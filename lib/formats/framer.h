@@ -1,0 +1,68 @@
+// Turns encoded batches into a file format's bytes. Adding its headers and trailers is "framing".
+#pragma once
+
+#include "lib/formats/framing.h"
+
+#define SIZE_UNKNOWN UINT64_MAX
+
+// What is known of a stream before its first byte is written.
+typedef struct {
+    size_t block_size;
+    uint64_t source_offset; // where the plain bytes start in their source
+    uint64_t stated_size;   // of all the plain bytes, or SIZE_UNKNOWN
+} stream_start;
+
+// Where a batch stands in its stream.
+typedef struct {
+    bool opens, closes;
+    content_kind content; // if it closes
+} batch_place;
+
+typedef struct framer framer;
+
+// One way to write a format. A format has two forms if --seekable makes a difference.
+typedef struct {
+    codec_id codec;    // unless `takes_any_codec`
+    size_t block_size; // 0 if the user chooses it
+    uint32_t history_size;
+    block_layout layout;
+    bool takes_any_codec;
+    bool is_seekable;  // its blocks can be read each by itself
+    bool joins_inputs; // inputs that share an output must form one stream, not one stream each
+
+    size_t state_size;
+    // Writes headers and trailers into the gaps between the payloads, and up to a few dozen bytes
+    // before and after them. `*run` comes as the batch's packed bytes, and leaves as the output.
+    failure (*frame)(framer *self, batch *work, batch_place place, byte_run *run);
+} output_form;
+
+// One stream that is being written. It belongs to one thread at a time.
+struct framer {
+    const output_form *form; // NULL while it is closed
+    stream_start start;
+    void *state;         // the form's own; it starts as zeros
+    bool has_begun;      // a batch has been framed
+    uint64_t plain_size; // so far, with the batch that is being framed
+    uint8_t *appendix;   // bytes that will follow the last batch, such as a seek table
+    size_t appendix_size, appendix_capacity;
+};
+
+// The output for one batch: `run`, which lies in the batch's packed buffer, and then the appendix.
+typedef struct {
+    byte_run run;
+    uint8_t *appendix; // NULL but for a stream's last batch; the caller frees it
+    size_t appendix_size;
+} framed_batch;
+
+failure framer_open(framer *self, const output_form *form, stream_start start);
+
+// Takes the batches in order. A batch may have no blocks, and still needs its packed buffer.
+// After a failure `*framed` is empty.
+failure framer_add(framer *self, batch *work, bool closes, content_kind content,
+                   framed_batch *framed);
+
+// Frees the framer, whether or not its stream is complete. It may be closed already.
+void framer_close(framer *self);
+
+// For a form: makes the appendix longer by `size` bytes, and returns them in `*added`.
+failure framer_extend_appendix(framer *self, size_t size, uint8_t **added);
