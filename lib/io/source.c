@@ -1,15 +1,20 @@
 // Reads from descriptors and memory.
 #include "lib/io/source.h"
 
+#include <limits.h>
 #include <linux/fs.h>
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "lib/io/descriptor.h"
+#include "util/clock.h"
 #include "util/portable.h"
 
 enum {
+    SKIP_STEP = 64 << 10,
     SECTOR_SIZE = 512,
     BAD_SECTOR_FILL = 0xFF, // zeros could pass for padding, and hide the loss of whole frames
 };
@@ -56,8 +61,9 @@ static ssize_t read_or_fill_sector(const source *from, uint64_t position, uint8_
     return (ssize_t)count;
 }
 
-failure source_read_at(const source *from, uint64_t position, void *buffer, size_t size,
-                       size_t *got) {
+// Reads until there are `least` bytes or the source ends.
+static failure read_between(const source *from, uint64_t position, void *buffer, size_t least,
+                            size_t size, size_t *got) {
     *got = 0;
     if (from->fd < 0) {
         if (position < from->size) {
@@ -66,7 +72,9 @@ failure source_read_at(const source *from, uint64_t position, void *buffer, size
         }
         return (failure){0};
     }
-    while (*got < size) {
+    while (*got < least) {
+        if (!from->seekable && from->before_read)
+            from->before_read(from->listener);
         uint8_t *rest = (uint8_t *)buffer + *got;
         off_t offset = (off_t)(from->start + position + *got);
         ssize_t count = from->seekable ? pread(from->fd, rest, size - *got, offset)
@@ -83,6 +91,28 @@ failure source_read_at(const source *from, uint64_t position, void *buffer, size
     return (failure){0};
 }
 
+failure source_read_at(const source *from, uint64_t position, void *buffer, size_t size,
+                       size_t *got) {
+    return read_between(from, position, buffer, size, size, got);
+}
+
+failure source_read_some(source *from, void *buffer, size_t size, size_t *got) {
+    failure result = read_between(from, from->position, buffer, MIN(size, 1), size, got);
+    from->position += *got;
+    return result;
+}
+
+// Any other error counts as ready, so that the read which follows reports it.
+bool source_await(const source *from, double deadline) {
+    int ready = 1;
+    for (bool waits = !from->seekable; waits; waits = ready < 0 && errno == EINTR) {
+        double milliseconds = ceil(1000 * MAX(deadline - clock_seconds(), 0));
+        ready = poll(&(struct pollfd){.fd = from->fd, .events = POLLIN}, 1,
+                     (int)MIN(milliseconds, INT_MAX));
+    }
+    return ready != 0;
+}
+
 failure source_read(source *from, void *buffer, size_t size, size_t *got) {
     failure result = source_read_at(from, from->position, buffer, size, got);
     from->position += *got;
@@ -92,15 +122,16 @@ failure source_read(source *from, void *buffer, size_t size, size_t *got) {
 failure source_skip(source *from, size_t size, size_t *got) {
     *got = MIN(size, source_remaining(from));
     from->position += *got;
-    while (*got < size) {
-        uint8_t unwanted[KIB(64)];
-        size_t count;
-        failure result = source_read(from, unwanted, MIN(size - *got, sizeof unwanted), &count);
-        *got += count;
-        if (result.code || count == 0)
-            return result;
-    }
-    return (failure){0};
+    if (*got == size)
+        return (failure){0};
+    uint8_t *unwanted = malloc(SKIP_STEP);
+    if (!unwanted)
+        return (failure){.code = STATUS_NO_RESOURCES, .error_number = errno};
+    failure result = {0};
+    for (size_t count = 1; !result.code && count > 0 && *got < size; *got += count)
+        result = source_read(from, unwanted, MIN(size - *got, SKIP_STEP), &count);
+    free(unwanted);
+    return result;
 }
 
 void source_release(const source *from) {

@@ -16,6 +16,10 @@ typedef struct {
     uint64_t start;         // the descriptor's offset when it was handed over
     uint64_t size;          // of a seekable source, from `start`; /proc and growing files belie it
     uint64_t position;      // bytes consumed
+    // If set, this is called before each read of a source that is not seekable. Such a read may
+    // wait for a long time, so this is the moment to pass on what has arrived.
+    void (*before_read)(void *listener);
+    void *listener;
 } source;
 
 source source_from_fd(int fd);
@@ -26,7 +30,14 @@ source source_from_memory(const void *memory, size_t size);
 // Reads the next bytes. `*got` falls short of `size` only at the end.
 failure source_read(source *from, void *buffer, size_t size, size_t *got);
 
-// The same for any part of a seekable source, from any thread.
+// Reads what a pipe has at hand, and waits only if that is nothing. `*got` is 0 only at the end.
+failure source_read_some(source *from, void *buffer, size_t size, size_t *got);
+
+// Waits until there are bytes to read or the source has ended, and returns true. Returns false
+// if clock_seconds() reaches `deadline` first.
+bool source_await(const source *from, double deadline);
+
+// As source_read(), for any part of a seekable source, from any thread.
 failure source_read_at(const source *from, uint64_t position, void *buffer, size_t size,
                        size_t *got);
 
