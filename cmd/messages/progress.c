@@ -58,13 +58,14 @@ static void show(uint64_t done) {
     message_status(text);
 }
 
+// Before glibc 2.30 only the wall clock can time a wait. Setting it back merely delays a reading.
 static bool stopped_within_tick(void) {
     struct timespec until;
-    clock_gettime(CLOCK_MONOTONIC, &until);
+    clock_gettime(CLOCK_REALTIME, &until);
     until.tv_nsec += TICK_NANOSECONDS;
     until.tv_sec += until.tv_nsec / SECOND_NANOSECONDS;
     until.tv_nsec %= SECOND_NANOSECONDS;
-    return sem_clockwait(&meter.stop, CLOCK_MONOTONIC, &until) == 0;
+    return sem_timedwait(&meter.stop, &until) == 0;
 }
 
 // A job in the background must not write over the shell's prompt.
