@@ -7,6 +7,15 @@ CFLAGS ?= -O2 -g
 .DELETE_ON_ERROR:
 .SUFFIXES:
 
+# Put before a command, $(call brief,VERB) prints the verb and the target in its place.
+IS_SILENT := $(findstring s,$(firstword -$(MAKEFLAGS)))
+brief = $(if $(filter 1,$V)$(IS_SILENT),,@printf '%-8s%s\n' $1 $@;)
+
+# Use every core, unless -j says otherwise. Several goals, as in `make clean all`, keep their order.
+ifeq ($(MAKELEVEL)$(word 2,$(MAKECMDGOALS))$(filter -j% --jobs%,$(shell printenv MAKEFLAGS)),0)
+  MAKEFLAGS += --jobs=$(shell nproc)
+endif
+
 sources_in = $(sort $(wildcard $(foreach folder,$1,$(folder)/*.$2 $(folder)/*/*.$2 $(folder)/*/*/*.$2)))
 objects_of = $(1:%=$(BUILD)/%.o)
 
@@ -29,15 +38,15 @@ all: $(BUILD)/gcz
 	@$(CPU_ONLY_NOTICE)
 
 $(BUILD)/gcz: $(OBJECTS) $(BUILD)/link.settings
-	$(LINK) -o $@ $(filter %.o,$^) $(LIBS)
+	$(call brief,link) $(LINK) -o $@ $(filter %.o,$^) $(LIBS)
 
 $(BUILD)/%.c.o: %.c $(BUILD)/c.settings
 	@mkdir -p $(@D)
-	$(COMPILE_C) -MMD -MP -c -o $@ $<
+	$(call brief,cc) $(COMPILE_C) -MMD -MP -c -o $@ $<
 
 $(BUILD)/%.cu.o: %.cu $(BUILD)/cuda.settings
 	@mkdir -p $(@D)
-	$(COMPILE_CUDA) -MMD -MP -c -o $@ $<
+	$(call brief,nvcc) $(COMPILE_CUDA) -MMD -MP -c -o $@ $<
 
 clean:
 	rm -rf $(BUILD)
@@ -66,7 +75,10 @@ BUILD=DIR            where to build
 PREFIX=DIR           where to install; the default is /usr/local
 DESTDIR=DIR          a staging folder to put before PREFIX
 CUDA=1, CUDA=0       insist on GPU support, or leave it out; by default it follows nvcc
-CUDA_ARCHS="80 90"   the compute capabilities to build for
+CUDA_ARCHS="80 90"   the compute capabilities to build for, and PTX for the last; by default
+                     all, but for demo and test only those of the cards that are present
+V=1                  show each command in full
+-j1                  one command at a time; the default for a single goal is one for each core
 TEST_JOBS=N          how many test suites run at once; the default is 1
 SUITES="FILE..."     the suites to run, in place of all
 PACKAGES=            install nothing, and use what is there

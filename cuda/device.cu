@@ -1,6 +1,7 @@
 // Finds, describes and starts GPUs, and says why one cannot be used.
 #include <cstdio>
 
+#include "cuda/architectures.h"
 #include "cuda/failure.cuh"
 #include "cuda/gpu.h"
 
@@ -9,8 +10,7 @@
 
 namespace {
 
-// The build carries PTX for its newest architecture, and code for the others from this one up.
-constexpr int built_architectures[] = {__CUDA_ARCH_LIST__};
+constexpr int native_architectures[] = {__CUDA_ARCH_LIST__};
 
 // Loading it shows whether this build has code that the card can run.
 __global__ void probe() {
@@ -79,7 +79,11 @@ failure gpu_describe(int device, gpu_info *info) {
     info->memory = properties.totalGlobalMem;
     info->major = properties.major;
     info->minor = properties.minor;
-    info->supported = properties.major * 100 + properties.minor * 10 >= built_architectures[0];
+    int driver_version = 0;
+    cudaDriverGetVersion(&driver_version);
+    built_code built = {native_architectures, COUNT_OF(native_architectures), 10 * PTX_ARCHITECTURE,
+                        CUDART_VERSION};
+    info->supported = code_runs_on(built, 100 * info->major + 10 * info->minor, driver_version);
     return result;
 }
 

@@ -1,7 +1,7 @@
 # Shows gcz at work on generated data.
 
 $(BUILD)/generate-sample: $(call objects_of,$(call sources_in,data,c)) $(BUILD)/link.settings
-	$(LINK) -o $@ $(filter %.o,$^)
+	$(call brief,link) $(LINK) -o $@ $(filter %.o,$^)
 
 COLUMN_SAMPLES := $(addprefix $(BUILD)/demo/sample.,sorted skewed outliers timestamps)
 # The first two are measured, so they are one of text and one of numbers.
@@ -12,7 +12,7 @@ $(COLUMN_SAMPLES): SAMPLE_MEGABYTES := 8
 
 $(SAMPLES): $(BUILD)/demo/sample.%: $(BUILD)/generate-sample
 	@mkdir -p $(@D)
-	$< $* $(SAMPLE_MEGABYTES) >$@
+	$(call brief,write) $< $* $(SAMPLE_MEGABYTES) >$@
 
 .PHONY: demo
 demo: all $(SAMPLES)

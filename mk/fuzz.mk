@@ -16,7 +16,7 @@ $(FUZZER_OBJECTS): private COMPILE_C += $(UNTRACED)
 $(call objects_of,codecs/lzss/parse.c): private COMPILE_C += $(NOT_INLINED)
 
 $(BUILD)/fuzzer: $(FUZZER_OBJECTS) $(LIBRARY_OBJECTS) $(BUILD)/link.settings
-	$(LINK) -fsanitize=fuzzer -o $@ $(filter %.o,$^) -lsnappy $(LIBS)
+	$(call brief,link) $(LINK) -fsanitize=fuzzer -o $@ $(filter %.o,$^) -lsnappy $(LIBS)
 
 .PHONY: fuzz fuzz-build
 fuzz: fuzz-build

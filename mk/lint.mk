@@ -15,20 +15,20 @@ lint-tidy: $(TIDY_CHECKS)
 $(LINT_CHECKS): packages
 
 lint-format:
-	clang-format --dry-run --Werror $(filter %.c %.h %.cu %.cuh,$(FILES))
+	$(call brief,check) clang-format --dry-run --Werror $(filter %.c %.h %.cu %.cuh,$(FILES))
 
 lint-shell:
-	shellcheck --external-sources --source-path=SCRIPTDIR $(SHELL_FILES)
+	$(call brief,check) shellcheck --external-sources --source-path=SCRIPTDIR $(SHELL_FILES)
 
 # Below -Wwarning, mandoc fails on each reference to a page that the host has not installed.
 lint-man:
-	mandoc -Tlint -Wwarning $(filter man/%,$(FILES))
+	$(call brief,check) mandoc -Tlint -Wwarning $(filter man/%,$(FILES))
 
 lint-python:
 	$(if $(PYTHON_FILES),mypy --strict --cache-dir=$(BUILD)/mypy $(PYTHON_FILES))
 
 $(TIDY_CHECKS): lint-tidy/%:
-	clang-tidy --quiet $* -- $(C_DIALECT) $(CPPFLAGS) -fno-caret-diagnostics
+	$(call brief,check) clang-tidy --quiet $* -- $(C_DIALECT) $(CPPFLAGS) -fno-caret-diagnostics
 
 # Some warnings come only from the optimizer, so this compiles in full, for one architecture.
 # A build that is itself strict, as in CI, need not be compiled again.

@@ -18,4 +18,10 @@ $(SETTINGS_FILES): $(BUILD)/%.settings:
 	@mkdir -p $(@D)
 	@printf '%s\n' '$(subst ','\'',$($*_settings))' >$@
 
-.PHONY: FORCE
+# An old nvcc stops only goals that build. `sudo make install` may find one on root's PATH.
+$(SETTINGS_FILES): | $(if $(NVCC_IS_OLD),refuse-old-nvcc)
+refuse-old-nvcc:
+	$(error $(NVCC_PATH) is of CUDA $(NVCC_VERSION), which is too old. $(TOOLKIT_ADVICE); \
+	    or build for the CPU alone with CUDA=0)
+
+.PHONY: FORCE refuse-old-nvcc

@@ -11,24 +11,24 @@ BATS_SUITES := $(filter-out $(LONE_SUITES),$(sort $(wildcard test/*.bats)))
 SUITES ?= $(BUILD)/unit-tests $(BATS_SUITES) -- $(LONE_SUITES)
 
 $(BUILD)/unit-tests: $(UNIT_OBJECTS) $(REFERENCE_OBJECTS) $(LIBRARY_OBJECTS) $(BUILD)/link.settings
-	$(LINK) -o $@ $(filter %.o,$^) -lsnappy $(LIBS)
+	$(call brief,link) $(LINK) -o $@ $(filter %.o,$^) -lsnappy $(LIBS)
 
 # The bats tests look for it beside gcz.
 $(BUILD)/gcz-reference: $(call objects_of,$(REFERENCE_MAIN)) $(REFERENCE_OBJECTS) $(BUILD)/link.settings
-	$(LINK) -o $@ $(filter %.o,$^)
+	$(call brief,link) $(LINK) -o $@ $(filter %.o,$^)
 
 MOCK_GPU_OBJECTS := $(filter-out $(call objects_of,$(GPU_SOURCES)),$(OBJECTS)) \
     $(call objects_of,test/helpers/mock_gpu.c)
 $(BUILD)/gcz-mock-gpu: $(MOCK_GPU_OBJECTS) $(BUILD)/link.settings
-	$(LINK) -Wl,--wrap=batch_run -o $@ $(filter %.o,$^) $(LIBS)
+	$(call brief,link) $(LINK) -Wl,--wrap=batch_run -o $@ $(filter %.o,$^) $(LIBS)
 
 FAILING_CALLS := cudaMalloc cudaHostRegister cudaMemcpyAsync cudaEventSynchronize \
     cudaEventElapsedTime gpu_start batch_run
 $(BUILD)/gcz-failing-cuda: $(call objects_of,test/helpers/failing_cuda.cu) $(OBJECTS) $(BUILD)/link.settings
-	$(LINK) $(FAILING_CALLS:%=-Wl,--wrap=%) -o $@ $(filter %.o,$^) $(LIBS)
+	$(call brief,link) $(LINK) $(FAILING_CALLS:%=-Wl,--wrap=%) -o $@ $(filter %.o,$^) $(LIBS)
 
 $(BUILD)/crowd-gpu: $(call objects_of,test/helpers/crowd_gpu.cu) $(BUILD)/link.settings
-	$(LINK) -o $@ $(filter %.o,$^) $(LIBS)
+	$(call brief,link) $(LINK) -o $@ $(filter %.o,$^) $(LIBS)
 
 .PHONY: test test-programs
 test-programs: $(addprefix $(BUILD)/,gcz unit-tests gcz-reference gcz-mock-gpu \

@@ -17,7 +17,7 @@ enter_small_project() {
     cp -r "$CHECKOUT"/{Makefile,mk,man,packaging} project
     cat >toolkit/mock-nvcc <<'END'
 #!/bin/bash
-[[ $1 == --dryrun ]] || cc -x c "${@: -4}"
+[[ $1 == --* ]] || cc -x c "${@: -4}"
 END
     chmod +x toolkit/mock-nvcc
     TOOLKIT=$PWD/toolkit
@@ -123,9 +123,9 @@ share/zsh/site-functions/_gcz 644"
 @test "install builds with CC, CFLAGS, LDFLAGS and NVCC" {
     enter_small_project
     run -0 bare_make --dry-run install CC=my-cc CFLAGS=-Omine LDFLAGS=-Lmine NVCC="$TOOLKIT/mock-nvcc"
-    grep -E '^my-cc .*-Omine .*cmd/main.c$' <<<"$output"
+    grep -E ' my-cc .*-Omine .*cmd/main.c$' <<<"$output"
     grep -E '/mock-nvcc .*cuda/kernel.cu$' <<<"$output"
-    grep -E '^my-cc .*-Omine -Lmine -o build/gcz ' <<<"$output"
+    grep -E ' my-cc .*-Omine -Lmine -o build/gcz ' <<<"$output"
 }
 
 @test "install refuses a ~ that the shell did not expand" {

@@ -71,6 +71,66 @@ pretend_to_build() {
     [[ $output != *sm_75* && $output != *absent.c* ]]
 }
 
+# mock_nvcc VERSION ARCHITECTURE...
+mock_nvcc() {
+    mock nvcc "case \$1 in
+        --version) echo 'Cuda compilation tools, release $1, V$1.89' ;;
+        --list-gpu-arch) printf 'compute_%s\n' ${*:2} ;;
+    esac"
+}
+
+# code_for ARGUMENT...: what that make would compile the kernels to.
+code_for() {
+    quick_make --dry-run NVCC=nvcc PACKAGES= "$@" | grep -m 1 'cuda/kernel.cu$' |
+        grep -oP ',code=\K\w+' | xargs
+}
+
+@test "make builds for compute capabilities 10.0 and 12.0 where nvcc can" {
+    mock_nvcc 12.4 70 75 80 86 89 90
+    [[ $(code_for) == 'sm_75 sm_80 sm_90 compute_90' ]]
+    mock_nvcc 13.0 75 80 86 89 90 100 110 103 120 121
+    [[ $(code_for) == 'sm_75 sm_80 sm_100 sm_120 sm_90 compute_90' ]]
+}
+
+@test "demo and test build only for the cards that are present" {
+    touch test/helpers/{failing_cuda,crowd_gpu}.cu
+    mock_nvcc 13.0 75 80 90 100 120
+    all='sm_75 sm_80 sm_100 sm_120 sm_90 compute_90'
+    mock nvidia-smi 'echo 8.6'
+    [[ $(code_for demo) == 'sm_80 compute_80' && $(code_for test) == 'sm_80 compute_80' ]]
+    [[ $(code_for) == "$all" && $(code_for test install) == "$all" ]]
+    [[ $(code_for test CUDA_ARCHS=90) == 'sm_90 compute_90' ]]
+    mock nvidia-smi 'printf "12.0\n7.5\n12.0\n"'
+    [[ $(code_for demo) == 'sm_75 sm_120 compute_120' ]]
+    mock nvidia-smi 'echo NVIDIA-SMI has failed; exit 9'
+    [[ $(code_for demo) == "$all" ]]
+}
+
+@test "an nvcc before CUDA 12 is refused by name, before anything is compiled" {
+    mock_nvcc 11.8 75 80 90
+    run -2 quick_make NVCC=nvcc
+    [[ $output == *"$mocks/nvcc is of CUDA 11.8, which is too old"*"12 or later"*CUDA=0* ]]
+    [[ ! -e build ]]
+    quick_make NVCC=nvcc clean
+    quick_make NVCC=nvcc CUDA=0
+}
+
+@test "make prints a short line for each file, and V=1 the commands" {
+    run -0 quick_make CUDA=0
+    [[ $(sort <<<"$output" | xargs) == "cc build/cmd/extra.c.o cc build/cmd/main.c.o \
+cc build/cuda/absent.c.o link build/gcz" ]]
+    run -0 quick_make CUDA=0 V=1
+    [[ $output == *"true -std=c17 "*" -o build/cmd/main.c.o cmd/main.c"* ]]
+}
+
+@test "make uses every core, unless -j or several goals are given" {
+    mock nproc 'echo 7'
+    # shellcheck disable=SC2016 # make expands it
+    flags() { quick_make CUDA=0 --eval='flags:; @echo " $$MAKEFLAGS "' "$@" flags; }
+    [[ $(flags) == *' -j7 '* && $(flags -j3) == *' -j3 '* ]]
+    [[ $(flags -j1) != *-j7* && $(flags clean) != *-j* ]]
+}
+
 @test "new compiler flags recompile, and new linker flags only relink" {
     pretend_to_build CUDA=0 CPPFLAGS="-DNAME='\"a b\"'"
     run -0 quick_make --question CUDA=0 CPPFLAGS="-DNAME='\"a b\"'" build/gcz
@@ -126,7 +186,7 @@ pretend_to_build() {
 
 @test "an empty PACKAGES skips the installing" {
     mock_debian 0 0
-    run -2 quick_make CC=mock-cc PACKAGES= test
+    run -2 quick_make -j1 CC=mock-cc PACKAGES= test
     [[ $(<"$calls") == compile ]]
 }
 
