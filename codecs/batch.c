@@ -1,14 +1,16 @@
 // The CPU engine: codes, checksums and counts the blocks of one batch on the calling thread.
 #include "codecs/batch.h"
 
+#include <errno.h>
 #include <string.h>
-#include <zlib.h>
 
+#include "codecs/filters/choice.h"
 #include "codecs/filters/filters.h"
-#include "util/crc32c.h"
 
 // Large enough that system calls and copies to the GPU cost little, small enough to share out.
 #define BATCH_TARGET MIB(4)
+
+static const failure out_of_memory = {.code = STATUS_NO_RESOURCES, .error_number = ENOMEM};
 
 size_t batch_capacity(size_t block_size) {
     return MAX(BATCH_TARGET / block_size, 1) * block_size;
@@ -24,32 +26,35 @@ void batch_cut(batch *work, size_t plain_size, size_t block_size) {
     }
 }
 
-uint32_t block_checksum(codec_id id, const uint8_t *plain, size_t size) {
-    return id == CODEC_DEFLATE ? (uint32_t)crc32_z(0, plain, size) : crc32c(0, plain, size);
-}
-
-static size_t decode_scratch_from(size_t first_id) {
+// The most that any codec needs to decode an archive's block, or any that the GPU may refuse.
+static size_t decode_scratch_size(bool cpu_only) {
     size_t largest = 0;
-    for (size_t id = first_id; id < CODEC_TABLE_SIZE; id++)
-        largest = MAX(largest, codecs[id].decode_scratch);
+    FOR_EACH_CODEC (id) {
+        if (codecs[id].decode && !(cpu_only && codec_decodes_on_gpu(id, BLOCK_SIZE_MAX)))
+            largest = MAX(largest, codec_decode_scratch(id, BLOCK_SIZE_MAX));
+    }
     return largest;
 }
 
 size_t batch_scratch_size(const task *what) {
-    return what->decode ? decode_scratch_from(CODEC_STORED)
+    return what->decode ? decode_scratch_size(false)
                         : choosing_encode_scratch(what->block_size, &what->params);
 }
 
 size_t batch_cpu_only_scratch_size(const task *what) {
-    return what->decode ? decode_scratch_from(CODEC_COUNT) : 0;
+    return what->decode ? decode_scratch_size(true) : 0;
 }
 
-static void encode_block(const batch *work, block *item, const task *what, void *scratch) {
+static status encode_block(batch *work, block *item, const task *what, void *scratch) {
+    uint32_t previous_end = item == work->blocks ? 0 : item[-1].packed_at + item[-1].packed_size;
+    item->packed_at = previous_end + BLOCK_GAP - what->layout.gap_cut;
     const uint8_t *plain = work->plain + item->plain_at;
     uint8_t *packed = work->packed + item->packed_at;
     encode_params params = what->params;
     params.history_size = block_history_size(work, item, what);
     size_t size = choosing_encode(plain, item->plain_size, packed, &params, scratch, &item->codec);
+    if (size == CODEC_OUT_OF_MEMORY)
+        return STATUS_NO_RESOURCES;
     if (size >= item->plain_size && !what->layout.never_stored) {
         item->codec = CODEC_STORED;
         size = item->plain_size;
@@ -57,33 +62,58 @@ static void encode_block(const batch *work, block *item, const task *what, void 
     }
     item->packed_size = (uint32_t)size;
     item->crc = what->layout.unchecked ? 0 : block_checksum(item->codec, plain, item->plain_size);
-    item->result = STATUS_OK;
+    return STATUS_OK;
 }
 
-static void decode_block(const batch *work, block *item, void *scratch) {
-    uint8_t *plain = work->plain + item->plain_at;
-    item->result = codecs[item->codec].decode(work->packed + item->packed_at, item->packed_size,
-                                              plain, item->plain_size, scratch);
-    if (item->result == STATUS_OK && !work->unchecked &&
-        block_checksum(item->codec, plain, item->plain_size) != item->crc)
-        item->result = STATUS_BAD_CHECKSUM;
+static status decode_block(const batch *work, const block *item, uint8_t *plain,
+                           size_t history_size, bool unchecked, void *scratch) {
+    status result = codec_decode(item->codec, work->packed + item->packed_at, item->packed_size,
+                                 plain, item->plain_size, history_size, scratch);
+    if (result != STATUS_OK || unchecked || codecs[item->codec].checksum == CHECKSUM_NONE)
+        return result;
+    return block_checksum(item->codec, plain, item->plain_size) == item->crc ? STATUS_OK
+                                                                             : STATUS_BAD_CHECKSUM;
 }
 
-static void encode_blocks(batch *work, const task *what, void *scratch) {
-    uint32_t packed_end = 0;
+failure batch_run(batch *work, const task *what, void *scratch) {
     for (block *item = work->blocks; item < work->blocks + work->block_count; item++) {
-        item->packed_at = packed_end + BLOCK_GAP - what->layout.gap_cut;
-        encode_block(work, item, what, scratch);
-        packed_end = item->packed_at + item->packed_size;
+        if (!what->decode)
+            item->result = encode_block(work, item, what, scratch);
+        else if (!work->is_plain)
+            item->result =
+                decode_block(work, item, work->plain + item->plain_at, 0, work->unchecked, scratch);
+        if (item->result == STATUS_NO_RESOURCES)
+            return out_of_memory;
     }
-}
-
-void batch_run(batch *work, const task *what, void *scratch) {
-    if (!what->decode)
-        encode_blocks(work, what, scratch);
-    else if (!work->is_plain)
-        for (uint32_t i = 0; i < work->block_count; i++)
-            decode_block(work, &work->blocks[i], scratch);
     if (what->keywords)
         words_count(what->keywords, work->plain, (uint32_t)batch_plain_size(work), &work->words);
+    return (failure){0};
+}
+
+// Verifying uses the decoder's own scratch, and after it room for the history and the block.
+static size_t verified_block_at(const task *what) {
+    size_t decoder = codec_decode_scratch(what->params.codec, what->block_size);
+    if (choice_is_wanted(&what->params))
+        decoder = MAX(decoder, codec_decode_scratch(CODEC_FILTERED, what->block_size));
+    return decoder + ROUND_UP((size_t)what->params.history_size, 64);
+}
+
+size_t batch_verify_scratch_size(const task *what) {
+    return verified_block_at(what) + what->block_size + CODEC_READ_SLACK;
+}
+
+failure batch_verify(const batch *work, const task *what, void *scratch) {
+    uint8_t *decoded = (uint8_t *)scratch + verified_block_at(what);
+    for (const block *item = work->blocks; item < work->blocks + work->block_count; item++) {
+        const uint8_t *plain = work->plain + item->plain_at;
+        size_t history_size = block_history_size(work, item, what);
+        memcpy(decoded - history_size, plain - history_size, history_size);
+        status result =
+            decode_block(work, item, decoded, history_size, what->layout.unchecked, scratch);
+        if (result == STATUS_NO_RESOURCES)
+            return out_of_memory;
+        if (result != STATUS_OK || memcmp(decoded, plain, item->plain_size) != 0)
+            return (failure){.code = STATUS_NOT_VERIFIED, .offset = item->plain_at};
+    }
+    return (failure){0};
 }

@@ -30,9 +30,9 @@ typedef struct {
     uint32_t block_count;
     block blocks[BATCH_MAX_BLOCKS];
 
-    bool is_plain;  // it comes from batch_cut(), and has nothing to decode or check
-    bool unchecked; // decoding: its format has no checksums
-    bool cpu_only;  // decoding: it has DEFLATE, or a raw Snappy stream of over SNAPPY_PIECE bytes
+    bool is_plain;     // it comes from batch_cut(), and has nothing to decode or check
+    bool unchecked;    // decoding: its format has no checksums
+    bool cpu_only;     // decoding: codec_decodes_on_gpu() is false for one of its blocks
     word_counts words; // it means nothing if a block is damaged
 } batch;
 
@@ -76,12 +76,15 @@ size_t batch_capacity(size_t block_size);
 // Cuts the first `plain_size` bytes of the batch into blocks, ready for encoding or counting.
 void batch_cut(batch *work, size_t plain_size, size_t block_size);
 
-// The CRC that a block of this codec has for these bytes.
-uint32_t block_checksum(codec_id id, const uint8_t *plain, size_t size);
-
-// The CPU engine.
+// The CPU engine. A damaged block only gets its `result`. The batch as a whole fails if a codec
+// runs out of memory, and then none of its blocks may be used.
 size_t batch_scratch_size(const task *what);
 size_t batch_cpu_only_scratch_size(const task *what); // if it gets no other batches
-void batch_run(batch *work, const task *what, void *scratch);
+__attribute__((warn_unused_result)) failure batch_run(batch *work, const task *what, void *scratch);
+
+// Decodes on the CPU what either engine has just encoded, and compares it with the input. A
+// failure's `offset` is that of the block among the batch's plain bytes.
+size_t batch_verify_scratch_size(const task *what);
+failure batch_verify(const batch *work, const task *what, void *scratch);
 
 END_C_API

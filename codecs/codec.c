@@ -2,12 +2,14 @@
 #include "codecs/codec.h"
 
 #include <string.h>
+#include <zlib.h>
 
 #include "codecs/bitpack/bitpack.h"
 #include "codecs/deflate/deflate.h"
 #include "codecs/filters/filters.h"
 #include "codecs/lzss/lzss.h"
 #include "codecs/snappy/snappy.h"
+#include "util/crc32c.h"
 
 static status stored_decode(const uint8_t *packed, size_t packed_size, uint8_t *plain,
                             size_t plain_size, void *scratch) {
@@ -30,15 +32,69 @@ static status raw_snappy_decode(const uint8_t *packed, size_t packed_size, uint8
     return snappy_decode_raw(packed, packed_size, plain, plain_size);
 }
 
-const codec codecs[CODEC_TABLE_SIZE] = {
-    [CODEC_STORED] = {.name = "stored", .decode = stored_decode},
-    [CODEC_SNAPPY] = {"snappy", snappy_encode, snappy_decode, snappy_encode_scratch, 0},
-    [CODEC_LZSS] = {"lzss", lzss_encode, lzss_decode, lzss_encode_scratch, LZSS_DECODE_SCRATCH},
-    [CODEC_FL] = {"fl", bitpack_encode, fl_decode, bitpack_encode_scratch, 0},
-    [CODEC_PAFL] = {"pafl", bitpack_encode, pafl_decode, bitpack_encode_scratch, 0},
-    [CODEC_FILTERED] = {"filtered", NULL, filtered_decode, NULL, FILTERED_DECODE_SCRATCH},
-    [CODEC_RAW_SNAPPY] = {"snappy-raw", raw_snappy_encode, raw_snappy_decode, snappy_encode_scratch,
-                          0},
-    [CODEC_DEFLATE] = {"deflate", deflate_encode, deflate_decode, deflate_encode_scratch,
-                       DEFLATE_DECODE_SCRATCH},
+// A codec of .gcz archives that users may choose, and that both devices run on any block.
+#define GENERAL_CODEC(stored_number)                                                               \
+    .in_gcz = true, .number = (stored_number), .in_filter = true, .selectable = true,              \
+    .encode_limit = BLOCK_SIZE_MAX, .gpu_encodes = true, .gpu_decode_limit = BLOCK_SIZE_MAX
+
+// clang-format off
+const codec codecs[CODEC_COUNT] = {
+    [CODEC_STORED] = {"stored", .in_gcz = true, .number = 0, .gpu_decode_limit = BLOCK_SIZE_MAX,
+        .decode = stored_decode},
+    [CODEC_SNAPPY] = {"snappy", GENERAL_CODEC(1),
+        .encode = snappy_encode, .encode_scratch = snappy_encode_scratch, .decode = snappy_decode},
+    [CODEC_LZSS] = {"lzss", GENERAL_CODEC(2), .has_levels = true, .same_bytes = true,
+        .encode = lzss_encode, .encode_scratch = lzss_encode_scratch,
+        .decode = lzss_decode, .decode_scratch = lzss_decode_scratch},
+    [CODEC_FL] = {"fl", GENERAL_CODEC(3), .same_bytes = true,
+        .encode = bitpack_encode, .encode_scratch = bitpack_encode_scratch, .decode = fl_decode},
+    [CODEC_PAFL] = {"pafl", GENERAL_CODEC(4), .same_bytes = true,
+        .encode = bitpack_encode, .encode_scratch = bitpack_encode_scratch, .decode = pafl_decode},
+    // choosing_encode() writes these blocks, on behalf of the codec inside.
+    [CODEC_FILTERED] = {"filtered", .in_gcz = true, .number = 5, .gpu_decode_limit = BLOCK_SIZE_MAX,
+        .decode = filtered_decode, .decode_scratch = filtered_decode_scratch},
+    [CODEC_RAW_SNAPPY] = {"snappy-raw",
+        .encode_limit = SNAPPY_PIECE, .gpu_encodes = true, .gpu_decode_limit = SNAPPY_PIECE,
+        .encode = raw_snappy_encode, .encode_scratch = snappy_encode_scratch,
+        .decode = raw_snappy_decode},
+    [CODEC_DEFLATE] = {"deflate", .has_levels = true, .checksum = CHECKSUM_CRC32,
+        .encode_limit = DEFLATE_PLAIN_LIMIT, .gpu_encodes = true,
+        .encode = deflate_encode, .encode_scratch = deflate_encode_scratch,
+        .decode = deflate_decode, .decode_scratch = deflate_decode_scratch},
 };
+// clang-format on
+
+bool codec_with_number(unsigned number, codec_id *found) {
+    FOR_EACH_CODEC (id) {
+        if (codecs[id].in_gcz && codecs[id].number == number) {
+            *found = id;
+            return true;
+        }
+    }
+    return false;
+}
+
+size_t codec_encode_scratch(codec_id id, size_t plain_size, const encode_params *params) {
+    const codec *row = &codecs[id];
+    return row->encode_scratch ? ROUND_UP(row->encode_scratch(plain_size, params), 64) : 0;
+}
+
+size_t codec_decode_scratch(codec_id id, size_t plain_size) {
+    const codec *row = &codecs[id];
+    return row->decode_scratch ? ROUND_UP(row->decode_scratch(plain_size), 64) : 0;
+}
+
+status codec_decode(codec_id id, const uint8_t *packed, size_t packed_size, uint8_t *plain,
+                    size_t plain_size, size_t history_size, void *scratch) {
+    const codec *row = &codecs[id];
+    if (row->decode)
+        return row->decode(packed, packed_size, plain, plain_size, scratch);
+    return row->decode_with_history(packed, packed_size, plain, plain_size, history_size, scratch);
+}
+
+uint32_t block_checksum(codec_id id, const uint8_t *plain, size_t size) {
+    if (codecs[id].checksum == CHECKSUM_NONE)
+        return 0;
+    return codecs[id].checksum == CHECKSUM_CRC32 ? (uint32_t)crc32_z(0, plain, size)
+                                                 : crc32c(0, plain, size);
+}

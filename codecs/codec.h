@@ -1,4 +1,4 @@
-// The table of codecs, and what each must do on the CPU.
+// The table of codecs. A row says what a codec is and what it can do, and has its CPU functions.
 #pragma once
 
 #include <stdbool.h>
@@ -8,19 +8,17 @@
 #include "util/portable.h"
 #include "util/status.h"
 
-// The numbers below CODEC_COUNT are written into archives.
+// An index into the table. No file holds these values; the order only shows in lists for users.
 typedef enum {
-    CODEC_STORED = 0,
-    CODEC_SNAPPY = 1,
-    CODEC_LZSS = 2,
-    CODEC_FL = 3,
-    CODEC_PAFL = 4,
-    CODEC_FILTERED = 5, // a filter around one of the others
+    CODEC_STORED,
+    CODEC_SNAPPY,
+    CODEC_LZSS,
+    CODEC_FL,
+    CODEC_PAFL,
+    CODEC_FILTERED,   // a filter around another codec
+    CODEC_RAW_SNAPPY, // one Snappy stream, with its preamble
+    CODEC_DEFLATE,    // one whole DEFLATE stream
     CODEC_COUNT,
-    // For other tools' formats. Their encoders take at most BLOCK_SIZE_MIN bytes and never give up.
-    CODEC_RAW_SNAPPY = CODEC_COUNT, // one Snappy stream, with its preamble
-    CODEC_DEFLATE,                  // one DEFLATE stream; its block has a CRC-32, not a CRC-32C
-    CODEC_TABLE_SIZE,
 } codec_id;
 
 #define CODEC_DEFAULT CODEC_LZSS
@@ -38,6 +36,8 @@ enum {
     CODEC_READ_SLACK = 64,
     // Room past the plain size in an encoder's output, so that it need not check at every step.
     CODEC_WRITE_SLACK = 128 << 10,
+    // What an encoder returns in place of a size if an allocation failed.
+    CODEC_OUT_OF_MEMORY = 0,
 };
 
 typedef enum {
@@ -58,31 +58,77 @@ typedef struct {
     uint32_t history_size;
 } encode_params;
 
-SHARED_INLINE bool codec_has_levels(codec_id id) {
-    return id == CODEC_LZSS || id == CODEC_DEFLATE;
-}
-
 SHARED_INLINE bool is_value_size(uint32_t size) {
     return size == 1 || size == 2 || size == 4 || size == 8;
 }
 
-// Sizes are 1 to BLOCK_SIZE_MAX. Scratch is aligned to 64 bytes and holds any values.
+// The checksum that goes with each block, over its plain bytes.
+typedef enum {
+    CHECKSUM_CRC32C,
+    CHECKSUM_CRC32,
+    CHECKSUM_NONE,
+} checksum_kind;
+
+// The CPU functions take blocks of at least one byte. Scratch is working memory that the caller
+// provides: it is aligned to 64 bytes, and holds whatever its last user left there.
+
+// Returns the packed size, or CODEC_OUT_OF_MEMORY. A codec of .gcz archives may give up on a block
+// that does not shrink by returning `plain_size` or more. Any other must finish the payload.
+typedef size_t block_encoder(const uint8_t *plain, size_t plain_size, uint8_t *packed,
+                             const encode_params *params, void *scratch);
+// Writes nothing outside `plain_size` bytes, and returns STATUS_OK only if it filled them.
+// Otherwise it returns STATUS_BAD_PAYLOAD, or STATUS_NO_RESOURCES if an allocation failed.
+typedef status block_decoder(const uint8_t *packed, size_t packed_size, uint8_t *plain,
+                             size_t plain_size, void *scratch);
+// The same for a block whose matches may refer to the `history_size` bytes just before `plain`.
+typedef status history_decoder(const uint8_t *packed, size_t packed_size, uint8_t *plain,
+                               size_t plain_size, size_t history_size, void *scratch);
+
 typedef struct {
     const char *name;
-    // Returns the packed size, or any value from `plain_size` up if the block does not shrink.
-    size_t (*encode)(const uint8_t *plain, size_t plain_size, uint8_t *packed,
-                     const encode_params *params, void *scratch);
-    // Writes nothing outside `plain_size` bytes, and returns STATUS_OK only if it filled them.
-    status (*decode)(const uint8_t *packed, size_t packed_size, uint8_t *plain, size_t plain_size,
-                     void *scratch);
+    bool in_gcz;     // .gcz archives may hold it
+    uint8_t number;  // what they call it; a released number never changes its meaning
+    bool in_filter;  // it may code a filter's output; this needs both devices, both ways
+    bool selectable; // --codec offers it
+    bool has_levels;
+    checksum_kind checksum;
+    uint32_t encode_limit; // the largest block that its encoders take
+
+    // The GPU's kernels have their own table, in cuda/codec.cu.
+    bool gpu_encodes;
+    bool same_bytes;           // both devices write the same payload
+    uint32_t gpu_decode_limit; // larger blocks are left to the CPU; 0 if all are
+
+    // The CPU. A function is NULL if the codec cannot do that, or needs no scratch for it.
+    block_encoder *encode;
     size_t (*encode_scratch)(size_t plain_size, const encode_params *params);
-    size_t decode_scratch;
+    block_decoder *decode;
+    // In place of `decode`, if blocks depend on earlier ones. It serves only to verify new output.
+    history_decoder *decode_with_history;
+    size_t (*decode_scratch)(size_t plain_size);
 } codec;
 
 BEGIN_C_API
 
-// Indexed by codec_id. Users choose among those between CODEC_STORED and CODEC_FILTERED, which are
-// the ones with an encoder.
-extern const codec codecs[CODEC_TABLE_SIZE];
+extern const codec codecs[CODEC_COUNT];
+
+// Finds the codec that has this number in .gcz archives. Returns false if none has.
+bool codec_with_number(unsigned number, codec_id *found);
+
+// These call the row's function. The sizes of scratch are rounded up to a multiple of 64.
+size_t codec_encode_scratch(codec_id id, size_t plain_size, const encode_params *params);
+size_t codec_decode_scratch(codec_id id, size_t plain_size);
+status codec_decode(codec_id id, const uint8_t *packed, size_t packed_size, uint8_t *plain,
+                    size_t plain_size, size_t history_size, void *scratch);
+
+// The checksum that a block of this codec has for these bytes, or 0 if it has none.
+uint32_t block_checksum(codec_id id, const uint8_t *plain, size_t size);
 
 END_C_API
+
+static inline bool codec_decodes_on_gpu(codec_id id, uint64_t plain_size) {
+    return codecs[id].gpu_decode_limit > 0 && plain_size <= codecs[id].gpu_decode_limit;
+}
+
+#define FOR_EACH_CODEC(id)                                                                         \
+    for (codec_id id = (codec_id)0; (id) < CODEC_COUNT; (id) = (codec_id)((id) + 1))

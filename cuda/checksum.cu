@@ -165,10 +165,13 @@ void checksum_blocks(Blocks blocks, bool verify, cudaStream_t stream) {
 
 } // namespace
 
-void crc32c_blocks(Blocks blocks, bool verify, cudaStream_t stream) {
-    checksum_blocks<CRC32C_POLYNOMIAL>(blocks, verify, stream);
+void set_checksums(Blocks blocks, checksum_kind kind, cudaStream_t stream) {
+    if (kind == CHECKSUM_CRC32C)
+        checksum_blocks<CRC32C_POLYNOMIAL>(blocks, false, stream);
+    else if (kind == CHECKSUM_CRC32)
+        checksum_blocks<CRC32_POLYNOMIAL>(blocks, false, stream);
 }
 
-void crc32_blocks(Blocks blocks, cudaStream_t stream) {
-    checksum_blocks<CRC32_POLYNOMIAL>(blocks, false, stream);
+void verify_checksums(Blocks blocks, cudaStream_t stream) {
+    checksum_blocks<CRC32C_POLYNOMIAL>(blocks, true, stream);
 }

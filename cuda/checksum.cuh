@@ -3,8 +3,8 @@
 
 #include "cuda/codec.cuh"
 
-// Sets each block's `crc`, or with `verify` compares it and sets `result`. Needs `partial_crc` 0.
-void crc32c_blocks(Blocks blocks, bool verify, cudaStream_t stream);
+// Both functions need each block's `partial_crc` to be 0.
+void set_checksums(Blocks blocks, checksum_kind kind, cudaStream_t stream);
 
-// Sets each block's `crc` as gzip wants it.
-void crc32_blocks(Blocks blocks, cudaStream_t stream);
+// Sets `result` where `crc` is wrong. Every codec that the GPU decodes has CHECKSUM_CRC32C.
+void verify_checksums(Blocks blocks, cudaStream_t stream);

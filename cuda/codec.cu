@@ -12,19 +12,26 @@ static size_t no_scratch(RunLimits) {
     return 0;
 }
 
-const GpuCodec gpu_codecs[CODEC_TABLE_SIZE] = {
-    {nullptr, nullptr, nullptr, no_scratch, unpack_stored},
-    {snappy_gpu_pieces, snappy_gpu_encode_scratch, snappy_gpu_encode, no_scratch,
-     snappy_gpu_decode},
-    {lzss_gpu_pieces, lzss_gpu_encode_scratch, lzss_gpu_encode, lzss_gpu_decode_scratch,
-     lzss_gpu_decode},
-    {bitpack_gpu_pieces, bitpack_gpu_encode_scratch, bitpack_gpu_encode, bitpack_gpu_decode_scratch,
-     fl_gpu_decode},
-    {bitpack_gpu_pieces, bitpack_gpu_encode_scratch, bitpack_gpu_encode, bitpack_gpu_decode_scratch,
-     pafl_gpu_decode},
-    {filters_gpu_pieces, filters_gpu_encode_scratch, filters_gpu_encode, filters_gpu_decode_scratch,
-     filters_gpu_decode},
-    {snappy_gpu_pieces, snappy_gpu_encode_scratch, snappy_gpu_encode, no_scratch,
-     snappy_gpu_decode},
-    {deflate_gpu_pieces, deflate_gpu_encode_scratch, deflate_gpu_encode, no_scratch, nullptr},
-};
+static constexpr GpuCodecs make_table() {
+    GpuCodecs table = {};
+    for (GpuCodec &row : table)
+        row.decode_scratch = no_scratch;
+    table[CODEC_STORED] = {nullptr, nullptr, nullptr, no_scratch, unpack_stored, true};
+    table[CODEC_SNAPPY] = {snappy_gpu_pieces, snappy_gpu_encode_scratch, snappy_gpu_encode,
+                           no_scratch, snappy_gpu_decode};
+    table[CODEC_LZSS] = {lzss_gpu_pieces, lzss_gpu_encode_scratch, lzss_gpu_encode,
+                         lzss_gpu_decode_scratch, lzss_gpu_decode};
+    table[CODEC_FL] = {bitpack_gpu_pieces, bitpack_gpu_encode_scratch, bitpack_gpu_encode,
+                       bitpack_gpu_decode_scratch, fl_gpu_decode};
+    table[CODEC_PAFL] = {bitpack_gpu_pieces, bitpack_gpu_encode_scratch, bitpack_gpu_encode,
+                         bitpack_gpu_decode_scratch, pafl_gpu_decode};
+    table[CODEC_FILTERED] = {filters_gpu_pieces, filters_gpu_encode_scratch, filters_gpu_encode,
+                             filters_gpu_decode_scratch, filters_gpu_decode};
+    table[CODEC_RAW_SNAPPY] = {snappy_gpu_pieces, snappy_gpu_encode_scratch, snappy_gpu_encode,
+                               no_scratch,        snappy_gpu_decode,         true};
+    table[CODEC_DEFLATE] = {deflate_gpu_pieces, deflate_gpu_encode_scratch, deflate_gpu_encode,
+                            no_scratch, nullptr};
+    return table;
+}
+
+const GpuCodecs gpu_codecs = make_table();

@@ -1,12 +1,16 @@
 // What a codec's kernels are given, and what they must leave behind.
 #pragma once
 
+#include <array>
 #include <cuda_runtime.h>
 
 #include "codecs/batch.h"
 
-// Both buffers are followed by CODEC_READ_SLACK readable bytes. They are aligned to 16, but for the
-// payload of a raw Snappy or stored block.
+// Marks a block that every codec's kernels must pass over.
+constexpr codec_id NO_CODEC = CODEC_COUNT;
+
+// Both buffers are followed by CODEC_READ_SLACK readable bytes. They are aligned to 16, except for
+// the payload of a codec with `decodes_unaligned`.
 struct DeviceBlock {
     uint8_t *plain;
     uint8_t *packed; // encoding: the start of the batch's output
@@ -79,7 +83,9 @@ struct GpuCodec {
     size_t (*decode_scratch)(RunLimits limits);
     // Sets `result` for a block that breaks the codec's rules.
     void (*decode)(Blocks blocks, void *scratch, cudaStream_t stream);
+    bool decodes_unaligned = false; // a payload may start at any address
 };
 
-// Indexed by codec_id.
-extern const GpuCodec gpu_codecs[CODEC_TABLE_SIZE];
+// Indexed by codec_id. A codec's row in codecs/codec.c says which of these functions it has.
+using GpuCodecs = std::array<GpuCodec, CODEC_COUNT>;
+extern const GpuCodecs gpu_codecs;

@@ -106,9 +106,8 @@ bool arrives_packed(const gpu_lane &lane, const batch *work) {
 // Small payloads are many, so those whose decoders take any alignment cross the bus in one copy.
 bool travels_whole(const gpu_lane &lane, const batch *work) {
     return arrives_packed(lane, work) &&
-           std::all_of(work->blocks, work->blocks + work->block_count, [](const block &item) {
-               return item.codec == CODEC_RAW_SNAPPY || item.codec == CODEC_STORED;
-           });
+           std::all_of(work->blocks, work->blocks + work->block_count,
+                       [](const block &item) { return gpu_codecs[item.codec].decodes_unaligned; });
 }
 
 // The device memory that a batch's packed bytes take, if its payloads are not placed one by one.
@@ -196,10 +195,10 @@ cudaError_t copy_in(const gpu_lane &lane, Run run, Blocks blocks) {
 }
 
 void launch_decoders(const gpu_lane &lane, Blocks blocks) {
-    bool present[CODEC_TABLE_SIZE] = {};
+    bool present[CODEC_COUNT] = {};
     for (uint32_t i = 0; i < blocks.count; i++)
         present[lane.host_blocks[i].codec] = true;
-    for (size_t id = 0; id < CODEC_TABLE_SIZE; id++)
+    for (size_t id = 0; id < CODEC_COUNT; id++)
         if (present[id])
             gpu_codecs[id].decode(blocks, lane.buffers.scratch, lane.stream);
 }
@@ -216,10 +215,10 @@ void launch_checksums(const gpu_lane &lane, Run run, Blocks blocks) {
     const task &what = lane.what;
     if (what.decode ? (*run.first)->unchecked : what.layout.unchecked)
         return;
-    if (!what.decode && what.params.codec == CODEC_DEFLATE)
-        crc32_blocks(blocks, lane.stream);
+    if (what.decode)
+        verify_checksums(blocks, lane.stream);
     else
-        crc32c_blocks(blocks, what.decode, lane.stream);
+        set_checksums(blocks, codecs[what.params.codec].checksum, lane.stream);
 }
 
 // Only the host can tell the size of the copy out, so it waits for the blocks' results first.

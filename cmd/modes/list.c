@@ -18,7 +18,7 @@ enum {
 typedef struct {
     uint64_t files, frames, blocks, packed_bytes, plain_bytes;
     const char *format; // the total has none
-    bool uses[CODEC_TABLE_SIZE];
+    bool uses[CODEC_COUNT];
 } summary;
 
 typedef struct {
@@ -68,7 +68,8 @@ static void print_block_json(const char *name, const chunk_reader *reader, const
     json_integer(&line, "packed_bytes", header->packed_size);
     json_integer(&line, "plain_bytes", header->plain_size);
     if (has_checksums(reader))
-        json_integer(&line, header->codec == CODEC_DEFLATE ? "crc32" : "crc32c", header->crc);
+        json_integer(&line, codecs[header->codec].checksum == CHECKSUM_CRC32 ? "crc32" : "crc32c",
+                     header->crc);
     json_text(&line, "codec", codecs[header->codec].name);
     json_end(&line);
 }
@@ -83,9 +84,9 @@ static void print_block(listing *list, const char *name, const chunk_reader *rea
     }
 }
 
-static size_t name_codecs(const summary *sum, const char *names[CODEC_TABLE_SIZE]) {
+static size_t name_codecs(const summary *sum, const char *names[CODEC_COUNT]) {
     size_t count = 0;
-    for (size_t id = 0; id < CODEC_TABLE_SIZE; id++)
+    for (size_t id = 0; id < CODEC_COUNT; id++)
         if (sum->uses[id])
             names[count++] = codecs[id].name;
     return count;
@@ -95,7 +96,7 @@ static void print_summary_row(const char *name, const summary *sum) {
     printf("%6" PRIu64 " %8" PRIu64 " %11s %13s %8.3f  ", sum->frames, sum->blocks,
            size_format(sum->packed_bytes).text, size_format(sum->plain_bytes).text,
            stats_ratio(sum->plain_bytes, sum->packed_bytes));
-    const char *names[CODEC_TABLE_SIZE];
+    const char *names[CODEC_COUNT];
     size_t count = name_codecs(sum, names);
     int width = count ? 0 : printf("-");
     for (size_t i = 0; i < count; i++)
@@ -106,7 +107,7 @@ static void print_summary_row(const char *name, const summary *sum) {
 }
 
 static void print_summary_json(const char *name, const summary *sum) {
-    const char *names[CODEC_TABLE_SIZE] = {0};
+    const char *names[CODEC_COUNT] = {0};
     size_t count = name_codecs(sum, names);
     json_object line = json_begin(stdout);
     json_text(&line, "kind", name ? "file" : "total");
@@ -186,7 +187,7 @@ static void add_to_total(summary *total, const summary *sum) {
     total->blocks += sum->blocks;
     total->packed_bytes += sum->packed_bytes;
     total->plain_bytes += sum->plain_bytes;
-    for (size_t id = 0; id < CODEC_TABLE_SIZE; id++)
+    for (size_t id = 0; id < CODEC_COUNT; id++)
         total->uses[id] |= sum->uses[id];
 }
 

@@ -15,8 +15,11 @@ static const char synopsis[] =
 const char *help_codec_names(void) {
     static char names[16 * CODEC_COUNT];
     size_t length = (size_t)snprintf(names, sizeof names, "auto");
-    for (int id = CODEC_STORED + 1; id < CODEC_FILTERED && length < sizeof names; id++)
-        length += (size_t)snprintf(names + length, sizeof names - length, ", %s", codecs[id].name);
+    FOR_EACH_CODEC (id) {
+        if (codecs[id].selectable && length < sizeof names)
+            length +=
+                (size_t)snprintf(names + length, sizeof names - length, ", %s", codecs[id].name);
+    }
     return names;
 }
 

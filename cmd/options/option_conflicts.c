@@ -1,6 +1,8 @@
 // Refuses options that do not go together.
 #include "cmd/options/option_conflicts.h"
 
+#include <string.h>
+
 #include "cmd/messages/message.h"
 #include "codecs/filters/format.h"
 
@@ -59,7 +61,8 @@ static const char *beyond_format(const options *parsed, const file_format *forma
         return "--recover";
     if (parsed->mode != MODE_COMPRESS && parsed->mode != MODE_BENCHMARK)
         return NULL;
-    if (parsed->codec_given && params->codec != format->users_codec)
+    if (parsed->codec_given &&
+        !(format->codec_option && strcmp(format->codec_option, codecs[params->codec].name) == 0))
         return "--codec";
     if (params->value_size)
         return "--type";

@@ -37,9 +37,11 @@ bool option_set_codec(options *parsed, const char *name) {
     parsed->auto_given = !parsed->codec_given;
     if (parsed->auto_given)
         return true;
-    for (*chosen = CODEC_STORED + 1; *chosen < CODEC_FILTERED; ++*chosen)
-        if (strcmp(name, codecs[*chosen].name) == 0)
+    FOR_EACH_CODEC (id) {
+        *chosen = id;
+        if (codecs[id].selectable && strcmp(name, codecs[id].name) == 0)
             return true;
+    }
     return message_error("--codec", "'%s' is not one of %s", name, help_codec_names());
 }
 

@@ -19,5 +19,9 @@ size_t deflate_encode(const uint8_t *plain, size_t plain_size, uint8_t *packed,
 status deflate_decode(const uint8_t *packed, size_t packed_size, uint8_t *plain, size_t plain_size,
                       void *scratch);
 size_t deflate_encode_scratch(size_t plain_size, const encode_params *params);
+static inline size_t deflate_decode_scratch(size_t plain_size) {
+    (void)plain_size;
+    return DEFLATE_DECODE_SCRATCH;
+}
 
 END_C_API

@@ -42,8 +42,8 @@ typedef struct {
 } choice_price;
 
 // Whether the encoder goes through these steps at all.
-SHARED_INLINE bool choice_is_wanted(const encode_params *params) {
-    return params->automatic || params->columns > 0;
+static inline bool choice_is_wanted(const encode_params *params) {
+    return codecs[params->codec].in_filter && (params->automatic || params->columns > 0);
 }
 
 SHARED_INLINE bool choice_needs_stride(const encode_params *params) {

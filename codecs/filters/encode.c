@@ -9,11 +9,11 @@ static size_t filtered_room(size_t plain_size) {
 }
 
 size_t choosing_encode_scratch(size_t plain_size, const encode_params *params) {
-    size_t inner = codecs[params->codec].encode_scratch(plain_size, params);
+    size_t inner = codec_encode_scratch(params->codec, plain_size, params);
     if (!choice_is_wanted(params))
         return inner;
     if (params->automatic)
-        inner = MAX(inner, codecs[CODEC_PAFL].encode_scratch(plain_size, params));
+        inner = MAX(inner, codec_encode_scratch(CODEC_PAFL, plain_size, params));
     return MAX(filtered_room(plain_size) + inner, choose_filter_scratch(plain_size));
 }
 
@@ -37,9 +37,11 @@ static size_t encode_filtered(filter how, const uint8_t *plain, uint32_t plain_s
     encode_params inner = choice_inner_params(how.inner, *params);
     size_t inner_size = codecs[how.inner].encode(filtered, coded_size, packed + FILTER_HEADER_SIZE,
                                                  &inner, inner_scratch);
+    if (inner_size == CODEC_OUT_OF_MEMORY)
+        return CODEC_OUT_OF_MEMORY;
     if (inner_size >= coded_size)
         return plain_size;
-    filter_write_header(packed, &how);
+    filter_write_header(packed, &how, codecs[how.inner].number);
     memcpy(packed + FILTER_HEADER_SIZE + inner_size, filtered + coded_size, raw_size);
     return FILTER_HEADER_SIZE + inner_size + raw_size;
 }

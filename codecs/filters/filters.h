@@ -2,15 +2,9 @@
 #pragma once
 
 #include "codecs/filters/format.h"
-#include "codecs/lzss/lzss.h"
 
-enum {
-    // The inner codec's scratch, and the bytes that it decodes. Small blocks touch little of it.
-    FILTERED_DECODE_SCRATCH = LZSS_DECODE_SCRATCH + BLOCK_SIZE_MAX + CODEC_READ_SLACK,
-};
-
-status filtered_decode(const uint8_t *packed, size_t packed_size, uint8_t *plain, size_t plain_size,
-                       void *scratch);
+block_decoder filtered_decode;
+size_t filtered_decode_scratch(size_t plain_size);
 
 // Encodes as a codec does, with a filter if choice_is_wanted() and one pays. `*used` is the codec
 // for the block's record.

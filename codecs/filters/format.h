@@ -57,8 +57,22 @@ SHARED_INLINE uint32_t filter_coded_size(const filter *how, uint32_t plain_size)
     return filter_plane_size(how, plain_size) * (how->value_size - how->raw_planes);
 }
 
-SHARED_INLINE void filter_write_header(uint8_t *header, const filter *how) {
-    header[0] = (uint8_t)how->inner;
+// Each codec's number, or -1 if it may not stand inside a filter. Kernels are given this excerpt of
+// the table of codecs, because the table itself is in the host's memory.
+typedef struct {
+    int16_t of[CODEC_COUNT];
+} inner_numbers;
+
+static inline inner_numbers filter_inner_numbers(void) {
+    inner_numbers numbers;
+    FOR_EACH_CODEC (id) {
+        numbers.of[id] = (int16_t)(codecs[id].in_filter ? codecs[id].number : -1);
+    }
+    return numbers;
+}
+
+SHARED_INLINE void filter_write_header(uint8_t *header, const filter *how, uint8_t inner_number) {
+    header[0] = inner_number;
     header[1] = (uint8_t)how->value_size;
     header[2] = (uint8_t)how->flags;
     header[3] = (uint8_t)how->raw_planes;
@@ -69,7 +83,8 @@ SHARED_INLINE void filter_write_header(uint8_t *header, const filter *how) {
 
 // On success `*inner_size` is the size of the inner payload, at least 1.
 SHARED_INLINE status filter_read_header(const uint8_t *payload, uint32_t packed_size,
-                                        uint32_t plain_size, filter *how, uint32_t *inner_size) {
+                                        uint32_t plain_size, const inner_numbers *numbers,
+                                        filter *how, uint32_t *inner_size) {
     if (packed_size <= FILTER_HEADER_SIZE)
         return STATUS_BAD_PAYLOAD;
     how->value_size = payload[1];
@@ -77,14 +92,20 @@ SHARED_INLINE status filter_read_header(const uint8_t *payload, uint32_t packed_
     how->raw_planes = payload[3];
     how->columns = load32(payload + 4);
     how->lead = load32(payload + 8);
-    bool sound = payload[0] >= CODEC_SNAPPY && payload[0] < CODEC_FILTERED &&
-                 is_value_size(how->value_size) && how->flags <= (FILTER_DELTA | FILTER_PLANES) &&
+    bool is_known = false;
+    FOR_EACH_CODEC (id) {
+        if (numbers->of[id] == payload[0]) {
+            how->inner = id;
+            is_known = true;
+        }
+    }
+    bool valid = is_known && is_value_size(how->value_size) &&
+                 how->flags <= (FILTER_DELTA | FILTER_PLANES) &&
                  how->raw_planes < (how->flags & FILTER_PLANES ? how->value_size : 1) &&
                  how->columns - 1 < FILTER_MAX_STRIDE / how->value_size && how->lead < plain_size &&
                  load32(payload + 12) == 0;
-    if (!sound)
+    if (!valid)
         return STATUS_BAD_PAYLOAD;
-    how->inner = (codec_id)payload[0];
     uint32_t raw_size = plain_size - filter_coded_size(how, plain_size);
     *inner_size = packed_size - FILTER_HEADER_SIZE - raw_size;
     return raw_size < plain_size && raw_size < packed_size - FILTER_HEADER_SIZE

@@ -8,7 +8,10 @@ typedef struct {
     uint8_t symbols[LZSS_STREAMS][LZSS_STREAM_ROOM];
 } workspace;
 
-_Static_assert(sizeof(workspace) <= LZSS_DECODE_SCRATCH, "the scratch holds the workspace");
+size_t lzss_decode_scratch(size_t plain_size) {
+    (void)plain_size;
+    return sizeof(workspace);
+}
 
 typedef struct {
     const uint8_t *in, *in_end; // the sections that are left

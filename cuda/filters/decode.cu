@@ -20,8 +20,10 @@ struct Decoding {
 
 Decoding lay_out(Arena &arena, RunLimits limits) {
     size_t inner_scratch = 0;
-    for (size_t id = CODEC_SNAPPY; id < CODEC_FILTERED; id++)
-        inner_scratch = MAX(inner_scratch, gpu_codecs[id].decode_scratch(limits));
+    FOR_EACH_CODEC (id) {
+        if (codecs[id].in_filter)
+            inner_scratch = MAX(inner_scratch, gpu_codecs[id].decode_scratch(limits));
+    }
     Decoding job = {};
     job.inner.items = arena.take<DeviceBlock>(limits.blocks);
     job.scatters = arena.take<Transposition>(limits.blocks);
@@ -31,8 +33,8 @@ Decoding lay_out(Arena &arena, RunLimits limits) {
     return job;
 }
 
-// A thread for each block. No inner decoder takes a block that is left as CODEC_FILTERED.
-__global__ void read_headers(Decoding job) {
+// A thread for each block.
+__global__ void read_headers(Decoding job, inner_numbers numbers) {
     uint32_t block = blockIdx.x * THREADS + threadIdx.x;
     if (block >= job.blocks.count)
         return;
@@ -40,10 +42,10 @@ __global__ void read_headers(Decoding job) {
     size_t plain_at = job.blocks.plain_at(block);
     DeviceBlock inner = {};
     inner.plain = job.filtered + plain_at;
-    inner.codec = CODEC_FILTERED;
+    inner.codec = NO_CODEC;
     Transposition scatter = {item.plain, inner.plain, 0, {}, job.sums + sums_for(plain_at, block)};
     if (item.codec == CODEC_FILTERED)
-        item.result = filter_read_header(item.packed, item.packed_size, item.plain_size,
+        item.result = filter_read_header(item.packed, item.packed_size, item.plain_size, &numbers,
                                          &scatter.how, &inner.packed_size);
     if (item.codec == CODEC_FILTERED && item.result == STATUS_OK) {
         inner.packed = item.packed + FILTER_HEADER_SIZE;
@@ -60,7 +62,7 @@ __global__ void add_raw_bytes(Decoding job, uint32_t shares) {
     uint32_t block = blockIdx.x / shares, at = blockIdx.x % shares * SHARE;
     const DeviceBlock &inner = job.inner.items[block];
     DeviceBlock &item = job.blocks.items[block];
-    if (inner.codec == CODEC_FILTERED)
+    if (inner.codec == NO_CODEC)
         return;
     uint32_t raw_size = item.plain_size - inner.plain_size;
     if (inner.result != STATUS_OK) {
@@ -89,9 +91,12 @@ void filters_gpu_decode(Blocks blocks, void *scratch, cudaStream_t stream) {
     Decoding job = lay_out(arena, {blocks.count, blocks.largest, blocks.plain_extent});
     job.blocks = blocks;
     job.inner = {job.inner.items, blocks.count, blocks.largest, blocks.plain_extent};
-    read_headers<<<DIVIDE_UP(blocks.count, THREADS), THREADS, 0, stream>>>(job);
-    for (size_t id = CODEC_SNAPPY; id < CODEC_FILTERED; id++)
-        gpu_codecs[id].decode(job.inner, job.inner_scratch, stream);
+    read_headers<<<DIVIDE_UP(blocks.count, THREADS), THREADS, 0, stream>>>(job,
+                                                                           filter_inner_numbers());
+    FOR_EACH_CODEC (id) {
+        if (codecs[id].in_filter)
+            gpu_codecs[id].decode(job.inner, job.inner_scratch, stream);
+    }
     uint32_t shares = DIVIDE_UP(blocks.largest, SHARE);
     add_raw_bytes<<<blocks.count * shares, THREADS, 0, stream>>>(job, shares);
     scatter(job.scatters, blocks.count, blocks.largest, stream);

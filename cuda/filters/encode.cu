@@ -11,12 +11,12 @@ namespace {
 
 constexpr uint32_t LOW_PLANES = 7; // the most that can stay raw
 constexpr uint32_t THREADS = 256;
-constexpr uint32_t RAW_PIECES = 64;           // so that many thread blocks copy the raw bytes
-constexpr codec_id NO_CODEC = CODEC_FILTERED; // no codec takes a block that is marked with this
+constexpr uint32_t RAW_PIECES = 64; // so that many thread blocks copy the raw bytes
 
 // A codec that some blocks may be given to. Its pieces point into its scratch, so each has its own.
 struct InnerCodec {
     encode_params params;
+    uint8_t number;
     uint32_t pieces_per_block;
     Piece *pieces;
     void *scratch;
@@ -31,6 +31,10 @@ struct Encoding {
     InnerCodec codecs[2];
     uint32_t codec_count;
     void *early_scratch; // for choosing and for the test of planes; shares the codecs' memory
+
+    __device__ const InnerCodec &codec_of(uint32_t block) const {
+        return codecs[chosen[block].inner != codecs[0].params.codec];
+    }
 };
 
 Encoding lay_out(Arena &arena, RunLimits limits, const encode_params &params) {
@@ -53,6 +57,7 @@ Encoding lay_out(Arena &arena, RunLimits limits, const encode_params &params) {
     for (uint32_t i = 0; i < job.codec_count; i++) {
         InnerCodec &codec = job.codecs[i];
         codec.params = choice_inner_params(i ? CODEC_PAFL : params.codec, params);
+        codec.number = codecs[codec.params.codec].number;
         const GpuCodec &row = gpu_codecs[codec.params.codec];
         codec.pieces_per_block = row.pieces_per_block(largest);
         codec.pieces = arena.take<Piece>(size_t{count} * codec.pieces_per_block);
@@ -85,7 +90,7 @@ __global__ void prepare_filters(Encoding job) {
 }
 
 // A thread for each block.
-__global__ void prepare_inner(Encoding job) {
+__global__ void prepare_inner(const __grid_constant__ Encoding job) {
     uint32_t block = blockIdx.x * THREADS + threadIdx.x;
     if (block >= job.blocks.count)
         return;
@@ -96,7 +101,8 @@ __global__ void prepare_inner(Encoding job) {
         const DeviceBlock *planes = job.planes.items + block * LOW_PLANES;
         while (how.raw_planes < LOW_PLANES && planes[how.raw_planes].codec == CODEC_STORED)
             how.raw_planes++;
-        filter_write_header(job.headers + block * FILTER_HEADER_SIZE, &how);
+        filter_write_header(job.headers + block * FILTER_HEADER_SIZE, &how,
+                            job.codec_of(block).number);
         inner.plain = job.filtered + block * job.stride;
         inner.plain_size = filter_coded_size(&how, inner.plain_size);
     }
@@ -109,7 +115,7 @@ __global__ void list_pieces(const __grid_constant__ Encoding job, Piece *pieces,
     uint32_t block = blockIdx.x;
     DeviceBlock &item = job.blocks.items[block];
     const DeviceBlock &inner = job.inner.items[block];
-    const InnerCodec &codec = job.codecs[job.chosen[block].inner != job.codecs[0].params.codec];
+    const InnerCodec &codec = job.codec_of(block);
     bool filtered = job.chosen[block].columns > 0;
     pieces += size_t{block} * pieces_per_block;
     for (uint32_t i = threadIdx.x; i + 1 + RAW_PIECES < pieces_per_block; i += THREADS)
@@ -135,8 +141,10 @@ using namespace filters;
 
 uint32_t filters_gpu_pieces(size_t block_size) {
     uint32_t most = 0;
-    for (size_t id = CODEC_SNAPPY; id < CODEC_FILTERED; id++)
-        most = MAX(most, gpu_codecs[id].pieces_per_block(block_size));
+    FOR_EACH_CODEC (id) {
+        if (codecs[id].in_filter)
+            most = MAX(most, gpu_codecs[id].pieces_per_block(block_size));
+    }
     return 1 + most + RAW_PIECES;
 }
 

@@ -38,8 +38,7 @@ typedef struct {
     // Writing.
     const output_form *form;       // the default
     const output_form *other_form; // seekable if the default is not, and the reverse; or NULL
-    codec_id
-        users_codec; // its codec as --codec names it, or CODEC_STORED if that has no name for it
+    const char *codec_option;      // the value of --codec that names its codec, or NULL
     // If not 0: the plain size comes first and is at most this, and nothing may follow the stream.
     uint64_t size_limit;
 

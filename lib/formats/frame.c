@@ -49,7 +49,7 @@ static void write_record(const frame_cursor *cursor, uint8_t *bytes, const frame
     store16(bytes, RECORD_MARK);
     bytes[RECORD_KIND] = (uint8_t)record->kind;
     bytes[RECORD_CODEC] =
-        record->kind == RECORD_END ? (uint8_t)record->content : (uint8_t)record->codec;
+        record->kind == RECORD_END ? (uint8_t)record->content : codecs[record->codec].number;
     store64(bytes + RECORD_PLAIN_OFFSET, cursor->plain_offset);
     store32(bytes + RECORD_PLAIN_SIZE, record->plain_size);
     store32(bytes + RECORD_PACKED_SIZE, record->packed_size);
@@ -115,8 +115,6 @@ status frame_read_header(frame_cursor *cursor, const uint8_t *header) {
 }
 
 static status accept_block(frame_cursor *cursor, const frame_record *block) {
-    if (block->codec >= CODEC_COUNT)
-        return STATUS_NEWER;
     bool sizes_agree = block->codec == CODEC_STORED ? block->packed_size == block->plain_size
                                                     : block->packed_size < block->plain_size;
     if (!sizes_agree || block->packed_size == 0 || block->plain_size > cursor->block_size)
@@ -130,7 +128,6 @@ status frame_read_record(frame_cursor *cursor, const uint8_t *bytes, frame_recor
         return STATUS_BAD_HEADER;
     *record = (frame_record){
         .kind = bytes[RECORD_KIND],
-        .codec = bytes[RECORD_CODEC],
         .plain_offset = load64(bytes + RECORD_PLAIN_OFFSET),
         .plain_size = load32(bytes + RECORD_PLAIN_SIZE),
         .packed_size = load32(bytes + RECORD_PACKED_SIZE),
@@ -142,7 +139,8 @@ status frame_read_record(frame_cursor *cursor, const uint8_t *bytes, frame_recor
     if (record->plain_offset != cursor->plain_offset)
         return STATUS_MISPLACED;
     if (record->kind == RECORD_BLOCK)
-        return accept_block(cursor, record);
+        return codec_with_number(bytes[RECORD_CODEC], &record->codec) ? accept_block(cursor, record)
+                                                                      : STATUS_NEWER;
     if (record->plain_size != 0)
         return STATUS_BAD_HEADER;
     if (record->kind == RECORD_SKIPPABLE)

@@ -45,6 +45,8 @@ failure pipeline_open(pipeline **opened, const pipeline_config *config) {
     line->config = *config;
     if (!config->what.decode)
         line->config.what = format_encoding_task(config->format, config->seekable, config->what);
+    if (!config->what.decode && !codecs[line->config.what.params.codec].gpu_encodes)
+        line->config.device = DEVICE_CPU;
     line->workers.scratch_size = scratch_size(&line->config);
     line->lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP; // it is held briefly
     pthread_cond_init(&line->slot_retired, NULL);

@@ -10,8 +10,7 @@ static size_t packed_room(size_t capacity) {
 }
 
 static bool is_cpu_only(const chunk_header *header) {
-    return header->codec == CODEC_DEFLATE ||
-           (header->codec == CODEC_RAW_SNAPPY && header->plain_size > SNAPPY_PIECE);
+    return !codec_decodes_on_gpu(header->codec, header->plain_size);
 }
 
 // The payloads keep their distances from the archive, so that one read fetches them all. A batch

@@ -70,7 +70,7 @@ static bool gpu_beats(double seconds, double rate) {
 // However many cores there are, one alone codes the last slot.
 static bool gpu_looks_needed(const pipeline *line, const slot *first) {
     const task *what = &line->config.what;
-    if (what->decode || !codec_has_levels(what->params.codec))
+    if (what->decode || !codecs[what->params.codec].has_levels)
         return false;
     double core_rate = core_rates[what->params.level - 1];
     double rate = core_rate * line->workers.coders_allowed;

@@ -60,7 +60,7 @@ static double run_with_scratch(pipeline *line, slot *item, slot_state state) {
     else if (state == SLOT_TO_VERIFY)
         result = verify_slot(item, &line->config.what, scratch);
     else
-        batch_run(&item->work, &line->config.what, scratch);
+        result = batch_run(&item->work, &line->config.what, scratch);
     double seconds = retake_lock(line, left_at);
     if (result.code)
         give_up(item, result);

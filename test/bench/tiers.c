@@ -35,7 +35,8 @@ static double best_gigabytes_a_second(batch *work, const task *what, void *scrat
     double best = INFINITY;
     for (int run = 0; run < RUNS; run++) {
         double start = cpu_seconds();
-        batch_run(work, what, scratch);
+        if (batch_run(work, what, scratch).code)
+            return 0;
         best = fmin(best, cpu_seconds() - start);
     }
     return (double)batch_plain_size(work) / best / 1e9;
@@ -85,8 +86,9 @@ static void *allocate(size_t size) {
 
 static bool report_codec(codec_id id, char *const *paths, int count) {
     task what = {.params = {.codec = id, .level = LEVEL_DEFAULT}, .block_size = BLOCK_SIZE_DEFAULT};
-    buffers room = {allocate(what.block_size), allocate(what.block_size),
-                    allocate(MAX(batch_scratch_size(&what), codecs[id].decode_scratch))};
+    buffers room = {
+        allocate(what.block_size), allocate(what.block_size),
+        allocate(MAX(batch_scratch_size(&what), codec_decode_scratch(id, what.block_size)))};
     bool ok = room.packed && room.restored && room.scratch;
     if (!ok)
         perror("tiers");

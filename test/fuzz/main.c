@@ -13,40 +13,45 @@ typedef struct {
     unsigned variant;
 } target;
 
-// seeds.py has a row for each.
-static const target targets[] = {
-    {"container", fuzz_container, FORMAT_GCZ},
-    {"snappy", fuzz_decoder, CODEC_SNAPPY},
-    {"lzss", fuzz_decoder, CODEC_LZSS},
-    {"fl", fuzz_decoder, CODEC_FL},
-    {"pafl", fuzz_decoder, CODEC_PAFL},
-    {"filtered", fuzz_decoder, CODEC_FILTERED},
-    {"gzip", fuzz_foreign_format, FORMAT_GZIP},
-    {"sz", fuzz_foreign_format, FORMAT_SZ},
-    {"snappy-raw", fuzz_foreign_format, FORMAT_SNAPPY_RAW},
-    {"snappy-hadoop", fuzz_foreign_format, FORMAT_SNAPPY_HADOOP},
-    {"snappy-java", fuzz_foreign_format, FORMAT_SNAPPY_JAVA},
-    {"words", fuzz_words, 0},
-    {"round-trip", fuzz_round_trip, 0},
+enum {
+    TARGETS_MAX = CODEC_COUNT + FORMAT_COUNT + 2,
 };
 
-static const target *find_target(void) {
+// Each format has a target, and so has each codec that compresses blocks of .gcz archives.
+static size_t list_targets(target targets[TARGETS_MAX]) {
+    size_t count = 0;
+    targets[count++] = (target){"container", fuzz_container, FORMAT_GCZ};
+    FOR_EACH_CODEC (id) {
+        if (codecs[id].in_gcz && id != CODEC_STORED)
+            targets[count++] = (target){codecs[id].name, fuzz_decoder, id};
+    }
+    for (format_id id = 0; id < FORMAT_COUNT; id++)
+        if (id != FORMAT_GCZ)
+            targets[count++] = (target){formats[id].name, fuzz_foreign_format, id};
+    targets[count++] = (target){"words", fuzz_words, 0};
+    targets[count++] = (target){"round-trip", fuzz_round_trip, 0};
+    return count;
+}
+
+static target find_target(void) {
+    target targets[TARGETS_MAX];
+    size_t count = list_targets(targets);
     const char *name = getenv("FUZZ_TARGET");
-    for (size_t i = 0; name && i < COUNT_OF(targets); i++)
+    for (size_t i = 0; name && i < count; i++)
         if (strcmp(targets[i].name, name) == 0)
-            return &targets[i];
+            return targets[i];
     fputs("Set FUZZ_TARGET to one of:", stderr);
-    for (size_t i = 0; i < COUNT_OF(targets); i++)
+    for (size_t i = 0; i < count; i++)
         fprintf(stderr, " %s", targets[i].name);
     fputc('\n', stderr);
     _Exit(EXIT_FAILURE);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
-    static const target *chosen;
-    if (!chosen)
+    static target chosen;
+    if (!chosen.run)
         chosen = find_target();
-    chosen->run((fuzz_bytes){bytes, size}, chosen->variant);
+    chosen.run((fuzz_bytes){bytes, size}, chosen.variant);
     test_free_all();
     return 0;
 }

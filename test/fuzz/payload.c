@@ -26,24 +26,30 @@ static const uint8_t *second_opinion(codec_id id, fuzz_bytes payload, size_t pla
     }
     uint8_t *plain = test_alloc(plain_size);
     reference_verdict verdict =
-        reference_decode_payload(id, payload.bytes, payload.size, plain, plain_size);
+        reference_decode_payload(codecs[id].number, payload.bytes, payload.size, plain, plain_size);
     return verdict.outcome == REFERENCE_VALID ? plain : NULL;
 }
 
 // It keeps what earlier inputs left in it, as a worker's does.
 static void *decode_scratch(void) {
     static void *scratch;
-    if (!scratch)
-        scratch = aligned_alloc(64, ROUND_UP(batch_scratch_size(&(task){.decode = true}), 64));
+    if (!scratch) {
+        size_t size = 0;
+        FOR_EACH_CODEC (id) {
+            size = MAX(size, codec_decode_scratch(id, BLOCK_SIZE_MAX));
+        }
+        scratch = aligned_alloc(64, size);
+    }
     CHECK(scratch);
     return scratch;
 }
 
 const uint8_t *payload_decode(codec_id id, fuzz_bytes payload, size_t plain_size) {
     uint8_t *plain = test_alloc(plain_size);
-    status result = codecs[id].decode(fuzz_with_slack(payload.bytes, payload.size), payload.size,
-                                      plain, plain_size, decode_scratch());
-    if (id != CODEC_DEFLATE) {
+    status result = codec_decode(id, fuzz_with_slack(payload.bytes, payload.size), payload.size,
+                                 plain, plain_size, 0, decode_scratch());
+    // The other codecs are decoded by other projects' libraries, which need no second opinion.
+    if (codecs[id].in_gcz || id == CODEC_RAW_SNAPPY) {
         const uint8_t *expected = second_opinion(id, payload, plain_size);
         CHECK_EQUAL(result, expected ? STATUS_OK : STATUS_BAD_PAYLOAD);
         if (expected)

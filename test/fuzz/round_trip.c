@@ -4,25 +4,21 @@
 
 #include "codecs/batch.h"
 #include "codecs/filters/filters.h"
-#include "lib/formats/bgzf.h"
 #include "test/fuzz/payload.h"
 
 #define LONGEST_BLOCK KIB(160)
 
 static encode_params take_params(fuzz_bytes *input) {
-    static const encode_params encoders[] = {
-        {.codec = CODEC_DEFAULT, .automatic = true},
-        {.codec = CODEC_SNAPPY},
-        {.codec = CODEC_LZSS},
-        {.codec = CODEC_FL},
-        {.codec = CODEC_PAFL},
-        {.codec = CODEC_RAW_SNAPPY},
-        {.codec = CODEC_DEFLATE},
-    };
-    encode_params params = encoders[fuzz_take(input, 1) % COUNT_OF(encoders)];
+    encode_params encoders[1 + CODEC_COUNT] = {{.codec = CODEC_DEFAULT, .automatic = true}};
+    size_t count = 1;
+    FOR_EACH_CODEC (id) {
+        if (codecs[id].encode)
+            encoders[count++] = (encode_params){.codec = id};
+    }
+    encode_params params = encoders[fuzz_take(input, 1) % count];
     params.level = LEVEL_MIN + (int)(fuzz_take(input, 1) % LEVEL_MAX);
     uint32_t type = fuzz_take(input, 1), delta = fuzz_take(input, 1), columns = fuzz_take(input, 2);
-    if (params.codec < CODEC_COUNT) {
+    if (codecs[params.codec].in_gcz) {
         params.value_size = (1U << type % 5) / 2;
         params.delta = (delta_choice)(delta % (DELTA_OFF + 1));
         params.columns = columns % (FILTER_MAX_STRIDE / MAX(params.value_size, 1) + 1);
@@ -52,7 +48,8 @@ static fuzz_bytes encode(fuzz_bytes plain, const encode_params *params, codec_id
     CHECK(scratch);
     size_t size = choosing_encode(plain.bytes, plain.size, packed, params, scratch, used);
     free(scratch);
-    bool is_stored = size >= plain.size && params->codec < CODEC_COUNT;
+    CHECK(size != CODEC_OUT_OF_MEMORY);
+    bool is_stored = size >= plain.size && codecs[params->codec].in_gcz;
     return (fuzz_bytes){packed, is_stored ? 0 : size};
 }
 
@@ -61,10 +58,7 @@ void fuzz_round_trip(fuzz_bytes input, unsigned variant) {
     (void)variant;
     fuzz_take_tier(&input);
     encode_params params = take_params(&input);
-    size_t most = params.codec == CODEC_DEFLATE      ? BGZF_BLOCK_SIZE
-                  : params.codec == CODEC_RAW_SNAPPY ? SNAPPY_PIECE
-                                                     : LONGEST_BLOCK;
-    fuzz_bytes plain = take_block(&input, most);
+    fuzz_bytes plain = take_block(&input, MIN(codecs[params.codec].encode_limit, LONGEST_BLOCK));
     if (plain.size == 0)
         return;
     codec_id used;

@@ -5,6 +5,7 @@ Each target's source says what comes before the data in its inputs.
 
 import gzip
 import itertools
+import json
 import random
 import struct
 import subprocess
@@ -13,10 +14,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 TIERS = 4
-CODECS = ["stored", "snappy", "lzss", "fl", "pafl", "filtered"]
+ENCODERS = 12  # the target takes this modulo the number that it has
 SNAPPY_FORMATS = ["sz", "snappy-raw", "snappy-hadoop", "snappy-java"]
 FRAME_HEADER_SIZE = 24
-RECORD = struct.Struct("<2xBB8xII8x")
+RECORD = struct.Struct("<12xII8x")
 RANGE = (100).to_bytes(3, "little") + (66000).to_bytes(3, "little")
 
 draw = random.Random(1)
@@ -49,21 +50,34 @@ def compress(plain: bytes, *options: str) -> bytes:
     return subprocess.run(command, input=plain, stdout=subprocess.PIPE, check=True).stdout
 
 
+def selectable_codecs() -> list[str]:
+    usage = compress(b"", "-h").decode()
+    line = next(line for line in usage.splitlines() if "--codec=NAME" in line)
+    return [name for name in line.replace(",", " ").split()[1:] if name != "auto"]
+
+
 def make_archives() -> Iterator[bytes]:
-    for plain, codec in itertools.product(BYTES, ["snappy", "lzss"]):
+    codecs = selectable_codecs()
+    for plain, codec in itertools.product(BYTES, codecs):
         yield compress(plain, f"--codec={codec}")
-    for (size, columns, plain), codec in itertools.product(NUMBERS, CODECS[1:5]):
+    for (size, columns, plain), codec in itertools.product(NUMBERS, codecs):
         shape = [f"--columns={columns}"] if columns > 1 or codec == "lzss" else []
         yield compress(plain, f"--codec={codec}", f"--type=u{8 * size}", *shape)
 
 
-def payloads(archives: Iterable[bytes], codec: str) -> Iterator[bytes]:
+def payloads(archives: Iterable[bytes]) -> dict[str, list[bytes]]:
+    """The payload of each archive's one block, under the name of its codec."""
+    by_codec: dict[str, list[bytes]] = {}
     for number, archive in enumerate(archives):
-        _, used, plain_size, packed_size = RECORD.unpack_from(archive, FRAME_HEADER_SIZE)
-        if CODECS[used] == codec:
-            payload = archive[FRAME_HEADER_SIZE + RECORD.size :][:packed_size]
-            for tier in {number % TIERS, TIERS - 1}:
-                yield bytes([tier]) + (plain_size - 1).to_bytes(3, "little") + payload
+        [codec] = json.loads(compress(archive, "-l", "--json"))["codecs"]
+        plain_size, packed_size = RECORD.unpack_from(archive, FRAME_HEADER_SIZE)
+        payload = archive[FRAME_HEADER_SIZE + RECORD.size :][:packed_size]
+        by_codec.setdefault(codec, []).extend(
+            bytes([tier]) + (plain_size - 1).to_bytes(3, "little") + payload
+            for tier in {number % TIERS, TIERS - 1}
+        )
+    by_codec.pop("stored", None)
+    return by_codec
 
 
 def containers(archives: list[bytes]) -> list[bytes]:
@@ -95,23 +109,23 @@ def keyword_lists() -> Iterator[bytes]:
 
 def round_trips() -> Iterator[bytes]:
     samples = [(0, 0, plain) for plain in BYTES[:4]] + NUMBERS
-    for encoder, (size, columns, plain) in itertools.product(range(7), samples):
+    for encoder, (size, columns, plain) in itertools.product(range(ENCODERS), samples):
         tier, level, delta = draw.randrange(TIERS), draw.randrange(9), draw.randrange(3)
         shape = (size.bit_length(), delta, columns) if draw.random() < 0.6 else (0, 0, 0)
         repeats = 220 if draw.random() < 0.1 else 0
         yield struct.pack("<5BH2B", tier, encoder, level, *shape, repeats, 1) + plain
     # Only long blocks get the match finders of real files, and the test for noise.
-    lzss, untyped = 2, (0, 0, 0)
+    auto, untyped = 0, (0, 0, 0)
     for level, repeats in enumerate([205, 205, 205, 205, 210, 220, 235]):
-        yield struct.pack("<5BH2B", TIERS - 1, lzss, level, *untyped, repeats, 1) + text(600)
-    yield struct.pack("<5BH2B", TIERS - 1, lzss, 0, *untyped, 207, 1) + draw.randbytes(8000)
+        yield struct.pack("<5BH2B", TIERS - 1, auto, level, *untyped, repeats, 1) + text(600)
+    yield struct.pack("<5BH2B", TIERS - 1, auto, 0, *untyped, 207, 1) + draw.randbytes(8000)
 
 
 def main() -> None:
     archives = list(make_archives())
     seeds = {
         "container": with_flags(containers(archives), 2, 4, 8, 9, 12),
-        **{codec: payloads(archives, codec) for codec in CODECS[1:]},
+        **payloads(archives),
         **{name: with_flags(files(name), 1, 6) for name in ["gzip", *SNAPPY_FORMATS]},
         "words": keyword_lists(),
         "round-trip": round_trips(),

@@ -67,11 +67,11 @@ failure __wrap_gpu_start(int device, size_t *free_memory) {
 }
 
 decltype(batch_run) __real_batch_run;
-void __wrap_batch_run(batch *work, const task *what, void *scratch) {
+failure __wrap_batch_run(batch *work, const task *what, void *scratch) {
     static std::atomic<int> stalled;
     while (getenv("STALL_CPU") && !trouble_came && stalled++ < LONGEST_STALL_MILLISECONDS)
         usleep(1000);
-    __real_batch_run(work, what, scratch);
+    return __real_batch_run(work, what, scratch);
 }
 
 } // extern "C"

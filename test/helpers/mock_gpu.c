@@ -36,15 +36,15 @@ static void note_start(int device) {
 }
 
 // The linker's --wrap fixes these names. A slow CPU makes --device=auto turn to the GPU.
-void run_on_cpu(batch *work, const task *what, void *scratch) __asm__("__real_batch_run");
-void run_slowly(batch *work, const task *what, void *scratch) __asm__("__wrap_batch_run");
+failure run_on_cpu(batch *work, const task *what, void *scratch) __asm__("__real_batch_run");
+failure run_slowly(batch *work, const task *what, void *scratch) __asm__("__wrap_batch_run");
 
-void run_slowly(batch *work, const task *what, void *scratch) {
+failure run_slowly(batch *work, const task *what, void *scratch) {
     if (getenv("MOCK_GPU") && !trouble_came)
         usleep(SLOW_BATCH_MICROSECONDS);
     while (has_trouble("slow-cpu"))
         pause();
-    run_on_cpu(work, what, scratch);
+    return run_on_cpu(work, what, scratch);
 }
 
 const char *gpu_cuda_version(void) {
@@ -115,9 +115,10 @@ failure gpu_lane_run(gpu_lane *lane, batch *const *batches, size_t batch_count, 
         trouble_came = true;
         return (failure){.code = STATUS_GPU_FAILED, .detail = "a mock fault"};
     }
-    for (size_t i = 0; i < batch_count; i++)
-        run_on_cpu(batches[i], &lane->what, lane->scratch);
+    failure result = {0};
+    for (size_t i = 0; i < batch_count && !result.code; i++)
+        result = run_on_cpu(batches[i], &lane->what, lane->scratch);
     if (has_trouble("miscodes"))
         batches[0]->packed[batch_packed_size(batches[0]) / 2] ^= 1;
-    return (failure){0};
+    return result;
 }

@@ -1,11 +1,14 @@
 // What must hold for every codec in the table, on every engine.
+#include <string.h>
+
 #include "test/unit/engine.h"
 #include "test/unit/samples.h"
 #include "util/crc32c.h"
 
-#define FOR_EACH_CODEC(params)                                                                     \
-    for (encode_params params = {.codec = CODEC_STORED + 1, .level = LEVEL_DEFAULT};               \
-         (params).codec < CODEC_FILTERED; (params).codec++)
+#define FOR_EACH_CHOICE(params)                                                                    \
+    for (encode_params params = {.level = LEVEL_DEFAULT}; (params).codec < CODEC_COUNT;            \
+         (params).codec++)                                                                         \
+        if (codecs[(params).codec].selectable)
 
 // The full blocks come first, so that they share a batch with each other and with a short one.
 static const size_t awkward_sizes[] = {
@@ -100,10 +103,39 @@ static void check_same_payloads(const engine *on, encode_params params, const te
     }
 }
 
+TEST(codecs_have_rows_that_agree_with_themselves) {
+    FOR_EACH_CODEC (id) {
+        const codec *row = &codecs[id];
+        CHECK(row->name);
+        test_context("%s", row->name);
+        CHECK(!row->decode != !row->decode_with_history);
+        CHECK_EQUAL(row->encode_limit > 0, row->encode != NULL);
+        CHECK(row->encode || !row->gpu_encodes);
+        CHECK(row->gpu_encodes || !row->same_bytes);
+        CHECK(row->checksum == CHECKSUM_CRC32C || !(row->in_gcz || row->gpu_decode_limit));
+        if (row->selectable || row->in_filter)
+            CHECK(row->in_gcz && row->encode_limit == BLOCK_SIZE_MAX);
+        if (row->in_filter)
+            CHECK(row->gpu_encodes && codec_decodes_on_gpu(id, BLOCK_SIZE_MAX));
+        codec_id found;
+        if (row->in_gcz)
+            CHECK(row->decode && codec_with_number(row->number, &found) && found == id);
+    }
+}
+
+TEST(codecs_keep_their_released_numbers) {
+    static const char *const released[] = {"stored", "snappy", "lzss", "fl", "pafl", "filtered"};
+    codec_id found;
+    for (unsigned number = 0; number < COUNT_OF(released); number++)
+        CHECK(codec_with_number(number, &found) &&
+              strcmp(codecs[found].name, released[number]) == 0);
+    CHECK(!codec_with_number(255, &found));
+}
+
 // All tiers write the same bytes, so decoding one tier's output covers every pairing.
 TEST(codecs_round_trip_between_cpu_tiers) {
     const test_block *blocks = awkward_blocks(1);
-    FOR_EACH_CODEC(params) {
+    FOR_EACH_CHOICE(params) {
         const test_block *coded = encode(engine_cpu(), params, blocks, AWKWARD_COUNT);
         for (const engine *const *on = engine_cpu_tiers(); *on; on++) {
             check_same_payloads(*on, params, encode(*on, params, blocks, AWKWARD_COUNT), coded,
@@ -116,7 +148,7 @@ TEST(codecs_round_trip_between_cpu_tiers) {
 TEST(codecs_round_trip_from_cpu_to_gpu) {
     const engine *gpu = engine_gpu();
     const test_block *blocks = awkward_blocks(2);
-    FOR_EACH_CODEC(params) {
+    FOR_EACH_CHOICE(params) {
         engine_check_decode(gpu, encode(engine_cpu(), params, blocks, AWKWARD_COUNT),
                             AWKWARD_COUNT);
     }
@@ -125,8 +157,11 @@ TEST(codecs_round_trip_from_cpu_to_gpu) {
 TEST(codecs_round_trip_from_gpu_to_every_engine) {
     const engine *gpu = engine_gpu();
     const test_block *blocks = awkward_blocks(3);
-    FOR_EACH_CODEC(params) {
+    FOR_EACH_CHOICE(params) {
         const test_block *coded = encode(gpu, params, blocks, AWKWARD_COUNT);
+        if (codecs[params.codec].same_bytes)
+            check_same_payloads(gpu, params, coded,
+                                encode(engine_cpu(), params, blocks, AWKWARD_COUNT), AWKWARD_COUNT);
         for (const engine *const *on = engine_cpu_tiers(); *on; on++)
             engine_check_decode(*on, coded, AWKWARD_COUNT);
         engine_check_decode(gpu, coded, AWKWARD_COUNT);
@@ -136,7 +171,7 @@ TEST(codecs_round_trip_from_gpu_to_every_engine) {
 // Another list in between leaves other bytes in the scratch and after each block's end.
 TEST_ON_ENGINES(codecs_write_the_same_bytes_every_time) {
     const test_block *blocks = awkward_blocks(4), *others = awkward_blocks(5);
-    FOR_EACH_CODEC(params) {
+    FOR_EACH_CHOICE(params) {
         const test_block *first = encode(on, params, blocks, AWKWARD_COUNT);
         encode(on, params, others + 2, AWKWARD_COUNT - 2);
         check_same_payloads(on, params, encode(on, params, blocks, AWKWARD_COUNT), first,
@@ -149,7 +184,7 @@ TEST_ON_ENGINES(codecs_store_only_what_does_not_shrink) {
     test_block blocks[SAMPLE_KINDS];
     for (sample_kind kind = 0; kind < SAMPLE_KINDS; kind++)
         blocks[kind] = sample_block(kind, &random, ENGINE_BLOCK_SIZE);
-    FOR_EACH_CODEC(params) {
+    FOR_EACH_CHOICE(params) {
         const test_block *coded = encode(on, params, blocks, SAMPLE_KINDS);
         bool is_for_numbers = params.codec == CODEC_FL || params.codec == CODEC_PAFL;
         for (sample_kind kind = 0; kind < SAMPLE_KINDS; kind++) {
@@ -163,7 +198,7 @@ TEST_ON_ENGINES(codecs_store_only_what_does_not_shrink) {
 
 TEST_ON_ENGINES(codecs_report_a_wrong_checksum_for_that_block_alone) {
     test_block *blocks = awkward_blocks(7);
-    FOR_EACH_CODEC(params) {
+    FOR_EACH_CHOICE(params) {
         test_block *coded = encode(engine_cpu(), params, blocks, AWKWARD_COUNT);
         for (size_t i = 0; i < AWKWARD_COUNT; i += 2) {
             coded[i].crc ^= 1U << (i / 2 % 32);
@@ -177,7 +212,7 @@ static void round_trip_the_largest_blocks(const engine *on) {
     prng random = {8};
     test_block blocks[] = {sample_block(SAMPLE_MIXED, &random, BLOCK_SIZE_MAX),
                            sample_block(SAMPLE_RANDOM, &random, BLOCK_SIZE_MAX)};
-    FOR_EACH_CODEC(params) {
+    FOR_EACH_CHOICE(params) {
         engine_check_decode(on, encode(on, params, blocks, COUNT_OF(blocks)), COUNT_OF(blocks));
     }
 }

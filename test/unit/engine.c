@@ -125,10 +125,12 @@ static void run_on_cpu(cpu_tier tier, const task *what, batch *const *batches, s
     CHECK(scratch);
     memset(scratch, UNTOUCHED, size);
     cpu_limit_tier(tier);
-    for (size_t i = 0; i < count; i++)
-        batch_run(batches[i], what, scratch);
+    failure result = {0};
+    for (size_t i = 0; i < count && !result.code; i++)
+        result = batch_run(batches[i], what, scratch);
     cpu_limit_tier(CPU_AVX512);
     free(scratch);
+    CHECK_EQUAL(result.code, STATUS_OK);
 }
 
 // The buffers serve every test, so that engines meet stale bytes as they do in the pipeline.
@@ -157,8 +159,7 @@ static void load_plain(batch *work, const run_shape *shape, size_t block_size,
 }
 
 static bool is_cpu_only(const test_block *item) {
-    return item->codec == CODEC_DEFLATE ||
-           (item->codec == CODEC_RAW_SNAPPY && item->plain_size > SNAPPY_PIECE);
+    return !codec_decodes_on_gpu(item->codec, item->plain_size);
 }
 
 static void load_packed(batch *work, const run_shape *shape, const test_block *blocks,
@@ -252,7 +253,7 @@ static test_block *run_all(const engine *on, task what, const test_block *blocks
             CHECK(work->block_count > 0);
             next += work->block_count;
         }
-        if (on->is_gpu)
+        if (on->is_gpu && (what.decode || codecs[what.params.codec].gpu_encodes))
             run_on_gpu(&what, shape, batches, batch_count);
         else
             run_on_cpu(on->tier, &what, batches, batch_count);

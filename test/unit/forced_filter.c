@@ -24,7 +24,7 @@ test_block make_filtered_block(prng *random, filter how, uint32_t plain_size) {
     size_t raw_size = plain_size - inner.plain_size;
     size_t packed_size = FILTER_HEADER_SIZE + inner.packed_size + raw_size;
     uint8_t *packed = test_alloc(packed_size);
-    filter_write_header(packed, &how);
+    filter_write_header(packed, &how, codecs[how.inner].number);
     memcpy(packed + FILTER_HEADER_SIZE, inner.packed, inner.packed_size);
     sample_fill(SAMPLE_RANDOM, random, packed + packed_size - raw_size, raw_size);
 

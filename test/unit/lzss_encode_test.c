@@ -25,7 +25,7 @@ static fixture fixture_for(int level) {
     fixture with = {.random = {(uint64_t)level}};
     size_t scratch =
         lzss_encode_scratch(LARGEST, &(encode_params){.codec = CODEC_LZSS, .level = level});
-    with.scratch = dirty_scratch(MAX(scratch, (size_t)LZSS_DECODE_SCRATCH), &with.random);
+    with.scratch = dirty_scratch(MAX(scratch, lzss_decode_scratch(LARGEST)), &with.random);
     with.packed = test_alloc(LARGEST + CODEC_WRITE_SLACK);
     with.expected = test_alloc(LARGEST + CODEC_READ_SLACK);
     with.decoded = test_alloc(LARGEST);

@@ -98,7 +98,7 @@ test_block generate_block(block_writer *writer, size_t size) {
 const char *judge_by_reference(test_block *block) {
     uint8_t *plain = test_alloc(block->plain_size);
     reference_verdict verdict = reference_decode_payload(
-        block->codec, block->packed, block->packed_size, plain, block->plain_size);
+        codecs[block->codec].number, block->packed, block->packed_size, plain, block->plain_size);
     block->result = verdict.outcome == REFERENCE_VALID ? STATUS_OK : STATUS_BAD_PAYLOAD;
     block->plain = plain;
     block->crc = crc32c(0, plain, block->plain_size);

@@ -113,7 +113,7 @@ static void run_batches(const counter *on, size_t count) {
     }
     cpu_limit_tier(on->tier);
     for (size_t i = 0; i < count; i++)
-        batch_run(on->batches[i], &on->what, on->scratch);
+        CHECK_EQUAL(batch_run(on->batches[i], &on->what, on->scratch).code, STATUS_OK);
     cpu_limit_tier(CPU_AVX512);
 }
 

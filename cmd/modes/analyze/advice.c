@@ -18,10 +18,12 @@ static bool measure_ratio(const excerpt *taken, const encode_params *params, dou
     if (!packed)
         return false;
     size_t payloads = 0;
-    for (excerpt_block block = {0}; excerpt_next_block(taken, &block);) {
+    bool has_memory = true;
+    for (excerpt_block block = {0}; has_memory && excerpt_next_block(taken, &block);) {
         codec_id used;
         size_t size =
             choosing_encode(block.bytes, block.size, packed, params, packed + packed_room, &used);
+        has_memory = size != CODEC_OUT_OF_MEMORY;
         payloads += MIN(size, block.size);
     }
     free(packed);
@@ -30,7 +32,7 @@ static bool measure_ratio(const excerpt *taken, const encode_params *params, dou
     double plain = (double)taken->stream_size,
            share = (double)payloads / (double)MAX(taken->size, 1);
     *ratio = plain / (plain * share + (double)(FRAME_HEADER_SIZE + records * FRAME_RECORD_SIZE));
-    return true;
+    return has_memory;
 }
 
 PRINTF_LIKE(2) static void add_option(advice *to, const char *format, ...) {
@@ -45,7 +47,7 @@ static bool advise_on(const excerpt *taken, const content_guess *content, encode
     *result = (advice){.codec = params.automatic ? "auto" : codecs[params.codec].name};
     if (!params.automatic)
         add_option(result, "--codec=%s", result->codec);
-    if (params.codec == CODEC_LZSS && params.level != LEVEL_DEFAULT)
+    if (codecs[params.codec].has_levels && params.level != LEVEL_DEFAULT)
         add_option(result, "-%d", params.level);
     if (taken->stream_block_size != BLOCK_SIZE_DEFAULT)
         add_option(result, "--block-size=%zu", taken->stream_block_size);
@@ -67,14 +69,14 @@ static bool advise_on(const excerpt *taken, const content_guess *content, encode
     return true;
 }
 
-bool advise(const excerpt *taken, const content_guess *content, int level,
-            advice codec_advice[ADVICE_COUNT]) {
-    for (codec_id id = CODEC_STORED; id < CODEC_FILTERED; id++) {
-        bool automatic = id == CODEC_STORED;
-        encode_params params = {
-            .codec = automatic ? CODEC_DEFAULT : id, .level = level, .automatic = automatic};
-        if (!advise_on(taken, content, params, &codec_advice[id]))
-            return false;
+bool advise(const excerpt *taken, const content_guess *content, int level, advice_list *list) {
+    encode_params automatic = {.codec = CODEC_DEFAULT, .level = level, .automatic = true};
+    list->count = 0;
+    bool ok = advise_on(taken, content, automatic, &list->items[list->count++]);
+    FOR_EACH_CODEC (id) {
+        encode_params params = {.codec = id, .level = level};
+        if (ok && codecs[id].selectable)
+            ok = advise_on(taken, content, params, &list->items[list->count++]);
     }
-    return true;
+    return ok;
 }

@@ -5,7 +5,6 @@
 #include "codecs/codec.h"
 
 enum {
-    ADVICE_COUNT = CODEC_FILTERED, // auto, in the place of CODEC_STORED, and each codec
     ADVICE_OPTIONS_MAX = 5,
 };
 
@@ -16,6 +15,10 @@ typedef struct {
     size_t option_count;
 } advice;
 
+typedef struct {
+    advice items[1 + CODEC_COUNT]; // for auto, and then for each codec that users may choose
+    size_t count;
+} advice_list;
+
 // Returns false, with errno set, if memory runs out.
-bool advise(const excerpt *taken, const content_guess *content, int level,
-            advice codec_advice[ADVICE_COUNT]);
+bool advise(const excerpt *taken, const content_guess *content, int level, advice_list *list);

@@ -23,7 +23,7 @@ static bool analyze_file(pipeline *line, const char *path, const options *given,
     guess_defer_to_user(taken, given->type, what->params, &found.content);
     found.entropy = statistics_entropy(taken->bytes, taken->size);
     statistics_count_widths(taken, &found.content, &found.widths);
-    if (!advise(taken, &found.content, what->params.level, found.codecs))
+    if (!advise(taken, &found.content, what->params.level, &found.codecs))
         return message_errno(found.name);
     message_status(""); // the meter may share the terminal
     (given->json ? analysis_print_json : analysis_print_text)(&found);

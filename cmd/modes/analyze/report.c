@@ -83,7 +83,8 @@ static void print_histogram(const width_counts *widths) {
 
 static void print_advice(const analysis *found) {
     printf("\n  %-7s%10s  %s\n", "codec", "ratio", "command");
-    for (const advice *next = found->codecs; next < found->codecs + ADVICE_COUNT; next++) {
+    const advice_list *list = &found->codecs;
+    for (const advice *next = list->items; next < list->items + list->count; next++) {
         char ratio[32];
         snprintf(ratio, sizeof ratio, "%s%.2f", found->taken->spacing > 1 ? "~" : "", next->ratio);
         printf("  %-7s%10s  gcz", next->codec, ratio);
@@ -134,8 +135,8 @@ void analysis_print_json(const analysis *found) {
     json_integers(&line, "value_widths", found->widths.values, width_count);
     json_integers(&line, "difference_widths", found->widths.differences, width_count);
     json_object list = json_begin_list(&line, "codecs");
-    for (size_t i = 0; i < ADVICE_COUNT; i++)
-        print_json_advice(&list, &found->codecs[i]);
+    for (size_t i = 0; i < found->codecs.count; i++)
+        print_json_advice(&list, &found->codecs.items[i]);
     json_end_list(&list);
     json_end(&line);
 }

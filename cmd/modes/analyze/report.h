@@ -10,7 +10,7 @@ typedef struct {
     double entropy; // bits for each byte
     content_guess content;
     width_counts widths;
-    advice codecs[ADVICE_COUNT];
+    advice_list codecs;
 } analysis;
 
 void analysis_print_text(const analysis *found);

@@ -18,9 +18,6 @@ enum {
     CPU_COPIES_MAX = 512
 };
 
-// No user can choose it, so it stands for auto.
-#define CODEC_AUTO CODEC_FILTERED
-
 static const int zlib_levels[] = {1, 6};
 
 typedef struct {
@@ -37,13 +34,12 @@ static bool is_foreign(const options *chosen) {
 
 // A block no larger than the file holds no repeat of the tiled file, and leaves the size of the
 // file's own archive as it would be.
-static pipeline_config config_for(const benchmark *bench, const sample *file, codec_id codec,
+static pipeline_config config_for(const benchmark *bench, const sample *file, encode_params params,
                                   device_choice device) {
     pipeline_config config = bench->chosen->pipeline;
     config.device = device;
     config.what.decode = false;
-    config.what.params.codec = codec == CODEC_AUTO ? CODEC_DEFAULT : codec;
-    config.what.params.automatic = codec == CODEC_AUTO;
+    config.what.params = params;
     config.what.block_size = MIN(config.what.block_size, MAX(file->size, BLOCK_SIZE_MIN));
     config.what = format_encoding_task(config.format, config.seekable, config.what);
     return config;
@@ -82,24 +78,29 @@ static failure measure_cpu(benchmark *bench, const pipeline_config *config, cons
     return host_measure(config, &bench->cpu_decoder, &bench->space, file->size, size, measured);
 }
 
-static const char *row_name(const options *chosen, codec_id codec) {
+static const char *row_name(const options *chosen, const encode_params *params) {
     if (is_foreign(chosen))
         return formats[chosen->pipeline.format].name;
-    return codec == CODEC_AUTO ? "auto" : codecs[codec].name;
+    return params->automatic ? "auto" : codecs[params->codec].name;
 }
 
-static bool report_codec(benchmark *bench, const sample *file, codec_id codec,
-                         device_choice device) {
-    pipeline_config config = config_for(bench, file, codec, device);
-    const encode_params *params = &config.what.params;
-    bool on_gpu = device == DEVICE_GPU;
-    report_row row = {.file = file,
-                      .tool = "gcz",
-                      .codec = row_name(bench->chosen, codec),
-                      .device = on_gpu ? "gpu" : "cpu",
-                      .level = codec_has_levels(params->codec) ? params->level : 0};
-    failure problem = (on_gpu ? measure_gpu : measure_cpu)(bench, &config, file, &row.measured);
-    return report_outcome(&row, problem, bench->chosen->json);
+static bool report_codec(benchmark *bench, const sample *file, encode_params wanted) {
+    bool ok = true;
+    // The GPU goes first, since what it tiles is enough for the CPU too.
+    for (int on_gpu = bench->use_gpu; on_gpu >= !bench->use_cpu; on_gpu--) {
+        pipeline_config config = config_for(bench, file, wanted, on_gpu ? DEVICE_GPU : DEVICE_CPU);
+        const encode_params *params = &config.what.params;
+        if (on_gpu && !codecs[params->codec].gpu_encodes)
+            continue;
+        report_row row = {.file = file,
+                          .tool = "gcz",
+                          .codec = row_name(bench->chosen, params),
+                          .device = on_gpu ? "gpu" : "cpu",
+                          .level = codecs[params->codec].has_levels ? params->level : 0};
+        failure problem = (on_gpu ? measure_gpu : measure_cpu)(bench, &config, file, &row.measured);
+        ok &= report_outcome(&row, problem, bench->chosen->json);
+    }
+    return ok;
 }
 
 static bool report_zlib(const benchmark *bench, const sample *file, int level) {
@@ -113,28 +114,20 @@ static bool report_zlib(const benchmark *bench, const sample *file, int level) {
     return report_outcome(&row, problem, bench->chosen->json);
 }
 
-static bool is_wanted(const options *chosen, codec_id codec) {
-    if (is_foreign(chosen))
-        return codec == format_form(chosen->pipeline.format, chosen->pipeline.seekable)->codec;
-    if (chosen->codec_given)
-        return codec == chosen->pipeline.what.params.codec;
-    return codec == CODEC_AUTO || (codec < CODEC_AUTO && !chosen->auto_given);
-}
-
 static bool report_codecs(benchmark *bench, const sample *file) {
     const options *chosen = bench->chosen;
     if (!chosen->json)
         report_heading(file);
     bool ok = true;
-    for (codec_id codec = CODEC_STORED + 1; codec < CODEC_TABLE_SIZE; codec++) {
-        if (!is_wanted(chosen, codec))
-            continue;
-        // The GPU goes first, since what it tiles is enough for the CPU too.
-        if (bench->use_gpu)
-            ok &= report_codec(bench, file, codec, DEVICE_GPU);
-        if (bench->use_cpu)
-            ok &= report_codec(bench, file, codec, DEVICE_CPU);
+    bool compares_codecs = !is_foreign(chosen) && !chosen->codec_given && !chosen->auto_given;
+    FOR_EACH_CODEC (id) {
+        encode_params params = chosen->pipeline.what.params;
+        params.codec = id;
+        params.automatic = false;
+        if (compares_codecs && codecs[id].selectable)
+            ok &= report_codec(bench, file, params);
     }
+    ok &= report_codec(bench, file, chosen->pipeline.what.params);
     for (size_t i = 0; i < COUNT_OF(zlib_levels) && !ferror(stdout); i++)
         ok &= report_zlib(bench, file, zlib_levels[i]);
     return ok;

@@ -23,8 +23,8 @@ typedef struct {
 } codec_state;
 
 // A block that does not shrink is stored, as in an archive.
-static size_t codec_encode(void *state, const uint8_t *plain, size_t plain_size, uint8_t *packed,
-                           size_t room) {
+static size_t own_encode(void *state, const uint8_t *plain, size_t plain_size, uint8_t *packed,
+                         size_t room) {
     (void)room;
     codec_state *own = state;
     size_t packed_size =
@@ -35,12 +35,12 @@ static size_t codec_encode(void *state, const uint8_t *plain, size_t plain_size,
     return plain_size;
 }
 
-static bool codec_decode(void *state, const uint8_t *packed, size_t packed_size, uint8_t *plain,
-                         size_t plain_size) {
+static bool own_decode(void *state, const uint8_t *packed, size_t packed_size, uint8_t *plain,
+                       size_t plain_size) {
     const codec_state *own = state;
-    const codec *chosen = &codecs[own->used];
     if (packed_size < plain_size)
-        return chosen->decode(packed, packed_size, plain, plain_size, own->scratch) == STATUS_OK;
+        return codec_decode(own->used, packed, packed_size, plain, plain_size, 0, own->scratch) ==
+               STATUS_OK;
     memcpy(plain, packed, plain_size);
     return true;
 }
@@ -64,16 +64,16 @@ static double choosing_speed(const task *what, const sample *file, void *scratch
 }
 
 failure measure_codec_on_one_core(const task *what, const sample *file, figures *measured) {
-    task decoding = {.decode = true};
-    size_t scratch_size = MAX(batch_scratch_size(what), batch_scratch_size(&decoding));
+    encode_params params = what->params;
+    params.history_size = 0; // the blocks are taken out of order
+    size_t scratch_size = MAX(batch_scratch_size(what), batch_verify_scratch_size(what));
     scratch_size = ROUND_UP(MAX(scratch_size, 1), SCRATCH_ALIGNMENT);
-    codec_state state = {&what->params, aligned_alloc(SCRATCH_ALIGNMENT, scratch_size),
-                         CODEC_STORED};
+    codec_state state = {&params, aligned_alloc(SCRATCH_ALIGNMENT, scratch_size), CODEC_STORED};
     if (!state.scratch)
         return OUT_OF_MEMORY;
     memset(state.scratch, 1, scratch_size); // page faults are not timed
 
-    block_coder coder = {what->block_size, &state, codec_encode, codec_decode};
+    block_coder coder = {what->block_size, &state, own_encode, own_decode};
     failure problem = one_core_measure(&coder, file, measured);
     if (!problem.code && choice_is_wanted(&what->params))
         measured->choosing_share =

@@ -82,9 +82,10 @@ static failure measure(const trial *run, size_t file_size, size_t tiled_size, fi
 }
 
 bool host_leaves_decoding_to_cpu(const pipeline_config *config) {
-    const file_format *format = &formats[config->format];
+    const task *what = &config->what;
     return config->device == DEVICE_GPU &&
-           (format->form->codec == CODEC_DEFLATE || format->size_limit);
+           (formats[config->format].size_limit ||
+            !codec_decodes_on_gpu(what->params.codec, what->block_size));
 }
 
 static failure open_direction(pipeline **opened, pipeline_config config, bool decode) {

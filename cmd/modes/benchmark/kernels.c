@@ -36,6 +36,7 @@ static void cut_batches(const trial *run) {
         size_t at = i * run->capacity;
         work->plain = run->space->plain.bytes + at;
         work->packed = run->space->packed.bytes + i * packed_stride(run);
+        work->history_size = (uint32_t)MIN(at, run->config->what.params.history_size);
         work->unchecked = run->config->what.layout.unchecked;
         batch_cut(work, MIN(run->capacity, run->size - at), run->config->what.block_size);
     }
@@ -97,24 +98,17 @@ static failure decode_once(const trial *run, sized_lane through, gpu_times *time
 
 // One core would take seconds for them all, so it decodes evenly spread batches.
 static failure check_on_cpu(const trial *run) {
-    task decoding = {.decode = true};
+    const task *what = &run->config->what;
     void *scratch = aligned_alloc(SCRATCH_ALIGNMENT,
-                                  ROUND_UP(batch_scratch_size(&decoding), SCRATCH_ALIGNMENT));
+                                  ROUND_UP(batch_verify_scratch_size(what), SCRATCH_ALIGNMENT));
     if (!scratch)
         return OUT_OF_MEMORY;
-    workspace_spoil_restored(run->space, run->size);
     size_t spacing = DIVIDE_UP(run->batch_count, CPU_CHECKED_BATCHES);
-    bool whole = true;
-    for (size_t i = 0; i < run->batch_count && whole; i += spacing) {
-        batch *work = &run->batches[i];
-        const uint8_t *original = work->plain;
-        work->plain = run->space->restored.bytes + i * run->capacity;
-        batch_run(work, &decoding, scratch);
-        whole =
-            blocks_passed(work, 1) && memcmp(work->plain, original, batch_plain_size(work)) == 0;
-    }
+    failure problem = {0};
+    for (size_t i = 0; i < run->batch_count && !problem.code; i += spacing)
+        problem = batch_verify(&run->batches[i], what, scratch);
     free(scratch);
-    return whole ? (failure){0} : ROUND_TRIP_FAILED;
+    return problem.code == STATUS_NOT_VERIFIED ? ROUND_TRIP_FAILED : problem;
 }
 
 static failure time_direction(const trial *run, bool decode, figures *measured) {
