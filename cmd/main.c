@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "cmd/file/file.h"
-#include "cmd/file/folders.h"
 #include "cmd/messages/message.h"
 #include "cmd/modes/analyze/analyze.h"
 #include "cmd/modes/benchmark/benchmark.h"

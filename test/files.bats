@@ -121,6 +121,68 @@ source "$BATS_TEST_DIRNAME/helpers/common.bash"
     same "$(stat -c %u:%g text.gcz)" 1234:5678
 }
 
+need_acls() {
+    need setfacl
+    touch ../probe
+    setfacl -m u:1234:r ../probe 2>/dev/null || skip "this file system has no ACLs"
+}
+
+acl_of() {
+    getfacl --omit-header --numeric --no-effective "$1" | xargs
+}
+
+@test "an ACL is copied both ways, so its mask and its refusals give nobody access" {
+    need_acls
+    for acl in 'user::rw- user:1234:r-- group::--- mask::r-- other::---' \
+        'user::rw- user:1234:--- group::r-- group:99:--- mask::r-- other::r--'; do
+        setfacl --set "${acl// /,}" text
+        gcz -f text
+        gcz -df text.gcz -o back
+        same "$(acl_of text.gcz)" "$acl"
+        same "$(acl_of back)" "$acl"
+    done
+}
+
+@test "where an ACL cannot be copied, the mode gives nobody more than the ACL did" {
+    need_acls
+    need_faults
+    while read -r acl mode; do
+        setfacl --set "u::rw,$acl" text
+        with_faults no-acls gcz -f text
+        same "$acl: $(stat -c %a text.gcz)" "$acl: $mode"
+    done <<END
+u:1234:r,g::-,o::- 600
+u:1234:rw,g::r,o::r 644
+u:1234:-,g::r,o::r 600
+g:99:-,g::r,o::r 640
+u:1234:rw,g::rw,m::r,o::rw 644
+END
+}
+
+@test "where the group cannot be kept, it and the others get only what both had" {
+    need_acls
+    need_faults
+    chmod 640 text
+    with_faults no-chown gcz text
+    same "$(stat -c %a text.gcz)" 600
+    setfacl --set u::rw,u:1234:rw,g::rw,g:99:r,o::rw text
+    with_faults no-chown gcz -f text
+    same "$(acl_of text.gcz)" 'user::rw- user:1234:rw- group::r-- group:99:r-- mask::rw- other::r--'
+}
+
+@test "the default ACL of the output's folder never widens access" {
+    need_acls
+    mkdir team
+    setfacl -d --set u::rwx,u:1234:rwx,g::-,o::- team
+    chmod 640 text
+    gcz text
+    gcz text -o team/text.gcz
+    gcz -d text.gcz -o team/text
+    for file in team/text{,.gcz}; do same "$(acl_of "$file")" 'user::rw- group::r-- other::---'; done
+    gcz -o team/piped.gcz <text
+    same "$(acl_of team/piped.gcz)" 'user::rw- user:1234:rwx group::--- mask::r-- other::---'
+}
+
 @test "the output of standard input gets the umask's mode" {
     umask 027
     gcz -o out.gcz <text
@@ -209,6 +271,9 @@ source "$BATS_TEST_DIRNAME/helpers/common.bash"
 
 @test "a full disk is an error that names the output and leaves no file" {
     fails_with '(stdout): cannot write: No space left*' into /dev/full gcz -c text
+    fails_with '(stdout): cannot write: No space left*' into /dev/full gcz -c text text text
+    gcz text -o ../text.gcz
+    fails_with '(stdout): cannot write: No space left*' into /dev/full gcz -dc ../text.gcz{,,}
     fails_with '(stdout): cannot write: No space left*' into /dev/full gcz --help
     need_faults
     for faults in disk-full 'disk-full no-tmpfile'; do

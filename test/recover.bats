@@ -152,6 +152,13 @@ every_sector_costs_only_its_blocks() {
     folder_holds new.gcz text
 }
 
+@test "--recover reads a pipe without O_TMPFILE, and leaves nothing in TMPDIR" {
+    need_faults
+    gcz text
+    TMPDIR=$PWD with_faults no-tmpfile piped text.gcz gcz -d --recover | cmp - text
+    folder_holds text text.gcz
+}
+
 @test "--recover without -d or -t is refused, and compresses nothing" {
     gcz text
     for mode in -z -l --analyze; do

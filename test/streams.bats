@@ -86,6 +86,49 @@ source "$BATS_TEST_DIRNAME/helpers/common.bash"
     (($(stat -c '%b * %B >= %s' out)))
 }
 
+# Makes `plain`, which starts and ends with zeros, and its archive.
+make_sparse_archive() {
+    truncate -s 2M holes
+    (($(stat -c %b holes) == 0)) || skip "this file system has no holes"
+    cat holes text holes >plain
+    truncate -s 4M plain
+    gcz -B64K plain
+}
+
+takes_under() {
+    (($(stat -c '%b * %B' "$2") < $1))
+}
+
+@test "zeros become holes through >, for several inputs, and the offset ends at the end" {
+    make_sparse_archive
+    gcz -dc plain.gcz >out
+    cmp out plain
+    takes_under 500000 out
+    gcz --format=gzip plain
+    { echo before && gcz -dc -T4 plain.gcz plain.gz && gcz -d <plain.gcz && echo after; } >out
+    cat <(echo before) plain plain plain <(echo after) | cmp - out
+    takes_under 1500000 out
+}
+
+@test "zeros are written out over existing data" {
+    make_sparse_archive
+    head -c 5M /dev/zero | tr '\0' x >out
+    cat plain <(tail -c 1M out) >expected
+    gcz -dc plain.gcz 1<>out
+    cmp out expected
+}
+
+@test "an output that ends in a hole has its whole length after an error too" {
+    make_sparse_archive
+    damage flip-payload plain.gcz 17
+    { gcz -dc plain.gcz || echo failed; } >out
+    cat <(head -c 1M plain) <(echo failed) | cmp - out
+    run -1 into out gcz -dc plain.gcz
+    head -c 1M plain | cmp - out
+    limited() (ulimit -f 512 && gcz "$@" >out)
+    fails_with '(stdout): cannot write: File too large*' limited -dc plain.gcz
+}
+
 @test "inherited descriptors are used from their offset and left at the end" {
     { head -c 9 >/dev/null && gcz && cat >rest; } <text >tail.gcz
     cmp rest /dev/null

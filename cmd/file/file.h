@@ -1,14 +1,19 @@
-// A file's life from open to unlink. Whatever returns false here has printed a message.
+// Opens, commits and removes files. A function here that returns false has printed a message.
 #pragma once
 
 #include <sys/stat.h>
 
 #include "cmd/options/options.h"
 
-// Call first. Keeps files off descriptors 0 to 2, and has signals remove temporary names.
+// Call this first. It makes sure that no file gets descriptor 0, 1 or 2, and that a fatal signal
+// removes unfinished outputs.
 bool files_prepare(void);
 
-// How many inputs, with their outputs, the limit on descriptors has room for.
+// For -r: replaces each folder among the files with the files in it, at any depth, that the mode
+// can use. The new list is never freed. Returns false if part of a folder could not be read.
+bool folders_expand(options *given);
+
+// Returns how many inputs, with their outputs, may be open within the limit on descriptors.
 unsigned files_open_at_once(void);
 
 typedef struct {
@@ -22,7 +27,8 @@ typedef struct {
 
 // "-" is standard input.
 bool input_open(input_file *input, const char *path, const options *given);
-// After `bytes_read` bytes of `range` were compressed.
+// Checks, after `bytes_read` bytes of `range` were compressed, that the file did not grow or
+// shrink.
 bool input_kept_its_size(const input_file *input, byte_range range, uint64_t bytes_read);
 void input_close(input_file *input);
 
@@ -39,7 +45,7 @@ struct output_file {
     const char *name;
     output_kind kind;
     bool may_replace, sync;
-    struct stat target; // what the name led to at first; zeros for nothing
+    struct stat target; // of the file that had the name before; all zeros if there was none
     char *temporary_name;
     output_file *next_temporary;
     sink bytes;
@@ -49,18 +55,21 @@ static inline bool output_is_new(const output_file *output) {
     return output->kind == OUTPUT_UNNAMED || output->kind == OUTPUT_TEMPORARY;
 }
 
-// A NULL `path` is standard output. It refuses to be `input`, if there is one yet.
+// A NULL `path` is standard output. The output must not be the same file as `input`, which may be
+// NULL; then check each input with output_differs_from().
 bool output_open(output_file *output, const char *path, const input_file *input,
                  const options *given);
 bool output_differs_from(const output_file *output, const input_file *input);
 
 // Each of these closes the output. Only a commit that succeeds puts a file under the name.
-// It takes its owner, mode and times from `model`, if that is a regular file opened by name.
-bool output_commit(output_file *output, const input_file *model);
+// A new file gets the owner, permissions and times of `original`, if that is a regular file that
+// was opened by name. `original` may be NULL.
+bool output_commit(output_file *output, const input_file *original);
 void output_discard(output_file *output);
 
-// --rm. Call this before any file is opened: from then on, no output replaces an input of the call,
-// or an output whose source is gone.
+// For --rm, call this before any file is opened. From then on, no output replaces an input of the
+// call, or an output whose source is gone.
 bool removal_prepare(const options *given);
-// After `output` was committed. A source that must stay gets a warning, or an error if it changed.
+// Removes the source after `output` was committed. A source that must stay gets a warning, or an
+// error if it has changed.
 bool input_remove(const input_file *input, const output_file *output);

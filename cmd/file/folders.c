@@ -1,12 +1,12 @@
-// Walks folders before any work starts, so that the walk never meets gcz's own outputs.
-#include "cmd/file/folders.h"
-
+// Finds the files for -r. Folders are walked before any work starts, so that the walk never meets
+// gcz's own outputs.
 #include <errno.h>
 #include <fts.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
+#include "cmd/file/file.h"
 #include "cmd/file/suffix.h"
 #include "cmd/messages/message.h"
 

@@ -5,14 +5,13 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cmd/file/file.h"
-#include "cmd/file/identity.h"
+#include "cmd/file/internal.h"
 #include "cmd/messages/message.h"
 
-// One read of such an archive is quicker than one for each header.
+// An archive up to this size is read with one call, which is quicker than a call for each header.
 #define SMALL_ARCHIVE KIB(32)
 
-static bool names_its_output(const input_file *input, const options *given) {
+static bool output_is_named_after(const input_file *input, const options *given) {
     bool writes = given->mode == MODE_COMPRESS || given->mode == MODE_DECOMPRESS;
     return writes && !input->is_stdin && !given->to_stdout && !given->output;
 }
@@ -23,7 +22,7 @@ static bool check_input(input_file *input, const options *given) {
     mode_t type = input->opened_as.st_mode;
     if (S_ISDIR(type))
         return message_error(input->name, "is a folder; use -r, or tar -I gcz");
-    if (!S_ISREG(type) && names_its_output(input, given))
+    if (!S_ISREG(type) && output_is_named_after(input, given))
         return message_error(input->name, "not a regular file; name the output with -c or -o");
     bool takes_text = given->mode == MODE_COMPRESS || mode_looks_inside(given->mode);
     if (!takes_text && !given->force && S_ISCHR(type) && isatty(input->fd))
@@ -49,11 +48,11 @@ static failure copy_all(source *from, sink *to) {
     return result;
 }
 
-// The search after damage goes back and forth, so a pipe is first copied into an unnamed file.
+// --recover seeks in both directions, so a pipe is first copied into a temporary file.
 static bool make_seekable(input_file *input) {
     const char *folder = getenv("TMPDIR");
     folder = folder && *folder ? folder : "/tmp";
-    int fd = open(folder, O_RDWR | O_TMPFILE, S_IRUSR | S_IWUSR);
+    int fd = temporary_scratch_file(folder);
     if (fd < 0)
         return message_error(folder, "cannot hold a copy of the pipe: %s; set TMPDIR",
                              strerror(errno));
@@ -82,7 +81,7 @@ bool input_open(input_file *input, const char *path, const options *given) {
     *input =
         (input_file){.name = is_stdin ? STDIN_NAME : path, .is_stdin = is_stdin, .bytes.fd = -1};
     // A FIFO that will be refused must not wait for a writer first.
-    int waiting = names_its_output(input, given) ? O_NONBLOCK : 0;
+    int waiting = output_is_named_after(input, given) ? O_NONBLOCK : 0;
     input->fd = is_stdin ? STDIN_FILENO : open(path, O_RDONLY | O_NOCTTY | waiting);
     if (input->fd < 0)
         return message_errno(path);
@@ -92,8 +91,8 @@ bool input_open(input_file *input, const char *path, const options *given) {
     return false;
 }
 
-// A file that cp overwrites can end early, and have its old size again by now. One in /sys ends
-// early too, but keeps its time.
+// A file that cp is overwriting can end early and be back at its old size by now. Files in /sys
+// also end before their stated size, which is harmless; their change time tells them apart.
 bool input_kept_its_size(const input_file *input, byte_range range, uint64_t bytes_read) {
     struct stat now;
     if (!S_ISREG(input->opened_as.st_mode))

@@ -1,14 +1,11 @@
 // Removes sources, and keeps the files of one call from destroying one another.
-#include "cmd/file/removal.h"
-
 #include <errno.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "cmd/file/file.h"
-#include "cmd/file/identity.h"
+#include "cmd/file/internal.h"
 #include "cmd/messages/message.h"
 
 typedef struct {
@@ -16,8 +13,9 @@ typedef struct {
     ino_t inode;
 } identity;
 
-// A tree of identities. Outputs are committed one at a time, so it needs no lock.
-static void *only_copies;
+// A tsearch() tree of the files that no output may replace: the inputs, and the outputs whose
+// sources are gone. Outputs are committed one at a time, so it needs no lock.
+static void *protected_files;
 
 static int compare(const void *left, const void *right) {
     const identity *a = left, *b = right;
@@ -28,7 +26,7 @@ static int compare(const void *left, const void *right) {
 
 static identity *find(const struct stat *file) {
     identity **node =
-        (identity **)tfind(&(identity){file->st_dev, file->st_ino}, &only_copies, compare);
+        (identity **)tfind(&(identity){file->st_dev, file->st_ino}, &protected_files, compare);
     return node ? *node : NULL;
 }
 
@@ -38,18 +36,18 @@ static bool protect(const char *path, const struct stat *file) {
     identity *key = malloc(sizeof *key);
     if (key) {
         *key = (identity){file->st_dev, file->st_ino};
-        if (tsearch(key, &only_copies, compare))
+        if (tsearch(key, &protected_files, compare))
             return true;
     }
     free(key);
     return message_errno(path);
 }
 
-// The inode's number may be given to another file.
+// Once a file is removed, a new one may get its inode number.
 static void forget(const struct stat *file) {
     identity *key = find(file);
     if (key)
-        tdelete(key, &only_copies, compare);
+        tdelete(key, &protected_files, compare);
     free(key);
 }
 
@@ -63,12 +61,13 @@ bool removal_prepare(const options *given) {
 
 bool removal_allows_replacing(const char *path) {
     struct stat file;
-    return !only_copies || lstat(path, &file) != 0 || !find(&file) ||
+    return !protected_files || lstat(path, &file) != 0 || !find(&file) ||
            message_error(path, "is another input or output of this call, so --rm will not replace "
                                "it; name these files in separate calls");
 }
 
-// A writer can put the mtime back, as rsync --inplace does, but not the ctime.
+// A program that writes the file can put the mtime back, as rsync --inplace does, but not the
+// ctime.
 static bool is_unchanged(const struct stat *before, const struct stat *now) {
     return same_file(before, now) && before->st_size == now->st_size &&
            same_time(before->st_mtim, now->st_mtim) && same_time(before->st_ctim, now->st_ctim);

@@ -27,6 +27,7 @@ typedef struct {
     bool removes;
     sem_t may_open; // a count of further files
     atomic_bool failed, recovered;
+    atomic_bool joint_output_broke; // a write to it failed, so the remaining inputs are left out
 } coder;
 
 typedef struct {
@@ -78,6 +79,8 @@ static bool conclude(file_job *file) {
         if (pipeline_await_gpu(run->line).code)
             return false;
         bool blame_output = result.code == STATUS_WRITE_FAILED;
+        if (blame_output && run->joint_output && atomic_exchange(&run->joint_output_broke, true))
+            return false;
         return message_failure(blame_output ? file->output->name : file->input.name, result);
     }
     if (has_own_output && !output_commit(file->output, &file->input))
@@ -233,7 +236,7 @@ static void end_joined_stream(coder *run) {
 
 // The first file is read while the GPU starts.
 static failure run_files(coder *run) {
-    for (size_t i = 0; i < run->given->file_count; i++) {
+    for (size_t i = 0; i < run->given->file_count && !run->joint_output_broke; i++) {
         run_file(run, run->given->files[i]);
         if (i == 0 && pipeline_await_gpu(run->line).code)
             break;

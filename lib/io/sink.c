@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <linux/magic.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
@@ -18,7 +19,7 @@
 // Shorter holes would fragment the file for little gain.
 #define HOLE_SIZE KIB(32)
 #define MAPPED_SIZE_MIN MIB(1)
-// Small enough to stay in the cache between being cleared and being filled.
+// The kernel clears new pages. A step this small is still in the cache when gcz fills it.
 #define MAPPED_STEP KIB(128)
 
 enum {
@@ -27,9 +28,16 @@ enum {
     MAPPED_WRITERS = 8,
 };
 
-sink sink_from_stream(int fd) {
+// Skipping bytes leaves zeros only past the end of a regular file, and O_APPEND ignores the skip.
+static bool can_leave_holes(int fd) {
+    struct stat file;
+    return fstat(fd, &file) == 0 && S_ISREG(file.st_mode) && !(fcntl(fd, F_GETFL) & O_APPEND) &&
+           lseek(fd, 0, SEEK_CUR) >= file.st_size;
+}
+
+sink sink_from_stream(int fd, bool sparse) {
     descriptor_widen_pipe(fd);
-    return (sink){.fd = fd};
+    return (sink){.fd = fd, .sparse = sparse && can_leave_holes(fd)};
 }
 
 sink sink_from_new_file(int fd, bool sparse) {
@@ -58,9 +66,9 @@ static failure write_failure(int error_number) {
     return (failure){.code = STATUS_WRITE_FAILED, .error_number = error_number};
 }
 
-// Threads can fill a file in memory side by side through mappings, which take no lock on it. Pages
-// are asked for before they are touched, so a full file system raises no SIGBUS. Returns the bytes
-// done; a plain write of the rest finds out what was wrong.
+// Several threads can fill a file on tmpfs at once through mappings, which take no lock on it. The
+// pages are allocated before they are touched, so a full file system raises no SIGBUS. Returns the
+// number of bytes written. If that is too few, a plain write of the rest reports the error.
 static size_t write_mapped(int fd, uint64_t position, const uint8_t *bytes, size_t size) {
     // Unlike ftruncate(), this cannot shorten what another thread has made longer.
     if (pwrite(fd, bytes + size - 1, 1, (off_t)(position + size - 1)) != 1)
@@ -96,19 +104,35 @@ static failure write_all(const sink *to, uint64_t position, const uint8_t *bytes
     return (failure){0};
 }
 
+// A positioned sink need do nothing. A stream is lengthened at once, so that its size and offset
+// are right however gcz ends. Where that fails, writing the zeros either works or gives the real
+// cause.
+static failure leave_hole(const sink *to, const uint8_t *zeros, size_t size) {
+    if (to->positioned)
+        return (failure){0};
+    off_t offset = lseek(to->fd, 0, SEEK_CUR);
+    if (offset < 0 || ftruncate(to->fd, offset + (off_t)size) != 0)
+        return write_all(to, 0, zeros, size);
+    return lseek(to->fd, (off_t)size, SEEK_CUR) < 0 ? write_failure(errno) : (failure){0};
+}
+
 static failure write_around_zeros(const sink *to, uint64_t position, const uint8_t *bytes,
                                   size_t size) {
-    size_t unwritten = 0;
-    for (size_t at = ROUND_UP(position, HOLE_SIZE) - position; at + HOLE_SIZE <= size;
-         at += HOLE_SIZE) {
-        if (!all_zero(bytes + at, HOLE_SIZE))
+    size_t done = 0;
+    for (size_t at = ROUND_UP(position, HOLE_SIZE) - position; at < size; at += HOLE_SIZE) {
+        size_t hole = at;
+        while (at + HOLE_SIZE <= size && all_zero(bytes + at, HOLE_SIZE))
+            at += HOLE_SIZE;
+        if (at == hole)
             continue;
-        failure result = write_all(to, position + unwritten, bytes + unwritten, at - unwritten);
+        failure result = write_all(to, position + done, bytes + done, hole - done);
+        if (!result.code)
+            result = leave_hole(to, bytes + hole, at - hole);
         if (result.code)
             return result;
-        unwritten = at + HOLE_SIZE;
+        done = at;
     }
-    return write_all(to, position + unwritten, bytes + unwritten, size - unwritten);
+    return write_all(to, position + done, bytes + done, size - done);
 }
 
 failure sink_write(const sink *to, uint64_t position, const uint8_t *bytes, size_t size) {

@@ -17,13 +17,14 @@ struct sink {
     size_t capacity;                  // of memory
     bool positioned;                  // parts may be written in any order, from any thread
     bool sparse;                      // runs of zeros become holes
-    bool mappable;                    // it is a file in memory
+    bool mappable;                    // the file is on tmpfs
     unsigned writers, writers_wanted; // at once, if positioned; the pipeline counts them
     uint64_t position;                // where the next part goes
 };
 
-// For a descriptor that others may share or append to: written in order, from its own offset.
-sink sink_from_stream(int fd);
+// For a descriptor that other processes may share. It is written in order, from its current offset.
+// With `sparse`, it gets holes if that cannot leave old bytes in their place.
+sink sink_from_stream(int fd, bool sparse);
 // For an empty regular file that gcz has just made.
 sink sink_from_new_file(int fd, bool sparse);
 sink sink_from_memory(void *memory, size_t capacity);
@@ -33,5 +34,5 @@ sink sink_from_consumer(sink_consumer consume, void *state);
 // Unless the sink is positioned, calls come one at a time and in order.
 failure sink_write(const sink *to, uint64_t position, const uint8_t *bytes, size_t size);
 
-// After the last write of the last job: gives a file that ends in a hole its whole length.
+// Call this after the last write to a new file. If the file ends in a hole, it sets the length.
 failure sink_finish(const sink *to);

@@ -15,6 +15,7 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 enum {
@@ -108,6 +109,16 @@ int fsync(int fd) {
 
 int linkat(int from_folder, const char *from, int to_folder, const char *to, int flags) {
     return (int)note("link", syscall(SYS_linkat, from_folder, from, to_folder, to, flags));
+}
+
+int fsetxattr(int fd, const char *name, const void *value, size_t size, int flags) {
+    if (has_fault("no-acls"))
+        return fail(EOPNOTSUPP);
+    return (int)syscall(SYS_fsetxattr, fd, name, value, size, flags);
+}
+
+int fchown(int fd, uid_t user, gid_t group) {
+    return has_fault("no-chown") ? fail(EPERM) : (int)syscall(SYS_fchown, fd, user, group);
 }
 
 int unlink(const char *path) {
