@@ -63,7 +63,7 @@ make test-aarch64    run the unit tests and decode the fixtures on aarch64, unde
 make fuzz            run each fuzz target for FUZZ_SECONDS, by default 600
 make lint            check formatting, and run the linters and the compilers' warnings
 make bench           measure gcz beside other compressors
-make install         install gcz, its man pages and completions; builds only if there is no gcz
+make install         install gcz, its wrappers, man pages and completions; builds if there is no gcz
 make uninstall       remove what install put there
 make dist            pack the last commit as $(BUILD)/gcz-VERSION.tar.gz
 make deb             make a Debian package in $(BUILD)

@@ -3,11 +3,13 @@
 PREFIX ?= /usr/local
 BINDIR = $(PREFIX)/bin
 MANDIR = $(PREFIX)/share/man
+DATADIR = $(PREFIX)/share/gcz
 BASHDIR = $(PREFIX)/share/bash-completion/completions
 ZSHDIR = $(PREFIX)/share/zsh/site-functions
 FISHDIR = $(PREFIX)/share/fish/vendor_completions.d
 
 LINK_NAMES := ungcz gczcat
+WRAPPERS := gczgrep gczless
 
 define newline
 
@@ -21,7 +23,9 @@ destination = $(call refuse_tilde,$(DESTDIR)$1)'$(subst ','\'',$(DESTDIR)$1)'
 # $(call each_file,ACTION) calls it with a mode, a source, a folder, a name and the links to that.
 define each_file
 $(call $1,755,$(BUILD)/gcz,$(BINDIR),gcz,$(LINK_NAMES))
-$(call $1,644,man/gcz.1,$(MANDIR)/man1,gcz.1,$(LINK_NAMES:=.1))
+$(foreach name,$(WRAPPERS),$(call $1,755,packaging/wrappers/$(name),$(BINDIR),$(name),)$(newline))
+$(call $1,644,packaging/magic,$(DATADIR),magic,)
+$(call $1,644,man/gcz.1,$(MANDIR)/man1,gcz.1,$(LINK_NAMES:=.1) $(WRAPPERS:=.1))
 $(call $1,644,man/gcz.5,$(MANDIR)/man5,gcz.5,)
 $(call $1,644,packaging/completions/gcz.bash,$(BASHDIR),gcz,$(LINK_NAMES))
 $(call $1,644,packaging/completions/gcz.zsh,$(ZSHDIR),_gcz,)

@@ -47,7 +47,7 @@ AARCH64_ROOT := $(abspath $(AARCH64))/root
 AARCH64_LIBRARIES := $(AARCH64_ROOT)/usr/lib/aarch64-linux-gnu
 AARCH64_PROGRAMS := gcz gcz-reference unit-tests
 
-$(AARCH64_ROOT)/unpacked: | packages
+$(AARCH64_ROOT)/unpacked: mk/variants.mk | packages
 	packaging/scripts/unpack-packages arm64 $(@D) libdeflate-dev libxxhash-dev libzstd-dev zlib1g-dev libsnappy-dev
 	@touch $@
 

@@ -56,13 +56,14 @@ needs_no_cuda_library() {
     run -1 grep -E '^\s*lib(cuda|nv)|not found' <<<"$output"
 }
 
-# works_from FOLDER: the three commands in it, with no other on PATH.
+# works_from FOLDER: the commands in it, with no other gcz on PATH.
 works_from() {
     cd "$BATS_TEST_TMPDIR/work" || return
     env -i PATH="$1" gcz -o copy.gcz text
     env -i PATH="$1" gczcat copy.gcz | cmp - text
     env -i PATH="$1" ungcz copy.gcz
     cmp copy text
+    same "$("$1/gczgrep" -c cache copy.gcz)" 5000
     needs_no_cuda_library "$1/gcz"
 }
 
@@ -73,6 +74,8 @@ works_from() {
     same "$(files_under "a stage/it's,  here")" "\
 bin/gcz 755
 bin/gczcat -> gcz
+bin/gczgrep 755
+bin/gczless 755
 bin/ungcz -> gcz
 share/bash-completion/completions/gcz 644
 share/bash-completion/completions/gczcat -> gcz
@@ -80,8 +83,11 @@ share/bash-completion/completions/ungcz -> gcz
 share/fish/vendor_completions.d/gcz.fish 644
 share/fish/vendor_completions.d/gczcat.fish -> gcz.fish
 share/fish/vendor_completions.d/ungcz.fish -> gcz.fish
+share/gcz/magic 644
 share/man/man1/gcz.1 644
 share/man/man1/gczcat.1 -> gcz.1
+share/man/man1/gczgrep.1 -> gcz.1
+share/man/man1/gczless.1 -> gcz.1
 share/man/man1/ungcz.1 -> gcz.1
 share/man/man5/gcz.5 644
 share/zsh/site-functions/_gcz 644"
@@ -168,7 +174,7 @@ share/zsh/site-functions/_gcz 644"
     cd "$BATS_TEST_TMPDIR/root"
     dpkg --info "$package" md5sums | md5sum --check --quiet
     grep -q 'Copyright .* The gcz authors' usr/share/doc/gcz/copyright
-    gzip -t usr/share/man/{man1/{gcz,ungcz,gczcat}.1,man5/gcz.5}.gz usr/share/doc/gcz/changelog.gz
+    gzip -t usr/share/man/{man1/{gcz,ungcz,gczcat,gczgrep,gczless}.1,man5/gcz.5}.gz usr/share/doc/gcz/changelog.gz
     [[ -f usr/share/zsh/vendor-completions/_gcz ]]
     works_from "$PWD/usr/bin"
 }
