@@ -135,6 +135,15 @@ every_sector_costs_only_its_blocks() {
     without_block random 2 | cmp - joined
 }
 
+@test "offsets stay right in a frame of tiny blocks" {
+    python3 -B "$HELPERS/repeated_damage.py" "$GCZ" offsets
+}
+
+@test "four times as many faults take about four times as many reads" {
+    need_faults
+    logging_calls python3 -B "$HELPERS/repeated_damage.py" "$GCZ" reads
+}
+
 @test "with --range, the range keeps its length" {
     gcz -B64K text
     damage flip-record text.gcz 3

@@ -48,6 +48,8 @@ static failure begin_frame(archive_reader *reader) {
                       ? STATUS_TRUNCATED
                       : frame_read_header(&reader->frame, reader->head);
     reader->in_frame = code == STATUS_OK;
+    if (reader->in_frame)
+        reader->accepted_offset = reader->header_offset;
     reader->frames++;
     return fault(reader, code, 0);
 }
@@ -61,6 +63,8 @@ static failure read_record(archive_reader *reader, frame_record *record) {
         return result;
     status code =
         got < sizeof bytes ? STATUS_TRUNCATED : frame_read_record(&reader->frame, bytes, record);
+    if (!code)
+        reader->accepted_offset = reader->header_offset;
     return fault(reader, code, reader->blocks + 1);
 }
 

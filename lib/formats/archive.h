@@ -8,9 +8,10 @@ typedef struct {
     source *from;
     frame_cursor frame;
     bool in_frame;
-    uint64_t frames, blocks; // begun so far
-    uint64_t header_offset;  // of the header read last
-    uint64_t frame_end;      // the offset after the last end record
+    uint64_t frames, blocks;  // begun so far
+    uint64_t header_offset;   // of the header read last
+    uint64_t accepted_offset; // of the last header that was valid
+    uint64_t frame_end;       // the offset after the last end record
     // A frame's header. The caller reads the first one, since it must know the format by then.
     uint8_t head[FRAME_HEADER_SIZE];
     size_t head_size;

@@ -32,6 +32,10 @@ static bool is_sealed(const uint8_t *bytes, size_t size) {
 }
 
 static void advance(frame_cursor *cursor, const frame_record *block) {
+    if (cursor->last_block &&
+        (!cursor->shortest_block || cursor->last_block < cursor->shortest_block))
+        cursor->shortest_block = cursor->last_block;
+    cursor->last_block = block->plain_size;
     cursor->plain_offset += block->plain_size;
     cursor->crc_of_crcs = crc32c(cursor->crc_of_crcs, &block->crc, CRC_SIZE);
 }
@@ -156,6 +160,9 @@ bool frame_enter_at(frame_cursor *cursor, const uint8_t *bytes) {
     *cursor = (frame_cursor){.block_size = BLOCK_SIZE_MAX,
                              .plain_offset = load64(bytes + RECORD_PLAIN_OFFSET),
                              .has_gap = true};
+    // The blocks before this one can be no longer than its offset.
+    if (bytes[RECORD_KIND] == RECORD_BLOCK && cursor->plain_offset < BLOCK_SIZE_MIN)
+        cursor->shortest_block = (uint32_t)cursor->plain_offset;
     frame_cursor trial = *cursor;
     frame_record record;
     return frame_read_record(&trial, bytes, &record) == STATUS_OK;

@@ -24,7 +24,9 @@ typedef struct {
     uint32_t block_size;
     uint32_t crc_of_crcs;
     uint64_t source_offset, plain_offset;
-    bool has_gap; // records were passed over, so crc_of_crcs says nothing
+    uint32_t last_block;     // its plain size
+    uint32_t shortest_block; // of those that another block follows, or 0
+    bool has_gap;            // records were passed over, so crc_of_crcs says nothing
 } frame_cursor;
 
 typedef struct {

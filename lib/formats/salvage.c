@@ -1,107 +1,124 @@
 // Searches a damaged archive for the place where it goes on.
 //
-// A sound header is not proof enough: a block whose record is lost may hold another archive, byte
-// for byte. So the search takes runs of headers that follow from one another, and rejects a run if
-// a later record shows that it lies inside a lost block.
+// The first valid header after the damage may be a false one, because a block whose record is lost
+// can hold another archive byte for byte. So the chain of records that starts there is only a
+// candidate. The search looks on for witnesses, which are later chains that start in the middle of
+// a frame. If a witness's offsets show that a lost block encloses the candidate, the witness
+// becomes the candidate.
 #include "lib/formats/salvage.h"
+
+#include <string.h>
 
 #include "util/crc32c.h"
 
-#define WINDOW KIB(64)
 enum {
-    BLOCKS_AHEAD = 8,    // how far to look for that later record
-    BLOCKS_CUT_OUT = 64, // that may be missing without leaving any bytes
+    READ_SIZE = 4 << 10,
+    WITNESS_REACH = 8,     // blocks after the candidate
+    CHECKSUM_PASSES = 4,   // false blocks overlap, so this limits how often a byte is checksummed
+    BLOCKS_CUT_OUT = 64,   // so many may be missing without leaving any bytes behind
+    TINY_BLOCKS_LOST = 64, // so many may be lost from a frame that shows no others
 };
 
-// A place in the archive where a header or a record is due.
-typedef struct {
-    uint64_t at;
-    bool in_frame;
-    frame_cursor frame;
-} spot;
-
-typedef struct {
-    spot start, stop;
-    uint64_t search_on; // nothing before this can start another run
-    bool proven;        // it is more than a lone record
-    bool outermost;     // no block could hold it
-} run;
-
+// A read error only leaves less to search.
 static size_t read_some(const source *from, uint64_t at, uint8_t *buffer, size_t size) {
     size_t got;
-    source_read_at(from, at, buffer, size, &got); // an error leaves less to search
+    source_read_at(from, at, buffer, size, &got);
     return got;
 }
 
-static bool opens_header(const uint8_t *bytes, spot *found) {
+static bool is_header(const uint8_t *bytes, read_point *found) {
     found->in_frame = frame_enter_at(&found->frame, bytes);
     return found->in_frame || (frame_has_magic(bytes, FRAME_MAGIC_SIZE) &&
                                frame_read_header(&found->frame, bytes) == STATUS_OK);
 }
 
-static bool find_header(const source *from, uint64_t at, uint64_t limit, spot *found) {
-    uint8_t window[WINDOW + FRAME_RECORD_SIZE - 1];
-    for (; at < MIN(limit, from->size); at += WINDOW) {
-        size_t got = read_some(from, at, window, sizeof window);
-        for (size_t i = 0; i + FRAME_RECORD_SIZE <= got; i++) {
+// Finds the first frame header or record that starts from `at` up to, but not at, `limit`.
+static bool find_header(const source *from, uint64_t at, uint64_t limit, read_point *found) {
+    uint8_t bytes[READ_SIZE + FRAME_RECORD_SIZE - 1];
+    for (; at < MIN(limit, from->size); at += READ_SIZE) {
+        size_t got = read_some(from, at, bytes, sizeof bytes);
+        for (size_t i = 0; i + FRAME_RECORD_SIZE <= got && at + i < limit; i++) {
             found->at = at + i;
-            if (opens_header(window + i, found))
+            if (is_header(bytes + i, found))
                 return true;
         }
     }
     return false;
 }
 
-static bool is_intact_stored_block(const source *from, uint64_t at, const frame_record *block) {
-    if (block->codec != CODEC_STORED)
+static bool read_block_record(const source *from, uint64_t at, frame_record *record) {
+    uint8_t bytes[FRAME_RECORD_SIZE];
+    frame_cursor cursor;
+    return read_some(from, at, bytes, sizeof bytes) == sizeof bytes &&
+           frame_enter_at(&cursor, bytes) && !frame_read_record(&cursor, bytes, record) &&
+           record->kind == RECORD_BLOCK;
+}
+
+static bool is_intact_stored_block(salvage_state *state, const source *from, uint64_t payload_at,
+                                   const frame_record *record) {
+    uint64_t end = payload_at + record->packed_size;
+    if (record->kind != RECORD_BLOCK || record->codec != CODEC_STORED || end > from->size ||
+        state->bytes_checksummed + record->packed_size > CHECKSUM_PASSES * end)
         return false;
-    uint8_t window[WINDOW];
+    state->bytes_checksummed += record->packed_size;
+    uint8_t bytes[READ_SIZE];
     uint32_t crc = 0;
-    for (size_t done = 0; done < block->packed_size; done += WINDOW) {
-        size_t got = read_some(from, at + done, window, MIN(WINDOW, block->packed_size - done));
-        crc = crc32c(crc, window, got);
-    }
-    return crc == block->crc;
+    for (uint64_t at = payload_at; at < end; at += READ_SIZE)
+        crc = crc32c(crc, bytes, read_some(from, at, bytes, MIN(READ_SIZE, end - at)));
+    return crc == record->crc;
 }
 
-static spot spot_of_failure(const archive_reader *reader) {
-    return (spot){reader->in_frame ? reader->header_offset : reader->frame_end, reader->in_frame,
-                  reader->frame};
+static read_point point_of_failure(const archive_reader *reader) {
+    return (read_point){reader->in_frame ? reader->header_offset : reader->frame_end,
+                        reader->in_frame, reader->frame};
 }
 
-static archive_reader reader_at(source *view, spot start) {
+static archive_reader reader_at(source *view, read_point start) {
     view->position = start.at;
-    return (archive_reader){
-        .from = view, .frame = start.frame, .in_frame = start.in_frame, .frames = 1};
+    return (archive_reader){.from = view,
+                            .frame = start.frame,
+                            .in_frame = start.in_frame,
+                            .frames = 1,
+                            .accepted_offset = start.at};
 }
 
-// A run's last block may be a false one that spans true records, so its payload is searched too.
-static run follow(const source *from, spot start, uint64_t block_size) {
+// A chain's last block may be a false one that spans true records. So the next chain is looked for
+// inside that block, unless its checksum holds.
+static record_chain follow_chain(salvage_state *state, const source *from, read_point start,
+                                 uint64_t block_size) {
     source view = *from;
     archive_reader reader = reader_at(&view, start);
-    run found = {.start = start, .search_on = start.at + 1};
+    record_chain chain = {.start = start};
     frame_record record, last = {0};
+    uint64_t payload_at = 0;
     archive_event event;
-    for (bool first = true; !archive_next(&reader, &event, &record).code; first = false) {
-        found.proven = !first;
-        found.outermost = event == ARCHIVE_END || reader.header_offset - start.at > block_size;
-        if (found.outermost)
-            return found;
-        found.search_on = view.position;
+    while (!chain.is_outermost && !archive_next(&reader, &event, &record).code) {
+        chain.is_confirmed = payload_at > 0;
+        chain.is_outermost = event == ARCHIVE_END || reader.header_offset - start.at > block_size;
+        if (reader.frames == 1)
+            chain.start.frame.shortest_block = reader.frame.shortest_block;
+        payload_at = view.position;
         view.position += record.packed_size;
         last = record;
     }
-    found.stop = spot_of_failure(&reader);
-    if (last.kind == RECORD_BLOCK && is_intact_stored_block(from, found.search_on, &last)) {
-        found.proven = true;
-        found.search_on += last.packed_size;
+    chain.stop = point_of_failure(&reader);
+    chain.search_from = reader.accepted_offset + 1;
+    if (!chain.is_outermost && is_intact_stored_block(state, from, payload_at, &last)) {
+        chain.is_confirmed = true;
+        chain.search_from = MAX(chain.search_from, payload_at + last.packed_size);
     }
-    return found;
+    return chain;
 }
 
-// No block grows, so this bounds the bytes that hold so much content.
-static uint64_t most_bytes_for(uint64_t content) {
-    return content + DIVIDE_UP(content, BLOCK_SIZE_MIN) * FRAME_RECORD_SIZE;
+// Blocks below BLOCK_SIZE_MIN in the middle of a frame, as --flush-timeout writes them.
+static bool has_tiny_blocks(read_point point) {
+    uint32_t shortest = point.frame.shortest_block;
+    return shortest > 0 && shortest < BLOCK_SIZE_MIN;
+}
+
+// No payload is larger than its content, so only records make an archive grow.
+static uint64_t most_bytes_for(uint64_t content, uint64_t tiny_blocks) {
+    return content + (DIVIDE_UP(content, BLOCK_SIZE_MIN) + tiny_blocks) * FRAME_RECORD_SIZE;
 }
 
 // This keeps a forged offset from calling for zeros without end.
@@ -109,129 +126,190 @@ static bool could_hold(uint64_t bytes, uint64_t content) {
     return content / BLOCK_SIZE_MAX <= bytes / FRAME_RECORD_SIZE + BLOCKS_CUT_OUT;
 }
 
-// Whether lost blocks of one frame could lead from the one spot to the other.
-static bool leads_to(spot from, spot to) {
+// Whether lost blocks of one frame could lead from the one point to the other. Tiny blocks make
+// that test weak. So unless the frame is known to have them, it allows only for a few, and near the
+// start of a frame for none, because there the end of another small frame would pass the test too.
+static bool leads_to(read_point from, read_point to, bool with_tiny_blocks) {
     if (!from.in_frame || !to.in_frame || to.at < from.at ||
         to.frame.plain_offset < from.frame.plain_offset)
         return false;
     uint64_t bytes = to.at - from.at, content = to.frame.plain_offset - from.frame.plain_offset;
-    return could_hold(bytes, content) && bytes <= most_bytes_for(content);
+    uint64_t few = from.frame.plain_offset < BLOCK_SIZE_MIN ? 0 : MIN(content, TINY_BLOCKS_LOST);
+    return could_hold(bytes, content) &&
+           bytes <= most_bytes_for(content, with_tiny_blocks ? content : few);
 }
 
-// Whether `later` follows stored blocks that open a frame between the damage and the suspect.
-static bool opens_around(spot damage, const run *suspect, spot later) {
-    uint64_t content = later.frame.plain_offset;
-    return later.in_frame && content <= later.at - damage.at &&
-           most_bytes_for(content) > later.at - suspect->start.at;
+// Whether the witness follows stored blocks of a frame that begins after the damage and before the
+// candidate.
+static bool frame_begins_between(read_point damage, read_point candidate, read_point witness) {
+    uint64_t content = witness.frame.plain_offset;
+    return witness.in_frame && content <= witness.at - damage.at &&
+           most_bytes_for(content, 0) > witness.at - candidate.at;
 }
 
-static bool encloses(spot damage, const run *suspect, spot later) {
-    bool leads_in = leads_to(damage, suspect->start), leads_out = leads_to(suspect->stop, later);
-    if (!leads_to(damage, later))
-        return !leads_out && opens_around(damage, suspect, later);
-    bool all_stored = later.at - damage.at >= later.frame.plain_offset - damage.frame.plain_offset;
-    return !leads_in || (!leads_out && (all_stored || !suspect->proven));
+// Whether the witness shows that the candidate lies inside a lost block. Tiny blocks count only in
+// the candidate's favour, since to drop a true chain is to lose its content.
+static bool encloses(read_point damage, const record_chain *candidate, read_point witness) {
+    bool tiny =
+        has_tiny_blocks(damage) || has_tiny_blocks(candidate->start) || has_tiny_blocks(witness);
+    bool follows_damage = leads_to(damage, candidate->start, tiny);
+    bool precedes_witness = leads_to(candidate->stop, witness, tiny);
+    if (!leads_to(damage, witness, false))
+        return !precedes_witness && frame_begins_between(damage, candidate->start, witness);
+    uint64_t content = witness.frame.plain_offset - damage.frame.plain_offset;
+    bool all_stored = witness.at - damage.at >= content;
+    return !follows_damage || (!precedes_witness && (all_stored || !candidate->is_confirmed));
 }
 
-// Replaces the suspect with a later run that encloses it, if there is one.
-static bool step_outwards(const source *from, spot damage, run *suspect) {
-    uint64_t block_size = damage.frame.block_size;
-    uint64_t limit = suspect->start.at + BLOCKS_AHEAD * block_size;
-    spot next;
-    for (run later = *suspect;
-         !later.outermost && find_header(from, later.search_on, limit, &next);) {
-        later = follow(from, next, block_size);
-        if (encloses(damage, suspect, next)) {
-            *suspect = later;
+static void forget_witnesses_before(salvage_state *state, uint64_t at) {
+    size_t passed = 0;
+    while (passed < state->witness_count && state->witnesses[passed].start.at < at)
+        passed++;
+    state->witness_count -= passed;
+    memmove(state->witnesses, state->witnesses + passed,
+            state->witness_count * sizeof *state->witnesses);
+    state->searched_to = MAX(state->searched_to, at);
+}
+
+// An outermost chain is kept among the witnesses too, because it ends every search that meets it.
+static bool add_witness(salvage_state *state, const source *from, uint64_t limit,
+                        uint64_t block_size) {
+    if (state->witness_count == SALVAGE_WITNESSES)
+        return false;
+    read_point start;
+    while (find_header(from, state->searched_to, limit, &start)) {
+        record_chain chain = follow_chain(state, from, start, block_size);
+        state->searched_to = chain.search_from;
+        if (start.in_frame || chain.is_outermost) {
+            state->witnesses[state->witness_count++] = chain;
             return true;
         }
     }
+    state->searched_to = MAX(state->searched_to, limit);
     return false;
 }
 
-static bool find_resumption(const source *from, uint64_t at, spot damage, spot *found) {
+// NULL if no witness encloses the candidate.
+static const record_chain *find_enclosing(salvage_state *state, const source *from,
+                                          read_point damage, const record_chain *candidate) {
+    uint64_t block_size = damage.frame.block_size;
+    uint64_t limit = candidate->start.at + WITNESS_REACH * block_size;
+    forget_witnesses_before(state, candidate->search_from);
+    bool goes_on = !candidate->is_outermost;
+    for (size_t i = 0; goes_on; i++) {
+        if (i == state->witness_count && !add_witness(state, from, limit, block_size))
+            break;
+        const record_chain *witness = &state->witnesses[i];
+        if (witness->start.at < limit && encloses(damage, candidate, witness->start))
+            return witness;
+        goes_on = !witness->is_outermost;
+    }
+    return NULL;
+}
+
+static bool find_resumption(salvage_state *state, const source *from, uint64_t at,
+                            read_point damage, read_point *found) {
     if (!find_header(from, at, UINT64_MAX, found))
         return false;
     if (found->at == at)
         return true;
-    run best = follow(from, *found, damage.frame.block_size);
-    while (step_outwards(from, damage, &best))
-        continue;
-    *found = best.start;
+    record_chain candidate = follow_chain(state, from, *found, damage.frame.block_size);
+    for (const record_chain *outer; (outer = find_enclosing(state, from, damage, &candidate));)
+        candidate = *outer;
+    *found = candidate.start;
     return true;
 }
 
-// Whether the run from `start` leads across `mark`, or up to the end of the source. One inside a
-// block does not: the next outer record breaks it.
-static bool runs_across(const source *from, spot start, uint64_t mark, uint64_t *search_on) {
-    source view = *from;
-    archive_reader reader = reader_at(&view, start);
+// Whether the reader's chain leads across `mark`, or up to the end of the source. A chain inside a
+// block does not, because the next record of the outer archive breaks it.
+static bool chain_crosses(archive_reader *reader, uint64_t mark) {
+    source *view = reader->from;
     frame_record record;
     archive_event event;
-    *search_on = start.at + 1;
-    for (bool crossed = false; !archive_next(&reader, &event, &record).code;) {
+    for (bool crossed = false; !archive_next(reader, &event, &record).code;) {
         if (crossed || event == ARCHIVE_END)
-            return crossed || reader.frame_end == from->size;
-        if (reader.header_offset > mark + FRAME_HEADER_SIZE)
-            return false; // it took the damage for padding
-        *search_on = view.position;
-        view.position += record.packed_size;
-        crossed = view.position > mark;
+            return crossed || reader->frame_end == view->size;
+        if (reader->header_offset > mark + FRAME_HEADER_SIZE)
+            return false; // the reader took the damage for padding
+        view->position += record.packed_size;
+        crossed = view->position > mark;
     }
     return false;
 }
 
-// Where frames were appended to an archive that had been cut, the cut block seems to cover their
-// start, up to `mark`.
-static bool find_appended(const source *from, spot damage, uint64_t mark, spot *found) {
-    uint64_t at = damage.at - MIN(damage.at, damage.frame.block_size);
-    while (damage.in_frame && find_header(from, at, mark, found) && found->at < mark)
-        if (runs_across(from, *found, mark, &at) && !found->in_frame)
+// If an archive was cut inside a block and more frames were appended, then that block seems to
+// cover their start. Its record is at `cut_record`, and it seems to end at `mark`.
+static bool find_appended(const source *from, uint64_t cut_record, uint64_t mark,
+                          read_point *found) {
+    for (uint64_t at = cut_record + 1; find_header(from, at, mark, found);) {
+        source view = *from;
+        archive_reader reader = reader_at(&view, *found);
+        if (chain_crosses(&reader, mark) && !found->in_frame)
             return true;
+        at = reader.accepted_offset + 1;
+    }
     return false;
 }
 
-// gcz writes a short block only at the end of a frame.
-static bool in_same_frame(spot damage, spot found) {
-    uint32_t block_size = damage.frame.block_size;
-    bool restarts = !damage.frame.has_gap && damage.frame.plain_offset % block_size != 0 &&
-                    found.frame.plain_offset % block_size == 0;
-    return leads_to(damage, found) && !restarts;
+// Most frames have only one short block, their last. So if the damage comes right after a frame's
+// first short block, and the offsets go on at a multiple of the block size, they may be those of
+// the next frame.
+static bool may_span_frames(read_point damage, read_point found) {
+    const frame_cursor *frame = &damage.frame;
+    bool was_regular = frame->shortest_block == 0 || frame->shortest_block == frame->block_size;
+    return !frame->has_gap && was_regular && !has_tiny_blocks(found) &&
+           frame->plain_offset % frame->block_size != 0 &&
+           found.frame.plain_offset % frame->block_size == 0 &&
+           found.at - damage.at > 2 * FRAME_RECORD_SIZE + FRAME_HEADER_SIZE;
 }
 
-static salvage_gap measure_gap(spot damage, spot found) {
+// Estimates the lost content from the ratio of the next block. Returns whether that is nearer to
+// the whole start of a new frame than to the difference between the offsets.
+static bool seems_to_span_frames(const source *from, read_point damage, read_point found) {
+    frame_record next;
+    if (!read_block_record(from, found.at, &next))
+        return true;
+    double estimate =
+        (double)(found.at - damage.at) * next.plain_size / (next.packed_size + FRAME_RECORD_SIZE);
+    double if_new = (double)found.frame.plain_offset;
+    double if_same = if_new - (double)damage.frame.plain_offset;
+    return estimate * estimate > if_new * if_same && estimate < 2 * if_new;
+}
+
+static bool in_same_frame(const source *from, read_point damage, read_point found) {
+    return leads_to(damage, found, has_tiny_blocks(damage) || has_tiny_blocks(found)) &&
+           !(may_span_frames(damage, found) && seems_to_span_frames(from, damage, found));
+}
+
+static salvage_gap gap_between_frames(read_point damage, read_point found) {
     uint64_t bytes = found.at - MIN(damage.at, found.at);
-    if (in_same_frame(damage, found))
-        return (salvage_gap){.size = found.frame.plain_offset - damage.frame.plain_offset};
-    // A part's header says how much came before it.
+    // The header of a frame from --range says how much content comes before it.
     uint64_t reached = damage.frame.source_offset + damage.frame.plain_offset;
     uint64_t resumed = found.frame.source_offset;
     if (resumed > 0 && resumed >= reached && !damage.frame.has_gap &&
         could_hold(bytes, resumed - reached))
         return (salvage_gap){.size = resumed - reached};
-    uint64_t lead = found.frame.plain_offset;
-    bool only_the_end = !found.in_frame && bytes == FRAME_RECORD_SIZE;
-    return (salvage_gap){.size = could_hold(bytes, lead) ? lead : 0, .maybe_more = !only_the_end};
+    uint64_t lost_start = found.frame.plain_offset;
+    bool lacks_only_end_record = !found.in_frame && bytes == FRAME_RECORD_SIZE;
+    return (salvage_gap){.size = could_hold(bytes, lost_start) ? lost_start : 0,
+                         .maybe_more = !lacks_only_end_record};
 }
 
-// Where a frame header is lost, the frame is taken to begin there.
-static spot as_within_frame(spot damage) {
+// If the damage is between frames, assume that it took a frame's header.
+static read_point as_within_frame(read_point damage) {
     if (damage.in_frame)
         return damage;
-    return (spot){.at = damage.at + FRAME_HEADER_SIZE,
-                  .in_frame = true,
-                  .frame = {.block_size = BLOCK_SIZE_MAX, .has_gap = damage.at > 0}};
+    return (read_point){.at = damage.at + FRAME_HEADER_SIZE,
+                        .in_frame = true,
+                        .frame = {.block_size = BLOCK_SIZE_MAX, .has_gap = damage.at > 0}};
 }
 
-// Passes over blocks that come again, or too late.
-static uint64_t skip_repeats(const source *from, spot damage) {
-    uint8_t bytes[FRAME_RECORD_SIZE];
-    frame_cursor cursor;
+// Passes over blocks that come a second time, or too late.
+static uint64_t skip_repeats(const source *from, read_point damage) {
     frame_record record;
-    while (read_some(from, damage.at, bytes, sizeof bytes) == sizeof bytes &&
-           frame_enter_at(&cursor, bytes) && cursor.plain_offset < damage.frame.plain_offset &&
-           !frame_read_record(&cursor, bytes, &record) && record.kind == RECORD_BLOCK)
-        damage.at += sizeof bytes + record.packed_size;
+    while (read_block_record(from, damage.at, &record) &&
+           record.plain_offset < damage.frame.plain_offset)
+        damage.at += FRAME_RECORD_SIZE + record.packed_size;
     return damage.at;
 }
 
@@ -240,28 +318,36 @@ static bool is_damage(status code) {
            code == STATUS_TRUNCATED || code == STATUS_BAD_HEADER || code == STATUS_MISPLACED;
 }
 
-failure salvage_resume(archive_reader *reader, failure damage, salvage_gap *gap) {
+failure salvage_resume(salvage_state *state, archive_reader *reader, failure damage,
+                       salvage_gap *gap) {
     if (!is_damage(damage.code))
         return damage;
     source *from = reader->from;
-    spot lost = spot_of_failure(reader), found;
+    read_point lost = point_of_failure(reader), found;
     if (damage.code == STATUS_MISPLACED)
         lost.at = skip_repeats(from, lost);
-    spot within = as_within_frame(lost);
-    // What failed must not be found again, as a skippable record with a cut payload would be.
+    read_point within = as_within_frame(lost);
+    // A skippable record whose payload is cut must not be found again.
     uint64_t search_from = damage.code == STATUS_TRUNCATED ? from->size : lost.at;
-    if (!find_appended(from, lost, search_from, &found) &&
-        !find_resumption(from, search_from, within, &found)) {
+    if (!(lost.in_frame && find_appended(from, reader->accepted_offset, search_from, &found)) &&
+        !find_resumption(state, from, search_from, within, &found)) {
         if (damage.code == STATUS_NOT_ARCHIVE)
             return damage;
-        found = (spot){.at = from->size};
+        found = (read_point){.at = from->size};
     }
-    *gap = measure_gap(within, found);
-    // An end record that is in its place has failed its check: some block is from elsewhere.
+    if (in_same_frame(from, within, found)) {
+        *gap = (salvage_gap){.size = found.frame.plain_offset - within.frame.plain_offset,
+                             .maybe_more = may_span_frames(within, found)};
+        if (found.at > lost.at)
+            found.frame.block_size = within.frame.block_size;
+        if (has_tiny_blocks(within))
+            found.frame.shortest_block = within.frame.shortest_block;
+    } else {
+        *gap = gap_between_frames(within, found);
+    }
+    // If an end record is in its place and fails its check, some block is from another archive.
     gap->maybe_more |= damage.code == STATUS_MISPLACED && found.at == damage.offset && !gap->size;
-    if (found.at > lost.at && in_same_frame(within, found))
-        found.frame.block_size = within.frame.block_size;
-    from->position = reader->frame_end = found.at;
+    from->position = reader->frame_end = reader->accepted_offset = found.at;
     reader->frame = found.frame;
     reader->in_frame = found.in_frame;
     reader->frames = MAX(reader->frames, 1);

@@ -129,7 +129,7 @@ static void end_frame(walk *self, const chunk *end) {
 
 static failure recover(walk *self, failure damage) {
     salvage_gap gap;
-    failure result = salvage_resume(&self->reader->archive, damage, &gap);
+    failure result = salvage_resume(&self->salvage, &self->reader->archive, damage, &gap);
     if (!result.code)
         add_gap(self, gap);
     return result;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/formats/chunks.h"
+#include "lib/formats/salvage.h"
 #include "lib/pipeline/queue.h"
 
 typedef struct {
@@ -11,6 +12,7 @@ typedef struct {
     byte_range range;
     uint64_t position; // in the content
     slot *item;        // being filled
+    salvage_state salvage;
 } walk;
 
 // Sends the slot on its way and takes the next, which holds at least `capacity` bytes.
