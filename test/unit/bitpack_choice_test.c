@@ -133,7 +133,7 @@ static void check_against_model(const engine *on, encode_params params, const te
 TEST_ON_ENGINES(bitpack_encodes_columns_as_the_model_does) {
     static const unsigned value_sizes[] = {0, 1, 2, 4, 8};
     prng random = {1};
-    for (codec_id id = CODEC_FL; id <= CODEC_PAFL; id++) {
+    FOR_FL_AND_PAFL (id) {
         for (delta_choice delta = DELTA_AUTO; delta <= DELTA_OFF; delta++) {
             for (size_t i = 0; i < COUNT_OF(value_sizes); i++) {
                 encode_params params = {.codec = id,
@@ -158,7 +158,7 @@ TEST_ON_ENGINES(bitpack_encodes_other_data_as_the_model_does) {
                                  .plain = sample_make(kind, &random, size),
                                  .plain_size = size};
     }
-    for (codec_id id = CODEC_FL; id <= CODEC_PAFL; id++)
+    FOR_FL_AND_PAFL (id)
         check_against_model(on, (encode_params){.codec = id, .level = LEVEL_DEFAULT}, blocks,
                             COUNT_OF(blocks));
 }

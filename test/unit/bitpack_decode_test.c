@@ -34,7 +34,7 @@ TEST_ON_ENGINES(bitpack_decodes_a_worked_example) {
 TEST_ON_ENGINES(bitpack_decodes_each_width_in_each_mode) {
     prng random = {1};
     test_block blocks[2 * (9 + 17 + 33 + 65)], *next = blocks;
-    for (codec_id codec = CODEC_FL; codec <= CODEC_PAFL; codec++) {
+    FOR_FL_AND_PAFL (codec) {
         FOR_EACH_VALUE_SIZE(size) {
             for (unsigned width = 0; width <= 8 * size; width++, next++) {
                 written_vector vectors[4] = {0}; // the first is ballast
@@ -80,7 +80,7 @@ TEST_ON_ENGINES(bitpack_decodes_generated_payloads_of_many_vectors) {
 // A block must shrink, so no archive has these; but a decoder must be safe at any size.
 TEST(bitpack_decodes_blocks_with_no_whole_value) {
     static const uint8_t packed[16 + CODEC_READ_SLACK] = {8, 't', 'a', 'i', 'l', 'e', 'n', 'd', 9};
-    for (codec_id codec = CODEC_FL; codec <= CODEC_PAFL; codec++) {
+    FOR_FL_AND_PAFL (codec) {
         for (size_t size = 1; size < 8; size++) {
             test_context("%zu bytes with %s", size, codecs[codec].name);
             test_block block = {

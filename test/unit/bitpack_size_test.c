@@ -106,7 +106,7 @@ TEST_ON_ENGINES(bitpack_obeys_the_choice_of_delta) {
     case_list *cases = test_alloc(sizeof *cases);
     for (column_pattern pattern = COLUMN_UNIFORM; pattern <= COLUMN_SORTED; pattern++)
         add_case(cases, (column){.pattern = pattern, .value_size = 4, .width = 6}, words_size(16));
-    for (codec_id codec = CODEC_FL; codec <= CODEC_PAFL; codec++) {
+    FOR_FL_AND_PAFL (codec) {
         for (delta_choice delta = DELTA_AUTO; delta <= DELTA_OFF; delta++) {
             const test_block *coded = check_limits(on, params_for(codec, 4, delta), cases);
             for (size_t i = 0; i < cases->count * VECTORS; i++) {
@@ -129,7 +129,7 @@ TEST_ON_ENGINES(bitpack_does_not_grow_text_or_random_bytes) {
                                  .plain = sample_make(kind, &random, sizes[i / 2]),
                                  .plain_size = sizes[i / 2]};
     }
-    for (codec_id codec = CODEC_FL; codec <= CODEC_PAFL; codec++) {
+    FOR_FL_AND_PAFL (codec) {
         for (unsigned size = 0; size <= 8; size += 8) {
             encode_params params = params_for(codec, size, DELTA_AUTO);
             const test_block *coded = engine_encode(on, params, blocks, COUNT_OF(blocks));

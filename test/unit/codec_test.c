@@ -135,7 +135,7 @@ TEST(codecs_keep_their_released_numbers) {
 // All tiers write the same bytes, so decoding one tier's output covers every pairing.
 TEST(codecs_round_trip_between_cpu_tiers) {
     const test_block *blocks = awkward_blocks(1);
-    FOR_EACH_CHOICE(params) {
+    FOR_EACH_CHOICE (params) {
         const test_block *coded = encode(engine_cpu(), params, blocks, AWKWARD_COUNT);
         for (const engine *const *on = engine_cpu_tiers(); *on; on++) {
             check_same_payloads(*on, params, encode(*on, params, blocks, AWKWARD_COUNT), coded,
@@ -148,7 +148,7 @@ TEST(codecs_round_trip_between_cpu_tiers) {
 TEST(codecs_round_trip_from_cpu_to_gpu) {
     const engine *gpu = engine_gpu();
     const test_block *blocks = awkward_blocks(2);
-    FOR_EACH_CHOICE(params) {
+    FOR_EACH_CHOICE (params) {
         engine_check_decode(gpu, encode(engine_cpu(), params, blocks, AWKWARD_COUNT),
                             AWKWARD_COUNT);
     }
@@ -157,7 +157,7 @@ TEST(codecs_round_trip_from_cpu_to_gpu) {
 TEST(codecs_round_trip_from_gpu_to_every_engine) {
     const engine *gpu = engine_gpu();
     const test_block *blocks = awkward_blocks(3);
-    FOR_EACH_CHOICE(params) {
+    FOR_EACH_CHOICE (params) {
         const test_block *coded = encode(gpu, params, blocks, AWKWARD_COUNT);
         if (codecs[params.codec].same_bytes)
             check_same_payloads(gpu, params, coded,
@@ -171,7 +171,7 @@ TEST(codecs_round_trip_from_gpu_to_every_engine) {
 // Another list in between leaves other bytes in the scratch and after each block's end.
 TEST_ON_ENGINES(codecs_write_the_same_bytes_every_time) {
     const test_block *blocks = awkward_blocks(4), *others = awkward_blocks(5);
-    FOR_EACH_CHOICE(params) {
+    FOR_EACH_CHOICE (params) {
         const test_block *first = encode(on, params, blocks, AWKWARD_COUNT);
         encode(on, params, others + 2, AWKWARD_COUNT - 2);
         check_same_payloads(on, params, encode(on, params, blocks, AWKWARD_COUNT), first,
@@ -184,11 +184,11 @@ TEST_ON_ENGINES(codecs_store_only_what_does_not_shrink) {
     test_block blocks[SAMPLE_KINDS];
     for (sample_kind kind = 0; kind < SAMPLE_KINDS; kind++)
         blocks[kind] = sample_block(kind, &random, ENGINE_BLOCK_SIZE);
-    FOR_EACH_CHOICE(params) {
+    FOR_EACH_CHOICE (params) {
         const test_block *coded = encode(on, params, blocks, SAMPLE_KINDS);
-        bool is_for_numbers = params.codec == CODEC_FL || params.codec == CODEC_PAFL;
+        bool finds_matches = params.codec == CODEC_SNAPPY || params.codec == CODEC_LZSS;
         for (sample_kind kind = 0; kind < SAMPLE_KINDS; kind++) {
-            if (is_for_numbers && kind != SAMPLE_ZEROS && kind != SAMPLE_RANDOM)
+            if (!finds_matches && kind != SAMPLE_ZEROS && kind != SAMPLE_RANDOM)
                 continue; // the others may go either way
             name_block(on, params, &coded[kind]);
             CHECK_EQUAL(coded[kind].codec, kind == SAMPLE_RANDOM ? CODEC_STORED : params.codec);
@@ -198,7 +198,7 @@ TEST_ON_ENGINES(codecs_store_only_what_does_not_shrink) {
 
 TEST_ON_ENGINES(codecs_report_a_wrong_checksum_for_that_block_alone) {
     test_block *blocks = awkward_blocks(7);
-    FOR_EACH_CHOICE(params) {
+    FOR_EACH_CHOICE (params) {
         test_block *coded = encode(engine_cpu(), params, blocks, AWKWARD_COUNT);
         for (size_t i = 0; i < AWKWARD_COUNT; i += 2) {
             coded[i].crc ^= 1U << (i / 2 % 32);
@@ -212,7 +212,7 @@ static void round_trip_the_largest_blocks(const engine *on) {
     prng random = {8};
     test_block blocks[] = {sample_block(SAMPLE_MIXED, &random, BLOCK_SIZE_MAX),
                            sample_block(SAMPLE_RANDOM, &random, BLOCK_SIZE_MAX)};
-    FOR_EACH_CHOICE(params) {
+    FOR_EACH_CHOICE (params) {
         engine_check_decode(on, encode(on, params, blocks, COUNT_OF(blocks)), COUNT_OF(blocks));
     }
 }

@@ -29,6 +29,20 @@ const engine *engine_gpu(void); // skips the test where there is none
     }                                                                                              \
     static void name(const engine *on)
 
+#define FOR_FL_AND_PAFL(id)                                                                        \
+    for (codec_id id = CODEC_FL; (id) != CODEC_COUNT;                                              \
+         (id) = (id) == CODEC_FL ? CODEC_PAFL : CODEC_COUNT)
+
+enum {
+    INNER_CODECS = 4,
+};
+
+// Goes round the codecs that gcz(5) allows inside a filter.
+static inline codec_id inner_codec(size_t nth) {
+    static const codec_id inner[INNER_CODECS] = {CODEC_SNAPPY, CODEC_LZSS, CODEC_FL, CODEC_PAFL};
+    return inner[nth % INNER_CODECS];
+}
+
 // One block, with bytes of its own.
 typedef struct {
     const char *label; // for messages

@@ -73,7 +73,7 @@ static test_block write_block(prng *random, layout how) {
     size_t raw_size = plain_size - inner.plain_size;
     size_t packed_size = HEADER_SIZE + inner.packed_size + raw_size;
     uint8_t *packed = test_alloc(packed_size);
-    put_field(packed, AT_INNER, how.inner);
+    put_field(packed, AT_INNER, codecs[how.inner].number);
     put_field(packed, AT_VALUE_SIZE, how.value_size);
     put_field(packed, AT_FLAGS, how.flags);
     put_field(packed, AT_RAW_PLANES, how.raw_planes);
@@ -99,7 +99,7 @@ static test_block write_block(prng *random, layout how) {
 static layout random_layout(prng *random, uint32_t value_size, uint32_t columns, uint32_t flags,
                             size_t length) {
     layout how = {.value_size = value_size, .columns = columns, .flags = flags};
-    how.inner = (codec_id)prng_between(random, CODEC_SNAPPY, CODEC_PAFL);
+    how.inner = inner_codec(prng_below(random, INNER_CODECS));
     how.raw_planes = flags & PLANES ? (uint32_t)prng_below(random, value_size) : 0;
     size_t four_rows = (size_t)4 * columns * value_size;
     how.rows = 4 * (uint32_t)DIVIDE_UP(MAX(length, (size_t)LEAST_CODED * value_size), four_rows);
@@ -155,11 +155,11 @@ TEST_BLOCKS(filters_decode_long_rows) {
 }
 
 TEST_BLOCKS(filters_decode_each_inner_codec_with_each_count_of_raw_planes) {
-    for (codec_id inner = CODEC_SNAPPY; inner <= CODEC_PAFL; inner++) {
+    for (size_t nth = 0; nth < INNER_CODECS; nth++) {
         for (uint32_t i = 0; i < 2 * size; i++) {
             uint32_t columns = (uint32_t)prng_skewed(&list->random, 9);
             layout how = random_layout(&list->random, size, columns, PLANES | i % 2, 9000);
-            how.inner = inner;
+            how.inner = inner_codec(nth);
             how.raw_planes = i / 2;
             add_layout(list, how);
         }
@@ -216,7 +216,7 @@ static void add_bad_field(block_list *list, test_block sound, size_t at, uint32_
 }
 
 TEST_BLOCKS(filters_refuse_each_bad_field) {
-    static const uint32_t inners[] = {CODEC_STORED, CODEC_FILTERED, 6, 7, 128, 255};
+    static const uint32_t inners[] = {0, 5, 6, 7, 128, 255};
     static const uint32_t value_sizes[] = {0, 3, 5, 6, 7, 9, 16, 255};
     const uint32_t counts[] = {0, LONGEST_ROW / size + 1, 0x10003, 1U << 29, 1U << 31, UINT32_MAX};
     for (uint32_t flags = 0; flags <= PLANES; flags += PLANES) {
@@ -245,9 +245,9 @@ TEST_BLOCKS(filters_refuse_each_bad_field) {
 }
 
 TEST_BLOCKS(filters_refuse_payloads_of_the_wrong_size) {
-    for (codec_id inner = CODEC_SNAPPY; inner <= CODEC_PAFL; inner++) {
+    for (size_t nth = 0; nth < INNER_CODECS; nth++) {
         layout how = random_layout(&list->random, size, 2, DELTA | PLANES, 5000);
-        how.inner = inner;
+        how.inner = inner_codec(nth);
         how.lead = 5;
         test_block sound = write_block(&list->random, how);
         size_t no_inner = HEADER_SIZE + how.lead + how.tail + how.rows * 2 * how.raw_planes;

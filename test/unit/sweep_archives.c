@@ -146,7 +146,7 @@ static sweep_archive of_filter(prng *random, uint32_t flags) {
         filter how = {.lead = i, .value_size = 1U << (flags + i) % 4, .columns = 1 + i};
         how.flags = flags;
         how.raw_planes = flags & FILTER_PLANES && how.value_size == 8;
-        how.inner = (codec_id)(CODEC_SNAPPY + (2 * flags + i) % 4);
+        how.inner = inner_codec(2 * flags + i);
         blocks[i] = make_filtered_block(random, how, 700);
     }
     return one_frame(names[flags], FORMAT_GCZ, GUARD_RECORDS, blocks);
