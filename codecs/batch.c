@@ -9,6 +9,8 @@
 
 // Large enough that system calls and copies to the GPU cost little, small enough to share out.
 #define BATCH_TARGET MIB(4)
+// Some codecs need no scratch, but an allocation of no bytes may fail.
+#define SCRATCH_MIN ((size_t)64)
 
 static const failure out_of_memory = {.code = STATUS_NO_RESOURCES, .error_number = ENOMEM};
 
@@ -28,7 +30,7 @@ void batch_cut(batch *work, size_t plain_size, size_t block_size) {
 
 // The most that any codec needs to decode an archive's block, or any that the GPU may refuse.
 static size_t decode_scratch_size(bool cpu_only) {
-    size_t largest = 0;
+    size_t largest = SCRATCH_MIN;
     FOR_EACH_CODEC (id) {
         if (codecs[id].decode && !(cpu_only && codec_decodes_on_gpu(id, BLOCK_SIZE_MAX)))
             largest = MAX(largest, codec_decode_scratch(id, BLOCK_SIZE_MAX));
@@ -37,8 +39,9 @@ static size_t decode_scratch_size(bool cpu_only) {
 }
 
 size_t batch_scratch_size(const task *what) {
-    return what->decode ? decode_scratch_size(false)
-                        : choosing_encode_scratch(what->block_size, &what->params);
+    return what->decode
+               ? decode_scratch_size(false)
+               : MAX(choosing_encode_scratch(what->block_size, &what->params), SCRATCH_MIN);
 }
 
 size_t batch_cpu_only_scratch_size(const task *what) {
