@@ -13,7 +13,7 @@ FUZZER_OBJECTS := $(REFERENCE_OBJECTS) $(call objects_of,$(call sources_in,test/
 $(FUZZER_OBJECTS): private COMPILE_C += $(UNTRACED)
 
 # With the sanitizers and tracing, clang 14 takes over seven minutes for the inlined parsers.
-$(call objects_of,codecs/lzss/parse.c): private COMPILE_C += $(NOT_INLINED)
+$(call objects_of,codecs/match/parse.c): private COMPILE_C += $(NOT_INLINED)
 
 $(BUILD)/fuzzer: $(FUZZER_OBJECTS) $(LIBRARY_OBJECTS) $(BUILD)/link.settings
 	$(call brief,link) $(LINK) -fsanitize=fuzzer -o $@ $(filter %.o,$^) -lsnappy $(LIBS)

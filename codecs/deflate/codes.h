@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "codecs/prefix_code.h"
+#include "codecs/entropy/prefix_code.h"
 
 enum {
     DEFLATE_WINDOW = 32 << 10,
@@ -82,8 +82,8 @@ SHARED_INLINE uint32_t deflate_trim(const uint8_t *lengths, uint32_t count) {
     return count;
 }
 
-// The end of the block and at least two distances have codes. The runs then use two symbols or
-// more.
+// The end of the block and at least two distances must have codes. The runs then use at least two
+// symbols, which a complete code for them needs.
 SHARED_INLINE void deflate_find_runs(deflate_runs *runs, const uint8_t *lengths) {
     const uint8_t *distances = lengths + DEFLATE_LITERAL_SYMBOLS;
     runs->literal_count = deflate_trim(lengths, DEFLATE_LITERAL_SYMBOLS);
@@ -95,15 +95,16 @@ SHARED_INLINE void deflate_find_runs(deflate_runs *runs, const uint8_t *lengths)
     deflate_add_runs(runs, distances, runs->distance_count);
 }
 
-// Opens a stream's last block, with codes of its own. `lengths` and `codes` are those of the runs.
-SHARED_INLINE void deflate_write_header(field_writer *writer, const deflate_runs *runs,
-                                        const uint8_t *lengths, const uint16_t *codes) {
+// Opens a block with Huffman codes of its own. `lengths` and `codes` are the code for the runs.
+SHARED_INLINE void deflate_write_header(field_writer *writer, bool is_final,
+                                        const deflate_runs *runs, const uint8_t *lengths,
+                                        const uint16_t *codes) {
     const uint8_t order[DEFLATE_RUN_SYMBOLS] = {16, 17, 18, 0, 8,  7, 9,  6, 10, 5,
                                                 11, 4,  12, 3, 13, 2, 14, 1, 15};
     uint32_t listed = DEFLATE_RUN_SYMBOLS;
     while (lengths[order[listed - 1]] == 0)
         listed--;
-    field_put(writer, 1 | 2 << 1, 3);
+    field_put(writer, (uint32_t)is_final | 2 << 1, 3);
     field_put(writer, runs->literal_count - 257, 5);
     field_put(writer, runs->distance_count - 1, 5);
     field_put(writer, listed - 4, 4);
@@ -117,9 +118,9 @@ SHARED_INLINE void deflate_write_header(field_writer *writer, const deflate_runs
     }
 }
 
-// Opens a stream's last block, which holds `size` bytes as they are.
-SHARED_INLINE void deflate_write_stored_header(uint8_t *header, uint32_t size) {
-    header[0] = 1;
+// Opens a block that holds `size` bytes as they are.
+SHARED_INLINE void deflate_write_stored_header(uint8_t *header, bool is_final, uint32_t size) {
+    header[0] = is_final;
     store16(header + 1, (uint16_t)size);
     store16(header + 3, (uint16_t)~size);
 }

@@ -154,7 +154,7 @@ SHARED_INLINE uint32_t choice_size_after_repeats(choice_price price, const filte
 // column, which only takes their lead away, mends that.
 SHARED_INLINE bool choice_wants_alignment(const filter *widest, const encode_params *params) {
     return widest->lead % 2 != 0 && params->codec == CODEC_LZSS &&
-           lzss_level_of(params->level).depth == 0;
+           search_effort_of(params->level).depth == 0;
 }
 
 // `prices` are those of the open candidates. The result has no columns if the block is not to be

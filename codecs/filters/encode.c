@@ -1,8 +1,8 @@
 // Encodes a block on the CPU with the filter that is chosen for it, or with none.
-#include "codecs/lzss/encode.h"
 #include "codecs/filters/choose.h"
 #include "codecs/filters/filters.h"
 #include "codecs/filters/transpose.h"
+#include "codecs/match/incompressible.h"
 
 static size_t filtered_room(size_t plain_size) {
     return ROUND_UP(plain_size + CODEC_READ_SLACK, 64);
@@ -22,7 +22,8 @@ static uint32_t count_raw_planes(const filter *how, const uint8_t *filtered, uin
     if (!(how->flags & FILTER_PLANES) || how->inner != CODEC_LZSS)
         return 0;
     uint32_t plane_size = filter_plane_size(how, plain_size), lowest = how->value_size - 1;
-    while (lowest > 0 && lzss_is_noise(filtered + (size_t)lowest * plane_size, plane_size, scratch))
+    while (lowest > 0 &&
+           is_incompressible(filtered + (size_t)lowest * plane_size, plane_size, scratch))
         lowest--;
     return how->value_size - 1 - lowest;
 }

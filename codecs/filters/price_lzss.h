@@ -83,7 +83,7 @@ SHARED_INLINE void price_count(uint16_t *counts, uint32_t index) {
 SHARED_INLINE uint32_t price_key_size(const filter_sample *sample) {
     bool is_short = sample->how.value_size >= PRICE_SHORT_KEY &&
                     !(sample->how.flags & FILTER_PLANES) && sample->plain_size >= 4 * SAMPLE_BYTES;
-    return is_short ? (uint32_t)PRICE_SHORT_KEY : (uint32_t)LZSS_ROW_PREFIX;
+    return is_short ? (uint32_t)PRICE_SHORT_KEY : (uint32_t)SEARCH_HASHED_BYTES;
 }
 
 SHARED_INLINE uint32_t price_slot(const uint8_t *bytes, uint32_t at, uint32_t key_size) {
@@ -108,7 +108,7 @@ SHARED_INLINE price_parse price_start(const filter_sample *sample, int level) {
                          NULL,
                          groups,
                          (groups << 26) / sample->half_size,
-                         lzss_level_of(level).min_recent,
+                         search_effort_of(level).min_repeat,
                          price_key_size(sample)};
     return parse;
 }
@@ -148,7 +148,8 @@ SHARED_INLINE price_match price_best_match(const price_parse *parse, const uint3
     for (uint32_t age = 0; age < 2; age++) {
         uint32_t length = price_match_length(bytes, at, recents[age], end);
         if (length >= min_recent)
-            best = price_better(best, at, at + length, recents[age], lzss_recent_gain(length, age));
+            best =
+                price_better(best, at, at + length, recents[age], search_repeat_gain(length, age));
     }
     uint32_t offset = at - parse->candidates[at - parse->sample->half_size];
     uint32_t length = offset ? price_match_length(bytes, at, offset, end) : 0;
@@ -156,14 +157,15 @@ SHARED_INLINE price_match price_best_match(const price_parse *parse, const uint3
         uint32_t start = at;
         while (start > MAX(literals, offset) && bytes[start - 1] == bytes[start - 1 - offset])
             start--;
-        best = price_better(
-            best, start, at + length, offset,
-            lzss_candidate_gain(at + length - start + LZSS_ROW_PREFIX - parse->key_size, offset));
+        best =
+            price_better(best, start, at + length, offset,
+                         search_candidate_gain(
+                             at + length - start + SEARCH_HASHED_BYTES - parse->key_size, offset));
     }
     if (parse->repeats) {
         repeat far = repeat_around(parse->sample, parse->repeats, literals, at, end);
         best = price_better(best, far.start, far.end, 0,
-                            lzss_candidate_gain(far.end - far.start, parse->sample->plain_size));
+                            search_candidate_gain(far.end - far.start, parse->sample->plain_size));
     }
     return best;
 }
@@ -205,7 +207,7 @@ SHARED_INLINE price_extras price_add(price_extras a, price_extras b) {
 SHARED_INLINE price_extras price_chunk(const price_parse *parse, uint32_t start) {
     const filter *how = &parse->sample->how;
     uint32_t end = MIN(start + PRICE_CHUNK, 2 * parse->sample->half_size), literals = start;
-    uint32_t min_recent = LZSS_ROW_PREFIX;
+    uint32_t min_recent = SEARCH_HASHED_BYTES;
     uint32_t recents[2] = {price_index_step(how), 2 * how->value_size};
     price_extras extras = {0, 0, 0, 0};
     for (uint32_t at = start; at < end;) {

@@ -5,7 +5,7 @@
 // whichever streams, and the next group takes the place of the one that ends.
 #include "codecs/lzss/decode.h"
 
-#include "codecs/lzss/huffman.h"
+#include "codecs/entropy/huffman.h"
 
 enum {
     CACHE_LINE = 64,

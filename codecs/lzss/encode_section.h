@@ -2,10 +2,11 @@
 #pragma once
 
 #include "codecs/lzss/encode_symbols.h"
+#include "codecs/match/parse.h"
 
 enum {
-    LZSS_SECTION_MATCHES = LZSS_SECTION_WEIGHT / 3 + LZSS_SEGMENT_MATCHES,
-    LZSS_STREAM_ROOM = LZSS_SECTION_WEIGHT + LZSS_SEGMENT + CODEC_READ_SLACK,
+    LZSS_SECTION_MATCHES = LZSS_SECTION_WEIGHT / 3 + SEGMENT_MAX_MATCHES,
+    LZSS_STREAM_ROOM = LZSS_SECTION_WEIGHT + SEGMENT_SIZE + CODEC_READ_SLACK,
 };
 
 typedef struct {
@@ -18,10 +19,8 @@ typedef struct {
 } lzss_section;
 
 void lzss_section_start(lzss_section *section, uint32_t start);
-// Adds the segment from `start` to `end`, less the bytes that the one before has taken.
-void lzss_section_add(lzss_section *section, const uint8_t *plain, uint32_t start, uint32_t end,
-                      lzss_match *matches, uint32_t count);
-bool lzss_section_is_full(const lzss_section *section);
+void lzss_section_add(lzss_section *section, const uint8_t *plain, const parsed_segment *segment);
+uint32_t lzss_section_weight(const lzss_section *section);
 // Returns the end of what it wrote, or NULL if that is past `limit`. It may overwrite one stream's
 // worth more.
 uint8_t *lzss_section_pack(const lzss_section *section, uint8_t *entry_bytes, uint8_t *packed,

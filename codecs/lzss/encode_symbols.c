@@ -1,7 +1,7 @@
 // Turns sequences into symbols and extra bits, sixteen at a time where the CPU can.
 #include "codecs/lzss/encode_symbols.h"
 
-#include "codecs/lzss/find_bytes.h"
+#include "codecs/match/spans.h"
 
 enum {
     LONG_LENGTH = LZSS_MIN_MATCH + LZSS_LONG_MATCH

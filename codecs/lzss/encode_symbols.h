@@ -1,7 +1,7 @@
 // Turns sequences into symbols and extra bits.
 #pragma once
 
-#include "codecs/lzss/encode_bits.h"
+#include "codecs/entropy/bit_writer.h"
 #include "codecs/lzss/search.h"
 
 enum {

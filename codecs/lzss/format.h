@@ -1,7 +1,7 @@
 // The layout of an lzss block, for both devices. gcz(5) is the specification.
 //
 // A payload is a count, a directory entry for each section, and the sections. A section is five
-// streams of byte symbols (codecs/lzss/huffman.h) and then the sequences' extra bits.
+// streams of byte symbols (codecs/entropy/huffman.h) and then the sequences' extra bits.
 #pragma once
 
 #include <stdbool.h>

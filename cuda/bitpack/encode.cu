@@ -1,8 +1,8 @@
 // The encoder of fl and pafl on the GPU.
 #include "cuda/bitpack/bitpack.cuh"
 
-#include "cuda/bit_writer.cuh"
 #include "cuda/bitpack/plan.cuh"
+#include "cuda/entropy/bit_writer.cuh"
 
 namespace bitpack {
 namespace {

@@ -1,39 +1,47 @@
-// The DEFLATE encoder on the GPU: lzss's search, and then one Huffman block for each block.
+// The DEFLATE encoder on the GPU: the shared search, and then one DEFLATE block for each section.
 #include "cuda/deflate/deflate.cuh"
 
 #include "codecs/deflate/search.h"
-#include "cuda/bit_writer.cuh"
 #include "cuda/deflate/tokens.cuh"
-#include "cuda/prefix_code.cuh"
+#include "cuda/entropy/bit_writer.cuh"
+#include "cuda/entropy/prefix_code.cuh"
 
-using lzss::Encoding;
+using match::Search;
+using match::Section;
 
 namespace {
 
-constexpr uint32_t WARPS = BLOCK_SIZE_MIN / lzss::SEGMENT;
+constexpr uint32_t WARPS = 4;
 constexpr uint32_t THREADS = WARPS * WARP;
-constexpr uint32_t PIECES = 1 + WARPS; // the header, and each segment
-constexpr uint32_t SAMPLE_STRIDE = 13; // shares no factor with the size of common records
+constexpr uint32_t PIECES = 1 + WARPS; // of a section: its header, and the tokens of each warp
+constexpr uint32_t SAMPLE_STRIDE = 13; // it shares no factor with the size of common records
 
-Encoding lay_out(Arena &arena, size_t block_count, int level) {
-    lzss::Target target = {CODEC_DEFLATE, deflate_level_of(level), DEFLATE_ROW_BITS,
-                           BLOCK_SIZE_MIN};
-    return lzss::lay_out_search(arena, target, block_count, BLOCK_SIZE_MIN);
+// A whole stream is a single section. A block of a longer stream has history and many sections.
+Search lay_out(Arena &arena, size_t block_count, size_t block_size, const encode_params &params) {
+    bool is_whole = params.history_size == 0;
+    section_limits sections = {is_whole ? ~0U : uint32_t{DEFLATE_SECTION_WEIGHT}, BLOCK_SIZE_MAX};
+    match::Target target = {params.codec, deflate_effort_of(params.level), DEFLATE_MIN_MATCH,
+                            sections};
+    target.is_for_deflate = true;
+    target.bucket_bits = DEFLATE_BUCKET_BITS;
+    target.stripe_size = is_whole ? uint32_t{BLOCK_SIZE_MIN} : target.stripe_size;
+    target.history_size = params.history_size;
+    return match::lay_out_search(arena, target, block_count, block_size);
 }
 
-// A thread block for each block, with a thread for each byte value.
-__global__ void choose_prefixes(Encoding job) {
+// A thread block for each block counts the distinct byte values in a sample of it.
+__global__ void choose_hashed_bytes(Search search) {
     __shared__ uint32_t seen[256];
-    uint32_t block = blockIdx.x;
+    uint32_t block = blockIdx.x, size = search.plain_size(block);
+    uint32_t stride = SAMPLE_STRIDE * DIVIDE_UP(size, BLOCK_SIZE_MIN);
     seen[threadIdx.x] = 0;
     __syncthreads();
-    for (uint32_t at = SAMPLE_STRIDE * threadIdx.x; at < job.plain_size(block);
-         at += SAMPLE_STRIDE * blockDim.x)
-        atomicOr(&seen[job.plain(block)[at]], 1);
+    for (uint32_t at = stride * threadIdx.x; at < size; at += stride * blockDim.x)
+        atomicOr(&seen[search.plain(block)[at]], 1);
     __syncthreads();
-    int values = __syncthreads_count(static_cast<int>(seen[threadIdx.x]));
+    auto values = static_cast<uint32_t>(__syncthreads_count(static_cast<int>(seen[threadIdx.x])));
     if (threadIdx.x == 0)
-        job.states[block] = {0, 0, LZSS_ROW_PREFIX - deflate_prefix(static_cast<uint32_t>(values))};
+        search.states[block] = {0, 0, SEARCH_HASHED_BYTES - deflate_hashed_bytes(values)};
 }
 
 struct Workspace {
@@ -48,19 +56,34 @@ struct Workspace {
     uint32_t stages[WARPS][WarpBitWriter::STAGE_WORDS];
 };
 
-// The lookup is spent by now. A segment's bits fill under three quarters of its part, so the header
-// goes behind the first one's.
-DEVICE_INLINE uint32_t *piece_words(const Encoding &job, uint32_t block, uint32_t piece) {
-    return job.lookup_of(block) + (piece ? (piece - 1) * lzss::SEGMENT : lzss::SEGMENT / 4 * 3);
-}
+// What one thread block codes. Its warps share the section's segments out among them.
+struct Part {
+    const Search &search;
+    uint32_t block;
+    Section section;
+
+    DEVICE_INLINE bool ends_stream() const {
+        return search.history_size == 0;
+    }
+    // The output goes where the search kept its lookup.
+    DEVICE_INLINE uint32_t *words() const {
+        return search.lookup_of(block) + section.first_segment * SEGMENT_SIZE;
+    }
+    template <typename Visit> DEVICE_INLINE void for_each_token_of_warp(Visit visit) const {
+        uint32_t each = DIVIDE_UP(section.end_segment - section.first_segment, WARPS);
+        uint32_t first = section.first_segment + warp_in_block() * each;
+        for (uint32_t number = first; number < min(first + each, section.end_segment); number++)
+            for_each_token(search, block, number, visit);
+    }
+};
 
 // Returns the extra bits of this lane's tokens.
-DEVICE_INLINE uint32_t count_tokens(const Encoding &job, uint32_t block, uint32_t *counts) {
+DEVICE_INLINE uint32_t count_tokens(const Part &part, uint32_t *counts) {
     uint32_t extra_bits = 0, warp = warp_in_block();
     for (uint32_t symbol = lane_id(); symbol < DEFLATE_SYMBOLS; symbol += WARP)
         counts[symbol] = symbol == DEFLATE_END_OF_BLOCK && warp == WARPS - 1;
     __syncwarp();
-    for_each_token(job, block, warp, [&](Token token) {
+    part.for_each_token_of_warp([&](Token token) {
         if (!token.present)
             return;
         atomicAdd(&counts[token.first.symbol], 1);
@@ -86,7 +109,7 @@ DEVICE_INLINE void build_code(Workspace &space, const uint32_t *frequencies, uin
 }
 
 // One warp's work. Two distances always get codes, so that no code is incomplete.
-DEVICE_INLINE void write_header(Workspace &space, uint32_t *words) {
+DEVICE_INLINE void write_header(Workspace &space, uint32_t *words, bool is_final) {
     constexpr uint32_t DISTANCES = DEFLATE_LITERAL_SYMBOLS;
     for (uint32_t symbol = lane_id(); symbol < DEFLATE_SYMBOLS; symbol += WARP) {
         uint32_t sum = 0;
@@ -106,7 +129,7 @@ DEVICE_INLINE void write_header(Workspace &space, uint32_t *words) {
     if (lane_id() != 0)
         return;
     field_writer writer = field_writer_to(reinterpret_cast<uint8_t *>(words));
-    deflate_write_header(&writer, &space.runs, space.run_lengths, space.run_codes);
+    deflate_write_header(&writer, is_final, &space.runs, space.run_lengths, space.run_codes);
     space.bits[0] = 8 * writer.size + writer.pending_count;
     for (uint32_t i = 0; i < sizeof *words; i++)
         field_put(&writer, 0, 8);
@@ -130,13 +153,25 @@ struct Field {
     }
 };
 
+// Pieces lie a little apart, so that no two warps write to the same word.
+DEVICE_INLINE uint32_t *piece_words(const Part &part, const Workspace &space, uint32_t piece) {
+    return part.words() + bits_before(space, piece) / 32 + 2 * piece;
+}
+
+// Where the stream goes on, an empty stored block follows the section, to end it on a whole byte.
+DEVICE_INLINE uint32_t alignment_bits(const Part &part, const Workspace &space) {
+    uint32_t bits = bits_before(space, PIECES);
+    return part.ends_stream() ? 0 : ROUND_UP(bits + 3, 8) - bits + 32;
+}
+
 // The piece starts as far into its first word as it will in the stream.
-DEVICE_INLINE void write_tokens(const Encoding &job, uint32_t block, Workspace &space) {
+DEVICE_INLINE void write_tokens(const Part &part, Workspace &space) {
     uint32_t warp = warp_in_block();
-    WarpBitWriter writer = {
-        space.stages[warp], piece_words(job, block, 1 + warp), {bits_before(space, 1 + warp) % 32}};
+    WarpBitWriter writer = {space.stages[warp],
+                            piece_words(part, space, 1 + warp),
+                            {bits_before(space, 1 + warp) % 32}};
     writer.clear(0);
-    for_each_token(job, block, warp, [&](Token token) {
+    part.for_each_token_of_warp([&](Token token) {
         Field field;
         if (token.present)
             field.add(space, token.first);
@@ -145,43 +180,52 @@ DEVICE_INLINE void write_tokens(const Encoding &job, uint32_t block, Workspace &
         writer.put(field.value, field.size);
     });
     Field last;
-    if (warp == WARPS - 1 && lane_id() == 0)
+    if (warp == WARPS - 1 && lane_id() == 0) {
         last.add(space, {DEFLATE_END_OF_BLOCK, 0, 0});
+        last.size += alignment_bits(part, space);
+        // A stored block's header ends with the complement of its length.
+        last.value |= part.ends_stream() ? 0 : uint64_t{0xFFFF} << (last.size - 16);
+    }
     writer.put(last.value, last.size);
 }
 
 // Each piece hands its last, unfinished word on to the next.
-DEVICE_INLINE void list_pieces(const Encoding &job, uint32_t block, const Workspace &space,
-                               Piece *pieces) {
+DEVICE_INLINE void list_pieces(const Part &part, const Workspace &space, Piece *pieces) {
     uint32_t carried = 0;
     for (uint32_t piece = 0; piece < PIECES; piece++) {
-        uint32_t *words = piece_words(job, block, piece);
+        uint32_t *words = piece_words(part, space, piece);
         uint32_t bits = bits_before(space, piece) % 32 + space.bits[piece];
         words[0] |= carried;
         carried = words[bits / 32];
-        pieces[piece] = {reinterpret_cast<uint8_t *>(words),
-                         piece + 1 < PIECES ? bits / 32 * 4 : DIVIDE_UP(bits, 8), 0};
+        uint32_t size =
+            piece + 1 < PIECES ? bits / 32 * 4 : DIVIDE_UP(bits + alignment_bits(part, space), 8);
+        pieces[piece] = {reinterpret_cast<uint8_t *>(words), size, 0};
     }
 }
 
-DEVICE_INLINE void list_stored(const Encoding &job, uint32_t block, Piece *pieces) {
-    uint8_t *header = reinterpret_cast<uint8_t *>(piece_words(job, block, 0));
-    deflate_write_stored_header(header, job.plain_size(block));
+DEVICE_INLINE void list_stored(const Part &part, Piece *pieces) {
+    uint8_t *header = reinterpret_cast<uint8_t *>(part.words());
+    deflate_write_stored_header(header, part.ends_stream(), part.section.plain_size);
     pieces[0] = {header, DEFLATE_STORED_HEADER, 0};
-    pieces[1] = {job.plain(block), job.plain_size(block), 0};
-    for (uint32_t piece = 2; piece < PIECES; piece++)
-        pieces[piece] = {};
+    pieces[1] = {part.search.plain(part.block) + part.section.begin, part.section.plain_size, 0};
 }
 
-// A thread block for each block, and a warp for each segment. A warp's own counts give the size of
+// A thread block for each section that a block could have. A warp's own counts give the size of
 // its bits as soon as the code is known, so all warps write at once.
-__global__ void __launch_bounds__(THREADS) code_blocks(Encoding job, Piece *pieces) {
+__global__ void __launch_bounds__(THREADS)
+    code_sections(const __grid_constant__ Search search, uint32_t sections, Piece *pieces) {
     __shared__ Workspace space;
-    uint32_t block = blockIdx.x, warp = warp_in_block();
-    uint32_t bits = count_tokens(job, block, space.counts[warp]);
+    uint32_t block = blockIdx.x / sections, number = blockIdx.x % sections, warp = warp_in_block();
+    pieces += size_t{blockIdx.x} * PIECES;
+    if (threadIdx.x < PIECES)
+        pieces[threadIdx.x] = {};
+    if (number >= search.states[block].section_count)
+        return;
+    Part part = {search, block, search.sections_of(block)[number]};
+    uint32_t bits = count_tokens(part, space.counts[warp]);
     __syncthreads();
     if (warp == 0)
-        write_header(space, piece_words(job, block, 0));
+        write_header(space, part.words(), part.ends_stream());
     __syncthreads();
     for (uint32_t symbol = lane_id(); symbol < DEFLATE_SYMBOLS; symbol += WARP)
         bits += space.counts[warp][symbol] * space.lengths[symbol];
@@ -189,14 +233,16 @@ __global__ void __launch_bounds__(THREADS) code_blocks(Encoding job, Piece *piec
     if (lane_id() == 0)
         space.bits[1 + warp] = bits;
     __syncthreads();
-    bool pays = bits_before(space, PIECES) / 8 < job.plain_size(block) + DEFLATE_STORED_HEADER - 1;
-    if (pays)
-        write_tokens(job, block, space);
+    uint32_t coded_size = (bits_before(space, PIECES) + alignment_bits(part, space)) / 8;
+    bool is_coded = coded_size < part.section.plain_size + DEFLATE_STORED_HEADER - 1 ||
+                    part.section.plain_size > UINT16_MAX;
+    if (is_coded)
+        write_tokens(part, space);
     __syncthreads();
-    if (threadIdx.x == 0 && pays)
-        list_pieces(job, block, space, pieces + size_t{block} * PIECES);
+    if (threadIdx.x == 0 && is_coded)
+        list_pieces(part, space, pieces);
     else if (threadIdx.x == 0)
-        list_stored(job, block, pieces + size_t{block} * PIECES);
+        list_stored(part, pieces);
 }
 
 } // namespace
@@ -205,19 +251,24 @@ uint32_t deflate_gpu_pieces(size_t) {
     return PIECES;
 }
 
+uint32_t deflate_stream_gpu_pieces(size_t block_size) {
+    return PIECES * static_cast<uint32_t>(DIVIDE_UP(block_size, SEGMENT_SIZE));
+}
+
 size_t deflate_gpu_encode_scratch(RunLimits limits, const encode_params &params) {
     Arena measure;
-    lay_out(measure, limits.blocks, params.level);
+    lay_out(measure, limits.blocks, limits.block_size, params);
     return measure.size();
 }
 
 void deflate_gpu_encode(Blocks blocks, const encode_params &params, Piece *pieces, void *scratch,
                         cudaStream_t stream) {
     Arena arena(scratch);
-    Encoding job = lay_out(arena, blocks.count, params.level);
-    job.blocks = blocks;
-    choose_prefixes<<<blocks.count, 256, 0, stream>>>(job);
-    lzss::index_positions(job, stream);
-    lzss::parse_segments(job, stream);
-    code_blocks<<<blocks.count, THREADS, 0, stream>>>(job, pieces);
+    Search search = lay_out(arena, blocks.count, blocks.largest, params);
+    search.blocks = blocks;
+    uint32_t sections =
+        params.history_size ? deflate_stream_gpu_pieces(blocks.largest) / PIECES : 1;
+    choose_hashed_bytes<<<blocks.count, 256, 0, stream>>>(search);
+    match::find_matches(search, stream);
+    code_sections<<<blocks.count * sections, THREADS, 0, stream>>>(search, sections, pieces);
 }

@@ -3,7 +3,7 @@
 
 #include "cuda/filters/choose.cuh"
 #include "cuda/filters/transpose.cuh"
-#include "cuda/lzss/lzss.cuh"
+#include "cuda/match/incompressible.cuh"
 #include "cuda/warp.cuh"
 
 namespace filters {
@@ -51,8 +51,8 @@ Encoding lay_out(Arena &arena, RunLimits limits, const encode_params &params) {
     job.headers = arena.take<uint8_t>(count * FILTER_HEADER_SIZE);
 
     Arena early = arena;
-    job.early_scratch =
-        early.take<uint8_t>(MAX(choose_scratch(limits), lzss_gpu_noise_scratch(job.planes.count)));
+    job.early_scratch = early.take<uint8_t>(
+        MAX(choose_scratch(limits), incompressible_gpu_scratch(job.planes.count)));
     job.codec_count = params.automatic ? 2 : 1;
     for (uint32_t i = 0; i < job.codec_count; i++) {
         InnerCodec &codec = job.codecs[i];
@@ -163,7 +163,7 @@ void filters_gpu_encode(Blocks blocks, const encode_params &params, Piece *piece
     choose(blocks, params, job.chosen, job.early_scratch, stream);
     prepare_filters<<<grid, THREADS, 0, stream>>>(job);
     gather(job.gathers, blocks.count, blocks.largest, stream);
-    lzss_gpu_store_noise(job.planes, job.early_scratch, stream);
+    incompressible_gpu_mark(job.planes, CODEC_LZSS, job.early_scratch, stream);
     prepare_inner<<<grid, THREADS, 0, stream>>>(job);
     for (const InnerCodec *codec = job.codecs; codec < job.codecs + job.codec_count; codec++)
         gpu_codecs[codec->params.codec].encode(job.inner, codec->params, codec->pieces,

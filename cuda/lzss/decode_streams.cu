@@ -1,5 +1,5 @@
 // Turns every stream of every section back into its symbols.
-#include "codecs/lzss/huffman.h"
+#include "codecs/entropy/huffman.h"
 #include "cuda/lzss/decoder.cuh"
 
 namespace lzss {

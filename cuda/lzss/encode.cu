@@ -1,38 +1,42 @@
 // The lzss encoder on the GPU: lays out its memory, runs its stages, and lists the pieces.
 #include "cuda/lzss/lzss.cuh"
 
-#include "codecs/lzss/huffman.h"
+#include "codecs/entropy/huffman.h"
 #include "cuda/lzss/encoder.cuh"
-#include "cuda/priority.cuh"
+#include "cuda/match/incompressible.cuh"
 
 namespace lzss {
 namespace {
 
 constexpr uint32_t THREADS = 128;
-constexpr uint32_t CHUNK = 62 << 10;
+constexpr uint32_t PIECES_PER_SECTION = LZSS_STREAMS + 1;
 
 __host__ __device__ size_t directory_size(size_t sections) {
     return LZSS_COUNT_SIZE + sections * LZSS_ENTRY_SIZE;
 }
 
 Encoding lay_out(Arena &arena, size_t block_count, size_t block_size, int level) {
-    Target target = {CODEC_LZSS, lzss_level_of(level), LZSS_ROW_BITS, CHUNK};
-    Encoding job = lay_out_search(arena, target, block_count, block_size);
-    job.noise_scratch = arena.take<uint8_t>(lzss_gpu_noise_scratch(block_count));
-    job.section_list = arena.take<Section>(block_count * job.segments);
-    job.directories = arena.take<uint8_t>(block_count * directory_size(job.segments));
-    return job;
+    Encoding encoding = {match::lay_out_search(arena,
+                                               match::target_for(CODEC_LZSS, lzss_search(level)),
+                                               block_count, block_size),
+                         {},
+                         {},
+                         {}};
+    encoding.incompressible_scratch = arena.take<uint8_t>(incompressible_gpu_scratch(block_count));
+    encoding.entry_list = arena.take<lzss_entry>(block_count * encoding.segments);
+    encoding.directories = arena.take<uint8_t>(block_count * directory_size(encoding.segments));
+    return encoding;
 }
 
 // A thread for each section that a block could have.
-__global__ void list_pieces(Encoding job, Piece *pieces) {
+__global__ void list_pieces(Encoding encoding, Piece *pieces) {
     uint32_t unit = blockIdx.x * THREADS + threadIdx.x;
-    uint32_t block = unit / job.segments, number = unit % job.segments;
-    if (block >= job.blocks.count)
+    uint32_t block = unit / encoding.segments, number = unit % encoding.segments;
+    if (block >= encoding.blocks.count)
         return;
-    uint32_t count = job.states[block].section_count;
-    uint8_t *directory = job.directories + block * directory_size(job.segments);
-    pieces += size_t{block} * (1 + job.segments * PIECES_PER_SECTION);
+    uint32_t count = encoding.states[block].section_count;
+    uint8_t *directory = encoding.directories + block * directory_size(encoding.segments);
+    pieces += size_t{block} * (1 + encoding.segments * PIECES_PER_SECTION);
     if (number == 0) {
         store16(directory, static_cast<uint16_t>(count));
         pieces[0] = {directory, static_cast<uint32_t>(directory_size(count)), 0};
@@ -43,15 +47,16 @@ __global__ void list_pieces(Encoding job, Piece *pieces) {
             pieces[i] = {};
         return;
     }
-    const Section &section = job.sections_of(block)[number];
-    const lzss_entry &entry = section.entry;
+    const Section &section = encoding.sections_of(block)[number];
+    const lzss_entry &entry = encoding.entry(block, number);
     lzss_write_entry(directory + directory_size(number), &entry);
     for (uint32_t i = 0; i < LZSS_STREAMS; i++) {
         bool coded = stream_form_of(entry.counts[i], entry.sizes[i]) == STREAM_HUFFMAN;
-        pieces[i] = {coded ? job.coded(block, section, i) : job.symbols(block, section, i),
+        pieces[i] = {coded ? encoding.coded(block, section, i)
+                           : encoding.symbols(block, section, i),
                      entry.sizes[i], 0};
     }
-    pieces[LZSS_STREAMS] = {job.symbols(block, section, LZSS_STREAMS), entry.extra_size, 0};
+    pieces[LZSS_STREAMS] = {encoding.symbols(block, section, LZSS_STREAMS), entry.extra_size, 0};
 }
 
 } // namespace
@@ -73,16 +78,13 @@ size_t lzss_gpu_encode_scratch(RunLimits limits, const encode_params &params) {
 void lzss_gpu_encode(Blocks blocks, const encode_params &params, Piece *pieces, void *scratch,
                      cudaStream_t stream) {
     Arena arena(scratch);
-    Encoding job = lay_out(arena, blocks.count, blocks.largest, params.level);
-    job.blocks = blocks;
-    cudaMemsetAsync(job.states, 0, blocks.count * sizeof(BlockState), stream);
-    lzss_gpu_store_noise(blocks, job.noise_scratch, stream);
-    set_priority(stream, PRIORITY_BULK);
-    index_positions(job, stream);
-    parse_segments(job, stream);
-    set_priority(stream, PRIORITY_USUAL);
-    make_symbols(job, stream);
-    code_streams(job, stream);
-    list_pieces<<<DIVIDE_UP(blocks.count * job.segments, THREADS), THREADS, 0, stream>>>(job,
-                                                                                         pieces);
+    Encoding encoding = lay_out(arena, blocks.count, blocks.largest, params.level);
+    encoding.blocks = blocks;
+    cudaMemsetAsync(encoding.states, 0, blocks.count * sizeof(match::BlockState), stream);
+    incompressible_gpu_mark(blocks, CODEC_LZSS, encoding.incompressible_scratch, stream);
+    match::find_matches(encoding, stream);
+    make_symbols(encoding, stream);
+    code_streams(encoding, stream);
+    list_pieces<<<DIVIDE_UP(blocks.count * encoding.segments, THREADS), THREADS, 0, stream>>>(
+        encoding, pieces);
 }

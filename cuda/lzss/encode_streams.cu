@@ -1,7 +1,7 @@
 // Builds each stream's Huffman code, and packs its symbols.
-#include "codecs/lzss/huffman.h"
+#include "codecs/entropy/huffman.h"
+#include "cuda/entropy/prefix_code.cuh"
 #include "cuda/lzss/encoder.cuh"
-#include "cuda/prefix_code.cuh"
 
 namespace lzss {
 namespace {
@@ -13,26 +13,6 @@ struct Workspace {
     uint8_t lengths[HUFFMAN_SYMBOLS];
     uint8_t table[HUFFMAN_MAX_TABLE];
 };
-
-template <typename Visit>
-DEVICE_INLINE void for_each_byte(uint4 vector, uint32_t from, uint32_t to, Visit visit) {
-    uint32_t words[] = {vector.x, vector.y, vector.z, vector.w};
-#pragma unroll
-    for (uint32_t i = 0; i < 16; i++)
-        if (i >= from && i < to)
-            visit(words[i / 4] >> i % 4 * 8 & 0xFF, i);
-}
-
-DEVICE_INLINE void count_symbols(const uint4 *symbols, uint32_t count, Workspace &space) {
-    for (uint32_t i = lane_id(); i < HUFFMAN_SYMBOLS; i += WARP)
-        space.frequencies[i] = space.lengths[i] = 0;
-    __syncwarp();
-#pragma unroll 2
-    for (uint32_t at = 16 * lane_id(); at < count; at += 16 * WARP)
-        for_each_byte(symbols[at / 16], 0, count - at,
-                      [&](uint32_t symbol, uint32_t) { atomicAdd(&space.frequencies[symbol], 1); });
-    __syncwarp();
-}
 
 // One lane runs the code that the CPU runs. Returns the table's size, or 0 if coding does not pay.
 DEVICE_INLINE uint32_t build_code(Workspace &space, uint32_t used, uint32_t count) {
@@ -59,7 +39,8 @@ DEVICE_INLINE void for_each_symbol(const uint4 *symbols, uint32_t from, uint32_t
     }
 }
 
-// Whole aligned words, but bytes at either end, which share their words with other lanes' parts.
+// Stores whole aligned words. At either end of its part it stores bytes, because those words are
+// shared with other lanes' parts.
 struct PartWriter {
     uint8_t *out;
     uint32_t start, at;
@@ -125,33 +106,40 @@ DEVICE_INLINE uint32_t pack_parts(const uint4 *symbols, uint32_t count, Workspac
 }
 
 // A warp for each stream of each section.
-__global__ void __launch_bounds__(LZSS_STREAMS *WARP) encode_streams(Encoding job) {
+__global__ void __launch_bounds__(LZSS_STREAMS *WARP) encode_streams(Encoding encoding) {
     __shared__ Workspace spaces[LZSS_STREAMS];
-    uint32_t block = blockIdx.x / job.segments, number = blockIdx.x % job.segments;
-    if (number >= job.states[block].section_count)
+    uint32_t block = blockIdx.x / encoding.segments, number = blockIdx.x % encoding.segments;
+    if (number >= encoding.states[block].section_count)
         return;
     uint32_t stream = warp_in_block();
     Workspace &space = spaces[stream];
-    Section &section = job.sections_of(block)[number];
-    const uint4 *symbols = reinterpret_cast<const uint4 *>(job.symbols(block, section, stream));
-    uint32_t count = section.entry.counts[stream];
-    count_symbols(symbols, count, space);
+    lzss_entry &entry = encoding.entry(block, number);
+    const Section &section = encoding.sections_of(block)[number];
+    const uint4 *symbols =
+        reinterpret_cast<const uint4 *>(encoding.symbols(block, section, stream));
+    uint32_t count = entry.counts[stream];
+    for (uint32_t i = lane_id(); i < HUFFMAN_SYMBOLS; i += WARP)
+        space.frequencies[i] = space.lengths[i] = 0;
+    __syncwarp();
+    count_bytes(symbols, count, space.frequencies, lane_id(), WARP);
+    __syncwarp();
     uint32_t used = sort_used_symbols(space.frequencies, HUFFMAN_SYMBOLS, space.keys, space.sorted);
     uint32_t size = used;
     if (used > 1) {
         uint32_t table_size = build_code(space, used, count);
         size = table_size ? pack_parts(symbols, count, space, table_size,
-                                       job.coded(block, section, stream))
+                                       encoding.coded(block, section, stream))
                           : count;
     }
     if (lane_id() == 0)
-        section.entry.sizes[stream] = size;
+        entry.sizes[stream] = size;
 }
 
 } // namespace
 
-void code_streams(const Encoding &job, cudaStream_t stream) {
-    encode_streams<<<job.blocks.count * job.segments, LZSS_STREAMS * WARP, 0, stream>>>(job);
+void code_streams(const Encoding &encoding, cudaStream_t stream) {
+    encode_streams<<<encoding.blocks.count * encoding.segments, LZSS_STREAMS * WARP, 0, stream>>>(
+        encoding);
 }
 
 } // namespace lzss

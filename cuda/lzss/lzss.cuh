@@ -9,7 +9,3 @@ void lzss_gpu_encode(Blocks blocks, const encode_params &params, Piece *pieces, 
                      cudaStream_t stream);
 size_t lzss_gpu_decode_scratch(RunLimits limits);
 void lzss_gpu_decode(Blocks blocks, void *scratch, cudaStream_t stream);
-
-// Marks each lzss block that is noise as stored. The plain bytes need only be aligned to 4.
-size_t lzss_gpu_noise_scratch(size_t block_count);
-void lzss_gpu_store_noise(Blocks blocks, void *scratch, cudaStream_t stream);

@@ -1,68 +1,15 @@
-// Mends the seams between segments, groups them into sections, and turns matches into symbols.
-#include "cuda/bit_writer.cuh"
+// Turns each section's matches into lzss's symbols and extra bits.
+#include "cuda/entropy/bit_writer.cuh"
 #include "cuda/lzss/encoder.cuh"
 
 namespace lzss {
 namespace {
 
+using match::Match;
+using match::Segment;
+
 constexpr uint32_t WARPS = 2;
 constexpr uint32_t HISTORY = LZSS_RECENT_OFFSETS + 1;
-constexpr uint32_t MAX_SEGMENTS = BLOCK_SIZE_MAX / SEGMENT;
-
-DEVICE_INLINE uint32_t bytes_begin(const Segment *segments, uint32_t segment) {
-    return segment ? segments[segment - 1].reached : 0;
-}
-
-DEVICE_INLINE uint32_t segment_count(const Encoding &job, uint32_t block) {
-    return job.is_searched(block) ? DIVIDE_UP(job.plain_size(block), SEGMENT) : 0;
-}
-
-// A warp for each segment.
-__global__ void mend_seams(Encoding job) {
-    uint32_t block = warp_in_grid() / job.segments, number = warp_in_grid() % job.segments;
-    if (block >= job.blocks.count || number >= segment_count(job, block))
-        return;
-    Segment &segment = job.segments_of(block)[number];
-    uint32_t begin = bytes_begin(job.segments_of(block), number);
-    uint32_t dropped = 0, matched = 0;
-    for (uint32_t i = lane_id(); i < segment.match_count; i += WARP) {
-        Match match = unpack_match(job.matches(block, number)[i], number);
-        if (match.end < begin + LZSS_MIN_MATCH)
-            dropped++;
-        else
-            matched += match.end - max(match.start, begin);
-    }
-    dropped = warp_sum(dropped);
-    matched = warp_sum(matched);
-    if (lane_id() == 0) {
-        segment.first_kept = dropped;
-        segment.literal_count = segment.reached - begin - matched;
-    }
-}
-
-// A thread block for each block. Each cut depends on the one before, so one thread makes them all,
-// from counts that the others have brought close.
-__global__ void cut_sections(Encoding job) {
-    __shared__ Segment segments[MAX_SEGMENTS];
-    uint32_t block = blockIdx.x, count = segment_count(job, block);
-    for (uint32_t i = threadIdx.x; i < count; i += blockDim.x)
-        segments[i] = job.segments_of(block)[i];
-    __syncthreads();
-    if (threadIdx.x != 0)
-        return;
-    uint32_t size = job.plain_size(block), sections = 0;
-    for (uint32_t first = 0; first < count && bytes_begin(segments, first) < size;) {
-        uint32_t end = first, literals = 0, matches = 0;
-        for (; end < count && lzss_weight(literals, matches) < LZSS_SECTION_WEIGHT; end++) {
-            literals += segments[end].literal_count;
-            matches += segments[end].match_count - segments[end].first_kept;
-        }
-        uint32_t plain_size = bytes_begin(segments, end) - bytes_begin(segments, first);
-        job.sections_of(block)[sections++] = {first, end, {plain_size, 0, {literals, matches}, {}}};
-        first = end;
-    }
-    job.states[block].section_count = sections;
-}
 
 struct SymbolWriter {
     const uint8_t *in;
@@ -121,58 +68,58 @@ struct SymbolWriter {
                        run);
     }
 
-    DEVICE_INLINE void put_segment(const uint2 *matches, uint32_t number, Segment segment,
-                                   uint32_t begin) {
+    DEVICE_INLINE void put_segment(const uint2 *matches, uint32_t number, Segment segment) {
         for (uint32_t i = segment.first_kept; i < segment.match_count; i += WARP) {
             uint32_t last = segment.match_count - 1;
-            Match match = unpack_match(matches[min(i + lane_id(), last)], number);
+            Match next = match::unpack_match(matches[min(i + lane_id(), last)], number);
             prefetch(matches + min(i + WARP + lane_id(), last));
-            match.start = max(match.start, begin);
-            put_sequences(match, min(segment.match_count - i, WARP));
+            put_sequences(next, min(segment.match_count - i, WARP));
         }
     }
 };
 
 // A warp for each section, and a lane for each of 32 sequences at a time.
-__global__ void write_symbols(Encoding job) {
+__global__ void write_symbols(Encoding encoding) {
     __shared__ uint32_t stages[WARPS][WarpBitWriter::STAGE_WORDS], offsets[WARPS][HISTORY + WARP];
-    uint32_t block = warp_in_grid() / job.segments, number = warp_in_grid() % job.segments;
-    if (block >= job.blocks.count || number >= job.states[block].section_count)
+    uint32_t block = warp_in_grid() / encoding.segments,
+             number = warp_in_grid() % encoding.segments;
+    if (block >= encoding.blocks.count || number >= encoding.states[block].section_count)
         return;
-    Section &section = job.sections_of(block)[number];
-    const Segment *segments = job.segments_of(block);
-    uint32_t *extra = reinterpret_cast<uint32_t *>(job.symbols(block, section, LZSS_STREAMS));
-    SymbolWriter writer = {job.plain(block),
+    const Section &section = encoding.sections_of(block)[number];
+    const Segment *segments = encoding.segments_of(block);
+    uint32_t *extra = reinterpret_cast<uint32_t *>(encoding.symbols(block, section, LZSS_STREAMS));
+    SymbolWriter writer = {encoding.plain(block),
                            {},
                            {stages[warp_in_block()], extra},
                            offsets[warp_in_block()],
-                           bytes_begin(segments, section.first_segment)};
+                           section.begin};
 #pragma unroll
     for (uint32_t i = 0; i < LZSS_STREAMS; i++)
-        writer.streams[i] = job.symbols(block, section, i);
+        writer.streams[i] = encoding.symbols(block, section, i);
     writer.offsets[lane_id()] = LZSS_FIRST_OFFSET;
     writer.extra.clear(0);
 
     for (uint32_t i = section.first_segment; i < section.end_segment; i++)
-        writer.put_segment(job.matches(block, i), i, segments[i], bytes_begin(segments, i));
+        writer.put_segment(encoding.matches(block, i), i, segments[i]);
     copy_bytes(writer.streams[LZSS_LITERALS] + writer.written[LZSS_LITERALS].position,
-               writer.in + writer.covered,
-               bytes_begin(segments, section.end_segment) - writer.covered, lane_id(), WARP);
+               writer.in + writer.covered, section.begin + section.plain_size - writer.covered,
+               lane_id(), WARP);
     if (lane_id() == 0) {
-        section.entry.extra_size = DIVIDE_UP(writer.extra.bits.position, 8);
+        lzss_entry &entry = encoding.entry(block, number);
+        entry.plain_size = section.plain_size;
+        entry.extra_size = DIVIDE_UP(writer.extra.bits.position, 8);
+        entry.counts[LZSS_LITERALS] = section.literal_count;
 #pragma unroll
-        for (uint32_t i = LZSS_RUNS; i < LZSS_STREAMS; i++)
-            section.entry.counts[i] = writer.written[i].position;
+        for (uint32_t i = LZSS_TOKENS; i < LZSS_STREAMS; i++)
+            entry.counts[i] = writer.written[i].position;
     }
 }
 
 } // namespace
 
-void make_symbols(const Encoding &job, cudaStream_t stream) {
-    uint32_t grid = DIVIDE_UP(job.blocks.count * job.segments, WARPS);
-    mend_seams<<<grid, WARPS * WARP, 0, stream>>>(job);
-    cut_sections<<<job.blocks.count, 8 * WARP, 0, stream>>>(job);
-    write_symbols<<<grid, WARPS * WARP, 0, stream>>>(job);
+void make_symbols(const Encoding &encoding, cudaStream_t stream) {
+    uint32_t grid = DIVIDE_UP(encoding.blocks.count * encoding.segments, WARPS);
+    write_symbols<<<grid, WARPS * WARP, 0, stream>>>(encoding);
 }
 
 } // namespace lzss

@@ -58,7 +58,7 @@ static uint32_t write_stream(const token *tokens, size_t count, uint8_t *stream)
     build_code(&run_book, runs.frequencies, 0, DEFLATE_RUN_SYMBOLS, DEFLATE_MAX_RUN_CODE);
 
     field_writer writer = field_writer_to(stream);
-    deflate_write_header(&writer, &runs, run_book.lengths, run_book.codes);
+    deflate_write_header(&writer, true, &runs, run_book.lengths, run_book.codes);
     for (const deflate_symbol *next = symbols; next < symbols + symbol_count; next++) {
         field_put(&writer, book.codes[next->symbol], book.lengths[next->symbol]);
         field_put(&writer, next->extra, next->extra_bits);
@@ -125,6 +125,6 @@ TEST(long_codes_are_shortened) {
 
 TEST(zlib_reads_a_stored_block) {
     uint8_t stream[] = ".....stored";
-    deflate_write_stored_header(stream, 6);
+    deflate_write_stored_header(stream, true, 6);
     check_inflates(stream, sizeof stream - 1, (const uint8_t *)"stored", 6);
 }

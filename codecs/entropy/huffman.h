@@ -1,10 +1,11 @@
-// A stream of byte symbols: its three forms, and its Huffman code. Both devices run this code, so
-// they build the same tables and refuse the same ones.
+// gcz's own coding of a stream of byte symbols: raw, constant, or with a Huffman code. A coded
+// stream is cut into parts that decode side by side. Both devices run this code, so they build the
+// same tables and refuse the same ones.
 #pragma once
 
 #include <stdbool.h>
 
-#include "codecs/prefix_code.h"
+#include "codecs/entropy/prefix_code.h"
 
 enum {
     HUFFMAN_SYMBOLS = 256,
@@ -57,7 +58,7 @@ SHARED_INLINE void huffman_assign_codes(const uint8_t *lengths, uint16_t *codes)
     prefix_assign_codes(lengths, HUFFMAN_SYMBOLS, HUFFMAN_MAX_LENGTH, codes);
 }
 
-// So many zeros, a one, and a field.
+// A number in the table is some zero bits, a one bit, and a field of `width` bits.
 SHARED_INLINE void huffman_put_number(field_writer *writer, uint32_t zeros, uint32_t field,
                                       uint32_t width) {
     field_put(writer, (2 * field + 1) << zeros, zeros + 1 + width);
@@ -86,7 +87,8 @@ SHARED_INLINE uint32_t huffman_write_table(const uint8_t *lengths, uint8_t *tabl
     return field_finish(&writer);
 }
 
-// A run too long for any table counts as HUFFMAN_MAX_LENGTH.
+// Reads the zeros and the one that open a number. It stops at HUFFMAN_MAX_LENGTH zeros, which no
+// valid table has.
 SHARED_INLINE uint32_t huffman_take_zeros(field_reader *reader) {
     uint32_t bits = field_peek(reader) | 1U << HUFFMAN_MAX_LENGTH;
     uint32_t zeros = floor_log2(bits & (0 - bits));
@@ -122,3 +124,7 @@ SHARED_INLINE uint32_t huffman_read_table(const uint8_t *bytes, uint32_t size, u
     uint32_t table_size = DIVIDE_UP(reader.position, 8);
     return filled == HUFFMAN_LOOKUP_SIZE && table_size <= size ? table_size : 0;
 }
+
+// On the CPU, writes a stream in the smallest of its three forms, and returns its size. It may read
+// CODEC_READ_SLACK bytes past the symbols, and overwrite HUFFMAN_MAX_TABLE bytes past that size.
+uint32_t huffman_pack_stream(const uint8_t *symbols, uint32_t count, uint8_t *packed);

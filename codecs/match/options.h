@@ -1,21 +1,21 @@
-// Weighs the options at one position.
+// Finds the best option at one position. codecs/match/search.h says what an option is.
 #pragma once
 
-#include "codecs/lzss/find_rows.h"
+#include "codecs/match/finder_buckets.h"
 
 // An option in one number, so that the better of two is the greater and no branch need choose. From
-// the top: its gain, whether its offset is recent, how near that is, and its length.
+// the top: its gain, whether it has a repeat offset, how near that is, and its length.
 typedef int64_t option;
 
 enum {
     OPTION_NEARNESS_SHIFT = 16,
-    OPTION_RECENT_SHIFT = 40,
+    OPTION_REPEAT_SHIFT = 40,
     OPTION_GAIN_SHIFT = 41,
     OPTION_FARTHEST = BLOCK_SIZE_MAX - 1,
 };
 
-ALWAYS_INLINE option option_of(int gain, bool recent, uint32_t offset, uint32_t length) {
-    return gain * ((option)1 << OPTION_GAIN_SHIFT) + ((option)recent << OPTION_RECENT_SHIFT) +
+ALWAYS_INLINE option option_of(int gain, bool is_repeat, uint32_t offset, uint32_t length) {
+    return gain * ((option)1 << OPTION_GAIN_SHIFT) + ((option)is_repeat << OPTION_REPEAT_SHIFT) +
            ((option)(OPTION_FARTHEST - offset) << OPTION_NEARNESS_SHIFT) + length;
 }
 
@@ -45,7 +45,7 @@ typedef struct {
 
 ALWAYS_INLINE uint32_t length_from(site here, uint32_t from, search_plan plan) {
     const uint8_t *a = here.plain + here.at, *b = here.plain + from;
-    if (plan.level.horizon > SPAN)
+    if (plan.effort.horizon > SPAN)
         return common_length(a, b, here.most, plan.wide);
     uint32_t length = span_length(a, b, plan.wide);
     return MIN(length, here.most);
@@ -56,26 +56,26 @@ ALWAYS_INLINE option better_of(option best, option other, bool allowed) {
     return MAX(best, other);
 }
 
-ALWAYS_INLINE option try_recent(option best, site here, uint32_t offset, uint32_t age,
+ALWAYS_INLINE option try_repeat(option best, site here, uint32_t offset, uint32_t age,
                                 search_plan plan) {
     uint32_t length = length_from(here, here.at - offset, plan);
-    return better_of(best, option_of(lzss_recent_gain(length, age), true, offset, length),
-                     length >= plan.level.min_recent);
+    return better_of(best, option_of(search_repeat_gain(length, age), true, offset, length),
+                     length >= plan.effort.min_repeat);
 }
 
 ALWAYS_INLINE option try_candidate(option best, site here, uint32_t entry, search_plan plan) {
     uint32_t from = entry_position(entry), offset = here.at - from;
     uint32_t length = length_from(here, from, plan);
-    return better_of(best, option_of(lzss_candidate_gain(length, offset), false, offset, length),
-                     length >= plan.level.min_candidate);
+    return better_of(best, option_of(search_candidate_gain(length, offset), false, offset, length),
+                     length >= plan.effort.min_candidate);
 }
 
 // The least length with which this entry, or any farther one, could beat `best`.
 ALWAYS_INLINE uint32_t length_to_beat(option best, site here, uint32_t entry) {
-    uint32_t per_byte = (uint32_t)(lzss_candidate_gain(1, 1) - lzss_candidate_gain(0, 1));
-    int cost = -lzss_candidate_gain(0, here.at - entry_position(entry));
+    uint32_t per_byte = (uint32_t)(search_candidate_gain(1, 1) - search_candidate_gain(0, 1));
+    int cost = -search_candidate_gain(0, here.at - entry_position(entry));
     uint32_t length = (uint32_t)(option_gain(best) + cost) / per_byte + 1;
-    return MAX(length, (uint32_t)LZSS_ROW_PREFIX);
+    return MAX(length, (uint32_t)SEARCH_HASHED_BYTES);
 }
 
 // A bit for each of the first `count` entries that has the tag of `own`, and `word` at its position
@@ -102,7 +102,8 @@ TARGET_AVX2 static inline uint32_t sift_avx2(const uint32_t *entries, uint32_t c
 }
 #endif
 
-// Tries entries that are nearest first. Most fail on the last four bytes that they would need.
+// Tries entries that are in order, nearest first. To beat `best`, a match needs a certain length,
+// and a look at the last four of those bytes rules most entries out.
 ALWAYS_INLINE option try_entries(option best, site here, const uint32_t *entries, uint32_t count,
                                  uint32_t own, search_plan plan) {
     for (uint32_t done = 0; done < count; done += FIND_LANES, entries += FIND_LANES) {
@@ -119,23 +120,23 @@ ALWAYS_INLINE option try_entries(option best, site here, const uint32_t *entries
     return best;
 }
 
-ALWAYS_INLINE option try_row(option best, site here, const finder *find, bool first,
-                             search_plan plan) {
+ALWAYS_INLINE option try_bucket(option best, site here, const finder *find, bool first,
+                                search_plan plan) {
     size_t place = in_window(here.at);
-    const uint32_t *entries = find->found + place * plan.level.depth;
-    if (first || plan.level.depth < 4) {
+    const uint32_t *entries = find->found + place * plan.effort.depth;
+    if (first || plan.effort.depth < 4) {
         for (uint32_t hint = find->hints[place]; hint; hint &= hint - 1)
             best = try_candidate(best, here, entries[lowest_bit(hint)], plan);
         return best;
     }
-    return try_entries(best, here, entries, plan.level.depth, find->entries[place], plan);
+    return try_entries(best, here, entries, plan.effort.depth, find->entries[place], plan);
 }
 
 ALWAYS_INLINE option try_ring(option best, site here, finder *find, search_plan plan) {
     rings_index_to(find, here.at, plan);
-    uint32_t depth = plan.level.depth, own = find->entries[in_window(here.at)];
-    uint32_t row = find->slots[in_window(here.at)], count = ring_counts(find)[row];
-    const uint32_t *ring = ring_of(find, row, depth);
+    uint32_t depth = plan.effort.depth, own = find->entries[in_window(here.at)];
+    uint32_t bucket = find->indexes[in_window(here.at)], count = ring_counts(find)[bucket];
+    const uint32_t *ring = ring_of(find, bucket, depth);
     uint32_t latest = ring_latest(count, depth);
     best = try_entries(best, here, ring + latest, MIN(depth - latest, count), own, plan);
     return try_entries(best, here, ring, count < depth ? 0 : latest, own, plan);
@@ -144,7 +145,7 @@ ALWAYS_INLINE option try_ring(option best, site here, finder *find, search_plan 
 ALWAYS_INLINE option try_chain(option best, site here, finder *find, search_plan plan) {
     const uint32_t *links = chain_links(find);
     uint32_t from = here.at;
-    for (uint32_t i = 0; i < plan.level.depth && from > 0 && option_length(best) != here.most;
+    for (uint32_t i = 0; i < plan.effort.depth && from > 0 && option_length(best) != here.most;
          i++) {
         best = try_candidate(best, here, links[from], plan);
         from = entry_position(links[from]);
@@ -157,8 +158,8 @@ ALWAYS_INLINE option try_candidates(option best, site here, finder *find, bool f
     switch (plan.kind) {
     case FIND_TABLE:
         return try_candidate(best, here, find->found[in_window(here.at)], plan);
-    case FIND_ROWS:
-        return try_row(best, here, find, first, plan);
+    case FIND_BUCKETS:
+        return try_bucket(best, here, find, first, plan);
     case FIND_RINGS:
         return try_ring(best, here, find, plan);
     default:

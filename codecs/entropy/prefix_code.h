@@ -8,7 +8,7 @@ enum {
     PREFIX_SYMBOL_BITS = 9,
 };
 
-// Orders symbols by their frequency.
+// Keys sort symbols by their frequency.
 SHARED_INLINE uint32_t prefix_key(uint32_t frequency, uint32_t symbol) {
     return frequency << PREFIX_SYMBOL_BITS | symbol;
 }
@@ -43,7 +43,8 @@ SHARED_INLINE void prefix_count_depths(uint32_t *weights, uint32_t used, uint32_
     }
 }
 
-// Makes room for the leaves that were raised, by pushing the deepest others down.
+// Leaves that were moved up to the limit overfill the tree. This makes room for them, by moving the
+// deepest of the other leaves down.
 SHARED_INLINE void prefix_limit_depths(uint32_t limit, uint32_t *at_depth) {
     uint32_t filled = 0;
     for (uint32_t depth = 1; depth <= limit; depth++)

@@ -1,7 +1,7 @@
 // Packs a stream of symbols: raw, constant or with a Huffman code.
-#include "codecs/lzss/encode.h"
-#include "codecs/lzss/encode_bits.h"
-#include "codecs/lzss/huffman.h"
+#include "codecs/entropy/bit_writer.h"
+#include "codecs/entropy/huffman.h"
+#include "codecs/entropy/symbols.h"
 #include "util/cpu.h"
 
 #ifdef __x86_64__
@@ -12,43 +12,6 @@ typedef struct {
     uint16_t codes[HUFFMAN_SYMBOLS];
     uint8_t lengths[HUFFMAN_SYMBOLS];
 } code_book;
-
-// Lists the keys of the used symbols, and returns their number. Neighbours are tallied apart, so
-// that a repeated symbol does not wait for its own count.
-static uint32_t count_symbols(const uint8_t *symbols, uint32_t count, uint32_t *keys) {
-    uint32_t tallies[4][HUFFMAN_SYMBOLS] = {0};
-    size_t at = 0;
-    for (; at + 8 <= count; at += 8)
-#pragma GCC unroll 8
-        for (size_t i = 0; i < 8; i++)
-            tallies[i % 4][symbols[at + i]]++;
-    for (; at < count; at++)
-        tallies[0][symbols[at]]++;
-    for (size_t symbol = 0; symbol < HUFFMAN_SYMBOLS; symbol++)
-        tallies[0][symbol] += tallies[1][symbol] + tallies[2][symbol] + tallies[3][symbol];
-    uint32_t used = 0;
-    for (uint32_t symbol = 0; symbol < HUFFMAN_SYMBOLS; symbol++) {
-        keys[used] = prefix_key(tallies[0][symbol], symbol);
-        used += tallies[0][symbol] > 0;
-    }
-    return used;
-}
-
-// A pass of a stable radix sort.
-static void sort_by_byte(const uint32_t *from, uint32_t used, uint32_t shift, uint32_t *to) {
-    uint32_t places[256] = {0}, digits = 0;
-    for (uint32_t i = 0; i < used; i++) {
-        places[from[i] >> shift & 0xFF]++;
-        digits |= from[i] >> shift & 0xFF;
-    }
-    for (uint32_t digit = 0, sum = 0; digit <= digits; digit++) {
-        uint32_t size = places[digit];
-        places[digit] = sum;
-        sum += size;
-    }
-    for (uint32_t i = 0; i < used; i++)
-        to[places[from[i] >> shift & 0xFF]++] = from[i];
-}
 
 // Each of these packs a part, and returns its end.
 typedef uint8_t *part_packer(const code_book *book, const uint8_t *symbols, size_t count,
@@ -83,7 +46,7 @@ TARGET_AVX2 static uint8_t *pack_part_bmi2(const code_book *book, const uint8_t 
     return pack_part(book, symbols, count, packed);
 }
 
-// 256 bytes, in registers.
+// A table of 256 bytes that stays in registers.
 typedef struct {
     __m512i quarters[4];
 } byte_table;
@@ -128,7 +91,7 @@ TARGET_AVX512 static uint8_t *pack_part_avx512(const code_book *book, const uint
         highs.quarters[i] = code_bytes(book->codes + 64 * i, 8);
         lengths.quarters[i] = _mm512_loadu_si512(book->lengths + 64 * i);
     }
-    // Unpacking works within 16 bytes, and this order undoes that.
+    // The unpack instructions work within each 16 bytes. This order makes up for that beforehand.
     __m512i order = _mm512_setr_epi64(0, 4, 1, 5, 2, 6, 3, 7), zero = _mm512_setzero_si512();
     _Alignas(64) uint64_t fields[HUFFMAN_MAX_PART / 4], widths[HUFFMAN_MAX_PART / 4];
     for (size_t at = 0; at < count; at += 64) {
@@ -175,16 +138,13 @@ static uint8_t *pack_parts(const code_book *book, const uint8_t *symbols, uint32
     return end;
 }
 
-uint32_t lzss_pack_stream(const uint8_t *symbols, uint32_t count, uint8_t *packed) {
-    uint32_t keys[HUFFMAN_SYMBOLS], spare[HUFFMAN_SYMBOLS] = {0};
-    uint32_t used = count_symbols(symbols, count, keys);
+uint32_t huffman_pack_stream(const uint8_t *symbols, uint32_t count, uint8_t *packed) {
+    uint32_t keys[HUFFMAN_SYMBOLS], spare[HUFFMAN_SYMBOLS];
+    uint32_t used = symbols_sort_by_frequency(symbols, count, keys);
     if (used < 2) {
         memcpy(packed, symbols, used);
         return used;
     }
-    // The keys are in the order of their symbols already, and a count has two bytes.
-    sort_by_byte(keys, used, PREFIX_SYMBOL_BITS, spare);
-    sort_by_byte(spare, used, PREFIX_SYMBOL_BITS + 8, keys);
     code_book book = {0};
     uint32_t bits = huffman_choose_lengths(keys, used, spare, book.lengths);
     uint32_t table_size = huffman_write_table(book.lengths, packed);

@@ -2,15 +2,15 @@
 #pragma once
 
 #include "codecs/deflate/search.h"
-#include "cuda/lzss/encoder.cuh"
+#include "cuda/match/search.cuh"
 
-namespace lzss {
+namespace match {
 
-constexpr uint32_t ROW_LANES = 8; // for each position
+constexpr uint32_t BUCKET_LANES = 8; // for each position
 
-// An option as a number that orders options by gain, and then by their order; 0 for none. The
-// first two in order are the recent offsets.
-constexpr uint32_t RECENTS = 2;
+// A key packs an option into one number, so that the best option has the greatest key. It is 0 for
+// none. Its order is its place among the position's options, where the repeat offsets come first.
+constexpr uint32_t REPEATS = 2;
 
 DEVICE_INLINE uint32_t make_key(int gain, uint32_t order, uint32_t length, uint32_t min_length) {
     uint32_t key = static_cast<uint32_t>(gain) << 18 | (511 - order) << 9 | length;
@@ -29,16 +29,17 @@ DEVICE_INLINE uint32_t length_of(uint32_t key) {
     return key & 511;
 }
 
-// What a format pays for a match, and how far back it reaches.
-struct LzssCosts {
+// These say what a format pays for a match, and how far back it reaches. This one is for the
+// formats with repeat offsets.
+struct RepeatCosts {
     static constexpr bool HAS_WINDOW = false;
     static constexpr uint32_t WINDOW = BLOCK_SIZE_MAX;
 
     static DEVICE_INLINE int candidate_gain(uint32_t length, uint32_t offset) {
-        return lzss_candidate_gain(length, offset);
+        return search_candidate_gain(length, offset);
     }
-    static DEVICE_INLINE int recent_gain(uint32_t length, uint32_t, uint32_t age) {
-        return lzss_recent_gain(length, age);
+    static DEVICE_INLINE int repeat_gain(uint32_t length, uint32_t, uint32_t age) {
+        return search_repeat_gain(length, age);
     }
 };
 
@@ -49,18 +50,18 @@ struct DeflateCosts {
     static DEVICE_INLINE int candidate_gain(uint32_t length, uint32_t offset) {
         return deflate_gain(length, offset);
     }
-    static DEVICE_INLINE int recent_gain(uint32_t length, uint32_t offset, uint32_t) {
+    static DEVICE_INLINE int repeat_gain(uint32_t length, uint32_t offset, uint32_t) {
         return deflate_gain(length, max(offset, 1U));
     }
 };
 
 // The bytes at one position, and how far others agree with them.
-struct Needle {
+struct Position {
     const uint8_t *in;
     uint32_t at, limit;
     uint32_t head[4];
 
-    DEVICE_INLINE Needle(const uint8_t *in, uint32_t at, uint32_t limit)
+    DEVICE_INLINE Position(const uint8_t *in, uint32_t at, uint32_t limit)
         : in(in), at(at), limit(limit) {
         Words words(in, at);
 #pragma unroll
@@ -82,7 +83,7 @@ struct Needle {
         return min(length, limit);
     }
 
-    // Only the last four of so many bytes are compared, which rules out most that fall short.
+    // Whether the match could be this long. Comparing only the last four bytes rules out most.
     DEVICE_INLINE bool may_reach(uint32_t length, uint32_t offset) const {
         uint32_t end = min(length, limit), from = at + max(end, 4U) - 4;
         uint32_t difference = Words(in, from)[0] ^ Words(in, from - offset)[0];
@@ -95,45 +96,45 @@ struct Candidates {
     uint32_t own_key = 0, own_offset = 0; // the best that this lane tried
 };
 
-template <typename Costs> struct Search {
-    const Needle &needle;
+template <typename Costs> struct CandidateSearch {
+    const Position &here;
     uint32_t min_length;
     Candidates found = {};
 
     DEVICE_INLINE void try_offset(uint32_t offset, uint32_t order) {
-        uint32_t length = needle.length_at(offset);
+        uint32_t length = here.length_at(offset);
         uint32_t key =
-            make_key(Costs::candidate_gain(length, offset), RECENTS + order, length, min_length);
+            make_key(Costs::candidate_gain(length, offset), REPEATS + order, length, min_length);
         found.own_offset = key > found.own_key ? offset : found.own_offset;
         found.own_key = max(found.own_key, key);
     }
 
     DEVICE_INLINE void try_from_table(uint32_t candidate) {
-        if (candidate < needle.at && (!Costs::HAS_WINDOW || needle.at - candidate <= Costs::WINDOW))
-            try_offset(needle.at - candidate, 0);
+        if (candidate < here.at && (!Costs::HAS_WINDOW || here.at - candidate <= Costs::WINDOW))
+            try_offset(here.at - candidate, 0);
         found.key = found.own_key;
     }
 
     DEVICE_INLINE void share_best() {
         found.key = found.own_key;
 #pragma unroll
-        for (int distance = 1; distance < static_cast<int>(ROW_LANES); distance *= 2)
+        for (int distance = 1; distance < static_cast<int>(BUCKET_LANES); distance *= 2)
             found.key = max(found.key, __shfl_xor_sync(ALL_LANES, found.key, distance));
     }
 
-    // The entries before a position's own, nearest first. They may run on into other rows.
-    struct Row {
+    // The entries before a position's own, nearest first. They may run on into other buckets.
+    struct Bucket {
         const uint32_t *place;
         uint32_t depth, own;
 
         DEVICE_INLINE uint32_t entry(uint32_t order) const {
             return order < depth ? *(place - 1 - order) : own;
         }
-        // A row is in the order of positions, so nothing of it comes after one that is not.
+        // Entries get older as the order rises, so the first one out of reach ends the search.
         DEVICE_INLINE bool in_reach(uint32_t entry) const {
             return entry < own && (!Costs::HAS_WINDOW || (own - entry) / 256 <= Costs::WINDOW);
         }
-        // 0 if it is no candidate.
+        // Returns 0 if the entry is no candidate.
         DEVICE_INLINE uint32_t offset_of(uint32_t entry) const {
             return in_reach(entry) && (own - entry) % 256 == 0 ? (own - entry) / 256 : 0;
         }
@@ -146,53 +147,53 @@ template <typename Costs> struct Search {
 #pragma unroll
         for (uint32_t i = 0; i < burst; i++) {
             uint32_t cost = static_cast<uint32_t>(-Costs::candidate_gain(0, offsets[i] | 1));
-            uint32_t needed = (gain_of(best) + cost) / LZSS_LITERAL_BITS + 1;
-            hopeful |= uint32_t{needle.may_reach(needed, offsets[i])} << i & (offsets[i] ? ~0U : 0);
+            uint32_t needed = (gain_of(best) + cost) / SEARCH_LITERAL_BITS + 1;
+            hopeful |= uint32_t{here.may_reach(needed, offsets[i])} << i & (offsets[i] ? ~0U : 0);
         }
         for (; hopeful; hopeful &= hopeful - 1) {
             uint32_t chosen = lowest_bit(hopeful), offset = offsets[0];
 #pragma unroll
             for (uint32_t i = 1; i < burst; i++)
                 offset = chosen == i ? offsets[i] : offset;
-            try_offset(offset, order + chosen * ROW_LANES);
+            try_offset(offset, order + chosen * BUCKET_LANES);
         }
         share_best();
     }
 
     // Each lane takes one of the nearest entries, and then `burst` at a time, if that is not 0.
     template <uint32_t burst>
-    DEVICE_INLINE void try_row(const uint32_t *place, uint32_t depth, uint32_t prefix,
-                               uint32_t rival) {
+    DEVICE_INLINE void try_bucket(const uint32_t *place, uint32_t depth, uint32_t hashed_bytes,
+                                  uint32_t best_repeat) {
         constexpr uint32_t HELD = burst ? burst : 1;
-        uint32_t hash = RowHash{prefix, 0}(uint64_t{needle.head[1]} << 32 | needle.head[0]);
-        Row row = {place, depth, lzss_row_entry(hash, needle.at)};
-        uint32_t member = lane_id() % ROW_LANES, nearest = row.entry(member), next[HELD];
+        uint32_t hash = BucketHash{hashed_bytes, 0}(uint64_t{here.head[1]} << 32 | here.head[0]);
+        Bucket bucket = {place, depth, search_entry(hash, here.at)};
+        uint32_t member = lane_id() % BUCKET_LANES, nearest = bucket.entry(member), next[HELD];
 #pragma unroll
         for (uint32_t i = 0; i < HELD; i++)
-            next[i] = burst ? row.entry(member + (1 + i) * ROW_LANES) : 0;
-        if (row.offset_of(nearest))
-            try_offset(row.offset_of(nearest), member);
+            next[i] = burst ? bucket.entry(member + (1 + i) * BUCKET_LANES) : 0;
+        if (bucket.offset_of(nearest))
+            try_offset(bucket.offset_of(nearest), member);
         share_best();
 
-        bool goes_on = row.in_reach(nearest);
+        bool goes_on = bucket.in_reach(nearest);
 #pragma unroll 1
-        for (uint32_t order = member + ROW_LANES; burst > 0; order += burst * ROW_LANES) {
-            uint32_t best = max(found.key, rival), offsets[HELD];
-            uint32_t stopped = lanes_where(!goes_on || length_of(found.key) == needle.limit);
-            bool searches = order - member < row.depth &&
-                            (stopped >> (lane_id() - member)) % (1U << ROW_LANES) == 0;
+        for (uint32_t order = member + BUCKET_LANES; burst > 0; order += burst * BUCKET_LANES) {
+            uint32_t best = max(found.key, best_repeat), offsets[HELD];
+            uint32_t stopped = lanes_where(!goes_on || length_of(found.key) == here.limit);
+            bool searches = order - member < bucket.depth &&
+                            (stopped >> (lane_id() - member)) % (1U << BUCKET_LANES) == 0;
             if (!any_lane(searches))
                 break;
-            row.depth = searches ? row.depth : 0;
+            bucket.depth = searches ? bucket.depth : 0;
 #pragma unroll
             for (uint32_t i = 0; i < HELD; i++) {
-                goes_on &= row.in_reach(next[i]);
-                offsets[i] = searches ? row.offset_of(next[i]) : 0;
-                next[i] = row.entry(order + (burst + i) * ROW_LANES);
+                goes_on &= bucket.in_reach(next[i]);
+                offsets[i] = searches ? bucket.offset_of(next[i]) : 0;
+                next[i] = bucket.entry(order + (burst + i) * BUCKET_LANES);
             }
             try_burst(offsets, order, best);
         }
     }
 };
 
-} // namespace lzss
+} // namespace match

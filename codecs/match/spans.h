@@ -3,7 +3,7 @@
 // Each step takes `wide`, a constant that says whether its caller is compiled for AVX2.
 #pragma once
 
-#include "codecs/lzss/search.h"
+#include "codecs/match/search.h"
 #include "util/cpu.h"
 
 #ifdef __x86_64__
@@ -44,15 +44,15 @@ ALWAYS_INLINE uint32_t span_length_portable(const uint8_t *a, const uint8_t *b) 
     return SPAN;
 }
 
-// A table's tag covers only the four bytes that its shortest match has.
+// In the hash table, a tag depends on only four bytes, because a match that short is accepted.
 ALWAYS_INLINE void hash_span_portable(const uint8_t *plain, uint32_t first, bool for_table,
-                                      uint32_t *slots, uint32_t *entries) {
+                                      uint32_t *indexes, uint32_t *entries) {
     for (uint32_t i = 0; i < SPAN; i++) {
         uint64_t bytes = load64(plain + first + i);
-        uint32_t hash = lzss_row_hash(bytes);
-        slots[i] = for_table ? lzss_table_slot(bytes) : lzss_row(hash);
+        uint32_t hash = search_hash(bytes);
+        indexes[i] = for_table ? search_table_index(bytes) : search_bucket(hash);
         entries[i] = for_table ? (first + i) << 8 | (uint32_t)bytes * 0x9E3779B1U >> 24
-                               : lzss_row_entry(hash, first + i);
+                               : search_entry(hash, first + i);
     }
 }
 
@@ -90,7 +90,7 @@ TARGET_AVX2 static inline __m256i words_at(const uint8_t *bytes, uint32_t skip) 
 }
 
 TARGET_AVX2 static inline void hash_span_avx2(const uint8_t *plain, uint32_t first, bool for_table,
-                                              uint32_t *slots, uint32_t *entries) {
+                                              uint32_t *indexes, uint32_t *entries) {
     __m256i positions = _mm256_slli_epi32(_mm256_add_epi32(each_lane(first), lane_numbers()), 8);
 #pragma GCC unroll 4
     for (uint32_t i = 0; i < SPAN; i += 8) {
@@ -100,17 +100,17 @@ TARGET_AVX2 static inline void hash_span_avx2(const uint8_t *plain, uint32_t fir
             _mm256_mullo_epi32(words_at(bytes, for_table ? 2 : 1), each_lane(0x85EBCA77U));
         __m256i hash = _mm256_add_epi32(head, tail);
         __m256i tags =
-            _mm256_srli_epi32(for_table ? head : _mm256_slli_epi32(hash, LZSS_ROW_BITS), 24);
+            _mm256_srli_epi32(for_table ? head : _mm256_slli_epi32(hash, SEARCH_BUCKET_BITS), 24);
         _mm256_storeu_si256(
-            (void *)(slots + i),
-            _mm256_srli_epi32(hash, 32 - (for_table ? LZSS_TABLE_BITS : LZSS_ROW_BITS)));
+            (void *)(indexes + i),
+            _mm256_srli_epi32(hash, 32 - (for_table ? SEARCH_TABLE_BITS : SEARCH_BUCKET_BITS)));
         _mm256_storeu_si256((void *)(entries + i), _mm256_or_si256(positions, tags));
         positions = _mm256_add_epi32(positions, each_lane(8 << 8));
     }
 }
 #endif
 
-// A bit for each byte of a span.
+// Returns a bit for each byte of a span, which is set where `a` and `b` are equal.
 ALWAYS_INLINE uint32_t equal_bytes(const uint8_t *a, const uint8_t *b, bool wide) {
     return IF_WIDE(wide, equal_bytes_avx2(a, b), equal_bytes_portable(a, b));
 }
@@ -128,11 +128,11 @@ ALWAYS_INLINE uint32_t common_length(const uint8_t *a, const uint8_t *b, uint32_
     return MIN(length, most);
 }
 
-// Gives each position of a span its slot or row, and its entry: the position, over a byte of hash.
-ALWAYS_INLINE void hash_span(const uint8_t *plain, uint32_t first, bool for_table, uint32_t *slots,
-                             uint32_t *entries, bool wide) {
-    IF_WIDE(wide, hash_span_avx2(plain, first, for_table, slots, entries),
-            hash_span_portable(plain, first, for_table, slots, entries));
+// Gives each position of a span the index of its bucket or table place, and its search_entry().
+ALWAYS_INLINE void hash_span(const uint8_t *plain, uint32_t first, bool for_table,
+                             uint32_t *indexes, uint32_t *entries, bool wide) {
+    IF_WIDE(wide, hash_span_avx2(plain, first, for_table, indexes, entries),
+            hash_span_portable(plain, first, for_table, indexes, entries));
 }
 
 ALWAYS_INLINE uint32_t entry_position(uint32_t entry) {

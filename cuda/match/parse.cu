@@ -1,27 +1,28 @@
 // Chooses the matches of each segment.
-#include "cuda/lzss/candidates.cuh"
-#include "cuda/lzss/encoder.cuh"
+#include "cuda/match/candidates.cuh"
+#include "cuda/match/search.cuh"
 
-namespace lzss {
+namespace match {
 namespace {
 
 constexpr uint32_t WARPS = 2;
-constexpr uint32_t DEEP_BURST = 3; // 2 and 4 are slower
+constexpr uint32_t DEEP_BURST = 3; // entries that a lane probes at once; 2 and 4 are slower
 #if __CUDA_ARCH__ == 750 || __CUDA_ARCH__ == 860 || __CUDA_ARCH__ == 870
-constexpr uint32_t RESIDENT_BLOCKS = 16; // all that these multiprocessors hold
+constexpr uint32_t RESIDENT_BLOCKS = 16; // these multiprocessors hold no more
 #else
 constexpr uint32_t RESIDENT_BLOCKS = 24; // holds the compiler to 40 registers
 #endif
 
+// A window is the GROUP positions that the warp looks at together, with `lanes` lanes for each.
 template <uint32_t lanes, uint32_t burst, typename Costs> struct Parser {
     static constexpr uint32_t GROUP = WARP / lanes;
 
-    const lzss_level &level;
+    const search_effort &effort;
     const uint8_t *in;
-    const uint32_t *lookup, *rows;
+    const uint32_t *lookup, *buckets;
     uint2 *matches;
     uint32_t first, end, reach;
-    uint32_t prefix_cut;
+    uint32_t hash_cut;
 
     uint32_t count = 0;
     uint32_t latest = 0, second_latest = 0; // offsets; 0 for none
@@ -34,66 +35,69 @@ template <uint32_t lanes, uint32_t burst, typename Costs> struct Parser {
 
     DEVICE_INLINE uint32_t room_in(uint32_t window) const {
         uint32_t at = window + lane_id() / lanes;
-        return at < end ? min(level.horizon, reach - at) : 0;
+        return at < end ? min(effort.horizon, reach - at) : 0;
     }
 
-    // `rival` is the key of the best recent offset. A wide window outlasts it, so only rows use it.
-    DEVICE_INLINE Candidates search(uint32_t window, uint32_t looked_up, uint32_t rival) const {
+    // `best_repeat` is the key of the best match at a repeat offset. With the hash table, one
+    // window serves several matches and that key goes stale, so only the search of buckets uses it.
+    DEVICE_INLINE Candidates search_candidates(uint32_t window, uint32_t looked_up,
+                                               uint32_t best_repeat) const {
         prefetch(lookup + min(window + 2 * WARP + 2 * lane_id(), end - 1));
-        Needle needle(in, position_in(window), room_in(window));
-        Search<Costs> search = {needle, level.min_candidate - prefix_cut};
+        Position here(in, position_in(window), room_in(window));
+        CandidateSearch<Costs> finder = {here, effort.min_candidate - hash_cut};
         if (lanes == 1)
-            search.try_from_table(looked_up);
+            finder.try_from_table(looked_up);
         else
-            search.template try_row<burst>(rows + looked_up, min(level.depth, looked_up),
-                                           LZSS_ROW_PREFIX - prefix_cut, rival);
-        return search.found;
+            finder.template try_bucket<burst>(buckets + looked_up, min(effort.depth, looked_up),
+                                              SEARCH_HASHED_BYTES - hash_cut, best_repeat);
+        return finder.found;
     }
 
     // A bit for each of 32 bytes that equals the one `offset` back.
-    DEVICE_INLINE uint32_t repeats(uint32_t from, uint32_t offset) const {
+    DEVICE_INLINE uint32_t equal_at_offset(uint32_t from, uint32_t offset) const {
         uint32_t at = min(from + lane_id(), reach);
         return lanes_where(in[at] == in[max(at, offset) - offset]);
     }
 
     // One comparison of the window gives the lengths at all its positions.
-    DEVICE_INLINE uint32_t recent_key(uint32_t window, uint32_t mask, uint32_t offset,
+    DEVICE_INLINE uint32_t repeat_key(uint32_t window, uint32_t mask, uint32_t offset,
                                       uint32_t age) const {
         uint32_t length = lowest_bit(~(mask >> lane_id() / lanes));
         if (mask >> (GROUP - 1) == ALL_LANES >> (GROUP - 1) && offset) {
             uint32_t beyond = 0;
-            for (uint32_t run = WARP; run == WARP && beyond + WARP < GROUP + level.horizon;
+            for (uint32_t run = WARP; run == WARP && beyond + WARP < GROUP + effort.horizon;
                  beyond += run)
-                run = lowest_bit(~repeats(window + WARP + beyond, offset));
+                run = lowest_bit(~equal_at_offset(window + WARP + beyond, offset));
             length += length + lane_id() / lanes == WARP ? beyond : 0;
         }
         length = offset ? min(length, room_in(window)) : 0;
-        return make_key(Costs::recent_gain(length, offset, age), age, length, level.min_recent);
+        return make_key(Costs::repeat_gain(length, offset, age), age, length, effort.min_repeat);
     }
 
-    DEVICE_INLINE uint32_t search_recents(uint32_t window) const {
-        uint32_t mask = repeats(window, latest);
-        if (level.recents == 1)
-            return recent_key(window, mask, latest, 0);
-        uint32_t second_mask = repeats(window, second_latest);
-        return max(recent_key(window, mask, latest, 0),
-                   recent_key(window, second_mask, second_latest, 1));
+    DEVICE_INLINE uint32_t search_repeats(uint32_t window) const {
+        uint32_t mask = equal_at_offset(window, latest);
+        if (effort.repeats == 1)
+            return repeat_key(window, mask, latest, 0);
+        uint32_t second_mask = equal_at_offset(window, second_latest);
+        return max(repeat_key(window, mask, latest, 0),
+                   repeat_key(window, second_mask, second_latest, 1));
     }
 
-    // The first position from `lowest` that no later one puts off, as far as this window shows.
+    // The lazy rule: finds the first position from `lowest` that has a match, and no clearly better
+    // one just after it in this window.
     DEVICE_INLINE uint32_t first_settled(uint32_t gain, uint32_t lowest) const {
         bool put_off = false;
-        if (level.lazy >= 1)
+        if (effort.lazy >= 1)
             put_off = __shfl_down_sync(ALL_LANES, gain, lanes) > gain + 1;
-        if (level.lazy >= 2)
+        if (effort.lazy >= 2)
             put_off |= __shfl_down_sync(ALL_LANES, gain, 2 * lanes) > gain + 2;
         return lowest_bit(lanes_where(gain > 0 && !put_off) & ALL_LANES << lowest * lanes) / lanes;
     }
 
     DEVICE_INLINE uint32_t offset_of(uint32_t key, uint32_t chosen, Candidates found) const {
         uint32_t order = order_of(key);
-        uint32_t offset = from_lane(found.own_offset, chosen * lanes + (order - RECENTS) % lanes);
-        return order >= RECENTS ? offset : order ? second_latest : latest;
+        uint32_t offset = from_lane(found.own_offset, chosen * lanes + (order - REPEATS) % lanes);
+        return order >= REPEATS ? offset : order ? second_latest : latest;
     }
 
     DEVICE_INLINE uint32_t extend_backwards(uint32_t start, uint32_t offset) const {
@@ -108,7 +112,7 @@ template <uint32_t lanes, uint32_t burst, typename Costs> struct Parser {
 
     DEVICE_INLINE void accept(uint32_t at, uint32_t stop, uint32_t offset) {
         uint32_t start = extend_backwards(at, offset);
-        if (start < previous_end && start < previous_start + LZSS_SWALLOW) {
+        if (start < previous_end && start < previous_start + SEARCH_SWALLOW) {
             count--;
         } else {
             start = max(start, previous_end);
@@ -123,29 +127,29 @@ template <uint32_t lanes, uint32_t burst, typename Costs> struct Parser {
         latest = offset;
     }
 
-    // A wide window's candidates serve for as many matches as start in it.
+    // With the hash table a window has 32 positions, and serves all the matches that start in it.
     DEVICE_INLINE void run() {
         if (first >= end)
             return;
         uint32_t cursor = first, window = first, looked_up = lookup[position_in(first)];
         Candidates found;
         while (cursor < end) {
-            uint32_t key = search_recents(window);
+            uint32_t key = search_repeats(window);
             if (cursor == window)
-                found = search(window, looked_up, key);
+                found = search_candidates(window, looked_up, key);
             key = max(key, found.key);
             uint32_t chosen = first_settled(gain_of(key), cursor - window);
             uint32_t at = window + chosen, offset = 0;
-            if (chosen + level.lazy < GROUP) {
+            if (chosen + effort.lazy < GROUP) {
                 key = from_lane(key, chosen * lanes);
                 offset = offset_of(key, chosen, found);
                 cursor = at + length_of(key);
-                if (length_of(key) == level.horizon)
+                if (length_of(key) == effort.horizon)
                     cursor += warp_match_length(in, cursor, offset, reach);
             } else if (chosen < GROUP) {
                 cursor = at;
             } else if (cursor == window) {
-                cursor += lzss_stride(GROUP, cursor - previous_end);
+                cursor += search_stride(GROUP, cursor - previous_end);
             }
             // The next window's load overlaps with those of the backward extension.
             if (lanes > 1 || !offset || cursor + 4 > window + GROUP) {
@@ -163,43 +167,45 @@ template <uint32_t lanes, uint32_t burst, typename Costs> struct Parser {
 // each candidate far.
 template <uint32_t lanes, uint32_t burst, typename Costs>
 __global__ void __launch_bounds__(WARPS *WARP, RESIDENT_BLOCKS)
-    parse(const __grid_constant__ Encoding job) {
-    uint32_t block = warp_in_grid() / job.segments, segment = warp_in_grid() % job.segments;
-    if (block >= job.blocks.count || !job.is_searched(block))
+    parse(const __grid_constant__ Search search) {
+    uint32_t block = warp_in_grid() / search.segments, segment = warp_in_grid() % search.segments;
+    if (block >= search.blocks.count || !search.is_searched(block))
         return;
-    uint32_t size = job.plain_size(block), first = segment * SEGMENT;
+    uint32_t size = search.plain_size(block), first = segment * SEGMENT_SIZE;
     if (first >= size)
         return;
-    Parser<lanes, burst, Costs> parser = {job.level,
-                                          job.plain(block),
-                                          job.lookup_of(block),
-                                          job.rows_of(block),
-                                          job.matches(block, segment),
+    Parser<lanes, burst, Costs> parser = {search.effort,
+                                          search.plain(block),
+                                          search.lookup_of(block),
+                                          search.buckets_of(block),
+                                          search.matches(block, segment),
                                           first,
-                                          min(first + SEGMENT, lzss_search_end(size)),
-                                          min(first + SEGMENT + LZSS_OVERLAP, size),
-                                          Costs::HAS_WINDOW ? job.states[block].prefix_cut : 0};
-    parser.run();
+                                          min(first + SEGMENT_SIZE, search_end_of(size)),
+                                          min(first + SEGMENT_SIZE + SEGMENT_OVERLAP, size),
+                                          Costs::HAS_WINDOW ? search.states[block].hash_cut : 0};
+    if (first >= search.history(block))
+        parser.run();
     if (lane_id() == 0)
-        job.segments_of(block)[segment] = {
-            parser.count, max(parser.previous_end, min(first + SEGMENT, size)), 0, 0};
+        search.segments_of(block)[segment] = {
+            parser.count, max(parser.previous_end, min(first + SEGMENT_SIZE, size)), 0, 0};
 }
 
-template <typename Costs> auto parser_for(const Encoding &job) {
-    if (job.level.depth == 0)
+template <typename Costs> auto parser_for(const Search &search) {
+    if (search.effort.depth == 0)
         return parse<1, 0, Costs>;
-    if (job.level.depth <= ROW_LANES)
-        return parse<ROW_LANES, 0, Costs>;
-    return job.level.depth <= 2 * ROW_LANES ? parse<ROW_LANES, 1, Costs>
-                                            : parse<ROW_LANES, DEEP_BURST, Costs>;
+    if (search.effort.depth <= BUCKET_LANES)
+        return parse<BUCKET_LANES, 0, Costs>;
+    return search.effort.depth <= 2 * BUCKET_LANES ? parse<BUCKET_LANES, 1, Costs>
+                                                   : parse<BUCKET_LANES, DEEP_BURST, Costs>;
 }
 
 } // namespace
 
-void parse_segments(const Encoding &job, cudaStream_t stream) {
+void parse_segments(const Search &search, cudaStream_t stream) {
     auto kernel =
-        job.codec == CODEC_DEFLATE ? parser_for<DeflateCosts>(job) : parser_for<LzssCosts>(job);
-    kernel<<<DIVIDE_UP(job.blocks.count * job.segments, WARPS), WARPS * WARP, 0, stream>>>(job);
+        search.is_for_deflate ? parser_for<DeflateCosts>(search) : parser_for<RepeatCosts>(search);
+    kernel<<<DIVIDE_UP(search.blocks.count * search.segments, WARPS), WARPS * WARP, 0, stream>>>(
+        search);
 }
 
-} // namespace lzss
+} // namespace match

@@ -1,18 +1,20 @@
-// Holds the CPU's lzss encoder to the model of its search, and its tiers to each other.
-#include "codecs/lzss/encode.h"
+// Holds the CPU's parser to the model of the search, and the lzss encoder's tiers to each other.
 #include "codecs/lzss/lzss.h"
+#include "codecs/lzss/search.h"
+#include "codecs/match/incompressible.h"
+#include "codecs/match/parse.h"
 #include "test/unit/engine.h"
-#include "test/unit/lzss_model.h"
+#include "test/unit/match_model.h"
 #include "test/unit/samples.h"
 
 enum {
-    LARGEST = LZSS_REGION + 5 * LZSS_SEGMENT + 3
+    LARGEST = SEARCH_REGION + 5 * SEGMENT_SIZE + 3
 };
 
 // The encoder's memory, which keeps what earlier blocks left in it.
 typedef struct {
     uint8_t *scratch, *packed, *expected, *decoded;
-    lzss_match *matches, *modelled;
+    segment_match *modelled;
     prng random;
 } fixture;
 
@@ -29,33 +31,51 @@ static fixture fixture_for(int level) {
     with.packed = test_alloc(LARGEST + CODEC_WRITE_SLACK);
     with.expected = test_alloc(LARGEST + CODEC_READ_SLACK);
     with.decoded = test_alloc(LARGEST);
-    with.matches = test_alloc(LZSS_SEGMENT_MATCHES * sizeof(lzss_match));
-    with.modelled = test_alloc(LARGEST / LZSS_MIN_MATCH * sizeof(lzss_match));
+    with.modelled = test_alloc(LARGEST / LZSS_MIN_MATCH * sizeof(segment_match));
     return with;
 }
 
-static void check_parse(const fixture *with, const lzss_parser *parser, const uint32_t *counts) {
-    const lzss_match *modelled = with->modelled;
-    lzss_parser_start(parser);
-    for (uint32_t start = 0; start < parser->plain_size; start += LZSS_SEGMENT) {
-        CHECK_EQUAL(lzss_parse_segment(parser, start, with->matches), *counts);
-        CHECK_BYTES(with->matches, modelled, *counts * sizeof *modelled);
-        modelled += *counts++;
+// Compares the parser's matches with the model's, once those are cut at the seams.
+static void check_parse(const fixture *with, const uint8_t *plain, uint32_t size,
+                        search_params params, const uint32_t *counts) {
+    match_parser parser = match_parser_start(plain, size, params, with->scratch);
+    const segment_match *modelled = with->modelled;
+    uint32_t begin = 0;
+    for (parsed_segment next; match_parser_next(&parser, &next); begin = next.end, counts++) {
+        uint32_t kept = 0;
+        for (uint32_t i = 0; i < *counts; i++, modelled++) {
+            segment_match expected = *modelled;
+            expected.start = (uint16_t)MAX(expected.start, begin - next.origin);
+            if (expected.start + params.min_length > expected.end)
+                continue;
+            CHECK(kept < next.count);
+            CHECK_BYTES(&next.matches[kept++], &expected, sizeof expected);
+        }
+        CHECK_EQUAL(next.count, kept);
+        CHECK_EQUAL(next.begin, begin);
     }
+    CHECK_EQUAL(begin, size);
+}
+
+static void model_block(fixture *with, const uint8_t *plain, uint32_t size, search_params params,
+                        uint32_t *counts) {
+    match_model model = match_model_index(plain, size, search_effort_for(params));
+    for (uint32_t i = 0, total = 0; i * SEGMENT_SIZE < size; total += counts[i++])
+        counts[i] = match_model_parse(&model, i * SEGMENT_SIZE, with->modelled + total);
 }
 
 // `plain` is followed by its slack, which differs for each tier.
 static void check_block(fixture *with, const char *name, uint8_t *plain, uint32_t size, int level) {
-    lzss_model model = lzss_model_index(plain, size, level);
-    uint32_t counts[DIVIDE_UP(LARGEST, LZSS_SEGMENT)] = {0};
-    for (uint32_t i = 0, total = 0; i * LZSS_SEGMENT < size; total += counts[i++])
-        counts[i] = lzss_model_parse(&model, i * LZSS_SEGMENT, with->modelled + total);
+    uint32_t counts[DIVIDE_UP(LARGEST, SEGMENT_SIZE)] = {0};
+    search_params params = lzss_search(level);
+    params.min_length += size % 2; // formats differ in this
+    model_block(with, plain, size, params, counts);
 
     size_t expected_size = 0;
     for (const engine *const *on = engine_cpu_tiers(); *on; on++) {
         test_context("%u bytes of %s at level %d on the %s", size, name, level, (*on)->name);
         cpu_limit_tier((*on)->tier);
-        check_parse(with, &(lzss_parser){plain, size, level, with->scratch}, counts);
+        check_parse(with, plain, size, params, counts);
         size_t packed_size =
             lzss_encode(plain, size, with->packed,
                         &(encode_params){.codec = CODEC_LZSS, .level = level}, with->scratch);
@@ -94,10 +114,11 @@ TEST(lzss_encodes_each_kind_of_sample_as_modelled) {
     for (int level = LEVEL_MIN; level <= LEVEL_MAX; level++) {
         fixture with = fixture_for(level);
         for (sample_kind kind = 0; kind < SAMPLE_KINDS; kind++) {
-            check_sample(&with, kind, prng_skewed(&with.random, LZSS_SEGMENT), level);
+            check_sample(&with, kind, prng_skewed(&with.random, SEGMENT_SIZE), level);
             // The last segment is too short to search, or the one before can reach across it.
-            check_sample(&with, kind, LZSS_SEGMENT + prng_between(&with.random, 1, 8), level);
-            check_sample(&with, kind, LZSS_SEGMENT + prng_below(&with.random, LZSS_OVERLAP), level);
+            check_sample(&with, kind, SEGMENT_SIZE + prng_between(&with.random, 1, 8), level);
+            check_sample(&with, kind, SEGMENT_SIZE + prng_below(&with.random, SEGMENT_OVERLAP),
+                         level);
             check_sample(&with, kind, prng_between(&with.random, KIB(64), KIB(160)), level);
         }
     }
@@ -107,12 +128,12 @@ TEST(lzss_encodes_each_kind_of_sample_as_modelled) {
 TEST(lzss_encodes_large_blocks_as_modelled) {
     for (int level = LEVEL_MIN; level <= LEVEL_MAX; level++) {
         fixture with = fixture_for(level);
-        check_sample(&with, SAMPLE_MIXED, LARGEST, level);
+        check_sample(&with, SAMPLE_MIXED, LARGEST - (size_t)level % 2, level);
         check_sample(&with, SAMPLE_ZEROS, LARGEST, level);
     }
 }
 
-// Few letters make for full rows, many ties and matches of the least length.
+// Few letters make for full buckets, many ties and matches of the least length.
 TEST(lzss_encodes_small_alphabets_as_modelled) {
     for (int level = LEVEL_MIN; level <= LEVEL_MAX; level++) {
         fixture with = fixture_for(level);
@@ -126,19 +147,19 @@ TEST(lzss_encodes_small_alphabets_as_modelled) {
     }
 }
 
-TEST(lzss_tells_noise_from_what_can_shrink) {
+TEST(incompressible_blocks_are_told_from_those_that_can_shrink) {
     prng random = {1};
     uint32_t size = 1 << 20;
-    uint8_t *scratch = dirty_scratch(LZSS_NOISE_SCRATCH, &random);
+    uint8_t *scratch = dirty_scratch(INCOMPRESSIBLE_SCRATCH, &random);
     uint8_t *plain = sample_make(SAMPLE_RANDOM, &random, size + CODEC_READ_SLACK);
-    CHECK(lzss_is_noise(plain, size, scratch));
-    CHECK(!lzss_is_noise(plain, LZSS_NOISE_MIN_SIZE - 1, scratch));
+    CHECK(is_incompressible(plain, size, scratch));
+    CHECK(!is_incompressible(plain, INCOMPRESSIBLE_MIN_SIZE - 1, scratch));
 
     memcpy(plain + size / 2 + 1, plain, size / 16);
-    CHECK(!lzss_is_noise(plain, size, scratch));
+    CHECK(!is_incompressible(plain, size, scratch));
 
     sample_fill(SAMPLE_RANDOM, &random, plain, size);
     for (size_t i = 0; i < size; i++)
         plain[i] %= 200;
-    CHECK(!lzss_is_noise(plain, size, scratch));
+    CHECK(!is_incompressible(plain, size, scratch));
 }

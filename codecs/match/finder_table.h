@@ -1,36 +1,36 @@
 // The finder of the fastest levels: one candidate for each position, from a table.
 #pragma once
 
-#include "codecs/lzss/find.h"
+#include "codecs/match/finder.h"
 
 enum {
-    TABLE_SLOTS = 1 << LZSS_TABLE_BITS
+    TABLE_SIZE = 1 << SEARCH_TABLE_BITS
 };
 
-_Static_assert((int)SPAN == (int)LZSS_TABLE_LAG, "a span is looked up before it is entered");
+_Static_assert((int)SPAN == (int)SEARCH_TABLE_LAG, "a span is looked up before it is entered");
 
 static inline void table_clear(finder *find) {
-    uint32_t slots[SPAN], entries[SPAN];
-    hash_span(find->plain, 0, true, slots, entries, false);
-    for (size_t slot = 0; slot < TABLE_SLOTS; slot++)
-        find->index[slot] = entries[0];
+    uint32_t indexes[SPAN], entries[SPAN];
+    hash_span(find->plain, 0, true, indexes, entries, false);
+    for (size_t index = 0; index < TABLE_SIZE; index++)
+        find->table[index] = entries[0];
 }
 
 ALWAYS_INLINE void table_index_span(finder *find, uint32_t first, bool look_up) {
-    if (UNLIKELY(first % LZSS_REGION == 0))
+    if (UNLIKELY(first % SEARCH_REGION == 0))
         table_clear(find);
     size_t span = in_window(first);
     if (look_up) {
 #pragma GCC unroll 16
         for (size_t i = 0; i < SPAN; i += 2) {
-            uint64_t slots = load64(&find->slots[span + i]);
-            find->found[span + i] = find->index[(uint32_t)slots];
-            find->found[span + i + 1] = find->index[slots >> 32];
+            uint64_t indexes = load64(&find->indexes[span + i]);
+            find->found[span + i] = find->table[(uint32_t)indexes];
+            find->found[span + i + 1] = find->table[indexes >> 32];
         }
     }
 #pragma GCC unroll 16
     for (size_t i = 0; i < SPAN; i += 2)
-        find->index[find->slots[span + i]] = find->entries[span + i];
+        find->table[find->indexes[span + i]] = find->entries[span + i];
 }
 
 ALWAYS_INLINE void table_hint_span(finder *find, uint32_t first) {

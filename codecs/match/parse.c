@@ -1,0 +1,300 @@
+// Chooses a segment's matches. The one loop is compiled for each finder, level and instruction set.
+#include "codecs/match/parse.h"
+
+#include "codecs/match/finder_table.h"
+#include "codecs/match/options.h"
+
+enum {
+    MAX_REPEATS = 2,
+    // A block uses chains if its buckets would take more than this many times its size.
+    CHAIN_ADVANTAGE = 32,
+};
+
+typedef struct {
+    finder *find;
+    uint32_t start, end; // of the positions to search
+    uint32_t reach;
+    uint32_t repeats[MAX_REPEATS];  // 0 where there is none yet
+    uint32_t anchor;                // the previous match's end
+    uint32_t previous_start, floor; // its start, and the end of the one before
+    segment_match *next;
+} segment;
+
+ALWAYS_INLINE void index_span(finder *find, uint32_t first, bool look_up, search_plan plan) {
+    finder_hash(find, first + SPAN, plan);
+    if (plan.kind == FIND_TABLE)
+        table_index_span(find, first, look_up);
+    else if (plan.kind == FIND_BUCKETS)
+        buckets_index_span(find, first, look_up, plan);
+    else
+        chains_index_span(find, first);
+}
+
+// Positions that the parse has passed over are indexed, but get no candidates.
+ALWAYS_INLINE void run_ahead(finder *find, uint32_t at, search_plan plan) {
+    uint32_t first = find->indexed, end = MIN(at + FIND_AHEAD, find->search_end);
+    for (; first + SPAN <= at; first += SPAN)
+        index_span(find, first, false, plan);
+    uint32_t begun = first;
+    for (; first < end; first += SPAN)
+        index_span(find, first, true, plan);
+    if (plan.kind == FIND_TABLE)
+        for (uint32_t span = begun; span < end; span += SPAN)
+            table_hint_span(find, span);
+    if (begun == 0)
+        find->hints[0] = 0;
+    memcpy(find->hints + FIND_WINDOW, find->hints, SPAN);
+    find->indexed = first;
+}
+
+// Makes the candidates of a span of positions ready.
+ALWAYS_INLINE void look_up(finder *find, uint32_t at, search_plan plan) {
+    if (plan.kind != FIND_RINGS && UNLIKELY(at + SPAN > find->indexed))
+        run_ahead(find, at, plan);
+}
+
+// A bit for each position of a span that may have an option.
+ALWAYS_INLINE uint32_t promising(const segment *part, uint32_t at, search_plan plan) {
+    static const uint8_t none[SPAN];
+    if (plan.kind == FIND_RINGS)
+        return at == 0 ? ~1U : ~0U;
+    uint32_t hits = ~equal_bytes(part->find->hints + in_window(at), none, plan.wide);
+    const uint8_t *bytes = part->find->plain + at;
+#pragma GCC unroll 2
+    for (uint32_t age = 0; age < plan.effort.repeats; age++) {
+        if (UNLIKELY(!part->repeats[age]))
+            break;
+        // Shifting a signed mask assumes that the bytes past the span are equal if the last one is.
+        int32_t equal = (int32_t)equal_bytes(bytes, bytes - part->repeats[age], plan.wide);
+        equal &= equal >> 1;
+        hits |= (uint32_t)(plan.effort.min_repeat < 4 ? equal : equal & equal >> 2);
+    }
+    return hits;
+}
+
+// Returns the best option if it is above `bar`, or else `bar`. At the `first` position of step 2
+// nearly any candidate is above it, so sifting them beforehand would not pay.
+ALWAYS_INLINE option best_above(option bar, const segment *part, uint32_t at, bool first,
+                                search_plan plan) {
+    site here = {part->find->plain, at, MIN(part->reach - at, plan.effort.horizon)};
+    option best = bar;
+#pragma GCC unroll 2
+    for (uint32_t age = 0; age < plan.effort.repeats; age++)
+        if (LIKELY(part->repeats[age]))
+            best = try_repeat(best, here, part->repeats[age], age, plan);
+    return try_candidates(best, here, part->find, first, plan);
+}
+
+// In a greedy parse most matches come from a candidate, with no match at the repeat offset. Then
+// there are no gains to compare. Returns that option, with its gain left out, or else 0.
+ALWAYS_INLINE option unrivalled_option(const segment *part, uint32_t at, search_plan plan) {
+    const uint8_t *plain = part->find->plain;
+    if (plan.kind != FIND_TABLE || plan.effort.lazy > 0 || plan.effort.repeats > 1 ||
+        plan.effort.min_repeat < 4 || plan.effort.horizon != SPAN || at + SPAN > part->reach ||
+        load32(plain + at) == load32(plain + at - part->repeats[0]))
+        return 0;
+    uint32_t from = entry_position(part->find->found[in_window(at)]);
+    uint32_t length = span_length(plain + at, plain + from, plan.wide);
+    if (UNLIKELY(length < plan.effort.min_candidate ||
+                 search_candidate_gain(length, at - from) <= 0))
+        return 0;
+    return option_of(0, false, at - from, length);
+}
+
+// The steps are those of codecs/match/search.h.
+// Step 1. Moves the cursor to the first position with an option, or returns 0.
+ALWAYS_INLINE option first_option(const segment *part, uint32_t *cursor, search_plan plan) {
+    for (uint32_t from = *cursor; from < part->end;) {
+        look_up(part->find, from, plan);
+        uint32_t hits = promising(part, from, plan), step = SPAN;
+        // Groups with no gaps between them are looked at together.
+        uint32_t group = plan.effort.group, distance = from - part->anchor;
+        if (UNLIKELY(search_stride(group, distance + SPAN - group) > group)) {
+            hits &= UINT32_MAX >> (SPAN - group);
+            step = search_stride(group, distance);
+        }
+        for (; hits; hits &= hits - 1) {
+            *cursor = from + lowest_bit(hits);
+            if (UNLIKELY(*cursor >= part->end))
+                return 0;
+            option best = unrivalled_option(part, *cursor, plan);
+            if (best)
+                return best;
+            best = best_above(option_bar(0), part, *cursor, true, plan);
+            if (LIKELY(best > option_bar(0)))
+                return best;
+        }
+        from += step;
+    }
+    return 0;
+}
+
+// Step 2.
+ALWAYS_INLINE option defer(const segment *part, uint32_t *cursor, option best, search_plan plan) {
+    for (uint32_t k = 1; k <= plan.effort.lazy && *cursor + k < part->end; k++) {
+        look_up(part->find, *cursor + k, plan);
+        option bar = option_bar(option_gain(best) + (int)k);
+        option later = best_above(bar, part, *cursor + k, false, plan);
+        if (later > bar) {
+            best = later;
+            *cursor += k;
+            k = 0;
+        }
+    }
+    return best;
+}
+
+ALWAYS_INLINE uint32_t extend_backwards(const uint8_t *plain, uint32_t at, uint32_t offset,
+                                        uint32_t floor) {
+    for (; LIKELY(at - offset >= 8); at -= 8) {
+        uint64_t change = load64(plain + at - 8) ^ load64(plain + at - offset - 8);
+        if (LIKELY(change)) {
+            at -= (uint32_t)__builtin_clzll(change) / 8;
+            return MAX(at, floor);
+        }
+        if (at <= floor + 8)
+            return floor;
+    }
+    while (at > MAX(floor, offset) && plain[at - 1] == plain[at - offset - 1])
+        at--;
+    return at;
+}
+
+// Steps 3 and 4.
+ALWAYS_INLINE void take(segment *part, uint32_t at, option best, search_plan plan) {
+    const uint8_t *plain = part->find->plain;
+    uint32_t offset = option_offset(best), end = at + option_length(best);
+    if (option_length(best) == plan.effort.horizon)
+        end += common_length(plain + end, plain + end - offset, part->reach - end, plan.wide);
+    uint32_t start = extend_backwards(plain, at, offset, part->floor);
+    if (UNLIKELY(start < MIN(part->anchor, part->previous_start + SEARCH_SWALLOW))) {
+        part->next--;
+    } else {
+        start = MAX(start, part->anchor);
+        part->floor = part->anchor;
+    }
+    *part->next++ =
+        (segment_match){(uint16_t)(start - part->start), (uint16_t)(end - part->start), offset};
+    part->previous_start = start;
+    part->anchor = end;
+    part->repeats[1] = offset == part->repeats[0] ? part->repeats[1] : part->repeats[0];
+    part->repeats[0] = offset;
+}
+
+ALWAYS_INLINE uint32_t parse_with(const match_parser *parser, search_plan plan) {
+    finder *find = parser->scratch;
+    uint32_t start = parser->next_origin;
+    segment part = {
+        .find = find,
+        .start = start,
+        .end = MIN(start + SEGMENT_SIZE, find->search_end),
+        .reach = MIN(start + SEGMENT_SIZE + SEGMENT_OVERLAP, parser->plain_size),
+        .anchor = start,
+        .previous_start = start,
+        .floor = start,
+        .next = find->matches,
+    };
+    if (start == 0)
+        finder_hash(find, 0, plan);
+    for (;;) {
+        uint32_t cursor = part.anchor;
+        option best = first_option(&part, &cursor, plan);
+        if (!best)
+            return (uint32_t)(part.next - find->matches);
+        best = defer(&part, &cursor, best, plan);
+        take(&part, cursor, best, plan);
+    }
+}
+
+ALWAYS_INLINE finder_kind kind_for_large_blocks(search_effort effort) {
+    if (effort.depth == 0)
+        return FIND_TABLE;
+    return effort.depth <= FIND_LANES ? FIND_BUCKETS : FIND_RINGS;
+}
+
+static size_t buckets_size(search_effort effort) {
+    return sizeof(uint32_t) * BUCKET_COUNT * effort.depth;
+}
+
+static finder_kind kind_for(uint32_t plain_size, search_effort effort) {
+    return plain_size < buckets_size(effort) / CHAIN_ADVANTAGE ? FIND_CHAINS
+                                                               : kind_for_large_blocks(effort);
+}
+
+// The compiler sees every field as a constant, except a `min_repeat` that the format may raise.
+ALWAYS_INLINE search_plan plan_for(int step, uint32_t min_length, bool wide) {
+    search_effort effort = search_effort_for((search_params){step, 2 + (min_length > 2), {0}});
+    return (search_plan){effort, kind_for_large_blocks(effort), wide};
+}
+
+ALWAYS_INLINE uint32_t parse_at_step(const match_parser *parser, bool wide) {
+    search_effort effort = search_effort_for(parser->params);
+    uint32_t min_length = parser->params.min_length;
+    if (kind_for(parser->plain_size, effort) == FIND_CHAINS)
+        return parse_with(parser, (search_plan){effort, FIND_CHAINS, wide});
+    switch (parser->params.step) {
+    case 1:
+        return parse_with(parser, plan_for(1, min_length, wide));
+    case 2:
+        return parse_with(parser, plan_for(2, min_length, wide));
+    case 3:
+        return parse_with(parser, plan_for(3, min_length, wide));
+    case 4:
+        return parse_with(parser, plan_for(4, min_length, wide));
+    case 5:
+        return parse_with(parser, plan_for(5, min_length, wide));
+    case 6:
+        return parse_with(parser, plan_for(6, min_length, wide));
+    default:
+        return parse_with(parser, (search_plan){effort, FIND_RINGS, wide});
+    }
+}
+
+#ifdef __x86_64__
+TARGET_AVX2 __attribute__((flatten)) static uint32_t parse_avx2(const match_parser *parser) {
+    return parse_at_step(parser, true);
+}
+#endif
+
+bool match_parser_next(match_parser *parser, parsed_segment *next) {
+    uint32_t origin = parser->next_origin, begin = parser->next_begin;
+    if (begin == parser->plain_size)
+        return false;
+    uint32_t count =
+        IF_WIDE(cpu_best_tier() >= CPU_AVX2, parse_avx2(parser), parse_at_step(parser, false));
+    segment_match *matches = ((finder *)parser->scratch)->matches;
+    uint32_t end = MIN(origin + SEGMENT_SIZE, parser->plain_size);
+    if (count > 0)
+        end = MAX(end, origin + matches[count - 1].end);
+    while (count > 0 && !segment_cut_at_seam(matches, begin - origin, parser->params.min_length))
+        matches++, count--;
+    *next = (parsed_segment){origin, begin, end, matches, count};
+    parser->next_origin += SEGMENT_SIZE;
+    parser->next_begin = end;
+    return true;
+}
+
+size_t match_parser_scratch(search_params params) {
+    // Rings also have a count for each bucket, and are read past their end. Chains take less than
+    // any buckets.
+    size_t rings =
+        BUCKET_COUNT + buckets_size(search_effort_for(params)) + FIND_LANES * sizeof(uint32_t);
+    return sizeof(finder) + MAX(rings, TABLE_SIZE * sizeof(uint32_t));
+}
+
+match_parser match_parser_start(const uint8_t *plain, uint32_t plain_size, search_params params,
+                                void *scratch) {
+    finder *find = scratch;
+    find->plain = plain;
+    find->search_end = search_end_of(plain_size);
+    find->indexed = 0;
+    search_effort effort = search_effort_for(params);
+    const size_t cleared[] = {
+        [FIND_TABLE] = 0,
+        [FIND_BUCKETS] = buckets_size(effort),
+        [FIND_RINGS] = BUCKET_COUNT,
+        [FIND_CHAINS] = BUCKET_COUNT * sizeof(uint32_t),
+    };
+    memset(find->table, 0, cleared[kind_for(plain_size, effort)]);
+    return (match_parser){.params = params, .plain_size = plain_size, .scratch = scratch};
+}

@@ -1,0 +1,153 @@
+// The search for matches on the GPU, which codecs/match/search.h defines. It leaves each block's
+// finished matches and sections in memory, for the kernels of a writer.
+#pragma once
+
+#include "codecs/match/search.h"
+#include "cuda/codec.cuh"
+#include "cuda/memory.cuh"
+
+namespace match {
+
+// It starts as zeros.
+struct BlockState {
+    uint32_t entries_placed; // in the buckets
+    uint32_t section_count;
+    uint32_t hash_cut; // this many bytes fewer than SEARCH_HASHED_BYTES are hashed
+};
+
+struct Segment {
+    uint32_t match_count, end;          // from the parse; a match can take `end` past the segment
+    uint32_t first_kept, literal_count; // once the matches are cut at the seam
+};
+
+struct Section {
+    uint32_t first_segment, end_segment;
+    uint32_t begin, plain_size;
+    uint32_t literal_count, match_count;
+};
+
+// What a writer asks of the search.
+struct Target {
+    codec_id codec; // blocks of other codecs are passed over
+    search_effort effort;
+    uint32_t min_length;
+    section_limits sections;
+    bool is_for_deflate = false; // which has a short window, and costs of its own
+    uint32_t bucket_bits = SEARCH_BUCKET_BITS;
+    // A stripe is the positions that one thread block sorts. A count of them must fit 16 bits.
+    uint32_t stripe_size = 62 << 10;
+    uint32_t history_size = 0; // the most that a block has
+};
+
+inline Target target_for(codec_id codec, search_params params) {
+    return {codec, search_effort_for(params), params.min_length, params.sections};
+}
+
+// How the positions of one block are sorted into buckets.
+struct BucketHash {
+    uint32_t hashed_bytes, bucket_bits;
+
+    DEVICE_INLINE uint32_t operator()(uint64_t bytes) const {
+        return search_hash(bytes & ~uint64_t{0} >> (64 - 8 * hashed_bytes));
+    }
+    DEVICE_INLINE uint32_t bucket(uint32_t hash) const {
+        return hash >> (32 - bucket_bits);
+    }
+};
+
+// Every array has the same room for each block, enough for the largest.
+struct Search : Target {
+    Blocks blocks;
+    uint32_t segments, stripes; // for each block
+
+    BlockState *states;
+    Segment *segment_list;
+    Section *section_list;
+    // A word for each position: its candidate, or its place in `buckets`. The parse is the last to
+    // read it, so a writer may then use the memory.
+    uint32_t *lookup;
+    // A search_entry() for each position, bucket by bucket, each in the order of positions. Before
+    // those are written, it holds the size of each bucket in each stripe.
+    uint32_t *buckets;
+    size_t buckets_stride;
+    // First it says where each stripe's part of each bucket starts, and then it holds the matches.
+    uint32_t *work;
+    size_t work_stride;
+
+    DEVICE_INLINE bool is_searched(uint32_t block) const {
+        return blocks.items[block].codec == codec;
+    }
+    __host__ DEVICE_INLINE uint32_t bucket_count() const {
+        return 1U << bucket_bits;
+    }
+    DEVICE_INLINE BucketHash bucket_hash(uint32_t block) const {
+        return {SEARCH_HASHED_BYTES - states[block].hash_cut, bucket_bits};
+    }
+
+    // The search takes whole segments of history as the start of the block, and indexes them
+    // without parsing them. All positions count from there.
+    DEVICE_INLINE uint32_t history(uint32_t block) const {
+        return blocks.items[block].history_size / SEGMENT_SIZE * SEGMENT_SIZE;
+    }
+    DEVICE_INLINE uint32_t plain_size(uint32_t block) const {
+        return history(block) + blocks.items[block].plain_size;
+    }
+    DEVICE_INLINE const uint8_t *plain(uint32_t block) const {
+        return in_global(blocks.items[block].plain - history(block));
+    }
+
+    DEVICE_INLINE uint32_t *lookup_of(uint32_t block) const {
+        return lookup + size_t{block} * segments * SEGMENT_SIZE;
+    }
+    DEVICE_INLINE uint32_t *buckets_of(uint32_t block) const {
+        return buckets + block * buckets_stride;
+    }
+    DEVICE_INLINE uint32_t *work_of(uint32_t block) const {
+        return work + block * work_stride;
+    }
+    // A word holds two sizes.
+    DEVICE_INLINE uint32_t *bucket_sizes(uint32_t block, uint32_t stripe) const {
+        return buckets_of(block) + stripe * bucket_count() / 2;
+    }
+    DEVICE_INLINE uint32_t *bucket_starts(uint32_t block, uint32_t stripe) const {
+        return work_of(block) + stripe * bucket_count();
+    }
+    DEVICE_INLINE uint2 *matches(uint32_t block, uint32_t segment) const {
+        return reinterpret_cast<uint2 *>(work_of(block) + segment * SEGMENT_SIZE);
+    }
+    DEVICE_INLINE Segment *segments_of(uint32_t block) const {
+        return segment_list + size_t{block} * segments;
+    }
+    DEVICE_INLINE Section *sections_of(uint32_t block) const {
+        return section_list + size_t{block} * segments;
+    }
+};
+
+DEVICE_INLINE uint32_t segment_begin(const Segment *segments, uint32_t segment) {
+    return segment ? segments[segment - 1].end : 0;
+}
+
+// This is a segment_match, in the form that the compiler keeps to one load or store.
+DEVICE_INLINE uint2 pack_match(uint32_t start, uint32_t end, uint32_t offset) {
+    return {start | end << 16, offset};
+}
+
+struct Match {
+    uint32_t start, end, offset;
+};
+
+// Gives positions in the block.
+DEVICE_INLINE Match unpack_match(uint2 packed, uint32_t segment) {
+    return {segment * SEGMENT_SIZE + (packed.x & 0xFFFF), segment * SEGMENT_SIZE + (packed.x >> 16),
+            packed.y};
+}
+
+Search lay_out_search(Arena &arena, const Target &target, size_t block_count, size_t block_size);
+
+// Runs the stages below, in order. The caller has set `blocks` and `states`.
+void find_matches(const Search &search, cudaStream_t stream);
+
+void index_positions(const Search &search, cudaStream_t stream);
+void parse_segments(const Search &search, cudaStream_t stream);
+
+} // namespace match

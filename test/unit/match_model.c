@@ -1,0 +1,121 @@
+// A literal reading of codecs/match/search.h, to hold the encoder to.
+#include "test/unit/match_model.h"
+
+#include "test/unit/harness.h"
+
+#define NONE UINT32_MAX
+
+static void index_table(const match_model *model) {
+    uint32_t latest[1 << SEARCH_TABLE_BITS];
+    for (uint32_t at = 0; at < search_end_of(model->size); at++) {
+        if (at % SEARCH_REGION == 0)
+            memset(latest, 0, sizeof latest);
+        else if (at % SEARCH_TABLE_LAG == 0)
+            for (uint32_t before = at - SEARCH_TABLE_LAG; before < at; before += 2)
+                latest[search_table_index(load64(model->plain + before))] = before;
+        model->nearest[at] = latest[search_table_index(load64(model->plain + at))];
+    }
+}
+
+static void index_buckets(const match_model *model) {
+    uint32_t latest[1 << SEARCH_BUCKET_BITS];
+    memset(latest, 0xFF, sizeof latest);
+    for (uint32_t at = 0; at < search_end_of(model->size); at++) {
+        uint32_t bucket = search_bucket(search_hash(load64(model->plain + at)));
+        model->nearest[at] = latest[bucket];
+        latest[bucket] = at;
+    }
+}
+
+match_model match_model_index(const uint8_t *plain, uint32_t size, search_effort effort) {
+    match_model model = {plain, size, effort, test_alloc(size * sizeof(uint32_t))};
+    (model.effort.depth ? index_buckets : index_table)(&model);
+    return model;
+}
+
+typedef struct {
+    const match_model *model;
+    uint32_t end, reach;
+    uint32_t repeats[2]; // 0 where there is none yet
+} segment;
+
+typedef struct {
+    int gain;
+    uint32_t offset;
+} option;
+
+static uint32_t length_at(const segment *part, uint32_t at, uint32_t offset, uint32_t most) {
+    const uint8_t *plain = part->model->plain;
+    uint32_t length = 0;
+    while (length < most && at + length < part->reach &&
+           plain[at + length] == plain[at + length - offset])
+        length++;
+    return length;
+}
+
+static option best_at(const segment *part, uint32_t at) {
+    const search_effort *effort = &part->model->effort;
+    option best = {0, 0};
+    for (uint32_t age = 0; age < effort->repeats && part->repeats[age]; age++) {
+        uint32_t length = length_at(part, at, part->repeats[age], effort->horizon);
+        if (length >= effort->min_repeat && search_repeat_gain(length, age) > best.gain)
+            best = (option){search_repeat_gain(length, age), part->repeats[age]};
+    }
+    uint32_t from = part->model->nearest[at];
+    for (uint32_t i = 0; i < MAX(effort->depth, 1) && from < at; i++) {
+        uint32_t length = length_at(part, at, at - from, effort->horizon);
+        if (length >= effort->min_candidate && search_candidate_gain(length, at - from) > best.gain)
+            best = (option){search_candidate_gain(length, at - from), at - from};
+        from = part->model->nearest[from];
+    }
+    return best;
+}
+
+static option defer(const segment *part, uint32_t *at) {
+    option best = best_at(part, *at);
+    for (uint32_t k = 1; k <= part->model->effort.lazy && *at + k < part->end; k++) {
+        option later = best_at(part, *at + k);
+        if (later.gain > best.gain + (int)k) {
+            best = later;
+            *at += k;
+            k = 0;
+        }
+    }
+    return best;
+}
+
+uint32_t match_model_parse(const match_model *model, uint32_t start, segment_match *matches) {
+    segment part = {
+        .model = model,
+        .end = MIN(start + SEGMENT_SIZE, search_end_of(model->size)),
+        .reach = MIN(start + SEGMENT_SIZE + SEGMENT_OVERLAP, model->size),
+    };
+    uint32_t count = 0;
+    for (uint32_t cursor = start, previous_end = start; cursor < part.end;) {
+        uint32_t at = cursor, group_end = MIN(cursor + model->effort.group, part.end);
+        while (at < group_end && best_at(&part, at).gain == 0)
+            at++;
+        if (at == group_end) {
+            cursor += search_stride(model->effort.group, cursor - previous_end);
+            continue;
+        }
+
+        uint32_t offset = defer(&part, &at).offset;
+        cursor = at + length_at(&part, at, offset, NONE);
+        uint32_t floor = MAX(start + (count > 1 ? matches[count - 2].end : 0), offset);
+        while (at > floor && model->plain[at - 1] == model->plain[at - 1 - offset])
+            at--;
+        if (at < previous_end && at < start + matches[count - 1].start + SEARCH_SWALLOW)
+            count--;
+        else
+            at = MAX(at, previous_end);
+        matches[count++] =
+            (segment_match){(uint16_t)(at - start), (uint16_t)(cursor - start), offset};
+
+        if (offset != part.repeats[0])
+            part.repeats[1] = part.repeats[0];
+        part.repeats[0] = offset;
+        previous_end = cursor;
+    }
+    return count;
+}
