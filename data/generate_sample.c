@@ -2,8 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "data/columns.h"
-#include "data/records.h"
+#include "data/shop.h"
 
 typedef struct {
     const char *name, *heading;

@@ -1,4 +1,4 @@
-# Settles CUDA to 1 or 0, and says how to compile and link the GPU code.
+# Sets CUDA to 1 or 0, and says how to compile and link the GPU code.
 
 NVCC ?= nvcc
 NVCCFLAGS ?= -O3 -lineinfo
@@ -42,8 +42,9 @@ else
   endif
   PTX_ARCH := $(lastword $(CUDA_ARCHS))
 
-  # Each packager lays the toolkit out in its own way, and nvcc knows which.
-  # It is asked late, since it needs a host compiler, which this run may have to install.
+  # Each packager lays the toolkit out in its own way, and nvcc knows how.
+  # These variables are expanded late, because nvcc needs a host compiler, which this make may
+  # first have to install.
   nvcc_setting = $(subst ",,$(shell $(NVCC) --dryrun -E -x cu /dev/null 2>&1 | sed -n 's/^.. $1=//p'))
   CUDA_INCLUDES = $(patsubst -I%,-isystem %,$(call nvcc_setting,INCLUDES))
   CUDA_LIBS = $(call nvcc_setting,LIBRARIES) -lcudart_static -l:libstdc++.a -static-libgcc -ldl -lrt

@@ -4,10 +4,10 @@ $(BUILD)/generate-sample: $(call objects_of,$(call sources_in,data,c)) $(BUILD)/
 	$(call brief,link) $(LINK) -o $@ $(filter %.o,$^)
 
 COLUMN_SAMPLES := $(addprefix $(BUILD)/demo/sample.,sorted skewed outliers timestamps)
-# The first two are measured, so they are one of text and one of numbers.
+# The demo benchmarks the first two, so one is text and the other numbers.
 SAMPLES := $(BUILD)/demo/sample.log $(COLUMN_SAMPLES) $(addprefix $(BUILD)/demo/sample.,csv json)
 SAMPLE_MEGABYTES := 16
-# The byte codecs and zlib are slow on numbers.
+# These are smaller, because lzss and zlib are slow on numbers.
 $(COLUMN_SAMPLES): SAMPLE_MEGABYTES := 8
 
 $(SAMPLES): $(BUILD)/demo/sample.%: $(BUILD)/generate-sample

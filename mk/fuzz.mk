@@ -9,7 +9,8 @@ FUZZ_BUILD := $(BUILD)/fuzz
 FUZZER_OBJECTS := $(REFERENCE_OBJECTS) $(call objects_of,$(call sources_in,test/fuzz,c) \
     $(addprefix test/unit/,checks.c samples.c words_engine.c))
 
-# Tracing the code that only judges would halve the speed, and steer the search away from gcz.
+# Coverage tracing is off for the test code. It would halve the speed, and steer the fuzzer towards
+# that code and away from gcz.
 $(FUZZER_OBJECTS): private COMPILE_C += $(UNTRACED)
 
 # With the sanitizers and tracing, clang 14 takes over seven minutes for the inlined parsers.

@@ -7,7 +7,7 @@ SHELL_FILES = $(sort $(filter %.sh %.bash %.bats,$(FILES)) \
     $(shell grep -lIE '^.!/.*\b(ba)?sh$$' $(FILES)))
 
 TIDY_CHECKS := $(C_FILES:%=lint-tidy/%)
-LINT_CHECKS := lint-format lint-shell lint-man lint-python lint-warnings $(TIDY_CHECKS)
+LINT_CHECKS := $(addprefix lint-,format includes shell man python warnings) $(TIDY_CHECKS)
 
 .PHONY: lint lint-tidy every-object $(LINT_CHECKS)
 lint: $(LINT_CHECKS)
@@ -16,6 +16,15 @@ $(LINT_CHECKS): packages
 
 lint-format:
 	$(call brief,check) clang-format --dry-run --Werror $(filter %.c %.h %.cu %.cuh,$(FILES))
+
+# A layer may include itself and the layers after it.
+LAYERS := cmd lib cuda codecs util
+lint-includes:
+	@set -- $(LAYERS); for layer; do \
+	    if grep -rnP "^#\s*include \"(?!($$(echo $$* | tr ' ' '|'))/)" $$layer; then \
+	        echo "$$layer may include only from: $$*" >&2; exit 1; \
+	    fi; shift; \
+	done
 
 lint-shell:
 	$(call brief,check) shellcheck --external-sources --source-path=SCRIPTDIR $(SHELL_FILES)

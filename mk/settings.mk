@@ -2,10 +2,10 @@
 
 c_settings = $(strip $(COMPILE_C))
 cuda_settings = $(strip $(NVCC_PATH) $(COMPILE_CUDA))
-# The sources count too, or a program would keep the code of one that was removed.
+# The list of sources is included, so that removing a source relinks the programs.
 link_settings = $(strip $(LINK) $(OBJECTS) $(call sources_in,data test/unit,c) $(LIBS))
 
-# Comparing here, and not in a recipe, keeps `make -n` and `make -q` truthful.
+# Comparing here, and not in a recipe, lets `make -n` and `make -q` give right answers.
 define rewrite_if_changed
 ifneq ($$($1_settings),$$(strip $$(file <$(BUILD)/$1.settings)))
 $(BUILD)/$1.settings: FORCE

@@ -5,7 +5,7 @@ REFERENCE_MAIN := $(wildcard test/reference/main.c)
 REFERENCE_OBJECTS := $(call objects_of,$(filter-out $(REFERENCE_MAIN),$(call sources_in,test/reference,c)))
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 
-# This one takes all of the card's memory, so nothing runs beside it.
+# This suite takes all of the card's memory, so nothing runs beside it.
 LONE_SUITES := test/gpu_faults.bats
 BATS_SUITES := $(filter-out $(LONE_SUITES),$(sort $(wildcard test/*.bats)))
 SUITES ?= $(BUILD)/unit-tests $(BATS_SUITES) -- $(LONE_SUITES)

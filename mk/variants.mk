@@ -17,7 +17,8 @@ SUITES_WITHOUT_GCZ := test/completions.bats test/install.bats test/make.bats
 # TSan is too slow for more in CI; SUITES names others.
 PIPELINE_SUITES := test/devices.bats test/threads.bats test/progress.bats test/removal.bats
 
-# With checks in each of its copies of the inner loops, one file would take minutes to compile.
+# The parsers inline many copies of their inner loops. With a sanitizer's checks in each copy, one
+# file would take minutes to compile.
 LESS_INLINING := -Dalways_inline= -Dflatten= -Wno-pass-failed
 
 # The sanitizer is part of CC, so that it reaches the linker too.
@@ -51,7 +52,7 @@ $(AARCH64_ROOT)/unpacked: mk/variants.mk | packages
 	packaging/scripts/unpack-packages arm64 $(@D) libdeflate-dev libxxhash-dev libzstd-dev zlib1g-dev libsnappy-dev
 	@touch $@
 
-# The tests start these as they would the programs themselves.
+# These scripts run each program under qemu, so the tests can call them like the programs.
 $(AARCH64)/qemu/%: mk/variants.mk
 	@mkdir -p $(@D)
 	printf '#!/bin/sh\nexec qemu-aarch64 -L /usr/aarch64-linux-gnu %s "$$@"\n' \

@@ -157,6 +157,15 @@ cc build/cuda/absent.c.o link build/gcz" ]]
     [[ $output == *"-o build/gcz"* && $output != *extra.c* ]]
 }
 
+@test "lint refuses an include that points up the layers" {
+    mkdir lib codecs util
+    echo '#include "util/bits.h"' | tee cmd/main.c >util/size.c
+    quick_make lint-includes
+    echo '#include "lib/io/sink.h"' >cuda/kernel.cu
+    run -2 quick_make lint-includes
+    [[ $output == *cuda/kernel.cu:1:*"cuda may include only from: cuda codecs util"* ]]
+}
+
 @test "plain make installs nothing" {
     mock_debian 0 0
     run -0 quick_make

@@ -1,9 +1,9 @@
-// Bit fields in a stream of bytes, lowest bit first, for headers on either device.
+// Reads and writes bit fields in a stream of bytes, lowest bit first, on the CPU and the GPU.
 #pragma once
 
 #include "util/bytes.h"
 
-// The place of the highest set bit. `value` is not 0.
+// Returns the index of the highest set bit. `value` must not be 0.
 SHARED_INLINE uint32_t floor_log2(uint32_t value) {
 #ifdef __CUDA_ARCH__
     return 31 - (uint32_t)__clz((int)value);
@@ -20,19 +20,19 @@ SHARED_INLINE uint32_t bit_length64(uint64_t value) {
 #endif
 }
 
-// `count` is below 32.
+// `count` must be below 32.
 SHARED_INLINE uint32_t low_bits(uint32_t value, uint32_t count) {
     return value & ((1U << count) - 1);
 }
 
-// Bits past the end read as zeros, so a caller checks `position` once, afterwards.
+// Bits past the end read as zeros, so the caller need only check `position` once, at the end.
 typedef struct {
     const uint8_t *bytes;
     uint32_t size;
     uint32_t position; // in bits
 } field_reader;
 
-// The next 17 bits at least.
+// Returns at least the next 17 bits, without consuming them.
 SHARED_INLINE uint32_t field_peek(const field_reader *reader) {
     uint32_t at = reader->position / 8, word = 0;
     if (at + 4 <= reader->size)
@@ -55,7 +55,7 @@ SHARED_INLINE field_writer field_writer_to(uint8_t *bytes) {
     return writer;
 }
 
-// `count` is at most 24.
+// `count` must be at most 24.
 SHARED_INLINE void field_put(field_writer *writer, uint32_t value, uint32_t count) {
     writer->pending |= value << writer->pending_count;
     for (writer->pending_count += count; writer->pending_count >= 8; writer->pending_count -= 8) {
@@ -64,7 +64,7 @@ SHARED_INLINE void field_put(field_writer *writer, uint32_t value, uint32_t coun
     }
 }
 
-// Pads with zeros, and returns the size in bytes.
+// Pads the last byte with zeros, and returns the size in bytes.
 SHARED_INLINE uint32_t field_finish(field_writer *writer) {
     field_put(writer, 0, 7);
     return writer->size;

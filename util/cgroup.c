@@ -10,7 +10,7 @@
 
 typedef struct {
     const char *root;
-    const char *controller; // version 1 has a tree for each; empty in version 2
+    const char *controller; // names the tree in version 1; empty in version 2, which has one tree
     char *path;
 } cgroup;
 
@@ -20,7 +20,8 @@ typedef struct {
     long long first, second;
 } number_pair;
 
-// What the file lacks is 0. No limit is written as "max" or -1.
+// A number that the file lacks is returned as 0. "No limit" is written as "max" or -1, so it too
+// comes back as 0 or less.
 static number_pair read_numbers(const cgroup *group, const char *name) {
     number_pair numbers = {0};
     char path[PATH_MAX];
@@ -56,9 +57,9 @@ static uint64_t read_memory(const cgroup *group) {
     return MIN(killed_at, throttled_at);
 }
 
-// A group is held to the limit of each ancestor. Going up also finds a container's own group,
-// which is mounted as the root while its path may still be the host's.
-static uint64_t lowest_above(cgroup group, limit_reader *read_limit) {
+// The limits of all its ancestors apply to a group. Walking up also finds a container's own group,
+// which is mounted as the root even when the path is still the one that the host sees.
+static uint64_t lowest_up_to_root(cgroup group, limit_reader *read_limit) {
     uint64_t lowest = CGROUP_NO_LIMIT;
     for (;;) {
         uint64_t limit = read_limit(&group);
@@ -70,7 +71,7 @@ static uint64_t lowest_above(cgroup group, limit_reader *read_limit) {
     }
 }
 
-static bool lists(char *controllers, const char *wanted) {
+static bool has_controller(char *controllers, const char *wanted) {
     while (controllers)
         if (strcmp(strsep(&controllers, ","), wanted) == 0)
             return true;
@@ -91,8 +92,8 @@ static uint64_t lowest_limit(cgroup_files files, const char *controller, limit_r
         if (!path)
             continue;
         cgroup group = {files.root, *controllers ? controller : "", path};
-        if (!*controllers || lists(controllers, controller)) {
-            uint64_t limit = lowest_above(group, read_limit);
+        if (!*controllers || has_controller(controllers, controller)) {
+            uint64_t limit = lowest_up_to_root(group, read_limit);
             lowest = MIN(lowest, limit);
         }
     }

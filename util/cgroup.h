@@ -12,8 +12,9 @@ typedef struct {
 
 #define CGROUP_OWN_FILES ((cgroup_files){"/proc/self/cgroup", "/sys/fs/cgroup"})
 
-// The quota of CPU time, rounded up to whole cores.
+// Returns the quota of CPU time, rounded up to whole cores.
 uint64_t cgroup_cores(cgroup_files files);
 
-// The bytes beyond which the group is throttled or killed. Version 1 gives no limit as a huge one.
+// Returns the bytes beyond which the group is throttled or killed. Where there is no limit, version
+// 1 reports a huge number instead of CGROUP_NO_LIMIT.
 uint64_t cgroup_memory(cgroup_files files);

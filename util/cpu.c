@@ -19,14 +19,14 @@ static bool has_all(unsigned features, unsigned wanted) {
     return (features & wanted) == wanted;
 }
 
-// The sets of registers that the kernel preserves.
+// Returns a mask of the register sets that the kernel saves when it switches threads.
 static unsigned saved_registers(void) {
     unsigned low, high;
     __asm__ volatile("xgetbv" : "=a"(low), "=d"(high) : "c"(0));
     return low;
 }
 
-// Each CPUID traps in a virtual machine, so this asks for no more leaves than it needs.
+// In a virtual machine each CPUID is a slow trap, so this reads as few leaves as it can.
 static cpu_tier detect_tier(void) {
     enum {
         SAVES_YMM = 0x06,
@@ -39,7 +39,7 @@ static cpu_tier detect_tier(void) {
     if (!has_all(basic, bit_OSXSAVE | bit_AVX | bit_PCLMUL | bit_POPCNT) ||
         !has_all(saved_registers(), SAVES_YMM))
         return CPU_CRC;
-    // XSAVE is described in leaf 13, so leaf 7 exists.
+    // A processor with XSAVE has leaf 13, which describes it, and so it has leaf 7 too.
     __cpuid_count(7, 0, unused, leaf7_b, leaf7_c, unused);
     __cpuid(0x80000001, unused, unused, extended, unused);
     if (!has_all(leaf7_b, bit_AVX2 | bit_BMI | bit_BMI2) || !has_all(extended, bit_LZCNT))
@@ -85,7 +85,7 @@ void cpu_limit_tier(cpu_tier highest) {
 }
 
 static unsigned affinity_cores(void) {
-    cpu_set_t allowed[8]; // one set ends at 1,024 processors, and the kernel's limit is 8,192
+    cpu_set_t allowed[8]; // one set holds 1,024 processors, and Linux supports 8,192
     if (sched_getaffinity(0, sizeof allowed, allowed) == 0)
         return (unsigned)CPU_COUNT_S(sizeof allowed, allowed);
     long online = sysconf(_SC_NPROCESSORS_ONLN);

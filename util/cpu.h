@@ -1,7 +1,7 @@
-// What this machine's processors offer.
+// Finds out which instructions and how many cores this process can use.
 #pragma once
 
-// Each tier includes those before it.
+// A tier is a set of instructions that gcz has code for. Each includes those before it.
 typedef enum {
     CPU_PORTABLE,
     CPU_CRC,    // a CRC-32C instruction
@@ -19,5 +19,5 @@ cpu_tier cpu_best_tier(void);
 // Caps cpu_best_tier(), so that tests can run every path on one machine.
 void cpu_limit_tier(cpu_tier highest);
 
-// The cores that affinity and the cgroup's quota allow; at least 1.
+// Returns how many cores the affinity mask and the cgroup's quota allow, which is at least 1.
 unsigned cpu_usable_cores(void);

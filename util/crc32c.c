@@ -6,14 +6,15 @@
 #include "util/bytes.h"
 #include "util/cpu.h"
 
-// Everything below works on the raw state; only crc32c() inverts it on the way in and out.
+// The state is the CRC register: a polynomial, with x^0 in bit 31. The functions below work on it
+// as it is, and only crc32c() inverts it before and after.
 
 static uint32_t times_x(uint32_t state) {
     return (state >> 1) ^ (state & 1 ? CRC32C_POLYNOMIAL : 0);
 }
 
-// Fills the table of a linear map on bytes, given its value for the lowest power, bit 7.
-// Returns the value for the next power up, which starts the table of the byte before.
+// Fills a table of the product of each byte and the polynomial `value`. Bit 7 of a byte is x^0.
+// Returns `value` times x^8, from which the table for the preceding byte is made.
 static uint32_t fill_table(uint32_t table[256], uint32_t value) {
     for (unsigned bit = 128; bit; bit >>= 1) {
         table[bit] = value;
@@ -25,7 +26,7 @@ static uint32_t fill_table(uint32_t table[256], uint32_t value) {
     return value;
 }
 
-// slices[n] is the effect of a byte that n more bytes follow.
+// For "slicing by 8": slices[n][b] is what byte b adds to the state if n more bytes follow it.
 static uint32_t slices[8][256];
 
 static void fill_slices(void) {
@@ -66,10 +67,12 @@ static uint32_t extend_by_tables(uint32_t state, const uint8_t *data, size_t siz
 #endif
 
 #ifdef TARGET_CRC
+// Long input is cut into stripes, whose CRCs are computed side by side and then combined.
 #define STRIPE KIB(1)
 #define X_TO_THE_STRIPE 0xE4172B16U // x^(8 * STRIPE)
 
-// What each byte of a state, the top one first, becomes after STRIPE zero bytes.
+// These tables advance a state over STRIPE zero bytes. There is one for each byte of the state,
+// starting with the highest.
 static uint32_t stripe_shifts[4][256];
 
 static void fill_stripe_shifts(void) {
@@ -91,7 +94,8 @@ TARGET_CRC static uint32_t extend_serially(uint32_t state, const uint8_t *data, 
     return state;
 }
 
-// The instruction takes three cycles but can start on every one, so three stripes go at once.
+// The instruction has a latency of three cycles and a throughput of one a cycle, so three stripes
+// keep it busy.
 TARGET_CRC static uint32_t extend_by_stripes(uint32_t state, const uint8_t *data, size_t size) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (size >= 3 * STRIPE)
@@ -111,14 +115,16 @@ TARGET_CRC static uint32_t extend_by_stripes(uint32_t state, const uint8_t *data
 #endif
 
 #ifdef __x86_64__
+// Folding multiplies data by a power of x, modulo the polynomial, and XORs it into later data. That
+// shortens the input and leaves its CRC the same.
 enum {
     FOLD_VECTORS = 4,
     FOLD_SPAN = FOLD_VECTORS * 64,
     FOLD_LEAST = 2 * FOLD_SPAN, // anything shorter has nothing to fold onto
 };
 
-// These move the halves of a 128-bit lane on by FOLD_SPAN bytes. A reflected product carries a
-// factor of x^33, which they leave out.
+// These factors move the two halves of a 128-bit lane forward by FOLD_SPAN bytes. Multiplying
+// bit-reflected values adds a factor of x^33, so the exponents are 33 less.
 #define FOLD_FIRST_HALF 0xDCB17AA4U  // x^(8 * FOLD_SPAN + 64 - 33)
 #define FOLD_SECOND_HALF 0xB9E02B86U // x^(8 * FOLD_SPAN - 33)
 

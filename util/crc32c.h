@@ -10,7 +10,8 @@
 
 BEGIN_C_API
 
-// Extends `crc`, which is 0 for no bytes yet, over `data`.
+// Returns the CRC of the earlier bytes followed by `data`. `crc` is that of the earlier bytes, or
+// 0.
 uint32_t crc32c(uint32_t crc, const void *data, size_t size);
 
 END_C_API

@@ -1,11 +1,22 @@
-// Large buffers straight from the kernel. They cost memory only where they are touched.
+// Maps large buffers straight from the kernel. They cost memory only where they are touched.
 #pragma once
 
 #include <stddef.h>
+#include <sys/mman.h>
 
 // Returns zeroed memory, or NULL with errno set.
-void *pages_allocate(size_t size);
-void pages_free(void *memory, size_t size);
+static inline void *pages_allocate(size_t size) {
+    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return memory == MAP_FAILED ? NULL : memory;
+}
 
-// For a buffer that will be filled: huge pages are quicker to fault in, to pin and to search.
-void pages_prefer_huge(void *memory, size_t size);
+static inline void pages_free(void *memory, size_t size) {
+    if (memory)
+        munmap(memory, size);
+}
+
+// Use this for a buffer that will be filled. Huge pages are quicker to fault in and to pin, and
+// random access to them misses the TLB less.
+static inline void pages_prefer_huge(void *memory, size_t size) {
+    madvise(memory, size, MADV_HUGEPAGE);
+}

@@ -1,4 +1,4 @@
-// What lets one header serve both the C and the CUDA compiler.
+// Macros that let one header serve both the C and the CUDA compiler.
 #pragma once
 
 #ifdef __CUDACC__
@@ -11,7 +11,8 @@
 #define END_C_API
 #endif
 
-// For the steps of a hot loop, which must take on the instruction set of their caller.
+// For the steps of a hot loop. Once inlined, they are compiled for the instruction set of the
+// caller.
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)

@@ -1,4 +1,4 @@
-// Counts and sizes, as people type and read them.
+// Parses and formats counts and sizes.
 #include "util/size.h"
 
 #include <ctype.h>
@@ -10,7 +10,7 @@
 
 static const char units[] = "KMGTPE";
 
-// Returns what follows the number, or NULL. Alone, strtoull would take blanks and a sign.
+// Returns what follows the number, or NULL. strtoull() alone would accept blanks and a sign.
 static const char *parse_digits(const char *text, uint64_t *value) {
     if (!isdigit((unsigned char)*text))
         return NULL;
@@ -38,15 +38,15 @@ bool size_parse(const char *text, uint64_t *size) {
     return !*rest || strcasecmp(rest, "B") == 0;
 }
 
-size_words size_format(uint64_t size) {
-    size_words words;
+size_text size_format(uint64_t size) {
+    size_text formatted;
     if (size < 1024) {
-        snprintf(words.text, sizeof words.text, "%u B", (unsigned)size);
-        return words;
+        snprintf(formatted.text, sizeof formatted.text, "%u B", (unsigned)size);
+        return formatted;
     }
     int power = (63 - __builtin_clzll(size)) / 10;
     uint64_t unit = UINT64_C(1) << 10 * power;
-    snprintf(words.text, sizeof words.text, "%.*f %ciB", size % unit ? 1 : 0,
+    snprintf(formatted.text, sizeof formatted.text, "%.*f %ciB", size % unit ? 1 : 0,
              (double)size / (double)unit, units[power - 1]);
-    return words;
+    return formatted;
 }

@@ -1,4 +1,4 @@
-// The name of a file's archive, and back.
+// Adds, removes and recognises the suffixes of archives.
 #include "cmd/file/suffix.h"
 
 #include <string.h>

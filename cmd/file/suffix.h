@@ -1,15 +1,16 @@
-// The name of a file's archive, and back, and what a name says of the format.
+// Adds, removes and recognises the suffixes of archives.
 #pragma once
 
 #include "cmd/options/options.h"
 
-// Whether the name ends in that of -S or in any format's suffix, in any letter case, after a stem.
+// Returns whether the name ends in the suffix of -S or of any format, in any letter case. A name
+// that is only a suffix does not count.
 bool suffix_matches(const char *name, const options *given);
 
-// The same, but --format narrows it to that format's.
+// Does the same, but if --format was given, the suffixes of other formats do not count.
 bool suffix_selects(const char *name, const options *given);
 
-// What --format says of the file, or else its name.
+// Returns the format that --format names, or else the one that the suffix suggests.
 format_hint suffix_hint(const char *name, const options *given);
 
 // These return a string to free, or NULL after a message.

@@ -13,7 +13,7 @@ typedef struct {
 json_object json_begin(FILE *to);
 void json_end(json_object *object);
 
-// Bytes that are not UTF-8 become U+FFFD, so that every parser takes the line.
+// Bytes that are not UTF-8 become U+FFFD, so that every parser accepts the line.
 void json_text(json_object *object, const char *key, const char *value);
 void json_texts(json_object *object, const char *key, const char *const *values, size_t count);
 void json_integer(json_object *object, const char *key, uint64_t value);
@@ -22,7 +22,7 @@ void json_integers(json_object *object, const char *key, const uint64_t *values,
 void json_number(json_object *object, const char *key, double value);
 void json_bool(json_object *object, const char *key, bool value);
 
-// A member that is an array of objects.
+// These write a member that is an array of objects.
 json_object json_begin_list(json_object *object, const char *key);
 void json_end_list(json_object *list);
 json_object json_begin_item(json_object *list);

@@ -1,4 +1,4 @@
-// Lines for the user on standard error.
+// Prints errors, warnings, notes and the status line on standard error.
 #include "cmd/messages/message.h"
 
 #include <errno.h>
@@ -16,7 +16,8 @@ enum {
 };
 
 static int current_verbosity;
-// Of the line on show. The lock of stderr guards it, but TSan cannot see that lock.
+// The width of the status line that is showing. The lock of stderr guards it, but it is atomic too,
+// because ThreadSanitizer cannot see that lock.
 static _Atomic int status_width;
 
 void message_set_verbosity(int verbosity) {
@@ -43,7 +44,7 @@ void message_put_escaped(FILE *to, const char *text) {
     }
 }
 
-// Blanks need no knowledge of the terminal.
+// The old line is overwritten with blanks, which works on any terminal, unlike an escape sequence.
 void message_status(const char *text) {
     flockfile(stderr);
     if (*text)

@@ -15,7 +15,7 @@ enum {
     TICK_NANOSECONDS = 250000000,
     SECOND_NANOSECONDS = 1000000000,
 };
-static const double quiet_seconds = 1; // a short run needs no meter
+static const double quiet_seconds = 1; // the meter stays hidden for this long
 
 static struct {
     pipeline *line; // NULL while there is no meter

@@ -3,7 +3,7 @@
 
 #include "cmd/options/options.h"
 
-// Plain bytes for each packed byte; 0 where there are none.
+// Returns the compression ratio, or 0 if `packed_bytes` is 0.
 double stats_ratio(uint64_t plain_bytes, uint64_t packed_bytes);
 
 // Warns of a GPU that failed midway, and prints what --stats asks for. Both go to standard error,

@@ -1,4 +1,4 @@
-// What gcz says about itself: -h, --help and -V.
+// Prints the texts of -h, --help and -V.
 #include "cmd/options/help.h"
 
 #include <stdio.h>

@@ -1,4 +1,4 @@
-// What gcz says about itself: -h, --help and -V.
+// Prints the texts of -h, --help and -V.
 #pragma once
 
 #define GCZ_VERSION "1.0.0"
@@ -7,5 +7,5 @@ void help_print_short(void);
 void help_print_long(void);
 void help_print_version(void);
 
-// The values of --codec, as "auto, snappy".
+// Returns the values of --codec, separated by commas.
 const char *help_codec_names(void);

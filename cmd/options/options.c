@@ -8,8 +8,7 @@
 #include <string.h>
 
 #include "cmd/messages/message.h"
-#include "cmd/options/option_conflicts.h"
-#include "cmd/options/option_values.h"
+#include "cmd/options/checks.h"
 #include "util/cpu.h"
 
 enum {
@@ -40,7 +39,8 @@ enum {
     OPTION_VERIFY,
 };
 
-// The leading '-' keeps the words in order, so that each option can be traced to its word.
+// The leading '-' stops getopt from reordering argv, so that a message can quote the argument that
+// an option came from.
 static const char short_options[] = "-:0123456789bB:cdfhklno:qrS:tT:vVz";
 
 // An abbreviation that a release accepted, and that a later option would make ambiguous.
@@ -101,9 +101,9 @@ static const struct option long_options[] = {
 
 typedef struct {
     options *parsed;
-    const char *word;       // the argument that holds the current option
-    const char *level_word; // the same, if the option before was a level
-    const char *device;     // the value of --device
+    const char *argument;       // the argument that holds the current option
+    const char *level_argument; // the argument of the previous option if that was a level, or NULL
+    const char *device;         // the value of --device
 } parser;
 
 static bool set_mode(options *parsed, run_mode mode) {
@@ -126,20 +126,21 @@ static bool set_verbosity(options *parsed, int step) {
     return true;
 }
 
-// To getopt, zstd's -19 is -1 -9.
+// getopt reads zstd's -19 as -1 -9, so a second digit in the same argument is refused.
 static bool set_level(parser *state, int level) {
-    if (level < LEVEL_MIN || state->level_word == state->word)
-        return message_error(state->word, "no such level; use -%d to -%d", LEVEL_MIN, LEVEL_MAX);
+    if (level < LEVEL_MIN || state->level_argument == state->argument)
+        return message_error(state->argument, "no such level; use -%d to -%d", LEVEL_MIN,
+                             LEVEL_MAX);
     state->parsed->pipeline.what.params.level = level;
     return true;
 }
 
-static bool reject_option(const char *word) {
-    bool is_long = word[1] == '-';
+static bool reject_option(const char *argument) {
+    bool is_long = argument[1] == '-';
     if (is_long && optopt)
-        return message_error(word, "takes no value; see gcz --help");
+        return message_error(argument, "takes no value; see gcz --help");
     if (is_long)
-        return message_error(word, "unknown or ambiguous option; see gcz --help");
+        return message_error(argument, "unknown or ambiguous option; see gcz --help");
     return message_error((char[]){'-', (char)optopt, '\0'}, "unknown option; see gcz --help");
 }
 
@@ -232,9 +233,9 @@ static bool apply_option(parser *state, int option) {
         state->device = optarg;
         return true;
     case ':':
-        return message_error(state->word, "needs a value; see gcz --help");
+        return message_error(state->argument, "needs a value; see gcz --help");
     case '?':
-        return reject_option(state->word);
+        return reject_option(state->argument);
     default:
         return set_level(state, option - '0');
     }
@@ -244,11 +245,11 @@ static bool asks_about_gcz(run_mode mode) {
     return mode == MODE_SHORT_HELP || mode == MODE_LONG_HELP || mode == MODE_VERSION;
 }
 
-// Gathers the files at the front of argv, over words that getopt has passed.
-static bool read_words(parser *state, int argc, char **argv) {
+// Moves the file names to the front of argv, over arguments that getopt has finished with.
+static bool read_arguments(parser *state, int argc, char **argv) {
     options *parsed = state->parsed;
     while (!asks_about_gcz(parsed->mode)) {
-        state->word = argv[optind];
+        state->argument = argv[optind];
         int option = getopt_long(argc, argv, short_options, long_options, NULL);
         if (option == -1)
             break;
@@ -256,7 +257,7 @@ static bool read_words(parser *state, int argc, char **argv) {
             argv[++parsed->file_count] = optarg;
         else if (!apply_option(state, option))
             return false;
-        state->level_word = option <= UCHAR_MAX && isdigit(option) ? state->word : NULL;
+        state->level_argument = option <= UCHAR_MAX && isdigit(option) ? state->argument : NULL;
     }
     while (optind < argc)
         argv[++parsed->file_count] = argv[optind++];
@@ -303,7 +304,7 @@ bool options_parse(options *parsed, int argc, char **argv) {
                                     .block_size = BLOCK_SIZE_DEFAULT}};
     take_program_name(parsed, argv[0]);
     parser state = {.parsed = parsed};
-    if (!read_words(&state, argc, argv))
+    if (!read_arguments(&state, argc, argv))
         return false;
     if (!asks_about_gcz(parsed->mode) && !options_suit_format(parsed))
         return false;

@@ -10,7 +10,7 @@ typedef enum {
     MODE_LIST,
     MODE_ANALYZE,
     MODE_COUNT_WORDS,
-    MODE_BENCHMARK, // the last that takes files
+    MODE_BENCHMARK, // this and all modes above take files
     MODE_LIST_DEVICES,
     MODE_SHORT_HELP,
     MODE_LONG_HELP,
@@ -38,12 +38,12 @@ typedef struct {
     const char *type;   // --type, or NULL
     const char *keyword_list;
     const char *output; // -o, or NULL
-    int verbosity;      // 0, less one for each -q, plus one for each -v
+    int verbosity;      // the number of -v, minus the number of -q
     char *const *files; // "-" is standard input
     size_t file_count;
 } options;
 
-// Whether the mode takes plain files and archives alike.
+// Returns whether the mode reads plain files and archives alike.
 static inline bool mode_looks_inside(run_mode mode) {
     return mode == MODE_ANALYZE || mode == MODE_COUNT_WORDS;
 }

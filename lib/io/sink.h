@@ -18,7 +18,7 @@ struct sink {
     bool positioned;                  // parts may be written in any order, from any thread
     bool sparse;                      // runs of zeros become holes
     bool mappable;                    // the file is on tmpfs
-    unsigned writers, writers_wanted; // at once, if positioned; the pipeline counts them
+    unsigned writers, writers_wanted; // threads that write now, and the most that are of use
     uint64_t position;                // where the next part goes
 };
 

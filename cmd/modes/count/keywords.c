@@ -1,4 +1,4 @@
-// Reads the file of keywords, and words what is wrong with it.
+// Reads the file of keywords, and reports what is wrong with it.
 #include "cmd/modes/count/keywords.h"
 
 #include <fcntl.h>
@@ -9,7 +9,7 @@
 #include "lib/io/source.h"
 #include "util/size.h"
 
-// Room for the most keywords of the greatest length.
+// This holds the largest number of keywords, each of the greatest length.
 #define LIST_SIZE_MAX MIB(32)
 
 static bool accept(list_verdict verdict, const char *path) {

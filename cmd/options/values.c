@@ -1,5 +1,5 @@
-// Checks the values of options. A wrong one gets a message that lists the right ones.
-#include "cmd/options/option_values.h"
+// Parses the values of options. The message for a wrong value says which are valid.
+#include "cmd/options/checks.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -57,7 +57,7 @@ bool option_set_format(options *parsed, const char *name) {
     return true;
 }
 
-// Codecs take values by their bits, so only the size in a type's name counts.
+// The codecs treat every value as plain bits, so only the size in a type's name matters.
 bool option_set_type(options *parsed, const char *name) {
     static const char *const types[] = {"u8",  "i8",  "u16", "i16",  "u32", "i32",
                                         "u64", "i64", "f16", "bf16", "f32", "f64"};

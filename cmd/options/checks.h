@@ -1,8 +1,9 @@
-// Puts the value of an option into its place, or returns false after a message.
+// The checks that options.c makes. Each returns false after a message.
 #pragma once
 
 #include "cmd/options/options.h"
 
+// values.c: each of these parses the value of one option, and stores it.
 bool option_set_block_size(options *parsed, const char *text);
 bool option_set_codec(options *parsed, const char *name);
 bool option_set_columns(options *parsed, const char *text);
@@ -16,3 +17,7 @@ bool option_set_range(options *parsed, const char *text);
 bool option_set_suffix(options *parsed, const char *suffix);
 bool option_set_threads(options *parsed, const char *text);
 bool option_set_type(options *parsed, const char *name);
+
+// conflicts.c: these check that the options go together.
+bool options_suit_mode(const options *parsed);
+bool options_suit_format(const options *parsed);

@@ -1,5 +1,5 @@
-// Makes up the shop's records. Their fields repeat and correlate, as those of real records do.
-#include "data/records.h"
+// Generates the shop's data. Its fields repeat and correlate, as those of real records do.
+#include "data/shop.h"
 
 #include <time.h>
 
@@ -29,7 +29,7 @@ static const char *const materials[] = {"oak", "steel", "linen", "glass", "coppe
 static const char *const goods[] = {"lamp",  "chair", "kettle", "shelf", "blanket", "vase",
                                     "clock", "bowl",  "mirror", "stool", "basket"};
 
-// Who looks at what, and when.
+// A customer looks at a product.
 typedef struct {
     char time[32];
     uint32_t customer, address;
@@ -66,7 +66,8 @@ static visit next_visit(shop *state) {
     return next;
 }
 
-// The printers draw before they print, since C leaves the order of a call's arguments open.
+// These functions draw their random numbers before they call fprintf(), because C does not fix the
+// order in which arguments are evaluated.
 
 int print_log_line(FILE *out, shop *state) {
     static const char *const routes[] = {"GET /products", "GET /static/images", "GET /api/v2/stock",
@@ -103,4 +104,30 @@ int print_json_event(FILE *out, shop *state) {
                    "\"product\":{\"id\":%u,\"name\":\"%s %s\",\"price\":%u.%02u}}\n",
                    state->serial, v.time, action, trace, v.customer, v.home->city, v.home->country,
                    v.product, v.material, v.good, v.cents / 100, v.cents % 100);
+}
+
+static int write_number(FILE *out, uint64_t number, int size) {
+    for (int i = 0; i < size; i++)
+        putc((int)(number >> (8 * i) & 255), out);
+    return size;
+}
+
+int write_sorted_order_id(FILE *out, shop *state) {
+    state->serial += 1 + random_skewed(&state->random, 60);
+    return write_number(out, state->serial, 4);
+}
+
+int write_skewed_product_id(FILE *out, shop *state) {
+    uint32_t limit = 1 + random_skewed(&state->random, 50000);
+    return write_number(out, 1 + random_skewed(&state->random, limit), 4);
+}
+
+int write_latency_with_outliers(FILE *out, shop *state) {
+    uint32_t spread = random_below(&state->random, 100) == 0 ? 30000000 : 250;
+    return write_number(out, 800 + random_below(&state->random, spread), 4);
+}
+
+int write_even_timestamp(FILE *out, shop *state) {
+    state->milliseconds += 15000;
+    return write_number(out, state->milliseconds, 8);
 }

@@ -1,5 +1,5 @@
 // Refuses options that do not go together.
-#include "cmd/options/option_conflicts.h"
+#include "cmd/options/checks.h"
 
 #include <string.h>
 
@@ -33,7 +33,8 @@ static bool check_output(const options *parsed) {
            message_error("-o", "a report goes to standard output; redirect it with >");
 }
 
-// Were the last mode to win, a -d that is meant as "look inside" would write files.
+// The last mode usually wins. But a user who adds -d after --count-words wants to count inside an
+// archive, and not to have files written.
 static bool check_counting(const options *parsed) {
     if (!parsed->keyword_list)
         return !parsed->fold || message_error("--fold", "works only with --count-words");
@@ -54,7 +55,7 @@ bool options_suit_mode(const options *parsed) {
            check_output(parsed) && check_counting(parsed) && check_record_size(parsed);
 }
 
-// The first option that only gcz's own format could follow, or NULL.
+// Returns the first option given that works only with gcz's own format, or NULL.
 static const char *beyond_format(const options *parsed, const file_format *format) {
     const encode_params *params = &parsed->pipeline.what.params;
     if (parsed->recover)
