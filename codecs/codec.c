@@ -1,8 +1,8 @@
 // The table of codecs.
 #include "codecs/codec.h"
 
+#include <libdeflate.h>
 #include <string.h>
-#include <zlib.h>
 
 #include "codecs/bitpack/bitpack.h"
 #include "codecs/deflate/deflate.h"
@@ -60,7 +60,12 @@ const codec codecs[CODEC_COUNT] = {
     [CODEC_DEFLATE] = {"deflate", .has_levels = true, .checksum = CHECKSUM_CRC32,
         .encode_limit = DEFLATE_PLAIN_LIMIT, .gpu_encodes = true,
         .encode = deflate_encode, .encode_scratch = deflate_encode_scratch,
-        .decode = deflate_decode, .decode_scratch = deflate_decode_scratch},
+        .decode = deflate_decode},
+    [CODEC_DEFLATE_STREAM] = {"deflate-stream", .has_levels = true, .checksum = CHECKSUM_CRC32,
+        .encode_limit = DEFLATE_STREAM_BLOCK_SIZE,
+        .encode = deflate_stream_encode, .encode_scratch = deflate_stream_encode_scratch,
+        .decode_with_history = deflate_stream_decode,
+        .decode_scratch = deflate_stream_decode_scratch},
 };
 // clang-format on
 
@@ -95,6 +100,6 @@ status codec_decode(codec_id id, const uint8_t *packed, size_t packed_size, uint
 uint32_t block_checksum(codec_id id, const uint8_t *plain, size_t size) {
     if (codecs[id].checksum == CHECKSUM_NONE)
         return 0;
-    return codecs[id].checksum == CHECKSUM_CRC32 ? (uint32_t)crc32_z(0, plain, size)
+    return codecs[id].checksum == CHECKSUM_CRC32 ? libdeflate_crc32(0, plain, size)
                                                  : crc32c(0, plain, size);
 }

@@ -15,9 +15,10 @@ typedef enum {
     CODEC_LZSS,
     CODEC_FL,
     CODEC_PAFL,
-    CODEC_FILTERED,   // a filter around another codec
-    CODEC_RAW_SNAPPY, // one Snappy stream, with its preamble
-    CODEC_DEFLATE,    // one whole DEFLATE stream
+    CODEC_FILTERED,       // a filter around another codec
+    CODEC_RAW_SNAPPY,     // one Snappy stream, with its preamble
+    CODEC_DEFLATE,        // one whole DEFLATE stream
+    CODEC_DEFLATE_STREAM, // a part of a longer DEFLATE stream
     CODEC_COUNT,
 } codec_id;
 

@@ -42,6 +42,61 @@ writes_what_gzip_reads() {
     gzip -c mixed | gcz -d --device=gpu | cmp - mixed
 }
 
+# one_member: decodes standard input as readers do that stop after a member, and allows no more.
+one_member() {
+    python3 -c 'import sys, zlib
+member = zlib.decompressobj(31)
+sys.stdout.buffer.write(member.decompress(sys.stdin.buffer.read()))
+sys.exit(not member.eof or member.unused_data != b"")'
+}
+
+# writes_one_member OPTION...
+writes_one_member() {
+    local size block=$((256 << 10)) batch=$((4 << 20))
+    { cat text && noise $((2 * block)) && log_lines 1 60000; } >mixed
+    for size in 0 1 $((block - 1)) $block $((block + 1)) $((batch - 1)) $batch $((batch + 1)); do
+        head -c "$size" mixed >plain
+        gcz --format=gzip --no-seekable -1 --verify -f "$@" plain
+        one_member <plain.gz | cmp - plain
+    done
+    gcz --format=gzip --no-seekable --verify "$@" mixed
+    gzip -dc mixed.gz | cmp - mixed
+    piped mixed gcz --format=gzip --no-seekable -T3 "$@" | cmp - mixed.gz
+    gcz -dc mixed.gz | cmp - mixed
+    gcz --format=gzip --no-seekable -c --range=1000: "$@" mixed | gzip -d | cmp - mixed -i 0:1000
+}
+
+@test "--no-seekable writes one member on the CPU, at the ends of blocks and batches too" {
+    writes_one_member --device=cpu
+}
+
+@test "--no-seekable writes one member on the GPU, at the ends of blocks and batches too" {
+    need_gpu
+    writes_one_member --device=gpu
+}
+
+@test "--no-seekable finds matches across blocks and batches" {
+    python3 -c 'import random, sys; sys.stdout.buffer.write(random.Random(1).randbytes(30000) * 150)' >repeats
+    gcz --format=gzip --no-seekable --device=cpu repeats
+    (($(stat -c %s repeats.gz) < $(gzip <repeats | wc -c) + 10000))
+}
+
+@test "--no-seekable puts joined inputs into one member, whichever of them is empty or missing" {
+    touch empty
+    gcz --format=gzip --no-seekable -c empty text text empty | one_member | cmp - <(cat text text)
+    gcz --format=gzip --no-seekable -fo both.gz text - <<<last
+    one_member <both.gz | cmp - <(cat text - <<<last)
+    fails_with 'missing: No such file*' into out gcz --format=gzip --no-seekable -c text missing
+    one_member <out | cmp - text
+}
+
+@test "a format that has only one form refuses the other" {
+    fails_with '--no-seekable: --format=gcz has no such form*' gcz --no-seekable text
+    fails_with '--seekable: --format=snappy-raw has no*' gcz --seekable --format=snappy-raw text
+    folder_holds text
+    gcz --format=gzip --seekable <text | cmp - <(gcz --format=gzip <text)
+}
+
 @test "pigz and Python read it, and gcz reads pigz" {
     need pigz
     gcz --format=gzip text

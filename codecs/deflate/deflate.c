@@ -1,6 +1,8 @@
-// Runs zlib on one block, with all its memory in the scratch.
+// DEFLATE on the CPU. libdeflate codes whole streams. It can neither start from a history nor leave
+// a stream open, so zlib codes the parts of a longer stream.
 #include "codecs/deflate/deflate.h"
 
+#include <libdeflate.h>
 #define ZLIB_CONST
 #include <zlib.h>
 
@@ -8,17 +10,78 @@
 
 enum {
     BARE_STREAM = -MAX_WBITS, // zlib's way to ask for no header and no checksum
-    MEMORY_LEVEL = 8,
-    ENCODE_SCRATCH = 512 << 10, // zlib needs 262 KiB, and zlib-ng in its place some more
-    LAST_STORED_BLOCK = 1,
+    ZLIB_MEMORY_LEVEL = 8,
+    ZLIB_ENCODE_SCRATCH = 512 << 10, // zlib needs 262 KiB, and zlib-ng in its place some more
+    ZLIB_DECODE_SCRATCH = 128 << 10,
+    // The value of z_stream.data_type after a block that is not final, with no bits left over.
+    ZLIB_BETWEEN_BLOCKS = 128,
+    LIBDEFLATE_FIRST_OPTIMAL_LEVEL = 10,
 };
 
+// Both libraries may split incompressible bytes into more stored blocks than they need, and a BGZF
+// member has no room for the extra headers. So stored blocks replace any larger payload.
+static size_t store_if_smaller(const uint8_t *plain, size_t plain_size, uint8_t *packed,
+                               size_t packed_size, bool ends_stream) {
+    size_t block_count = DIVIDE_UP(plain_size, DEFLATE_PLAIN_LIMIT);
+    size_t stored_size = plain_size + block_count * DEFLATE_GROWTH_LIMIT;
+    if (packed_size <= stored_size)
+        return packed_size;
+    for (size_t at = 0; at < plain_size; at += DEFLATE_PLAIN_LIMIT) {
+        size_t size = MIN(plain_size - at, DEFLATE_PLAIN_LIMIT);
+        packed[0] = ends_stream && at + size == plain_size;
+        store16(packed + 1, (uint16_t)size);
+        store16(packed + 3, (uint16_t)~size);
+        packed = mempcpy(packed + DEFLATE_GROWTH_LIMIT, plain + at, size);
+    }
+    return stored_size;
+}
+
+// libdeflate has twelve levels. As in bgzip, level 6 is its 7.
+static int libdeflate_level(int level) {
+    static const int levels[] = {1, 2, 3, 5, 6, 7, 8, 9, 10};
+    return levels[MIN((size_t)level, COUNT_OF(levels)) - 1];
+}
+
+size_t deflate_encode(const uint8_t *plain, size_t plain_size, uint8_t *packed,
+                      const encode_params *params, void *scratch) {
+    (void)scratch;
+    struct libdeflate_compressor *compressor =
+        libdeflate_alloc_compressor(libdeflate_level(params->level));
+    if (!compressor)
+        return CODEC_OUT_OF_MEMORY;
+    size_t size = libdeflate_deflate_compress(compressor, plain, plain_size, packed,
+                                              plain_size + CODEC_WRITE_SLACK);
+    libdeflate_free_compressor(compressor);
+    return store_if_smaller(plain, plain_size, packed, size ? size : SIZE_MAX, true);
+}
+
+status deflate_decode(const uint8_t *packed, size_t packed_size, uint8_t *plain, size_t plain_size,
+                      void *scratch) {
+    (void)scratch;
+    struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
+    if (!decompressor)
+        return STATUS_NO_RESOURCES;
+    size_t used;
+    enum libdeflate_result result = libdeflate_deflate_decompress_ex(
+        decompressor, packed, packed_size, plain, plain_size, &used, NULL);
+    libdeflate_free_decompressor(decompressor);
+    return result == LIBDEFLATE_SUCCESS && used == packed_size ? STATUS_OK : STATUS_BAD_PAYLOAD;
+}
+
+// libdeflate allocates its own memory. This scratch stays untouched, and makes that memory count
+// against --memory.
+size_t deflate_encode_scratch(size_t plain_size, const encode_params *params) {
+    (void)plain_size;
+    return libdeflate_level(params->level) < LIBDEFLATE_FIRST_OPTIMAL_LEVEL ? MIB(1) : MIB(9);
+}
+
+// The part of the scratch that zlib has not yet asked for.
 typedef struct {
     uint8_t *next;
     size_t left;
 } arena;
 
-static void *arena_take(void *opaque, unsigned count, unsigned size) {
+static void *arena_allocate(void *opaque, unsigned count, unsigned size) {
     arena *memory = opaque;
     size_t wanted = ROUND_UP((size_t)count * size, 64);
     if (wanted > memory->left)
@@ -28,52 +91,54 @@ static void *arena_take(void *opaque, unsigned count, unsigned size) {
     return memory->next - wanted;
 }
 
-static void arena_keep(void *opaque, void *address) {
+static void arena_free(void *opaque, void *address) {
     (void)opaque, (void)address;
 }
 
-// Such a stream owns nothing, so it need not be ended.
+// Such a stream owns no memory, so it needs no deflateEnd() or inflateEnd().
 static z_stream stream_in(arena *memory, const uint8_t *in, size_t length, uint8_t *out,
                           size_t room) {
     return (z_stream){.next_in = in,
                       .avail_in = (uInt)length,
                       .next_out = out,
                       .avail_out = (uInt)room,
-                      .zalloc = arena_take,
-                      .zfree = arena_keep,
+                      .zalloc = arena_allocate,
+                      .zfree = arena_free,
                       .opaque = memory};
 }
 
-static size_t store(const uint8_t *plain, size_t plain_size, uint8_t *packed) {
-    packed[0] = LAST_STORED_BLOCK;
-    store16(packed + 1, (uint16_t)plain_size);
-    store16(packed + 3, (uint16_t)~plain_size);
-    memcpy(packed + DEFLATE_GROWTH_LIMIT, plain, plain_size);
-    return plain_size + DEFLATE_GROWTH_LIMIT;
+size_t deflate_stream_encode(const uint8_t *plain, size_t plain_size, uint8_t *packed,
+                             const encode_params *params, void *scratch) {
+    arena memory = {scratch, ZLIB_ENCODE_SCRATCH};
+    z_stream stream = stream_in(&memory, plain, plain_size, packed, plain_size + CODEC_WRITE_SLACK);
+    if (deflateInit2(&stream, MIN(params->level, Z_BEST_COMPRESSION), Z_DEFLATED, BARE_STREAM,
+                     ZLIB_MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
+        return CODEC_OUT_OF_MEMORY;
+    deflateSetDictionary(&stream, plain - params->history_size, params->history_size);
+    // This can stop early only with the output full, and then stored blocks are smaller.
+    deflate(&stream, Z_SYNC_FLUSH);
+    return store_if_smaller(plain, plain_size, packed, stream.total_out, false);
 }
 
-// zlib would store noise as several blocks, each with a header.
-size_t deflate_encode(const uint8_t *plain, size_t plain_size, uint8_t *packed,
-                      const encode_params *params, void *scratch) {
-    arena memory = {scratch, ENCODE_SCRATCH};
-    z_stream stream =
-        stream_in(&memory, plain, plain_size, packed, plain_size + DEFLATE_GROWTH_LIMIT);
-    bool fits = deflateInit2(&stream, params->level, Z_DEFLATED, BARE_STREAM, MEMORY_LEVEL,
-                             Z_DEFAULT_STRATEGY) == Z_OK &&
-                deflate(&stream, Z_FINISH) == Z_STREAM_END;
-    return fits ? stream.total_out : store(plain, plain_size, packed);
-}
-
-status deflate_decode(const uint8_t *packed, size_t packed_size, uint8_t *plain, size_t plain_size,
-                      void *scratch) {
-    arena memory = {scratch, DEFLATE_DECODE_SCRATCH};
+status deflate_stream_decode(const uint8_t *packed, size_t packed_size, uint8_t *plain,
+                             size_t plain_size, size_t history_size, void *scratch) {
+    arena memory = {scratch, ZLIB_DECODE_SCRATCH};
     z_stream stream = stream_in(&memory, packed, packed_size, plain, plain_size);
-    bool ended =
-        inflateInit2(&stream, BARE_STREAM) == Z_OK && inflate(&stream, Z_FINISH) == Z_STREAM_END;
-    return ended && !stream.avail_in && !stream.avail_out ? STATUS_OK : STATUS_BAD_PAYLOAD;
+    if (inflateInit2(&stream, BARE_STREAM) != Z_OK ||
+        inflateSetDictionary(&stream, plain - history_size, (uInt)history_size) != Z_OK)
+        return STATUS_NO_RESOURCES;
+    bool is_whole = inflate(&stream, Z_SYNC_FLUSH) == Z_OK &&
+                    stream.data_type == ZLIB_BETWEEN_BLOCKS && !stream.avail_in &&
+                    !stream.avail_out;
+    return is_whole ? STATUS_OK : STATUS_BAD_PAYLOAD;
 }
 
-size_t deflate_encode_scratch(size_t plain_size, const encode_params *params) {
+size_t deflate_stream_encode_scratch(size_t plain_size, const encode_params *params) {
     (void)plain_size, (void)params;
-    return ENCODE_SCRATCH;
+    return ZLIB_ENCODE_SCRATCH;
+}
+
+size_t deflate_stream_decode_scratch(size_t plain_size) {
+    (void)plain_size;
+    return ZLIB_DECODE_SCRATCH;
 }

@@ -1,27 +1,29 @@
-// DEFLATE on the CPU, through zlib: one whole stream for each block.
+// DEFLATE on the CPU, in the two shapes that gzip output needs.
 #pragma once
 
 #include "codecs/codec.h"
 
 enum {
-    // The encoder takes what one stored block holds, so that no stream grows by more than that
-    // block's header.
+    // A stored block holds so many bytes, behind a header of DEFLATE_GROWTH_LIMIT bytes.
     DEFLATE_PLAIN_LIMIT = 65535,
     DEFLATE_GROWTH_LIMIT = 5,
-    DEFLATE_DECODE_SCRATCH = 128 << 10,
+
+    DEFLATE_STREAM_BLOCK_SIZE = 256 << 10,
 };
 
 BEGIN_C_API
 
-// As `codec` describes them.
-size_t deflate_encode(const uint8_t *plain, size_t plain_size, uint8_t *packed,
-                      const encode_params *params, void *scratch);
-status deflate_decode(const uint8_t *packed, size_t packed_size, uint8_t *plain, size_t plain_size,
-                      void *scratch);
+// CODEC_DEFLATE: each payload is a whole DEFLATE stream, for a BGZF member. It grows by at most
+// DEFLATE_GROWTH_LIMIT bytes.
+block_encoder deflate_encode;
+block_decoder deflate_decode;
 size_t deflate_encode_scratch(size_t plain_size, const encode_params *params);
-static inline size_t deflate_decode_scratch(size_t plain_size) {
-    (void)plain_size;
-    return DEFLATE_DECODE_SCRATCH;
-}
+
+// CODEC_DEFLATE_STREAM: the payloads join into one stream. Each consists of whole DEFLATE blocks,
+// none marked as final, and ends on a byte boundary. Its matches may refer to the history.
+block_encoder deflate_stream_encode;
+history_decoder deflate_stream_decode;
+size_t deflate_stream_encode_scratch(size_t plain_size, const encode_params *params);
+size_t deflate_stream_decode_scratch(size_t plain_size);
 
 END_C_API

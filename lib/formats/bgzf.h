@@ -15,7 +15,7 @@ enum {
     BGZF_END_SIZE = 28,
 };
 
-extern const output_form bgzf_form;
+extern const output_form bgzf_form, gzip_member_form;
 
 // Whether `bytes` open with the empty member that ends a file.
 bool bgzf_is_end(const uint8_t *bytes, size_t size);

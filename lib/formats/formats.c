@@ -23,6 +23,7 @@ const file_format formats[FORMAT_COUNT] = {
             .tar_suffix = ".tgz",
             MAGIC(GZIP_MAGIC),
             .form = &bgzf_form,
+            .other_form = &gzip_member_form,
             .next_chunk = chunks_next_in_gzip,
             .unpack = chunks_inflate_member,
         },

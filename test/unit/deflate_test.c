@@ -57,7 +57,7 @@ static void check_levels_and_layouts(const engine *on) {
     check_task(on, what, 10);
 }
 
-// zlib is the same at every tier.
+// libdeflate picks its own instructions, so gcz's tiers make no difference.
 TEST(deflate_is_read_by_zlib_on_cpu) {
     check_levels_and_layouts(engine_cpu());
 }
@@ -101,4 +101,30 @@ TEST(deflate_rejects_wrong_sizes_and_checksums) {
         next->result = fault == WRONG_CRC ? STATUS_BAD_CHECKSUM : STATUS_BAD_PAYLOAD;
     }
     engine_check_decode(engine_cpu(), coded, plain.count);
+}
+
+TEST(deflate_stream_verifies_only_whole_open_blocks_with_their_history) {
+    enum {
+        SIZE = 5000
+    };
+    prng random = {13};
+    uint8_t *history = test_alloc(2 * SIZE + CODEC_READ_SLACK), *plain = history + SIZE;
+    memcpy(history, sample_make(SAMPLE_RANDOM, &random, SIZE), SIZE);
+    memcpy(plain, history, SIZE);
+    encode_params params = {.level = LEVEL_DEFAULT, .history_size = SIZE};
+    void *scratch = test_alloc(deflate_stream_encode_scratch(SIZE, &params));
+    uint8_t *packed = test_alloc(SIZE + CODEC_WRITE_SLACK);
+    size_t size = deflate_stream_encode(plain, SIZE, packed, &params, scratch);
+    CHECK(size < SIZE / 10);
+
+    memset(plain, 0, SIZE);
+    CHECK_EQUAL(deflate_stream_decode(packed, size, plain, SIZE, SIZE, scratch), STATUS_OK);
+    CHECK_BYTES(plain, history, SIZE);
+    CHECK_EQUAL(deflate_stream_decode(packed, size, plain, SIZE, SIZE / 2, scratch),
+                STATUS_BAD_PAYLOAD);
+    for (size_t cut = 1; cut <= 4; cut++)
+        CHECK_EQUAL(deflate_stream_decode(packed, size - cut, plain, SIZE, SIZE, scratch),
+                    STATUS_BAD_PAYLOAD);
+    size = deflate_encode(history, SIZE, packed, &params, NULL);
+    CHECK_EQUAL(deflate_stream_decode(packed, size, plain, SIZE, 0, scratch), STATUS_BAD_PAYLOAD);
 }
