@@ -1,5 +1,7 @@
 // gcz's entry point: runs the mode that the command line asks for.
 #include <errno.h>
+#include <malloc.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -12,6 +14,7 @@
 #include "cmd/modes/devices.h"
 #include "cmd/modes/list.h"
 #include "cmd/options/help.h"
+#include "util/usable.h"
 
 static bool run_mode_on_files(const options *given) {
     switch (given->mode) {
@@ -57,10 +60,27 @@ static bool flush_report(void) {
     return message_failure(STDOUT_NAME, (failure){STATUS_WRITE_FAILED, .error_number = errno});
 }
 
+// These settings affect the whole process, so the library leaves them alone. No thread may be
+// running yet.
+static void tune_process(void) {
+    // One work queue for each GPU worker. CUDA's default of eight takes 50 ms longer to set up.
+    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "4", false);
+    // ulimit -v and -d also count what a thread only reserves, which by default is 8 MiB of stack
+    // and 64 MiB of heap. 2 MiB is what glibc itself gives a stack where ulimit -s is unlimited.
+    pthread_attr_t attributes;
+    if (!usable_addresses_are_limited() || pthread_attr_init(&attributes) != 0)
+        return;
+    pthread_attr_setstacksize(&attributes, MIB(2));
+    pthread_setattr_default_np(&attributes);
+    pthread_attr_destroy(&attributes);
+#ifdef M_ARENA_MAX
+    mallopt(M_ARENA_MAX, 1);
+#endif
+}
+
 int main(int argc, char **argv) {
     setvbuf(stderr, NULL, _IOLBF, 0); // whole lines, where processes share a log
-    // One for each lane: CUDA's eight take 50 ms longer to set up. No thread may be running yet.
-    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "4", false);
+    tune_process();
     options given;
     bool succeeded = files_prepare() && options_parse(&given, argc, argv) && run(&given);
     succeeded &= flush_report();

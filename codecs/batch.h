@@ -68,6 +68,27 @@ SHARED_INLINE uint32_t block_history_size(const batch *work, const block *item, 
     return MIN(what->params.history_size, work->history_size + item->plain_at);
 }
 
+// Whether a decoded batch must reach the host's plain buffer.
+SHARED_INLINE bool task_returns_plain(const task *what) {
+    return !what->only_checks && !what->keywords;
+}
+
+// Plain bytes that a decoding task only passes on need no engine. Those that the planner had to
+// decode itself do go through the CPU's, which counts them as its blocks.
+SHARED_INLINE bool batch_needs_engine(const batch *work, const task *what) {
+    return work->block_count > 0 &&
+           (!what->decode || !work->is_plain || work->cpu_only || what->keywords);
+}
+
+// The memory that a batch needs for results beside its two buffers, aligned as an integer.
+SHARED_INLINE size_t batch_results_size(const task *what) {
+    return what->keywords ? what->keywords->slot_count * sizeof(uint32_t) : 0;
+}
+
+SHARED_INLINE void batch_attach_results(batch *work, void *memory) {
+    work->words.counts = (uint32_t *)memory;
+}
+
 BEGIN_C_API
 
 // The plain bytes in a full batch of such blocks.

@@ -31,23 +31,24 @@ void gpu_unpin(void *memory) {
     (void)memory;
 }
 
-size_t gpu_lane_memory(const task *what, size_t capacity, size_t batch_count) {
+size_t gpu_worker_memory(const task *what, size_t capacity, size_t batch_count) {
     (void)what, (void)capacity, (void)batch_count;
     return 0;
 }
 
-failure gpu_lane_open(gpu_lane **lane, int device, const task *what, size_t capacity,
-                      size_t batch_count) {
+failure gpu_worker_open(gpu_worker **lane, int device, const task *what, size_t capacity,
+                        size_t batch_count) {
     (void)device, (void)what, (void)capacity, (void)batch_count;
     *lane = NULL;
     return not_built;
 }
 
-void gpu_lane_close(gpu_lane *lane) {
+void gpu_worker_close(gpu_worker *lane) {
     (void)lane;
 }
 
-failure gpu_lane_run(gpu_lane *lane, batch *const *batches, size_t batch_count, gpu_times *times) {
+failure gpu_worker_run(gpu_worker *lane, batch *const *batches, size_t batch_count,
+                       gpu_times *times) {
     (void)lane, (void)batches, (void)batch_count, (void)times;
     return not_built;
 }

@@ -30,7 +30,7 @@ void gpu_pin(int device, void *memory, size_t size);
 void gpu_unpin(void *memory);
 
 // A CUDA stream with device memory of its own, for one thread at a time. Several overlap.
-typedef struct gpu_lane gpu_lane;
+typedef struct gpu_worker gpu_worker;
 
 typedef struct {
     double copy_in, kernels, copy_out; // seconds, from events
@@ -38,14 +38,15 @@ typedef struct {
 } gpu_times;
 
 // The device memory of a lane that takes `batch_count` batches of `capacity` plain bytes at once.
-size_t gpu_lane_memory(const task *what, size_t capacity, size_t batch_count);
+size_t gpu_worker_memory(const task *what, size_t capacity, size_t batch_count);
 
-failure gpu_lane_open(gpu_lane **lane, int device, const task *what, size_t capacity,
-                      size_t batch_count);
-void gpu_lane_close(gpu_lane *lane);
+failure gpu_worker_open(gpu_worker **lane, int device, const task *what, size_t capacity,
+                        size_t batch_count);
+void gpu_worker_close(gpu_worker *lane);
 
 // Does for each batch what batch_run() does, and adds to `times`. It sleeps while it waits.
 // After a failure the batches can still go to another engine.
-failure gpu_lane_run(gpu_lane *lane, batch *const *batches, size_t batch_count, gpu_times *times);
+failure gpu_worker_run(gpu_worker *lane, batch *const *batches, size_t batch_count,
+                       gpu_times *times);
 
 END_C_API

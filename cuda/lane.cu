@@ -87,7 +87,7 @@ Buffers lay_out(Arena &arena, const task &what, size_t capacity, size_t batch_co
 
 } // namespace
 
-struct gpu_lane {
+struct gpu_worker {
     int device;
     task what;
     cudaStream_t stream;
@@ -99,26 +99,26 @@ struct gpu_lane {
 
 namespace {
 
-bool arrives_packed(const gpu_lane &lane, const batch *work) {
+bool arrives_packed(const gpu_worker &lane, const batch *work) {
     return lane.what.decode && !work->is_plain;
 }
 
 // Small payloads are many, so those whose decoders take any alignment cross the bus in one copy.
-bool travels_whole(const gpu_lane &lane, const batch *work) {
+bool travels_whole(const gpu_worker &lane, const batch *work) {
     return arrives_packed(lane, work) &&
            std::all_of(work->blocks, work->blocks + work->block_count,
                        [](const block &item) { return gpu_codecs[item.codec].decodes_unaligned; });
 }
 
 // The device memory that a batch's packed bytes take, if its payloads are not placed one by one.
-size_t packed_room(const gpu_lane &lane, const batch *work) {
+size_t packed_room(const gpu_worker &lane, const batch *work) {
     return ROUND_UP(lane.what.decode ? batch_packed_size(work)
                                      : batch_plain_size(work) + BATCH_SLACK,
                     ALIGNMENT);
 }
 
-cudaError_t open_lane(gpu_lane &lane, size_t capacity, size_t batch_count) {
-    size_t size = gpu_lane_memory(&lane.what, capacity, batch_count);
+cudaError_t open_lane(gpu_worker &lane, size_t capacity, size_t batch_count) {
+    size_t size = gpu_worker_memory(&lane.what, capacity, batch_count);
     CUDA_TRY(cudaSetDevice(lane.device));
     CUDA_TRY(cudaStreamCreateWithPriority(&lane.stream, cudaStreamNonBlocking, PRIORITY_USUAL));
     for (cudaEvent_t &mark : lane.marks)
@@ -134,7 +134,7 @@ cudaError_t open_lane(gpu_lane &lane, size_t capacity, size_t batch_count) {
 }
 
 // Gives each block an aligned place on the device, whatever its place on the host.
-Blocks describe(const gpu_lane &lane, Run run) {
+Blocks describe(const gpu_worker &lane, Run run) {
     Blocks blocks = {lane.buffers.blocks, 0, 0, 0};
     uint8_t *plain = lane.buffers.plain;
     uint8_t *packed = lane.buffers.packed;
@@ -169,7 +169,7 @@ Blocks describe(const gpu_lane &lane, Run run) {
     return blocks;
 }
 
-cudaError_t copy_in(const gpu_lane &lane, Run run, Blocks blocks) {
+cudaError_t copy_in(const gpu_worker &lane, Run run, Blocks blocks) {
     Copier copier(cudaMemcpyHostToDevice, lane.stream);
     const DeviceBlock *there = lane.host_blocks;
     for (const batch *work : run) {
@@ -194,7 +194,7 @@ cudaError_t copy_in(const gpu_lane &lane, Run run, Blocks blocks) {
                            cudaMemcpyHostToDevice, lane.stream);
 }
 
-void launch_decoders(const gpu_lane &lane, Blocks blocks) {
+void launch_decoders(const gpu_worker &lane, Blocks blocks) {
     bool present[CODEC_COUNT] = {};
     for (uint32_t i = 0; i < blocks.count; i++)
         present[lane.host_blocks[i].codec] = true;
@@ -203,7 +203,7 @@ void launch_decoders(const gpu_lane &lane, Blocks blocks) {
             gpu_codecs[id].decode(blocks, lane.buffers.scratch, lane.stream);
 }
 
-void launch_encoder(const gpu_lane &lane, Blocks blocks) {
+void launch_encoder(const gpu_worker &lane, Blocks blocks) {
     const GpuCodec &chosen = encoder_of(lane.what);
     const Buffers &buffers = lane.buffers;
     chosen.encode(blocks, lane.what.params, buffers.pieces, buffers.scratch, lane.stream);
@@ -211,7 +211,7 @@ void launch_encoder(const gpu_lane &lane, Blocks blocks) {
                 lane.stream);
 }
 
-void launch_checksums(const gpu_lane &lane, Run run, Blocks blocks) {
+void launch_checksums(const gpu_worker &lane, Run run, Blocks blocks) {
     const task &what = lane.what;
     if (what.decode ? (*run.first)->unchecked : what.layout.unchecked)
         return;
@@ -222,7 +222,7 @@ void launch_checksums(const gpu_lane &lane, Run run, Blocks blocks) {
 }
 
 // Only the host can tell the size of the copy out, so it waits for the blocks' results first.
-cudaError_t compute(const gpu_lane &lane, Run run, Blocks blocks) {
+cudaError_t compute(const gpu_worker &lane, Run run, Blocks blocks) {
     bool is_coded = !lane.what.decode || arrives_packed(lane, *run.first);
     if (is_coded)
         (lane.what.decode ? launch_decoders : launch_encoder)(lane, blocks);
@@ -240,7 +240,7 @@ cudaError_t compute(const gpu_lane &lane, Run run, Blocks blocks) {
     return lane.what.decode ? cudaSuccess : cudaEventSynchronize(lane.marks[COPYING_OUT]);
 }
 
-void take_results(const gpu_lane &lane, Run run) {
+void take_results(const gpu_worker &lane, Run run) {
     if (lane.what.keywords)
         lane.buffers.counter.take_results(run);
     const DeviceBlock *there = lane.host_blocks;
@@ -256,7 +256,7 @@ void take_results(const gpu_lane &lane, Run run) {
         }
 }
 
-cudaError_t copy_out(const gpu_lane &lane, Run run, Blocks blocks) {
+cudaError_t copy_out(const gpu_worker &lane, Run run, Blocks blocks) {
     if (lane.what.keywords)
         return lane.buffers.counter.copy_out(run, blocks, lane.stream);
     if (lane.what.only_checks)
@@ -278,14 +278,14 @@ cudaError_t copy_out(const gpu_lane &lane, Run run, Blocks blocks) {
     return cudaSuccess;
 }
 
-cudaError_t add_time(const gpu_lane &lane, Mark from, Mark to, double *seconds) {
+cudaError_t add_time(const gpu_worker &lane, Mark from, Mark to, double *seconds) {
     float milliseconds;
     CUDA_TRY(cudaEventElapsedTime(&milliseconds, lane.marks[from], lane.marks[to]));
     *seconds += milliseconds * 1e-3;
     return cudaSuccess;
 }
 
-cudaError_t run_lane(const gpu_lane &lane, Run run, gpu_times *times) {
+cudaError_t run_lane(const gpu_worker &lane, Run run, gpu_times *times) {
     Blocks blocks = describe(lane, run);
     if (blocks.count == 0)
         return cudaSuccess;
@@ -307,7 +307,7 @@ cudaError_t run_lane(const gpu_lane &lane, Run run, gpu_times *times) {
 
 // Plain, checked and unchecked batches need different kernels, so each stretch of one kind is a
 // run.
-cudaError_t run_stretches(const gpu_lane &lane, batch *const *batches, size_t count,
+cudaError_t run_stretches(const gpu_worker &lane, batch *const *batches, size_t count,
                           gpu_times *times) {
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && batches[end]->is_plain == batches[first]->is_plain &&
@@ -320,29 +320,29 @@ cudaError_t run_stretches(const gpu_lane &lane, batch *const *batches, size_t co
 
 } // namespace
 
-size_t gpu_lane_memory(const task *what, size_t capacity, size_t batch_count) {
+size_t gpu_worker_memory(const task *what, size_t capacity, size_t batch_count) {
     Arena measure;
     lay_out(measure, *what, capacity, batch_count);
     return measure.size();
 }
 
-failure gpu_lane_open(gpu_lane **lane, int device, const task *what, size_t capacity,
-                      size_t batch_count) {
-    *lane = static_cast<gpu_lane *>(calloc(1, sizeof **lane));
+failure gpu_worker_open(gpu_worker **lane, int device, const task *what, size_t capacity,
+                        size_t batch_count) {
+    *lane = static_cast<gpu_worker *>(calloc(1, sizeof **lane));
     if (!*lane)
         return cuda_failure(cudaErrorMemoryAllocation);
     (*lane)->device = device;
     (*lane)->what = *what;
     failure result = cuda_failure(open_lane(**lane, capacity, batch_count));
     if (result.code) {
-        result.needed = gpu_lane_memory(what, capacity, batch_count);
-        gpu_lane_close(*lane);
+        result.needed = gpu_worker_memory(what, capacity, batch_count);
+        gpu_worker_close(*lane);
         *lane = nullptr;
     }
     return result;
 }
 
-void gpu_lane_close(gpu_lane *lane) {
+void gpu_worker_close(gpu_worker *lane) {
     if (!lane)
         return;
     lane->buffers.counter.close();
@@ -357,7 +357,8 @@ void gpu_lane_close(gpu_lane *lane) {
     free(lane);
 }
 
-failure gpu_lane_run(gpu_lane *lane, batch *const *batches, size_t batch_count, gpu_times *times) {
+failure gpu_worker_run(gpu_worker *lane, batch *const *batches, size_t batch_count,
+                       gpu_times *times) {
     cudaError_t error = run_stretches(*lane, batches, batch_count, times);
     // No copy may still be under way when another engine takes the batches.
     if (error != cudaSuccess)

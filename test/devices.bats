@@ -115,9 +115,9 @@ compress_long_file() {
     "$GCZ" -dc --device=cpu both.gcz | cmp - long
 }
 
-@test "--device=auto starts the GPU for one block only at a level where a core is slower" {
+@test "--device=auto starts the GPU for one block only if a core is slower" {
     truncate -s 8M block
-    MOCK_GPU=any gcz -6 -T16 -c block >/dev/null
+    gcz --codec=fl --type=u64 -T16 -c block >/dev/null
     [[ ! -e ../log ]]
     MOCK_GPU=slow-cpu timeout 60 "$MOCK" -9 -T16 block
     "$GCZ" -9 -c --device=cpu block | cmp - block.gcz

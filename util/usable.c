@@ -1,15 +1,10 @@
 // Asks the kernel for this process's share of the memory.
 #include "util/usable.h"
 
-#include <malloc.h>
-#include <pthread.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include "util/cgroup.h"
-
-// What glibc itself gives a thread where ulimit -s is unlimited.
-#define SMALL_STACK MIB(2)
 
 static uint64_t machine_memory(void) {
     long pages = sysconf(_SC_PHYS_PAGES);
@@ -31,14 +26,6 @@ size_t usable_memory(void) {
     return lowest;
 }
 
-void usable_shrink_threads(void) {
-    pthread_attr_t attributes;
-    if (address_limit() == RLIM_INFINITY || pthread_attr_init(&attributes) != 0)
-        return;
-    pthread_attr_setstacksize(&attributes, SMALL_STACK);
-    pthread_setattr_default_np(&attributes);
-    pthread_attr_destroy(&attributes);
-#ifdef M_ARENA_MAX
-    mallopt(M_ARENA_MAX, 1);
-#endif
+bool usable_addresses_are_limited(void) {
+    return address_limit() != RLIM_INFINITY;
 }

@@ -1,6 +1,7 @@
 // This process's share of the machine's memory.
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #include "util/portable.h"
@@ -12,6 +13,5 @@
 // allowance: code, stacks and the group's other processes have to fit into it too.
 size_t usable_memory(void);
 
-// ulimit -v and -d also count what a thread only reserves: by default 8 MiB of stack and 64 MiB of
-// heap. Under either limit, this shrinks both for the threads that start later.
-void usable_shrink_threads(void);
+// Whether ulimit -v or ulimit -d is set.
+bool usable_addresses_are_limited(void);

@@ -92,7 +92,7 @@ static void print_stats(const pipeline_stats *totals, double seconds, const opti
 }
 
 void stats_report(const pipeline_stats *totals, double seconds, const options *given) {
-    if (totals->gpu_failure.code != STATUS_OK)
+    if (totals->gpu_failed_midway)
         message_warning(devices_gpu_name(given->pipeline.gpu_index).text, "%s; the CPU took over",
                         message_words(totals->gpu_failure).text);
     if (given->stats)

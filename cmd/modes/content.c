@@ -15,17 +15,14 @@ void content_check_end(const job *finished, const char *name) {
                               "with the original's");
 }
 
-bool content_read(pipeline *line, const char *path, const options *given, sink *to,
-                  word_tally *tally) {
+bool content_read(pipeline *line, const char *path, const options *given, job work) {
     input_file input;
     if (!input_open(&input, path, given))
         return false;
-    job work = {.from = &input.bytes,
-                .to = to,
-                .tally = tally,
-                .passes = given->force ? PASS_FOREIGN : PASS_PLAIN,
-                .hint = suffix_hint(input.name, given),
-                .done = ignore_end};
+    work.from = &input.bytes;
+    work.passes = given->force ? PASS_FOREIGN : PASS_PLAIN;
+    work.hint = suffix_hint(input.name, given);
+    work.done = ignore_end;
     pipeline_submit(line, &work);
     pipeline_drain(line);
     input_close(&input);

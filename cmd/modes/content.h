@@ -3,10 +3,9 @@
 
 #include "cmd/options/options.h"
 
-// Sends the content to `to` and counts it into `tally`; either may be NULL. It returns when that is
-// done, with false after a message.
-bool content_read(pipeline *line, const char *path, const options *given, sink *to,
-                  word_tally *tally);
+// Sends the content where `work` says: to its sink, or to its inspector. The rest of the job is
+// filled in here. It returns when that is done, with false after a message.
+bool content_read(pipeline *line, const char *path, const options *given, job work);
 
 // Warns if the job, which succeeded, read a BGZF file that stops between two blocks.
 void content_check_end(const job *finished, const char *name);

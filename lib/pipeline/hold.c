@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <sys/mman.h>
 
-#include "lib/pipeline/queue.h"
 #include "util/clock.h"
 #include "util/pages.h"
 
@@ -12,8 +11,8 @@
 #define FIRST_STEP KIB(64)
 #define LONGEST_STEP MIB(8)
 
-failure hold_grow(pipeline *line, holding *held, size_t room) {
-    failure result = queue_set_aside(line, room);
+failure hold_grow(queue *slots, holding *held, size_t room) {
+    failure result = queue_set_aside(slots, room);
     if (result.code || room <= held->room)
         return result;
     void *moved =
@@ -27,24 +26,24 @@ failure hold_grow(pipeline *line, holding *held, size_t room) {
     return result;
 }
 
-failure hold_read(pipeline *line, holding *held, lookahead *input, uint64_t most) {
+failure hold_read(queue *slots, holding *held, lookahead *input, uint64_t most) {
     double start = clock_seconds();
     failure result = {0};
     for (bool ended = false; !result.code && !ended && held->size < most;) {
         size_t step = MIN(MAX(held->size, FIRST_STEP), LONGEST_STEP), got = 0;
         step = MIN(step, most - held->size);
-        result = hold_grow(line, held, held->size + step);
+        result = hold_grow(slots, held, held->size + step);
         if (!result.code)
             result = lookahead_take(input, held->bytes + held->size, step, &got);
         held->size += got;
         ended = got < step;
     }
-    plan_add_read_time(line, start);
+    queue_add_time(slots, SLOT_TO_READ, start);
     return result;
 }
 
-void hold_release(pipeline *line, holding *held) {
+void hold_release(queue *slots, holding *held) {
     pages_free(held->bytes, held->room);
     *held = (holding){0};
-    queue_set_aside(line, 0);
+    queue_set_aside(slots, 0);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lib/io/lookahead.h"
-#include "lib/pipeline/pipeline.h"
+#include "lib/pipeline/queue.h"
 
 // It starts as zeros. Only the submitting thread holds any, and only while it has a slot.
 typedef struct {
@@ -12,9 +12,9 @@ typedef struct {
 } holding;
 
 // Makes room for `room` bytes in all, which may move them.
-failure hold_grow(pipeline *line, holding *held, size_t room);
+failure hold_grow(queue *slots, holding *held, size_t room);
 
 // Reads until `most` bytes are held or the input ends. Memory is taken only as they arrive.
-failure hold_read(pipeline *line, holding *held, lookahead *input, uint64_t most);
+failure hold_read(queue *slots, holding *held, lookahead *input, uint64_t most);
 
-void hold_release(pipeline *line, holding *held);
+void hold_release(queue *slots, holding *held);

@@ -1,23 +1,23 @@
-// The one step that slots take strictly in order: framing, and a place in the output.
+// Turns coded batches into the output's bytes.
+#include "lib/pipeline/order.h"
+
 #include <string.h>
 
-#include "lib/pipeline/queue.h"
-
-static failure open_framer(pipeline *line, const job *owner) {
-    const pipeline_config *config = &line->config;
-    return framer_open(&line->placing.framer, format_form(config->format, config->seekable),
+static failure open_framer(order_state *self, const job *owner) {
+    const pipeline_config *config = self->config;
+    return framer_open(&self->framer, format_form(config->format, config->seekable),
                        (stream_start){.block_size = config->what.block_size,
                                       .source_offset = job_range(owner).start,
                                       .stated_size = owner->stated_size});
 }
 
-static void frame_encoded(pipeline *line, slot *item) {
+static void frame_encoded(order_state *self, slot *item) {
     portion *part = &item->part;
     job *owner = part->owner;
-    framer *stream = &line->placing.framer;
+    framer *stream = &self->framer;
     owner->bytes_in += batch_plain_size(&item->work);
     if (!stream->form && !part->trouble.code)
-        part->trouble = open_framer(line, owner);
+        part->trouble = open_framer(self, owner);
     if (!stream->form)
         return;
     bool closes = part->last && !part->trouble.code && !owner->leaves_stream_open;
@@ -39,7 +39,7 @@ static void replace_with_zeros(slot *item, const block *damaged) {
 }
 
 // Unless the job recovers, its output stops before the first block that did not decode.
-static size_t sound_size(slot *item) {
+static size_t valid_size(slot *item) {
     portion *part = &item->part;
     const batch *work = &item->work;
     for (uint32_t i = 0; i < work->block_count; i++) {
@@ -58,19 +58,19 @@ static size_t sound_size(slot *item) {
     return batch_plain_size(work);
 }
 
-static void select_decoded(const pipeline *line, slot *item) {
+static void select_decoded(slot *item) {
     portion *part = &item->part;
     if (part->stands_in)
         part->owner->lost(part->owner, part->missing);
     if (item->work.block_count > 0) {
         byte_range range = job_range(part->owner);
-        size_t sound = sound_size(item);
-        size_t end = MIN(sound, range.end - MIN(range.end, part->plain_position));
+        size_t valid = valid_size(item);
+        size_t end = MIN(valid, range.end - MIN(range.end, part->plain_position));
         size_t start = MIN(range.start - MIN(range.start, part->plain_position), end);
         part->output = item->work.plain + start;
         part->output_size = end - start;
-        if (part->owner->tally && !part->trouble.code)
-            word_tally_add(part->owner->tally, &item->work.words, line->config.what.keywords);
+        if (part->owner->inspect && !part->trouble.code)
+            part->owner->inspect(part->owner->inspector, &item->work);
     }
     if (part->last)
         part->owner->bytes_in = part->owner->from->position;
@@ -78,27 +78,27 @@ static void select_decoded(const pipeline *line, slot *item) {
 
 // After a short read, later ones would leave a gap even if the source has grown again. A batch
 // whose history is not what the earlier batches held would decode to other bytes.
-static void end_at_change(pipeline *line, slot *item) {
+static void end_at_change(order_state *self, slot *item) {
     portion *part = &item->part;
-    if (!line->placing.source_ended && item->work.block_count > 0 && item->work.history_size > 0 &&
-        part->history_crc != line->placing.history_crc)
-        line->placing.source_ended = part->owner->source_changed = true;
-    if (line->placing.source_ended)
+    if (!self->source_ended && item->work.block_count > 0 && item->work.history_size > 0 &&
+        part->history_crc != self->history_crc)
+        self->source_ended = part->owner->source_changed = true;
+    if (self->source_ended)
         item->work.block_count = 0;
-    line->placing.source_ended |= part->source_ended;
-    line->placing.history_crc = part->next_history_crc;
+    self->source_ended |= part->source_ended;
+    self->history_crc = part->next_history_crc;
 }
 
-void order_place(pipeline *line, slot *item) {
+void order_slot(order_state *self, slot *item, bool job_has_failed) {
     portion *part = &item->part;
     job *owner = part->owner;
-    end_at_change(line, item);
-    if (part->is_dropped)
+    end_at_change(self, item);
+    if (job_has_failed)
         part->output_size = 0;
-    else if (line->config.what.decode)
-        select_decoded(line, item);
+    else if (self->config->what.decode)
+        select_decoded(item);
     else
-        frame_encoded(line, item);
+        frame_encoded(self, item);
     size_t size = part->output_size + part->appendix_size;
     owner->bytes_out += size;
     if (owner->to) {
@@ -106,6 +106,10 @@ void order_place(pipeline *line, slot *item) {
         owner->to->position += size;
     }
     if (part->last && !owner->leaves_stream_open)
-        framer_close(&line->placing.framer);
-    line->placing.source_ended &= !part->last;
+        framer_close(&self->framer);
+    self->source_ended &= !part->last;
+}
+
+void order_close(order_state *self) {
+    framer_close(&self->framer);
 }

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "lib/formats/salvage.h"
+#include "lib/pipeline/plan.h"
 #include "lib/pipeline/walk.h"
 #include "util/clock.h"
 
@@ -17,7 +18,7 @@ static bool is_cpu_only(const chunk_header *header) {
 // for the CPU takes any block, since Hadoop's large chunks alternate with small ones.
 static bool has_room(const walk *self, const chunk_header *header) {
     const batch *work = &self->item->work;
-    size_t capacity = self->line->capacity;
+    size_t capacity = self->item->capacity;
     uint64_t packed_end = lookahead_position(&self->reader->input) + header->packed_size;
     if (work->is_plain || batch_plain_size(work) + header->plain_size > capacity)
         return false;
@@ -29,13 +30,13 @@ static bool has_room(const walk *self, const chunk_header *header) {
 static void push_slot(const walk *self) {
     const batch *work = &self->item->work;
     bool unread = self->owner->from->seekable && work->block_count > 0 && !work->is_plain;
-    queue_push(self->line, self->item, unread ? SLOT_TO_READ : SLOT_TO_CODE);
+    queue_push(self->queue, self->item, unread ? SLOT_TO_READ : SLOT_TO_CODE);
 }
 
 bool walk_next_slot(walk *self, size_t capacity) {
     push_slot(self);
-    failure result = queue_fit(self->line, capacity);
-    self->item = queue_acquire(self->line, self->owner);
+    failure result = queue_fit(self->queue, capacity);
+    self->item = queue_acquire(self->queue, self->owner);
     self->item->part.trouble = result;
     self->item->part.last |= result.code != STATUS_OK;
     return !self->item->part.last;
@@ -59,12 +60,12 @@ static failure add_block(walk *self, chunk *current) {
                    .packed_size = (uint32_t)header->packed_size,
                    .crc = header->crc,
                    .codec = header->codec};
-    slot_expect(self->line, self->item, added.plain_at + added.plain_size);
+    slot_expect(self->item, added.plain_at + added.plain_size);
     uint8_t *payload = self->owner->from->seekable ? NULL : work->packed + added.packed_at;
     double start = payload ? clock_seconds() : 0;
     failure result = chunks_take_payload(self->reader, current, payload);
     if (payload)
-        plan_add_read_time(self->line, start);
+        queue_add_time(self->queue, SLOT_TO_READ, start);
     if (!result.code) {
         self->item->header_offsets[work->block_count] = current->offset;
         work->blocks[work->block_count++] = added;
@@ -83,7 +84,7 @@ static void add_gap(walk *self, salvage_gap gap) {
     while (walk_next_slot(self, 0)) {
         portion *part = &self->item->part;
         part->stands_in = true;
-        part->missing = (loss){at, MIN(end - at, self->line->capacity), gap.maybe_more};
+        part->missing = (loss){at, MIN(end - at, self->item->capacity), gap.maybe_more};
         part->output = memset(self->item->work.plain, 0, part->missing.size);
         part->output_size = part->missing.size;
         at += part->missing.size;
@@ -97,7 +98,7 @@ static void add_gap(walk *self, salvage_gap gap) {
 
 // Slots grow to the block size that a frame states, but not for one block.
 static bool is_too_large(const walk *self, const chunk *current) {
-    size_t capacity = MAX(self->line->capacity, current->block_size);
+    size_t capacity = MAX(self->item->capacity, current->block_size);
     return current->runs_to_end || current->header.plain_size > capacity ||
            current->header.packed_size > packed_room(capacity);
 }
@@ -108,7 +109,7 @@ static failure take_block(walk *self, chunk *current) {
                      self->range.start < self->range.end;
     if (is_wanted && is_too_large(self, current))
         return walk_large_block(self, current);
-    size_t capacity = header->plain_size > self->line->capacity ? current->block_size : 0;
+    size_t capacity = header->plain_size > self->item->capacity ? current->block_size : 0;
     if (is_wanted && !has_room(self, header) && !walk_next_slot(self, capacity))
         return (failure){0};
     failure result =
@@ -181,9 +182,9 @@ static failure open_for_recovery(chunk_reader *reader, failure opening) {
     return is_foreign ? (failure){.code = STATUS_NOT_RECOVERABLE} : opening;
 }
 
-void plan_decoding(pipeline *line, job *owner) {
+void plan_decoding(queue *slots, job *owner) {
     chunk_reader reader;
-    walk self = {line, owner, &reader, job_range(owner), .item = queue_acquire(line, owner)};
+    walk self = {slots, owner, &reader, job_range(owner), .item = queue_acquire(slots, owner)};
     failure opening = chunks_open(&reader, owner->from, owner->hint);
     if (owner->lost)
         opening = open_for_recovery(&reader, opening);
@@ -194,7 +195,7 @@ void plan_decoding(pipeline *line, job *owner) {
     if (lets_pass(owner, self.item->part.trouble.code)) {
         view head = lookahead_leftover(&reader.input);
         self.item->part = (portion){.owner = owner};
-        plan_copy(line, self.item, head.bytes, head.size);
+        plan_copy(slots, self.item, head.bytes, head.size);
     } else {
         push_slot(&self);
     }

@@ -1,16 +1,24 @@
-// Cuts plain input into slots. Pipes are read here, in order; files are left for workers to read.
+// Cuts plain input into batches. A pipe is read here, but most of a file is left for the workers.
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "lib/pipeline/hold.h"
-#include "lib/pipeline/queue.h"
+#include "lib/pipeline/plan.h"
 #include "util/clock.h"
 
-void plan_add_read_time(pipeline *line, double since) {
-    double seconds = clock_seconds() - since;
-    pthread_mutex_lock(&line->lock);
-    line->stats.read += seconds;
-    pthread_mutex_unlock(&line->lock);
-}
+// The seconds for which a complete block waits for a pipe to fill the rest of its batch.
+#define BLOCK_PATIENCE 0.04
+
+// What lasts from one batch of a pipe to the next.
+typedef struct {
+    size_t block_size;    // the input may be cut at any multiple of this
+    double flush_timeout; // in seconds; it may be infinite
+    uint8_t *carried;     // the next batch's history, and then its first bytes
+    size_t partial_size;  // of those first bytes, which are less than a block
+    double partial_since; // when the first of them arrived
+} pipe_state;
 
 static uint64_t left_in_range(const job *owner) {
     byte_range range = job_range(owner);
@@ -18,65 +26,11 @@ static uint64_t left_in_range(const job *owner) {
     return end - owner->from->position;
 }
 
-// A pipe cannot be read again, so each batch leaves its last bytes for the next.
-static void pass_history_on(pipeline *line, slot *item) {
-    batch *work = &item->work;
-    size_t most = line->config.what.params.history_size, size = item->part.read_size;
-    if (most == 0)
-        return;
-    size_t history = MIN(most, item->part.plain_position - job_range(item->part.owner).start);
-    size_t next_history = MIN(most, history + size);
-    work->history_size = (uint32_t)history;
-    memcpy(work->plain - history, line->pipe_history, history);
-    memcpy(line->pipe_history, work->plain + size - next_history, next_history);
-}
-
-// Fills the slot's plain buffer from `filled` on, and marks it as the last if the source ends.
-static void read_plain(pipeline *line, slot *item, size_t filled) {
-    portion *part = &item->part;
-    source *from = part->owner->from;
-    double start = clock_seconds();
-    size_t wanted = MIN(line->capacity - filled, left_in_range(part->owner)), got;
-    slot_expect(line, item, from->position - job_range(part->owner).start);
-    if (from->seekable && filled == 0) {
-        part->read_size = wanted;
-        part->trouble = slot_read_plain(line, item);
-        from->position += part->read_size = batch_plain_size(&item->work);
-    } else {
-        part->trouble = source_read(from, item->work.plain + filled, wanted, &got);
-        part->read_size = filled + got;
-        pass_history_on(line, item);
-    }
-    part->last = part->trouble.code || part->read_size < line->capacity;
-    plan_add_read_time(line, start);
-}
-
 // From a pipe, this takes the byte away.
 static bool has_byte_at(const source *from, uint64_t position) {
     uint8_t byte;
     size_t got;
     return source_read_at(from, position, &byte, 1, &got).code || got;
-}
-
-// The size from stat is only a claim, so a short batch is taken as the last only if nothing
-// follows.
-static bool defer_plain(pipeline *line, slot *item) {
-    job *owner = item->part.owner;
-    source *from = owner->from;
-    size_t size = MIN(MIN(source_remaining(from), left_in_range(owner)), line->capacity);
-    if (size < SMALL_BATCH)
-        return false;
-    if (size < line->capacity) {
-        if (size < left_in_range(owner) && has_byte_at(from, from->size))
-            return false;
-        item->part.last = true;
-    }
-    slot_expect(line, item, size);
-    item->part.is_deferred = true;
-    item->part.read_position = from->position;
-    item->part.read_size = size;
-    from->position += size;
-    return true;
 }
 
 static void skip_to_range(slot *first) {
@@ -93,44 +47,125 @@ static content_kind content_of(const job *owner) {
     return goes_on ? CONTENT_PART : CONTENT_LAST_PART;
 }
 
-// The slot may hold the first `filled` bytes already.
-static slot_state fill_plain(pipeline *line, slot *item, size_t filled) {
+static bool push(queue *slots, slot *item, slot_step first) {
+    bool last = item->part.last;
+    if (last)
+        item->part.content = content_of(item->part.owner);
+    queue_push(slots, item, first);
+    return !last;
+}
+
+// The size from stat() is only a claim, so a short batch is left to a worker only if nothing
+// follows it. Otherwise it is read here, which finds the true end.
+static slot_step plan_file_batch(queue *slots, slot *item) {
+    portion *part = &item->part;
+    source *from = part->owner->from;
+    size_t most = MIN(left_in_range(part->owner), item->capacity);
+    size_t claimed = MIN(source_remaining(from), most);
+    bool is_deferred =
+        claimed >= SMALL_BATCH && (claimed == most || !has_byte_at(from, from->size));
     item->work.is_plain = true;
-    item->part.plain_position = item->part.owner->from->position - filled;
-    if (filled == 0 && defer_plain(line, item))
-        return SLOT_TO_READ;
-    read_plain(line, item, filled);
-    slot_cut(line, item, item->part.read_size);
-    return SLOT_TO_CODE;
-}
-
-static void plan_slots(pipeline *line, slot *item, size_t filled) {
-    job *owner = item->part.owner;
-    for (;; item = queue_acquire(line, owner), filled = 0) {
-        slot_state state = item->part.last ? SLOT_TO_CODE : fill_plain(line, item, filled);
-        bool last = item->part.last;
-        if (last)
-            item->part.content = content_of(owner);
-        queue_push(line, item, state);
-        if (last)
-            return;
+    part->plain_position = from->position;
+    part->read_size = is_deferred ? claimed : most;
+    slot_expect(item, claimed);
+    if (!is_deferred) {
+        double start = clock_seconds();
+        part->trouble = slot_read(item);
+        part->read_size = batch_plain_size(&item->work);
+        queue_add_time(slots, SLOT_TO_READ, start);
     }
+    from->position += part->read_size;
+    part->last = part->trouble.code || part->read_size < item->capacity;
+    return is_deferred ? SLOT_TO_READ : SLOT_TO_CODE;
 }
 
-static void plan_held(pipeline *line, slot *item, const holding *held) {
+static void plan_file(queue *slots, slot *item) {
     job *owner = item->part.owner;
-    for (size_t done = 0;; item = queue_acquire(line, owner)) {
-        size_t size = item->part.last ? 0 : MIN(held->size - done, line->capacity);
-        slot_expect(line, item, size);
+    while (push(slots, item, item->part.last ? SLOT_TO_CODE : plan_file_batch(slots, item)))
+        item = queue_acquire(slots, owner);
+}
+
+// Reads until the slot is full, the input ends, or the pipe stalls while bytes are due to be
+// written. Returns how many of the `*filled` bytes make the batch. Without a flush, a stall cuts
+// only between blocks, so it does not change the output.
+static size_t read_pipe(pipe_state *pipe, slot *item, size_t *filled) {
+    portion *part = &item->part;
+    source *from = part->owner->from;
+    size_t wanted = *filled + MIN(item->capacity - *filled, left_in_range(part->owner));
+    double flush_due = INFINITY, blocks_due = INFINITY;
+    for (size_t got = 1; got > 0 && !part->trouble.code && *filled < wanted; *filled += got) {
+        size_t partial = *filled % pipe->block_size;
+        if (*filled > 0)
+            flush_due = MIN(flush_due, pipe->partial_since + pipe->flush_timeout);
+        if (*filled > partial && isinf(blocks_due))
+            blocks_due = clock_seconds() + BLOCK_PATIENCE;
+        double due = MIN(flush_due, blocks_due);
+        if (!isinf(due) && !source_await(from, due))
+            return flush_due <= blocks_due ? *filled : *filled - partial;
+        part->trouble = source_read_some(from, item->work.plain + *filled, wanted - *filled, &got);
+        if (partial == 0 || partial + got >= pipe->block_size)
+            pipe->partial_since = clock_seconds();
+    }
+    part->last = part->trouble.code || *filled < item->capacity;
+    return *filled;
+}
+
+// A pipe cannot be read again, so each batch hands on the bytes that the next one needs too.
+static void plan_pipe_batch(pipe_state *pipe, slot *item, size_t filled) {
+    portion *part = &item->part;
+    uint8_t *plain = item->work.plain;
+    filled += pipe->partial_size;
+    part->plain_position = part->owner->from->position - filled;
+    slot_expect(item, part->plain_position - job_range(part->owner).start);
+    size_t history = slot_history_size(item, part->plain_position);
+    memcpy(plain - history, pipe->carried, history + pipe->partial_size);
+    item->work.history_size = (uint32_t)history;
+    item->work.is_plain = true;
+
+    size_t size = part->read_size = read_pipe(pipe, item, &filled);
+    slot_cut(item, size);
+    history = slot_history_size(item, part->plain_position + size);
+    pipe->partial_size = filled - size;
+    memcpy(pipe->carried, plain + size - history, history + pipe->partial_size);
+}
+
+// The slot may hold the first `filled` bytes already.
+static void plan_pipe(queue *slots, slot *item, size_t filled) {
+    job *owner = item->part.owner;
+    const task *what = item->what;
+    unsigned timeout_ms = queue_config(slots)->flush_timeout_ms;
+    pipe_state pipe = {.block_size = what->decode ? 1 : what->block_size,
+                       .flush_timeout = timeout_ms && !what->decode ? timeout_ms / 1e3 : INFINITY,
+                       .carried = malloc(slot_carry_size(what) + 1)};
+    if (!pipe.carried) {
+        slot_fail(item, (failure){.code = STATUS_NO_RESOURCES, .error_number = errno});
+        item->part.last = true;
+    }
+    for (;; item = queue_acquire(slots, owner), filled = 0) {
+        double start = clock_seconds();
+        if (pipe.carried && !item->part.last)
+            plan_pipe_batch(&pipe, item, filled);
+        queue_add_time(slots, SLOT_TO_READ, start);
+        if (!push(slots, item, SLOT_TO_CODE))
+            break;
+    }
+    free(pipe.carried);
+}
+
+static void plan_held(queue *slots, slot *item, const holding *held) {
+    job *owner = item->part.owner;
+    for (size_t done = 0;; item = queue_acquire(slots, owner)) {
+        size_t size = item->part.last ? 0 : MIN(held->size - done, item->capacity);
+        slot_expect(item, size);
         if (size > 0)
             memcpy(item->work.plain, held->bytes + done, size);
-        slot_cut(line, item, size);
+        slot_cut(item, size);
         item->work.is_plain = true;
         item->part.plain_position = job_range(owner).start + done;
         item->part.read_size = size;
         done += size;
         bool last = item->part.last |= done == held->size;
-        queue_push(line, item, SLOT_TO_CODE);
+        queue_push(slots, item, SLOT_TO_CODE);
         if (last)
             return;
     }
@@ -138,7 +173,7 @@ static void plan_held(pipeline *line, slot *item, const holding *held) {
 
 // A file is taken at its word, and no more than that is read. A pipe is read to its end first, and
 // so is a small file, because those in /sys claim a size that they do not have.
-static void plan_with_size_first(pipeline *line, slot *item, uint64_t limit) {
+static void plan_with_size_first(queue *slots, slot *item, uint64_t limit) {
     job *owner = item->part.owner;
     failure *trouble = &item->part.trouble;
     uint64_t size = MIN(source_remaining(owner->from), left_in_range(owner));
@@ -147,7 +182,7 @@ static void plan_with_size_first(pipeline *line, slot *item, uint64_t limit) {
     if (is_held && !item->part.last) {
         lookahead input;
         lookahead_open(&input, owner->from);
-        *trouble = hold_read(line, &held, &input, MIN(left_in_range(owner), limit + 1));
+        *trouble = hold_read(slots, &held, &input, MIN(left_in_range(owner), limit + 1));
         size = held.size;
     }
     if (trouble->code == STATUS_MEMORY_LIMIT && held.size > 0)
@@ -157,23 +192,28 @@ static void plan_with_size_first(pipeline *line, slot *item, uint64_t limit) {
     item->part.last |= trouble->code != STATUS_OK;
     owner->stated_size = size;
     if (is_held)
-        plan_held(line, item, &held);
+        plan_held(slots, item, &held);
     else
-        plan_slots(line, item, 0);
-    hold_release(line, &held);
+        plan_file(slots, item);
+    hold_release(slots, &held);
 }
 
-void plan_encoding(pipeline *line, job *owner) {
-    slot *item = queue_acquire(line, owner);
+void plan_encoding(queue *slots, job *owner) {
+    slot *item = queue_acquire(slots, owner);
     skip_to_range(item);
     uint64_t size_limit = formats[owner->format].size_limit;
     if (size_limit)
-        plan_with_size_first(line, item, size_limit);
+        plan_with_size_first(slots, item, size_limit);
+    else if (owner->from->seekable)
+        plan_file(slots, item);
     else
-        plan_slots(line, item, 0);
+        plan_pipe(slots, item, 0);
 }
 
-void plan_copy(pipeline *line, slot *item, const uint8_t *head, size_t head_size) {
+void plan_copy(queue *slots, slot *item, const uint8_t *head, size_t head_size) {
     memcpy(item->work.plain, head, head_size);
-    plan_slots(line, item, head_size);
+    if (item->part.owner->from->seekable)
+        plan_file(slots, item);
+    else
+        plan_pipe(slots, item, head_size);
 }

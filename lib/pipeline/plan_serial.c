@@ -6,31 +6,24 @@
 #include "lib/pipeline/walk.h"
 #include "util/clock.h"
 
-static void add_coding_time(pipeline *line, double since) {
-    double seconds = clock_seconds() - since;
-    pthread_mutex_lock(&line->lock);
-    line->stats.cpu_coding += seconds;
-    pthread_mutex_unlock(&line->lock);
-}
-
 // Gives the room for plain bytes in the slot, or in a new one; none if the job has failed.
 static byte_run make_room(walk *self) {
     const batch *work = &self->item->work;
     bool is_usable =
-        work->is_plain ? batch_plain_size(work) < self->line->capacity : work->block_count == 0;
+        work->is_plain ? batch_plain_size(work) < self->item->capacity : work->block_count == 0;
     if (!is_usable && !walk_next_slot(self, 0))
         return (byte_run){0};
     slot *item = self->item;
     if (item->work.block_count == 0)
         item->part.plain_position = self->position;
     item->work.is_plain = item->work.cpu_only = true;
-    slot_expect(self->line, item, self->position);
+    slot_expect(item, self->position);
     return (byte_run){item->work.plain + batch_plain_size(&item->work),
-                      item->work.plain + self->line->capacity};
+                      item->work.plain + self->item->capacity};
 }
 
 static void add_plain(walk *self, size_t size, size_t packed_size) {
-    slot_cut(self->line, self->item, batch_plain_size(&self->item->work) + size);
+    slot_cut(self->item, batch_plain_size(&self->item->work) + size);
     self->item->part.read_size += packed_size;
     self->position += size;
 }
@@ -48,7 +41,7 @@ failure walk_open_ended(walk *self, chunk *current) {
         size_t got;
         result = formats[self->reader->format].unpack(self->reader, current, room.start,
                                                       (size_t)(room.end - room.start), &got);
-        add_coding_time(self->line, start);
+        queue_add_time(self->queue, SLOT_TO_CODE, start);
         if (!result.code || result.code == STATUS_TRUNCATED)
             add_plain(self, got, current->header.packed_size - packed_before);
     }
@@ -74,9 +67,9 @@ static failure hold_payload(walk *self, chunk *current, holding *held) {
     if (from->seekable && header->packed_size > source_remaining(from))
         return chunk_fault(current, STATUS_TRUNCATED);
     size_t known_size = current->runs_to_end ? 0 : header->packed_size;
-    failure result = queue_set_aside(self->line, known_size + header->plain_size);
+    failure result = queue_set_aside(self->queue, known_size + header->plain_size);
     if (!result.code)
-        result = hold_read(self->line, held, &self->reader->input, header->packed_size);
+        result = hold_read(self->queue, held, &self->reader->input, header->packed_size);
     return result.code ? result : chunk_check_arrival(current, held->size);
 }
 
@@ -87,16 +80,16 @@ failure walk_large_block(walk *self, chunk *current) {
     holding held = {0};
     failure result = hold_payload(self, current, &held);
     if (!result.code)
-        result = hold_grow(self->line, &held, held.size + header->plain_size);
+        result = hold_grow(self->queue, &held, held.size + header->plain_size);
     if (!result.code) {
         uint8_t *plain = held.bytes + held.size;
         double start = clock_seconds();
         result = chunk_fault(current, codecs[header->codec].decode(held.bytes, held.size, plain,
                                                                    header->plain_size, NULL));
-        add_coding_time(self->line, start);
+        queue_add_time(self->queue, SLOT_TO_CODE, start);
         if (!result.code)
             copy_into_slots(self, plain, header);
     }
-    hold_release(self->line, &held);
+    hold_release(self->queue, &held);
     return result;
 }

@@ -1,216 +1,93 @@
-// The state that the pipeline's threads share: one queue of slots, in the order of the output.
+// The queue: the slots in the order of the output, and the CPU workers that move them on.
 //
-// The submitting thread plans slots (plan*.c). Workers read, code, verify, write and retire them
-// (workers.c); lanes code them on the GPU (lanes.c); coded slots get their place in the output
-// strictly in order (order.c). A slot's buffers belong to whoever set it to SLOT_BUSY; all else
-// is guarded by the one lock, which is never held across reading, coding or writing.
+// This is the only state that the pipeline's threads share. Every function here takes the queue's
+// lock itself. A slot that one of them hands out belongs to the caller until it is handed back.
 #pragma once
 
-#include <pthread.h>
+#include "lib/pipeline/config.h"
+#include "lib/pipeline/slot.h"
 
-#include "lib/formats/frame.h"
-#include "lib/pipeline/pipeline.h"
+typedef struct queue queue;
 
-enum {
-    IO_WORKERS = 2, // beyond those that may code, so that I/O overlaps with coding
-    LANES_MAX = 4,  // one to copy in, one to copy out, and two to keep the kernels fed
-    SLOTS_MAX = 2 * THREADS_MAX + 8,
-    SMALL_BATCH = 1 << 20, // not worth a huge page, pinning, or waking a GPU
-    TINY_BATCH = 16 << 10, // takes little longer than waking a thread does
-    TINY_BACKLOG = 32,     // so many of those are worth it
-};
-
+// A slot's next step. It passes through them in this order, and skips those that it does not need.
 typedef enum {
     SLOT_TO_READ,
     SLOT_TO_CODE,
     SLOT_TO_VERIFY,
-    SLOT_TO_PLACE,
+    SLOT_TO_ORDER,
     SLOT_TO_WRITE,
     SLOT_TO_RETIRE,
-    SLOT_BUSY,
-} slot_state;
+} slot_step;
 
-// The part of a job that a slot carries.
-typedef struct {
-    job *owner;
-    bool last;
-    uint64_t read_position; // in the source, of the batch's input buffer
-    size_t read_size;
-    bool is_deferred;  // a worker reads it, and so could read it again
-    bool source_ended; // before `read_size` bytes: it has shrunk
-    // Encoding a file: the CRC-32C of the batch's history, and of the next batch's.
-    uint32_t history_crc, next_history_crc;
-    uint64_t first_block;
-    uint64_t plain_position; // of the batch, in the input or the content
-    content_kind content;    // encoding, in the last slot
-    bool verified;
-    bool is_dropped; // its job had failed when its turn came
-    bool stands_in;  // decoding: the slot has no blocks, but the zeros for `missing`
-    loss missing;
-    failure trouble; // it comes after the batch's blocks
+// For the pipeline.
 
-    const uint8_t *output;
-    size_t output_size;
-    uint8_t *appendix; // encoding: it follows `output`, and is freed with the slot
-    size_t appendix_size;
-    uint64_t output_position;
-} portion;
+// `config` must outlive the queue. Once the GPU may be needed, `gpu_main` runs on a thread of its
+// own, with the queue as its argument. Close the queue even if this fails.
+failure queue_open(queue **opened, const pipeline_config *config, void *(*gpu_main)(void *));
+void queue_close(queue *self);
+const pipeline_config *queue_config(const queue *self);
 
-typedef struct {
-    slot_state state;
-    portion part;
-    bool huge, pinned, tiny;
-    bool on_cpu;    // a worker is coding it, though a GPU could
-    bool overtaken; // another slot has its place in the queue
-    batch work;
-    uint64_t header_offsets[BATCH_MAX_BLOCKS]; // decoding: in the source, for messages
-} slot;
+// Tells the scheduler of a job, before its first slot.
+void queue_announce(queue *self, const job *next);
 
-typedef enum {
-    GPU_UNUSED,
-    GPU_ON_CALL, // with DEVICE_AUTO: it starts if the need comes
-    GPU_STARTING,
-    GPU_RUNNING,
-    GPU_GONE,
-} gpu_state;
+// As the pipeline's functions of the same names.
+failure queue_await_gpu(queue *self);
+uint64_t queue_progress(queue *self);
+pipeline_stats queue_drain(queue *self);
 
-// How the CPU has fared with the slots that a GPU could have taken.
-typedef struct {
-    double began_at, seen_at;
-    double busy_seconds; // summed over threads, up to `seen_at`
-    double hushed_until; // few cores code before then, unless the GPU is gone
-    unsigned coding;
-    uint64_t slots_done;
-    uint64_t source_bytes, plain_bytes; // of the slots begun; with none, nothing is watched
-} cpu_watch;
+// For the planners.
 
-struct pipeline {
-    pipeline_config config;
-    pthread_mutex_t lock;
-    bool closing;
-    pipeline_stats stats;
+// Waits for a free slot. It comes marked as the last if the job has failed meanwhile.
+slot *queue_acquire(queue *self, job *owner);
 
-    // Positions count up for ever: oldest <= unplaced <= end.
-    slot *queue[SLOTS_MAX];
-    uint64_t oldest, unplaced, end;
-    slot *spare[SLOTS_MAX];
-    size_t spare_count;
-    size_t capacity;     // plain bytes in a slot
-    size_t slots_in_use; // planned or queued
-    size_t tiny_slots;   // queued
-    size_t slots_allowed;
-    size_t slots_ceded; // their memory is set aside
-    pthread_cond_t slot_retired;
+// Queues the slot, to be read or to be coded.
+void queue_push(queue *self, slot *planned, slot_step first);
 
-    uint8_t *pipe_history; // the last bytes that were read, for the next batch
+// Makes the slots from now on hold at least `capacity` plain bytes. The caller holds no slot.
+failure queue_fit(queue *self, size_t capacity);
 
-    // The job that is being placed.
-    struct {
-        bool source_ended;
-        uint32_t history_crc; // that the next batch must have
-        framer framer;
-    } placing;
+// Takes `size` bytes of the cap on memory from the slots, in place of what was set aside before,
+// and waits until they are free. The caller holds one slot.
+failure queue_set_aside(queue *self, size_t size);
 
-    struct {
-        pthread_t threads[THREADS_MAX + IO_WORKERS];
-        unsigned count, idle;
-        unsigned coding, coders_allowed;
-        unsigned overtaken;         // of those coding
-        void *scratch[THREADS_MAX]; // a stack of those not in use, from `coding` up
-        size_t scratch_size;
-        pthread_cond_t wake;
-    } workers;
+// Adds the time from `since` to the totals, for a step that the planner has taken itself.
+void queue_add_time(queue *self, slot_step step, double since);
 
-    struct {
-        gpu_state state;
-        failure why_gone;
-        failure why_not_started; // with DEVICE_GPU
-        double run_seconds;      // of the latest run that was not a lane's first
-        size_t memory;
-        pthread_t threads[LANES_MAX + 1]; // and the one that starts CUDA
-        unsigned count, running;
-        pthread_cond_t wake;
-    } gpu;
+// For the GPU workers.
 
-    uint64_t bytes_retired;
-
-    // What --device=auto goes by.
-    uint64_t jobs_submitted, bytes_announced, bytes_begun;
-    bool has_stream; // a source's length was not known
-    cpu_watch watch;
+enum {
+    LAUNCH_SLOTS_MAX = 64
 };
 
-static inline slot *queue_at(const pipeline *line, uint64_t position) {
-    return line->queue[position % SLOTS_MAX];
-}
+// The slots that a GPU worker codes at once.
+typedef struct {
+    slot *slots[LAUNCH_SLOTS_MAX];
+    size_t count;
+    size_t plain_size, backlog; // for the scheduler
 
-// Nothing may be written before it is known that the GPU that was asked for works.
-static inline bool queue_is_held(const pipeline *line) {
-    return line->config.device == DEVICE_GPU && line->gpu.state == GPU_STARTING;
-}
+    // The worker sets these.
+    failure result;
+    gpu_times times;
+    double seconds; // 0 if time also went into setting something up
+} launch;
 
-// queue.c. These take the lock themselves.
-// Readies the pipeline for slots of `capacity` plain bytes. The caller holds no slot.
-failure queue_fit(pipeline *line, size_t capacity);
-// Takes so many bytes of the cap from the slots, in place of what was set aside before, and waits
-// until they are free. The caller holds one slot.
-failure queue_set_aside(pipeline *line, size_t size);
-// Waits for a free slot. It comes marked as the last if the job has failed meanwhile.
-slot *queue_acquire(pipeline *line, job *owner);
-void queue_push(pipeline *line, slot *planned, slot_state state);
-void queue_wait_until_empty(pipeline *line);
+typedef struct {
+    size_t capacity; // of each slot
+    size_t depth;    // slots that may be in use at once
+} queue_shape;
 
-// queue.c. These need the lock held.
-void queue_free_slots(pipeline *line);
-// A GPU needs a deep queue to run at full speed, which a pipe is too slow to call for.
-size_t queue_slot_limit(const pipeline *line, bool deep);
-// Moves a slot on, and wakes whoever can take it from there.
-void queue_advance(pipeline *line, slot *item, slot_state state);
-void queue_pop(pipeline *line);
-// Has a fresh slot read and code again what a worker is encoding, if there is memory for one.
-void queue_overtake(pipeline *line, uint64_t position);
-// Frees a slot that is not in the queue.
-void queue_release(pipeline *line, slot *item);
+queue_shape queue_get_shape(queue *self);
 
-// These are for the slot's owner.
-void slot_expect(const pipeline *line, slot *item, size_t plain_size);
-// Makes blocks of the plain bytes that were read.
-void slot_cut(const pipeline *line, slot *item, size_t plain_size);
-// Reads the batch and its history from a seekable source.
-failure slot_read_plain(const pipeline *line, slot *item);
-void slot_pin(const pipeline *line, slot *item);
+// Waits until the GPU should start. Returns false if the queue closes first.
+bool queue_await_gpu_need(queue *self);
+void queue_report_gpu_start(queue *self, failure result, double seconds);
 
-// plan_plain.c
-void plan_encoding(pipeline *line, job *owner);
-// Passes on `head`, and then the rest of the source, from this slot on.
-void plan_copy(pipeline *line, slot *item, const uint8_t *head, size_t head_size);
-void plan_add_read_time(pipeline *line, double since);
+// Waits for up to `most` slots. It gives none if their capacity is no longer `capacity`.
+// Returns false if the GPU is gone or the queue closes.
+bool queue_take_launch(queue *self, size_t capacity, size_t most, launch *next);
 
-// plan_archive.c
-void plan_decoding(pipeline *line, job *owner);
+// After a failure the slots wait to be coded again.
+void queue_finish_launch(queue *self, const launch *done);
 
-// verify.c. The size is 0 where nothing is to be verified.
-size_t verify_scratch_size(const pipeline_config *config);
-failure verify_slot(const slot *item, const task *what, void *scratch);
-
-// order.c. It needs no lock, since only the first unplaced slot is ever given to it.
-void order_place(pipeline *line, slot *item);
-
-// workers.c, with the lock held.
-failure workers_add(pipeline *line);
-void workers_wake(pipeline *line);
-// The calling thread takes every step that is ready.
-void workers_stand_in(pipeline *line);
-
-// lanes.c, with the lock held.
-// Starts the GPU on a thread of its own, once; with DEVICE_AUTO, when sharing_await_need() says so.
-void lanes_start(pipeline *line);
-
-// sharing.c, with the lock held.
-bool sharing_gpu_takes(const pipeline *line, const slot *item);
-bool sharing_cpu_takes(const pipeline *line, const slot *item);
-void sharing_cpu_begins(pipeline *line, slot *item);
-void sharing_cpu_ends(pipeline *line, slot *item, double seconds);
-void sharing_overtake(pipeline *line);
-// Returns false if the pipeline closes first.
-bool sharing_await_need(pipeline *line);
+// From now on the CPU codes every batch, or with DEVICE_GPU the jobs fail.
+void queue_lose_gpu(queue *self, failure why);

@@ -6,7 +6,7 @@
 #include "lib/pipeline/queue.h"
 
 typedef struct {
-    pipeline *line;
+    queue *queue;
     job *owner;
     chunk_reader *reader;
     byte_range range;

@@ -7,14 +7,15 @@
 #include <unistd.h>
 
 #include "cuda/gpu.h"
+#include "lib/pipeline/scheduler.h"
 
 enum {
     CARD_COUNT = 2,
     RUNS_BEFORE_FAILING = 1,
-    SLOW_BATCH_MICROSECONDS = 400000,
+    SLOW_CORE_BYTES_PER_MICROSECOND = 12,
 };
 
-struct gpu_lane {
+struct gpu_worker {
     task what;
     void *scratch;
 };
@@ -41,8 +42,8 @@ failure run_slowly(batch *work, const task *what, void *scratch) __asm__("__wrap
 
 failure run_slowly(batch *work, const task *what, void *scratch) {
     if (getenv("MOCK_GPU") && !trouble_came)
-        usleep(SLOW_BATCH_MICROSECONDS);
-    while (has_trouble("slow-cpu"))
+        usleep((useconds_t)(batch_plain_size(work) / SLOW_CORE_BYTES_PER_MICROSECOND));
+    while (has_trouble("slow-cpu") && batch_plain_size(work) > TRIAL_SIZE)
         pause();
     return run_on_cpu(work, what, scratch);
 }
@@ -87,28 +88,29 @@ void gpu_unpin(void *memory) {
     (void)memory;
 }
 
-size_t gpu_lane_memory(const task *what, size_t capacity, size_t batch_count) {
+size_t gpu_worker_memory(const task *what, size_t capacity, size_t batch_count) {
     (void)what;
     return 2 * capacity * batch_count;
 }
 
-failure gpu_lane_open(gpu_lane **lane, int device, const task *what, size_t capacity,
-                      size_t batch_count) {
+failure gpu_worker_open(gpu_worker **lane, int device, const task *what, size_t capacity,
+                        size_t batch_count) {
     (void)device, (void)capacity, (void)batch_count;
     *lane = malloc(sizeof **lane);
     if (!*lane)
         return (failure){.code = STATUS_NO_RESOURCES};
-    **lane = (gpu_lane){*what, aligned_alloc(64, ROUND_UP(batch_scratch_size(what) + 1, 64))};
+    **lane = (gpu_worker){*what, aligned_alloc(64, ROUND_UP(batch_scratch_size(what) + 1, 64))};
     return (failure){.code = (*lane)->scratch ? STATUS_OK : STATUS_NO_RESOURCES};
 }
 
-void gpu_lane_close(gpu_lane *lane) {
+void gpu_worker_close(gpu_worker *lane) {
     if (lane)
         free(lane->scratch);
     free(lane);
 }
 
-failure gpu_lane_run(gpu_lane *lane, batch *const *batches, size_t batch_count, gpu_times *times) {
+failure gpu_worker_run(gpu_worker *lane, batch *const *batches, size_t batch_count,
+                       gpu_times *times) {
     (void)times;
     static atomic_int runs;
     if (has_trouble("midway") && runs++ >= RUNS_BEFORE_FAILING) {

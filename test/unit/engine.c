@@ -77,14 +77,14 @@ static const run_shape *shape_for(const test_block *blocks, size_t count) {
 
 // Opening a lane is slow, so the last one for each direction stays open.
 static struct {
-    gpu_lane *lane;
+    gpu_worker *lane;
     const run_shape *shape;
     task what;
 } lanes[2];
 
 static void close_lane(size_t direction) {
     if (lanes[direction].lane)
-        gpu_lane_close(lanes[direction].lane);
+        gpu_worker_close(lanes[direction].lane);
     lanes[direction].lane = NULL;
 }
 
@@ -102,7 +102,7 @@ static bool same_task(const task *a, const task *b) {
            a->layout.unchecked == b->layout.unchecked;
 }
 
-static gpu_lane *lane_for(const task *what, const run_shape *shape) {
+static gpu_worker *lane_for(const task *what, const run_shape *shape) {
     static bool closes_at_exit;
     if (!closes_at_exit)
         closes_at_exit = atexit(close_lanes) == 0;
@@ -110,8 +110,8 @@ static gpu_lane *lane_for(const task *what, const run_shape *shape) {
     if (lanes[direction].shape != shape || !same_task(&lanes[direction].what, what))
         close_lane(direction);
     if (!lanes[direction].lane) {
-        gpu_lane *lane;
-        check_gpu_call(gpu_lane_open(&lane, 0, what, shape->capacity, shape->batch_count));
+        gpu_worker *lane;
+        check_gpu_call(gpu_worker_open(&lane, 0, what, shape->capacity, shape->batch_count));
         lanes[direction].lane = lane;
         lanes[direction].shape = shape;
         lanes[direction].what = *what;
@@ -230,7 +230,7 @@ static void run_on_gpu(const task *what, const run_shape *shape, batch *const *b
             taken[taken_count++] = batches[i];
     }
     if (taken_count > 0)
-        check_gpu_call(gpu_lane_run(lane_for(what, shape), taken, taken_count, &(gpu_times){0}));
+        check_gpu_call(gpu_worker_run(lane_for(what, shape), taken, taken_count, &(gpu_times){0}));
 }
 
 static test_block *run_all(const engine *on, task what, const test_block *blocks, size_t count) {

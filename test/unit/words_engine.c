@@ -85,7 +85,7 @@ static void load_batch(batch *work, const test_block *blocks, size_t most) {
 typedef struct {
     task what;
     cpu_tier tier;
-    gpu_lane *lane;
+    gpu_worker *lane;
     void *scratch;
     batch *batches[BATCHES];
 } counter;
@@ -99,7 +99,7 @@ static counter open_counter(const engine *on, const word_table *table) {
         work->words.counts = test_alloc(table->slot_count * sizeof(uint32_t));
     }
     if (on->is_gpu)
-        CHECK_EQUAL(gpu_lane_open(&opened.lane, 0, &opened.what, CAPACITY, BATCHES).code,
+        CHECK_EQUAL(gpu_worker_open(&opened.lane, 0, &opened.what, CAPACITY, BATCHES).code,
                     STATUS_OK);
     else
         opened.scratch = aligned_alloc(64, ROUND_UP(batch_scratch_size(&opened.what) + 1, 64));
@@ -108,7 +108,7 @@ static counter open_counter(const engine *on, const word_table *table) {
 
 static void run_batches(const counter *on, size_t count) {
     if (on->lane) {
-        CHECK_EQUAL(gpu_lane_run(on->lane, on->batches, count, &(gpu_times){0}).code, STATUS_OK);
+        CHECK_EQUAL(gpu_worker_run(on->lane, on->batches, count, &(gpu_times){0}).code, STATUS_OK);
         return;
     }
     cpu_limit_tier(on->tier);
@@ -142,7 +142,7 @@ uint64_t *count_on_engine(const engine *on, const word_list *list, test_block *b
         }
     }
     word_tally_finish(&tally, table);
-    gpu_lane_close(opened.lane);
+    gpu_worker_close(opened.lane);
     free(opened.scratch);
     uint64_t *counts = test_alloc(list->count * sizeof *counts);
     for (size_t i = 0; i < list->count; i++)

@@ -13,7 +13,7 @@
 static bool analyze_file(pipeline *line, const char *path, const options *given, excerpt *taken) {
     const task *what = &given->pipeline.what;
     sink to = excerpt_start(taken, what->block_size);
-    if (!content_read(line, path, given, &to, NULL))
+    if (!content_read(line, path, given, (job){.to = &to}))
         return false;
     excerpt_finish(taken);
 

@@ -22,7 +22,7 @@ typedef struct {
 } trial;
 
 typedef struct {
-    gpu_lane *lane;
+    gpu_worker *lane;
     size_t batch_count;
 } sized_lane;
 
@@ -49,24 +49,24 @@ static failure open_lane(const trial *run, const task *what, sized_lane *opened)
     if (problem.code)
         return problem;
     size_t allowed = run->config->memory ? run->config->memory : GPU_MEMORY_DEFAULT;
-    size_t least = gpu_lane_memory(what, run->capacity, 1);
+    size_t least = gpu_worker_memory(what, run->capacity, 1);
     if (least > allowed)
         return (failure){.code = STATUS_MEMORY_LIMIT, .needed = least};
 
     size_t limit = MIN(allowed, free_memory - free_memory / 8), count = run->batch_count;
-    while (count > 1 && gpu_lane_memory(what, run->capacity, count) > limit)
+    while (count > 1 && gpu_worker_memory(what, run->capacity, count) > limit)
         count--;
     size_t launches = DIVIDE_UP(run->batch_count, count);
     opened->batch_count = DIVIDE_UP(run->batch_count, launches);
-    return gpu_lane_open(&opened->lane, run->config->gpu_index, what, run->capacity,
-                         opened->batch_count);
+    return gpu_worker_open(&opened->lane, run->config->gpu_index, what, run->capacity,
+                           opened->batch_count);
 }
 
 static failure run_all_batches(const trial *run, sized_lane through, gpu_times *times) {
     failure problem = {0};
     for (size_t at = 0; at < run->batch_count && !problem.code; at += through.batch_count) {
         size_t count = MIN(through.batch_count, run->batch_count - at);
-        problem = gpu_lane_run(through.lane, run->pointers + at, count, times);
+        problem = gpu_worker_run(through.lane, run->pointers + at, count, times);
     }
     return problem;
 }
@@ -128,7 +128,7 @@ static failure time_direction(const trial *run, bool decode, figures *measured) 
         run_times_add(&runs, times.kernels);
         run_times_add(&unchecked, times.kernels - times.checksums);
     }
-    gpu_lane_close(through.lane);
+    gpu_worker_close(through.lane);
     if (problem.code)
         return problem;
 
@@ -199,7 +199,7 @@ static failure time_counting(const trial *run, uint32_t *counts, double *speed) 
         if (round > 0)
             run_times_add(&runs, times.counting);
     }
-    gpu_lane_close(through.lane);
+    gpu_worker_close(through.lane);
     if (problem.code)
         return problem;
     *speed = run_times_speed(&runs, run->size);

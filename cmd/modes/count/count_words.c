@@ -28,13 +28,24 @@ static void print_counts(const word_list *list, const uint64_t *counts, bool jso
     }
 }
 
+typedef struct {
+    word_tally *tally;
+    const word_table *table;
+} counter;
+
+static void add_batch(void *inspector, const batch *decoded) {
+    const counter *self = inspector;
+    word_tally_add(self->tally, &decoded->words, self->table);
+}
+
 // A file that fails adds nothing. Returns how many were counted.
 static size_t count_files(pipeline *line, const options *given, const word_table *table,
                           uint64_t *sums, word_tally *tally) {
     size_t counted = 0;
+    job work = {.inspect = add_batch, .inspector = &(counter){tally, table}};
     for (size_t i = 0; i < given->file_count; i++) {
         word_tally_start(tally, table);
-        if (!content_read(line, given->files[i], given, NULL, tally))
+        if (!content_read(line, given->files[i], given, work))
             continue;
         word_tally_finish(tally, table);
         for (uint32_t slot = 0; slot < table->slot_count; slot++)

@@ -1,0 +1,57 @@
+// The arithmetic of the cap on host memory.
+#include "lib/pipeline/budget.h"
+
+#include "lib/pipeline/slot.h"
+#include "util/usable.h"
+
+// Without --memory, the cap is at most this much, plus a share for each thread.
+#define CAP_BASE GIB(1)
+#define CAP_PER_THREAD MIB(64)
+
+budget budget_of(const pipeline_config *config) {
+    const task *what = &config->what;
+    bool codes_on_gpu =
+        config->device == DEVICE_GPU && (what->decode || codecs[what->params.codec].gpu_encodes);
+    size_t coding = codes_on_gpu ? batch_cpu_only_scratch_size(what) : batch_scratch_size(what);
+    size_t verifying = config->verify && !what->decode ? batch_verify_scratch_size(what) : 0;
+    return (budget){config, usable_memory(), MAX(coding, verifying)};
+}
+
+static size_t least_memory(const budget *self, size_t capacity) {
+    const task *what = &self->config->what;
+    return slot_memory(what, capacity) + self->scratch_size + slot_carry_size(what);
+}
+
+// By default half of a tight limit is left to stacks, CUDA and the other end of a pipe, unless the
+// job cannot do with less than `needed`. What is mapped already is not subtracted, because CUDA
+// reserves far more addresses than it uses.
+static size_t cap(const budget *self, size_t needed) {
+    if (self->config->memory)
+        return self->config->memory;
+    size_t room = self->usable - MIN(self->usable, USABLE_OVERHEAD);
+    size_t share = MAX(room / 2, MIN(needed, room));
+    return MIN(share, CAP_BASE + CAP_PER_THREAD * self->config->threads);
+}
+
+// An archive shows its block size only as it is read, and each frame may have another. So a failure
+// to decode names what the largest blocks need, or the next try could fail with a larger figure.
+failure budget_check(const budget *self, size_t capacity, size_t extra) {
+    size_t needed = least_memory(self, capacity) + extra;
+    if (needed <= cap(self, needed))
+        return (failure){0};
+    if (self->config->what.decode)
+        needed = MAX(needed, least_memory(self, BLOCK_SIZE_MAX));
+    return (failure){.code = STATUS_MEMORY_LIMIT, .needed = needed};
+}
+
+// Each coding thread needs a slot and scratch. What is left buys slots that wait in the queue.
+allowance budget_share(const budget *self, size_t capacity) {
+    const task *what = &self->config->what;
+    size_t each = slot_memory(what, capacity);
+    size_t memory = cap(self, least_memory(self, capacity)) - slot_carry_size(what);
+    size_t coders = MIN(self->config->threads, memory / (each + self->scratch_size));
+    size_t slots = MIN((memory - coders * self->scratch_size) / each, SLOTS_MAX);
+    size_t cpu_depth = MIN(2 * coders + IO_WORKERS, slots);
+    return (allowance){(unsigned)coders, slots, cpu_depth,
+                       MIN(MAX(cpu_depth, CAP_BASE / each), slots)};
+}

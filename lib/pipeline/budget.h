@@ -1,0 +1,31 @@
+// How many threads may code, and how many slots there may be, within the cap on host memory.
+#pragma once
+
+#include "lib/pipeline/config.h"
+
+typedef struct {
+    const pipeline_config *config;
+    size_t usable;       // as usable_memory() gives it
+    size_t scratch_size; // of each thread that codes or verifies
+} budget;
+
+typedef struct {
+    unsigned coders; // threads that may code at once
+    size_t slots;    // the most that memory allows
+    // The slots that keep the CPU busy, and those that keep a GPU busy. Neither exceeds `slots`.
+    size_t cpu_depth, gpu_depth;
+} allowance;
+
+enum {
+    IO_WORKERS = 2, // threads beyond those that may code, so that I/O overlaps with coding
+    SLOTS_MAX = 2 * THREADS_MAX + 8,
+};
+
+budget budget_of(const pipeline_config *config);
+
+// Fails unless there is room for one slot of `capacity` plain bytes, one thread's scratch, and
+// `extra` bytes.
+failure budget_check(const budget *self, size_t capacity, size_t extra);
+
+// Shares out the memory among slots of `capacity` plain bytes, which have passed budget_check().
+allowance budget_share(const budget *self, size_t capacity);

@@ -1,0 +1,249 @@
+// The policy of --device=auto.
+#include "lib/pipeline/scheduler.h"
+
+#include <math.h>
+
+#include "lib/pipeline/slot.h"
+
+// These two cannot be measured without starting the GPU. They are about the seconds that it takes
+// to start CUDA, to warm it up and to leave it, and the bytes a second that reading and the bus
+// let a GPU reach.
+static const double gpu_fixed_seconds = 0.5, gpu_best_rate = 15e9;
+// If the threads are busy for a smaller share of the time, reading or writing sets the pace.
+static const double least_busy_share = 0.7;
+// A watch shorter than this mostly sees page faults. So does this much of the trial.
+static const double shortest_watch = 0.02, trial_setup_seconds = 0.003;
+// After a pause this long, the past says nothing about what is to come.
+static const double longest_pause = 1.0;
+// CUDA takes twice as long to start beside busy cores, which costs more than they get done. So the
+// CPU is throttled to one core in THROTTLE_DIVISOR meanwhile, unless the start drags on.
+static const double longest_throttle = 0.6;
+// It is throttled from the outset if the GPU would pay for batches that take a core this long.
+static const double quick_batch_seconds = 0.03;
+// Cores help a running GPU only if they finish a batch within this share of the time that the GPU
+// needs for a full queue. Output is in order, so slower ones would hold the queue up.
+static const double helpful_queue_share = 0.75;
+// The weight that a moving average keeps of its past, with each sample.
+static const double pace_memory = 0.875;
+enum {
+    THROTTLE_DIVISOR = 4,
+    TRIAL_INPUT_MIN = 16 * TRIAL_SIZE, // a smaller input is not worth the trial's time
+    LAUNCHES_TO_MEASURE = 4,
+};
+
+scheduler scheduler_of(const pipeline_config *config) {
+    const task *what = &config->what;
+    bool has_kernels = what->decode || codecs[what->params.codec].gpu_encodes;
+    gpu_state gpu = config->device == DEVICE_CPU || !has_kernels ? GPU_GONE
+                    : config->device == DEVICE_GPU               ? GPU_STARTING
+                                                                 : GPU_OFF;
+    return (scheduler){.config = config, .gpu = gpu, .skip = has_kernels ? 0 : GPU_SKIPPED_CODEC};
+}
+
+void scheduler_announce(scheduler *self, uint64_t size, bool is_pipe) {
+    self->jobs_announced++;
+    self->bytes_announced += size;
+    self->has_pipe |= is_pipe;
+}
+
+static bool suits_gpu(workload load) {
+    return !load.cpu_only && load.plain_size >= SMALL_BATCH;
+}
+
+static void pace_add(pace *average, double seconds, size_t bytes) {
+    average->seconds = average->seconds * pace_memory + seconds;
+    average->bytes = average->bytes * pace_memory + (double)bytes;
+    average->samples++;
+}
+
+static double pace_seconds(const pace *average, size_t bytes) {
+    return (double)bytes * average->seconds / average->bytes;
+}
+
+// Before the GPU starts.
+
+// Files that are still to be submitted are assumed to be as large as those so far.
+static double bytes_left(const scheduler *self) {
+    double jobs = (double)MAX(self->config->job_count, self->jobs_announced);
+    double all = (double)self->bytes_announced * jobs / (double)MAX(self->jobs_announced, 1);
+    return MAX(all - (double)self->bytes_begun, 0);
+}
+
+static bool awaits_first_batch(const scheduler *self) {
+    return !self->config->what.decode && self->core_pace.samples == 0;
+}
+
+static double busy_seconds(const scheduler *self, double now) {
+    return self->watch.busy_seconds + (now - self->watch.updated_at) * self->cores_coding;
+}
+
+// The seconds that a core takes for a byte of the source. Work counts as done as soon as it has
+// begun, so this is a lower bound, which rises for as long as the work goes on.
+static double core_cost(const scheduler *self, double now) {
+    double cost = busy_seconds(self, now) / (double)MAX(self->watch.source_bytes, 1);
+    if (self->trial == TRIAL_NOT_BEGUN || !awaits_first_batch(self))
+        return cost;
+    double ended_at = self->trial == TRIAL_RUNNING ? now : self->trial_ended_at;
+    return MAX(cost, (ended_at - self->trial_began_at - trial_setup_seconds) / TRIAL_SIZE);
+}
+
+// The share of the CPU's time that a GPU would need. It is limited by the bytes that cross the bus.
+static double gpu_time_share(const scheduler *self, double cost) {
+    const cpu_watch *watch = &self->watch;
+    double bus_bytes = task_returns_plain(&self->config->what) && watch->source_bytes > 0
+                           ? (double)watch->plain_bytes / (double)watch->source_bytes
+                           : 1;
+    return cost > 0 ? bus_bytes * self->cores / cost / gpu_best_rate : INFINITY;
+}
+
+// However many cores there are, a batch takes one of them its whole time. The size of a pipe is
+// unknown, so it is assumed to last as long again as it has, and so is the first batch.
+static bool gpu_would_pay(const scheduler *self, double cost, double now) {
+    double watched = now - self->watch.began_at;
+    double seconds =
+        MAX(bytes_left(self) * cost / self->cores, (double)self->watch.first_size * cost - watched);
+    if (self->has_pipe || awaits_first_batch(self))
+        seconds = MAX(seconds, watched);
+    return seconds * (1 - gpu_time_share(self, cost)) > gpu_fixed_seconds;
+}
+
+// Returns GPU_NOT_SKIPPED if the GPU should start.
+static gpu_skip judge(const scheduler *self, double now) {
+    double cost = core_cost(self, now), watched = now - self->watch.began_at;
+    if (watched < shortest_watch || !gpu_would_pay(self, cost, now)) {
+        bool keeps_up = self->core_pace.samples > 0 && gpu_time_share(self, cost) >= 1;
+        return keeps_up ? GPU_SKIPPED_CPU : GPU_SKIPPED_SMALL;
+    }
+    bool is_busy = busy_seconds(self, now) >= least_busy_share * watched * self->cores;
+    return is_busy || awaits_first_batch(self) ? GPU_NOT_SKIPPED : GPU_SKIPPED_IO;
+}
+
+double scheduler_review(scheduler *self, double now) {
+    if (!self->watch.is_on)
+        return INFINITY;
+    gpu_skip skip = judge(self, now);
+    if (skip == GPU_NOT_SKIPPED) {
+        self->gpu = GPU_STARTING;
+        self->gpu_started_at = now;
+        return now;
+    }
+    self->skip = MAX(self->skip, skip);
+    double watched = now - self->watch.began_at;
+    bool is_idle = self->cores_coding == 0 && self->trial != TRIAL_RUNNING;
+    if (is_idle && watched > longest_pause) {
+        self->watch.is_on = false;
+        return INFINITY;
+    }
+    return now + MIN(MAX(watched / 8, shortest_watch / 2), longest_pause);
+}
+
+// A pipe that is too slow ever to fill a batch for the GPU sets the pace, however long it is.
+gpu_skip scheduler_explain(const scheduler *self) {
+    if (self->config->device != DEVICE_AUTO)
+        return GPU_NOT_SKIPPED;
+    if (self->gpu == GPU_STARTING || self->gpu == GPU_RUNNING)
+        return GPU_SKIPPED_LATE;
+    if (self->skip)
+        return self->skip;
+    return self->has_pipe && self->bytes_begun >= SMALL_BATCH ? GPU_SKIPPED_IO : GPU_SKIPPED_SMALL;
+}
+
+static void update_watch(scheduler *self, workload load, double now) {
+    if (!self->watch.is_on)
+        self->watch = (cpu_watch){true, now, now, .first_size = load.source_size};
+    self->watch.busy_seconds = busy_seconds(self, now);
+    self->watch.updated_at = now;
+    self->skip = MAX(self->skip, GPU_SKIPPED_SMALL);
+}
+
+bool scheduler_begin_trial(scheduler *self, workload load, double now) {
+    if (self->gpu != GPU_OFF || self->trial != TRIAL_NOT_BEGUN || !awaits_first_batch(self) ||
+        !suits_gpu(load) || MAX(bytes_left(self), (double)load.source_size) < TRIAL_INPUT_MIN)
+        return false;
+    update_watch(self, load, now);
+    self->trial = TRIAL_RUNNING;
+    self->trial_began_at = now;
+    return true;
+}
+
+void scheduler_end_trial(scheduler *self, double now) {
+    self->trial = TRIAL_ENDED;
+    self->trial_ended_at = now;
+}
+
+bool scheduler_begin_on_cpu(scheduler *self, workload load, double now) {
+    self->bytes_begun += load.source_size;
+    if (load.cpu_only)
+        self->skip = MAX(self->skip, GPU_SKIPPED_CODEC);
+    if (self->gpu == GPU_GONE || !suits_gpu(load))
+        return false;
+    update_watch(self, load, now);
+    self->cores_coding++;
+    self->watch.source_bytes += MAX(load.source_size, 1);
+    self->watch.plain_bytes += load.plain_size;
+    return true;
+}
+
+void scheduler_end_on_cpu(scheduler *self, workload load, double began_at, double now) {
+    update_watch(self, load, now);
+    self->cores_coding--;
+    pace_add(&self->core_pace, now - began_at, load.plain_size);
+}
+
+// A core cannot be called back from a batch, so the throttle comes as soon as a start is likely.
+// The trial may have met easy bytes, which is why a very large input does not rely on it.
+static bool is_throttled(const scheduler *self, double now) {
+    if (self->gpu == GPU_STARTING)
+        return now < self->gpu_started_at + longest_throttle;
+    if (self->gpu != GPU_OFF || !self->watch.is_on || !awaits_first_batch(self))
+        return false;
+    double quick_cost = quick_batch_seconds / (double)self->watch.first_size;
+    return self->trial == TRIAL_RUNNING ||
+           gpu_would_pay(self, MAX(core_cost(self, now), quick_cost), now);
+}
+
+// While the GPU runs.
+
+size_t scheduler_begin_launch(scheduler *self, size_t size) {
+    return self->bytes_on_gpu += size;
+}
+
+// Launches overlap, so in the time that one takes, the GPU gets through all that it held.
+void scheduler_end_launch(scheduler *self, size_t size, size_t backlog, double seconds) {
+    self->bytes_on_gpu -= size;
+    if (seconds > 0)
+        pace_add(&self->gpu_pace, seconds, backlog);
+}
+
+static double full_queue_seconds(const scheduler *self, workload load) {
+    return pace_seconds(&self->gpu_pace, self->queue_depth * load.plain_size);
+}
+
+static bool cores_help(const scheduler *self, workload load) {
+    return self->core_pace.samples > 0 && self->gpu_pace.samples >= LAUNCHES_TO_MEASURE &&
+           pace_seconds(&self->core_pace, load.plain_size) <
+               helpful_queue_share * full_queue_seconds(self, load);
+}
+
+bool scheduler_gpu_takes(const scheduler *self, workload load) {
+    if (self->config->device == DEVICE_GPU)
+        return self->gpu != GPU_GONE && !load.cpu_only;
+    return self->gpu == GPU_RUNNING && suits_gpu(load);
+}
+
+// Beside the GPU, a core takes a batch that is so far back that the GPU would finish it later.
+bool scheduler_cpu_takes(const scheduler *self, workload load, size_t bytes_ahead, double now) {
+    if (!scheduler_gpu_takes(self, load))
+        return !suits_gpu(load) || self->cores_coding < MAX(self->cores / THROTTLE_DIVISOR, 1) ||
+               !is_throttled(self, now);
+    size_t gpu_bytes = self->bytes_on_gpu + bytes_ahead + load.plain_size;
+    return self->config->device == DEVICE_AUTO && cores_help(self, load) &&
+           pace_seconds(&self->core_pace, load.plain_size) <
+               pace_seconds(&self->gpu_pace, gpu_bytes);
+}
+
+// Decoding is quick enough to wait for.
+bool scheduler_gpu_redoes(const scheduler *self, workload load, double seconds) {
+    return self->gpu == GPU_RUNNING && !self->config->what.decode &&
+           (!cores_help(self, load) || seconds > full_queue_seconds(self, load));
+}
