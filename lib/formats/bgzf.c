@@ -17,7 +17,7 @@ _Static_assert((int)BGZF_BLOCK_SIZE <= DEFLATE_PLAIN_LIMIT, "a block fits the en
 _Static_assert(BGZF_BLOCK_SIZE + DEFLATE_GROWTH_LIMIT + BGZF_GAP <= BGZF_MEMBER_MAX,
                "any block fits a member");
 
-// Every header that gcz writes starts as this one does.
+// The empty member that ends a file. The header of every other member starts with the same bytes.
 static const uint8_t end_member[BGZF_END_SIZE] = {0x1F, 0x8B, 8,   4,   0, 0, 0,  0, 0, 0xFF,
                                                   6,    0,    'B', 'C', 2, 0, 27, 0, 3};
 
@@ -30,7 +30,7 @@ static uint8_t *frame_member(uint8_t *payload, const block *coded) {
     return trailer + GZIP_TRAILER_SIZE;
 }
 
-// A gap holds a trailer and a header, so the first is not used in full.
+// Each gap has room for a trailer and the next header, so the output starts inside the first gap.
 static failure frame_members(framer *self, batch *work, batch_place place, byte_run *run) {
     (void)self;
     run->start = run->end = work->packed + GZIP_TRAILER_SIZE;

@@ -10,7 +10,7 @@ enum {
     GZIP_TRAILER_SIZE = 8,
     BGZF_HEADER_SIZE = 18, // with no other extra field
     BGZF_GAP = GZIP_TRAILER_SIZE + BGZF_HEADER_SIZE,
-    BGZF_BLOCK_SIZE = 65280, // as bgzip has it, so that noise too fits a member
+    BGZF_BLOCK_SIZE = 65280, // as bgzip has it, so that incompressible data fits a member
     BGZF_MEMBER_MAX = 64 << 10,
     BGZF_END_SIZE = 28,
 };

@@ -32,14 +32,15 @@ typedef struct {
     const char *magic;
     size_t magic_size;
     bool (*resembles)(const uint8_t *bytes, size_t size, bool is_whole);
-    bool has_vague_suffix; // other formats go by it too
+    bool has_vague_suffix; // other formats use the same suffix
     bool lacks_checksums;
 
     // Writing.
     const output_form *form;       // the default
     const output_form *other_form; // seekable if the default is not, and the reverse; or NULL
     const char *codec_option;      // the value of --codec that names its codec, or NULL
-    // If not 0: the plain size comes first and is at most this, and nothing may follow the stream.
+    // Not 0 if a stream must begin with its plain size. That size is then at most this, and the
+    // file holds only one stream.
     uint64_t size_limit;
 
     // Reading, as chunks.h describes it.
@@ -50,7 +51,7 @@ typedef struct {
 
 extern const file_format formats[FORMAT_COUNT];
 
-// What an input is taken for if it has no magic number.
+// The format to assume for an input that has no magic number, and the reason to assume it.
 typedef struct {
     format_id format;
     enum {
@@ -65,12 +66,12 @@ static inline bool format_hint_is_vague(format_hint hint) {
     return hint.origin == HINT_SUFFIX && formats[hint.format].has_vague_suffix;
 }
 
-// For `failure.format`.
+// The value for `failure.format`: NULL for gcz's own format.
 static inline const char *format_foreign_name(format_id id) {
     return id == FORMAT_GCZ ? NULL : formats[id].name;
 }
 
-// NULL if the format has no such form.
+// Returns NULL if the format has no such form.
 const output_form *format_form(format_id id, seekable_choice seekable);
 
 // The task that codes the blocks of that form, which must exist. It follows `wanted` as far as the

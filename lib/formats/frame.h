@@ -29,6 +29,7 @@ typedef struct {
 
 extern const output_form gcz_form;
 
+// Returns the cursor for writing the frame's records.
 frame_cursor frame_write_header(uint8_t *header, uint32_t block_size, uint64_t source_offset);
 // Takes the codec, sizes and CRC from `block`.
 void frame_write_block(frame_cursor *cursor, uint8_t *record, frame_record block);
@@ -39,6 +40,6 @@ bool frame_has_magic(const uint8_t *bytes, size_t size);
 status frame_read_header(frame_cursor *cursor, const uint8_t *header);
 status frame_read_record(frame_cursor *cursor, const uint8_t *bytes, frame_record *record);
 
-// For going on after damage: if the FRAME_RECORD_SIZE bytes are a sound record of any frame, gives
-// the cursor from which frame_read_record() accepts it.
+// Lets a reader start in the middle of a frame, after damage. If the FRAME_RECORD_SIZE bytes are a
+// valid record of any frame, it sets the cursor so that frame_read_record() accepts them.
 bool frame_enter_at(frame_cursor *cursor, const uint8_t *bytes);

@@ -20,17 +20,19 @@ failure framer_add(framer *self, batch *work, bool closes, content_kind content,
     byte_run run = {work->packed, work->packed + batch_packed_size(work)};
     batch_place place = {.opens = !self->has_begun, .closes = closes, .content = content};
     self->plain_size += batch_plain_size(work);
-    failure result = self->form->frame(self, work, place, &run);
-    if (result.code)
-        return result;
+    if (!self->trouble.code)
+        self->trouble = self->form->frame(self, work, place, &run);
+    if (self->trouble.code)
+        return self->trouble;
     self->has_begun = true;
     framed->run = run;
     if (closes) {
         framed->appendix = self->appendix;
         framed->appendix_size = self->appendix_size;
+        framed->new_header = self->new_header;
         self->appendix = NULL;
     }
-    return result;
+    return (failure){0};
 }
 
 void framer_close(framer *self) {

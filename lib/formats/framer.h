@@ -1,4 +1,5 @@
-// Turns encoded batches into a file format's bytes. Adding its headers and trailers is "framing".
+// Turns encoded batches into the bytes of a file format. To frame a batch is to put the format's
+// headers and trailers around its payloads.
 #pragma once
 
 #include "lib/formats/framing.h"
@@ -8,14 +9,15 @@
 // What is known of a stream before its first byte is written.
 typedef struct {
     size_t block_size;
-    uint64_t source_offset; // where the plain bytes start in their source
-    uint64_t stated_size;   // of all the plain bytes, or SIZE_UNKNOWN
+    uint64_t source_offset;  // where the plain bytes start in their source
+    uint64_t stated_size;    // of all the plain bytes, or SIZE_UNKNOWN
+    bool can_rewrite_header; // the output allows a write at an earlier position
 } stream_start;
 
 // Where a batch stands in its stream.
 typedef struct {
     bool opens, closes;
-    content_kind content; // if it closes
+    content_kind content; // set only if it closes
 } batch_place;
 
 typedef struct framer framer;
@@ -27,8 +29,9 @@ typedef struct {
     uint32_t history_size;
     block_layout layout;
     bool takes_any_codec;
-    bool is_seekable;  // its blocks can be read each by itself
-    bool joins_inputs; // inputs that share an output must form one stream, not one stream each
+    bool is_seekable;       // each block can be read without the others
+    bool joins_inputs;      // inputs that share an output must form one stream, not one stream each
+    bool states_known_size; // its header has the plain size, if that is known in advance
 
     size_t state_size;
     // Writes headers and trailers into the gaps between the payloads, and up to a few dozen bytes
@@ -43,6 +46,8 @@ struct framer {
     void *state;         // the form's own; it starts as zeros
     bool has_begun;      // a batch has been framed
     uint64_t plain_size; // so far, with the batch that is being framed
+    failure trouble;     // the first failure, after which the stream cannot go on
+    byte_run new_header; // the last batch may set it, in its own buffer; see framed_batch
     uint8_t *appendix;   // bytes that will follow the last batch, such as a seek table
     size_t appendix_size, appendix_capacity;
 };
@@ -52,6 +57,8 @@ typedef struct {
     byte_run run;
     uint8_t *appendix; // NULL but for a stream's last batch; the caller frees it
     size_t appendix_size;
+    byte_run
+        new_header; // if not empty, it replaces the stream's first bytes after all other writes
 } framed_batch;
 
 failure framer_open(framer *self, const output_form *form, stream_start start);

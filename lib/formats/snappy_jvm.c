@@ -29,7 +29,7 @@ static status read_chunk(const uint8_t *bytes, size_t size, size_t header_size,
 
 static failure frame_java_chunks(framer *self, batch *work, batch_place place, byte_run *run) {
     (void)self;
-    // Its version, and the oldest that can read it.
+    // After the magic number come the format's version and the oldest version that can read it.
     static const char header[] = SNAPPY_JAVA_MAGIC "\0\0\0\1\0\0\0\1";
     if (place.opens)
         run->start = memcpy(run->start - JAVA_HEADER_SIZE, header, JAVA_HEADER_SIZE);

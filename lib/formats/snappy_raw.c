@@ -10,7 +10,8 @@ static size_t preamble_size(const uint8_t *payload) {
     return snappy_read_preamble(payload, SNAPPY_MAX_PREAMBLE, &plain_size);
 }
 
-// No copy leaves its block, so the blocks' elements make one stream once their preambles are gone.
+// Each payload starts with a preamble that states its plain size. No match refers outside its
+// block, so the payloads make one stream if a single preamble replaces theirs.
 static failure frame_elements(framer *self, batch *work, batch_place place, byte_run *run) {
     if (place.closes && self->plain_size != self->start.stated_size)
         return (failure){.code = STATUS_SHRANK};
