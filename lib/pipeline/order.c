@@ -3,12 +3,23 @@
 
 #include <string.h>
 
-static failure open_framer(order_state *self, const job *owner) {
+// If the first batch is also the last, the size is known for sure. But a stall can end a pipe's
+// batch after any whole block, and must not change the output, so a pipe has to end before that.
+static uint64_t size_to_state(const slot *first, bool closes) {
+    const job *owner = first->part.owner;
+    size_t size = batch_plain_size(&first->work);
+    bool is_known = closes && (owner->from->seekable || size < first->what->block_size);
+    return is_known ? size : owner->stated_size;
+}
+
+static failure open_framer(order_state *self, const slot *first, bool closes) {
     const pipeline_config *config = self->config;
+    const job *owner = first->part.owner;
     return framer_open(&self->framer, format_form(config->format, config->seekable),
                        (stream_start){.block_size = config->what.block_size,
                                       .source_offset = job_range(owner).start,
-                                      .stated_size = owner->stated_size});
+                                      .stated_size = size_to_state(first, closes),
+                                      .can_rewrite_header = owner->to && owner->to->positioned});
 }
 
 static void frame_encoded(order_state *self, slot *item) {
@@ -16,11 +27,11 @@ static void frame_encoded(order_state *self, slot *item) {
     job *owner = part->owner;
     framer *stream = &self->framer;
     owner->bytes_in += batch_plain_size(&item->work);
-    if (!stream->form && !part->trouble.code)
-        part->trouble = open_framer(self, owner);
+    bool closes = part->last && !part->trouble.code && !owner->leaves_stream_open;
+    if (!stream->form && !part->trouble.code && (closes || item->work.block_count > 0))
+        part->trouble = open_framer(self, item, closes);
     if (!stream->form)
         return;
-    bool closes = part->last && !part->trouble.code && !owner->leaves_stream_open;
     framed_batch framed;
     failure result = framer_add(stream, &item->work, closes, part->content, &framed);
     if (result.code)
@@ -29,6 +40,7 @@ static void frame_encoded(order_state *self, slot *item) {
     part->output_size = (size_t)(framed.run.end - framed.run.start);
     part->appendix = framed.appendix;
     part->appendix_size = framed.appendix_size;
+    part->new_header = framed.new_header;
 }
 
 static void replace_with_zeros(slot *item, const block *damaged) {

@@ -198,9 +198,24 @@ static void plan_with_size_first(queue *slots, slot *item, uint64_t limit) {
     hold_release(slots, &held);
 }
 
+// No more than this is read. Files in /proc and /sys claim a size that they do not have, so the
+// claim is tested. A small file needs none, because it ends in its first batch.
+static uint64_t size_known_ahead(const job *owner) {
+    const source *from = owner->from;
+    uint64_t size = MIN(source_remaining(from), left_in_range(owner));
+    uint64_t end = from->position + size;
+    bool is_known = from->seekable && size >= SMALL_BATCH && has_byte_at(from, end - 1) &&
+                    (size == left_in_range(owner) || !has_byte_at(from, end));
+    return is_known ? size : SIZE_UNKNOWN;
+}
+
 void plan_encoding(queue *slots, job *owner) {
     slot *item = queue_acquire(slots, owner);
     skip_to_range(item);
+    const pipeline_config *config = queue_config(slots);
+    if (format_form(config->format, config->seekable)->states_known_size &&
+        !owner->leaves_stream_open)
+        owner->stated_size = size_known_ahead(owner);
     uint64_t size_limit = formats[owner->format].size_limit;
     if (size_limit)
         plan_with_size_first(slots, item, size_limit);

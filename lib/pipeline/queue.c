@@ -435,8 +435,10 @@ static void retire_step(queue *self, entry *item) {
     if (item->slot.part.last) {
         self->stats.bytes_in += owner->bytes_in;
         self->stats.bytes_out += owner->bytes_out;
-        owner->result.format = format_foreign_name(owner->format);
         double left_at = leave_lock(self);
+        if (item->slot.part.new_header.start && !owner->result.code)
+            owner->result = slot_write_new_header(&item->slot);
+        owner->result.format = format_foreign_name(owner->format);
         owner->done(owner);
         retake_lock(self, SLOT_TO_WRITE, left_at);
     }

@@ -159,3 +159,10 @@ failure slot_write(const slot *item) {
     return sink_write(to, part->output_position + part->output_size, part->appendix,
                       part->appendix_size);
 }
+
+failure slot_write_new_header(const slot *item) {
+    const portion *part = &item->part;
+    size_t size = (size_t)(part->new_header.end - part->new_header.start);
+    uint64_t end = part->output_position + part->output_size + part->appendix_size;
+    return sink_write(part->owner->to, end - part->owner->bytes_out, part->new_header.start, size);
+}

@@ -29,6 +29,7 @@ typedef struct {
     size_t output_size;
     uint8_t *appendix; // encoding: it follows `output`, and is freed when the slot is cleared
     size_t appendix_size;
+    byte_run new_header; // encoding: it may replace the first bytes of the job's output
     uint64_t output_position;
 } portion;
 
@@ -80,3 +81,6 @@ failure slot_encode_sample(const slot *item, size_t size, void *scratch);
 
 failure slot_verify(slot *item, void *scratch);
 failure slot_write(const slot *item);
+
+// For the last slot of a job, once all of the job's output is written.
+failure slot_write_new_header(const slot *item);
