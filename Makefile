@@ -20,6 +20,8 @@ sources_in = $(sort $(wildcard $(foreach folder,$1,$(folder)/*.$2 $(folder)/*/*.
 objects_of = $(1:%=$(BUILD)/%.o)
 
 WARNINGS := -Wall -Wextra -Wconversion
+# gcz must run under `ulimit -s 64`. Tests need not, and sanitizers make frames larger.
+STACK_WARNING = $(if $(filter test/%,$<)$(findstring -fsanitize,$(CFLAGS)),,-Wframe-larger-than=32768)
 C_DIALECT := -std=c17 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I.
 COMPILE_C = $(CC) $(C_DIALECT) -pthread $(WARNINGS) $(WERROR) $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) -pthread $(CFLAGS) $(LDFLAGS)
@@ -42,7 +44,7 @@ $(BUILD)/gcz: $(OBJECTS) $(BUILD)/link.settings
 
 $(BUILD)/%.c.o: %.c $(BUILD)/c.settings
 	@mkdir -p $(@D)
-	$(call brief,cc) $(COMPILE_C) -MMD -MP -c -o $@ $<
+	$(call brief,cc) $(COMPILE_C) $(STACK_WARNING) -MMD -MP -c -o $@ $<
 
 $(BUILD)/%.cu.o: %.cu $(BUILD)/cuda.settings
 	@mkdir -p $(@D)

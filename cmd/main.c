@@ -46,8 +46,20 @@ static bool run_mode_on_files(const options *given) {
     return true;
 }
 
+// Even the smallest blocks are coded in batches, which need room for their input and their output.
+static adjustable_options adjustable_in(const options *given) {
+    const pipeline_config *config = &given->pipeline;
+    bool cap_suffices = !config->memory || config->memory > 2 * batch_capacity(BLOCK_SIZE_MIN);
+    bool chooses_size =
+        given->mode == MODE_COMPRESS && !format_form(config->format, config->seekable)->block_size;
+    return (adjustable_options){.threads = config->threads > 1,
+                                .block_size = chooses_size && cap_suffices &&
+                                              config->what.block_size > BLOCK_SIZE_MIN};
+}
+
 static bool run(options *given) {
     message_set_verbosity(given->verbosity);
+    message_set_adjustable(adjustable_in(given));
     bool takes_files = given->mode <= MODE_BENCHMARK;
     bool found_all = !given->recursive || !takes_files || folders_expand(given);
     return run_mode_on_files(given) && found_all;
@@ -65,16 +77,18 @@ static bool flush_report(void) {
 static void tune_process(void) {
     // One work queue for each GPU worker. CUDA's default of eight takes 50 ms longer to set up.
     setenv("CUDA_DEVICE_MAX_CONNECTIONS", "4", false);
-    // ulimit -v and -d also count what a thread only reserves, which by default is 8 MiB of stack
-    // and 64 MiB of heap. 2 MiB is what glibc itself gives a stack where ulimit -s is unlimited.
+    // By default a thread's stack follows ulimit -s, which may be too little for CUDA's driver, or
+    // too much for ulimit -v. 2 MiB is what glibc itself chooses where ulimit -s is unlimited.
     pthread_attr_t attributes;
-    if (!usable_addresses_are_limited() || pthread_attr_init(&attributes) != 0)
-        return;
-    pthread_attr_setstacksize(&attributes, MIB(2));
-    pthread_setattr_default_np(&attributes);
-    pthread_attr_destroy(&attributes);
+    if (pthread_attr_init(&attributes) == 0) {
+        pthread_attr_setstacksize(&attributes, MIB(2));
+        pthread_setattr_default_np(&attributes);
+        pthread_attr_destroy(&attributes);
+    }
 #ifdef M_ARENA_MAX
-    mallopt(M_ARENA_MAX, 1);
+    // ulimit -v and -d also count the 64 MiB that each thread's own heap would reserve.
+    if (usable_addresses_are_limited())
+        mallopt(M_ARENA_MAX, 1);
 #endif
 }
 

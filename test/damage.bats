@@ -73,6 +73,18 @@ foreign_names_its_tool() {
     done
 }
 
+@test "a block from another archive is not blamed on a block that does not exist" {
+    noise $((2 * BLOCK)) | gcz -B64K >../one.gcz
+    noise $((3 * BLOCK)) | tail -c $((2 * BLOCK)) | gcz -B64K >../other.gcz
+    { head -c $((24 + 28 + BLOCK)) ../one.gcz && tail -c $((BLOCK + 56)) ../other.gcz; } >bad.gcz
+    rejected "corrupt: the end record at offset $((24 + 2 * (28 + BLOCK))) *another archive; use another copy"
+}
+
+@test "an archive whose start is lost is told from a file that is none" {
+    noise $((3 * BLOCK)) | gcz -B64K | tail -c +101 >bad.gcz
+    rejected "not a gcz archive, but it has part of one at offset $((BLOCK - 48));*--recover"
+}
+
 @test "a damaged frame header is corrupt" {
     make_damaged flip-header
     rejected 'corrupt at *offset 0: bad header*'

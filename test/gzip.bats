@@ -157,7 +157,7 @@ writes_one_member() {
     for at in $((third + 2)) $((third + 100)) $((fourth - 8)) $((fourth - 4)) $((fourth - 1)); do
         cp text.gz bad.gz
         flip bad.gz "$at"
-        refused bad.gz "corrupt at block 3, offset $third: *; use another copy"
+        refused bad.gz "corrupt at block 3, offset $third: *; use another copy, or -d --recover*"
         fails_with '*corrupt*' into start gcz -dc bad.gz
         head -c $((2 * MEMBER)) text | cmp - start
     done
@@ -180,7 +180,7 @@ writes_one_member() {
     for whole in text.gz plain.gz; do
         for length in 2 11 30 -29 -1; do
             head -c "$length" "$whole" >bad.gz
-            refused bad.gz 'truncated*; copy the file again'
+            refused bad.gz 'truncated*; copy the file again, or use -d --recover'
         done
     done
     fails_with '*truncated*' into start gcz -dc bad.gz
@@ -192,6 +192,26 @@ writes_one_member() {
     matches "$output" '*bad.gz: not removed: its output may not be whole'
     cmp bad text
     [ -e bad.gz ]
+}
+
+@test "all that precedes a bad block of an ordinary member is written" {
+    foreign gzip-bad-last-block <text >bad.gz
+    fails_with 'bad.gz: corrupt*does not decode*--recover*' into start gcz -dc bad.gz
+    cmp start text
+    fails_with '*corrupt*' into start piped bad.gz gcz -d --range=5:10
+    head -c 15 text | tail -c 10 | cmp - start
+    fails_with 'bad.gz: corrupt*; kept 300000 bytes, of which the last 300000 may be wrong' \
+        gcz -d --recover bad.gz
+    cmp bad text
+}
+
+@test "--recover keeps a whole file that stray bytes follow, and its source" {
+    { gzip <text && echo stray; } >bad.gz
+    fails_with 'bad.gz: trailing garbage*; -d --recover keeps*' gcz -d bad.gz
+    fails_with 'bad.gz: trailing garbage*; kept the 300000 bytes before that' \
+        gcz -d --recover --rm bad.gz
+    cmp bad text
+    folder_holds bad bad.gz text
 }
 
 @test "trailing garbage, no bytes and plain text are told apart" {
@@ -214,8 +234,6 @@ writes_one_member() {
     folder_holds text
     gcz --format=gzip --codec=auto text
     gcz -dc --format=gzip --codec=pafl -B1M --type=u8 text.gz | cmp - text
-    fails_with '--recover: --format=gzip cannot honour it*' gcz -d --format=gzip --recover text.gz
-    fails_with 'text.gz: --recover works only on gcz archives*' gcz -dc --recover text.gz
 }
 
 @test "tar -I works, .tgz becomes .tar, and --rm removes both ways" {

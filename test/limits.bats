@@ -6,7 +6,7 @@ source "$BATS_TEST_DIRNAME/helpers/common.bash"
 
 # 1024 makes it a terabyte.
 ZEROS_GIB=${GCZ_TEST_ZEROS_GIB:-8}
-TOO_TIGHT="needs at least * MiB of memory; raise ulimit -v, ulimit -d or the cgroup's limit"
+TOO_TIGHT="needs at least * MiB of memory; raise ulimit -v, ulimit -d or the cgroup's limit, or lower -B"
 
 setup_file() {
     need_faults
@@ -149,4 +149,40 @@ refused_at_once() {
 
 @test "--memory overrides the share that gcz would take of a limit" {
     in_cgroup 40 gcz --memory=1G -c text | gcz -d | cmp - text
+}
+
+@test "every mode and format works with 64 KiB of stack" {
+    not_sanitized "its frames are larger"
+    small() (ulimit -s 64 && "$GCZ" --device=cpu "$@")
+    echo cache >list
+    for format in gcz gzip sz snappy-raw snappy-hadoop snappy-java; do
+        small --format="$format" --verify <text >packed
+        piped text small --format="$format" --range=5: >/dev/null
+        small -d --format="$format" <packed | cmp - text
+        piped packed small -d --recover --format="$format" | cmp - text
+        piped packed small -l --format="$format" >/dev/null
+        same "$(small --count-words=list --format="$format" packed)" 'cache: 5000'
+    done
+    gzip <text | small -l >/dev/null
+    head -c 9000 text | tee short | small -9 >short.gcz
+    small -df short.gcz
+    small --analyze short >/dev/null
+    gcz -B64K text
+    damage flip-record text.gcz 2
+    fails_with 'text.gcz: lost*' small -t --recover text.gcz
+}
+
+@test "advice on memory names only options that can be lowered" {
+    fails_with 'needs at least * MiB of memory; raise --memory, or lower -B' \
+        gcz --memory=16M text
+    gcz --memory=16M -B64K text
+    fails_with '*; raise --memory' gcz --memory=1M -c text
+    fails_with '*; raise --memory' gcz --memory=8M --format=gzip -c text
+    fails_with '*; raise --memory' gcz --memory=8M -t text.gcz
+}
+
+@test "with one thread, the advice is not to lower -T" {
+    need_real_memory
+    fails_with '*out of memory or threads; lower -T*' limited -v 60 -T2 --memory=1T -9 -B16M text
+    fails_with '*out of memory or threads; free some*' limited -v 60 -T1 --memory=1T -9 -B16M text
 }

@@ -168,6 +168,34 @@ every_sector_costs_only_its_blocks() {
     folder_holds text text.gcz
 }
 
+@test "in other tools' formats, what precedes a cut is kept, and the status is 1" {
+    for format in gzip sz snappy-raw snappy-hadoop snappy-java; do
+        gcz --format="$format" <text >whole
+        gcz -dc --recover --format="$format" whole 2>&1 | cmp - text
+        head -c $(($(stat -c %s whole) * 3 / 4)) whole >bad
+        fails_with 'bad: *--recover*' gcz -d --format="$format" bad -o out
+        fails_with 'bad: *; kept *' gcz -d --recover --rm --format="$format" bad -o out
+        (($(stat -c %s out) > 190000))
+        cmp -n "$(stat -c %s out)" out text
+        fails_with '(stdin): *; kept *' into same piped bad gcz -d --recover --format="$format"
+        cmp same out
+        rm bad out
+    done
+}
+
+@test "there a bad block or sector ends the output, and no zeros take its place" {
+    need_faults
+    noise $((5 * BLOCK)) >random
+    gcz --format=sz <random >bad.sz
+    printf xxxx | dd of=bad.sz bs=1 seek=$((2 * BLOCK + 999)) conv=notrunc status=none
+    fails_with "bad.sz: corrupt at block 3*; kept the $((2 * BLOCK)) bytes before that" \
+        gcz -d --recover bad.sz
+    head -c $((2 * BLOCK)) random | cmp - bad
+    gcz --format=snappy-java random
+    BAD_SECTOR=$((2 * BLOCK + 4096)) fails_with 'random.snappy: cannot read*' \
+        with_faults none gcz -t --recover random.snappy
+}
+
 @test "--recover without -d or -t is refused, and compresses nothing" {
     gcz text
     for mode in -z -l --analyze; do

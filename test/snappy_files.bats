@@ -168,7 +168,7 @@ agrees_with_python_snappy() {
     gcz --format=sz <text >bad.sz
     third=$(block_offset bad.sz 3)
     flip bad.sz $((third + 4))
-    refused bad.sz "corrupt at block 3, offset $third: checksum mismatch; use another copy"
+    refused bad.sz "corrupt at block 3, offset $third: checksum mismatch; use another copy*"
     fails_with '*corrupt*' into start gcz -dc bad.sz
     head -c $((2 * BLOCK)) text | cmp - start
 }
@@ -186,13 +186,41 @@ agrees_with_python_snappy() {
     refused bad.sz 'corrupt at block 1, offset 10: a length*'
 }
 
+@test "no bytes are an empty stream where the suffix or --format says sz or Hadoop" {
+    touch a.sz b.snappy c
+    gcz -d a.sz b.snappy
+    cat a b | cmp - /dev/null
+    reads_as /dev/null c --format=sz
+    reads_as /dev/null c --format=snappy-hadoop
+    refused c 'is empty*'
+    refused c 'is empty*' --format=snappy-raw
+    refused c 'is empty*' --format=snappy-java
+}
+
+@test "a valid file in another framing is not called corrupt" {
+    local raw='\5\20hello'
+    for framed in "SNZ\1\20\7$raw\0" "snappy\0\1\0\7abcd$raw" "\xff\6\0sNaPpY\0\13\0abcd$raw" \
+        "\xff\6\0snappy\0\13\0abcd$raw" "\0\7\0\0$raw"; do
+        # shellcheck disable=SC2059 # it holds octal escapes
+        printf "$framed" | tee other.snappy >other
+        fails_with 'other.snappy: *written by *snzip; use that tool' gcz -t other.snappy
+        for format in snappy-raw snappy-hadoop; do
+            refused other "not in $format format: written by *snzip;*" --format="$format"
+        done
+    done
+    gcz --format=snappy-raw <text >raw
+    refused raw '*looks like snappy-raw;*' --format=snappy-hadoop
+    gcz --format=snappy-hadoop <text >hadoop
+    refused hadoop '*looks like snappy-hadoop;*' --format=snappy-raw
+}
+
 @test "a cut file is an error" {
     for format in sz snappy-hadoop snappy-java; do
         gcz --format="$format" <text >"whole.$format"
         second=$(gcz -lv --format="$format" "whole.$format" | awk '$2 == 2 { print $3 }')
         for length in 3 $((second + 1)) $((second + 6)) $((second + 99)) -1; do
             head -c "$length" "whole.$format" >bad
-            refused bad 'truncated*; copy the file again' --format="$format"
+            refused bad 'truncated*; copy the file again, or use -d --recover' --format="$format"
         done
     done
     printf '\0\0\0\2\0\0\0\3\1\0a' >bad

@@ -1,33 +1,34 @@
-// Every way in which work can fail. Only cmd/ puts these into words.
+// Every way in which work can fail. Only cmd/ turns these into messages.
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 typedef enum {
     STATUS_OK,
 
     // The input as a whole.
-    STATUS_EMPTY,            // no bytes at all
-    STATUS_NOT_ARCHIVE,      // no magic number that gcz knows
-    STATUS_FOREIGN,          // another tool's format; `detail` names the tool
-    STATUS_UNNAMED_FORMAT,   // it may be one without a magic number; `detail` is a guess, or NULL
-    STATUS_TRAILING_GARBAGE, // at `offset`, after a whole frame
-    STATUS_TRUNCATED,        // ends inside a frame
-    STATUS_NEWER,            // a version, flag or codec from a later gcz
-    STATUS_NOT_RECOVERABLE,  // its format gives no way past damage
+    STATUS_EMPTY,          // no bytes at all
+    STATUS_NOT_ARCHIVE,    // no magic number that gcz knows
+    STATUS_FOREIGN,        // another tool's format; `detail` names the tool
+    STATUS_UNNAMED_FORMAT, // it may be one without a magic number; `detail` is a guess, or NULL
+    STATUS_LOST_START,     // no magic number either, but one of gcz's records is at `offset`
+    STATUS_NEWER,          // a version, flag or codec from a later gcz
 
     // Input for a format that states the plain size first.
     STATUS_TOO_LARGE,   // it has `needed` bytes or more
     STATUS_CANNOT_HOLD, // a pipe gives more than the cap on memory
     STATUS_SHRANK,
 
-    // Damage, at `block` and `offset`.
-    STATUS_BAD_HEADER,     // a header fails its own CRC or breaks a limit
-    STATUS_BAD_LENGTH,     // a stated size is not that of the data
-    STATUS_RESERVED_CHUNK, // a kind that no reader may pass over
-    STATUS_MISPLACED,      // a block was dropped, swapped or repeated
-    STATUS_BAD_PAYLOAD,    // the codec's rules are broken
-    STATUS_BAD_CHECKSUM,   // decodes, but to other bytes
+    // Damage, at `block` and `offset`. The block is 0 if the fault is a frame's as a whole.
+    STATUS_TRAILING_GARBAGE, // after a whole frame
+    STATUS_TRUNCATED,        // the input ends inside a frame
+    STATUS_BAD_HEADER,       // a header fails its own CRC or breaks a limit
+    STATUS_BAD_LENGTH,       // a stated size is not that of the data
+    STATUS_RESERVED_CHUNK,   // a kind that no reader may pass over
+    STATUS_MISPLACED,        // a block was dropped, swapped or repeated
+    STATUS_BAD_PAYLOAD,      // the codec's rules are broken
+    STATUS_BAD_CHECKSUM,     // decodes, but to other bytes
 
     STATUS_NOT_VERIFIED, // a block just encoded does not decode to its input, at plain `offset`
 
@@ -47,6 +48,10 @@ typedef enum {
     STATUS_GPU_FAILED, // `detail` is CUDA's own text
 } status;
 
+static inline bool status_is_damage(status code) {
+    return code >= STATUS_TRAILING_GARBAGE && code <= STATUS_BAD_CHECKSUM;
+}
+
 // A status with the particulars that its message needs.
 typedef struct {
     status code;
@@ -55,5 +60,6 @@ typedef struct {
     uint64_t block;     // counted from 1 through the whole input
     uint64_t offset;    // in the archive, of that block's header
     uint64_t needed;    // bytes
+    uint64_t unchecked; // plain bytes of the damaged block that were passed on all the same
     const char *format; // the name of the file format, unless that is gcz's own
 } failure;

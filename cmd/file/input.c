@@ -38,7 +38,7 @@ static void preload(input_file *input) {
 }
 
 static failure copy_all(source *from, sink *to) {
-    uint8_t buffer[KIB(64)];
+    static uint8_t buffer[KIB(64)]; // only the main thread opens inputs
     failure result = {0};
     for (size_t got = sizeof buffer; !result.code && got == sizeof buffer; to->position += got) {
         result = source_read(from, buffer, sizeof buffer, &got);

@@ -32,6 +32,17 @@ void findings_add_loss(loss_list *list, const char *name, loss what) {
     list->has_pending = true;
 }
 
+void findings_report_kept(const job *stopped, const char *name) {
+    failure_words cause = message_words(stopped->result);
+    uint64_t kept = stopped->bytes_out, unchecked = MIN(stopped->result.unchecked, kept);
+    if (unchecked == 0)
+        message_error(name, "%s; kept the %" PRIu64 " bytes before that", cause.text, kept);
+    else
+        message_error(name,
+                      "%s; kept %" PRIu64 " bytes, of which the last %" PRIu64 " may be wrong",
+                      cause.text, kept, unchecked);
+}
+
 bool findings_check_parts(const part_chain *chain, const char *name) {
     part_chain whole = {.begun = true};
     parts_append(&whole, chain);

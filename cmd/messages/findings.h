@@ -12,5 +12,8 @@ typedef struct {
 void findings_add_loss(loss_list *list, const char *name, loss what);
 void findings_flush_losses(loss_list *list, const char *name);
 
+// For a job in another tool's format, which --recover ends at the first damage.
+void findings_report_kept(const job *stopped, const char *name);
+
 // Warns unless the chain runs from the start of a source to its end, and returns whether it does.
 bool findings_check_parts(const part_chain *chain, const char *name);

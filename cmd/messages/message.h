@@ -13,6 +13,13 @@
 
 void message_set_verbosity(int verbosity);
 
+// The options that could be lowered to save memory. A remedy names no others.
+typedef struct {
+    bool threads, block_size;
+} adjustable_options;
+
+void message_set_adjustable(adjustable_options options);
+
 // `name` may be NULL. Control characters are escaped, in the name and in the text.
 // An error returns false, for its caller to pass on. -q hides warnings; notes need -v.
 PRINTF_LIKE(2) bool message_error(const char *name, const char *format, ...);

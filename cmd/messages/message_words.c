@@ -14,6 +14,12 @@ typedef struct {
     const char *remedy; // or NULL
 } wording;
 
+static adjustable_options adjustable;
+
+void message_set_adjustable(adjustable_options options) {
+    adjustable = options;
+}
+
 PRINTF_LIKE(2) static wording with_remedy(const char *remedy, const char *format, ...) {
     wording words = {.remedy = remedy};
     va_list arguments;
@@ -24,12 +30,22 @@ PRINTF_LIKE(2) static wording with_remedy(const char *remedy, const char *format
 }
 
 static wording damage(failure what, const char *finding) {
-    const char *remedy =
-        what.format ? "use another copy" : "use another copy, or -d --recover for the rest";
+    const char *remedy = what.format ? "use another copy, or -d --recover for what comes before"
+                                     : "use another copy, or -d --recover for the rest";
     if (what.block == 0)
         return with_remedy(remedy, "corrupt at offset %" PRIu64 ": %s", what.offset, finding);
     return with_remedy(remedy, "corrupt at block %" PRIu64 ", offset %" PRIu64 ": %s", what.block,
                        what.offset, finding);
+}
+
+static wording misplaced(failure what) {
+    if (what.block > 0)
+        return damage(what, "a block is missing, repeated or out of order");
+    return with_remedy(
+        "use another copy",
+        "corrupt: the end record at offset %" PRIu64
+        " does not match the blocks of its frame, so one of them may be from another archive",
+        what.offset);
 }
 
 static failure_words expected_kind(failure what) {
@@ -51,7 +67,7 @@ static wording truncated(failure what) {
     if (!what.format)
         return with_remedy("copy the archive again, or use -d --recover",
                            "truncated: it ends inside a frame");
-    return with_remedy("copy the file again",
+    return with_remedy("copy the file again, or use -d --recover",
                        "truncated: it ends inside block %" PRIu64
                        ", which starts at offset %" PRIu64,
                        what.block, what.offset);
@@ -70,9 +86,13 @@ static wording needs(uint64_t bytes, const char *remedy) {
 }
 
 static wording too_little_memory(uint64_t buffers) {
-    if (buffers + USABLE_OVERHEAD > usable_memory())
-        return needs(buffers + USABLE_OVERHEAD, "raise ulimit -v, ulimit -d or the cgroup's limit");
-    return needs(buffers, "raise --memory");
+    bool is_limited = buffers + USABLE_OVERHEAD > usable_memory();
+    if (is_limited)
+        return needs(buffers + USABLE_OVERHEAD,
+                     adjustable.block_size
+                         ? "raise ulimit -v, ulimit -d or the cgroup's limit, or lower -B"
+                         : "raise ulimit -v, ulimit -d or the cgroup's limit");
+    return needs(buffers, adjustable.block_size ? "raise --memory, or lower -B" : "raise --memory");
 }
 
 static wording word(failure what) {
@@ -89,15 +109,16 @@ static wording word(failure what) {
     case STATUS_UNNAMED_FORMAT:
         return unnamed_format(what.detail);
     case STATUS_TRAILING_GARBAGE:
-        return with_remedy("gcz -dc gives what comes before it",
+        return with_remedy("-d --recover keeps what comes before it",
                            "trailing garbage at offset %" PRIu64, what.offset);
     case STATUS_TRUNCATED:
         return truncated(what);
     case STATUS_NEWER:
         return with_remedy(NULL, "needs a newer gcz: unknown version, flag or codec");
-    case STATUS_NOT_RECOVERABLE:
-        return with_remedy("gcz -dc gives what comes before the damage",
-                           "--recover works only on gcz archives, and this is %s", what.format);
+    case STATUS_LOST_START:
+        return with_remedy("if its start is damaged, use -d --recover",
+                           "not a gcz archive, but it has part of one at offset %" PRIu64,
+                           what.offset);
     case STATUS_TOO_LARGE:
         return with_remedy("use --format=sz, or cut it with --range",
                            "too large for %s, which holds less than %s", what.format,
@@ -116,7 +137,7 @@ static wording word(failure what) {
     case STATUS_BAD_HEADER:
         return damage(what, "bad header");
     case STATUS_MISPLACED:
-        return damage(what, "a block is missing, repeated or out of order");
+        return misplaced(what);
     case STATUS_BAD_PAYLOAD:
         return damage(what, "the data does not decode");
     case STATUS_BAD_CHECKSUM:
@@ -132,7 +153,9 @@ static wording word(failure what) {
         return with_remedy(write_remedy(what.error_number), "cannot write: %s",
                            strerror(what.error_number));
     case STATUS_NO_RESOURCES:
-        return with_remedy("lower -T or --memory", "out of memory or threads");
+        return with_remedy(adjustable.threads ? "lower -T or --memory"
+                                              : "free some memory, or raise ulimit -v or ulimit -u",
+                           "out of memory or threads");
     case STATUS_MEMORY_LIMIT:
         return too_little_memory(what.needed);
     case STATUS_GPU_NOT_BUILT:

@@ -68,12 +68,20 @@ static bool check_parts(file_job *file) {
     return true;
 }
 
+// In other tools' formats, --recover stops at the first damage.
+static bool keeps_what_precedes(const file_job *file) {
+    status code = file->work.result.code;
+    return file->owner->given->recover && file->work.format != FORMAT_GCZ &&
+           file->work.bytes_out > 0 && (status_is_damage(code) || code == STATUS_READ_FAILED);
+}
+
 static bool conclude(file_job *file) {
     coder *run = file->owner;
     findings_flush_losses(&file->losses, file->input.name);
     failure result = file->work.result;
     bool has_own_output = file->output == &file->own_output;
-    if (result.code != STATUS_OK) {
+    bool keeps_start = keeps_what_precedes(file);
+    if (result.code != STATUS_OK && !keeps_start) {
         if (has_own_output)
             output_discard(file->output);
         if (pipeline_await_gpu(run->line).code)
@@ -85,7 +93,9 @@ static bool conclude(file_job *file) {
     }
     if (has_own_output && !output_commit(file->output, &file->input))
         return false;
-    if (file->losses.any) {
+    if (keeps_start)
+        findings_report_kept(&file->work, file->input.name);
+    if (file->losses.any || keeps_start) {
         run->recovered = true;
         return true;
     }

@@ -136,15 +136,18 @@ static void print_summary(listing *list, const char *name, const summary *sum) {
     }
 }
 
-// An ordinary gzip member tells its true sizes only to a decoder.
+// A stream tells its true sizes only to a decoder.
 static failure pass_over(chunk_reader *reader, chunk *current) {
     if (current->kind == CHUNK_BLOCK)
-        return chunks_take_payload(reader, current, NULL);
+        return chunks_skip_block(reader, current);
+    static uint8_t unwanted[KIB(256)];
+    byte_run room = {unwanted, unwanted + sizeof unwanted};
     failure result = {0};
-    while (!result.code && current->kind == CHUNK_OPEN_ENDED) {
-        uint8_t unwanted[KIB(256)];
-        result = formats[reader->format].unpack(reader, current, unwanted, sizeof unwanted,
-                                                &(size_t){0});
+    while (!result.code && current->kind == CHUNK_STREAM) {
+        view packed;
+        result = chunks_await(reader, current, &packed);
+        if (!result.code)
+            result = chunks_unpack(reader, current, packed, room, &(size_t){0});
     }
     return result;
 }
@@ -170,7 +173,8 @@ static failure walk_chunks(listing *list, const char *name, chunk_reader *reader
 
 static failure walk_file(listing *list, input_file *input, summary *sum) {
     chunk_reader reader;
-    failure result = chunks_open(&reader, &input->bytes, suffix_hint(input->name, list->given));
+    failure result = chunks_open(&reader, &input->bytes,
+                                 (reader_options){.hint = suffix_hint(input->name, list->given)});
     if (!result.code)
         result = walk_chunks(list, input->name, &reader, sum);
     result.format = format_foreign_name(reader.format);

@@ -58,8 +58,6 @@ bool options_suit_mode(const options *parsed) {
 // Returns the first option given that works only with gcz's own format, or NULL.
 static const char *beyond_format(const options *parsed, const file_format *format) {
     const encode_params *params = &parsed->pipeline.what.params;
-    if (parsed->recover)
-        return "--recover";
     if (parsed->mode != MODE_COMPRESS && parsed->mode != MODE_BENCHMARK)
         return NULL;
     if (parsed->codec_given &&

@@ -189,6 +189,14 @@ status snappy_decode_raw(const uint8_t *packed, size_t packed_size, uint8_t *pla
     return decode_elements(at) ? STATUS_OK : STATUS_BAD_PAYLOAD;
 }
 
+size_t snappy_decode_start(const uint8_t *packed, size_t packed_size, uint8_t *plain, size_t room) {
+    cursor at = {.in = packed, .in_end = packed + packed_size, .out_end = plain + room};
+    at.out = at.out_start = plain;
+    for (bool valid = read_preamble(&at, &(uint64_t){0}); valid && input_left(&at);)
+        valid = decode_element(&at);
+    return (size_t)(at.out - plain);
+}
+
 // Passes over an element, and adds its length to `*done`.
 static snappy_outline trace_element(cursor *at, uint64_t *done) {
     size_t tag = *at->in++;

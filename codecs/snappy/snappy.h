@@ -22,6 +22,10 @@ size_t snappy_encode_raw(const uint8_t *plain, size_t plain_size, uint8_t *packe
 status snappy_decode_raw(const uint8_t *packed, size_t packed_size, uint8_t *plain,
                          size_t plain_size);
 
+// For a stream that is cut or damaged: decodes its elements up to the first that is invalid or does
+// not fit into `room`, and returns the number of plain bytes.
+size_t snappy_decode_start(const uint8_t *packed, size_t packed_size, uint8_t *plain, size_t room);
+
 typedef enum {
     SNAPPY_BROKEN,
     SNAPPY_UNFINISHED, // sound as far as it goes

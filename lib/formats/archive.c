@@ -2,6 +2,7 @@
 #include "lib/formats/archive.h"
 
 #include "util/bytes.h"
+#include "util/clock.h"
 
 archive_reader archive_open(source *from) {
     return (archive_reader){.from = from};
@@ -65,7 +66,10 @@ static failure read_record(archive_reader *reader, frame_record *record) {
         got < sizeof bytes ? STATUS_TRUNCATED : frame_read_record(&reader->frame, bytes, record);
     if (!code)
         reader->accepted_offset = reader->header_offset;
-    return fault(reader, code, reader->blocks + 1);
+    // An end record in its right place has failed the checksum of all blocks, so none can be named.
+    bool blames_frame = code == STATUS_MISPLACED && record->kind == RECORD_END &&
+                        record->plain_offset == reader->frame.plain_offset;
+    return fault(reader, code, blames_frame ? 0 : reader->blocks + 1);
 }
 
 static failure skip_payload(archive_reader *reader, const frame_record *header) {
@@ -96,4 +100,24 @@ failure archive_next(archive_reader *reader, archive_event *event, frame_record 
         break;
     }
     return result;
+}
+
+bool archive_find_record(lookahead *input) {
+    const double patience = 0.1; // seconds
+    uint64_t limit = FRAME_HEADER_SIZE + FRAME_RECORD_SIZE + BLOCK_SIZE_MAX;
+    double deadline = clock_seconds() + patience;
+    view seen;
+    while (!lookahead_peek_some(input, 0, FRAME_RECORD_SIZE, LOOKAHEAD_STEP, &seen).code &&
+           seen.size >= FRAME_RECORD_SIZE) {
+        size_t places = seen.size - FRAME_RECORD_SIZE + 1, at = 0;
+        frame_cursor cursor;
+        while (at < places && !frame_enter_at(&cursor, seen.bytes + at))
+            at++;
+        lookahead_consume(input, at);
+        if (at < places)
+            return true;
+        if (lookahead_position(input) > limit || !source_await(input->from, deadline))
+            break;
+    }
+    return false;
 }

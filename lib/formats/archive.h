@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lib/formats/frame.h"
-#include "lib/io/source.h"
+#include "lib/io/lookahead.h"
 
 typedef struct {
     source *from;
@@ -27,3 +27,7 @@ archive_reader archive_open(source *from);
 
 // For ARCHIVE_BLOCK, `header` has the block's codec, plain_offset, plain_size, packed_size and crc.
 failure archive_next(archive_reader *reader, archive_event *event, frame_record *header);
+
+// For an input that does not start as an archive: consumes bytes up to a valid record, and returns
+// whether it found one. It gives up after the length of the largest block, or if a pipe stalls.
+bool archive_find_record(lookahead *input);

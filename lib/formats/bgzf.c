@@ -63,6 +63,12 @@ static size_t stated_member_size(const uint8_t *extra, size_t size) {
     return at == size ? stated : 0;
 }
 
+// No member is shorter than the empty one.
+bool bgzf_header_is_cut(const uint8_t *bytes, size_t size) {
+    return memcmp(bytes, end_member, MIN(size, FIXED_FIELDS)) == 0 &&
+           (size < BGZF_END_SIZE || size < EXTRA + (size_t)load16(bytes + EXTRA_SIZE));
+}
+
 bool bgzf_read_header(const uint8_t *bytes, size_t size, chunk_header *member) {
     if (size < BGZF_HEADER_SIZE || memcmp(bytes, end_member, FIXED_FIELDS) != 0)
         return false;

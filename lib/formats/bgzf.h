@@ -20,7 +20,10 @@ extern const output_form bgzf_form, gzip_member_form;
 // Whether `bytes` open with the empty member that ends a file.
 bool bgzf_is_end(const uint8_t *bytes, size_t size);
 
+// Whether the bytes could be the start of a BGZF member, but are too few to tell.
+bool bgzf_header_is_cut(const uint8_t *bytes, size_t size);
+
 // Each returns false for a member that only an ordinary gzip reader can judge. The trailer comes
-// with the bytes after it, at least GZIP_MAGIC_SIZE of them unless the input ends.
+// with any bytes that have arrived after it.
 bool bgzf_read_header(const uint8_t *bytes, size_t size, chunk_header *member);
 bool bgzf_read_trailer(const uint8_t *bytes, size_t size, chunk_header *member);

@@ -1,5 +1,6 @@
-// Walks a gzip file. BGZF's members are blocks; zlib reads every other member, header and all.
+// Walks a gzip file. BGZF's members are blocks, and every other member is a stream for zlib.
 #include <errno.h>
+#include <libdeflate.h>
 #include <stdlib.h>
 #include <string.h>
 #define ZLIB_CONST
@@ -7,22 +8,59 @@
 
 #include "lib/formats/bgzf.h"
 #include "lib/formats/chunks.h"
+#include "util/bytes.h"
 
 enum {
-    HEADER_VIEW = 128, // a member with a longer header goes to zlib
-    GZIP_ONLY = MAX_WBITS + 16,
+    HEADER_VIEW = 128, // a member with a longer header is read as a stream
+    // These are zlib's ways to ask for a gzip member, and for DEFLATE with no header or trailer.
+    GZIP_WRAPPED = MAX_WBITS + 16,
+    UNWRAPPED = -MAX_WBITS,
+    BEFORE_A_BLOCK = 128, // a bit of z_stream.data_type
 };
 
 static const failure no_memory = {.code = STATUS_NO_RESOURCES, .error_number = ENOMEM};
 
-static failure start_inflating(chunk_reader *reader, chunk *member) {
-    member->kind = CHUNK_OPEN_ENDED;
-    member->header = (chunk_header){.codec = CODEC_DEFLATE};
+// Gives zlib the bytes, and consumes those that it takes. `damage` is what an error would mean.
+static failure inflate_some(chunk_reader *reader, const chunk *member, view packed, int flush,
+                            status damage) {
+    z_stream *stream = reader->inflater;
+    stream->next_in = packed.bytes;
+    stream->avail_in = (uInt)packed.size;
+    int outcome = inflate(stream, flush);
+    lookahead_consume(&reader->input, packed.size - stream->avail_in);
+    reader->in_trailer = outcome == Z_STREAM_END;
+    if (outcome == Z_MEM_ERROR)
+        return no_memory;
+    return chunk_fault(member, outcome == Z_DATA_ERROR ? damage : STATUS_OK);
+}
+
+static bool reset_inflater(chunk_reader *reader) {
     if (reader->inflater)
-        return inflateReset(reader->inflater) == Z_OK ? (failure){0} : no_memory;
+        return inflateReset2(reader->inflater, GZIP_WRAPPED) == Z_OK;
     reader->inflater = calloc(1, sizeof *reader->inflater);
-    bool started = reader->inflater && inflateInit2(reader->inflater, GZIP_ONLY) == Z_OK;
-    return started ? (failure){0} : no_memory;
+    return reader->inflater && inflateInit2(reader->inflater, GZIP_WRAPPED) == Z_OK;
+}
+
+// zlib reads the header and the data in separate steps, and the trailer is checked here. So each
+// fault gets its own status, and libdeflate's much faster CRC can be used.
+static failure open_stream(chunk_reader *reader, chunk *member) {
+    member->kind = CHUNK_STREAM;
+    member->header = (chunk_header){.codec = CODEC_DEFLATE};
+    member->awaits = 1;
+    if (!reset_inflater(reader))
+        return no_memory;
+    z_stream *stream = reader->inflater;
+    uint8_t no_room;
+    stream->next_out = &no_room;
+    stream->avail_out = 0;
+    failure result;
+    do {
+        view packed;
+        result = chunks_await(reader, member, &packed);
+        if (!result.code)
+            result = inflate_some(reader, member, packed, Z_BLOCK, STATUS_BAD_HEADER);
+    } while (!result.code && !(stream->data_type & BEFORE_A_BLOCK));
+    return result.code || inflateReset2(stream, UNWRAPPED) == Z_OK ? result : no_memory;
 }
 
 void chunks_free_inflater(chunk_reader *reader) {
@@ -31,18 +69,19 @@ void chunks_free_inflater(chunk_reader *reader) {
     free(reader->inflater);
 }
 
-// The read that fetches the trailer brings the next header with it.
+// The read that fetches the trailer brings the next header with it, if that has arrived.
 static failure open_member(chunk_reader *reader, view head, chunk *next) {
     chunk_header *member = &next->header;
     if (!bgzf_read_header(head.bytes, head.size, member))
-        return start_inflating(reader, next);
+        return open_stream(reader, next);
     view tail;
-    failure result = lookahead_peek(&reader->input, member->header_size + member->packed_size,
-                                    GZIP_TRAILER_SIZE + HEADER_VIEW, &tail);
+    failure result = lookahead_peek_some(&reader->input, member->header_size + member->packed_size,
+                                         GZIP_TRAILER_SIZE, GZIP_TRAILER_SIZE + HEADER_VIEW, &tail);
     if (result.code)
         return result;
-    if (!bgzf_read_trailer(tail.bytes, tail.size, member))
-        return start_inflating(reader, next);
+    next->is_broken_block = !bgzf_read_trailer(tail.bytes, tail.size, member);
+    if (next->is_broken_block)
+        return open_stream(reader, next);
     lookahead_consume(&reader->input, member->header_size);
     next->kind = CHUNK_BLOCK;
     reader->lacks_end_mark = true;
@@ -52,9 +91,12 @@ static failure open_member(chunk_reader *reader, view head, chunk *next) {
 failure chunks_next_in_gzip(chunk_reader *reader, chunk *next) {
     lookahead *input = &reader->input;
     for (;;) {
-        view head;
+        view head = {0};
+        failure result;
         next->offset = lookahead_position(input);
-        failure result = lookahead_peek(input, 0, HEADER_VIEW, &head);
+        while (lookahead_extend(input, HEADER_VIEW, &head, &result) &&
+               bgzf_header_is_cut(head.bytes, head.size))
+            continue;
         if (result.code || head.size == 0)
             return result;
         if (head.bytes[0] == 0) { // tapes and tar pad with zeros
@@ -73,48 +115,26 @@ failure chunks_next_in_gzip(chunk_reader *reader, chunk *next) {
     }
 }
 
-// zlib tells its findings apart only in words.
-static status finding_of(const char *complaint) {
-    if (!complaint)
-        return STATUS_BAD_PAYLOAD;
-    if (strstr(complaint, "header") || strstr(complaint, "method"))
-        return STATUS_BAD_HEADER;
-    if (strstr(complaint, "length check"))
-        return STATUS_BAD_LENGTH;
-    return strstr(complaint, "data check") ? STATUS_BAD_CHECKSUM : STATUS_BAD_PAYLOAD;
+static failure check_trailer(chunk_reader *reader, chunk *member, const uint8_t *trailer) {
+    lookahead_consume(&reader->input, GZIP_TRAILER_SIZE);
+    member->kind = CHUNK_END;
+    if (load32(trailer) != member->header.crc)
+        return chunk_fault(member, STATUS_BAD_CHECKSUM);
+    bool length_fits = load32(trailer + 4) == (uint32_t)member->header.plain_size;
+    return chunk_fault(member, length_fits ? STATUS_OK : STATUS_BAD_LENGTH);
 }
 
-static failure inflate_some(chunk_reader *reader, chunk *member) {
+failure chunks_inflate_member(chunk_reader *reader, chunk *member, view packed, byte_run *room) {
+    if (reader->in_trailer)
+        return check_trailer(reader, member, packed.bytes);
     z_stream *stream = reader->inflater;
-    view packed;
-    failure result = lookahead_peek_some(&reader->input, &packed);
-    if (result.code)
-        return result;
-    stream->next_in = packed.bytes;
-    stream->avail_in = (uInt)packed.size;
-    int outcome = inflate(stream, Z_NO_FLUSH);
-    lookahead_consume(&reader->input, packed.size - stream->avail_in);
-    if (outcome == Z_STREAM_END)
-        member->kind = CHUNK_END;
-    else if (outcome == Z_MEM_ERROR)
-        return no_memory;
-    else if (outcome != Z_OK)
-        return chunk_fault(member,
-                           outcome == Z_BUF_ERROR ? STATUS_TRUNCATED : finding_of(stream->msg));
-    return result;
-}
-
-failure chunks_inflate_member(chunk_reader *reader, chunk *member, uint8_t *plain, size_t room,
-                              size_t *got) {
-    z_stream *stream = reader->inflater;
-    stream->next_out = plain;
-    stream->avail_out = (uInt)room;
-    failure result = {0};
-    while (!result.code && member->kind == CHUNK_OPEN_ENDED && stream->avail_out > 0)
-        result = inflate_some(reader, member);
-    *got = room - stream->avail_out;
-    member->header.plain_size += *got;
-    member->header.packed_size = lookahead_position(&reader->input) - member->offset;
-    member->header.crc = (uint32_t)stream->adler;
+    stream->next_out = room->start;
+    stream->avail_out = (uInt)(room->end - room->start);
+    failure result = inflate_some(reader, member, packed, Z_NO_FLUSH, STATUS_BAD_PAYLOAD);
+    member->header.crc =
+        libdeflate_crc32(member->header.crc, room->start, (size_t)(stream->next_out - room->start));
+    room->start = stream->next_out;
+    // With the room full, zlib may hold more output for the input that it already has.
+    member->awaits = reader->in_trailer ? GZIP_TRAILER_SIZE : stream->avail_out > 0;
     return result;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/formats/framer.h"
+#include "lib/io/lookahead.h"
 
 typedef enum {
     FORMAT_GCZ,
@@ -34,6 +35,7 @@ typedef struct {
     bool (*resembles)(const uint8_t *bytes, size_t size, bool is_whole);
     bool has_vague_suffix; // other formats use the same suffix
     bool lacks_checksums;
+    bool may_be_empty; // some programs write no bytes at all for empty input
 
     // Writing.
     const output_form *form;       // the default
@@ -45,8 +47,7 @@ typedef struct {
 
     // Reading, as chunks.h describes it.
     failure (*next_chunk)(chunk_reader *reader, chunk *next);
-    failure (*unpack)(chunk_reader *reader, chunk *stream, uint8_t *plain, size_t room,
-                      size_t *got);
+    failure (*unpack)(chunk_reader *reader, chunk *stream, view packed, byte_run *room);
 } file_format;
 
 extern const file_format formats[FORMAT_COUNT];

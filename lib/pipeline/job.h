@@ -37,6 +37,7 @@ struct job {
     bool leaves_stream_open;
     // Decoding: if set, damage is reported here, in order, and the job goes on. The source must be
     // seekable. It runs on any thread, and must not call the pipeline.
+    // Only gcz's own format has a way past damage. For any other the pipeline clears this.
     void (*lost)(job *damaged, loss what);
     // Decoding: if set, this is shown each intact batch, in order and on any thread.
     void (*inspect)(void *inspector, const batch *decoded);

@@ -1,10 +1,16 @@
 // Cuts an archive into slots. Headers are read here; a file's payloads are left for workers.
+#include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "lib/formats/salvage.h"
 #include "lib/pipeline/plan.h"
 #include "lib/pipeline/walk.h"
 #include "util/clock.h"
+
+// How long complete blocks wait for a pipe to fill their slot, in seconds. A fast pipe fills it
+// sooner, and a person does not notice the delay.
+#define PIPE_PATIENCE 0.02
 
 static size_t packed_room(size_t capacity) {
     return capacity + (size_t)BATCH_MAX_BLOCKS * BLOCK_GAP;
@@ -34,7 +40,10 @@ static void push_slot(const walk *self) {
 }
 
 bool walk_next_slot(walk *self, size_t capacity) {
+    if (self->item->part.last)
+        return false;
     push_slot(self);
+    self->deadline = 0;
     failure result = queue_fit(self->queue, capacity);
     self->item = queue_acquire(self->queue, self->owner);
     self->item->part.trouble = result;
@@ -42,11 +51,70 @@ bool walk_next_slot(walk *self, size_t capacity) {
     return !self->item->part.last;
 }
 
+// Whether the slot has blocks, and has waited long enough for a pipe that has nothing to read.
+static bool is_held_up(walk *self) {
+    if (self->item->work.block_count == 0)
+        return false;
+    if (self->deadline == 0)
+        self->deadline = clock_seconds() + PIPE_PATIENCE;
+    return !source_await(self->owner->from, self->deadline);
+}
+
+static void before_pipe_read(void *listener) {
+    walk *self = listener;
+    if (!self->takes_payload && is_held_up(self))
+        walk_next_slot(self, 0);
+}
+
+// Where the payload that starts at this position of the source belongs in the slot.
+static size_t packed_place(const walk *self, uint64_t payload_at) {
+    return self->item->work.block_count ? payload_at - self->item->part.read_position : 0;
+}
+
+// Sends the slot on, and starts the next with the part of a payload that has arrived. That part is
+// copied out first, because the slot is no longer ours once it is sent.
+static failure carry_over(walk *self, uint64_t payload_at, size_t size) {
+    uint8_t *part = malloc(size + 1);
+    if (!part)
+        return (failure){.code = STATUS_NO_RESOURCES, .error_number = ENOMEM};
+    memcpy(part, self->item->work.packed + packed_place(self, payload_at), size);
+    walk_next_slot(self, 0);
+    memcpy(self->item->work.packed + packed_place(self, payload_at), part, size);
+    free(part);
+    return (failure){0};
+}
+
+static failure read_piped_payload(walk *self, chunk *current) {
+    lookahead *input = &self->reader->input;
+    uint64_t payload_at = lookahead_position(input);
+    size_t size = current->header.packed_size, got = 0;
+    double start = clock_seconds();
+    failure result = {0};
+    self->takes_payload = true;
+    for (size_t more = 1; !result.code && more > 0 && got < size; got += more) {
+        if (lookahead_leftover(input).size == 0 && is_held_up(self))
+            result = carry_over(self, payload_at, got);
+        uint8_t *rest = self->item->work.packed + packed_place(self, payload_at) + got;
+        if (!result.code)
+            result = lookahead_take_some(input, rest, size - got, &more);
+    }
+    if (!result.code)
+        result = chunks_end_block(self->reader, current, got);
+    self->takes_payload = false;
+    queue_add_time(self->queue, SLOT_TO_READ, start);
+    return result;
+}
+
 static failure add_block(walk *self, chunk *current) {
     const chunk_header *header = &current->header;
+    uint64_t payload_at = lookahead_position(&self->reader->input);
+    slot_expect(self->item, batch_plain_size(&self->item->work) + header->plain_size);
+    failure result = self->owner->from->seekable ? chunks_skip_block(self->reader, current)
+                                                 : read_piped_payload(self, current);
+    if (result.code)
+        return result;
     portion *part = &self->item->part;
     batch *work = &self->item->work;
-    uint64_t payload_at = lookahead_position(&self->reader->input);
     if (work->block_count == 0) {
         part->read_position = payload_at;
         part->plain_position = self->position;
@@ -56,21 +124,13 @@ static failure add_block(walk *self, chunk *current) {
     }
     block added = {.plain_at = (uint32_t)batch_plain_size(work),
                    .plain_size = (uint32_t)header->plain_size,
-                   .packed_at = (uint32_t)(payload_at - part->read_position),
+                   .packed_at = (uint32_t)packed_place(self, payload_at),
                    .packed_size = (uint32_t)header->packed_size,
                    .crc = header->crc,
                    .codec = header->codec};
-    slot_expect(self->item, added.plain_at + added.plain_size);
-    uint8_t *payload = self->owner->from->seekable ? NULL : work->packed + added.packed_at;
-    double start = payload ? clock_seconds() : 0;
-    failure result = chunks_take_payload(self->reader, current, payload);
-    if (payload)
-        queue_add_time(self->queue, SLOT_TO_READ, start);
-    if (!result.code) {
-        self->item->header_offsets[work->block_count] = current->offset;
-        work->blocks[work->block_count++] = added;
-        part->read_size = batch_packed_size(work);
-    }
+    self->item->header_offsets[work->block_count] = current->offset;
+    work->blocks[work->block_count++] = added;
+    part->read_size = batch_packed_size(work);
     return result;
 }
 
@@ -99,7 +159,8 @@ static void add_gap(walk *self, salvage_gap gap) {
 // Slots grow to the block size that a frame states, but not for one block.
 static bool is_too_large(const walk *self, const chunk *current) {
     size_t capacity = MAX(self->item->capacity, current->block_size);
-    return current->runs_to_end || current->header.plain_size > capacity ||
+    return current->runs_to_end || current->decodes_in_part ||
+           current->header.plain_size > capacity ||
            current->header.packed_size > packed_room(capacity);
 }
 
@@ -113,19 +174,12 @@ static failure take_block(walk *self, chunk *current) {
     if (is_wanted && !has_room(self, header) && !walk_next_slot(self, capacity))
         return (failure){0};
     failure result =
-        is_wanted ? add_block(self, current) : chunks_take_payload(self->reader, current, NULL);
+        is_wanted ? add_block(self, current) : chunks_skip_block(self->reader, current);
     if (result.code == STATUS_TRUNCATED && self->owner->lost)
         add_gap(self, (salvage_gap){.size = header->plain_size});
     else
         self->position += header->plain_size;
     return result;
-}
-
-static void end_frame(walk *self, const chunk *end) {
-    parts_add_frame(&self->owner->parts, &self->reader->archive.frame, end->content);
-    // A pipe may now be silent for long, and its reader should not wait for what has come.
-    if (!self->owner->from->seekable)
-        walk_next_slot(self, 0);
 }
 
 static failure recover(walk *self, failure damage) {
@@ -155,49 +209,63 @@ static void take_next(walk *self) {
         self->owner->lacks_end_mark = self->reader->lacks_end_mark;
     else if (next.kind == CHUNK_BLOCK)
         result = take_block(self, &next);
-    else if (next.kind == CHUNK_OPEN_ENDED)
-        result = walk_open_ended(self, &next);
+    else if (next.kind == CHUNK_STREAM)
+        result = walk_stream(self, &next);
     else if (next.kind == CHUNK_FRAME_END)
-        end_frame(self, &next);
+        parts_add_frame(&self->owner->parts, &self->reader->archive.frame, next.content);
     conclude_step(self, result, ended);
     self->item->part.last |= self->position >= self->range.end;
 }
 
 static bool lets_pass(const job *owner, status code) {
-    bool is_unnamed = code == STATUS_UNNAMED_FORMAT;
-    if (code == STATUS_FOREIGN || (is_unnamed && format_hint_is_vague(owner->hint)))
+    if (code == STATUS_FOREIGN ||
+        (code == STATUS_UNNAMED_FORMAT && format_hint_is_vague(owner->hint)))
         return owner->passes == PASS_FOREIGN;
-    return owner->passes != PASS_NOTHING &&
-           (is_unnamed || code == STATUS_EMPTY || code == STATUS_NOT_ARCHIVE);
+    return owner->passes != PASS_NOTHING && (code == STATUS_EMPTY || code == STATUS_NOT_ARCHIVE);
 }
 
 // Only gcz's own container has headers that can be found again after damage, be it to its magic
-// number. Then a guess at another format means nothing.
-static failure open_for_recovery(chunk_reader *reader, failure opening) {
-    if (opening.code == STATUS_UNNAMED_FORMAT || opening.code == STATUS_NOT_ARCHIVE) {
-        reader->format = FORMAT_GCZ;
-        return (failure){.code = STATUS_NOT_ARCHIVE};
+// number. In any other format the job stops at the damage. There a bad sector must stay an error,
+// because no checksum may be there to notice the bytes that would take its place.
+static failure open_for_recovery(walk *self, failure opening) {
+    job *owner = self->owner;
+    bool is_unknown = opening.code == STATUS_UNNAMED_FORMAT || opening.code == STATUS_NOT_ARCHIVE;
+    bool may_be_gcz = owner->hint.format == FORMAT_GCZ || owner->hint.origin != HINT_OPTION;
+    if (is_unknown && may_be_gcz && !recover(self, (failure){.code = STATUS_NOT_ARCHIVE}).code) {
+        self->reader->format = FORMAT_GCZ;
+        return (failure){0};
     }
-    bool is_foreign = !opening.code && reader->format != FORMAT_GCZ;
-    return is_foreign ? (failure){.code = STATUS_NOT_RECOVERABLE} : opening;
+    if (opening.code || self->reader->format != FORMAT_GCZ) {
+        owner->lost = NULL;
+        owner->from->fills_bad_sectors = false;
+    }
+    return opening;
+}
+
+static void walk_input(walk *self, failure opening) {
+    source *from = self->owner->from;
+    from->before_read = before_pipe_read;
+    from->listener = self;
+    conclude_step(self, opening, false);
+    while (!self->item->part.last)
+        take_next(self);
+    from->before_read = NULL;
+    push_slot(self);
 }
 
 void plan_decoding(queue *slots, job *owner) {
     chunk_reader reader;
     walk self = {slots, owner, &reader, job_range(owner), .item = queue_acquire(slots, owner)};
-    failure opening = chunks_open(&reader, owner->from, owner->hint);
+    failure opening = chunks_open(&reader, owner->from,
+                                  (reader_options){owner->hint, .recovers = owner->lost != NULL,
+                                                   .takes_plain = owner->passes != PASS_NOTHING});
     if (owner->lost)
-        opening = open_for_recovery(&reader, opening);
+        opening = open_for_recovery(&self, opening);
     owner->format = reader.format;
-    conclude_step(&self, opening, false);
-    while (!self.item->part.last)
-        take_next(&self);
-    if (lets_pass(owner, self.item->part.trouble.code)) {
-        view head = lookahead_leftover(&reader.input);
-        self.item->part = (portion){.owner = owner};
+    view head = lookahead_leftover(&reader.input);
+    if (lets_pass(owner, opening.code))
         plan_copy(slots, self.item, head.bytes, head.size);
-    } else {
-        push_slot(&self);
-    }
+    else
+        walk_input(&self, opening);
     chunks_close(&reader);
 }

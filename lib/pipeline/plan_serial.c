@@ -2,6 +2,7 @@
 // size. Workers still count and write the result.
 #include <string.h>
 
+#include "codecs/snappy/snappy.h"
 #include "lib/pipeline/hold.h"
 #include "lib/pipeline/walk.h"
 #include "util/clock.h"
@@ -28,35 +29,60 @@ static void add_plain(walk *self, size_t size, size_t packed_size) {
     self->position += size;
 }
 
-// The checksum comes last, so this goes on past the end of a range. Of a damaged chunk, the bytes
-// that have not left yet are dropped; of one that is only cut, they are worth having.
-failure walk_open_ended(walk *self, chunk *current) {
-    failure result = {0};
-    while (!result.code && current->kind == CHUNK_OPEN_ENDED) {
-        byte_run room = make_room(self);
-        if (!room.start)
-            break;
-        uint64_t packed_before = current->header.packed_size;
-        double start = clock_seconds();
-        size_t got;
-        result = formats[self->reader->format].unpack(self->reader, current, room.start,
-                                                      (size_t)(room.end - room.start), &got);
-        queue_add_time(self->queue, SLOT_TO_CODE, start);
-        if (!result.code || result.code == STATUS_TRUNCATED)
-            add_plain(self, got, current->header.packed_size - packed_before);
-    }
+// Takes back the plain bytes from `position` on, as far as they have not left yet.
+static void withdraw(walk *self, uint64_t position) {
+    slot *item = self->item;
+    if (item->work.is_plain)
+        slot_cut(item, position - MIN(position, item->part.plain_position));
+}
+
+static failure unpack_step(walk *self, chunk *current) {
+    uint64_t packed_before = current->header.packed_size;
+    view packed;
+    double start = clock_seconds();
+    failure result = chunks_await(self->reader, current, &packed);
+    queue_add_time(self->queue, SLOT_TO_READ, start);
+    byte_run room = result.code ? (byte_run){0} : make_room(self);
+    if (!room.start)
+        return result;
+    size_t got;
+    start = clock_seconds();
+    result = chunks_unpack(self->reader, current, packed, room, &got);
+    queue_add_time(self->queue, SLOT_TO_CODE, start);
+    add_plain(self, got, current->header.packed_size - packed_before);
     return result;
 }
 
-static void copy_into_slots(walk *self, const uint8_t *plain, const chunk_header *header) {
-    for (size_t done = 0; done < header->plain_size && self->position < self->range.end;) {
+// A stream's checksum comes last, so this goes on past the end of a range. What a damaged stream
+// gave before the damage was noticed is passed on, as gzip does. The exception is a range in a
+// stream that fails its last check: that damage could be anywhere.
+failure walk_stream(walk *self, chunk *current) {
+    uint64_t start = self->position;
+    failure result = {0};
+    if (current->is_broken_block)
+        walk_next_slot(self, 0); // so that all of it can be withdrawn
+    while (!result.code && current->kind == CHUNK_STREAM && !self->item->part.last)
+        result = unpack_step(self, current);
+    if (!result.code || result.code == STATUS_TRUNCATED)
+        return result;
+    bool spoils_range = self->owner->range && current->kind == CHUNK_END;
+    if (!self->reader->options.recovers && (current->is_broken_block || spoils_range))
+        withdraw(self, start);
+    else
+        result.unchecked = self->position - start;
+    return result;
+}
+
+static void copy_into_slots(walk *self, const uint8_t *plain, size_t plain_size,
+                            size_t packed_size) {
+    for (size_t done = 0; done < plain_size && self->position < self->range.end;) {
         byte_run room = make_room(self);
         if (!room.start)
             return;
-        size_t size = MIN((size_t)(room.end - room.start), header->plain_size - done);
+        size_t size = MIN((size_t)(room.end - room.start), plain_size - done);
         memcpy(room.start, plain + done, size);
         done += size;
-        add_plain(self, size, done == header->plain_size ? header->packed_size : 0);
+        add_plain(self, size, done == plain_size ? packed_size : 0);
     }
 }
 
@@ -70,7 +96,7 @@ static failure hold_payload(walk *self, chunk *current, holding *held) {
     failure result = queue_set_aside(self->queue, known_size + header->plain_size);
     if (!result.code)
         result = hold_read(self->queue, held, &self->reader->input, header->packed_size);
-    return result.code ? result : chunk_check_arrival(current, held->size);
+    return result.code ? result : chunks_end_block(self->reader, current, held->size);
 }
 
 // Copies may reach back to the stream's start, so both sides are held whole. Only formats without
@@ -86,9 +112,12 @@ failure walk_large_block(walk *self, chunk *current) {
         double start = clock_seconds();
         result = chunk_fault(current, codecs[header->codec].decode(held.bytes, held.size, plain,
                                                                    header->plain_size, NULL));
+        if (result.code && current->decodes_in_part)
+            result.unchecked =
+                snappy_decode_start(held.bytes, held.size, plain, header->plain_size);
         queue_add_time(self->queue, SLOT_TO_CODE, start);
-        if (!result.code)
-            copy_into_slots(self, plain, header);
+        copy_into_slots(self, plain, result.code ? result.unchecked : header->plain_size,
+                        held.size);
     }
     hold_release(self->queue, &held);
     return result;

@@ -36,6 +36,12 @@ def gzip_all_fields(data: bytes) -> bytes:
     return member(data, 0x1F, struct.pack("<H", len(extra)) + extra + b"name\0a comment\0")
 
 
+def gzip_bad_last_block(data: bytes) -> bytes:
+    """All the data, and then a block of the reserved type."""
+    stream = zlib.compressobj(wbits=31)
+    return stream.compress(data) + stream.flush(zlib.Z_SYNC_FLUSH) + b"\x07" + bytes(20)
+
+
 def gzip_odd_bgzf(data: bytes) -> bytes:
     """Members with another subfield, a wrong size, nothing, the most, too much and one byte."""
     members = [
@@ -172,6 +178,7 @@ def read_sz(data: bytes) -> bytes:
 
 COMMANDS: dict[str, Callable[[bytes], bytes]] = {
     "gzip-all-fields": gzip_all_fields,
+    "gzip-bad-last-block": gzip_bad_last_block,
     "gzip-odd-bgzf": gzip_odd_bgzf,
     "odd-sz": sz_odd,
     "odd-snappy-raw": compress,

@@ -2,6 +2,7 @@
 // blocks are dropped, swapped or repeated.
 #include <string.h>
 
+#include "lib/formats/bgzf.h"
 #include "test/unit/sweep_pipeline.h"
 
 enum {
@@ -45,12 +46,17 @@ static void check_altered(const sweep_archive *archive, size_t at, uint8_t byte,
         return;
     // A gzip member's checksum comes last, and what it gives before it seems to be cut is kept.
     bool is_unproven = archive->format == FORMAT_GZIP && result->code == STATUS_TRUNCATED;
+    // An ordinary member gives all that it has decoded, and the failure says how much that was.
+    CHECK(result->unchecked == 0 ||
+          (archive->format == FORMAT_GZIP && archive->guard == GUARD_NONE) ||
+          at - archive->packed_at[index] < BGZF_HEADER_SIZE);
+    byte_string checked = {result->output.bytes, result->output.size - result->unchecked};
     if (makes_chunk_skippable(archive, at, byte))
         check_same(result->output, without_block(archive, index));
     else if (result->code == STATUS_OK)
         check_same(result->output, archive->plain);
     else if (!is_unproven)
-        check_starts_with(archive->plain, result->output);
+        check_starts_with(archive->plain, checked);
 }
 
 // One bit, which differs from byte to byte; the top bit and the lowest; and the whole byte.
@@ -77,7 +83,8 @@ static void check_cut(const sweep_archive *archive, size_t size, const sweep_res
     test_context("%s cut to %zu bytes: status %d", archive->name, size, result->code);
     size_t whole_blocks = blocks_before(archive, size);
     bool is_whole = size == archive->packed.size;
-    bool is_between_blocks = size > 0 && size == archive->packed_at[whole_blocks];
+    bool is_between_blocks = size == 0 ? formats[archive->format].may_be_empty
+                                       : size == archive->packed_at[whole_blocks];
     bool can_tell = archive->guard == GUARD_RECORDS || archive->guard == GUARD_TOTAL_SIZE;
     CHECK_EQUAL(result->code == STATUS_OK, is_whole || (is_between_blocks && !can_tell));
     check_starts_with(archive->plain, result->output);

@@ -58,8 +58,10 @@ static sweep_result *decode_all(const engine *on, const sweep_archive *original,
         const job *ended = &jobs[i].work;
         if (ended->result.code > STATUS_BAD_CHECKSUM)
             FAIL("copy %zu of %s has status %d", i, original->name, ended->result.code);
-        results[i] = (sweep_result){
-            ended->result.code, ended->lacks_end_mark, {outputs + i * room, ended->bytes_out}};
+        results[i] = (sweep_result){ended->result.code,
+                                    ended->lacks_end_mark,
+                                    {outputs + i * room, ended->bytes_out},
+                                    ended->result.unchecked};
     }
     return results;
 }

@@ -7,6 +7,7 @@ typedef struct {
     status code;
     bool lacks_end_mark;
     byte_string output; // all that was written, also before a failure
+    size_t unchecked;   // bytes at the end of the output
 } sweep_result;
 
 // Each result is success, or a status that blames the input. Those from the GPU are also checked to
