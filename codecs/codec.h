@@ -19,6 +19,7 @@ typedef enum {
     CODEC_RAW_SNAPPY,     // one Snappy stream, with its preamble
     CODEC_DEFLATE,        // one whole DEFLATE stream
     CODEC_DEFLATE_STREAM, // a part of a longer DEFLATE stream
+    CODEC_ZSTD,           // some blocks of a zstd frame
     CODEC_COUNT,
 } codec_id;
 

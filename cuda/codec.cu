@@ -7,6 +7,7 @@
 #include "cuda/lzss/lzss.cuh"
 #include "cuda/pack.cuh"
 #include "cuda/snappy/snappy.cuh"
+#include "cuda/zstd/zstd.cuh"
 
 static size_t no_scratch(RunLimits) {
     return 0;
@@ -31,6 +32,10 @@ static constexpr GpuCodecs make_table() {
                                no_scratch,        snappy_gpu_decode,         true};
     table[CODEC_DEFLATE] = {deflate_gpu_pieces, deflate_gpu_encode_scratch, deflate_gpu_encode,
                             no_scratch, nullptr};
+    table[CODEC_DEFLATE_STREAM] = {deflate_stream_gpu_pieces, deflate_gpu_encode_scratch,
+                                   deflate_gpu_encode, no_scratch, nullptr};
+    table[CODEC_ZSTD] = {zstd_gpu_pieces, zstd_gpu_encode_scratch, zstd_gpu_encode, no_scratch,
+                         nullptr};
     return table;
 }
 

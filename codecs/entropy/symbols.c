@@ -46,8 +46,12 @@ static void sort_by_byte(const uint32_t *from, uint32_t used, uint32_t shift, ui
 
 uint32_t symbols_sort_by_frequency(const uint8_t *symbols, uint32_t count, uint32_t *keys) {
     uint32_t spare[BYTE_VALUES] = {0}, used = count_symbols(symbols, count, keys);
-    // The keys are in the order of their symbols already, and a count has two bytes.
+    // The keys are in the order of their symbols already, and most counts have two bytes.
     sort_by_byte(keys, used, PREFIX_SYMBOL_BITS, spare);
     sort_by_byte(spare, used, PREFIX_SYMBOL_BITS + 8, keys);
+    if (count > UINT16_MAX) {
+        sort_by_byte(keys, used, PREFIX_SYMBOL_BITS + 16, spare);
+        memcpy(keys, spare, used * sizeof *keys);
+    }
     return used;
 }

@@ -6,7 +6,6 @@ namespace lzss {
 namespace {
 
 using match::Match;
-using match::Segment;
 
 constexpr uint32_t WARPS = 2;
 constexpr uint32_t HISTORY = LZSS_RECENT_OFFSETS + 1;
@@ -67,15 +66,6 @@ struct SymbolWriter {
         warp_copy_runs(streams[LZSS_LITERALS], written[LZSS_LITERALS].take(run), in, run_start,
                        run);
     }
-
-    DEVICE_INLINE void put_segment(const uint2 *matches, uint32_t number, Segment segment) {
-        for (uint32_t i = segment.first_kept; i < segment.match_count; i += WARP) {
-            uint32_t last = segment.match_count - 1;
-            Match next = match::unpack_match(matches[min(i + lane_id(), last)], number);
-            prefetch(matches + min(i + WARP + lane_id(), last));
-            put_sequences(next, min(segment.match_count - i, WARP));
-        }
-    }
 };
 
 // A warp for each section, and a lane for each of 32 sequences at a time.
@@ -86,7 +76,6 @@ __global__ void write_symbols(Encoding encoding) {
     if (block >= encoding.blocks.count || number >= encoding.states[block].section_count)
         return;
     const Section &section = encoding.sections_of(block)[number];
-    const Segment *segments = encoding.segments_of(block);
     uint32_t *extra = reinterpret_cast<uint32_t *>(encoding.symbols(block, section, LZSS_STREAMS));
     SymbolWriter writer = {encoding.plain(block),
                            {},
@@ -99,8 +88,8 @@ __global__ void write_symbols(Encoding encoding) {
     writer.offsets[lane_id()] = LZSS_FIRST_OFFSET;
     writer.extra.clear(0);
 
-    for (uint32_t i = section.first_segment; i < section.end_segment; i++)
-        writer.put_segment(encoding.matches(block, i), i, segments[i]);
+    match::for_each_match(encoding, block, section,
+                          [&](Match next, uint32_t count) { writer.put_sequences(next, count); });
     copy_bytes(writer.streams[LZSS_LITERALS] + writer.written[LZSS_LITERALS].position,
                writer.in + writer.covered, section.begin + section.plain_size - writer.covered,
                lane_id(), WARP);

@@ -142,6 +142,23 @@ DEVICE_INLINE Match unpack_match(uint2 packed, uint32_t segment) {
             packed.y};
 }
 
+// The whole warp calls `visit` for each 32 matches of a section or fewer, with a match for each
+// lane and their number.
+template <typename Visit>
+DEVICE_INLINE void for_each_match(const Search &search, uint32_t block, const Section &section,
+                                  Visit visit) {
+    for (uint32_t number = section.first_segment; number < section.end_segment; number++) {
+        Segment segment = search.segments_of(block)[number];
+        const uint2 *matches = search.matches(block, number);
+        for (uint32_t i = segment.first_kept; i < segment.match_count; i += WARP) {
+            uint32_t last = segment.match_count - 1;
+            Match next = unpack_match(matches[min(i + lane_id(), last)], number);
+            prefetch(matches + min(i + WARP + lane_id(), last));
+            visit(next, min(segment.match_count - i, WARP));
+        }
+    }
+}
+
 Search lay_out_search(Arena &arena, const Target &target, size_t block_count, size_t block_size);
 
 // Runs the stages below, in order. The caller has set `blocks` and `states`.

@@ -1,0 +1,34 @@
+// Decodes a payload of the zstd encoder through libzstd, to verify it.
+#include <string.h>
+#include <zstd.h>
+
+#include "codecs/zstd/blocks.h"
+
+// The frame has a window of ZSTD_PLAIN_LIMIT, and ends with an empty raw block.
+static const uint8_t frame_header[] = {0x28, 0xB5, 0x2F, 0xFD, 0, 13 << 3};
+static const uint8_t last_block[] = {1, 0, 0};
+
+static size_t largest_payload(size_t plain_size) {
+    return plain_size + plain_size / 4096 + 64;
+}
+
+size_t zstd_decode_blocks_scratch(size_t plain_size) {
+    return sizeof frame_header + largest_payload(plain_size) + sizeof last_block;
+}
+
+// A copy of the payload gets a frame around it, since libzstd's streaming calls would take more
+// memory than that for their window.
+status zstd_decode_blocks(const uint8_t *packed, size_t packed_size, uint8_t *plain,
+                          size_t plain_size, void *scratch) {
+    if (packed_size > largest_payload(plain_size))
+        return STATUS_BAD_PAYLOAD;
+    uint8_t *end = mempcpy(scratch, frame_header, sizeof frame_header);
+    end = mempcpy(mempcpy(end, packed, packed_size), last_block, sizeof last_block);
+    ZSTD_DCtx *decoder = ZSTD_createDCtx();
+    if (!decoder)
+        return STATUS_NO_RESOURCES;
+    size_t size = ZSTD_decompressDCtx(decoder, plain, plain_size, scratch,
+                                      (size_t)(end - (uint8_t *)scratch));
+    ZSTD_freeDCtx(decoder);
+    return size == plain_size ? STATUS_OK : STATUS_BAD_PAYLOAD;
+}
