@@ -7,12 +7,7 @@
 
 #include "cmd/file/file.h"
 #include "cmd/messages/message.h"
-#include "cmd/modes/analyze/analyze.h"
-#include "cmd/modes/benchmark/benchmark.h"
-#include "cmd/modes/coder.h"
-#include "cmd/modes/count/count_words.h"
-#include "cmd/modes/devices.h"
-#include "cmd/modes/list.h"
+#include "cmd/modes/modes.h"
 #include "cmd/options/help.h"
 #include "util/usable.h"
 
@@ -21,7 +16,7 @@ static bool run_mode_on_files(const options *given) {
     case MODE_COMPRESS:
     case MODE_DECOMPRESS:
     case MODE_TEST:
-        return coder_run(given);
+        return code_files(given);
     case MODE_LIST:
         return list_files(given);
     case MODE_ANALYZE:
@@ -31,7 +26,7 @@ static bool run_mode_on_files(const options *given) {
     case MODE_BENCHMARK:
         return benchmark_files(given);
     case MODE_LIST_DEVICES:
-        devices_list(given);
+        list_devices(given);
         break;
     case MODE_SHORT_HELP:
         help_print_short();
@@ -66,7 +61,7 @@ static bool run(options *given) {
 }
 
 static bool flush_report(void) {
-    errno = EIO; // for a write that failed earlier, whose own errno is gone
+    errno = EIO; // stands in if an earlier write failed, since that errno is gone
     if (fflush(stdout) == 0 && !ferror(stdout))
         return true;
     return message_failure(STDOUT_NAME, (failure){STATUS_WRITE_FAILED, .error_number = errno});
@@ -93,7 +88,7 @@ static void tune_process(void) {
 }
 
 int main(int argc, char **argv) {
-    setvbuf(stderr, NULL, _IOLBF, 0); // whole lines, where processes share a log
+    setvbuf(stderr, NULL, _IOLBF, 0); // keeps lines whole when processes share a log
     tune_process();
     options given;
     bool succeeded = files_prepare() && options_parse(&given, argc, argv) && run(&given);

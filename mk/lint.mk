@@ -33,8 +33,18 @@ lint-shell:
 lint-man:
 	$(call brief,check) mandoc -Tlint -Wwarning $(filter man/%,$(FILES))
 
-lint-python:
-	$(if $(PYTHON_FILES),mypy --strict --cache-dir=$(BUILD)/mypy $(PYTHON_FILES))
+# Debian 12 has no ruff, so it comes from PyPI, into a folder of its own.
+RUFF_VERSION := 0.17.5
+RUFF_FOLDER := $(BUILD)/ruff-$(RUFF_VERSION)
+RUFF ?= $(RUFF_FOLDER)/bin/ruff
+$(RUFF_FOLDER)/bin/ruff: | packages
+	python3 -m venv $(RUFF_FOLDER)
+	$(RUFF_FOLDER)/bin/pip install --quiet ruff==$(RUFF_VERSION)
+
+lint-python: $(filter $(RUFF_FOLDER)/%,$(RUFF))
+	$(call brief,ruff) $(RUFF) check --quiet --no-cache $(PYTHON_FILES)
+	$(call brief,format) $(RUFF) format --quiet --no-cache --diff $(PYTHON_FILES)
+	$(call brief,mypy) mypy --strict --cache-dir=$(BUILD)/mypy $(PYTHON_FILES)
 
 $(TIDY_CHECKS): lint-tidy/%:
 	$(call brief,check) clang-tidy --quiet $* -- $(C_DIALECT) $(CPPFLAGS) -fno-caret-diagnostics

@@ -15,7 +15,7 @@ packages_for_test-aarch64 := bats python3 gcc-aarch64-linux-gnu libc6-dev-arm64-
 packages_for_fuzz := $(COMPILER_PACKAGES) libsnappy-dev clang libclang-rt-dev python3
 packages_for_deb := $(COMPILER_PACKAGES) dpkg-dev
 packages_for_lint := $(COMPILER_PACKAGES) libsnappy-dev \
-    clang-format clang-tidy mandoc mypy shellcheck
+    clang-format clang-tidy mandoc mypy python3-venv shellcheck
 
 PACKAGES := $(sort $(foreach goal,$(MAKECMDGOALS),$(packages_for_$(goal))))
 

@@ -18,7 +18,7 @@ enum {
 static const double quiet_seconds = 1; // the meter stays hidden for this long
 
 static struct {
-    pipeline *line; // NULL while there is no meter
+    pipeline *engine; // NULL while there is no meter
     bool asked_for;
     uint64_t total; // 0 if it is not known
     double started;
@@ -77,7 +77,7 @@ static bool is_due(void) {
 static void *meter_main(void *unused) {
     while (!stopped_within_tick())
         if (is_due())
-            show(pipeline_progress(meter.line));
+            show(pipeline_progress(meter.engine));
     return unused;
 }
 
@@ -92,27 +92,27 @@ static bool suits_terminal(const options *given) {
     return given->verbosity >= 0 && !may_be_shown && isatty(STDERR_FILENO);
 }
 
-void progress_start(pipeline *line, const options *given) {
+void progress_start(pipeline *engine, const options *given) {
     meter.asked_for = given->progress == PROGRESS_ALWAYS;
     if (given->progress == PROGRESS_NEVER || !(meter.asked_for || suits_terminal(given)))
         return;
-    meter.line = line;
+    meter.engine = engine;
     meter.total = total_size(given);
     meter.started = clock_seconds();
     sem_init(&meter.stop, 0, 0);
     if (pthread_create(&meter.thread, NULL, meter_main, NULL) != 0)
-        meter.line = NULL;
+        meter.engine = NULL;
 }
 
 // A meter that was asked for leaves its last reading.
 void progress_stop(void) {
-    if (!meter.line)
+    if (!meter.engine)
         return;
     sem_post(&meter.stop);
     pthread_join(meter.thread, NULL);
     message_status("");
     if (meter.asked_for) {
-        uint64_t done = pipeline_progress(meter.line);
+        uint64_t done = pipeline_progress(meter.engine);
         double seconds = clock_seconds() - meter.started;
         fprintf(stderr, "%s in %.1f s, %.1f MB/s\n", size_format(done).text, seconds,
                 (double)done / seconds / 1e6);

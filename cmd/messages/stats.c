@@ -5,7 +5,6 @@
 
 #include "cmd/messages/json.h"
 #include "cmd/messages/message.h"
-#include "cmd/modes/devices.h"
 #include "util/size.h"
 
 typedef struct {
@@ -75,7 +74,7 @@ static void print_stats(const pipeline_stats *totals, double seconds, const opti
     };
     bool decoded = given->pipeline.what.decode;
     uint64_t plain_bytes = decoded ? totals->bytes_out : totals->bytes_in;
-    gpu_name gpu = devices_gpu_name(given->pipeline.gpu_index);
+    gpu_name gpu = options_gpu_name(given->pipeline.gpu_index);
     report run = {
         .totals = totals,
         .ratio = stats_ratio(plain_bytes, decoded ? totals->bytes_in : totals->bytes_out),
@@ -93,7 +92,7 @@ static void print_stats(const pipeline_stats *totals, double seconds, const opti
 
 void stats_report(const pipeline_stats *totals, double seconds, const options *given) {
     if (totals->gpu_failed_midway)
-        message_warning(devices_gpu_name(given->pipeline.gpu_index).text, "%s; the CPU took over",
+        message_warning(options_gpu_name(given->pipeline.gpu_index).text, "%s; the CPU took over",
                         message_words(totals->gpu_failure).text);
     if (given->stats)
         print_stats(totals, seconds, given);

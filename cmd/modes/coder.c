@@ -1,5 +1,5 @@
 // Compresses, decompresses or tests all the files of a call, through one pipeline.
-#include "cmd/modes/coder.h"
+#include "cmd/modes/modes.h"
 
 #include <semaphore.h>
 #include <stdatomic.h>
@@ -19,19 +19,19 @@
 
 typedef struct {
     const options *given;
-    pipeline *line;
-    output_file *joint_output; // for all inputs, or NULL
+    pipeline *engine;
+    output_file *joint_output; // one output for all inputs, as with -c; or NULL
     part_chain joint_parts;
     bool joins_streams; // the inputs become one stream in the joint output
     bool has_open_stream;
     bool removes;
-    sem_t may_open; // a count of further files
+    sem_t may_open; // counts how many more files may be opened
     atomic_bool failed, recovered;
     atomic_bool joint_output_broke; // a write to it failed, so the remaining inputs are left out
 } coder;
 
 typedef struct {
-    job work; // first, so that finish_file() gets from it to the rest
+    job work; // comes first, so that the callbacks can cast it to a file_job
     coder *owner;
     input_file input;
     output_file *output; // own_output, the joint one, or NULL
@@ -57,14 +57,16 @@ static void note_loss(job *damaged, loss what) {
     findings_add_loss(&file->losses, file->input.name, what);
 }
 
-// Parts that go to one output may come from several files. False after a warning.
+// A part is an archive made with --range. Returns false, after a warning, if the parts in the file
+// do not make up their source. Parts from several files that share an output are checked at the
+// end.
 static bool check_parts(file_job *file) {
-    coder *run = file->owner;
-    if (run->given->has_range)
+    coder *call = file->owner;
+    if (call->given->has_range)
         return true;
-    if (!run->joint_output || run->given->file_count == 1)
+    if (!call->joint_output || call->given->file_count == 1)
         return findings_check_parts(&file->work.parts, file->input.name);
-    parts_append(&run->joint_parts, &file->work.parts);
+    parts_append(&call->joint_parts, &file->work.parts);
     return true;
 }
 
@@ -75,8 +77,9 @@ static bool keeps_what_precedes(const file_job *file) {
            file->work.bytes_out > 0 && (status_is_damage(code) || code == STATUS_READ_FAILED);
 }
 
+// Commits or discards the output of a finished job, reports on it, and removes the source for --rm.
 static bool conclude(file_job *file) {
-    coder *run = file->owner;
+    coder *call = file->owner;
     findings_flush_losses(&file->losses, file->input.name);
     failure result = file->work.result;
     bool has_own_output = file->output == &file->own_output;
@@ -84,10 +87,10 @@ static bool conclude(file_job *file) {
     if (result.code != STATUS_OK && !keeps_start) {
         if (has_own_output)
             output_discard(file->output);
-        if (pipeline_await_gpu(run->line).code)
+        if (pipeline_await_gpu(call->engine).code)
             return false;
         bool blame_output = result.code == STATUS_WRITE_FAILED;
-        if (blame_output && run->joint_output && atomic_exchange(&run->joint_output_broke, true))
+        if (blame_output && call->joint_output && atomic_exchange(&call->joint_output_broke, true))
             return false;
         return message_failure(blame_output ? file->output->name : file->input.name, result);
     }
@@ -96,7 +99,7 @@ static bool conclude(file_job *file) {
     if (keeps_start)
         findings_report_kept(&file->work, file->input.name);
     if (file->losses.any || keeps_start) {
-        run->recovered = true;
+        call->recovered = true;
         return true;
     }
     bool parts_fit = check_parts(file);
@@ -106,14 +109,14 @@ static bool conclude(file_job *file) {
         return message_error(file->input.name,
                              "changed while it was read; the archive holds only its first %s",
                              size_format(file->work.bytes_in).text);
-    if (run->given->mode == MODE_COMPRESS &&
+    if (call->given->mode == MODE_COMPRESS &&
         !input_kept_its_size(&file->input, job_range(&file->work), file->work.bytes_in))
         return false;
-    if (run->removes && (!parts_fit || file->work.lacks_end_mark)) {
+    if (call->removes && (!parts_fit || file->work.lacks_end_mark)) {
         message_warning(file->input.name, "not removed: its output may not be whole");
         return true;
     }
-    return !run->removes || input_remove(&file->input, file->output);
+    return !call->removes || input_remove(&file->input, file->output);
 }
 
 static void free_file(file_job *file) {
@@ -124,14 +127,15 @@ static void free_file(file_job *file) {
 
 static void finish_file(job *finished) {
     file_job *file = (file_job *)finished;
-    coder *run = file->owner;
+    coder *call = file->owner;
     if (!conclude(file))
-        run->failed = true;
+        call->failed = true;
     free_file(file);
-    sem_post(&run->may_open);
+    sem_post(&call->may_open);
 }
 
-// Another tool's archive has an unknown suffix too, but there naming the output would not help.
+// If the suffix is unknown because this is another tool's archive, the error names that tool. The
+// usual advice, to name the output, would not help.
 static char *restored_name(const input_file *input, const options *given) {
     uint8_t head[FOREIGN_MAGIC_MAX];
     size_t got = 0;
@@ -178,15 +182,15 @@ static void submit(file_job *file) {
         .done = finish_file,
     };
     file->owner->has_open_stream = file->owner->joins_streams;
-    pipeline_submit(file->owner->line, &file->work);
+    pipeline_submit(file->owner->engine, &file->work);
 }
 
-static bool start_file(coder *run, const char *path) {
+static bool start_file(coder *call, const char *path) {
     file_job *file = calloc(1, sizeof *file);
     if (!file)
         return message_errno(path);
-    file->owner = run;
-    if (!input_open(&file->input, path, run->given)) {
+    file->owner = call;
+    if (!input_open(&file->input, path, call->given)) {
         free(file);
         return false;
     }
@@ -198,13 +202,14 @@ static bool start_file(coder *run, const char *path) {
     return true;
 }
 
-// Where the plain side too is named as an archive, it may be another file's archive, as in
-// `gcz x x.gcz`. And a second "-" must start where the first one ends.
-static bool must_run_alone(const coder *run, const char *path) {
-    const options *given = run->given;
+// Files usually overlap in the pipeline. But if a file's uncompressed name has an archive suffix,
+// it may be the archive of another file in the call, as in `gcz x x.gcz`. And a second "-" must
+// start where the first one ended.
+static bool must_run_alone(const coder *call, const char *path) {
+    const options *given = call->given;
     if (strcmp(path, "-") == 0)
         return true;
-    if (run->joint_output || given->mode == MODE_TEST || !suffix_matches(path, given))
+    if (call->joint_output || given->mode == MODE_TEST || !suffix_matches(path, given))
         return false;
     if (given->mode == MODE_COMPRESS)
         return true;
@@ -214,18 +219,18 @@ static bool must_run_alone(const coder *run, const char *path) {
     return is_archive;
 }
 
-static void run_file(coder *run, const char *path) {
-    bool alone = must_run_alone(run, path);
+static void run_file(coder *call, const char *path) {
+    bool alone = must_run_alone(call, path);
     if (alone)
-        pipeline_drain(run->line);
-    while (sem_wait(&run->may_open) != 0)
+        pipeline_drain(call->engine);
+    while (sem_wait(&call->may_open) != 0)
         continue;
-    if (!start_file(run, path)) {
-        run->failed = true;
-        sem_post(&run->may_open);
+    if (!start_file(call, path)) {
+        call->failed = true;
+        sem_post(&call->may_open);
     }
     if (alone)
-        pipeline_drain(run->line);
+        pipeline_drain(call->engine);
 }
 
 static void ignore_end(job *finished) {
@@ -233,42 +238,42 @@ static void ignore_end(job *finished) {
 }
 
 // An empty job ends the stream, because the last input may have failed to open.
-static void end_joined_stream(coder *run) {
+static void end_joined_stream(coder *call) {
     source nothing = source_from_memory("", 0);
-    job ending = {.from = &nothing, .to = &run->joint_output->bytes, .done = ignore_end};
-    pipeline_submit(run->line, &ending);
-    pipeline_drain(run->line);
-    if (ending.result.code && !run->failed) {
-        message_failure(run->joint_output->name, ending.result);
-        run->failed = true;
+    job ending = {.from = &nothing, .to = &call->joint_output->bytes, .done = ignore_end};
+    pipeline_submit(call->engine, &ending);
+    pipeline_drain(call->engine);
+    if (ending.result.code && !call->failed) {
+        message_failure(call->joint_output->name, ending.result);
+        call->failed = true;
     }
 }
 
 // The first file is read while the GPU starts.
-static failure run_files(coder *run) {
-    for (size_t i = 0; i < run->given->file_count && !run->joint_output_broke; i++) {
-        run_file(run, run->given->files[i]);
-        if (i == 0 && pipeline_await_gpu(run->line).code)
+static failure run_files(coder *call) {
+    for (size_t i = 0; i < call->given->file_count && !call->joint_output_broke; i++) {
+        run_file(call, call->given->files[i]);
+        if (i == 0 && pipeline_await_gpu(call->engine).code)
             break;
     }
-    failure gpu_start = pipeline_await_gpu(run->line);
-    if (run->has_open_stream && !gpu_start.code)
-        end_joined_stream(run);
+    failure gpu_start = pipeline_await_gpu(call->engine);
+    if (call->has_open_stream && !gpu_start.code)
+        end_joined_stream(call);
     return gpu_start;
 }
 
-static bool prepare_removal(coder *run) {
-    const options *given = run->given;
+static bool prepare_removal(coder *call) {
+    const options *given = call->given;
     if (!given->remove)
         return true;
-    run->removes = given->mode != MODE_TEST && !run->joint_output && !given->has_range;
-    if (!run->removes)
+    call->removes = given->mode != MODE_TEST && !call->joint_output && !given->has_range;
+    if (!call->removes)
         message_warning("--rm", "ignored with -c, -t, --range or joined inputs; sources are kept");
-    return !run->removes || removal_prepare(given);
+    return !call->removes || removal_prepare(given);
 }
 
-static bool open_joint_output(coder *run, output_file *output) {
-    const options *given = run->given;
+static bool open_joint_output(coder *call, output_file *output) {
+    const options *given = call->given;
     bool joins = given->to_stdout || (given->output && given->file_count > 1);
     if (given->mode == MODE_TEST || !joins)
         return true;
@@ -279,46 +284,46 @@ static bool open_joint_output(coder *run, output_file *output) {
                              format->name);
     if (given->output && !given->force)
         return message_error(given->output, "would join several inputs; use -f or -c for that");
-    run->joint_output = output;
-    run->joins_streams =
+    call->joint_output = output;
+    call->joins_streams =
         given->mode == MODE_COMPRESS && given->file_count > 1 &&
         format_form(given->pipeline.format, given->pipeline.seekable)->joins_inputs;
     return output_open(output, given->output, NULL, given);
 }
 
-static bool close_joint_output(coder *run) {
-    if (run->joint_output && run->failed)
-        output_discard(run->joint_output);
-    else if (run->joint_output)
-        return output_commit(run->joint_output, NULL);
-    return !run->failed;
+static bool close_joint_output(coder *call) {
+    if (call->joint_output && call->failed)
+        output_discard(call->joint_output);
+    else if (call->joint_output)
+        return output_commit(call->joint_output, NULL);
+    return !call->failed;
 }
 
-bool coder_run(const options *given) {
+bool code_files(const options *given) {
     double started = clock_seconds();
-    coder run = {.given = given};
+    coder call = {.given = given};
     output_file joint_output = {0};
     pipeline_config config = given->pipeline;
     config.what.only_checks = given->mode == MODE_TEST;
     config.job_count = given->file_count;
     config.reads_first = true;
-    failure opening = pipeline_open(&run.line, &config);
+    failure opening = pipeline_open(&call.engine, &config);
     if (opening.code != STATUS_OK)
         return message_failure(NULL, opening);
-    if (!open_joint_output(&run, &joint_output) || !prepare_removal(&run))
+    if (!open_joint_output(&call, &joint_output) || !prepare_removal(&call))
         return false;
-    sem_init(&run.may_open, 0, files_open_at_once());
-    progress_start(run.line, given);
-    failure gpu_start = run_files(&run);
-    pipeline_stats totals = pipeline_drain(run.line);
+    sem_init(&call.may_open, 0, files_open_at_once());
+    progress_start(call.engine, given);
+    failure gpu_start = run_files(&call);
+    pipeline_stats totals = pipeline_drain(call.engine);
     progress_stop();
     if (gpu_start.code) {
         message_failure(NULL, gpu_start);
-        run.failed = true;
+        call.failed = true;
     }
-    if (run.joint_output && !run.failed && !run.recovered)
-        findings_check_parts(&run.joint_parts, joint_output.name);
-    bool succeeded = close_joint_output(&run) && !run.recovered;
+    if (call.joint_output && !call.failed && !call.recovered)
+        findings_check_parts(&call.joint_parts, joint_output.name);
+    bool succeeded = close_joint_output(&call) && !call.recovered;
     stats_report(&totals, clock_seconds() - started, given);
     return succeeded;
 }

@@ -15,7 +15,7 @@ void content_check_end(const job *finished, const char *name) {
                               "with the original's");
 }
 
-bool content_read(pipeline *line, const char *path, const options *given, job work) {
+bool content_read(pipeline *engine, const char *path, const options *given, job work) {
     input_file input;
     if (!input_open(&input, path, given))
         return false;
@@ -23,8 +23,8 @@ bool content_read(pipeline *line, const char *path, const options *given, job wo
     work.passes = given->force ? PASS_FOREIGN : PASS_PLAIN;
     work.hint = suffix_hint(input.name, given);
     work.done = ignore_end;
-    pipeline_submit(line, &work);
-    pipeline_drain(line);
+    pipeline_submit(engine, &work);
+    pipeline_drain(engine);
     input_close(&input);
     if (work.result.code)
         return message_failure(input.name, work.result);

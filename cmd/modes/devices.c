@@ -1,18 +1,12 @@
-// --list-devices: what can do the work here, or why not.
-#include "cmd/modes/devices.h"
+// --list-devices: lists the CPU and the GPUs, and says why a GPU cannot be used.
+#include "cmd/modes/modes.h"
 
 #include "cmd/messages/json.h"
 #include "cmd/messages/message.h"
 #include "util/cpu.h"
 #include "util/size.h"
 
-gpu_name devices_gpu_name(int index) {
-    gpu_name name;
-    snprintf(name.text, sizeof name.text, "gpu:%d", index);
-    return name;
-}
-
-// `description` is NULL where the device could not be asked.
+// `description` is NULL if the device could not be queried.
 static void print_text(const char *device, const char *description, failure obstacle) {
     printf("%-7s%s", device, description ? description : "");
     if (obstacle.code != STATUS_OK)
@@ -44,17 +38,17 @@ static void list_gpu(device_printer *print, int index) {
     gpu_info info;
     failure obstacle = gpu_describe(index, &info);
     if (obstacle.code != STATUS_OK) {
-        print(devices_gpu_name(index).text, NULL, obstacle);
+        print(options_gpu_name(index).text, NULL, obstacle);
         return;
     }
     char description[sizeof info.name + 64];
     snprintf(description, sizeof description, "%s, %s, compute capability %d.%d", info.name,
              size_format(info.memory).text, info.major, info.minor);
     obstacle.code = info.supported ? STATUS_OK : STATUS_GPU_UNSUPPORTED;
-    print(devices_gpu_name(index).text, description, obstacle);
+    print(options_gpu_name(index).text, description, obstacle);
 }
 
-void devices_list(const options *given) {
+void list_devices(const options *given) {
     device_printer *print = given->json ? print_json : print_text;
     list_cpu(print);
     int count = 0;

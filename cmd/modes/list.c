@@ -1,5 +1,5 @@
 // -l: what archives hold, from their headers alone wherever those tell.
-#include "cmd/modes/list.h"
+#include "cmd/modes/modes.h"
 
 #include <inttypes.h>
 

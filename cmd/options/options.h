@@ -48,5 +48,12 @@ static inline bool mode_looks_inside(run_mode mode) {
     return mode == MODE_ANALYZE || mode == MODE_COUNT_WORDS;
 }
 
+typedef struct {
+    char text[16];
+} gpu_name;
+
+// Returns the GPU's name as --device takes it, such as "gpu:0".
+gpu_name options_gpu_name(int index);
+
 // Returns false after a message.
 bool options_parse(options *parsed, int argc, char **argv);

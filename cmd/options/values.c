@@ -103,6 +103,12 @@ bool option_set_device(options *parsed, const char *origin, const char *name) {
     return true;
 }
 
+gpu_name options_gpu_name(int index) {
+    gpu_name name;
+    snprintf(name.text, sizeof name.text, "gpu:%d", index);
+    return name;
+}
+
 bool option_set_threads(options *parsed, const char *text) {
     uint64_t count;
     if (!count_parse(text, &count) || count > THREADS_MAX)

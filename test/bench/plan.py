@@ -86,5 +86,9 @@ class Plan:
 
     def gcz_command(self, setting: Setting, device: str) -> list[str]:
         level = [f"-{setting.level}"] if setting.level else []
-        choices = [f"{setting.profile.option}={setting.codec}", f"--device={device}", f"-T{self.threads}"]
+        choices = [
+            f"{setting.profile.option}={setting.codec}",
+            f"--device={device}",
+            f"-T{self.threads}",
+        ]
         return [str(self.gcz), *choices, *level, *self.gcz_options]

@@ -58,5 +58,6 @@ def require_same(plan: Plan, tool: Tool, original: Path, restored: Path) -> None
         subprocess.Popen(["cmp", "-s", f"-i{start}", f"-n{part}", original, restored])
         for start in range(0, size + 1, part)
     ]
-    if any([check.wait() for check in checks]):
+    statuses = [check.wait() for check in checks]
+    if any(statuses):
         raise BenchError(f"{tool.label} did not restore {original}")

@@ -23,7 +23,9 @@ def sealed(fields: bytes) -> bytes:
     return fields + struct.pack("<I", crc32c(bytearray(fields)))
 
 
-def record(kind: int, offset: int, plain_size: int = 0, packed_size: int = 0, crc: int = 0) -> bytes:
+def record(
+    kind: int, offset: int, plain_size: int = 0, packed_size: int = 0, crc: int = 0
+) -> bytes:
     return sealed(struct.pack("<HBBQIII", 0xB7C9, kind, 0, offset, plain_size, packed_size, crc))
 
 
@@ -52,7 +54,7 @@ def recover(gcz: str, archive: bytes) -> bytes:
 
 
 def kinds_of_damage() -> dict[str, tuple[Callable[[int], bytes], bytes | None]]:
-    """For each kind: an archive with so many faults, and the output for each fault, if it is sure."""
+    """For each kind: an archive with so many faults, and the output for each fault, if known."""
     header, block, end = frame([LINE])
 
     def alternate_records(count: int) -> bytes:

@@ -1,5 +1,5 @@
 // --analyze: samples each file's content, and reports what the sample shows.
-#include "cmd/modes/analyze/analyze.h"
+#include "cmd/modes/modes.h"
 
 #include <string.h>
 

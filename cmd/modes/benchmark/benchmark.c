@@ -1,5 +1,5 @@
 // -b: decides what to measure on which data, for each file, codec and device.
-#include "cmd/modes/benchmark/benchmark.h"
+#include "cmd/modes/modes.h"
 
 #include <zlib.h>
 

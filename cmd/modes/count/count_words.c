@@ -1,5 +1,5 @@
 // Counts the keywords in all the files of a call, and prints the sums.
-#include "cmd/modes/count/count_words.h"
+#include "cmd/modes/modes.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -39,13 +39,13 @@ static void add_batch(void *inspector, const batch *decoded) {
 }
 
 // A file that fails adds nothing. Returns how many were counted.
-static size_t count_files(pipeline *line, const options *given, const word_table *table,
+static size_t count_files(pipeline *engine, const options *given, const word_table *table,
                           uint64_t *sums, word_tally *tally) {
     size_t counted = 0;
     job work = {.inspect = add_batch, .inspector = &(counter){tally, table}};
     for (size_t i = 0; i < given->file_count; i++) {
         word_tally_start(tally, table);
-        if (!content_read(line, given->files[i], given, work))
+        if (!content_read(engine, given->files[i], given, work))
             continue;
         word_tally_finish(tally, table);
         for (uint32_t slot = 0; slot < table->slot_count; slot++)
@@ -60,16 +60,16 @@ static bool count_and_report(const options *given, const word_list *list, uint64
     double started = clock_seconds();
     pipeline_config config = given->pipeline;
     config.what.keywords = &list->table;
-    pipeline *line;
-    failure opening = pipeline_open(&line, &config);
+    pipeline *engine;
+    failure opening = pipeline_open(&engine, &config);
     if (opening.code)
         return message_failure(NULL, opening);
-    progress_start(line, given);
-    size_t counted = count_files(line, given, &list->table, sums, tally);
+    progress_start(engine, given);
+    size_t counted = count_files(engine, given, &list->table, sums, tally);
     progress_stop();
     if (counted > 0 || given->file_count == 0)
         print_counts(list, sums, given->json);
-    pipeline_stats totals = pipeline_drain(line);
+    pipeline_stats totals = pipeline_drain(engine);
     stats_report(&totals, clock_seconds() - started, given);
     return counted == given->file_count;
 }
