@@ -64,6 +64,14 @@ SHARED_INLINE bool is_value_size(uint32_t size) {
     return size == 1 || size == 2 || size == 4 || size == 8;
 }
 
+// Calls an inline loop with a value's size as its last argument. That is then a constant, so the
+// compiler makes a copy of the loop for each size.
+#define WITH_CONSTANT_SIZE(size, loop, ...)                                                        \
+    ((size) == 1   ? loop(__VA_ARGS__, 1)                                                          \
+     : (size) == 2 ? loop(__VA_ARGS__, 2)                                                          \
+     : (size) == 4 ? loop(__VA_ARGS__, 4)                                                          \
+                   : loop(__VA_ARGS__, 8))
+
 // The checksum that goes with each block, over its plain bytes.
 typedef enum {
     CHECKSUM_CRC32C,

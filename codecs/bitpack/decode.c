@@ -1,9 +1,9 @@
 // Checks the layout of a block of fl or pafl, and decodes its vectors.
 #include "codecs/bitpack/bitpack.h"
-#include "codecs/bitpack/outliers.h"
+#include "codecs/bitpack/loops.h"
 
 typedef struct {
-    const bitpack_kernels *kernels;
+    const bitpack_loops *loops;
     const uint8_t *packed;
     const uint8_t *words, *outliers; // of the next vector
     uint32_t value_size, vector_count;
@@ -13,13 +13,13 @@ static const uint8_t *descriptor_of(const block_reader *reader, uint32_t index) 
     return reader->packed + bitpack_descriptor_at(index, reader->value_size);
 }
 
-// Afterwards, only the outliers' positions are still to be checked.
+// Checks the header, the descriptors and the payload's size. Only outliers' positions remain.
 static bool open_block(block_reader *reader, const uint8_t *packed, size_t packed_size,
                        size_t plain_size, bool patched) {
     if (packed_size < BITPACK_HEADER_SIZE || !is_value_size(packed[0]))
         return false;
     *reader = (block_reader){
-        .kernels = bitpack_best_kernels(),
+        .loops = bitpack_best_loops(),
         .packed = packed,
         .value_size = packed[0],
         .vector_count = bitpack_vector_count((uint32_t)plain_size, packed[0]),
@@ -30,7 +30,7 @@ static bool open_block(block_reader *reader, const uint8_t *packed, size_t packe
         return false;
     for (uint32_t index = 0; index < reader->vector_count; index++) {
         bitpack_shape shape = bitpack_unpack_shape(load32(descriptor_of(reader, index)));
-        if (!bitpack_shape_is_sound(shape, reader->value_size, patched))
+        if (!bitpack_shape_is_valid(shape, reader->value_size, patched))
             return false;
         words_end += (size_t)shape.width * BITPACK_BYTES_PER_BIT;
         outliers_size += bitpack_outliers_size(shape.outlier_count, shape.outlier_width);
@@ -42,10 +42,10 @@ static bool open_block(block_reader *reader, const uint8_t *packed, size_t packe
     return true;
 }
 
-// The kernel ignores the bytes that these loads take in above a value's size.
-static bitpack_recipe recipe_of(const block_reader *reader, uint32_t index) {
+// These loads read past a narrow value, but restore() ignores the extra bytes.
+static bitpack_descriptor read_descriptor(const block_reader *reader, uint32_t index) {
     const uint8_t *descriptor = descriptor_of(reader, index);
-    return (bitpack_recipe){
+    return (bitpack_descriptor){
         .shape = bitpack_unpack_shape(load32(descriptor)),
         .size = reader->value_size,
         .origin = load64(descriptor + BITPACK_SHAPE_SIZE),
@@ -56,10 +56,10 @@ static bitpack_recipe recipe_of(const block_reader *reader, uint32_t index) {
 
 static void take_words(block_reader *reader, bitpack_shape shape, bitpack_residuals *residuals) {
     uint32_t low_width = MIN(shape.width, 32);
-    reader->kernels->unpack(reader->words, low_width, residuals->low);
+    reader->loops->unpack(reader->words, low_width, residuals->low);
     if (bitpack_is_wide(shape))
-        reader->kernels->unpack(reader->words + (size_t)low_width * BITPACK_BYTES_PER_BIT,
-                                shape.width - low_width, residuals->high);
+        reader->loops->unpack(reader->words + (size_t)low_width * BITPACK_BYTES_PER_BIT,
+                              shape.width - low_width, residuals->high);
     reader->words += (size_t)shape.width * BITPACK_BYTES_PER_BIT;
 }
 
@@ -67,23 +67,23 @@ static bool take_outliers(block_reader *reader, bitpack_shape shape, uint32_t co
                           bitpack_residuals *residuals) {
     const uint8_t *outliers = reader->outliers;
     reader->outliers += bitpack_outliers_size(shape.outlier_count, shape.outlier_width);
-    if (reader->kernels->patch && bitpack_suits_patch_kernel(shape))
-        return reader->kernels->patch(outliers, shape, count, residuals->low);
+    if (reader->loops->patch && bitpack_suits_patch_loop(shape))
+        return reader->loops->patch(outliers, shape, count, residuals->low);
     return bitpack_patch(outliers, shape, count, residuals);
 }
 
 static bool decode_vector(block_reader *reader, uint32_t index, uint32_t count, uint8_t *values) {
-    bitpack_recipe recipe = recipe_of(reader, index);
+    bitpack_descriptor fields = read_descriptor(reader, index);
     bitpack_residuals residuals;
-    take_words(reader, recipe.shape, &residuals);
-    if (recipe.shape.outlier_count > 0 && !take_outliers(reader, recipe.shape, count, &residuals))
+    take_words(reader, fields.shape, &residuals);
+    if (fields.shape.outlier_count > 0 && !take_outliers(reader, fields.shape, count, &residuals))
         return false;
     if (count == BITPACK_VECTOR) {
-        reader->kernels->restore(&residuals, &recipe, values);
+        reader->loops->restore(&residuals, &fields, values);
     } else {
         bitpack_numbers whole;
-        reader->kernels->restore(&residuals, &recipe, whole.bytes);
-        memcpy(values, whole.bytes, (size_t)count * recipe.size);
+        reader->loops->restore(&residuals, &fields, whole.bytes);
+        memcpy(values, whole.bytes, (size_t)count * fields.size);
     }
     return true;
 }

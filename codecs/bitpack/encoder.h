@@ -1,21 +1,20 @@
-// The stages of the CPU's encoder: a sample settles the block's header, and each vector gets a
-// plan.
+// The state of the CPU's encoder for fl and pafl, and the plan that it makes for each vector.
 #pragma once
 
-#include "codecs/bitpack/kernels.h"
-#include "codecs/codec.h"
+#include "codecs/bitpack/loops.h"
 
 typedef struct {
-    const bitpack_kernels *kernels;
+    const bitpack_loops *loops;
     const uint8_t *plain;
     uint32_t plain_size, value_size;
-    bool patched;
+    bool patched; // the codec is pafl
     delta_choice delta;
     uint64_t step;
     // The step is an odd number << step_shift, and this is that number's inverse.
     uint64_t step_inverse;
     uint32_t step_shift;
-    // That of the vector before. It only shortens a search.
+    // The best zigzag width of the vector before. It speeds the next search up, but never alters
+    // it.
     uint32_t zigzag_width;
 
     bitpack_lengths lengths[BITPACK_MODES];
@@ -24,16 +23,14 @@ typedef struct {
     uint8_t outliers[]; // they wait here until the end of the words is known
 } bitpack_encoder;
 
-// It points into the encoder, and lasts until the next is made. If it has outliers, its residuals'
-// lengths are those of its mode in the encoder.
+// A plan points into the encoder, so it is valid only until the next one is made. If it has
+// outliers, `lengths[shape.mode]` in the encoder holds the bit lengths of its residuals.
 typedef struct {
     bitpack_shape shape;
     uint32_t cost;
     uint64_t origin, base;
-    bitpack_series series; // its residuals, but for those that are 0 by definition
+    bitpack_series series; // its residuals, except those that choice.h defines as 0
     uint32_t count;        // of the vector's values
 } bitpack_plan;
 
-uint32_t bitpack_find_value_size(bitpack_encoder *encoder);
-uint64_t bitpack_find_step(const bitpack_encoder *encoder);
 bitpack_plan bitpack_plan_vector(bitpack_encoder *encoder, uint32_t index);

@@ -1,18 +1,21 @@
 // The layout of fl and pafl blocks, for both devices. gcz(5) is the specification.
 //
-// A payload is a header; a descriptor for each vector of 1,024 values, padded to 16 bytes with the
-// header; every vector's packed words; and every vector's outliers. All arithmetic on values wraps
-// at their size, so signed, unsigned and floating types are alike.
+// Both codecs cut an array of numbers into vectors of 1,024 values. They turn each value into a
+// small residual, and store a vector's residuals in `width` bits each. pafl may leave a few
+// residuals, the outliers, wider than that, and patches their upper bits in when it decodes. All
+// arithmetic wraps at the size of a value, so signed, unsigned and floating types are alike.
 //
-// Words. Value i of a vector is in row i / 32 of lane i % 32. A lane's residuals, `width` bits each
-// and lowest bit first, fill its 32-bit words; word j of lane l is word 32 * j + l of the vector.
-// Past 32 bits, 32 rows of words hold the residuals' low halves, and the rest follow in the same
-// way. A short last vector has all its words too; a decoder ignores the residuals past its end.
+// A payload is a header, a descriptor for each vector, padding to 16 bytes, every vector's packed
+// words, and every vector's outliers.
 //
-// Outliers. An outlier's residual has `outlier_width` more bits, above `width`. A vector's outliers
-// are one run of bits, padded to a byte: their positions, and then their upper bits in that order.
-// Up to BITPACK_MAX_LISTED positions are ascending 10-bit fields. More are a map of 1,024 bits, of
-// which just so many are set. No position is past the vector's last value. fl has no outliers.
+// The words are interleaved so that SIMD lanes or a warp can unpack them. Value i of a vector is in
+// row i / 32 of lane i % 32. A lane's residuals fill its 32-bit words, lowest bit first, and word j
+// of lane l is word 32 * j + l of the vector. Above a width of 32, the residuals' low halves come
+// first, and the other bits follow in the same layout. A short last vector has all its words too.
+//
+// A vector's outliers are a bit string, padded to a byte: their positions, and then the
+// `outlier_width` upper bits of each. Up to BITPACK_MAX_LISTED positions are listed in ascending
+// order; more are marked in a bitmap. No position lies past the vector's last value.
 #pragma once
 
 #include <stdbool.h>
@@ -20,7 +23,8 @@
 #include "util/bytes.h"
 
 enum {
-    // The header: the size of a value, the bytes left after the last whole value, and the step.
+    // The header holds the size of a value, the tail (the bytes after the last whole value), and
+    // the step (a factor that the differences between values have in common).
     BITPACK_TAIL_AT = 1, // 7 bytes, of which a decoder ignores the unused
     BITPACK_STEP_AT = 8, // 8 bytes, of which it ignores those above a value's size
     BITPACK_HEADER_SIZE = 16,
@@ -34,7 +38,7 @@ enum {
     BITPACK_SHAPE_SIZE = 4,
 };
 
-// With r the residual, times the block's step if the vector is scaled, a value is:
+// How a value follows from r, which is its residual, times the step if the vector is scaled.
 typedef enum {
     BITPACK_FRAME,  // origin + base + r
     BITPACK_DELTA,  // the value before, or for the first the origin, + base + r
@@ -42,7 +46,7 @@ typedef enum {
     BITPACK_MODES,
 } bitpack_mode;
 
-// A descriptor is a shape in 32 bits, an origin and a base, each of those the size of a value.
+// A descriptor is this shape, packed into 32 bits, and then two values: the origin and the base.
 typedef struct {
     uint32_t width, outlier_width, outlier_count;
     uint32_t mode;
@@ -60,7 +64,7 @@ SHARED_INLINE bitpack_shape bitpack_unpack_shape(uint32_t bits) {
     return shape;
 }
 
-SHARED_INLINE bool bitpack_shape_is_sound(bitpack_shape shape, uint32_t value_size, bool patched) {
+SHARED_INLINE bool bitpack_shape_is_valid(bitpack_shape shape, uint32_t value_size, bool patched) {
     return shape.mode < BITPACK_MODES && shape.width + shape.outlier_width <= 8 * value_size &&
            shape.outlier_count <= (patched ? (uint32_t)BITPACK_VECTOR : 0) &&
            (shape.outlier_count == 0) == (shape.outlier_width == 0);

@@ -1,14 +1,14 @@
 // Writes and reads one vector's outliers, a field at a time.
-#include "codecs/bitpack/outliers.h"
+#include "codecs/bitpack/loops.h"
 
-// For each 4 flags, the places of those that are set, 16 bits each, and how many they are.
+// For each 4-bit mask: the positions of its set bits, in 16 bits each, and their number.
 static const uint64_t set_places[16] = {
     0,   0,       0x1,     0x10000,     0x2,     0x20000,     0x20001,     0x200010000,
     0x3, 0x30000, 0x30001, 0x300010000, 0x30002, 0x300020000, 0x300020001, 0x3000200010000,
 };
 static const uint8_t set_counts[16] = {0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4};
 
-// With room for the 4 that are written at once.
+// list_dense_map() writes four positions at once, and so needs spare room.
 typedef uint16_t position_list[BITPACK_VECTOR + 4];
 
 ALWAYS_INLINE void list_sparse_map(const uint8_t *map, uint16_t *positions) {
@@ -17,7 +17,7 @@ ALWAYS_INLINE void list_sparse_map(const uint8_t *map, uint16_t *positions) {
             *positions++ = (uint16_t)(first + (size_t)__builtin_ctzll(flags));
 }
 
-// This has no branch to mispredict.
+// This has no branch to mispredict, which pays when many bits are set.
 ALWAYS_INLINE void list_dense_map(const uint8_t *map, uint16_t *positions) {
     uint64_t firsts = 0;
     for (size_t at = 0; at < BITPACK_VECTOR / 8; at += 4) {
@@ -43,7 +43,7 @@ typedef struct {
     uint32_t pending_count;
 } bit_sink;
 
-// `width` is at most 56. What is stored is always padded with zeros.
+// `width` is at most 56. The bits after the field are left as zeros.
 ALWAYS_INLINE void put_field(bit_sink *sink, uint64_t value, uint32_t width) {
     sink->pending |= value << sink->pending_count;
     store64(sink->next, sink->pending);
@@ -66,8 +66,8 @@ ALWAYS_INLINE void put_positions(bit_sink *sink, const uint16_t *positions, size
         put_field(sink, positions[i], BITPACK_POSITION_BITS);
 }
 
-ALWAYS_INLINE void put_narrow_uppers(bit_sink *sink, const uint32_t *low, bitpack_shape shape,
-                                     const uint16_t *positions) {
+ALWAYS_INLINE void put_narrow_upper_bits(bit_sink *sink, const uint32_t *low, bitpack_shape shape,
+                                         const uint16_t *positions) {
     size_t i = 0;
     for (; 2 * shape.outlier_width <= 56 && i + 2 <= shape.outlier_count; i += 2) {
         uint64_t first = low[positions[i]] >> shape.width;
@@ -78,8 +78,8 @@ ALWAYS_INLINE void put_narrow_uppers(bit_sink *sink, const uint32_t *low, bitpac
         put_field(sink, low[positions[i]] >> shape.width, shape.outlier_width);
 }
 
-ALWAYS_INLINE void put_wide_uppers(bit_sink *sink, const bitpack_residuals *residuals,
-                                   bitpack_shape shape, const uint16_t *positions) {
+ALWAYS_INLINE void put_wide_upper_bits(bit_sink *sink, const bitpack_residuals *residuals,
+                                       bitpack_shape shape, const uint16_t *positions) {
     uint32_t first_width = MIN(shape.outlier_width, 32);
     for (size_t i = 0; i < shape.outlier_count; i++) {
         size_t at = positions[i];
@@ -101,9 +101,9 @@ void bitpack_put_outliers(const bitpack_residuals *residuals, bitpack_shape shap
         sink.next += BITPACK_VECTOR / 8;
     }
     if (bitpack_is_wide(shape))
-        put_wide_uppers(&sink, residuals, shape, positions);
+        put_wide_upper_bits(&sink, residuals, shape, positions);
     else
-        put_narrow_uppers(&sink, residuals->low, shape, positions);
+        put_narrow_upper_bits(&sink, residuals->low, shape, positions);
 }
 
 // `width` is at most 32.
@@ -115,7 +115,7 @@ static bool read_positions(const uint8_t *outliers, uint32_t outlier_count, uint
                            uint16_t *positions) {
     if (outlier_count > BITPACK_MAX_LISTED) {
         list_map(outliers, outlier_count, positions);
-        return bitpack_map_is_sound(outliers, outlier_count, count);
+        return bitpack_map_is_valid(outliers, outlier_count, count);
     }
     uint32_t least = 0;
     for (size_t i = 0; i < outlier_count; i++) {

@@ -83,7 +83,7 @@ ALWAYS_INLINE void filter_runs(filter_sample sample, uint8_t *bytes, uint32_t va
 }
 
 static void take_sample(const filter_sample *sample, workspace *work) {
-    FILTER_WITH_CONSTANT_SIZE(sample->how.value_size, filter_runs, *sample, work->bytes);
+    WITH_CONSTANT_SIZE(sample->how.value_size, filter_runs, *sample, work->bytes);
     memset(work->bytes + 2 * (size_t)sample->half_size, 0, PRICE_PADDING);
 }
 

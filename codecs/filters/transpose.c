@@ -206,7 +206,7 @@ ALWAYS_INLINE void scatter(layout shape, const uint8_t *const *planes, uint8_t *
 void filter_gather(const filter *how, const uint8_t *plain, uint32_t plain_size,
                    uint8_t *filtered) {
     layout shape = lay_out(how, plain_size);
-    FILTER_WITH_CONSTANT_SIZE(how->value_size, gather, shape, plain + how->lead, filtered);
+    WITH_CONSTANT_SIZE(how->value_size, gather, shape, plain + how->lead, filtered);
     size_t body = shape.records * shape.stride, tail_at = how->lead + body;
     memcpy(filtered + body, plain, how->lead);
     memcpy(filtered + tail_at, plain + tail_at, plain_size - tail_at);
@@ -223,7 +223,7 @@ void filter_scatter(const filter *how, const uint8_t *coded, const uint8_t *raw,
         planes[i] =
             plane < first_raw ? coded + plane * plane_size : raw + (plane - first_raw) * plane_size;
     }
-    FILTER_WITH_CONSTANT_SIZE(how->value_size, scatter, shape, planes, plain + how->lead);
+    WITH_CONSTANT_SIZE(how->value_size, scatter, shape, planes, plain + how->lead);
 
     const uint8_t *lead = raw + how->raw_planes * plane_size;
     size_t tail_at = how->lead + shape.records * shape.stride;

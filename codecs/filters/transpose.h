@@ -3,13 +3,6 @@
 
 #include "codecs/filters/format.h"
 
-// Calls `step` with the size of a value as its last argument.
-#define FILTER_WITH_CONSTANT_SIZE(size, step, ...)                                                 \
-    ((size) == 1   ? step(__VA_ARGS__, 1)                                                          \
-     : (size) == 2 ? step(__VA_ARGS__, 2)                                                          \
-     : (size) == 4 ? step(__VA_ARGS__, 4)                                                          \
-                   : step(__VA_ARGS__, 8))
-
 void filter_gather(const filter *how, const uint8_t *plain, uint32_t plain_size, uint8_t *filtered);
 
 // The filtered bytes come in two parts: the first filter_coded_size(), and the others.

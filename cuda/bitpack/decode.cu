@@ -10,8 +10,8 @@ namespace {
 
 constexpr uint32_t PLACE_THREADS = 1024;
 constexpr uint32_t WARPS = 4;
-constexpr uint32_t SHARE =
-    8 * BITPACK_VECTOR; // plain bytes for a warp: a vector of the widest type
+// A share is the part of a block that one warp decodes: as many bytes as the widest vector has.
+constexpr uint32_t SHARE = 8 * BITPACK_VECTOR;
 
 // A checked descriptor, with the places of its vector's data.
 struct alignas(16) Vector {
@@ -23,7 +23,7 @@ struct Decoding {
     Blocks blocks;
     codec_id codec;
     Vector *vector_list;
-    uint32_t *outlier_areas; // where each block's starts
+    uint32_t *outlier_areas; // where the outliers start in each block's payload
 
     static __host__ __device__ size_t place(size_t plain_at, size_t block) {
         return plain_at / BITPACK_VECTOR + block;
@@ -34,10 +34,10 @@ struct Decoding {
 };
 
 Decoding lay_out(Arena &arena, size_t block_count, size_t plain_extent) {
-    Decoding job = {};
-    job.vector_list = arena.take<Vector>(Decoding::place(plain_extent, block_count));
-    job.outlier_areas = arena.take<uint32_t>(block_count);
-    return job;
+    Decoding args = {};
+    args.vector_list = arena.take<Vector>(Decoding::place(plain_extent, block_count));
+    args.outlier_areas = arena.take<uint32_t>(block_count);
+    return args;
 }
 
 template <typename T>
@@ -47,16 +47,18 @@ DEVICE_INLINE Vector read_descriptor(const uint8_t *payload, uint32_t number) {
     return {load32(descriptor), 0, 0, load_value<T>(origin), load_value<T>(origin + sizeof(T))};
 }
 
-// Sound shapes cannot wrap the sums, so one 64-bit scan serves both areas.
-DEVICE_INLINE bool place_vectors(const Decoding &job, uint32_t block) {
+// Checks a block's descriptors, and finds where each vector's data starts. One 64-bit prefix sum
+// adds the sizes of the words in its low half and of the outliers in its high half. With valid
+// shapes, neither half can overflow.
+DEVICE_INLINE bool place_vectors(const Decoding &args, uint32_t block) {
     using Scan = cub::BlockScan<uint64_t, PLACE_THREADS, cub::BLOCK_SCAN_WARP_SCANS>;
     __shared__ Scan::TempStorage storage;
-    const DeviceBlock &item = job.blocks.items[block];
+    const DeviceBlock &item = args.blocks.items[block];
     uint32_t value_size = item.packed[0];
     if (!is_value_size(value_size))
         return false;
     uint32_t count = bitpack_vector_count(item.plain_size, value_size);
-    uint64_t ends = bitpack_words_at(count, value_size); // of the outliers << 32 | of the words
+    uint64_t ends = bitpack_words_at(count, value_size);
     if (ends > item.packed_size)
         return false;
     for (uint32_t first = 0; first < count; first += PLACE_THREADS) {
@@ -67,7 +69,7 @@ DEVICE_INLINE bool place_vectors(const Decoding &job, uint32_t block) {
                 vector = read_descriptor<decltype(zero)>(item.packed, number);
             });
         bitpack_shape shape = bitpack_unpack_shape(vector.shape);
-        if (__syncthreads_or(!bitpack_shape_is_sound(shape, value_size, job.codec == CODEC_PAFL)))
+        if (__syncthreads_or(!bitpack_shape_is_valid(shape, value_size, args.codec == CODEC_PAFL)))
             return false;
         uint64_t outliers = bitpack_outliers_size(shape.outlier_count, shape.outlier_width);
         uint64_t before, total;
@@ -76,26 +78,26 @@ DEVICE_INLINE bool place_vectors(const Decoding &job, uint32_t block) {
         vector.words_at = static_cast<uint32_t>(ends + before);
         vector.outliers_at = static_cast<uint32_t>((ends + before) >> 32);
         if (number < count)
-            job.vectors(block)[number] = vector;
+            args.vectors(block)[number] = vector;
         ends += total;
     }
     uint32_t words_end = static_cast<uint32_t>(ends);
     if (threadIdx.x == 0)
-        job.outlier_areas[block] = words_end;
+        args.outlier_areas[block] = words_end;
     return words_end + (ends >> 32) == item.packed_size;
 }
 
 // A thread block for each block, and a thread for each descriptor.
-__global__ void __launch_bounds__(PLACE_THREADS) read_descriptors(Decoding job) {
-    DeviceBlock &item = job.blocks.items[blockIdx.x];
-    if (item.codec == job.codec && !place_vectors(job, blockIdx.x) && threadIdx.x == 0)
+__global__ void __launch_bounds__(PLACE_THREADS) read_descriptors(Decoding args) {
+    DeviceBlock &item = args.blocks.items[blockIdx.x];
+    if (item.codec == args.codec && !place_vectors(args, blockIdx.x) && threadIdx.x == 0)
         item.result = STATUS_BAD_PAYLOAD;
 }
 
-// This lane's four fields of a step, from rows of words `width` bits deep, at most 32.
-DEVICE_INLINE uint4 unpack_quad(const uint4 *words, uint32_t width, uint32_t step) {
+// Unpacks this lane's four residuals of a pass. `width` is at most 32.
+DEVICE_INLINE uint4 unpack_quad(const uint4 *words, uint32_t width, uint32_t pass) {
     constexpr uint32_t QUADS = BITPACK_LANES / QUAD;
-    uint32_t bit = (step * (WARP / QUADS) + lane_id() / QUADS) * width;
+    uint32_t bit = (pass * (WARP / QUADS) + lane_id() / QUADS) * width;
     const uint4 *mine = words + lane_id() % QUADS;
     uint4 low = mine[bit / 32 * QUADS], high = mine[(bit + width - 1) / 32 * QUADS];
     uint32_t mask = ~shift_left(~0U, width);
@@ -104,11 +106,11 @@ DEVICE_INLINE uint4 unpack_quad(const uint4 *words, uint32_t width, uint32_t ste
 }
 
 template <typename Word>
-DEVICE_INLINE Quad<Word> unpack_residuals(const uint4 *words, uint32_t width, uint32_t step) {
-    uint4 low = width ? unpack_quad(words, min(width, 32U), step) : uint4{};
+DEVICE_INLINE Quad<Word> unpack_residuals(const uint4 *words, uint32_t width, uint32_t pass) {
+    uint4 low = width ? unpack_quad(words, min(width, 32U), pass) : uint4{};
     if constexpr (sizeof(Word) == 8) {
         if (width > 32) {
-            uint4 high = unpack_quad(words + 32 * BITPACK_LANES / QUAD, width - 32, step);
+            uint4 high = unpack_quad(words + 32 * BITPACK_LANES / QUAD, width - 32, pass);
             return {{Word{high.x} << 32 | low.x, Word{high.y} << 32 | low.y,
                      Word{high.z} << 32 | low.z, Word{high.w} << 32 | low.w}};
         }
@@ -116,7 +118,7 @@ DEVICE_INLINE Quad<Word> unpack_residuals(const uint4 *words, uint32_t width, ui
     return {{low.x, low.y, low.z, low.w}};
 }
 
-// Both forms of positions become a map, of which lane r holds row r.
+// A vector's outliers. Listed positions are turned into a bitmap too, and lane r keeps its row r.
 struct Outliers {
     const uint32_t *words; // of the payload
     uint32_t first_bit;
@@ -144,20 +146,20 @@ struct Outliers {
     }
 
     DEVICE_INLINE bool read_positions(uint32_t value_count, uint32_t *map) {
-        bool sound = true;
+        bool valid = true;
         if (shape.outlier_count <= BITPACK_MAX_LISTED)
-            sound = map_list(map);
+            valid = map_list(map);
         else
             row_map = bits_at(32 * lane_id());
         WarpCursor seen = {0};
         before_row = seen.take(count_bits(row_map));
         uint32_t in_row = value_count - min(value_count, 32 * lane_id());
-        return !any_lane(!sound || shift_right(row_map, in_row)) &&
+        return !any_lane(!valid || shift_right(row_map, in_row)) &&
                seen.position == shape.outlier_count;
     }
 
-    template <typename Word> DEVICE_INLINE void patch(Quad<Word> &residuals, uint32_t step) const {
-        uint32_t row = quad_start(step) / 32, column = quad_start(step) % 32;
+    template <typename Word> DEVICE_INLINE void patch(Quad<Word> &residuals, uint32_t pass) const {
+        uint32_t row = quad_start(pass) / 32, column = quad_start(pass) % 32;
         uint32_t map = from_lane(row_map, row);
         uint32_t index = from_lane(before_row, row) + count_bits(map & ((1U << column) - 1));
         uint32_t bit = bitpack_position_bits(shape.outlier_count) + index * shape.outlier_width;
@@ -175,7 +177,7 @@ struct Outliers {
     }
 };
 
-// `previous` starts as the origin.
+// Turns residuals into values, pass by pass. `previous` starts as the origin.
 template <typename Word> struct Restorer {
     uint32_t mode;
     Word previous, base, factor;
@@ -224,20 +226,20 @@ DEVICE_INLINE bool decode_vector(const uint8_t *payload, uint32_t outlier_area, 
     Restorer<Word> restorer = {shape.mode, static_cast<Word>(vector.origin),
                                static_cast<Word>(vector.base), factor};
 #pragma unroll 2
-    for (uint32_t step = 0; step < STEPS; step++) {
-        Quad<Word> quad = unpack_residuals<Word>(words, shape.width, step);
+    for (uint32_t pass = 0; pass < PASSES; pass++) {
+        Quad<Word> quad = unpack_residuals<Word>(words, shape.width, pass);
         if (has_outliers)
-            outliers.patch(quad, step);
+            outliers.patch(quad, pass);
         restorer.restore(quad);
-        store_quad(out, quad_start(step), count, quad);
+        store_quad(out, quad_start(pass), count, quad);
     }
     return true;
 }
 
 template <typename T, bool patched>
-DEVICE_INLINE void decode_share(const Decoding &job, uint32_t block, uint32_t share,
+DEVICE_INLINE void decode_share(const Decoding &args, uint32_t block, uint32_t share,
                                 uint32_t *map) {
-    DeviceBlock &item = job.blocks.items[block];
+    DeviceBlock &item = args.blocks.items[block];
     const uint8_t *payload = in_global(item.packed);
     T *out = reinterpret_cast<T *>(in_global(item.plain));
     uint32_t values = item.plain_size / sizeof(T);
@@ -245,37 +247,37 @@ DEVICE_INLINE void decode_share(const Decoding &job, uint32_t block, uint32_t sh
         item.plain[values * sizeof(T) + lane_id()] = payload[BITPACK_TAIL_AT + lane_id()];
     uint32_t end = min(values, (share + 1) * (SHARE / uint32_t{sizeof(T)}));
     for (uint32_t at = share * (SHARE / sizeof(T)); at < end; at += BITPACK_VECTOR)
-        if (!decode_vector<T, patched>(payload, job.outlier_areas[block],
-                                       job.vectors(block)[at / BITPACK_VECTOR], out + at, end - at,
+        if (!decode_vector<T, patched>(payload, args.outlier_areas[block],
+                                       args.vectors(block)[at / BITPACK_VECTOR], out + at, end - at,
                                        map))
             item.result = STATUS_BAD_PAYLOAD;
 }
 
-// A warp for each share of a block, one vector at a time. Every load and store is coalesced, and
-// nothing passes through shared memory but a list of outliers' positions.
+// A warp decodes each share of a block, one vector at a time. Every load and store is coalesced,
+// and only the bitmap of outliers passes through shared memory.
 template <bool patched>
-__global__ void __launch_bounds__(WARPS *WARP) unpack_vectors(Decoding job, uint32_t shares) {
+__global__ void __launch_bounds__(WARPS *WARP) unpack_vectors(Decoding args, uint32_t shares) {
     __shared__ uint32_t maps[WARPS][WARP];
     uint32_t block = warp_in_grid() / shares, share = warp_in_grid() % shares;
-    if (block >= job.blocks.count)
+    if (block >= args.blocks.count)
         return;
-    const DeviceBlock &item = job.blocks.items[block];
-    if (item.codec != job.codec || any_lane(item.result != STATUS_OK))
+    const DeviceBlock &item = args.blocks.items[block];
+    if (item.codec != args.codec || any_lane(item.result != STATUS_OK))
         return;
     with_type(item.packed[0], [&](auto zero) {
-        decode_share<decltype(zero), patched>(job, block, share, maps[warp_in_block()]);
+        decode_share<decltype(zero), patched>(args, block, share, maps[warp_in_block()]);
     });
 }
 
 template <bool patched> void decode(Blocks blocks, void *scratch, cudaStream_t stream) {
     Arena arena(scratch);
-    Decoding job = lay_out(arena, blocks.count, blocks.plain_extent);
-    job.blocks = blocks;
-    job.codec = patched ? CODEC_PAFL : CODEC_FL;
+    Decoding args = lay_out(arena, blocks.count, blocks.plain_extent);
+    args.blocks = blocks;
+    args.codec = patched ? CODEC_PAFL : CODEC_FL;
     uint32_t shares = DIVIDE_UP(blocks.largest, SHARE);
-    read_descriptors<<<blocks.count, PLACE_THREADS, 0, stream>>>(job);
+    read_descriptors<<<blocks.count, PLACE_THREADS, 0, stream>>>(args);
     unpack_vectors<patched>
-        <<<DIVIDE_UP(blocks.count * shares, WARPS), WARPS * WARP, 0, stream>>>(job, shares);
+        <<<DIVIDE_UP(blocks.count * shares, WARPS), WARPS * WARP, 0, stream>>>(args, shares);
 }
 
 } // namespace

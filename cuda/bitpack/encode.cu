@@ -12,20 +12,21 @@ constexpr uint32_t OUTLIER_SLACK = 16; // the bit writer stores one word ahead
 
 constexpr size_t SHARE_UNIT = sizeof(uint64_t) * BITPACK_VECTOR;
 
-// A warp takes a share of a block. Long shares make fewer pieces, and short ones keep the card busy
-// when blocks are small.
+// A share is the part of a block that one warp encodes. Long shares make fewer pieces to join, but
+// short ones keep the GPU busy when blocks are small.
 uint32_t share_count(size_t block_size) {
     size_t fewest = MAX(DIVIDE_UP(block_size, 4 * SHARE_UNIT), 64);
     return static_cast<uint32_t>(MIN(DIVIDE_UP(block_size, SHARE_UNIT), fewest));
 }
 
-// A block's pieces are its head, each share's words, and each share's outliers.
+// A block's pieces are its head (the header and descriptors), then each share's words, and then
+// each share's outliers.
 struct Encoding {
     Blocks blocks;
     delta_choice delta;
     uint32_t share_size, shares, head_stride;
     BlockType *types;
-    uint8_t *heads, *word_slots, *outlier_slots;
+    uint8_t *heads, *word_buffers, *outlier_buffers;
     Piece *pieces;
 
     DEVICE_INLINE Piece *pieces_of(uint32_t block) const {
@@ -34,17 +35,18 @@ struct Encoding {
 };
 
 Encoding lay_out(Arena &arena, size_t block_count, size_t block_size, bool patched) {
-    Encoding job = {};
-    job.shares = share_count(block_size);
-    job.share_size = static_cast<uint32_t>(ROUND_UP(DIVIDE_UP(block_size, job.shares), SHARE_UNIT));
-    // Bytes have the most vectors, and so the longest head.
-    job.head_stride = bitpack_words_at(job.shares * (job.share_size / BITPACK_VECTOR), 1);
-    job.types = arena.take<BlockType>(block_count);
-    job.heads = arena.take<uint8_t>(block_count * job.head_stride);
-    job.word_slots = arena.take<uint8_t>(block_count * job.shares * job.share_size);
-    job.outlier_slots = arena.take<uint8_t>(
-        patched ? block_count * job.shares * (job.share_size + OUTLIER_SLACK) : 0);
-    return job;
+    Encoding args = {};
+    args.shares = share_count(block_size);
+    args.share_size =
+        static_cast<uint32_t>(ROUND_UP(DIVIDE_UP(block_size, args.shares), SHARE_UNIT));
+    // One-byte values make the most vectors, and so the longest head.
+    args.head_stride = bitpack_words_at(args.shares * (args.share_size / BITPACK_VECTOR), 1);
+    args.types = arena.take<BlockType>(block_count);
+    args.heads = arena.take<uint8_t>(block_count * args.head_stride);
+    args.word_buffers = arena.take<uint8_t>(block_count * args.shares * args.share_size);
+    args.outlier_buffers = arena.take<uint8_t>(
+        patched ? block_count * args.shares * (args.share_size + OUTLIER_SLACK) : 0);
+    return args;
 }
 
 template <typename T, bool patched> struct Workspace {
@@ -58,7 +60,7 @@ template <typename T, bool patched> struct Workspace {
     }
 };
 
-// Each lane packs its own column, so every store is a whole row of words. `width` is at most 32.
+// Each thread packs one of the format's lanes, so every store is coalesced. `width` is at most 32.
 template <typename Word>
 DEVICE_INLINE uint32_t *pack_columns(const Word *residuals, uint32_t skipped, uint32_t width,
                                      uint32_t *out) {
@@ -96,7 +98,7 @@ DEVICE_INLINE void write_outliers(const Word *residuals, bitpack_shape shape, ui
     __syncwarp();
 
     auto put_each = [&](uint32_t width, auto field_of) {
-        // As many neighbours as fit share a lane's 64 bits.
+        // A lane joins as many neighbouring fields as fit into 64 bits.
         uint32_t each = width <= 16 ? 4 : width <= 32 ? 2 : 1;
         for (uint32_t first = 0; first < shape.outlier_count; first += each * WARP) {
             uint64_t fields = 0;
@@ -115,7 +117,7 @@ DEVICE_INLINE void write_outliers(const Word *residuals, bitpack_shape shape, ui
     writer.pad_to_byte();
 }
 
-// A lane for each byte.
+// Each lane writes one byte.
 template <typename T>
 DEVICE_INLINE void write_descriptor(uint8_t *to, bitpack_shape shape, Wide<T> origin,
                                     Wide<T> base) {
@@ -137,11 +139,11 @@ template <typename T, bool patched> struct ShareEncoder {
     WarpBitWriter outliers;
 
     DEVICE_INLINE void stage_residuals(const Planner<T> &planner, Plan<Word> plan) {
-        auto keep = [&](uint32_t step, Quad<Word> quad) {
+        auto keep = [&](uint32_t pass, Quad<Word> quad) {
 #pragma unroll
             for (Word &value : quad.of)
                 value >>= Planner<T>::SPARE_BITS;
-            space.residuals[step * WARP + lane_id()] = quad;
+            space.residuals[pass * WARP + lane_id()] = quad;
         };
         __syncwarp();
         if (plan.mode == BITPACK_FRAME)
@@ -176,7 +178,7 @@ template <typename T, bool patched> struct ShareEncoder {
     }
 };
 
-// A lane for each byte of the header, and of the padding after the descriptors.
+// Each lane writes one byte of the header, and one of the padding after the descriptors.
 DEVICE_INLINE Piece write_head(uint8_t *head, const DeviceBlock &item, const BlockType &type) {
     uint32_t at = lane_id(), tail = item.plain_size % type.value_size;
     uint32_t vectors = bitpack_vector_count(item.plain_size, type.value_size);
@@ -194,30 +196,31 @@ DEVICE_INLINE Piece write_head(uint8_t *head, const DeviceBlock &item, const Blo
     return {head, size, 0};
 }
 
-// A warp for each share of the blocks of one type. A vector is read once, into registers, where
-// every plan is priced; only the chosen residuals go through shared memory, to change lanes.
+// A warp encodes each share of the blocks whose values are of type T. It reads a vector once, into
+// registers, and tries every plan there. Only the chosen residuals pass through shared memory,
+// because packing needs them in other lanes.
 template <typename T, bool patched>
-__global__ void __launch_bounds__(WARPS *WARP) pack_vectors(Encoding job) {
+__global__ void __launch_bounds__(WARPS *WARP) pack_vectors(Encoding args) {
     __shared__ Workspace<T, patched> spaces[WARPS];
-    uint32_t block = warp_in_grid() / job.shares, share = warp_in_grid() % job.shares;
-    if (block >= job.blocks.count || job.types[block].value_size != sizeof(T))
+    uint32_t block = warp_in_grid() / args.shares, share = warp_in_grid() % args.shares;
+    if (block >= args.blocks.count || args.types[block].value_size != sizeof(T))
         return;
-    const DeviceBlock &item = job.blocks.items[block];
-    const BlockType type = job.types[block];
-    size_t slot = size_t{block} * job.shares + share;
-    uint8_t *head = job.heads + size_t{block} * job.head_stride;
-    uint8_t *words = job.word_slots + slot * job.share_size,
-            *outliers = job.outlier_slots + slot * (job.share_size + OUTLIER_SLACK);
+    const DeviceBlock &item = args.blocks.items[block];
+    const BlockType type = args.types[block];
+    size_t buffer = size_t{block} * args.shares + share;
+    uint8_t *head = args.heads + size_t{block} * args.head_stride;
+    uint8_t *words = args.word_buffers + buffer * args.share_size,
+            *outliers = args.outlier_buffers + buffer * (args.share_size + OUTLIER_SLACK);
     auto &space = spaces[warp_in_block()];
     ShareEncoder<T, patched> encoder = {type,
-                                        job.delta,
+                                        args.delta,
                                         space,
                                         reinterpret_cast<uint32_t *>(words),
                                         {space.stage, reinterpret_cast<uint32_t *>(outliers)}};
     encoder.outliers.clear(0);
 
     const T *in = reinterpret_cast<const T *>(in_global(item.plain));
-    uint32_t share_values = job.share_size / sizeof(T);
+    uint32_t share_values = args.share_size / sizeof(T);
     uint32_t end = min(item.plain_size / uint32_t{sizeof(T)}, (share + 1) * share_values);
     for (uint32_t at = share * share_values; at < end; at += BITPACK_VECTOR) {
         for (uint32_t ahead = at + BITPACK_VECTOR + lane_id() * (128 / sizeof(T));
@@ -227,7 +230,7 @@ __global__ void __launch_bounds__(WARPS *WARP) pack_vectors(Encoding job) {
                        head + bitpack_descriptor_at(at / BITPACK_VECTOR, sizeof(T)));
     }
 
-    Piece *pieces = job.pieces_of(block);
+    Piece *pieces = args.pieces_of(block);
     Piece head_piece = share == 0 ? write_head(head, item, type) : Piece{};
     if (lane_id() != 0)
         return;
@@ -235,7 +238,7 @@ __global__ void __launch_bounds__(WARPS *WARP) pack_vectors(Encoding job) {
         pieces[0] = head_piece;
     pieces[1 + share] = {
         words, static_cast<uint32_t>(reinterpret_cast<uint8_t *>(encoder.words) - words), 0};
-    pieces[1 + job.shares + share] = {outliers, encoder.outliers.bits.position / 8, 0};
+    pieces[1 + args.shares + share] = {outliers, encoder.outliers.bits.position / 8, 0};
 }
 
 } // namespace
@@ -258,11 +261,11 @@ void bitpack_gpu_encode(Blocks blocks, const encode_params &params, Piece *piece
                         cudaStream_t stream) {
     bool patched = params.codec == CODEC_PAFL;
     Arena arena(scratch);
-    Encoding job = lay_out(arena, blocks.count, blocks.largest, patched);
-    job.blocks = blocks;
-    job.delta = params.delta;
-    job.pieces = pieces;
-    sample_blocks(blocks, params, job.types, stream);
+    Encoding args = lay_out(arena, blocks.count, blocks.largest, patched);
+    args.blocks = blocks;
+    args.delta = params.delta;
+    args.pieces = pieces;
+    sample_blocks(blocks, params, args.types, stream);
     void (*const kernels[][2])(Encoding) = {
         {pack_vectors<uint8_t, false>, pack_vectors<uint8_t, true>},
         {pack_vectors<uint16_t, false>, pack_vectors<uint16_t, true>},
@@ -271,6 +274,6 @@ void bitpack_gpu_encode(Blocks blocks, const encode_params &params, Piece *piece
     };
     for (uint32_t i = 0; i < COUNT_OF(kernels); i++)
         if (params.value_size == 0 || params.value_size == 1U << i)
-            kernels[i][patched]<<<DIVIDE_UP(blocks.count * job.shares, WARPS), WARPS * WARP, 0,
-                                  stream>>>(job);
+            kernels[i][patched]<<<DIVIDE_UP(blocks.count * args.shares, WARPS), WARPS * WARP, 0,
+                                  stream>>>(args);
 }

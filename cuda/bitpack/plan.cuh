@@ -1,9 +1,7 @@
-// Chooses how to pack one vector that a warp holds in registers, as codecs/bitpack/choice.h
-// defines.
+// Finds the plan that codecs/bitpack/choice.h defines, for a vector that a warp holds in registers.
 #pragma once
 
 #include "codecs/bitpack/choice.h"
-#include "cuda/bitpack/sample.cuh"
 #include "cuda/bitpack/values.cuh"
 
 namespace bitpack {
@@ -17,18 +15,18 @@ template <typename Word> struct Plan {
     }
 };
 
-DEVICE_INLINE int32_t warp_lowest(int32_t value) {
+DEVICE_INLINE int32_t warp_min_signed(int32_t value) {
     constexpr uint32_t FLIP = 0x7FFFFFFF; // turns the signed order into the reverse unsigned one
     return static_cast<int32_t>(warp_max(static_cast<uint32_t>(value) ^ FLIP) ^ FLIP);
 }
 
-DEVICE_INLINE int64_t warp_lowest(int64_t value) {
-    int32_t upper = warp_lowest(static_cast<int32_t>(value >> 32));
+DEVICE_INLINE int64_t warp_min_signed(int64_t value) {
+    int32_t upper = warp_min_signed(static_cast<int32_t>(value >> 32));
     uint32_t lower = ~warp_max(value >> 32 == upper ? ~static_cast<uint32_t>(value) : 0);
     return static_cast<int64_t>(static_cast<uint64_t>(upper) << 32 | lower);
 }
 
-// Values sit at the top of their registers, so that sums wrap and signs show as they do in T.
+// Values are shifted to the top of their registers, so that they wrap and compare as a T would.
 template <typename T> class Planner {
   public:
     using Word = Wide<T>;
@@ -42,17 +40,17 @@ template <typename T> class Planner {
     DEVICE_INLINE Planner(const T *in, uint32_t count, uint32_t *histogram)
         : count(count), histogram(histogram) {
 #pragma unroll
-        for (uint32_t step = 0; step < STEPS; step++) {
+        for (uint32_t pass = 0; pass < PASSES; pass++) {
             Quad<T> quad;
             if (count == BITPACK_VECTOR)
-                quad = *reinterpret_cast<const Quad<T> *>(in + quad_start(step));
+                quad = *reinterpret_cast<const Quad<T> *>(in + quad_start(pass));
             else
 #pragma unroll
                 for (uint32_t i = 0; i < QUAD; i++)
-                    quad.of[i] = in[min(quad_start(step) + i, count - 1)];
+                    quad.of[i] = in[min(quad_start(pass) + i, count - 1)];
 #pragma unroll
             for (uint32_t i = 0; i < QUAD; i++)
-                x[step][i] = Word{quad.of[i]} << SPARE_BITS;
+                x[pass][i] = Word{quad.of[i]} << SPARE_BITS;
         }
         first = from_lane(x[0][0], 0);
         for_each([&](Word &value) { value -= first; });
@@ -81,9 +79,9 @@ template <typename T> class Planner {
         Plan<Word> best = {BITPACK_MODES, 2 * 64, 2 * 64, 0, 0};
         auto consider = [&](Plan<Word> plan) { best = plan.cost() < best.cost() ? plan : best; };
         if (delta != DELTA_ON)
-            consider(plain_plan<BITPACK_FRAME>(frame));
+            consider(unpatched_plan<BITPACK_FRAME>(frame));
         if (delta != DELTA_OFF)
-            consider(plain_plan<BITPACK_DELTA>(
+            consider(unpatched_plan<BITPACK_DELTA>(
                 range_of<BITPACK_DELTA>([](Word value) { return value; })));
         if (!patched || best.width == 0)
             return best;
@@ -101,20 +99,20 @@ template <typename T> class Planner {
         return best;
     }
 
-    // Hands `take` each step's residuals, at the top of their registers.
+    // Calls `take` with the residuals of each pass, which are still at the top of their registers.
     template <uint32_t mode, typename Take>
     DEVICE_INLINE void residuals(Word low, Take take) const {
 #pragma unroll
-        for (uint32_t step = 0; step < STEPS; step++) {
-            Quad<Word> quad = terms<mode>(step, low);
+        for (uint32_t pass = 0; pass < PASSES; pass++) {
+            Quad<Word> quad = terms<mode>(pass, low);
 #pragma unroll
             for (Word &value : quad.of)
                 value = mode == BITPACK_ZIGZAG ? zigzag(value) : value - low;
             if (count < BITPACK_VECTOR)
 #pragma unroll
                 for (uint32_t i = 0; i < QUAD; i++)
-                    quad.of[i] = quad_start(step) + i < count ? quad.of[i] : 0;
-            take(step, quad);
+                    quad.of[i] = quad_start(pass) + i < count ? quad.of[i] : 0;
+            take(pass, quad);
         }
     }
 
@@ -123,14 +121,14 @@ template <typename T> class Planner {
         Word low, span;
     };
 
-    Word x[STEPS][QUAD];
+    Word x[PASSES][QUAD];
     uint32_t count;
     uint32_t *histogram;
     Range frame;
 
     template <typename Visit> DEVICE_INLINE void for_each(Visit visit) {
 #pragma unroll
-        for (uint32_t i = 0; i < STEPS * QUAD; i++)
+        for (uint32_t i = 0; i < PASSES * QUAD; i++)
             visit(x[i / QUAD][i % QUAD]);
     }
 
@@ -140,22 +138,22 @@ template <typename T> class Planner {
                (0 - UNIT);
     }
 
-    // x for FRAME, and otherwise e, with `at_zero` in the place that e does not have.
-    template <uint32_t mode> DEVICE_INLINE Quad<Word> terms(uint32_t step, Word at_zero) const {
-        const Word(&mine)[QUAD] = x[step];
+    // Gives x of choice.h for FRAME, and otherwise e, with `at_zero` in place of the missing e[0].
+    template <uint32_t mode> DEVICE_INLINE Quad<Word> terms(uint32_t pass, Word at_zero) const {
+        const Word(&mine)[QUAD] = x[pass];
         if (mode == BITPACK_FRAME)
             return {{mine[0], mine[1], mine[2], mine[3]}};
-        bool wraps = lane_id() == WARP - 1 && step > 0;
+        bool wraps = lane_id() == WARP - 1 && pass > 0;
         Word before =
-            from_lane(wraps ? x[step - (step > 0)][QUAD - 1] : mine[QUAD - 1], lane_id() - 1);
-        return {{quad_start(step) == 0 ? at_zero : mine[0] - before, mine[1] - mine[0],
+            from_lane(wraps ? x[pass - (pass > 0)][QUAD - 1] : mine[QUAD - 1], lane_id() - 1);
+        return {{quad_start(pass) == 0 ? at_zero : mine[0] - before, mine[1] - mine[0],
                  mine[2] - mine[1], mine[3] - mine[2]}};
     }
 
     template <uint32_t mode, typename Visit> DEVICE_INLINE void for_each_term(Visit visit) const {
 #pragma unroll
-        for (uint32_t step = 0; step < STEPS; step++) {
-            Quad<Word> quad = terms<mode>(step, x[0][1] - x[0][0]);
+        for (uint32_t pass = 0; pass < PASSES; pass++) {
+            Quad<Word> quad = terms<mode>(pass, x[0][1] - x[0][0]);
 #pragma unroll
             for (Word value : quad.of)
                 visit(value);
@@ -168,30 +166,31 @@ template <typename T> class Planner {
             low = min(low, static_cast<Signed>(map(value)));
             high = max(high, static_cast<Signed>(map(value)));
         });
-        Word lowest = static_cast<Word>(warp_lowest(low));
-        return {lowest, ~static_cast<Word>(warp_lowest(static_cast<Signed>(~high))) - lowest};
+        Word lowest = static_cast<Word>(warp_min_signed(low));
+        return {lowest, ~static_cast<Word>(warp_min_signed(static_cast<Signed>(~high))) - lowest};
     }
 
-    // Less the floor, the terms below it wrap to above all others.
+    // The lowest term that is not below the floor. Subtracting the floor makes those below it wrap.
     template <uint32_t mode> DEVICE_INLINE Word lowest_from(Signed floor, Word pivot) const {
         Word highest = (~Word{0} >> 1) & (0 - UNIT);
         Word offset = pivot + static_cast<Word>(floor), least = highest - static_cast<Word>(floor);
         for_each_term<mode>([&](Word value) { least = min(least, value - offset); });
         return static_cast<Word>(
-            warp_lowest(static_cast<Signed>(least + static_cast<Word>(floor))));
+            warp_min_signed(static_cast<Signed>(least + static_cast<Word>(floor))));
     }
 
     DEVICE_INLINE Word median() const {
         auto at = [&](uint32_t i) {
             return static_cast<Signed>(
-                from_lane(x[i / STEP_VALUES][i % QUAD], i % STEP_VALUES / QUAD));
+                from_lane(x[i / PASS_VALUES][i % QUAD], i % PASS_VALUES / QUAD));
         };
         Signed a = at(BITPACK_PIVOT_STRIDE), b = at(2 * BITPACK_PIVOT_STRIDE);
         return static_cast<Word>(max(min(a, b), min(max(a, b), Signed{0})));
     }
 
-    template <uint32_t mode> DEVICE_INLINE Plan<Word> plain_plan(Range range) const {
-        // The filling of a short vector has differences, but no residuals.
+    template <uint32_t mode> DEVICE_INLINE Plan<Word> unpatched_plan(Range range) const {
+        // In a short vector the range of e includes the filling, which must not count towards
+        // `top`.
         if (mode == BITPACK_DELTA && count < BITPACK_VECTOR) {
             Word all = 0;
             residuals<mode>(range.low, [&](uint32_t, Quad<Word> quad) {
@@ -203,7 +202,7 @@ template <typename T> class Planner {
         return {mode, top, top, 0, range.low};
     }
 
-    // Lanes count residuals by their leading zeros, and then each lane prices a width.
+    // The lanes build a histogram of the residuals' leading zeros, and then each costs one width.
     template <uint32_t mode> DEVICE_INLINE Plan<Word> patched_plan(Word low) const {
         constexpr uint32_t WORD_BITS = 8 * sizeof(Word), BITS = 8 * sizeof(T);
         for (uint32_t i = lane_id(); i <= WORD_BITS; i += WARP)
@@ -231,7 +230,7 @@ template <typename T> class Planner {
         return {mode, best >> 11 & 127, top, best & 0x7FF, low};
     }
 
-    // Higher for a cheaper plan, and then for a wider one. No cost reaches 2^14.
+    // A key that is highest for the cheapest plan, and then for the widest. Costs are below 2^14.
     static DEVICE_INLINE uint32_t key_of(uint32_t width, uint32_t top, uint32_t outliers) {
         return ~bitpack_cost(width, top, outliers) << 18 | width << 11 | outliers;
     }

@@ -1,5 +1,4 @@
-// The kernel that samples blocks for fl and pafl.
-#include "cuda/bitpack/sample.cuh"
+// The kernel that finds each block's value size and step for fl and pafl.
 
 #include "codecs/bitpack/choice.h"
 #include "cuda/bitpack/values.cuh"

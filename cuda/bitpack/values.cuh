@@ -1,5 +1,8 @@
-// How a warp holds a vector: in each of 8 steps, each lane has 4 neighbouring values. So a step is
-// one wide, coalesced access to the plain bytes, and a lane's values lie in neighbouring words.
+// What the GPU's encoder and decoder of fl and pafl share.
+//
+// A warp goes through a vector in 8 passes, in each of which a lane has a quad: 4 neighbouring
+// values. So a pass is one wide, coalesced access, and a lane's residuals lie in neighbouring
+// words.
 #pragma once
 
 #include "codecs/bitpack/format.h"
@@ -9,11 +12,11 @@
 
 namespace bitpack {
 
-constexpr uint32_t STEP_VALUES = QUAD * WARP;
-constexpr uint32_t STEPS = BITPACK_VECTOR / STEP_VALUES;
+constexpr uint32_t PASS_VALUES = QUAD * WARP;
+constexpr uint32_t PASSES = BITPACK_VECTOR / PASS_VALUES;
 
-DEVICE_INLINE uint32_t quad_start(uint32_t step) {
-    return step * STEP_VALUES + lane_id() * QUAD;
+DEVICE_INLINE uint32_t quad_start(uint32_t pass) {
+    return pass * PASS_VALUES + lane_id() * QUAD;
 }
 
 DEVICE_INLINE uint32_t bit_length(uint32_t value) {
@@ -28,11 +31,22 @@ template <typename Word> DEVICE_INLINE Word low_mask(uint32_t count) {
     return count >= 8 * sizeof(Word) ? ~Word{0} : (Word{1} << count) - 1;
 }
 
-// A descriptor's origin or base. It is aligned only to 2 bytes, or for bytes not at all.
+// Loads a descriptor's origin or base, which may be unaligned.
 template <typename T> DEVICE_INLINE T load_value(const uint8_t *from) {
     T value;
     memcpy(&value, from, sizeof value);
     return value;
 }
+
+struct BlockType {
+    uint32_t value_size;
+    uint32_t step_zeros; // the step is an odd number shifted up by so many bits
+    uint64_t step, odd_inverse;
+};
+
+// Finds each block's value size and step from a sample, as codecs/bitpack/choice.h defines them. A
+// block of another codec gets the value size 0.
+void sample_blocks(Blocks blocks, const encode_params &params, BlockType *types,
+                   cudaStream_t stream);
 
 } // namespace bitpack
