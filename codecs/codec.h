@@ -79,6 +79,13 @@ typedef enum {
     CHECKSUM_NONE,
 } checksum_kind;
 
+// How the chooser of filters estimates what a codec makes of a sample.
+typedef enum {
+    MODEL_NEAR_MATCHES, // it finds only repeats that are close by
+    MODEL_MATCH_SEARCH, // it uses codecs/match/, which finds repeats anywhere in the block
+    MODEL_BIT_PACKING,
+} size_model;
+
 // The CPU functions take blocks of at least one byte. Scratch is working memory that the caller
 // provides: it is aligned to 64 bytes, and holds whatever its last user left there.
 
@@ -96,10 +103,11 @@ typedef status history_decoder(const uint8_t *packed, size_t packed_size, uint8_
 
 typedef struct {
     const char *name;
-    bool in_gcz;     // .gcz archives may hold it
-    uint8_t number;  // what they call it; a released number never changes its meaning
-    bool in_filter;  // it may code a filter's output; this needs both devices, both ways
-    bool selectable; // --codec offers it
+    bool in_gcz;      // .gcz archives may hold it
+    uint8_t number;   // what they call it; a released number never changes its meaning
+    bool in_filter;   // it may code a filter's output; this needs both devices, both ways
+    size_model model; // with `in_filter`
+    bool selectable;  // --codec offers it
     bool has_levels;
     checksum_kind checksum;
     uint32_t encode_limit; // the largest block that its encoders take

@@ -34,6 +34,15 @@ enum {
     CHOICE_MARGIN = 48, // one part in so many
 };
 
+// With --codec=auto, a block may get this codec in place of the default.
+#define CHOICE_PACKING_CODEC CODEC_PAFL
+
+// The user's options, and what kernels cannot look up in the table of codecs.
+typedef struct {
+    encode_params params;
+    size_model model; // of `params.codec`
+} choice_goal;
+
 // For the whole block.
 typedef struct {
     uint32_t size; // without the far matches
@@ -58,13 +67,9 @@ SHARED_INLINE bool choice_surveys(const uint8_t *plain, uint32_t plain_size,
            !survey_sees_text(plain, plain_size);
 }
 
-SHARED_INLINE bool choice_packs_bits(codec_id id) {
-    return id == CODEC_FL || id == CODEC_PAFL;
-}
-
-// snappy sees only near repeats.
-SHARED_INLINE bool choice_looks_far(const encode_params *params) {
-    return params->codec == CODEC_LZSS;
+// Whether the candidate's bytes go to a codec that packs bits.
+SHARED_INLINE bool choice_packs_bits(uint32_t candidate) {
+    return candidate < CANDIDATE_UNFILTERED && candidate % PLAN_COUNT == PLAN_PACKED;
 }
 
 // It has no columns if no size has any.
@@ -84,14 +89,14 @@ SHARED_INLINE bool choice_is_split(const filter *shape, const filter *widest) {
 // differences, all planes of one stride hold the same bytes. Short columns would share pafl's
 // vectors.
 SHARED_INLINE bool choice_plan_is_open(uint32_t plan, const filter *shape, const filter *widest,
-                                       uint32_t plain_size, const encode_params *params) {
-    bool packs = choice_packs_bits(params->codec);
+                                       uint32_t plain_size, const choice_goal *goal) {
+    bool packs = goal->model == MODEL_BIT_PACKING;
     bool is_split = choice_is_split(shape, widest);
     bool fills_vectors =
         shape->columns == 1 || filter_record_count(shape, plain_size) >= 2 * BITPACK_VECTOR;
     if (plan == PLAN_PACKED)
-        return packs || (params->automatic && fills_vectors);
-    if (packs || params->delta == (plan & FILTER_DELTA ? DELTA_OFF : DELTA_ON))
+        return packs || (goal->params.automatic && fills_vectors);
+    if (packs || goal->params.delta == (plan & FILTER_DELTA ? DELTA_OFF : DELTA_ON))
         return false;
     if (plan == PLAN_COLUMNS)
         return shape->columns > 1 && !(is_split && shape->value_size == 1);
@@ -100,21 +105,22 @@ SHARED_INLINE bool choice_plan_is_open(uint32_t plan, const filter *shape, const
 
 // The filter that a candidate is priced with. It has no columns if the candidate is closed.
 SHARED_INLINE filter choice_candidate(uint32_t candidate, const survey_shapes *shapes,
-                                      uint32_t plain_size, const encode_params *params) {
+                                      uint32_t plain_size, const choice_goal *goal) {
     filter widest = choice_widest_shape(shapes), how = widest;
     uint32_t plan = PLAN_COLUMNS;
     bool open;
     if (candidate < CANDIDATE_UNFILTERED) {
         how = shapes->of_size[candidate / PLAN_COUNT];
         plan = candidate % PLAN_COUNT;
-        open = how.columns > 0 && choice_plan_is_open(plan, &how, &widest, plain_size, params);
+        open = how.columns > 0 && choice_plan_is_open(plan, &how, &widest, plain_size, goal);
     } else {
         how.columns = MIN(widest.columns, 1U); // one column is the bytes as they are
-        open = how.columns > 0 && !choice_packs_bits(params->codec) &&
-               (candidate == CANDIDATE_UNFILTERED || choice_looks_far(params));
+        open = how.columns > 0 && goal->model != MODEL_BIT_PACKING &&
+               (candidate == CANDIDATE_UNFILTERED || goal->model == MODEL_MATCH_SEARCH);
     }
     how.flags = plan == PLAN_PACKED ? 0 : plan;
-    how.inner = plan == PLAN_PACKED && params->automatic ? CODEC_PAFL : params->codec;
+    how.inner =
+        plan == PLAN_PACKED && goal->params.automatic ? CHOICE_PACKING_CODEC : goal->params.codec;
     if (!open || filter_record_count(&how, plain_size) == 0)
         how.columns = 0;
     return how;
@@ -152,38 +158,38 @@ SHARED_INLINE uint32_t choice_size_after_repeats(choice_price price, const filte
 
 // The fastest levels index only even positions, so values at odd ones match badly. A filter of one
 // column, which only takes their lead away, mends that.
-SHARED_INLINE bool choice_wants_alignment(const filter *widest, const encode_params *params) {
-    return widest->lead % 2 != 0 && params->codec == CODEC_LZSS &&
-           search_effort_of(params->level).depth == 0;
+SHARED_INLINE bool choice_wants_alignment(const filter *widest, const choice_goal *goal) {
+    return widest->lead % 2 != 0 && goal->model == MODEL_MATCH_SEARCH &&
+           search_effort_of(goal->params.level).depth == 0;
 }
 
 // `prices` are those of the open candidates. The result has no columns if the block is not to be
 // filtered, and then only its codec counts. As prices are rough, a filter must win by a margin, and
 // so must a split shape; pafl, which is many times faster, may lose by one.
 SHARED_INLINE filter choice_best(const choice_price *prices, const survey_shapes *shapes,
-                                 uint32_t plain_size, const encode_params *params) {
-    filter best = {0, 1, 0, 0, 0, params->codec}, widest = choice_widest_shape(shapes);
+                                 uint32_t plain_size, const choice_goal *goal) {
+    filter best = {0, 1, 0, 0, 0, goal->params.codec}, widest = choice_widest_shape(shapes);
     uint32_t lowest = UINT32_MAX;
     for (uint32_t candidate = CANDIDATE_UNFILTERED + 1; candidate-- > 0;) {
-        filter how = choice_candidate(candidate, shapes, plain_size, params);
+        filter how = choice_candidate(candidate, shapes, plain_size, goal);
         if (how.columns == 0)
             continue;
         uint32_t size = prices[candidate].size;
-        if (choice_looks_far(params) && how.inner == CODEC_LZSS)
+        if (goal->model == MODEL_MATCH_SEARCH && !choice_packs_bits(candidate))
             size = choice_size_after_repeats(prices[candidate], &how, plain_size, prices);
         if (candidate == CANDIDATE_UNFILTERED) {
             lowest = size - size / CHOICE_MARGIN;
             continue;
         }
-        size -= choice_packs_bits(how.inner) ? size / CHOICE_MARGIN : 0;
+        size -= choice_packs_bits(candidate) ? size / CHOICE_MARGIN : 0;
         size += FILTER_HEADER_SIZE + (choice_is_split(&how, &widest) ? size / CHOICE_MARGIN : 0);
         if (size < lowest) {
             lowest = size;
             best = how;
         }
     }
-    return best.columns == 0 && choice_wants_alignment(&widest, params)
-               ? choice_candidate(CANDIDATE_UNFILTERED, shapes, plain_size, params)
+    return best.columns == 0 && choice_wants_alignment(&widest, goal)
+               ? choice_candidate(CANDIDATE_UNFILTERED, shapes, plain_size, goal)
                : best;
 }
 

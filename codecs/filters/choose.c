@@ -129,16 +129,17 @@ static choice_price price_lzss(const filter_sample *sample, int level, bool look
 filter choose_filter(const uint8_t *plain, uint32_t plain_size, const encode_params *params,
                      void *scratch) {
     survey_shapes shapes = choose_shapes(plain, plain_size, params);
+    choice_goal goal = {*params, codecs[params->codec].model};
     choice_price prices[CANDIDATE_COUNT] = {0};
     for (uint32_t candidate = 0; candidate < CANDIDATE_COUNT; candidate++) {
-        filter how = choice_candidate(candidate, &shapes, plain_size, params);
+        filter how = choice_candidate(candidate, &shapes, plain_size, &goal);
         if (how.columns == 0)
             continue;
         filter_sample sample = sample_lay_out(plain, plain_size, how);
         prices[candidate] =
-            choice_packs_bits(how.inner)
+            choice_packs_bits(candidate)
                 ? price_packed(&sample, params->delta)
                 : price_lzss(&sample, params->level, candidate == CANDIDATE_FAR, scratch);
     }
-    return choice_best(prices, &shapes, plain_size, params);
+    return choice_best(prices, &shapes, plain_size, &goal);
 }

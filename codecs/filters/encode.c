@@ -13,13 +13,13 @@ size_t choosing_encode_scratch(size_t plain_size, const encode_params *params) {
     if (!choice_is_wanted(params))
         return inner;
     if (params->automatic)
-        inner = MAX(inner, codec_encode_scratch(CODEC_PAFL, plain_size, params));
+        inner = MAX(inner, codec_encode_scratch(CHOICE_PACKING_CODEC, plain_size, params));
     return MAX(filtered_room(plain_size) + inner, choose_filter_scratch(plain_size));
 }
 
 static uint32_t count_raw_planes(const filter *how, const uint8_t *filtered, uint32_t plain_size,
                                  void *scratch) {
-    if (!(how->flags & FILTER_PLANES) || how->inner != CODEC_LZSS)
+    if (!(how->flags & FILTER_PLANES) || codecs[how->inner].model != MODEL_MATCH_SEARCH)
         return 0;
     uint32_t plane_size = filter_plane_size(how, plain_size), lowest = how->value_size - 1;
     while (lowest > 0 &&

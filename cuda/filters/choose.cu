@@ -22,7 +22,7 @@ struct Survey {
 
 struct Choosing {
     Blocks blocks;
-    encode_params params;
+    choice_goal goal;
     Survey *surveys;
     survey_shapes *shapes;
     choice_price *prices; // CANDIDATE_COUNT for each block
@@ -32,16 +32,16 @@ struct Choosing {
 
     DEVICE_INLINE bool is_surveyed(uint32_t block) const {
         const DeviceBlock &item = blocks.items[block];
-        return choice_surveys(in_global(item.plain), item.plain_size, &params);
+        return choice_surveys(in_global(item.plain), item.plain_size, &goal.params);
     }
 
     DEVICE_INLINE bool has_shapes(uint32_t stride) const {
-        return stride > 0 || !choice_needs_stride(&params);
+        return stride > 0 || !choice_needs_stride(&goal.params);
     }
 
     DEVICE_INLINE filter_sample sample_for(uint32_t block, uint32_t candidate) const {
         const DeviceBlock &item = blocks.items[block];
-        filter how = choice_candidate(candidate, &shapes[block], item.plain_size, &params);
+        filter how = choice_candidate(candidate, &shapes[block], item.plain_size, &goal);
         return how.columns ? sample_lay_out(in_global(item.plain), item.plain_size, how)
                            : filter_sample{};
     }
@@ -81,7 +81,7 @@ __global__ void vote_on_shapes(const __grid_constant__ Choosing job) {
         distances[i] = survey.distances[i];
     __syncwarp();
     uint32_t stride = survey_stride(distances, lags);
-    filter shape = survey_shape(index, stride, &job.params);
+    filter shape = survey_shape(index, stride, &job.goal.params);
     survey_votes own = {};
     if (job.has_shapes(stride) && shape.columns > 0 && lane_id() < SURVEY_SPANS)
         own = survey_vote(in_global(item.plain), item.plain_size, shape, lane_id());
@@ -99,7 +99,7 @@ __global__ void pick_shapes(const __grid_constant__ Choosing job) {
         return;
     const Survey &survey = job.surveys[block];
     job.shapes[block] = job.is_surveyed(block) && job.has_shapes(survey.stride)
-                            ? survey_best_shapes(survey.votes, survey.stride, &job.params)
+                            ? survey_best_shapes(survey.votes, survey.stride, &job.goal.params)
                             : survey_shapes{};
 }
 
@@ -214,9 +214,10 @@ __global__ void __launch_bounds__(PRICE_THREADS) price(const __grid_constant__ C
     uint16_t *candidates = job.candidates + size_t{blockIdx.x} * CANDIDATE_ROOM;
     const uint32_t *repeats =
         candidate == CANDIDATE_FAR ? job.repeats + block * job.repeat_slots : nullptr;
-    choice_price result = choice_packs_bits(sample.how.inner)
-                              ? price_packed(sample, job.params.delta, shared)
-                              : price_lzss(sample, job.params.level, shared, candidates, repeats);
+    choice_price result =
+        choice_packs_bits(candidate)
+            ? price_packed(sample, job.goal.params.delta, shared)
+            : price_lzss(sample, job.goal.params.level, shared, candidates, repeats);
     if (threadIdx.x == 0)
         job.prices[blockIdx.x] = result;
 }
@@ -226,7 +227,7 @@ __global__ void pick_filters(const __grid_constant__ Choosing job, filter *chose
     uint32_t block = blockIdx.x * WARP + lane_id();
     if (block < job.blocks.count)
         chosen[block] = choice_best(job.prices + block * CANDIDATE_COUNT, &job.shapes[block],
-                                    job.blocks.items[block].plain_size, &job.params);
+                                    job.blocks.items[block].plain_size, &job.goal);
 }
 
 } // namespace
@@ -242,7 +243,7 @@ void choose(Blocks blocks, const encode_params &params, filter *chosen, void *sc
     Arena arena(scratch);
     Choosing job = lay_out(arena, blocks.count, blocks.largest);
     job.blocks = blocks;
-    job.params = params;
+    job.goal = {params, codecs[params.codec].model};
     uint32_t shares = DIVIDE_UP(blocks.largest, INDEX_SHARE * REPEAT_SPACING);
     measure_lags<<<blocks.count * LAG_SHARES, LAG_THREADS, 0, stream>>>(job);
     vote_on_shapes<<<blocks.count * SURVEY_SHAPES, WARP, 0, stream>>>(job);

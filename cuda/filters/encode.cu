@@ -30,6 +30,7 @@ struct Encoding {
     size_t stride;
     InnerCodec codecs[2];
     uint32_t codec_count;
+    bool tests_planes;   // incompressible planes are to stay raw
     void *early_scratch; // for choosing and for the test of planes; shares the codecs' memory
 
     __device__ const InnerCodec &codec_of(uint32_t block) const {
@@ -53,10 +54,11 @@ Encoding lay_out(Arena &arena, RunLimits limits, const encode_params &params) {
     Arena early = arena;
     job.early_scratch = early.take<uint8_t>(
         MAX(choose_scratch(limits), incompressible_gpu_scratch(job.planes.count)));
+    job.tests_planes = codecs[params.codec].model == MODEL_MATCH_SEARCH;
     job.codec_count = params.automatic ? 2 : 1;
     for (uint32_t i = 0; i < job.codec_count; i++) {
         InnerCodec &codec = job.codecs[i];
-        codec.params = choice_inner_params(i ? CODEC_PAFL : params.codec, params);
+        codec.params = choice_inner_params(i ? CHOICE_PACKING_CODEC : params.codec, params);
         codec.number = codecs[codec.params.codec].number;
         const GpuCodec &row = gpu_codecs[codec.params.codec];
         codec.pieces_per_block = row.pieces_per_block(largest);
@@ -80,10 +82,10 @@ __global__ void prepare_filters(Encoding job) {
     for (uint32_t byte = 0; byte < LOW_PLANES; byte++) {
         DeviceBlock plane = {};
         plane.codec = NO_CODEC;
-        if (how.flags & FILTER_PLANES && how.inner == CODEC_LZSS && byte + 1 < how.value_size) {
+        if (how.flags & FILTER_PLANES && job.tests_planes && byte + 1 < how.value_size) {
             plane.plain_size = filter_plane_size(&how, item.plain_size);
             plane.plain = filtered + (how.value_size - 1 - byte) * plane.plain_size;
-            plane.codec = CODEC_LZSS;
+            plane.codec = how.inner;
         }
         job.planes.items[block * LOW_PLANES + byte] = plane;
     }
@@ -163,7 +165,7 @@ void filters_gpu_encode(Blocks blocks, const encode_params &params, Piece *piece
     choose(blocks, params, job.chosen, job.early_scratch, stream);
     prepare_filters<<<grid, THREADS, 0, stream>>>(job);
     gather(job.gathers, blocks.count, blocks.largest, stream);
-    incompressible_gpu_mark(job.planes, CODEC_LZSS, job.early_scratch, stream);
+    incompressible_gpu_mark(job.planes, params.codec, job.early_scratch, stream);
     prepare_inner<<<grid, THREADS, 0, stream>>>(job);
     for (const InnerCodec *codec = job.codecs; codec < job.codecs + job.codec_count; codec++)
         gpu_codecs[codec->params.codec].encode(job.inner, codec->params, codec->pieces,
