@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <string.h>
 
-#include "codecs/filters/choice.h"
 #include "codecs/filters/filters.h"
 
 // Large enough that system calls and copies to the GPU cost little, small enough to share out.

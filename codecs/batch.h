@@ -1,13 +1,13 @@
-// A run of blocks: the unit of work that the CPU and GPU engines take and give back.
+// A batch is some consecutive blocks. It is the unit of work of both engines, the CPU's and the
+// GPU's.
 #pragma once
 
 #include "codecs/codec.h"
 #include "codecs/snappy/format.h"
 #include "codecs/words/count.h"
 
-// Encoding, the caller sets the plain side and the engine sets the rest: it leaves BLOCK_GAP
-// bytes before each payload, and nothing else between them. Decoding, the caller sets everything
-// but `result`.
+// To encode, the caller sets the plain side and the engine sets the rest. It leaves a gap before
+// each payload, for the format's header. To decode, the caller sets everything but `result`.
 typedef struct {
     uint32_t plain_at, plain_size;   // within batch.plain
     uint32_t packed_at, packed_size; // within batch.packed
@@ -30,13 +30,13 @@ typedef struct {
     uint32_t block_count;
     block blocks[BATCH_MAX_BLOCKS];
 
-    bool is_plain;     // it comes from batch_cut(), and has nothing to decode or check
+    bool is_plain;     // decoding: the input is no archive, so there is nothing to decode or check
     bool unchecked;    // decoding: its format has no checksums
     bool cpu_only;     // decoding: codec_decodes_on_gpu() is false for one of its blocks
-    word_counts words; // it means nothing if a block is damaged
+    word_counts words; // meaningless if a block is damaged
 } batch;
 
-// How an encoder's output differs from that for gcz's own container, for which this is all zeros.
+// How a format wants its payloads laid out. All zeros is the layout of .gcz archives.
 typedef struct {
     uint32_t gap_cut;  // the gap before each payload is so much shorter than BLOCK_GAP
     bool never_stored; // a payload stays as it is, even if it has grown

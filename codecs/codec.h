@@ -36,7 +36,8 @@ enum {
 
     // Readable bytes that follow every input. Their values never reach a result.
     CODEC_READ_SLACK = 64,
-    // Room past the plain size in an encoder's output, so that it need not check at every step.
+    // An encoder's output has this much room beyond the plain size, so it need not check every
+    // write.
     CODEC_WRITE_SLACK = 128 << 10,
     // What an encoder returns in place of a size if an allocation failed.
     CODEC_OUT_OF_MEMORY = 0,
@@ -54,7 +55,7 @@ typedef struct {
     unsigned value_size; // of the numbers in the input: 1, 2, 4 or 8 bytes, or 0 to find out
     delta_choice delta;
     unsigned columns; // interleaved ones, or 0 if not given
-    bool automatic;   // each block may get a filter, and pafl in place of `codec`, which is lzss
+    bool automatic;   // --codec=auto: each block may get a filter, or pafl in place of `codec`
     // The bytes just before the block that its matches may refer to. In a task this is the most
     // that is wanted. An encoder is given the number that its block really has.
     uint32_t history_size;

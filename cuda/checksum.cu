@@ -2,7 +2,7 @@
 //
 // A CRC is the message times x^32, modulo the polynomial. That is linear, so each word can be
 // multiplied by the power of x that its distance from the end calls for, in any order.
-#include "cuda/checksum.cuh"
+#include "cuda/codec.cuh"
 
 #include "cuda/memory.cuh"
 #include "util/crc32c.h"
@@ -11,13 +11,13 @@ namespace {
 
 constexpr uint32_t VECTOR = sizeof(uint4);
 constexpr uint32_t ROW = WARP * VECTOR;
-constexpr uint32_t CHUNK_ROWS = 64;
-constexpr uint32_t CHUNK = CHUNK_ROWS * ROW;
-constexpr uint32_t CHUNKS_MAX = BLOCK_SIZE_MAX / CHUNK;
-constexpr uint32_t DIGIT_BITS = 5; // a digit is a lane's number
+constexpr uint32_t SPAN_ROWS = 64;
+constexpr uint32_t SPAN = SPAN_ROWS * ROW;
+constexpr uint32_t SPANS_MAX = BLOCK_SIZE_MAX / SPAN;
+constexpr uint32_t DIGIT_BITS = 5; // so that a digit can select a lane
 constexpr uint32_t DIGITS = DIVIDE_UP(32, DIGIT_BITS);
 constexpr uint32_t THREADS = 128;
-constexpr uint32_t ONE = 1U << 31;
+constexpr uint32_t ONE = 1U << 31; // these CRCs keep the lowest power of x in the top bit
 constexpr uint32_t CRC32_POLYNOMIAL = 0xEDB88320;
 
 // Arithmetic modulo a polynomial.
@@ -35,7 +35,7 @@ struct Modulus {
         return product;
     }
 
-    // The factor that moves a remainder past so many bytes.
+    // The power of x by which a remainder is multiplied when so many bytes follow it.
     constexpr uint32_t past_bytes(uint32_t bytes) const {
         uint32_t power = ONE;
         for (uint32_t square = ONE >> 8; bytes; bytes /= 2, square = multiply(square, square))
@@ -68,19 +68,19 @@ template <uint32_t count> struct Powers {
 struct Factors {
     DigitProducts past_row, past_word;
     Powers<WARP> past_lanes;
-    Powers<CHUNKS_MAX> past_chunks;
+    Powers<SPANS_MAX> past_spans;
 
     constexpr explicit Factors(Modulus modulus)
         : past_row(modulus, ROW), past_word(modulus, 4), past_lanes(modulus, 4, VECTOR),
-          past_chunks(modulus, 0, CHUNK) {
+          past_spans(modulus, 0, SPAN) {
     }
 };
 
 __device__ constexpr Factors crc32c_factors(Modulus{CRC32C_POLYNOMIAL});
 __device__ constexpr Factors crc32_factors(Modulus{CRC32_POLYNOMIAL});
 
-// Multiplies by a constant. Its tables lie across the warp's registers and a shuffle is the
-// lookup, which needs no shared memory and has no bank conflicts.
+// Multiplies by a constant, one digit at a time. Each digit's table is spread over the warp's
+// registers, so a lookup is a shuffle, which needs no shared memory and has no bank conflicts.
 struct Multiplier {
     uint32_t products[DIGITS];
 
@@ -99,22 +99,22 @@ struct Multiplier {
     }
 };
 
-// A warp for each chunk, reading whole rows. Chunks and rows are counted back from the block's
-// last whole vector, so the odd one is at the front, where missing bytes count as zeros.
-template <uint32_t polynomial>
-__global__ void sum_chunks(Blocks blocks, uint32_t chunks_per_block) {
+// A warp takes each span, and reads it in rows of 16 bytes a lane. Spans and rows are counted back
+// from the block's last whole 16 bytes. So the short one comes first, where zeros can pad it
+// without changing the sum.
+template <uint32_t polynomial> __global__ void sum_spans(Blocks blocks, uint32_t spans_per_block) {
     constexpr Modulus modulus = {polynomial};
     const Factors &factors = polynomial == CRC32_POLYNOMIAL ? crc32_factors : crc32c_factors;
-    uint32_t index = warp_in_grid() / chunks_per_block;
-    uint32_t chunks_after = warp_in_grid() % chunks_per_block;
+    uint32_t index = warp_in_grid() / spans_per_block;
+    uint32_t spans_after = warp_in_grid() % spans_per_block;
     if (index >= blocks.count)
         return;
     DeviceBlock &item = blocks.items[index];
     uint32_t body = item.plain_size / VECTOR;
-    if (chunks_after * (CHUNK / VECTOR) >= body)
+    if (spans_after * (SPAN / VECTOR) >= body)
         return;
-    uint32_t end = body - chunks_after * (CHUNK / VECTOR);
-    uint32_t rows = min(DIVIDE_UP(end, WARP), CHUNK_ROWS);
+    uint32_t end = body - spans_after * (SPAN / VECTOR);
+    uint32_t rows = min(DIVIDE_UP(end, WARP), SPAN_ROWS);
     const uint4 *vectors = reinterpret_cast<const uint4 *>(in_global(item.plain));
 
     int at = static_cast<int>(end - rows * WARP + lane_id());
@@ -130,12 +130,12 @@ __global__ void sum_chunks(Blocks blocks, uint32_t chunks_per_block) {
     }
     Multiplier by_word(factors.past_word);
     uint32_t mine = by_word(by_word(by_word(sum.x) ^ sum.y) ^ sum.z) ^ sum.w;
-    uint32_t chunk = warp_xor(modulus.multiply(mine, factors.past_lanes.of[WARP - 1 - lane_id()]));
+    uint32_t span = warp_xor(modulus.multiply(mine, factors.past_lanes.of[WARP - 1 - lane_id()]));
     if (lane_id() == 0)
-        atomicXor(&item.partial_crc, modulus.multiply(chunk, factors.past_chunks.of[chunks_after]));
+        atomicXor(&item.partial_crc, modulus.multiply(span, factors.past_spans.of[spans_after]));
 }
 
-// A thread for each block takes in the last few bytes.
+// A thread for each block adds the last few bytes, and then sets or checks the CRC.
 __global__ void finish_checksums(Blocks blocks, Modulus modulus, bool verify) {
     uint32_t index = blockIdx.x * THREADS + threadIdx.x;
     if (index >= blocks.count)
@@ -156,9 +156,9 @@ __global__ void finish_checksums(Blocks blocks, Modulus modulus, bool verify) {
 
 template <uint32_t polynomial>
 void checksum_blocks(Blocks blocks, bool verify, cudaStream_t stream) {
-    uint32_t chunks = DIVIDE_UP(blocks.largest, CHUNK);
-    sum_chunks<polynomial>
-        <<<DIVIDE_UP(blocks.count * chunks, THREADS / WARP), THREADS, 0, stream>>>(blocks, chunks);
+    uint32_t spans = DIVIDE_UP(blocks.largest, SPAN);
+    sum_spans<polynomial>
+        <<<DIVIDE_UP(blocks.count * spans, THREADS / WARP), THREADS, 0, stream>>>(blocks, spans);
     finish_checksums<<<DIVIDE_UP(blocks.count, THREADS), THREADS, 0, stream>>>(blocks, {polynomial},
                                                                                verify);
 }

@@ -5,7 +5,6 @@
 #include "cuda/deflate/deflate.cuh"
 #include "cuda/filters/filters.cuh"
 #include "cuda/lzss/lzss.cuh"
-#include "cuda/pack.cuh"
 #include "cuda/snappy/snappy.cuh"
 #include "cuda/zstd/zstd.cuh"
 

@@ -1,4 +1,4 @@
-// What a codec's kernels are given, and what they must leave behind.
+// What a codec's kernels are given and must leave behind, and the steps that all codecs share.
 #pragma once
 
 #include <array>
@@ -16,16 +16,16 @@ struct DeviceBlock {
     uint8_t *packed; // encoding: the start of the batch's output
     uint32_t plain_size, packed_size;
     uint32_t packed_at;      // encoding: the payload's place in the batch's output
-    uint32_t first_in_batch; // that block's index
+    uint32_t first_in_batch; // the index of the first block of this block's batch
     uint32_t crc;
-    uint32_t partial_crc;
+    uint32_t partial_crc; // the checksum's kernels add their parts up here
     codec_id codec;
     status result;
     uint32_t history_size; // encoding: the bytes of earlier input that stand just before `plain`
 };
 
-// The blocks of one run, whose plain buffers follow one another. They may have different codecs,
-// and each codec passes over the others'.
+// The blocks of one launch, whose plain buffers follow one another. They may have different codecs,
+// so each codec's kernels skip the blocks of the others.
 struct Blocks {
     DeviceBlock *items;
     uint32_t count;
@@ -37,21 +37,22 @@ struct Blocks {
     }
 };
 
-// The most that a run may hold, for sizing scratch.
+// The most that a launch may hold. It decides the size of the scratch.
 struct RunLimits {
     size_t blocks;
     size_t block_size;
     size_t plain_extent;
 };
 
-// An encoder leaves each payload in pieces, wherever it likes; they are joined on the device.
+// An encoder leaves each payload in pieces, anywhere in its scratch. pack_blocks() joins them.
 struct Piece {
     const uint8_t *bytes;
     uint32_t size;
     uint32_t at; // in the payload; filled in when they are joined
 };
 
-// Cuts scratch into arrays. Without memory it only measures, so one function does both.
+// Cuts scratch into arrays. Given no memory it only adds up their sizes, so the same code can
+// measure a layout and make it.
 class Arena {
   public:
     explicit Arena(void *memory = nullptr) : start(reinterpret_cast<uintptr_t>(memory)) {
@@ -72,20 +73,38 @@ class Arena {
     size_t taken = 0;
 };
 
-// The functions queue kernels on the stream and return; a failed launch is found by the caller.
+// A codec's functions queue kernels on the stream and return. The caller detects a failed launch.
+
+// Sets pieces_per_block(blocks.largest) pieces for each block; the unneeded ones are empty. It may
+// give a block up by setting its codec to CODEC_STORED.
+using GpuEncoder = void(Blocks blocks, const encode_params &params, Piece *pieces, void *scratch,
+                        cudaStream_t stream);
+// Sets `result` for a block that breaks the codec's rules.
+using GpuDecoder = void(Blocks blocks, void *scratch, cudaStream_t stream);
+
 struct GpuCodec {
     uint32_t (*pieces_per_block)(size_t block_size);
     size_t (*encode_scratch)(RunLimits limits, const encode_params &params);
-    // Sets pieces_per_block(blocks.largest) pieces for each block; the unneeded ones are empty.
-    // It may give a block up by setting its codec to CODEC_STORED.
-    void (*encode)(Blocks blocks, const encode_params &params, Piece *pieces, void *scratch,
-                   cudaStream_t stream);
+    GpuEncoder *encode;
     size_t (*decode_scratch)(RunLimits limits);
-    // Sets `result` for a block that breaks the codec's rules.
-    void (*decode)(Blocks blocks, void *scratch, cudaStream_t stream);
+    GpuDecoder *decode;
     bool decodes_unaligned = false; // a payload may start at any address
 };
 
 // Indexed by codec_id. A codec's row in codecs/codec.c says which of these functions it has.
 using GpuCodecs = std::array<GpuCodec, CODEC_COUNT>;
 extern const GpuCodecs gpu_codecs;
+
+// Joins pieces into payloads and payloads into batches, so that only packed bytes cross the bus. It
+// sets each block's packed size and position, and stores those that did not shrink if the layout
+// allows.
+void pack_blocks(Blocks blocks, Piece *pieces, uint32_t pieces_per_block, block_layout layout,
+                 cudaStream_t stream);
+
+GpuDecoder unpack_stored;
+
+// Both functions need each block's `partial_crc` to be 0.
+void set_checksums(Blocks blocks, checksum_kind kind, cudaStream_t stream);
+
+// Sets `result` where `crc` is wrong. Every codec that the GPU decodes has CHECKSUM_CRC32C.
+void verify_checksums(Blocks blocks, cudaStream_t stream);

@@ -1,4 +1,5 @@
-// Joins copies that are adjacent on both sides, since each call costs microseconds.
+// Merges copies whose sources and targets are both adjacent, since each CUDA call costs
+// microseconds.
 #pragma once
 
 #include <cstdint>

@@ -3,11 +3,10 @@
 #include <cstdlib>
 
 #include "codecs/filters/choice.h"
-#include "cuda/checksum.cuh"
+#include "cuda/codec.cuh"
 #include "cuda/copier.cuh"
 #include "cuda/failure.cuh"
 #include "cuda/gpu.h"
-#include "cuda/pack.cuh"
 #include "cuda/priority.cuh"
 #include "cuda/run.cuh"
 #include "cuda/words/counter.cuh"

@@ -3,13 +3,14 @@
 
 #include "cuda/warp.cuh"
 
-// Pointers that come out of a descriptor could be to any memory, as far as the compiler knows.
+// Tells the compiler that a pointer is to global memory. It cannot know that of one loaded from a
+// struct, and would use slower, generic accesses.
 template <typename T> DEVICE_INLINE T *in_global(T *pointer) {
     __builtin_assume(__isGlobal(pointer));
     return pointer;
 }
 
-// Consecutive words from any byte of an aligned buffer. Reading one may touch the next too.
+// Reads 32-bit words from any byte of an aligned buffer. A read may also touch the word after.
 struct Words {
     const uint32_t *aligned;
     uint32_t shift;
@@ -32,7 +33,8 @@ DEVICE_INLINE uint32_t equal_bytes(uint32_t difference) {
     return lowest_bit(difference) / 8;
 }
 
-// How far the bytes from `at` repeat those `offset` back, up to `end`. The whole warp calls.
+// The length of the match at `at` with this offset, up to `end`. All lanes of the warp must call
+// it.
 DEVICE_INLINE uint32_t warp_match_length(const uint8_t *buffer, uint32_t at, uint32_t offset,
                                          uint32_t end) {
     for (uint32_t length = 0;; length += 4 * WARP) {
@@ -48,7 +50,7 @@ DEVICE_INLINE uint32_t warp_match_length(const uint8_t *buffer, uint32_t at, uin
     }
 }
 
-// A copy shared by `threads` threads, at least 16, with whole 16-byte stores.
+// Copies with aligned 16-byte stores. `threads` threads, at least 16, must call it together.
 DEVICE_INLINE void copy_bytes(uint8_t *to, const uint8_t *from, uint32_t size, uint32_t thread,
                               uint32_t threads) {
     uint32_t head = min(size, static_cast<uint32_t>(-reinterpret_cast<uintptr_t>(to) % 16));
@@ -65,7 +67,8 @@ DEVICE_INLINE void copy_bytes(uint8_t *to, const uint8_t *from, uint32_t size, u
     }
 }
 
-// Each lane has a run to copy. Short ones go side by side; the warp shares each longer one.
+// Each lane has a run of literals to copy. It copies a short one itself, and the warp shares each
+// longer one.
 DEVICE_INLINE void warp_copy_runs(uint8_t *out, uint32_t to, const uint8_t *in, uint32_t from,
                                   uint32_t run) {
     constexpr uint32_t SHORT_RUN = 12;

@@ -1,5 +1,5 @@
-// The kernels that pack a run's output, and that unpack stored blocks.
-#include "cuda/pack.cuh"
+// The kernels that join a launch's output, and that copy stored blocks back.
+#include "cuda/codec.cuh"
 
 #include "cuda/memory.cuh"
 
@@ -8,7 +8,7 @@ namespace {
 constexpr uint32_t COPY_THREADS = 256;
 constexpr uint32_t STORED_SHARE = 64 << 10;
 
-// A warp for each block, since even a large one has only hundreds of pieces.
+// Places the pieces within their payload. One warp for each block is enough for hundreds of pieces.
 __global__ void place_pieces(Blocks blocks, Piece *pieces, uint32_t pieces_per_block,
                              bool never_stored) {
     DeviceBlock &item = blocks.items[blockIdx.x];
@@ -27,7 +27,7 @@ __global__ void place_pieces(Blocks blocks, Piece *pieces, uint32_t pieces_per_b
     item.packed_size = item.codec == CODEC_STORED ? item.plain_size : payload.position;
 }
 
-// A warp for each block adds up those before it in its batch.
+// Places each payload within its batch. A warp for each block adds up the sizes before it.
 __global__ void place_blocks(Blocks blocks, uint32_t gap) {
     DeviceBlock &item = blocks.items[blockIdx.x];
     uint32_t before = 0;

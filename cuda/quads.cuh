@@ -1,4 +1,5 @@
-// Numbers of any size, four neighbours to a lane: one wide access, and a short serial sum.
+// A quad is four neighbouring numbers that one lane holds. It is loaded or stored in one wide
+// access.
 #pragma once
 
 #include <type_traits>
@@ -22,7 +23,8 @@ template <typename Word> DEVICE_INLINE Word unzigzag(Word value) {
     return value >> 1 ^ (0 - (value & 1));
 }
 
-// Turns differences into values across each group of `lanes` lanes, and returns the group's last.
+// Turns differences into values, starting from `before`, across each group of `lanes` lanes.
+// Returns the group's last value.
 template <typename Word> DEVICE_INLINE Word add_up(Quad<Word> &quad, Word before, uint32_t lanes) {
 #pragma unroll
     for (uint32_t i = 1; i < QUAD; i++)

@@ -16,7 +16,8 @@ template <typename T> DEVICE_INLINE T from_lane(T value, uint32_t lane) {
     return __shfl_sync(ALL_LANES, value, static_cast<int>(lane));
 }
 
-// The shuffle tells the compiler that all lanes agree, so it branches on the value cheaply.
+// The shuffle proves to the compiler that all lanes have the same value, so branches on it are
+// cheap.
 DEVICE_INLINE uint32_t warp_in_block() {
     return from_lane(threadIdx.x / WARP, 0);
 }
@@ -45,7 +46,7 @@ DEVICE_INLINE uint32_t leading_zeros(uint32_t mask) {
     return static_cast<uint32_t>(__clz(static_cast<int>(mask)));
 }
 
-// 32 for an empty mask.
+// Returns 32 for an empty mask.
 DEVICE_INLINE uint32_t lowest_bit(uint32_t mask) {
     return leading_zeros(__brev(mask));
 }
@@ -63,7 +64,7 @@ DEVICE_INLINE uint32_t shift_right(uint32_t value, uint32_t count) {
     return __funnelshift_rc(value, 0, count);
 }
 
-// The sum of this lane's value and those below it in its group of `lanes`, a power of two.
+// An inclusive prefix sum within each group of `lanes` lanes, which is a power of two.
 template <typename T> DEVICE_INLINE T running_sum_within(T value, uint32_t lanes) {
 #pragma unroll
     for (uint32_t distance = 1; distance < WARP; distance *= 2) {
@@ -102,7 +103,8 @@ DEFINE_WARP_REDUCTION(warp_xor, __reduce_xor_sync, a ^ b)
 DEFINE_WARP_REDUCTION(warp_sum, __reduce_add_sync, a + b)
 DEFINE_WARP_REDUCTION(warp_max, __reduce_max_sync, max(a, b))
 
-// Hands out consecutive ranges to the lanes, in order, over any number of rounds.
+// Allocates consecutive ranges to the lanes, in their order. Each call goes on where the last
+// ended.
 struct WarpCursor {
     uint32_t position;
 

@@ -1,19 +1,18 @@
-// Chooses a block's filter on the CPU: surveys it, and prices each candidate on a sample.
-#include "codecs/filters/choose.h"
+// Chooses a block's filter on the CPU, by the steps of choice.h.
+#include "codecs/filters/filters.h"
 
-#include "codecs/filters/transpose.h"
 #include "util/cpu.h"
 
 typedef struct {
-    uint8_t bytes[SAMPLE_BYTES + PRICE_PADDING];
-    uint16_t candidates[SAMPLE_BYTES / 2 + PRICE_LAG];
-    uint16_t latest[1 << PRICE_SLOT_BITS];
-    uint16_t counts[PRICE_GROUPS * PRICE_SYMBOLS];
-    uint32_t repeats[];
+    uint8_t bytes[SAMPLE_BYTES + TRIAL_PADDING];
+    uint16_t candidates[SAMPLE_BYTES / 2 + TRIAL_WINDOW];
+    uint16_t latest[1 << TRIAL_HASH_BITS];
+    uint16_t counts[TRIAL_GROUPS * TRIAL_SYMBOLS];
+    uint32_t far_index[];
 } workspace;
 
 size_t choose_filter_scratch(size_t plain_size) {
-    return sizeof(workspace) + repeat_slot_count((uint32_t)plain_size) * sizeof(uint32_t);
+    return sizeof(workspace) + far_index_size((uint32_t)plain_size) * sizeof(uint32_t);
 }
 
 ALWAYS_INLINE uint32_t find_stride(const uint8_t *plain, uint32_t plain_size) {
@@ -57,89 +56,89 @@ survey_shapes choose_shapes(const uint8_t *plain, uint32_t plain_size,
     return survey_best_shapes(votes, stride, params);
 }
 
-static choice_price price_packed(const filter_sample *sample, delta_choice delta) {
+static size_estimate estimate_bitpack(const filter_sample *sample, delta_choice delta) {
     uint32_t bits = 0;
     for (uint32_t span = 1; span < sample->spans; span += 2)
         for (uint32_t column = 0; column < sample->how.columns; column++)
-            bits += packed_run_bits(sample, span, column, delta);
-    return choice_packed_price(sample, bits);
+            bits += packed_column_bits(sample, span, column, delta);
+    return choice_bitpack_estimate(sample, bits);
 }
 
-// Backwards, so that the lowest place stays.
-static void index_repeats(const filter_sample *sample, uint32_t *index) {
+// This goes backwards, so that the lowest position stays in each entry.
+static void build_far_index(const filter_sample *sample, uint32_t *index) {
     const uint8_t *plain = sample->plain;
-    uint32_t size = sample->plain_size, lead = sample->how.lead;
-    memset(index, 0xFF, repeat_slot_count(size) * sizeof *index);
-    for (uint32_t i = repeat_place_count(size); i-- > 0;)
-        index[repeat_slot(plain + repeat_place(i, lead), size)] = repeat_place(i, lead);
+    uint32_t size = sample->plain_size, prefix = sample->how.prefix;
+    memset(index, 0xFF, far_index_size(size) * sizeof *index);
+    for (uint32_t i = far_position_count(size); i-- > 0;)
+        index[far_hash(plain + far_position(i, prefix), size)] = far_position(i, prefix);
 }
 
 // `value_size` is the sample's own, as a constant.
-ALWAYS_INLINE void filter_runs(filter_sample sample, uint8_t *bytes, uint32_t value_size) {
+ALWAYS_INLINE void filter_columns(filter_sample sample, uint8_t *bytes, uint32_t value_size) {
     sample.how.value_size = value_size;
     for (uint32_t span = 0; span < sample.spans; span++)
         for (uint32_t column = 0; column < sample.how.columns; column++)
-            sample_filter_run(&sample, span, column, 0, 1, bytes);
+            sample_filter_column(&sample, span, column, 0, 1, bytes);
 }
 
 static void take_sample(const filter_sample *sample, workspace *work) {
-    WITH_CONSTANT_SIZE(sample->how.value_size, filter_runs, *sample, work->bytes);
-    memset(work->bytes + 2 * (size_t)sample->half_size, 0, PRICE_PADDING);
+    WITH_CONSTANT_SIZE(sample->how.value_size, filter_columns, *sample, work->bytes);
+    memset(work->bytes + 2 * (size_t)sample->half_size, 0, TRIAL_PADDING);
 }
 
 static void index_positions(workspace *work, uint32_t start, uint32_t end, uint32_t step,
                             uint32_t key_size) {
     for (uint32_t at = start; at < end; at += step)
-        work->latest[price_slot(work->bytes, at, key_size)] = (uint16_t)at;
+        work->latest[trial_hash(work->bytes, at, key_size)] = (uint16_t)at;
 }
 
 static void find_candidates(const filter_sample *sample, workspace *work) {
-    uint32_t step = price_index_step(&sample->how), key_size = price_key_size(sample);
-    uint32_t half = sample->half_size, window = half / PRICE_LAG * PRICE_LAG;
+    uint32_t step = trial_index_step(&sample->how), key_size = trial_key_size(sample);
+    uint32_t half = sample->half_size, window = half / TRIAL_WINDOW * TRIAL_WINDOW;
     memset(work->latest, 0, sizeof work->latest);
     index_positions(work, 0, window, step, key_size);
-    for (; window < 2 * half; window += PRICE_LAG) {
-        for (uint32_t at = MAX(window, half); at < window + PRICE_LAG; at++)
-            work->candidates[at - half] = work->latest[price_slot(work->bytes, at, key_size)];
-        index_positions(work, window, window + PRICE_LAG, step, key_size);
+    for (; window < 2 * half; window += TRIAL_WINDOW) {
+        for (uint32_t at = MAX(window, half); at < window + TRIAL_WINDOW; at++)
+            work->candidates[at - half] = work->latest[trial_hash(work->bytes, at, key_size)];
+        index_positions(work, window, window + TRIAL_WINDOW, step, key_size);
     }
 }
 
-static choice_price price_lzss(const filter_sample *sample, int level, bool looks_far,
-                               workspace *work) {
+static size_estimate estimate_lzss(const filter_sample *sample, int level, bool finds_far_matches,
+                                   workspace *work) {
     take_sample(sample, work);
     find_candidates(sample, work);
-    if (looks_far)
-        index_repeats(sample, work->repeats);
-    price_parse parse = price_start(sample, level);
+    if (finds_far_matches)
+        build_far_index(sample, work->far_index);
+    trial_parse parse = trial_start(sample, level);
     parse.bytes = work->bytes;
     parse.candidates = work->candidates;
-    parse.repeats = looks_far ? work->repeats : NULL;
-    parse.counts = memset(work->counts, 0, sizeof *work->counts * parse.groups * PRICE_SYMBOLS);
+    parse.far_index = finds_far_matches ? work->far_index : NULL;
+    parse.counts = memset(work->counts, 0, sizeof *work->counts * parse.groups * TRIAL_SYMBOLS);
 
-    price_extras extras = {0};
-    for (uint32_t start = sample->half_size; start < 2 * sample->half_size; start += PRICE_CHUNK)
-        extras = price_add(extras, price_chunk(&parse, start));
+    trial_totals totals = {0};
+    for (uint32_t start = sample->half_size; start < 2 * sample->half_size; start += TRIAL_SEGMENT)
+        totals = trial_add(totals, trial_parse_segment(&parse, start));
     uint32_t bits = 0;
     for (uint32_t stream = 0; stream < parse.groups * ALPHABETS; stream++)
-        bits += price_stream(&parse, stream);
-    return choice_lzss_price(sample, bits, extras);
+        bits += trial_stream_bits(&parse, stream);
+    return choice_lzss_estimate(sample, bits, totals);
 }
 
 filter choose_filter(const uint8_t *plain, uint32_t plain_size, const encode_params *params,
                      void *scratch) {
     survey_shapes shapes = choose_shapes(plain, plain_size, params);
     choice_goal goal = {*params, codecs[params->codec].model};
-    choice_price prices[CANDIDATE_COUNT] = {0};
-    for (uint32_t candidate = 0; candidate < CANDIDATE_COUNT; candidate++) {
-        filter how = choice_candidate(candidate, &shapes, plain_size, &goal);
+    size_estimate estimates[VARIANT_COUNT] = {0};
+    for (uint32_t variant = 0; variant < VARIANT_COUNT; variant++) {
+        filter how = choice_variant(variant, &shapes, plain_size, &goal);
         if (how.columns == 0)
             continue;
         filter_sample sample = sample_lay_out(plain, plain_size, how);
-        prices[candidate] =
-            choice_packs_bits(candidate)
-                ? price_packed(&sample, params->delta)
-                : price_lzss(&sample, params->level, candidate == CANDIDATE_FAR, scratch);
+        estimates[variant] =
+            choice_packs_bits(variant)
+                ? estimate_bitpack(&sample, params->delta)
+                : estimate_lzss(&sample, params->level, variant == VARIANT_FAR, scratch);
     }
-    return choice_best(prices, &shapes, plain_size, &goal);
+    return choice_best(estimates, &shapes, plain_size, &goal);
 }

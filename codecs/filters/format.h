@@ -1,15 +1,18 @@
 // The layout of a filtered block, for both devices. gcz(5) is the specification.
 //
-// The plain bytes are a lead, records, and a tail. A record is a value for each column; there are
-// as many as fit, rounded down to a multiple of FILTER_RECORD_UNIT. With `delta`, each value
-// becomes the zigzag of its difference from the one before in its column, or from 0; differences
-// wrap.
+// A filter rearranges a table of numbers so that another codec, the inner one, compresses it
+// better. It takes the plain bytes as some prefix bytes, then records, and then a tail. A record
+// has one value for each column, and its size is the stride. There are as many records as fit,
+// rounded down to a multiple of FILTER_RECORD_UNIT.
 //
-// The filtered bytes are each column in turn, and then the lead and the tail. With `planes`, the
-// columns are gone through once for each byte of a value, the highest first.
+// The filtered bytes are each column in turn, and then the prefix and the tail.
+// - With FILTER_DELTA, each value becomes the zigzag of its difference from the one before in its
+//   column, or from 0. Differences wrap.
+// - With FILTER_PLANES, values are split into byte planes. The first plane has the highest byte of
+//   every value, column by column, and so on down to the lowest.
 //
 // The payload is a header, the inner codec's payload for the first filter_coded_size() of the
-// filtered bytes, and the others as they are.
+// filtered bytes, and the rest of them uncoded.
 #pragma once
 
 #include "codecs/codec.h"
@@ -24,8 +27,8 @@ enum {
     FILTER_PLANES = 2,
 };
 
-// For a loop over a value's bytes, so that the loop around it can be vectorised. A count would make
-// clang wait, and nvcc needs no telling.
+// Unrolls a loop over a value's bytes, so that the loop around it can be vectorised. Given a count,
+// clang would unroll too late for that, and nvcc needs no hint.
 #if defined(__CUDACC__)
 #define EACH_BYTE_UNROLLED
 #elif defined(__clang__)
@@ -35,9 +38,9 @@ enum {
 #endif
 
 typedef struct {
-    uint32_t lead, value_size, columns;
+    uint32_t prefix, value_size, columns;
     uint32_t flags;
-    uint32_t raw_planes; // the lowest ones, which the inner codec is spared
+    uint32_t raw_planes; // so many of the lowest planes stay uncoded
     codec_id inner;
 } filter;
 
@@ -46,7 +49,8 @@ SHARED_INLINE uint32_t filter_stride(const filter *how) {
 }
 
 SHARED_INLINE uint32_t filter_record_count(const filter *how, uint32_t plain_size) {
-    return (plain_size - how->lead) / filter_stride(how) / FILTER_RECORD_UNIT * FILTER_RECORD_UNIT;
+    return (plain_size - how->prefix) / filter_stride(how) / FILTER_RECORD_UNIT *
+           FILTER_RECORD_UNIT;
 }
 
 SHARED_INLINE uint32_t filter_plane_size(const filter *how, uint32_t plain_size) {
@@ -77,7 +81,7 @@ SHARED_INLINE void filter_write_header(uint8_t *header, const filter *how, uint8
     header[2] = (uint8_t)how->flags;
     header[3] = (uint8_t)how->raw_planes;
     store32(header + 4, how->columns);
-    store32(header + 8, how->lead);
+    store32(header + 8, how->prefix);
     store32(header + 12, 0);
 }
 
@@ -91,7 +95,7 @@ SHARED_INLINE status filter_read_header(const uint8_t *payload, uint32_t packed_
     how->flags = payload[2];
     how->raw_planes = payload[3];
     how->columns = load32(payload + 4);
-    how->lead = load32(payload + 8);
+    how->prefix = load32(payload + 8);
     bool is_known = false;
     FOR_EACH_CODEC (id) {
         if (numbers->of[id] == payload[0]) {
@@ -102,8 +106,8 @@ SHARED_INLINE status filter_read_header(const uint8_t *payload, uint32_t packed_
     bool valid = is_known && is_value_size(how->value_size) &&
                  how->flags <= (FILTER_DELTA | FILTER_PLANES) &&
                  how->raw_planes < (how->flags & FILTER_PLANES ? how->value_size : 1) &&
-                 how->columns - 1 < FILTER_MAX_STRIDE / how->value_size && how->lead < plain_size &&
-                 load32(payload + 12) == 0;
+                 how->columns - 1 < FILTER_MAX_STRIDE / how->value_size &&
+                 how->prefix < plain_size && load32(payload + 12) == 0;
     if (!valid)
         return STATUS_BAD_PAYLOAD;
     uint32_t raw_size = plain_size - filter_coded_size(how, plain_size);

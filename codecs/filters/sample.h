@@ -1,13 +1,14 @@
-// A filtered sample of a block: spans of records from all over it. Both devices run this code.
+// A small sample of a block, on which a filter is tried. Both devices run this code.
 //
-// It has two halves, of the even and of the odd spans, each laid out as a filtered block is. The
-// first is only a history for the second to match, as most of a block has a long one.
+// The sample is spans of records from all over the block. The even spans make its first half and
+// the odd spans its second, and each half is laid out like a filtered block. Only the second half
+// is measured. The first is history for it to match, as most of a real block has plenty of history.
 #pragma once
 
 #include "codecs/filters/format.h"
 
 enum {
-    SAMPLE_BYTES = 16 << 10, // with its tables, it fits a thread block's shared memory
+    SAMPLE_BYTES = 16 << 10, // this and its tables fit a thread block's shared memory
     SAMPLE_SPANS_MAX = 8,    // in each half
     SAMPLE_SPAN_MIN = 32,    // records, unless a half has only one span
 };
@@ -21,7 +22,8 @@ typedef struct {
     uint32_t half_size;
 } filter_sample;
 
-// The block has records of this shape. Each span lies in the middle of its part of the block.
+// The block must have records of this shape. Each span lies in the middle of its share of the
+// block.
 SHARED_INLINE filter_sample sample_lay_out(const uint8_t *plain, uint32_t plain_size, filter how) {
     uint32_t stride = filter_stride(&how), all = filter_record_count(&how, plain_size);
     uint32_t records = MIN(SAMPLE_BYTES / stride, all) / 2;
@@ -36,42 +38,44 @@ SHARED_INLINE uint32_t sample_span_record(const filter_sample *sample, uint32_t 
     return sample->first_record + span * sample->spacing;
 }
 
-SHARED_INLINE uint32_t sample_place(const filter_sample *sample, uint32_t record, uint32_t column) {
-    return sample->how.lead + (record * sample->how.columns + column) * sample->how.value_size;
+SHARED_INLINE uint32_t sample_position(const filter_sample *sample, uint32_t record,
+                                       uint32_t column) {
+    return sample->how.prefix + (record * sample->how.columns + column) * sample->how.value_size;
 }
 
-// A value in the top bytes of the result, where sums wrap and signs show as they do at its size.
-SHARED_INLINE uint64_t sample_value(const filter_sample *sample, uint32_t place) {
-    return load64(sample->plain + place) << (64 - 8 * sample->how.value_size);
+// Loads a value into the top bytes of the result, where it wraps and shows its sign as at its own
+// size.
+SHARED_INLINE uint64_t sample_value(const filter_sample *sample, uint32_t position) {
+    return load64(sample->plain + position) << (64 - 8 * sample->how.value_size);
 }
 
-// Takes a number in the top bytes, and gives one in the low bytes.
+// Takes a number in the top bytes, and gives its zigzag in the low bytes.
 SHARED_INLINE uint64_t sample_zigzag(uint64_t number, uint32_t value_size) {
     return (number << 1 ^ (0 - (number >> 63))) >> (64 - 8 * value_size);
 }
 
-// The columns and planes of a filter, each of which is one run of its filtered bytes.
-SHARED_INLINE uint32_t sample_run_count(const filter *how) {
+// A strip is a column, or one plane of a column. Each strip is contiguous in the filtered bytes.
+SHARED_INLINE uint32_t sample_strip_count(const filter *how) {
     return how->columns * (how->flags & FILTER_PLANES ? how->value_size : 1);
 }
 
-// Writes the filtered bytes of one column of one span, for the records `first`, `first + step` and
-// so on. Differences are from the block's own records, so the joints between spans add none.
-SHARED_INLINE void sample_filter_run(const filter_sample *sample, uint32_t span, uint32_t column,
-                                     uint32_t first, uint32_t step, uint8_t *filtered) {
-    const filter_sample own = *sample; // which the stores cannot change
+// Filters one column of one span, taking the records `first`, `first + step` and so on. Differences
+// are from the record before in the block, so the joints between spans add no false jumps.
+SHARED_INLINE void sample_filter_column(const filter_sample *sample, uint32_t span, uint32_t column,
+                                        uint32_t first, uint32_t step, uint8_t *filtered) {
+    const filter_sample own = *sample; // a copy, which the stores below cannot alias
     uint32_t size = own.how.value_size, stride = filter_stride(&own.how);
     bool planes = own.how.flags & FILTER_PLANES;
-    uint32_t start = sample_place(&own, sample_span_record(&own, span), column);
+    uint32_t start = sample_position(&own, sample_span_record(&own, span), column);
     uint32_t value_step = planes ? 1 : size, plane_size = own.half_size / size;
     filtered +=
         span % 2 * own.half_size + (column * own.spans + span) / 2 * own.span_records * value_step;
     for (uint32_t i = first; i < own.span_records; i += step) {
-        uint32_t place = start + i * stride;
-        uint64_t value = sample_value(&own, place), code = value >> (64 - 8 * size);
+        uint32_t position = start + i * stride;
+        uint64_t value = sample_value(&own, position), code = value >> (64 - 8 * size);
         if (own.how.flags & FILTER_DELTA)
-            code = sample_zigzag(place < stride ? 0 : value - sample_value(&own, place - stride),
-                                 size);
+            code = sample_zigzag(
+                position < stride ? 0 : value - sample_value(&own, position - stride), size);
         uint8_t *to = filtered + (i * value_step + (planes ? (size - 1) * plane_size : 0));
         ptrdiff_t byte_step = planes ? -(ptrdiff_t)plane_size : 1;
         EACH_BYTE_UNROLLED

@@ -1,5 +1,9 @@
-// Finds the shape of the numbers in a block: their size, their columns and where they start.
-// Both devices run this code. The measures are independent, so a GPU gives each a thread.
+// The survey finds the shape of the numbers in a block: the size of a value, the number of columns,
+// and the prefix bytes before the first value. It looks only at SURVEY_SPANS short spans.
+//
+// First it finds the stride, as the lag at which bytes are most like earlier ones. Then it costs
+// each shape that fits the stride. Both devices run this code. The measurements do not depend on
+// each other, so a GPU gives each its own thread.
 #pragma once
 
 #include <stdlib.h>
@@ -12,30 +16,30 @@ enum {
     SURVEY_SMALL = 64 << 10,   // below this, a full survey would take as long as the encoding
     SURVEY_SPANS = 16,
     SURVEY_SPAN = 256,
-    SURVEY_GLANCE = 64,                     // bytes of each span, in a small block
-    SURVEY_HISTORY = FILTER_MAX_STRIDE + 8, // bytes before a span that are looked at
+    SURVEY_SHORT_SPAN = 64,                  // what is read of a span in a small block
+    SURVEY_LOOKBACK = FILTER_MAX_STRIDE + 8, // how far before a span the survey may read
     SURVEY_MAX_LAG = FILTER_MAX_STRIDE,
-    SURVEY_FAR = 16, // bytes that differ by this much are unrelated
-    SURVEY_UNRELATED = SURVEY_SPANS * SURVEY_SPAN * SURVEY_FAR, // the largest distance
-    SURVEY_CHANCE = SURVEY_UNRELATED / 64, // about what the luckiest of equal lags wins by
+    SURVEY_BYTE_CAP = 16, // bytes that differ by this much or more count as unrelated
+    SURVEY_MAX_DISTANCE = SURVEY_SPANS * SURVEY_SPAN * SURVEY_BYTE_CAP,
+    SURVEY_CHANCE = SURVEY_MAX_DISTANCE / 64, // about how far chance moves a distance
 
     SURVEY_SIZES = 4, // of values: 1, 2, 4 and 8 bytes
-    // Each size at each lead below it, as one column and as many.
+    // A shape is tried for each size and each shorter prefix, with one column and with several.
     SURVEY_ALIGNMENTS = 1 + 2 + 4 + 8,
     SURVEY_SHAPES = 2 * SURVEY_ALIGNMENTS,
 };
 
 SHARED_INLINE uint32_t survey_span_at(uint32_t plain_size, uint32_t span) {
-    uint32_t room = (plain_size - SURVEY_HISTORY - SURVEY_SPAN - 8) / 8;
-    return SURVEY_HISTORY + room * (2 * span + 1) / (2 * SURVEY_SPANS) * 8;
+    uint32_t room = (plain_size - SURVEY_LOOKBACK - SURVEY_SPAN - 8) / 8;
+    return SURVEY_LOOKBACK + room * (2 * span + 1) / (2 * SURVEY_SPANS) * 8;
 }
 
-// Whether the starts of the spans have white space, and no other control characters.
+// Whether the spans look like text: they have white space, but no other control characters.
 SHARED_INLINE bool survey_sees_text(const uint8_t *plain, uint32_t plain_size) {
     uint8_t spaces = 0, controls = 0;
     for (uint32_t span = 0; span < SURVEY_SPANS; span++) {
         const uint8_t *here = plain + survey_span_at(plain_size, span);
-        for (uint32_t i = 0; i < SURVEY_GLANCE; i++) {
+        for (uint32_t i = 0; i < SURVEY_SHORT_SPAN; i++) {
             bool is_space =
                 (here[i] == ' ') | (here[i] == '\t') | (here[i] == '\n') | (here[i] == '\r');
             spaces |= is_space;
@@ -45,13 +49,13 @@ SHARED_INLINE bool survey_sees_text(const uint8_t *plain, uint32_t plain_size) {
     return spaces && !controls;
 }
 
-// A small block has too few records for long ones to pay.
+// The longest lag to try. In a small block, long records would be too few for a filter to pay.
 SHARED_INLINE uint32_t survey_lag_count(uint32_t plain_size) {
     return MIN(MAX(plain_size / 1024, 32U), (uint32_t)SURVEY_MAX_LAG);
 }
 
-// How unlike the bytes are to those `lag` before them. In an array of numbers the upper bytes
-// barely change from one record to the next.
+// A lag's distance says how much the bytes differ from those `lag` before them. It is low at the
+// stride of a table, because the upper bytes of numbers barely change from record to record.
 SHARED_INLINE uint32_t survey_lag_distance(const uint8_t *plain, uint32_t plain_size,
                                            uint32_t lag) {
     int likeness = 0;
@@ -59,15 +63,16 @@ SHARED_INLINE uint32_t survey_lag_distance(const uint8_t *plain, uint32_t plain_
         const uint8_t *here = plain + survey_span_at(plain_size, span), *there = here - lag;
         for (uint32_t i = 0; i < SURVEY_SPAN; i++) {
             uint8_t up = (uint8_t)(here[i] - there[i]), down = (uint8_t)(there[i] - here[i]);
-            uint8_t apart = MIN(up, down), far = MAX(apart, (uint8_t)SURVEY_FAR);
-            likeness += abs(far - apart); // in this form, one vector instruction sums it
+            uint8_t apart = MIN(up, down), far = MAX(apart, (uint8_t)SURVEY_BYTE_CAP);
+            likeness += abs(far - apart); // this form compiles to one SIMD instruction
         }
     }
-    return (uint32_t)(SURVEY_UNRELATED - likeness);
+    return (uint32_t)(SURVEY_MAX_DISTANCE - likeness);
 }
 
-// The length of a record, or 0 if no lag stands out. Multiples of it do about as well as it does,
-// so it is the least divisor of the best lag that comes close. `distances` starts at lag 1.
+// The stride, or 0 if no lag stands out. Multiples of the stride score about as well as the stride
+// itself, so this takes the least divisor of the best lag that comes close. `distances` starts at
+// lag 1.
 SHARED_INLINE uint32_t survey_stride(const uint32_t *distances, uint32_t lag_count) {
     uint32_t best = 1, total = 0;
     for (uint32_t lag = 1; lag <= lag_count; lag++) {
@@ -76,14 +81,14 @@ SHARED_INLINE uint32_t survey_stride(const uint32_t *distances, uint32_t lag_cou
     }
     uint32_t usual = total / lag_count, gap = usual - distances[best - 1];
     if (gap <= usual / 24)
-        return usual < SURVEY_UNRELATED / 4 ? 1 : 0; // small numbers, a byte each
+        return usual < SURVEY_MAX_DISTANCE / 4 ? 1 : 0; // if every lag is good, these are bytes
     uint32_t stride = 1, close = distances[best - 1] + MIN(gap / 8 + SURVEY_CHANCE, gap / 2);
     while (best % stride != 0 || distances[stride - 1] > close)
         stride++;
     return stride;
 }
 
-// One of the SURVEY_SHAPES. It has no columns if it does not fit `stride` or the user's wishes.
+// The shape with this index. It has no columns if it does not fit the stride or the user's options.
 SHARED_INLINE filter survey_shape(uint32_t index, uint32_t stride, const encode_params *params) {
     uint32_t alignment = index % SURVEY_ALIGNMENTS + 1;
     uint32_t size = 1U << floor_log2(alignment);
@@ -98,13 +103,12 @@ SHARED_INLINE filter survey_shape(uint32_t index, uint32_t stride, const encode_
     return shape;
 }
 
-// About the bits that a span's values would take as differences within their columns. Low bytes of
-// zeros, as in round floats, count for little. Reading past a value is harmless, as the shift drops
-// what follows it. In a small block only the start of the span counts.
+// Estimates the bits that a span's values would take as differences within their columns. Low zero
+// bytes, as in round floats, cost little. The shift drops the bytes that are loaded after a value.
 SHARED_INLINE uint32_t survey_shape_cost(const uint8_t *plain, uint32_t plain_size,
                                          const filter *shape, uint32_t span) {
-    uint32_t length = plain_size < SURVEY_SMALL ? SURVEY_GLANCE : SURVEY_SPAN;
-    const uint8_t *here = plain + survey_span_at(plain_size, span) + shape->lead;
+    uint32_t length = plain_size < SURVEY_SMALL ? SURVEY_SHORT_SPAN : SURVEY_SPAN;
+    const uint8_t *here = plain + survey_span_at(plain_size, span) + shape->prefix;
     uint32_t spare = 64 - 8 * shape->value_size, cost = 0;
     for (uint32_t at = 0; at < length; at += shape->value_size) {
         uint64_t difference = (load64(here + at) - load64(here + at - filter_stride(shape)))
@@ -116,13 +120,14 @@ SHARED_INLINE uint32_t survey_shape_cost(const uint8_t *plain, uint32_t plain_si
     return cost;
 }
 
-// What spans say of a shape. It is summed over them.
+// The evidence for a shape, summed over the spans.
 typedef struct {
     uint32_t cost;
-    uint32_t for_columns, against_columns; // spans where they halve the cost, or save nothing
+    uint32_t for_columns, against_columns; // spans where columns halve the cost, or barely help
 } survey_votes;
 
-// A span of one value has no say.
+// Compares a shape with the same values in one column. A constant span costs the same either way,
+// so it does not count against columns.
 SHARED_INLINE survey_votes survey_vote(const uint8_t *plain, uint32_t plain_size, filter shape,
                                        uint32_t span) {
     survey_votes votes = {survey_shape_cost(plain, plain_size, &shape, span), 0, 0};
@@ -136,8 +141,9 @@ SHARED_INLINE survey_votes survey_vote(const uint8_t *plain, uint32_t plain_size
     return votes;
 }
 
-// Whether the records are only part of the block, as a table is in a program. Their sample is too
-// small to show that, and columns can make the rest five times larger.
+// Whether only part of the block is records, as with a table inside a program. Such a block must
+// not be split into columns: that can make the rest five times larger, and the sample would not
+// show it.
 SHARED_INLINE bool survey_is_mixed(const survey_votes *votes) {
     bool is_mixed = false;
     for (uint32_t index = SURVEY_ALIGNMENTS; index < SURVEY_SHAPES; index++)
@@ -146,14 +152,13 @@ SHARED_INLINE bool survey_is_mixed(const survey_votes *votes) {
     return is_mixed;
 }
 
-// For each size of value, its likeliest shape. It has no columns if that size is out of the
-// question.
+// The likeliest shape for each size of value. It has no columns if that size is ruled out.
 typedef struct {
     filter of_size[SURVEY_SIZES];
 } survey_shapes;
 
-// `votes` are zeros for shapes without columns. Costs compare shapes of one size well, but favour
-// small sizes, so every size that fits the stride stays in the running.
+// `votes` must be zeros for shapes without columns. Costs compare shapes of one size well, but they
+// favour small sizes. So every size that divides the stride is kept, for the estimates to decide.
 SHARED_INLINE survey_shapes survey_best_shapes(const survey_votes *votes, uint32_t stride,
                                                const encode_params *params) {
     survey_shapes best;
@@ -178,7 +183,7 @@ SHARED_INLINE survey_shapes survey_best_shapes(const survey_votes *votes, uint32
     for (uint32_t rank = 0; rank < SURVEY_SIZES; rank++)
         if (params->columns == 0 && stride % (1U << rank) != 0 && lowest[rank] > lowest_of_all)
             best.of_size[rank].columns = 0;
-    if (is_mixed && params->value_size == 0) // its stride is no sign of numbers a byte long
+    if (is_mixed && params->value_size == 0) // here a stride does not suggest one-byte numbers
         best.of_size[0].columns = 0;
     return best;
 }

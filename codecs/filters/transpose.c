@@ -1,21 +1,22 @@
-// Gathers records into columns and planes, and scatters them back, a cached tile at a time.
+// Gathers records into columns and planes, and scatters them back.
 //
-// One column of a tile passes through a buffer. Between the records and the buffer, values move
-// one by one; between the buffer and the filtered bytes, in runs that the compiler vectorises.
-#include "codecs/filters/transpose.h"
+// The work goes by tiles: as many records as stay in the cache. Each column of a tile passes
+// through a buffer. Between the records and the buffer, values move one by one. Between the buffer
+// and the filtered bytes they move in groups of a fixed size, which the compiler vectorises.
+#include "codecs/filters/filters.h"
 
 #include <stddef.h>
 
 enum {
-    RUN = 64, // values; at -O2 a loop is vectorised only if its length is known
+    GROUP = 64, // values; at -O2 a loop is vectorised only if its length is known
     TILE_SIZE = 2 << 10,
-    TILE_MIN_RUNS = 4, // with many columns, shorter visits to each would defeat the prefetcher
+    TILE_MIN_GROUPS = 4, // with many columns, shorter visits to each would defeat the prefetcher
     LARGEST_VALUE = 8,
 };
 
 typedef struct {
     size_t records, columns, stride;
-    size_t tile_records; // whole runs
+    size_t tile_records; // a multiple of GROUP
     bool delta, planes;
 } layout;
 
@@ -25,7 +26,7 @@ typedef struct {
     uint8_t values[TILE_SIZE];
 } column_buffer;
 
-_Static_assert(TILE_SIZE >= TILE_MIN_RUNS * RUN * LARGEST_VALUE, "the buffer holds any column");
+_Static_assert(TILE_SIZE >= TILE_MIN_GROUPS * GROUP * LARGEST_VALUE, "the buffer holds any column");
 
 static layout lay_out(const filter *how, uint32_t plain_size) {
     size_t stride = filter_stride(how);
@@ -33,19 +34,19 @@ static layout lay_out(const filter *how, uint32_t plain_size) {
         .records = filter_record_count(how, plain_size),
         .columns = how->columns,
         .stride = stride,
-        .tile_records = MAX(TILE_SIZE / stride / RUN, TILE_MIN_RUNS) * RUN,
+        .tile_records = MAX(TILE_SIZE / stride / GROUP, TILE_MIN_GROUPS) * GROUP,
         .delta = how->flags & FILTER_DELTA,
         .planes = how->flags & FILTER_PLANES,
     };
 }
 
-// Each step below takes `size`, that of a value, as a constant.
+// Each function below takes the size of a value as a constant, `size`.
 
 ALWAYS_INLINE uint64_t load_value(const uint8_t *from, size_t size) {
     return size == 1 ? *from : size == 2 ? load16(from) : size == 4 ? load32(from) : load64(from);
 }
 
-// The arithmetic has the values' own width, so that a vector holds as many as it can.
+// The arithmetic is as narrow as the values, so that a SIMD register holds as many as possible.
 #define DEFINE_ZIGZAG(bits)                                                                        \
     ALWAYS_INLINE uint##bits##_t zigzag##bits(uint64_t value, uint64_t before) {                   \
         uint##bits##_t change = (uint##bits##_t)((uint##bits##_t)value - (uint##bits##_t)before);  \
@@ -78,10 +79,10 @@ ALWAYS_INLINE void store_value(uint8_t *to, uint64_t value, size_t size) {
         store64(to, value);
 }
 
-// Copies `count` items of a run, without a call if that is all of it.
-ALWAYS_INLINE void copy_run(uint8_t *to, const uint8_t *from, size_t count, size_t size) {
-    if (LIKELY(count >= RUN))
-        memcpy(to, from, RUN * size);
+// Copies up to a group of items. A whole group has a constant size, and so needs no call.
+ALWAYS_INLINE void copy_group(uint8_t *to, const uint8_t *from, size_t count, size_t size) {
+    if (LIKELY(count >= GROUP))
+        memcpy(to, from, GROUP * size);
     else
         memcpy(to, from, count * size);
 }
@@ -99,37 +100,38 @@ ALWAYS_INLINE void copy_strided(uint8_t *to, size_t to_stride, const uint8_t *fr
 
 ALWAYS_INLINE void take_differences(uint8_t *restrict codes, const uint8_t *restrict values,
                                     size_t size) {
-    for (size_t i = 0; i < RUN; i++) {
+    for (size_t i = 0; i < GROUP; i++) {
         const uint8_t *at = values + i * size;
         uint64_t value = load_value(at, size), before = load_value(at - size, size);
         store_value(codes + i * size, FOR_SIZE(size, zigzag, value, before), size);
     }
 }
 
-// `planes` has RUN bytes for each, the highest first.
-ALWAYS_INLINE void split_run(uint8_t *restrict planes, const uint8_t *restrict codes, size_t size) {
-    for (size_t i = 0; i < RUN; i++)
+// Splits a group into planes of GROUP bytes each, the highest first.
+ALWAYS_INLINE void split_group(uint8_t *restrict planes, const uint8_t *restrict codes,
+                               size_t size) {
+    for (size_t i = 0; i < GROUP; i++)
         EACH_BYTE_UNROLLED
     for (size_t byte = 0; byte < size; byte++)
-        planes[(size - 1 - byte) * RUN + i] = codes[i * size + byte];
+        planes[(size - 1 - byte) * GROUP + i] = codes[i * size + byte];
 }
 
-// `at` counts the values before these among the filtered bytes; `count` may exceed a run.
-ALWAYS_INLINE void put_run(layout shape, uint8_t *filtered, size_t at, const uint8_t *codes,
-                           size_t count, size_t size) {
-    _Alignas(64) uint8_t differences[RUN * LARGEST_VALUE], planes[RUN * LARGEST_VALUE];
+// Writes up to a group of the `count` values, starting at value `at` of the filtered bytes.
+ALWAYS_INLINE void put_group(layout shape, uint8_t *filtered, size_t at, const uint8_t *codes,
+                             size_t count, size_t size) {
+    _Alignas(64) uint8_t differences[GROUP * LARGEST_VALUE], planes[GROUP * LARGEST_VALUE];
     if (shape.delta) {
         take_differences(differences, codes, size);
         codes = differences;
     }
     if (!shape.planes) {
-        copy_run(filtered + at * size, codes, count, size);
+        copy_group(filtered + at * size, codes, count, size);
         return;
     }
-    split_run(planes, codes, size);
+    split_group(planes, codes, size);
     for (size_t plane = 0; plane < size; plane++)
-        copy_run(filtered + plane * shape.records * shape.columns + at, planes + plane * RUN, count,
-                 1);
+        copy_group(filtered + plane * shape.records * shape.columns + at, planes + plane * GROUP,
+                   count, 1);
 }
 
 ALWAYS_INLINE void gather(layout shape, const uint8_t *records, uint8_t *filtered, size_t size) {
@@ -141,35 +143,36 @@ ALWAYS_INLINE void gather(layout shape, const uint8_t *records, uint8_t *filtere
             const uint8_t *from = records + first * shape.stride + column * size;
             store_value(values - size, first ? load_value(from - shape.stride, size) : 0, size);
             copy_strided(values, size, from, shape.stride, count, size);
-            for (size_t done = 0; done < count; done += RUN)
-                put_run(shape, filtered, column * shape.records + first + done,
-                        values + done * size, count - done, size);
+            for (size_t done = 0; done < count; done += GROUP)
+                put_group(shape, filtered, column * shape.records + first + done,
+                          values + done * size, count - done, size);
         }
     }
 }
 
-ALWAYS_INLINE void join_run(uint8_t *restrict codes, const uint8_t *restrict planes, size_t size) {
-    for (size_t i = 0; i < RUN; i++)
+ALWAYS_INLINE void join_group(uint8_t *restrict codes, const uint8_t *restrict planes,
+                              size_t size) {
+    for (size_t i = 0; i < GROUP; i++)
         EACH_BYTE_UNROLLED
     for (size_t byte = 0; byte < size; byte++)
-        codes[i * size + byte] = planes[(size - 1 - byte) * RUN + i];
+        codes[i * size + byte] = planes[(size - 1 - byte) * GROUP + i];
 }
 
 ALWAYS_INLINE void undo_zigzag(uint8_t *codes, size_t size) {
-    for (size_t i = 0; i < RUN; i++)
+    for (size_t i = 0; i < GROUP; i++)
         store_value(codes + i * size, FOR_SIZE(size, unzigzag, load_value(codes + i * size, size)),
                     size);
 }
 
-// Leaves values, or their differences. `staging` has room for a run of planes.
-ALWAYS_INLINE void take_run(layout shape, const uint8_t *const *planes, size_t at, uint8_t *staging,
-                            uint8_t *codes, size_t count, size_t size) {
+// Reads up to a group of values, or of their differences. `staging` has room for a group's planes.
+ALWAYS_INLINE void take_group(layout shape, const uint8_t *const *planes, size_t at,
+                              uint8_t *staging, uint8_t *codes, size_t count, size_t size) {
     if (shape.planes) {
         for (size_t plane = 0; plane < size; plane++)
-            copy_run(staging + plane * RUN, planes[plane] + at, count, 1);
-        join_run(codes, staging, size);
+            copy_group(staging + plane * GROUP, planes[plane] + at, count, 1);
+        join_group(codes, staging, size);
     } else {
-        copy_run(codes, planes[0] + at * size, count, size);
+        copy_group(codes, planes[0] + at * size, count, size);
     }
     if (shape.delta)
         undo_zigzag(codes, size);
@@ -186,13 +189,13 @@ ALWAYS_INLINE void add_up(uint8_t *to, size_t stride, uint64_t value, const uint
 
 ALWAYS_INLINE void scatter(layout shape, const uint8_t *const *planes, uint8_t *records,
                            size_t size) {
-    _Alignas(64) uint8_t codes[TILE_SIZE] = {0}, staging[RUN * LARGEST_VALUE] = {0};
+    _Alignas(64) uint8_t codes[TILE_SIZE] = {0}, staging[GROUP * LARGEST_VALUE] = {0};
     for (size_t first = 0; first < shape.records; first += shape.tile_records) {
         size_t count = MIN(shape.tile_records, shape.records - first);
         for (size_t column = 0; column < shape.columns; column++) {
-            for (size_t done = 0; done < count; done += RUN)
-                take_run(shape, planes, column * shape.records + first + done, staging,
-                         codes + done * size, count - done, size);
+            for (size_t done = 0; done < count; done += GROUP)
+                take_group(shape, planes, column * shape.records + first + done, staging,
+                           codes + done * size, count - done, size);
             uint8_t *to = records + first * shape.stride + column * size;
             if (shape.delta)
                 add_up(to, shape.stride, first ? load_value(to - shape.stride, size) : 0, codes,
@@ -206,9 +209,9 @@ ALWAYS_INLINE void scatter(layout shape, const uint8_t *const *planes, uint8_t *
 void filter_gather(const filter *how, const uint8_t *plain, uint32_t plain_size,
                    uint8_t *filtered) {
     layout shape = lay_out(how, plain_size);
-    WITH_CONSTANT_SIZE(how->value_size, gather, shape, plain + how->lead, filtered);
-    size_t body = shape.records * shape.stride, tail_at = how->lead + body;
-    memcpy(filtered + body, plain, how->lead);
+    WITH_CONSTANT_SIZE(how->value_size, gather, shape, plain + how->prefix, filtered);
+    size_t body = shape.records * shape.stride, tail_at = how->prefix + body;
+    memcpy(filtered + body, plain, how->prefix);
     memcpy(filtered + tail_at, plain + tail_at, plain_size - tail_at);
 }
 
@@ -223,10 +226,10 @@ void filter_scatter(const filter *how, const uint8_t *coded, const uint8_t *raw,
         planes[i] =
             plane < first_raw ? coded + plane * plane_size : raw + (plane - first_raw) * plane_size;
     }
-    WITH_CONSTANT_SIZE(how->value_size, scatter, shape, planes, plain + how->lead);
+    WITH_CONSTANT_SIZE(how->value_size, scatter, shape, planes, plain + how->prefix);
 
-    const uint8_t *lead = raw + how->raw_planes * plane_size;
-    size_t tail_at = how->lead + shape.records * shape.stride;
-    memcpy(plain, lead, how->lead);
-    memcpy(plain + tail_at, lead + how->lead, plain_size - tail_at);
+    const uint8_t *prefix = raw + how->raw_planes * plane_size;
+    size_t tail_at = how->prefix + shape.records * shape.stride;
+    memcpy(plain, prefix, how->prefix);
+    memcpy(plain + tail_at, prefix + how->prefix, plain_size - tail_at);
 }

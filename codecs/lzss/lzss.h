@@ -3,9 +3,7 @@
 
 #include "codecs/codec.h"
 
-size_t lzss_encode(const uint8_t *plain, size_t plain_size, uint8_t *packed,
-                   const encode_params *params, void *scratch);
+block_encoder lzss_encode;
 size_t lzss_encode_scratch(size_t plain_size, const encode_params *params);
-status lzss_decode(const uint8_t *packed, size_t packed_size, uint8_t *plain, size_t plain_size,
-                   void *scratch);
+block_decoder lzss_decode;
 size_t lzss_decode_scratch(size_t plain_size);

@@ -7,10 +7,8 @@
 BEGIN_C_API
 
 // As `codec` describes them. Decoding uses no scratch.
-size_t snappy_encode(const uint8_t *plain, size_t plain_size, uint8_t *packed,
-                     const encode_params *params, void *scratch);
-status snappy_decode(const uint8_t *packed, size_t packed_size, uint8_t *plain, size_t plain_size,
-                     void *scratch);
+block_encoder snappy_encode;
+block_decoder snappy_decode;
 size_t snappy_encode_scratch(size_t plain_size, const encode_params *params);
 
 // Writes one stream for up to SNAPPY_PIECE bytes, which CODEC_READ_SLACK follows, and returns its

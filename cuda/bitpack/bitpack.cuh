@@ -5,8 +5,7 @@
 
 uint32_t bitpack_gpu_pieces(size_t block_size);
 size_t bitpack_gpu_encode_scratch(RunLimits limits, const encode_params &params);
-void bitpack_gpu_encode(Blocks blocks, const encode_params &params, Piece *pieces, void *scratch,
-                        cudaStream_t stream);
+GpuEncoder bitpack_gpu_encode;
 size_t bitpack_gpu_decode_scratch(RunLimits limits);
-void fl_gpu_decode(Blocks blocks, void *scratch, cudaStream_t stream);
-void pafl_gpu_decode(Blocks blocks, void *scratch, cudaStream_t stream);
+GpuDecoder fl_gpu_decode;
+GpuDecoder pafl_gpu_decode;

@@ -1,5 +1,5 @@
-// Surveys each block, and prices every open candidate on a sample of it.
-#include "cuda/filters/choose.cuh"
+// Chooses each block's filter: surveys the block, and estimates each allowed variant on a sample.
+#include "cuda/filters/filters.cuh"
 
 #include "cuda/memory.cuh"
 
@@ -8,12 +8,12 @@ namespace {
 
 constexpr uint32_t LAG_THREADS = 128, LAG_SHARES = DIVIDE_UP(SURVEY_MAX_LAG, LAG_THREADS);
 constexpr uint32_t INDEX_THREADS = 256, INDEX_SHARE = 8 * INDEX_THREADS;
-constexpr uint32_t PRICE_THREADS = 128;
-constexpr uint32_t CANDIDATE_ROOM = SAMPLE_BYTES / 2 + PRICE_LAG;
+constexpr uint32_t ESTIMATE_THREADS = 128;
+constexpr uint32_t CANDIDATE_ROOM = SAMPLE_BYTES / 2 + TRIAL_WINDOW;
 static_assert(SURVEY_SPANS <= WARP, "a lane for each span");
-static_assert(PRICE_LAG == WARP, "a lane for each position of a window");
-static_assert(SAMPLE_BYTES / 2 <= WARP * PRICE_CHUNK, "a lane for each chunk");
-static_assert(PRICE_GROUPS * ALPHABETS <= PRICE_THREADS, "a thread for each stream");
+static_assert(TRIAL_WINDOW == WARP, "a lane for each position of a window");
+static_assert(SAMPLE_BYTES / 2 <= WARP * TRIAL_SEGMENT, "a lane for each segment");
+static_assert(TRIAL_GROUPS * ALPHABETS <= ESTIMATE_THREADS, "a thread for each stream");
 
 struct Survey {
     uint32_t distances[SURVEY_MAX_LAG], stride;
@@ -25,10 +25,10 @@ struct Choosing {
     choice_goal goal;
     Survey *surveys;
     survey_shapes *shapes;
-    choice_price *prices; // CANDIDATE_COUNT for each block
-    uint16_t *candidates; // CANDIDATE_ROOM for each price
-    uint32_t *repeats;    // `repeat_slots` for each block
-    size_t repeat_slots;
+    size_estimate *estimates; // VARIANT_COUNT for each block
+    uint16_t *candidates;     // CANDIDATE_ROOM for each estimate
+    uint32_t *far_index;      // `far_index_entries` for each block
+    size_t far_index_entries;
 
     DEVICE_INLINE bool is_surveyed(uint32_t block) const {
         const DeviceBlock &item = blocks.items[block];
@@ -39,51 +39,51 @@ struct Choosing {
         return stride > 0 || !choice_needs_stride(&goal.params);
     }
 
-    DEVICE_INLINE filter_sample sample_for(uint32_t block, uint32_t candidate) const {
+    DEVICE_INLINE filter_sample sample_for(uint32_t block, uint32_t variant) const {
         const DeviceBlock &item = blocks.items[block];
-        filter how = choice_candidate(candidate, &shapes[block], item.plain_size, &goal);
+        filter how = choice_variant(variant, &shapes[block], item.plain_size, &goal);
         return how.columns ? sample_lay_out(in_global(item.plain), item.plain_size, how)
                            : filter_sample{};
     }
 };
 
 Choosing lay_out(Arena &arena, size_t block_count, size_t block_size) {
-    Choosing job = {};
-    job.surveys = arena.take<Survey>(block_count);
-    job.shapes = arena.take<survey_shapes>(block_count);
-    job.prices = arena.take<choice_price>(block_count * CANDIDATE_COUNT);
-    job.candidates = arena.take<uint16_t>(block_count * CANDIDATE_COUNT * CANDIDATE_ROOM);
-    job.repeat_slots = repeat_slot_count(static_cast<uint32_t>(block_size));
-    job.repeats = arena.take<uint32_t>(block_count * job.repeat_slots);
-    return job;
+    Choosing args = {};
+    args.surveys = arena.take<Survey>(block_count);
+    args.shapes = arena.take<survey_shapes>(block_count);
+    args.estimates = arena.take<size_estimate>(block_count * VARIANT_COUNT);
+    args.candidates = arena.take<uint16_t>(block_count * VARIANT_COUNT * CANDIDATE_ROOM);
+    args.far_index_entries = far_index_size(static_cast<uint32_t>(block_size));
+    args.far_index = arena.take<uint32_t>(block_count * args.far_index_entries);
+    return args;
 }
 
-// A thread for each lag of each block. The survey is spread thin, since all else waits for it.
-__global__ void measure_lags(const __grid_constant__ Choosing job) {
+// A thread measures each lag of each block. That is as parallel as can be, since all else waits.
+__global__ void measure_lags(const __grid_constant__ Choosing args) {
     uint32_t block = blockIdx.x / LAG_SHARES,
              lag = blockIdx.x % LAG_SHARES * LAG_THREADS + threadIdx.x;
-    const DeviceBlock &item = job.blocks.items[block];
-    if (job.is_surveyed(block) && lag < survey_lag_count(item.plain_size))
-        job.surveys[block].distances[lag] =
+    const DeviceBlock &item = args.blocks.items[block];
+    if (args.is_surveyed(block) && lag < survey_lag_count(item.plain_size))
+        args.surveys[block].distances[lag] =
             survey_lag_distance(in_global(item.plain), item.plain_size, lag + 1);
 }
 
-// A warp for each shape of each block, and a lane for each span.
-__global__ void vote_on_shapes(const __grid_constant__ Choosing job) {
+// A warp takes each shape of each block, and a lane takes each span.
+__global__ void vote_on_shapes(const __grid_constant__ Choosing args) {
     __shared__ uint32_t distances[SURVEY_MAX_LAG];
     uint32_t block = blockIdx.x / SURVEY_SHAPES, index = blockIdx.x % SURVEY_SHAPES;
-    if (!job.is_surveyed(block))
+    if (!args.is_surveyed(block))
         return;
-    const DeviceBlock &item = job.blocks.items[block];
-    Survey &survey = job.surveys[block];
+    const DeviceBlock &item = args.blocks.items[block];
+    Survey &survey = args.surveys[block];
     uint32_t lags = survey_lag_count(item.plain_size);
     for (uint32_t i = lane_id(); i < lags; i += WARP)
         distances[i] = survey.distances[i];
     __syncwarp();
     uint32_t stride = survey_stride(distances, lags);
-    filter shape = survey_shape(index, stride, &job.goal.params);
+    filter shape = survey_shape(index, stride, &args.goal.params);
     survey_votes own = {};
-    if (job.has_shapes(stride) && shape.columns > 0 && lane_id() < SURVEY_SPANS)
+    if (args.has_shapes(stride) && shape.columns > 0 && lane_id() < SURVEY_SPANS)
         own = survey_vote(in_global(item.plain), item.plain_size, shape, lane_id());
     own = {warp_sum(own.cost), warp_sum(own.for_columns), warp_sum(own.against_columns)};
     if (lane_id() == 0)
@@ -93,141 +93,145 @@ __global__ void vote_on_shapes(const __grid_constant__ Choosing job) {
 }
 
 // A thread for each block.
-__global__ void pick_shapes(const __grid_constant__ Choosing job) {
+__global__ void pick_shapes(const __grid_constant__ Choosing args) {
     uint32_t block = blockIdx.x * WARP + lane_id();
-    if (block >= job.blocks.count)
+    if (block >= args.blocks.count)
         return;
-    const Survey &survey = job.surveys[block];
-    job.shapes[block] = job.is_surveyed(block) && job.has_shapes(survey.stride)
-                            ? survey_best_shapes(survey.votes, survey.stride, &job.goal.params)
-                            : survey_shapes{};
+    const Survey &survey = args.surveys[block];
+    args.shapes[block] = args.is_surveyed(block) && args.has_shapes(survey.stride)
+                             ? survey_best_shapes(survey.votes, survey.stride, &args.goal.params)
+                             : survey_shapes{};
 }
 
-// A thread block for each share of a block's places. Looking first spares the atomics a queue at
-// the slot of a common value.
-__global__ void index_repeats(const __grid_constant__ Choosing job, uint32_t shares) {
+// A thread block indexes each share of a block's positions. Reading an entry first avoids most
+// atomic operations on it, which would queue up where a value is frequent.
+__global__ void build_far_index(const __grid_constant__ Choosing args, uint32_t shares) {
     uint32_t block = blockIdx.x / shares, first = blockIdx.x % shares * INDEX_SHARE;
-    filter_sample sample = job.sample_for(block, CANDIDATE_FAR);
+    filter_sample sample = args.sample_for(block, VARIANT_FAR);
     if (sample.how.columns == 0)
         return;
-    uint32_t *index = job.repeats + block * job.repeat_slots;
-    uint32_t end = min(first + INDEX_SHARE, repeat_place_count(sample.plain_size));
+    uint32_t *index = args.far_index + block * args.far_index_entries;
+    uint32_t end = min(first + INDEX_SHARE, far_position_count(sample.plain_size));
     for (uint32_t i = first + threadIdx.x; i < end; i += INDEX_THREADS) {
-        uint32_t place = repeat_place(i, sample.how.lead);
-        uint32_t *slot = index + repeat_slot(sample.plain + place, sample.plain_size);
-        if (place < __ldcg(slot))
-            atomicMin(slot, place);
+        uint32_t position = far_position(i, sample.how.prefix);
+        uint32_t *entry = index + far_hash(sample.plain + position, sample.plain_size);
+        if (position < __ldcg(entry))
+            atomicMin(entry, position);
     }
 }
 
-struct Pricing {
-    alignas(4) uint8_t bytes[SAMPLE_BYTES + PRICE_PADDING];
+struct Estimating {
+    alignas(4) uint8_t bytes[SAMPLE_BYTES + TRIAL_PADDING];
     union {
-        uint32_t latest[1 << PRICE_SLOT_BITS];
-        uint16_t counts[PRICE_GROUPS * PRICE_SYMBOLS];
+        uint32_t latest[1 << TRIAL_HASH_BITS];
+        uint16_t counts[TRIAL_GROUPS * TRIAL_SYMBOLS];
     };
     uint32_t bits;
 };
 
-// A thread for each column of each odd span.
-DEVICE_INLINE choice_price price_packed(const filter_sample &sample, delta_choice delta,
-                                        Pricing &shared) {
+// A thread measures each column of each span in the second half.
+DEVICE_INLINE size_estimate estimate_bitpack(const filter_sample &sample, delta_choice delta,
+                                             Estimating &shared) {
     uint32_t columns = sample.how.columns;
-    for (uint32_t run = threadIdx.x; run < sample.spans / 2 * columns; run += PRICE_THREADS)
+    for (uint32_t unit = threadIdx.x; unit < sample.spans / 2 * columns; unit += ESTIMATE_THREADS)
         atomicAdd(&shared.bits,
-                  packed_run_bits(&sample, run / columns * 2 + 1, run % columns, delta));
+                  packed_column_bits(&sample, unit / columns * 2 + 1, unit % columns, delta));
     __syncthreads();
-    return choice_packed_price(&sample, shared.bits);
+    return choice_bitpack_estimate(&sample, shared.bits);
 }
 
-// Eight threads for each column of each span, since one column has only 16 such runs.
+// A team of threads filters each column of each span, since with one column there are only 16.
 DEVICE_INLINE void take_sample(const filter_sample &sample, uint8_t *bytes) {
     constexpr uint32_t TEAM = 8;
     uint32_t columns = sample.how.columns;
-    for (uint32_t run = threadIdx.x / TEAM; run < sample.spans * columns;
-         run += PRICE_THREADS / TEAM)
-        sample_filter_run(&sample, run / columns, run % columns, threadIdx.x % TEAM, TEAM, bytes);
-    if (threadIdx.x < PRICE_PADDING)
+    for (uint32_t unit = threadIdx.x / TEAM; unit < sample.spans * columns;
+         unit += ESTIMATE_THREADS / TEAM)
+        sample_filter_column(&sample, unit / columns, unit % columns, threadIdx.x % TEAM, TEAM,
+                             bytes);
+    if (threadIdx.x < TRIAL_PADDING)
         bytes[2 * sample.half_size + threadIdx.x] = 0;
 }
 
-// All threads index the history, in any order. Then one warp takes a window at a time.
-DEVICE_INLINE void find_candidates(const filter_sample &sample, Pricing &shared,
+// All threads index the first half, in any order. Then one warp takes the second, a window at a
+// time.
+DEVICE_INLINE void find_candidates(const filter_sample &sample, Estimating &shared,
                                    uint16_t *candidates) {
-    uint32_t step = price_index_step(&sample.how), key_size = price_key_size(&sample);
-    uint32_t half = sample.half_size, window = half / PRICE_LAG * PRICE_LAG;
-    for (uint32_t slot = threadIdx.x; slot < COUNT_OF(shared.latest); slot += PRICE_THREADS)
-        shared.latest[slot] = 0;
+    uint32_t step = trial_index_step(&sample.how), key_size = trial_key_size(&sample);
+    uint32_t half = sample.half_size, window = half / TRIAL_WINDOW * TRIAL_WINDOW;
+    for (uint32_t hash = threadIdx.x; hash < COUNT_OF(shared.latest); hash += ESTIMATE_THREADS)
+        shared.latest[hash] = 0;
     __syncthreads();
-    for (uint32_t at = threadIdx.x * step; at < window; at += PRICE_THREADS * step)
-        atomicMax(&shared.latest[price_slot(shared.bytes, at, key_size)], at);
+    for (uint32_t at = threadIdx.x * step; at < window; at += ESTIMATE_THREADS * step)
+        atomicMax(&shared.latest[trial_hash(shared.bytes, at, key_size)], at);
     __syncthreads();
-    for (; threadIdx.x < WARP && window < 2 * half; window += PRICE_LAG) {
-        uint32_t at = window + threadIdx.x, slot = price_slot(shared.bytes, at, key_size);
+    for (; threadIdx.x < WARP && window < 2 * half; window += TRIAL_WINDOW) {
+        uint32_t at = window + threadIdx.x, hash = trial_hash(shared.bytes, at, key_size);
         if (at >= half)
-            candidates[at - half] = static_cast<uint16_t>(shared.latest[slot]);
+            candidates[at - half] = static_cast<uint16_t>(shared.latest[hash]);
         __syncwarp();
         if ((at & (step - 1)) == 0)
-            atomicMax(&shared.latest[slot], at);
+            atomicMax(&shared.latest[hash], at);
         __syncwarp();
     }
     __syncthreads();
 }
 
-// The first warp parses, a lane for each chunk; then a thread prices each stream. Only that warp
-// gets the whole result.
-DEVICE_INLINE choice_price price_lzss(const filter_sample &sample, int level, Pricing &shared,
-                                      uint16_t *candidates, const uint32_t *repeats) {
+// The first warp parses, with a lane for each segment. Then a thread costs each alphabet of each
+// group. Only the first warp's result is complete.
+DEVICE_INLINE size_estimate estimate_lzss(const filter_sample &sample, int level,
+                                          Estimating &shared, uint16_t *candidates,
+                                          const uint32_t *far_index) {
     take_sample(sample, shared.bytes);
     find_candidates(sample, shared, candidates);
-    price_parse parse = price_start(&sample, level);
+    trial_parse parse = trial_start(&sample, level);
     parse.bytes = shared.bytes;
     parse.candidates = candidates;
-    parse.repeats = repeats;
+    parse.far_index = far_index;
     parse.counts = shared.counts;
-    for (uint32_t i = threadIdx.x; i < parse.groups * PRICE_SYMBOLS; i += PRICE_THREADS)
+    for (uint32_t i = threadIdx.x; i < parse.groups * TRIAL_SYMBOLS; i += ESTIMATE_THREADS)
         shared.counts[i] = 0;
     __syncthreads();
 
-    price_extras extras = {};
-    if (threadIdx.x * PRICE_CHUNK < sample.half_size)
-        extras = price_chunk(&parse, sample.half_size + threadIdx.x * PRICE_CHUNK);
+    trial_totals totals = {};
+    if (threadIdx.x * TRIAL_SEGMENT < sample.half_size)
+        totals = trial_parse_segment(&parse, sample.half_size + threadIdx.x * TRIAL_SEGMENT);
     __syncthreads();
-    extras = {warp_sum(extras.extra_bits), warp_sum(extras.far_matches), warp_sum(extras.far_bytes),
-              warp_sum(extras.idle_bytes)};
+    totals = {warp_sum(totals.extra_bits), warp_sum(totals.far_matches), warp_sum(totals.far_bytes),
+              warp_sum(totals.free_bytes)};
     if (threadIdx.x < parse.groups * ALPHABETS)
-        atomicAdd(&shared.bits, price_stream(&parse, threadIdx.x));
+        atomicAdd(&shared.bits, trial_stream_bits(&parse, threadIdx.x));
     __syncthreads();
-    return choice_lzss_price(&sample, shared.bits, extras);
+    return choice_lzss_estimate(&sample, shared.bits, totals);
 }
 
-// A thread block for each candidate of each block.
-__global__ void __launch_bounds__(PRICE_THREADS) price(const __grid_constant__ Choosing job) {
-    __shared__ Pricing shared;
-    uint32_t block = blockIdx.x / CANDIDATE_COUNT, candidate = blockIdx.x % CANDIDATE_COUNT;
-    filter_sample sample = job.sample_for(block, candidate);
+// A thread block estimates each variant of each block.
+__global__ void __launch_bounds__(ESTIMATE_THREADS)
+    estimate_variants(const __grid_constant__ Choosing args) {
+    __shared__ Estimating shared;
+    uint32_t block = blockIdx.x / VARIANT_COUNT, variant = blockIdx.x % VARIANT_COUNT;
+    filter_sample sample = args.sample_for(block, variant);
     if (sample.how.columns == 0)
         return;
     if (threadIdx.x == 0)
         shared.bits = 0;
     __syncthreads();
-    uint16_t *candidates = job.candidates + size_t{blockIdx.x} * CANDIDATE_ROOM;
-    const uint32_t *repeats =
-        candidate == CANDIDATE_FAR ? job.repeats + block * job.repeat_slots : nullptr;
-    choice_price result =
-        choice_packs_bits(candidate)
-            ? price_packed(sample, job.goal.params.delta, shared)
-            : price_lzss(sample, job.goal.params.level, shared, candidates, repeats);
+    uint16_t *candidates = args.candidates + size_t{blockIdx.x} * CANDIDATE_ROOM;
+    const uint32_t *far_index =
+        variant == VARIANT_FAR ? args.far_index + block * args.far_index_entries : nullptr;
+    size_estimate result =
+        choice_packs_bits(variant)
+            ? estimate_bitpack(sample, args.goal.params.delta, shared)
+            : estimate_lzss(sample, args.goal.params.level, shared, candidates, far_index);
     if (threadIdx.x == 0)
-        job.prices[blockIdx.x] = result;
+        args.estimates[blockIdx.x] = result;
 }
 
 // A thread for each block.
-__global__ void pick_filters(const __grid_constant__ Choosing job, filter *chosen) {
+__global__ void pick_filters(const __grid_constant__ Choosing args, filter *chosen) {
     uint32_t block = blockIdx.x * WARP + lane_id();
-    if (block < job.blocks.count)
-        chosen[block] = choice_best(job.prices + block * CANDIDATE_COUNT, &job.shapes[block],
-                                    job.blocks.items[block].plain_size, &job.goal);
+    if (block < args.blocks.count)
+        chosen[block] = choice_best(args.estimates + block * VARIANT_COUNT, &args.shapes[block],
+                                    args.blocks.items[block].plain_size, &args.goal);
 }
 
 } // namespace
@@ -241,17 +245,18 @@ size_t choose_scratch(RunLimits limits) {
 void choose(Blocks blocks, const encode_params &params, filter *chosen, void *scratch,
             cudaStream_t stream) {
     Arena arena(scratch);
-    Choosing job = lay_out(arena, blocks.count, blocks.largest);
-    job.blocks = blocks;
-    job.goal = {params, codecs[params.codec].model};
-    uint32_t shares = DIVIDE_UP(blocks.largest, INDEX_SHARE * REPEAT_SPACING);
-    measure_lags<<<blocks.count * LAG_SHARES, LAG_THREADS, 0, stream>>>(job);
-    vote_on_shapes<<<blocks.count * SURVEY_SHAPES, WARP, 0, stream>>>(job);
-    pick_shapes<<<DIVIDE_UP(blocks.count, WARP), WARP, 0, stream>>>(job);
-    cudaMemsetAsync(job.repeats, 0xFF, blocks.count * job.repeat_slots * sizeof(uint32_t), stream);
-    index_repeats<<<blocks.count * shares, INDEX_THREADS, 0, stream>>>(job, shares);
-    price<<<blocks.count * CANDIDATE_COUNT, PRICE_THREADS, 0, stream>>>(job);
-    pick_filters<<<DIVIDE_UP(blocks.count, WARP), WARP, 0, stream>>>(job, chosen);
+    Choosing args = lay_out(arena, blocks.count, blocks.largest);
+    args.blocks = blocks;
+    args.goal = {params, codecs[params.codec].model};
+    uint32_t shares = DIVIDE_UP(blocks.largest, INDEX_SHARE * FAR_SPACING);
+    measure_lags<<<blocks.count * LAG_SHARES, LAG_THREADS, 0, stream>>>(args);
+    vote_on_shapes<<<blocks.count * SURVEY_SHAPES, WARP, 0, stream>>>(args);
+    pick_shapes<<<DIVIDE_UP(blocks.count, WARP), WARP, 0, stream>>>(args);
+    cudaMemsetAsync(args.far_index, 0xFF, blocks.count * args.far_index_entries * sizeof(uint32_t),
+                    stream);
+    build_far_index<<<blocks.count * shares, INDEX_THREADS, 0, stream>>>(args, shares);
+    estimate_variants<<<blocks.count * VARIANT_COUNT, ESTIMATE_THREADS, 0, stream>>>(args);
+    pick_filters<<<DIVIDE_UP(blocks.count, WARP), WARP, 0, stream>>>(args, chosen);
 }
 
 } // namespace filters

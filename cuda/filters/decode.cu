@@ -1,7 +1,6 @@
 // Decodes filtered blocks: hands their inner payloads to the other codecs, and scatters the result.
 #include "cuda/filters/filters.cuh"
 
-#include "cuda/filters/transpose.cuh"
 #include "cuda/memory.cuh"
 
 namespace filters {
@@ -24,26 +23,26 @@ Decoding lay_out(Arena &arena, RunLimits limits) {
         if (codecs[id].in_filter)
             inner_scratch = MAX(inner_scratch, gpu_codecs[id].decode_scratch(limits));
     }
-    Decoding job = {};
-    job.inner.items = arena.take<DeviceBlock>(limits.blocks);
-    job.scatters = arena.take<Transposition>(limits.blocks);
-    job.filtered = arena.take<uint8_t>(limits.plain_extent);
-    job.sums = arena.take<uint64_t>(sums_for(limits.plain_extent, limits.blocks));
-    job.inner_scratch = arena.take<uint8_t>(inner_scratch);
-    return job;
+    Decoding args = {};
+    args.inner.items = arena.take<DeviceBlock>(limits.blocks);
+    args.scatters = arena.take<Transposition>(limits.blocks);
+    args.filtered = arena.take<uint8_t>(limits.plain_extent);
+    args.sums = arena.take<uint64_t>(sums_for(limits.plain_extent, limits.blocks));
+    args.inner_scratch = arena.take<uint8_t>(inner_scratch);
+    return args;
 }
 
-// A thread for each block.
-__global__ void read_headers(Decoding job, inner_numbers numbers) {
+// A thread for each block checks its header, and describes the inner block and the transposition.
+__global__ void read_headers(Decoding args, inner_numbers numbers) {
     uint32_t block = blockIdx.x * THREADS + threadIdx.x;
-    if (block >= job.blocks.count)
+    if (block >= args.blocks.count)
         return;
-    DeviceBlock &item = job.blocks.items[block];
-    size_t plain_at = job.blocks.plain_at(block);
+    DeviceBlock &item = args.blocks.items[block];
+    size_t plain_at = args.blocks.plain_at(block);
     DeviceBlock inner = {};
-    inner.plain = job.filtered + plain_at;
+    inner.plain = args.filtered + plain_at;
     inner.codec = NO_CODEC;
-    Transposition scatter = {item.plain, inner.plain, 0, {}, job.sums + sums_for(plain_at, block)};
+    Transposition scatter = {item.plain, inner.plain, 0, {}, args.sums + sums_for(plain_at, block)};
     if (item.codec == CODEC_FILTERED)
         item.result = filter_read_header(item.packed, item.packed_size, item.plain_size, &numbers,
                                          &scatter.how, &inner.packed_size);
@@ -53,21 +52,21 @@ __global__ void read_headers(Decoding job, inner_numbers numbers) {
         inner.codec = scatter.how.inner;
         scatter.size = item.plain_size;
     }
-    job.inner.items[block] = inner;
-    job.scatters[block] = scatter;
+    args.inner.items[block] = inner;
+    args.scatters[block] = scatter;
 }
 
-// A thread block for each share of the bytes that were kept raw.
-__global__ void add_raw_bytes(Decoding job, uint32_t shares) {
+// Appends the raw bytes to the decoded ones. A thread block copies each SHARE of them.
+__global__ void add_raw_bytes(Decoding args, uint32_t shares) {
     uint32_t block = blockIdx.x / shares, at = blockIdx.x % shares * SHARE;
-    const DeviceBlock &inner = job.inner.items[block];
-    DeviceBlock &item = job.blocks.items[block];
+    const DeviceBlock &inner = args.inner.items[block];
+    DeviceBlock &item = args.blocks.items[block];
     if (inner.codec == NO_CODEC)
         return;
     uint32_t raw_size = item.plain_size - inner.plain_size;
     if (inner.result != STATUS_OK) {
         item.result = inner.result;
-        job.scatters[block].size = 0;
+        args.scatters[block].size = 0;
     } else if (at < raw_size) {
         copy_bytes(in_global(inner.plain) + inner.plain_size + at,
                    in_global(inner.packed) + inner.packed_size + at, min(raw_size - at, SHARE),
@@ -88,16 +87,16 @@ size_t filters_gpu_decode_scratch(RunLimits limits) {
 
 void filters_gpu_decode(Blocks blocks, void *scratch, cudaStream_t stream) {
     Arena arena(scratch);
-    Decoding job = lay_out(arena, {blocks.count, blocks.largest, blocks.plain_extent});
-    job.blocks = blocks;
-    job.inner = {job.inner.items, blocks.count, blocks.largest, blocks.plain_extent};
-    read_headers<<<DIVIDE_UP(blocks.count, THREADS), THREADS, 0, stream>>>(job,
+    Decoding args = lay_out(arena, {blocks.count, blocks.largest, blocks.plain_extent});
+    args.blocks = blocks;
+    args.inner = {args.inner.items, blocks.count, blocks.largest, blocks.plain_extent};
+    read_headers<<<DIVIDE_UP(blocks.count, THREADS), THREADS, 0, stream>>>(args,
                                                                            filter_inner_numbers());
     FOR_EACH_CODEC (id) {
         if (codecs[id].in_filter)
-            gpu_codecs[id].decode(job.inner, job.inner_scratch, stream);
+            gpu_codecs[id].decode(args.inner, args.inner_scratch, stream);
     }
     uint32_t shares = DIVIDE_UP(blocks.largest, SHARE);
-    add_raw_bytes<<<blocks.count * shares, THREADS, 0, stream>>>(job, shares);
-    scatter(job.scatters, blocks.count, blocks.largest, stream);
+    add_raw_bytes<<<blocks.count * shares, THREADS, 0, stream>>>(args, shares);
+    scatter(args.scatters, blocks.count, blocks.largest, stream);
 }

@@ -1,8 +1,6 @@
 // Filters blocks as chosen, hands them to their codecs, and lists the pieces of the result.
 #include "cuda/filters/filters.cuh"
 
-#include "cuda/filters/choose.cuh"
-#include "cuda/filters/transpose.cuh"
 #include "cuda/match/incompressible.cuh"
 #include "cuda/warp.cuh"
 
@@ -31,7 +29,7 @@ struct Encoding {
     InnerCodec codecs[2];
     uint32_t codec_count;
     bool tests_planes;   // incompressible planes are to stay raw
-    void *early_scratch; // for choosing and for the test of planes; shares the codecs' memory
+    void *early_scratch; // used before the codecs run, so it overlaps their memory
 
     __device__ const InnerCodec &codec_of(uint32_t block) const {
         return codecs[chosen[block].inner != codecs[0].params.codec];
@@ -39,25 +37,25 @@ struct Encoding {
 };
 
 Encoding lay_out(Arena &arena, RunLimits limits, const encode_params &params) {
-    Encoding job = {};
+    Encoding args = {};
     uint32_t count = static_cast<uint32_t>(limits.blocks),
              largest = static_cast<uint32_t>(limits.block_size);
-    job.stride = ROUND_UP(limits.block_size, 16);
-    job.inner = {arena.take<DeviceBlock>(count), count, largest, 0};
-    job.planes = {arena.take<DeviceBlock>(count * LOW_PLANES), count * LOW_PLANES,
-                  DIVIDE_UP(largest, 2), 0};
-    job.chosen = arena.take<filter>(count);
-    job.gathers = arena.take<Transposition>(count);
-    job.filtered = arena.take<uint8_t>(count * job.stride);
-    job.headers = arena.take<uint8_t>(count * FILTER_HEADER_SIZE);
+    args.stride = ROUND_UP(limits.block_size, 16);
+    args.inner = {arena.take<DeviceBlock>(count), count, largest, 0};
+    args.planes = {arena.take<DeviceBlock>(count * LOW_PLANES), count * LOW_PLANES,
+                   DIVIDE_UP(largest, 2), 0};
+    args.chosen = arena.take<filter>(count);
+    args.gathers = arena.take<Transposition>(count);
+    args.filtered = arena.take<uint8_t>(count * args.stride);
+    args.headers = arena.take<uint8_t>(count * FILTER_HEADER_SIZE);
 
     Arena early = arena;
-    job.early_scratch = early.take<uint8_t>(
-        MAX(choose_scratch(limits), incompressible_gpu_scratch(job.planes.count)));
-    job.tests_planes = codecs[params.codec].model == MODEL_MATCH_SEARCH;
-    job.codec_count = params.automatic ? 2 : 1;
-    for (uint32_t i = 0; i < job.codec_count; i++) {
-        InnerCodec &codec = job.codecs[i];
+    args.early_scratch = early.take<uint8_t>(
+        MAX(choose_scratch(limits), incompressible_gpu_scratch(args.planes.count)));
+    args.tests_planes = codecs[params.codec].model == MODEL_MATCH_SEARCH;
+    args.codec_count = params.automatic ? 2 : 1;
+    for (uint32_t i = 0; i < args.codec_count; i++) {
+        InnerCodec &codec = args.codecs[i];
         codec.params = choice_inner_params(i ? CHOICE_PACKING_CODEC : params.codec, params);
         codec.number = codecs[codec.params.codec].number;
         const GpuCodec &row = gpu_codecs[codec.params.codec];
@@ -67,58 +65,58 @@ Encoding lay_out(Arena &arena, RunLimits limits, const encode_params &params) {
     }
     if (early.size() > arena.size())
         arena = early;
-    return job;
+    return args;
 }
 
-// A thread for each block.
-__global__ void prepare_filters(Encoding job) {
+// A thread for each block describes its transposition, and the low planes that are to be tested.
+__global__ void prepare_filters(Encoding args) {
     uint32_t block = blockIdx.x * THREADS + threadIdx.x;
-    if (block >= job.blocks.count)
+    if (block >= args.blocks.count)
         return;
-    const DeviceBlock &item = job.blocks.items[block];
-    filter how = job.chosen[block];
-    uint8_t *filtered = job.filtered + block * job.stride;
-    job.gathers[block] = {item.plain, filtered, how.columns ? item.plain_size : 0, how, nullptr};
+    const DeviceBlock &item = args.blocks.items[block];
+    filter how = args.chosen[block];
+    uint8_t *filtered = args.filtered + block * args.stride;
+    args.gathers[block] = {item.plain, filtered, how.columns ? item.plain_size : 0, how, nullptr};
     for (uint32_t byte = 0; byte < LOW_PLANES; byte++) {
         DeviceBlock plane = {};
         plane.codec = NO_CODEC;
-        if (how.flags & FILTER_PLANES && job.tests_planes && byte + 1 < how.value_size) {
+        if (how.flags & FILTER_PLANES && args.tests_planes && byte + 1 < how.value_size) {
             plane.plain_size = filter_plane_size(&how, item.plain_size);
             plane.plain = filtered + (how.value_size - 1 - byte) * plane.plain_size;
             plane.codec = how.inner;
         }
-        job.planes.items[block * LOW_PLANES + byte] = plane;
+        args.planes.items[block * LOW_PLANES + byte] = plane;
     }
 }
 
-// A thread for each block.
-__global__ void prepare_inner(const __grid_constant__ Encoding job) {
+// A thread for each block counts its raw planes, writes its header, and describes the inner block.
+__global__ void prepare_inner(const __grid_constant__ Encoding args) {
     uint32_t block = blockIdx.x * THREADS + threadIdx.x;
-    if (block >= job.blocks.count)
+    if (block >= args.blocks.count)
         return;
-    DeviceBlock inner = job.blocks.items[block];
-    filter how = job.chosen[block];
+    DeviceBlock inner = args.blocks.items[block];
+    filter how = args.chosen[block];
     inner.codec = how.inner;
     if (how.columns) {
-        const DeviceBlock *planes = job.planes.items + block * LOW_PLANES;
+        const DeviceBlock *planes = args.planes.items + block * LOW_PLANES;
         while (how.raw_planes < LOW_PLANES && planes[how.raw_planes].codec == CODEC_STORED)
             how.raw_planes++;
-        filter_write_header(job.headers + block * FILTER_HEADER_SIZE, &how,
-                            job.codec_of(block).number);
-        inner.plain = job.filtered + block * job.stride;
+        filter_write_header(args.headers + block * FILTER_HEADER_SIZE, &how,
+                            args.codec_of(block).number);
+        inner.plain = args.filtered + block * args.stride;
         inner.plain_size = filter_coded_size(&how, inner.plain_size);
     }
-    job.inner.items[block] = inner;
+    args.inner.items[block] = inner;
 }
 
-// A thread block for each block: the header, the inner codec's pieces, and the raw bytes.
-__global__ void list_pieces(const __grid_constant__ Encoding job, Piece *pieces,
+// A thread block for each block lists its pieces: the header, the inner codec's, and the raw bytes.
+__global__ void list_pieces(const __grid_constant__ Encoding args, Piece *pieces,
                             uint32_t pieces_per_block) {
     uint32_t block = blockIdx.x;
-    DeviceBlock &item = job.blocks.items[block];
-    const DeviceBlock &inner = job.inner.items[block];
-    const InnerCodec &codec = job.codec_of(block);
-    bool filtered = job.chosen[block].columns > 0;
+    DeviceBlock &item = args.blocks.items[block];
+    const DeviceBlock &inner = args.inner.items[block];
+    const InnerCodec &codec = args.codec_of(block);
+    bool filtered = args.chosen[block].columns > 0;
     pieces += size_t{block} * pieces_per_block;
     for (uint32_t i = threadIdx.x; i + 1 + RAW_PIECES < pieces_per_block; i += THREADS)
         pieces[1 + i] = i < codec.pieces_per_block
@@ -131,7 +129,7 @@ __global__ void list_pieces(const __grid_constant__ Encoding job, Piece *pieces,
                                                                min(each, item.plain_size - at), 0};
     if (threadIdx.x != 0)
         return;
-    pieces[0] = {job.headers + block * FILTER_HEADER_SIZE,
+    pieces[0] = {args.headers + block * FILTER_HEADER_SIZE,
                  filtered ? uint32_t{FILTER_HEADER_SIZE} : 0, 0};
     item.codec = filtered && inner.codec != CODEC_STORED ? CODEC_FILTERED : inner.codec;
 }
@@ -159,17 +157,17 @@ size_t filters_gpu_encode_scratch(RunLimits limits, const encode_params &params)
 void filters_gpu_encode(Blocks blocks, const encode_params &params, Piece *pieces, void *scratch,
                         cudaStream_t stream) {
     Arena arena(scratch);
-    Encoding job = lay_out(arena, {blocks.count, blocks.largest, blocks.plain_extent}, params);
-    job.blocks = blocks;
+    Encoding args = lay_out(arena, {blocks.count, blocks.largest, blocks.plain_extent}, params);
+    args.blocks = blocks;
     uint32_t grid = DIVIDE_UP(blocks.count, THREADS);
-    choose(blocks, params, job.chosen, job.early_scratch, stream);
-    prepare_filters<<<grid, THREADS, 0, stream>>>(job);
-    gather(job.gathers, blocks.count, blocks.largest, stream);
-    incompressible_gpu_mark(job.planes, params.codec, job.early_scratch, stream);
-    prepare_inner<<<grid, THREADS, 0, stream>>>(job);
-    for (const InnerCodec *codec = job.codecs; codec < job.codecs + job.codec_count; codec++)
-        gpu_codecs[codec->params.codec].encode(job.inner, codec->params, codec->pieces,
+    choose(blocks, params, args.chosen, args.early_scratch, stream);
+    prepare_filters<<<grid, THREADS, 0, stream>>>(args);
+    gather(args.gathers, blocks.count, blocks.largest, stream);
+    incompressible_gpu_mark(args.planes, params.codec, args.early_scratch, stream);
+    prepare_inner<<<grid, THREADS, 0, stream>>>(args);
+    for (const InnerCodec *codec = args.codecs; codec < args.codecs + args.codec_count; codec++)
+        gpu_codecs[codec->params.codec].encode(args.inner, codec->params, codec->pieces,
                                                codec->scratch, stream);
-    list_pieces<<<blocks.count, THREADS, 0, stream>>>(job, pieces,
+    list_pieces<<<blocks.count, THREADS, 0, stream>>>(args, pieces,
                                                       filters_gpu_pieces(blocks.largest));
 }

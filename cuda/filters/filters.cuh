@@ -1,12 +1,38 @@
-// The row of filtered blocks in the table of GPU codecs. Its encoder makes the whole choice of
-// codecs/filters/choice.h, and sets each block's codec.
+// Filters on the GPU. The encoder takes all the steps of codecs/filters/choice.h, and sets each
+// block's codec.
 #pragma once
 
+#include "codecs/filters/choice.h"
 #include "cuda/codec.cuh"
 
 uint32_t filters_gpu_pieces(size_t block_size);
 size_t filters_gpu_encode_scratch(RunLimits limits, const encode_params &params);
-void filters_gpu_encode(Blocks blocks, const encode_params &params, Piece *pieces, void *scratch,
-                        cudaStream_t stream);
+GpuEncoder filters_gpu_encode;
 size_t filters_gpu_decode_scratch(RunLimits limits);
-void filters_gpu_decode(Blocks blocks, void *scratch, cudaStream_t stream);
+GpuDecoder filters_gpu_decode;
+
+namespace filters {
+
+// Chooses each block's filter. For a block that is better unfiltered, it has no columns.
+size_t choose_scratch(RunLimits limits);
+void choose(Blocks blocks, const encode_params &params, filter *chosen, void *scratch,
+            cudaStream_t stream);
+
+// One block to gather into columns and planes, or to scatter back. Both buffers are aligned to 16,
+// and have `size` bytes. A size of 0 means that there is nothing to do.
+struct Transposition {
+    uint8_t *plain, *filtered;
+    uint32_t size;
+    filter how;
+    uint64_t *sums; // to undo differences; has room for sums_for(size, 1)
+};
+
+// Each slice of a column has a sum. All but a column's last slice have 32 records or more.
+constexpr __host__ __device__ size_t sums_for(size_t plain_bytes, size_t blocks) {
+    return plain_bytes / 32 + blocks * (FILTER_MAX_STRIDE + 1);
+}
+
+void gather(const Transposition *list, uint32_t count, uint32_t largest, cudaStream_t stream);
+void scatter(const Transposition *list, uint32_t count, uint32_t largest, cudaStream_t stream);
+
+} // namespace filters

@@ -1,9 +1,13 @@
-// The gather and scatter kernels.
+// The kernels that gather records into columns and planes, and scatter them back.
 //
-// A thread block takes a tile of whole records. On the plain side it moves the tile as one run; on
-// the filtered side a lane has four records of a column, and a warp a run of that column. So global
-// accesses are coalesced on both sides, and the strided ones fall in shared memory.
-#include "cuda/filters/transpose.cuh"
+// A thread block takes a tile of whole records, and on the plain side it moves that in one piece.
+// On the filtered side, a lane takes four records of a column, and a warp takes a slice of that
+// column. So global accesses are coalesced on both sides, and only those to shared memory are
+// strided.
+//
+// Undoing differences is a prefix sum down each column. It takes three kernels: one sums each
+// slice, one scans those sums, and one adds up within each slice while it scatters.
+#include "cuda/filters/filters.cuh"
 
 #include "cuda/quads.cuh"
 #include "util/bits.h"
@@ -12,11 +16,11 @@ namespace filters {
 namespace {
 
 constexpr uint32_t THREADS = 256;
-constexpr uint32_t TILE_BYTES = 32 << 10; // a tile has more than half of this
-constexpr uint32_t RUN_MAX = 1024;        // records of a column that a warp adds up in turn
+constexpr uint32_t TILE_BYTES = 32 << 10; // at most; a whole tile has more than half of this
+constexpr uint32_t SLICE_MAX = 1024;      // records
 static_assert(QUAD == FILTER_RECORD_UNIT, "a lane's records are all there, or none is");
 
-// Padded at two scales, so that strides of any power of two spread over the banks.
+// The words are padded at two scales, so that no power-of-two stride causes bank conflicts.
 class Tile {
   public:
     DEVICE_INLINE uint32_t &word(uint32_t index) {
@@ -48,42 +52,43 @@ class Tile {
     }
 };
 
-template <typename T> struct alignas(Quad<T>) Raw { uint32_t words[sizeof(T)]; };
+template <typename T> struct alignas(Quad<T>) QuadBytes { uint32_t words[sizeof(T)]; };
 
 // A thread block's records, and how they lie on the filtered side.
 struct Layout {
-    Transposition job;
+    Transposition args;
     uint32_t stride, records, plane_size;
     uint32_t tile_records, first, count;
 
-    DEVICE_INLINE Layout(const Transposition &job, uint32_t tile)
-        : job(job), stride(filter_stride(&job.how)),
-          records(filter_record_count(&job.how, job.size)), plane_size(records * job.how.columns),
+    DEVICE_INLINE Layout(const Transposition &args, uint32_t tile)
+        : args(args), stride(filter_stride(&args.how)),
+          records(filter_record_count(&args.how, args.size)),
+          plane_size(records * args.how.columns),
           tile_records(1U << floor_log2(TILE_BYTES / stride)), first(tile * tile_records),
           count(min(tile_records, records - min(first, records))) {
     }
 
     DEVICE_INLINE bool has(uint32_t flag) const {
-        return job.how.flags & flag;
+        return args.how.flags & flag;
     }
     DEVICE_INLINE uint32_t plain_at() const {
-        return job.how.lead + first * stride;
+        return args.how.prefix + first * stride;
     }
-    DEVICE_INLINE uint32_t run_records() const {
-        return min(tile_records, RUN_MAX);
+    DEVICE_INLINE uint32_t slice_records() const {
+        return min(tile_records, SLICE_MAX);
     }
-    DEVICE_INLINE uint32_t runs_per_column() const {
-        return (records + run_records() - 1) >> floor_log2(run_records());
+    DEVICE_INLINE uint32_t slices_per_column() const {
+        return (records + slice_records() - 1) >> floor_log2(slice_records());
     }
 
     // The word of a plane that has a byte of each of four values.
     template <typename T> DEVICE_INLINE uint32_t *plane_word(uint32_t byte, uint32_t index) const {
-        uint8_t *plane = in_global(job.filtered) + (sizeof(T) - 1 - byte) * plane_size;
+        uint8_t *plane = in_global(args.filtered) + (sizeof(T) - 1 - byte) * plane_size;
         return reinterpret_cast<uint32_t *>(plane + index);
     }
 
     template <typename T> DEVICE_INLINE Quad<T> *column_quad(uint32_t index) const {
-        return reinterpret_cast<Quad<T> *>(in_global(job.filtered) + index * sizeof(T));
+        return reinterpret_cast<Quad<T> *>(in_global(args.filtered) + index * sizeof(T));
     }
 
     template <typename T>
@@ -105,19 +110,19 @@ struct Layout {
     }
 
     // The bytes of four values, a word of each plane if there are planes.
-    template <typename T> DEVICE_INLINE Raw<T> load(uint32_t column, uint32_t record) const {
+    template <typename T> DEVICE_INLINE QuadBytes<T> load(uint32_t column, uint32_t record) const {
         uint32_t index = column * records + first + record;
         if (!has(FILTER_PLANES))
-            return *reinterpret_cast<const Raw<T> *>(column_quad<T>(index));
-        Raw<T> raw;
+            return *reinterpret_cast<const QuadBytes<T> *>(column_quad<T>(index));
+        QuadBytes<T> raw;
 #pragma unroll
         for (uint32_t byte = 0; byte < sizeof(T); byte++)
             raw.words[byte] = *plane_word<T>(byte, index);
         return raw;
     }
 
-    // Values, or their differences.
-    template <typename T> DEVICE_INLINE Quad<Wide<T>> terms(Raw<T> raw) const {
+    // Unpacks the bytes into four values, or into four differences.
+    template <typename T> DEVICE_INLINE Quad<Wide<T>> terms(QuadBytes<T> raw) const {
         Quad<Wide<T>> quad = {};
         if (sizeof(T) > 1 && has(FILTER_PLANES)) {
 #pragma unroll
@@ -141,49 +146,50 @@ struct Layout {
         return quad;
     }
 
-    // Calls `visit` with each run of a column: a warp's, or a part of a warp's if runs are short.
-    template <typename Visit> DEVICE_INLINE void for_each_run(Visit visit) const {
-        uint32_t run_shift = floor_log2(run_records()), lane_shift = min(run_shift - 2, 5U);
-        uint32_t column_shift = floor_log2(tile_records) - run_shift;
-        uint32_t total = job.how.columns << column_shift, sums_each = runs_per_column();
+    // Calls `visit` for each slice of each column. If slices are short, a warp takes several at
+    // once.
+    template <typename Visit> DEVICE_INLINE void for_each_slice(Visit visit) const {
+        uint32_t slice_shift = floor_log2(slice_records()), lane_shift = min(slice_shift - 2, 5U);
+        uint32_t column_shift = floor_log2(tile_records) - slice_shift;
+        uint32_t total = args.how.columns << column_shift, sums_each = slices_per_column();
         for (uint32_t unit = threadIdx.x / WARP * WARP >> lane_shift; unit < total;
              unit += THREADS >> lane_shift) {
             uint32_t mine = unit + (lane_id() >> lane_shift), column = mine >> column_shift;
-            uint32_t start = low_bits(mine, column_shift) << run_shift;
-            uint32_t end = mine < total ? min(start + run_records(), count) : 0;
+            uint32_t start = low_bits(mine, column_shift) << slice_shift;
+            uint32_t end = mine < total ? min(start + slice_records(), count) : 0;
             visit(column, start, end, 1U << lane_shift,
-                  job.sums + column * sums_each + ((first + start) >> run_shift));
+                  args.sums + column * sums_each + ((first + start) >> slice_shift));
         }
     }
 
-    // The lead and the tail follow the columns.
+    // The prefix and the tail follow the columns.
     DEVICE_INLINE void copy_ends(bool gathering) const {
         uint32_t body = records * stride;
-        for (uint32_t i = threadIdx.x; body + i < job.size; i += THREADS) {
-            uint8_t &plain = job.plain[i < job.how.lead ? i : body + i],
-                    &filtered = job.filtered[body + i];
+        for (uint32_t i = threadIdx.x; body + i < args.size; i += THREADS) {
+            uint8_t &plain = args.plain[i < args.how.prefix ? i : body + i],
+                    &filtered = args.filtered[body + i];
             (gathering ? filtered : plain) = gathering ? plain : filtered;
         }
     }
 };
 
 template <typename T> DEVICE_INLINE void gather_tile(const Layout &layout, Tile &tile) {
-    uint32_t history = layout.first ? layout.stride : 0,
-             size = history + layout.count * layout.stride;
+    uint32_t lookback = layout.first ? layout.stride : 0,
+             size = lookback + layout.count * layout.stride;
     for (uint32_t i = 4 * threadIdx.x; 4 * i < size; i += 4 * THREADS) {
-        Words words(in_global(layout.job.plain), layout.plain_at() - history + 4 * i);
+        Words words(in_global(layout.args.plain), layout.plain_at() - lookback + 4 * i);
 #pragma unroll
         for (uint32_t j = 0; j < 4; j++)
             tile.word(i + j) = words[j];
     }
     __syncthreads();
     uint32_t shift = floor_log2(layout.tile_records);
-    for (uint32_t i = QUAD * threadIdx.x; i >> shift < layout.job.how.columns;
+    for (uint32_t i = QUAD * threadIdx.x; i >> shift < layout.args.how.columns;
          i += QUAD * THREADS) {
         uint32_t column = i >> shift, record = low_bits(i, shift);
         if (record >= layout.count)
             continue;
-        uint32_t at = history + record * layout.stride + column * sizeof(T);
+        uint32_t at = lookback + record * layout.stride + column * sizeof(T);
         Quad<Wide<T>> quad;
 #pragma unroll
         for (uint32_t j = 0; j < QUAD; j++)
@@ -202,7 +208,7 @@ template <typename T> DEVICE_INLINE void gather_tile(const Layout &layout, Tile 
 }
 
 template <typename T> DEVICE_INLINE void sum_tile(const Layout &layout) {
-    layout.for_each_run(
+    layout.for_each_slice(
         [&](uint32_t column, uint32_t start, uint32_t end, uint32_t lanes, uint64_t *sum) {
             uint32_t member = lane_id() & (lanes - 1);
             Wide<T> total = 0;
@@ -217,23 +223,23 @@ template <typename T> DEVICE_INLINE void sum_tile(const Layout &layout) {
         });
 }
 
-// A lane loads several quads before it uses any, as narrow ones would leave the memory idle.
+// A lane loads several quads before it uses any, because one narrow load cannot keep memory busy.
 template <typename T> DEVICE_INLINE void fill_tile(const Layout &layout, Tile &tile) {
     constexpr uint32_t AHEAD = sizeof(T) <= 2 ? 4 : 8 / sizeof(T);
-    layout.for_each_run([&](uint32_t column, uint32_t start, uint32_t end, uint32_t lanes,
-                            const uint64_t *sum) {
+    layout.for_each_slice([&](uint32_t column, uint32_t start, uint32_t end, uint32_t lanes,
+                              const uint64_t *sum) {
         bool delta = layout.has(FILTER_DELTA);
         Wide<T> before = delta && start < end ? static_cast<Wide<T>>(*sum) : 0;
         uint32_t step = QUAD * lanes, mine = start + QUAD * (lane_id() & (lanes - 1));
-        for (uint32_t done = 0; done < layout.run_records(); done += AHEAD * step) {
-            Raw<T> ahead[AHEAD];
+        for (uint32_t done = 0; done < layout.slice_records(); done += AHEAD * step) {
+            QuadBytes<T> ahead[AHEAD];
 #pragma unroll
             for (uint32_t i = 0; i < AHEAD; i++)
                 ahead[i] = mine + done + i * step < end
                                ? layout.load<T>(column, mine + done + i * step)
-                               : Raw<T>{};
+                               : QuadBytes<T>{};
 #pragma unroll
-            for (uint32_t i = 0; i < AHEAD && done + i * step < layout.run_records(); i++) {
+            for (uint32_t i = 0; i < AHEAD && done + i * step < layout.slice_records(); i++) {
                 uint32_t record = mine + done + i * step;
                 Quad<Wide<T>> quad = layout.terms(ahead[i]);
                 if (delta)
@@ -247,9 +253,10 @@ template <typename T> DEVICE_INLINE void fill_tile(const Layout &layout, Tile &t
     });
 }
 
-// Whole aligned words, and single bytes where a lead has shifted the tile off them.
+// Writes the tile out in aligned words, and in single bytes where the prefix has misaligned its
+// ends.
 DEVICE_INLINE void empty_tile(const Layout &layout, Tile &tile) {
-    uint8_t *out = in_global(layout.job.plain) + layout.plain_at();
+    uint8_t *out = in_global(layout.args.plain) + layout.plain_at();
     uint32_t size = layout.count * layout.stride, head = (0 - layout.plain_at()) % 4;
     for (uint32_t i = threadIdx.x; head + 4 * i + 4 <= size; i += THREADS)
         reinterpret_cast<uint32_t *>(out + head)[i] =
@@ -275,7 +282,7 @@ __global__ void __launch_bounds__(THREADS) move_tiles(const Transposition *list,
         layout.copy_ends(pass == Pass::GATHER);
     if (layout.count == 0 || (pass == Pass::SUM && !layout.has(FILTER_DELTA)))
         return;
-    with_type(layout.job.how.value_size, [&](auto zero) {
+    with_type(layout.args.how.value_size, [&](auto zero) {
         if constexpr (pass == Pass::GATHER)
             gather_tile<decltype(zero)>(layout, tile);
         else if constexpr (pass == Pass::SUM)
@@ -289,27 +296,27 @@ __global__ void __launch_bounds__(THREADS) move_tiles(const Transposition *list,
     }
 }
 
-// A thread block for each block, and a warp for each column: each run's sum becomes the value
-// before that run.
+// Turns each slice's sum into the value just before that slice. A thread block takes each block,
+// and a warp each column.
 __global__ void scan_sums(const Transposition *list) {
     if (list[blockIdx.x].size == 0 || !(list[blockIdx.x].how.flags & FILTER_DELTA))
         return;
     Layout layout(list[blockIdx.x], 0);
-    uint32_t runs = layout.runs_per_column();
-    for (uint32_t column = warp_in_block(); column < layout.job.how.columns;
+    uint32_t slices = layout.slices_per_column();
+    for (uint32_t column = warp_in_block(); column < layout.args.how.columns;
          column += THREADS / WARP) {
-        uint64_t *sums = layout.job.sums + column * runs, before = 0;
-        for (uint32_t first = 0; first < runs; first += QUAD * WARP) {
+        uint64_t *sums = layout.args.sums + column * slices, before = 0;
+        for (uint32_t first = 0; first < slices; first += QUAD * WARP) {
             uint32_t mine = first + QUAD * lane_id();
             Quad<uint64_t> own;
 #pragma unroll
             for (uint32_t i = 0; i < QUAD; i++)
-                own.of[i] = mine + i < runs ? sums[mine + i] : 0;
+                own.of[i] = mine + i < slices ? sums[mine + i] : 0;
             Quad<uint64_t> through = own;
             before = add_up(through, before, WARP);
 #pragma unroll
             for (uint32_t i = 0; i < QUAD; i++)
-                if (mine + i < runs)
+                if (mine + i < slices)
                     sums[mine + i] = through.of[i] - own.of[i];
         }
     }

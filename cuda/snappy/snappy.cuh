@@ -5,6 +5,5 @@
 
 uint32_t snappy_gpu_pieces(size_t block_size);
 size_t snappy_gpu_encode_scratch(RunLimits limits, const encode_params &params);
-void snappy_gpu_encode(Blocks blocks, const encode_params &params, Piece *pieces, void *scratch,
-                       cudaStream_t stream);
-void snappy_gpu_decode(Blocks blocks, void *scratch, cudaStream_t stream);
+GpuEncoder snappy_gpu_encode;
+GpuDecoder snappy_gpu_decode;

@@ -1,5 +1,5 @@
 // Measures the gather and scatter kernels on 1 GiB, beside a plain copy, as a Markdown table.
-#include "cuda/filters/transpose.cuh"
+#include "cuda/filters/filters.cuh"
 #include "test/bench/device.cuh"
 
 namespace {

@@ -56,7 +56,7 @@ static filter filter_of(const test_block *block) {
 static test_block random_records(prng *random, uint32_t value_size, uint32_t columns) {
     records how = {.value_size = value_size, .columns = columns};
     how.kind = (records_kind)prng_below(random, RECORDS_KINDS);
-    how.lead = prng_skewed(random, 200) - 1;
+    how.prefix = prng_skewed(random, 200) - 1;
     how.size = KIB(4) + prng_below(random, KIB(100));
     return make_records(random, how);
 }
@@ -137,7 +137,7 @@ TEST_CHOICE(filters_keep_planes_of_noise_raw) {
         *blocks = make_records(random, (records){RECORDS_NOISY, 2U << i, 1, i, KIB(160) << i});
         filter how = filter_of(encode_checked(on, params, blocks, 1));
         CHECK_EQUAL(how.value_size, 2U << i);
-        CHECK_EQUAL(how.lead, i);
+        CHECK_EQUAL(how.prefix, i);
         CHECK_EQUAL(how.raw_planes, how.value_size - 1);
     }
 }

@@ -11,7 +11,7 @@ enum {
     AT_FLAGS = 2,
     AT_RAW_PLANES = 3,
     AT_COLUMNS = 4,
-    AT_LEAD = 8,
+    AT_PREFIX = 8,
     AT_PADDING = 12,
     HEADER_SIZE = 16,
 
@@ -25,7 +25,7 @@ enum {
 
 typedef struct {
     codec_id inner;
-    uint32_t value_size, flags, raw_planes, columns, lead, rows, tail;
+    uint32_t value_size, flags, raw_planes, columns, prefix, rows, tail;
 } layout;
 
 typedef struct {
@@ -68,7 +68,7 @@ static void put_field(uint8_t *header, size_t at, uint32_t value) {
 // Any filtered bytes are valid, so they are random, and the reference says what they stand for.
 static test_block write_block(prng *random, layout how) {
     size_t values = (size_t)how.rows * how.columns;
-    size_t plain_size = how.lead + values * how.value_size + how.tail;
+    size_t plain_size = how.prefix + values * how.value_size + how.tail;
     test_block inner = make_inner(random, how.inner, values * (how.value_size - how.raw_planes));
     size_t raw_size = plain_size - inner.plain_size;
     size_t packed_size = HEADER_SIZE + inner.packed_size + raw_size;
@@ -78,7 +78,7 @@ static test_block write_block(prng *random, layout how) {
     put_field(packed, AT_FLAGS, how.flags);
     put_field(packed, AT_RAW_PLANES, how.raw_planes);
     put_field(packed, AT_COLUMNS, how.columns);
-    put_field(packed, AT_LEAD, how.lead);
+    put_field(packed, AT_PREFIX, how.prefix);
     if (inner.packed)
         memcpy(packed + HEADER_SIZE, inner.packed, inner.packed_size);
     sample_fill(SAMPLE_RANDOM, random, packed + packed_size - raw_size, raw_size);
@@ -87,7 +87,7 @@ static test_block write_block(prng *random, layout how) {
     block.codec = CODEC_FILTERED;
     block.label = make_label("%s, size %u, flags %u, %u raw, %u columns, lead %u, %u rows, tail %u",
                              codecs[how.inner].name, how.value_size, how.flags, how.raw_planes,
-                             how.columns, how.lead, how.rows, how.tail);
+                             how.columns, how.prefix, how.rows, how.tail);
     test_context("%s", block.label);
     const char *reason = judge_by_reference(&block);
     if (block.result != STATUS_OK)
@@ -103,7 +103,7 @@ static layout random_layout(prng *random, uint32_t value_size, uint32_t columns,
     how.raw_planes = flags & PLANES ? (uint32_t)prng_below(random, value_size) : 0;
     size_t four_rows = (size_t)4 * columns * value_size;
     how.rows = 4 * (uint32_t)DIVIDE_UP(MAX(length, (size_t)LEAST_CODED * value_size), four_rows);
-    how.lead = (uint32_t)prng_skewed(random, 40) - 1;
+    how.prefix = (uint32_t)prng_skewed(random, 40) - 1;
     how.tail = (uint32_t)prng_skewed(random, four_rows) - 1;
     return how;
 }
@@ -171,7 +171,7 @@ TEST_BLOCKS(filters_decode_any_lead_and_the_shortest_and_longest_tails) {
     for (uint32_t i = 0; i < 17 + COUNT_OF(long_leads); i++) {
         for (uint32_t columns = 1; columns <= 3; columns++) {
             layout how = random_layout(&list->random, size, columns, (i + columns) % 4, 5000);
-            how.lead = i < 17 ? i : long_leads[i - 17];
+            how.prefix = i < 17 ? i : long_leads[i - 17];
             how.tail = prng_below(&list->random, 2) ? 0 : 4 * columns * size - 1;
             add_layout(list, how);
         }
@@ -234,11 +234,12 @@ TEST_BLOCKS(filters_refuse_each_bad_field) {
         for (size_t i = 0; i < COUNT_OF(counts); i++)
             add_bad_field(list, sound, AT_COLUMNS, counts[i],
                           "the number of columns is out of range");
-        add_bad_field(list, sound, AT_LEAD, plain_size, "the lead is too long");
-        add_bad_field(list, sound, AT_LEAD, UINT32_MAX, "the lead is too long");
-        add_bad_field(list, sound, AT_LEAD, plain_size - 1, "a filter has no rows");
-        add_bad_field(list, sound, AT_LEAD, plain_size - 12 * size + 1, "a filter has no rows");
-        add_bad_field(list, sound, AT_LEAD, plain_size - 12 * size, "the inner payload is missing");
+        add_bad_field(list, sound, AT_PREFIX, plain_size, "the lead is too long");
+        add_bad_field(list, sound, AT_PREFIX, UINT32_MAX, "the lead is too long");
+        add_bad_field(list, sound, AT_PREFIX, plain_size - 1, "a filter has no rows");
+        add_bad_field(list, sound, AT_PREFIX, plain_size - 12 * size + 1, "a filter has no rows");
+        add_bad_field(list, sound, AT_PREFIX, plain_size - 12 * size,
+                      "the inner payload is missing");
         for (uint32_t byte = 0; byte < 4; byte++)
             add_bad_field(list, sound, AT_PADDING, 1U << 8 * byte, "a filter's padding is not 0");
     }
@@ -248,9 +249,9 @@ TEST_BLOCKS(filters_refuse_payloads_of_the_wrong_size) {
     for (size_t nth = 0; nth < INNER_CODECS; nth++) {
         layout how = random_layout(&list->random, size, 2, DELTA | PLANES, 5000);
         how.inner = inner_codec(nth);
-        how.lead = 5;
+        how.prefix = 5;
         test_block sound = write_block(&list->random, how);
-        size_t no_inner = HEADER_SIZE + how.lead + how.tail + how.rows * 2 * how.raw_planes;
+        size_t no_inner = HEADER_SIZE + how.prefix + how.tail + how.rows * 2 * how.raw_planes;
         const size_t sizes[] = {
             1,        HEADER_SIZE - 1, HEADER_SIZE,           no_inner - 1,
             no_inner, no_inner + 1,    sound.packed_size - 1, sound.packed_size + 1};

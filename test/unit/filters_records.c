@@ -39,15 +39,15 @@ static uint64_t next_value(prng *random, const records *how, column_state *state
 test_block make_records(prng *random, records how) {
     CHECK(how.columns > 0);
     uint8_t *plain = test_alloc(how.size);
-    sample_fill(SAMPLE_TEXT, random, plain, how.lead);
+    sample_fill(SAMPLE_TEXT, random, plain, how.prefix);
     column_state *states = test_alloc(how.columns * sizeof *states);
     for (size_t i = 0; i < how.columns; i++)
         states[i].start = states[i].value = prng_next(random);
-    for (size_t at = how.lead, i = 0; at < how.size; at += how.value_size, i++) {
+    for (size_t at = how.prefix, i = 0; at < how.size; at += how.value_size, i++) {
         uint64_t value = next_value(random, &how, &states[i % how.columns]);
         memcpy(plain + at, &value, MIN(how.value_size, how.size - at));
     }
     const char *label = make_label("records of kind %d, size %u, %u columns, lead %zu, %zu bytes",
-                                   how.kind, how.value_size, how.columns, how.lead, how.size);
+                                   how.kind, how.value_size, how.columns, how.prefix, how.size);
     return (test_block){.label = label, .plain = plain, .plain_size = how.size};
 }

@@ -17,7 +17,7 @@ typedef enum {
 typedef struct {
     records_kind kind;
     uint32_t value_size, columns;
-    size_t lead, size; // the size includes the lead, and the last record may be cut
+    size_t prefix, size; // the size includes the lead, and the last record may be cut
 } records;
 
 test_block make_records(prng *random, records how);

@@ -12,7 +12,7 @@ TEST_ON_ENGINES(filters_agree_with_the_reference_on_mutated_payloads) {
     for (uint32_t i = 0; i < COUNT_OF(originals); i++) {
         filter how = {.inner = inner_codec(i), .value_size = 1U << i / 4 % 4, .flags = i / 16};
         how.columns = (uint32_t)prng_skewed(&random, 20);
-        how.lead = (uint32_t)prng_below(&random, 20);
+        how.prefix = (uint32_t)prng_below(&random, 20);
         if (how.flags & FILTER_PLANES)
             how.raw_planes = (uint32_t)prng_below(&random, how.value_size / 2 + 1);
         size_t size = 4000 + prng_skewed(&random, i % 7 ? 8000 : 80000);
@@ -38,7 +38,7 @@ TEST_ON_ENGINES(few_of_each_codec_agree_with_the_reference_on_mutated_payloads) 
     test_block originals[4 * 5], *next = originals;
     for (uint32_t i = 0; i < 4; i++) {
         uint32_t size = i ? 5000 + i : 70000, value_size = 1U << i;
-        filter how = {.inner = inner_codec(i), .value_size = value_size, .lead = i};
+        filter how = {.inner = inner_codec(i), .value_size = value_size, .prefix = i};
         how.columns = 1 + i;
         how.flags = i;
         *next++ = libsnappy_encode_block(i % 2 ? SAMPLE_TEXT : SAMPLE_PERIODS, &random, size);

@@ -143,7 +143,7 @@ static sweep_archive of_filter(prng *random, uint32_t flags) {
     static const char *const names[] = {"columns", "delta", "planes", "delta and planes"};
     test_block blocks[SWEEP_BLOCKS];
     for (uint32_t i = 0; i < SWEEP_BLOCKS; i++) {
-        filter how = {.lead = i, .value_size = 1U << (flags + i) % 4, .columns = 1 + i};
+        filter how = {.prefix = i, .value_size = 1U << (flags + i) % 4, .columns = 1 + i};
         how.flags = flags;
         how.raw_planes = flags & FILTER_PLANES && how.value_size == 8;
         how.inner = inner_codec(2 * flags + i);

@@ -62,9 +62,11 @@ static bool values_fit(excerpt_block block, const float_format *format, uint32_t
 bool floats_recognise(excerpt_block block, content_guess *guess) {
     for (size_t i = 0; i < COUNT_OF(float_formats); i++) {
         const float_format *format = &float_formats[i];
-        for (uint32_t lead = 0; lead < format->size; lead++) {
-            if (values_fit(block, format, lead) && values_fit(block, format, lead + format->size)) {
-                *guess = (content_guess){KIND_NUMBERS, format->type, false, format->size, 1, lead};
+        for (uint32_t prefix = 0; prefix < format->size; prefix++) {
+            if (values_fit(block, format, prefix) &&
+                values_fit(block, format, prefix + format->size)) {
+                *guess =
+                    (content_guess){KIND_NUMBERS, format->type, false, format->size, 1, prefix};
                 return true;
             }
         }

@@ -7,7 +7,7 @@
 #include "cmd/modes/analyze/floats.h"
 #include "cmd/modes/analyze/statistics.h"
 #include "cmd/modes/analyze/values.h"
-#include "codecs/filters/choose.h"
+#include "codecs/filters/filters.h"
 
 enum {
     WIDTH_COST = 2, // bits that it takes to say how wide a difference is
@@ -45,7 +45,7 @@ static double difference_share(excerpt_block block, const filter *shape) {
     uint32_t size = shape->value_size, stride = filter_stride(shape),
              hop = value_hop(block.size, size);
     uint64_t bits = 0, count = 0;
-    for (uint32_t at = shape->lead + stride; at + size <= block.size; at += hop, count++)
+    for (uint32_t at = shape->prefix + stride; at + size <= block.size; at += hop, count++)
         bits += WIDTH_COST + bit_length64(value_change_at(block.bytes + at, size, stride));
     return (double)bits / (double)(count * 8 * size);
 }
@@ -55,7 +55,7 @@ static double difference_share(excerpt_block block, const filter *shape) {
 static bool is_signed(excerpt_block block, const filter *shape) {
     uint32_t size = shape->value_size, hop = value_hop(block.size, size);
     uint64_t below_zero = 0, at_edge = 0;
-    for (uint32_t at = shape->lead; at + size <= block.size; at += hop) {
+    for (uint32_t at = shape->prefix; at + size <= block.size; at += hop) {
         uint64_t value = value_at(block.bytes + at, size), eighth = value >> (8 * size - 3);
         below_zero += eighth == 7 && value != UINT8_MAX;
         at_edge += eighth == 3 || eighth == 4;
@@ -70,7 +70,7 @@ static content_guess as_integers(excerpt_block block, const filter *shape) {
     bool has_sign = is_signed(block, shape);
     return (content_guess){KIND_NUMBERS,   types[has_sign][floor_log2(shape->value_size)],
                            has_sign,       shape->value_size,
-                           shape->columns, shape->lead};
+                           shape->columns, shape->prefix};
 }
 
 // Programs and other binary data have strides too, but neither small differences nor a filter.
@@ -151,5 +151,5 @@ void guess_defer_to_user(const excerpt *taken, const char *type, encode_params p
     const filter *shape = &shapes.of_size[floor_log2(guess->value_size)];
     guess->kind = KIND_NUMBERS;
     guess->columns = MAX(MAX(shape->columns, params.columns), 1);
-    guess->lead = shape->lead;
+    guess->prefix = shape->prefix;
 }

@@ -18,7 +18,7 @@ typedef struct {
     const char *type; // as --type names it
     bool is_signed;   // of integers
     uint32_t value_size, columns;
-    uint32_t lead; // values start at this offset, modulo their size
+    uint32_t prefix; // values start at this offset, modulo their size
 } content_guess;
 
 // The guess that fits most of the excerpt. Returns false, with errno set, if memory runs out.

@@ -28,8 +28,8 @@ static void print_content(const content_guess *content) {
     if (content->kind == KIND_NUMBERS)
         printf(": %s in %u column%s", content->type, content->columns,
                content->columns == 1 ? "" : "s");
-    if (content->lead > 0)
-        printf(", %u byte%s out of alignment", content->lead, content->lead == 1 ? "" : "s");
+    if (content->prefix > 0)
+        printf(", %u byte%s out of alignment", content->prefix, content->prefix == 1 ? "" : "s");
     putchar('\n');
 }
 
@@ -130,7 +130,7 @@ void analysis_print_json(const analysis *found) {
     json_text(&line, "content", kinds[content->kind].key);
     json_text(&line, "type", content->type);
     json_integer(&line, "columns", content->columns);
-    json_integer(&line, "lead_bytes", content->lead);
+    json_integer(&line, "lead_bytes", content->prefix);
     size_t width_count = 8 * content->value_size + 1;
     json_integers(&line, "value_widths", found->widths.values, width_count);
     json_integers(&line, "difference_widths", found->widths.differences, width_count);

@@ -26,7 +26,7 @@ double statistics_entropy(const uint8_t *bytes, size_t size) {
 void statistics_count_widths(const excerpt *taken, const content_guess *content,
                              width_counts *counts) {
     uint32_t size = content->value_size, stride = size * content->columns;
-    for (size_t at = content->lead; at + size <= taken->size; at += size) {
+    for (size_t at = content->prefix; at + size <= taken->size; at += size) {
         uint64_t value = value_at(taken->bytes + at, size);
         counts->values[bit_length64(content->is_signed ? value_zigzag(value, size) : value)]++;
         if (at >= stride)

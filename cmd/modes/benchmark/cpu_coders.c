@@ -5,7 +5,6 @@
 #include <string.h>
 #include <zlib.h>
 
-#include "codecs/filters/choose.h"
 #include "codecs/filters/filters.h"
 #include "util/clock.h"
 

@@ -1,4 +1,5 @@
-// About what fl or pafl makes of a sample's columns. Both devices run this code.
+// Estimates the size that fl or pafl would give a block's columns, from a sample. Both devices run
+// this code.
 #pragma once
 
 #include "codecs/bitpack/choice.h"
@@ -6,11 +7,12 @@
 #include "util/bits.h"
 
 enum {
-    PACKED_RUN_MAX = 256,    // values that stand for a column of a span
+    PACKED_VALUES_MAX = 256, // values that are measured for one column of a span
     PACKED_STEP_SAMPLE = 32, // differences in which a common factor is sought
 };
 
-// `lengths` counts the residuals of each bit length, up to `top`.
+// The bits that `count` residuals take at the best width. `lengths` is a histogram of their bit
+// lengths, up to `top`.
 SHARED_INLINE uint32_t packed_bits_at_best_width(const uint16_t *lengths, uint32_t top,
                                                  uint32_t count, bool patched) {
     while (top > 0 && lengths[top] == 0)
@@ -25,43 +27,45 @@ SHARED_INLINE uint32_t packed_bits_at_best_width(const uint16_t *lengths, uint32
     return lowest;
 }
 
-SHARED_INLINE uint64_t packed_difference(const filter_sample *sample, uint32_t place) {
-    return sample_value(sample, place + filter_stride(&sample->how)) - sample_value(sample, place);
+SHARED_INLINE uint64_t packed_difference(const filter_sample *sample, uint32_t position) {
+    return sample_value(sample, position + filter_stride(&sample->how)) -
+           sample_value(sample, position);
 }
 
 SHARED_INLINE uint64_t packed_magnitude(const filter_sample *sample, uint64_t change) {
     return (change >> 63 ? 0 - change : change) >> (64 - 8 * sample->how.value_size);
 }
 
-// The block's common factor, or 0 if all its differences seem to be.
+// The common factor of some of the block's differences, or 0 if those are all 0.
 SHARED_INLINE uint64_t packed_step(const filter_sample *sample) {
     uint64_t step = 0;
     for (uint32_t i = 0; i < PACKED_STEP_SAMPLE && step != 1; i++) {
         uint32_t record = sample_span_record(sample, i % sample->spans) +
                           i / sample->spans % (sample->span_records - 1);
         uint64_t change =
-            packed_difference(sample, sample_place(sample, record, i % sample->how.columns));
+            packed_difference(sample, sample_position(sample, record, i % sample->how.columns));
         step = bitpack_common_divisor(packed_magnitude(sample, change), step);
     }
     return step;
 }
 
-// The bits for one column of an odd span, under the cheapest of the codec's three modes. A short
-// span is read past its end, since a vector is long.
-SHARED_INLINE uint32_t packed_run_bits(const filter_sample *sample, uint32_t span, uint32_t column,
-                                       delta_choice delta) {
+// The bits for one column of a span, in the cheapest of the codec's three modes. A short span is
+// measured on past its end, because the codec fits one width to many more values.
+SHARED_INLINE uint32_t packed_column_bits(const filter_sample *sample, uint32_t span,
+                                          uint32_t column, delta_choice delta) {
     uint32_t size = sample->how.value_size, spare = 64 - 8 * size;
     uint32_t stride = filter_stride(&sample->how);
-    uint32_t first = sample_span_record(sample, span), start = sample_place(sample, first, column);
-    uint32_t count = MAX(sample->span_records, PACKED_RUN_MAX / sample->how.columns);
-    count = MIN(MIN(count, (uint32_t)PACKED_RUN_MAX),
+    uint32_t first = sample_span_record(sample, span),
+             start = sample_position(sample, first, column);
+    uint32_t count = MAX(sample->span_records, PACKED_VALUES_MAX / sample->how.columns);
+    count = MIN(MIN(count, (uint32_t)PACKED_VALUES_MAX),
                 filter_record_count(&sample->how, sample->plain_size) - first - 1);
     uint64_t origin = sample_value(sample, start);
     uint64_t step = packed_step(sample);
     int64_t lowest_value = 0, lowest_change = INT64_MAX;
-    for (uint32_t place = start; place < start + count * stride; place += stride) {
-        lowest_value = MIN(lowest_value, (int64_t)(sample_value(sample, place) - origin));
-        uint64_t change = packed_difference(sample, place);
+    for (uint32_t position = start; position < start + count * stride; position += stride) {
+        lowest_value = MIN(lowest_value, (int64_t)(sample_value(sample, position) - origin));
+        uint64_t change = packed_difference(sample, position);
         lowest_change = MIN(lowest_change, (int64_t)change);
         if (step > 1 && packed_magnitude(sample, change) % step != 0)
             step = 1;
@@ -70,9 +74,9 @@ SHARED_INLINE uint32_t packed_run_bits(const filter_sample *sample, uint32_t spa
 
     uint32_t unit = spare + bit_length64(step >> 1);
     uint16_t lengths[3][64 + 1] = {{0}};
-    for (uint32_t place = start; place < start + count * stride; place += stride) {
-        uint64_t change = packed_difference(sample, place);
-        lengths[0][bit_length64((sample_value(sample, place) - origin) >> unit)]++;
+    for (uint32_t position = start; position < start + count * stride; position += stride) {
+        uint64_t change = packed_difference(sample, position);
+        lengths[0][bit_length64((sample_value(sample, position) - origin) >> unit)]++;
         lengths[1][bit_length64((change - (uint64_t)lowest_change) >> unit)]++;
         lengths[2][bit_length64(sample_zigzag(change, size) >> (unit - spare))]++;
     }
@@ -85,7 +89,7 @@ SHARED_INLINE uint32_t packed_run_bits(const filter_sample *sample, uint32_t spa
     return bits * sample->span_records / count;
 }
 
-// The size of the payload, if the odd spans take `bits`. A short last vector has all its words.
+// The block's payload size, if the sample's second half takes `bits`.
 SHARED_INLINE uint32_t packed_block_size(const filter_sample *sample, uint32_t bits) {
     uint32_t size = sample->how.value_size,
              vectors = bitpack_vector_count(sample->plain_size, size);
