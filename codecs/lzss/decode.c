@@ -4,7 +4,7 @@
 #include "codecs/lzss/lzss.h"
 
 typedef struct {
-    lzss_batch batch;
+    lzss_sequences list;
     uint8_t symbols[LZSS_STREAMS][LZSS_STREAM_ROOM];
 } workspace;
 
@@ -26,8 +26,8 @@ static bool open_section(lzss_section *section, const lzss_entry *entry, const c
     section->extra_count = (size_t)entry->extra_size * 8;
     section->position = at->done;
     section->end = at->done + entry->plain_size;
-    for (size_t i = 0; i < LZSS_HISTORY; i++)
-        section->history[i] = LZSS_FIRST_OFFSET;
+    for (size_t i = 0; i < LZSS_OFFSETS_KEPT; i++)
+        section->past_offsets[i] = LZSS_FIRST_OFFSET;
     lzss_upcoming upcoming = {.packed = {section->extra, at->in_end},
                               .plain = {at->plain + at->done, at->plain + section->end}};
     return lzss_decode_streams(entry, at->in, work->symbols, section->streams, upcoming);
@@ -47,16 +47,16 @@ static bool close_section(const lzss_section *section, uint8_t *plain) {
 }
 
 static bool decode_section(cursor *at, const lzss_entry *entry, workspace *work) {
-    if (!lzss_entry_is_sound(entry) || entry->plain_size > at->plain_size - at->done ||
+    if (!lzss_entry_is_valid(entry) || entry->plain_size > at->plain_size - at->done ||
         lzss_section_size(entry) > (size_t)(at->in_end - at->in))
         return false;
     lzss_section section;
     if (!open_section(&section, entry, at, work))
         return false;
     while (lzss_symbols_left(&section, LZSS_TOKENS)) {
-        if (!lzss_take_batch(&section, &work->batch))
+        if (!lzss_read_sequences(&section, &work->list))
             return false;
-        lzss_copy_batch(&work->batch, at->plain, at->plain_size);
+        lzss_copy_sequences(&work->list, at->plain, at->plain_size);
     }
     at->in += lzss_section_size(entry);
     at->done += entry->plain_size;

@@ -1,5 +1,5 @@
-// The stages of the lzss decoder: streams become symbols, symbols become batches of checked
-// sequences, and those become plain bytes.
+// The stages of the lzss decoder on the CPU. A section's streams are decoded into symbols, those
+// are read into lists of checked sequences, and each list is then copied out as plain bytes.
 #pragma once
 
 #include "codecs/codec.h"
@@ -8,9 +8,9 @@
 
 enum {
     LZSS_STREAM_ROOM = ROUND_UP(LZSS_MAX_SYMBOLS + CODEC_READ_SLACK, 64),
-    LZSS_BATCH = 512,
-    LZSS_HISTORY = 16,   // offsets kept between batches; more than a symbol can reach
-    LZSS_LOOKAHEAD = 24, // sequences by which the fetch of a match leads its copy
+    LZSS_LIST_MAX = 512,
+    LZSS_OFFSETS_KEPT = 16, // between lists; more than a repeat offset can reach back
+    LZSS_LOOKAHEAD = 24,    // a match is prefetched so many sequences before it is copied
 };
 
 // Bytes yet to be taken.
@@ -18,19 +18,19 @@ typedef struct {
     const uint8_t *next, *end;
 } lzss_span;
 
-// Memory that will soon be wanted: the rest of the payload, and the section's place in the block.
+// Memory to prefetch: the rest of the payload, and the section's part of the output.
 typedef struct {
     lzss_span packed, plain;
 } lzss_upcoming;
 
-// A section, part of the way through its sequences. CODEC_READ_SLACK bytes can be read after each
-// of its streams, and after its extra bits.
+// The reader's state within a section. CODEC_READ_SLACK bytes can be read after each of its
+// streams, and after its extra bits.
 typedef struct {
     lzss_span streams[LZSS_STREAMS];
     const uint8_t *extra;
-    size_t extra_taken, extra_count; // in bits
-    uint32_t position, end;          // in the block
-    uint32_t history[LZSS_HISTORY];  // the latest offset is last
+    size_t extra_taken, extra_count;          // in bits
+    uint32_t position, end;                   // in the block
+    uint32_t past_offsets[LZSS_OFFSETS_KEPT]; // the latest offset is last
 } lzss_section;
 
 ALWAYS_INLINE size_t lzss_symbols_left(const lzss_section *section, lzss_stream stream) {
@@ -39,30 +39,32 @@ ALWAYS_INLINE size_t lzss_symbols_left(const lzss_section *section, lzss_stream 
 
 // Sequences that are known to stay within their literals, their section and the block's start.
 typedef struct {
-    _Alignas(64) uint32_t runs[LZSS_BATCH];
-    uint32_t lengths[LZSS_BATCH];
-    uint32_t sources[LZSS_BATCH + LZSS_LOOKAHEAD]; // where in the block each match is copied from
+    _Alignas(64) uint32_t runs[LZSS_LIST_MAX];
+    uint32_t lengths[LZSS_LIST_MAX];
+    uint32_t
+        sources[LZSS_LIST_MAX + LZSS_LOOKAHEAD]; // where in the block each match is copied from
     const uint8_t *literals;
     uint32_t count, literal_count;
     uint32_t start, end; // in the block
-} lzss_batch;
+} lzss_sequences;
 
-// Points `streams` at the symbols of a section with a sound entry, or fails if a stream is corrupt.
-// Raw streams stay in `bytes`, and the others go to `rooms`.
+// Points `streams` at the symbols of a section whose entry is valid. Raw streams stay in `bytes`,
+// and the others are decoded into `rooms`. Returns false if a stream is corrupt.
 bool lzss_decode_streams(const lzss_entry *entry, const uint8_t *bytes,
                          uint8_t (*rooms)[LZSS_STREAM_ROOM], lzss_span *streams,
                          lzss_upcoming upcoming);
 
-// Takes as many sequences as the section has left or the batch holds. Fails if one is corrupt.
-bool lzss_take_batch(lzss_section *section, lzss_batch *batch);
+// Reads as many sequences as are left, or as fit into the list. Returns false if one is corrupt.
+bool lzss_read_sequences(lzss_section *section, lzss_sequences *list);
 
-// The quick part of lzss_take_batch(), for each tier that has one. It fills the batch from sequence
-// `first` on, a vector at a time, and returns where it stopped: when too few are left, or at a
-// vector with one that is rare or wrong. `offsets` are the batch's, and follow the history.
-size_t lzss_take_vectors_avx2(lzss_section *section, lzss_batch *batch, uint32_t *offsets,
+// The fast path of lzss_read_sequences(), for the tiers that have one. It fills the list from index
+// `first`, a SIMD vector at a time, and returns the index where it stopped. It stops when too few
+// sequences are left, or before a vector with a rare or corrupt one. `offsets` receives the
+// offsets, and has the earlier ones before it.
+size_t lzss_take_vectors_avx2(lzss_section *section, lzss_sequences *list, uint32_t *offsets,
                               size_t first);
-size_t lzss_take_vectors_avx512(lzss_section *section, lzss_batch *batch, uint32_t *offsets,
+size_t lzss_take_vectors_avx512(lzss_section *section, lzss_sequences *list, uint32_t *offsets,
                                 size_t first);
 
-// May also change bytes that follow the batch's, but none from `plain_size` on.
-void lzss_copy_batch(const lzss_batch *batch, uint8_t *plain, size_t plain_size);
+// It may overwrite bytes after the list's end, but none from `plain_size` on.
+void lzss_copy_sequences(const lzss_sequences *list, uint8_t *plain, size_t plain_size);

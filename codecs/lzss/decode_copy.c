@@ -3,11 +3,11 @@
 
 enum {
     WORD = 8,
-    NARROW = 16, // the vectors that every processor has
+    NARROW = 16, // copies move in units of these sizes; every processor has this one
     WIDE = 32,
     OVERRUN = 64,       // the most that a quick copy writes past its end
-    SHORT_MATCHES = 16, // a mean length, below which half of OVERRUN serves nearly all
-    LONG_COPY = 512,    // from here on, memcpy() repays its call
+    SHORT_MATCHES = 16, // below this mean length, half of OVERRUN covers nearly all matches
+    LONG_COPY = 512,    // from this length on, a call to memcpy() pays
 };
 
 typedef struct {
@@ -15,34 +15,34 @@ typedef struct {
     const uint8_t *literals;
 } cursor;
 
-typedef uint8_t narrow_chunk __attribute__((vector_size(NARROW), aligned(1), may_alias));
-typedef uint8_t wide_chunk __attribute__((vector_size(WIDE), aligned(1), may_alias));
+typedef uint8_t narrow_unit __attribute__((vector_size(NARROW), aligned(1), may_alias));
+typedef uint8_t wide_unit __attribute__((vector_size(WIDE), aligned(1), may_alias));
 
-ALWAYS_INLINE void move_chunk(uint8_t *to, const uint8_t *from, size_t chunk) {
-    if (chunk == WIDE)
-        *(wide_chunk *)to = *(const wide_chunk *)from;
-    else if (chunk == NARROW)
-        *(narrow_chunk *)to = *(const narrow_chunk *)from;
+ALWAYS_INLINE void move_unit(uint8_t *to, const uint8_t *from, size_t unit) {
+    if (unit == WIDE)
+        *(wide_unit *)to = *(const wide_unit *)from;
+    else if (unit == NARROW)
+        *(narrow_unit *)to = *(const narrow_unit *)from;
     else
         store64(to, load64(from));
 }
 
-// Rounds `size` up to whole chunks.
-ALWAYS_INLINE void move_chunks(uint8_t *to, const uint8_t *from, size_t size, size_t chunk) {
-    for (size_t i = 0; i < size; i += chunk) {
-        move_chunk(to + i, from + i, chunk);
+// Rounds `size` up to whole units.
+ALWAYS_INLINE void move_units(uint8_t *to, const uint8_t *from, size_t size, size_t unit) {
+    for (size_t i = 0; i < size; i += unit) {
+        move_unit(to + i, from + i, unit);
         __asm__(""); // too short a loop to gain from being unrolled
     }
 }
 
-ALWAYS_INLINE void move_fixed(uint8_t *to, const uint8_t *from, size_t size, size_t chunk) {
+ALWAYS_INLINE void move_fixed(uint8_t *to, const uint8_t *from, size_t size, size_t unit) {
 #pragma GCC unroll 4
     for (size_t i = 0; i < OVERRUN / NARROW; i++)
-        if (i * chunk < size)
-            move_chunk(to + i * chunk, from + i * chunk, chunk);
+        if (i * unit < size)
+            move_unit(to + i * unit, from + i * unit, unit);
 }
 
-// Each copy doubles the whole periods that the next can take at once.
+// Copies a match that may overlap itself, and writes nothing past it. Each step doubles in size.
 static void repeat_exactly(uint8_t *out, const uint8_t *from, size_t length) {
     while (length > 0) {
         size_t size = MIN(length, (size_t)(out - from));
@@ -61,14 +61,14 @@ ALWAYS_INLINE void repeat_short_period(uint8_t *out, size_t offset, size_t lengt
         store64(out + i, pattern);
 }
 
-ALWAYS_INLINE void copy_any_match(uint8_t *out, const uint8_t *from, size_t length, size_t chunk) {
+ALWAYS_INLINE void copy_any_match(uint8_t *out, const uint8_t *from, size_t length, size_t unit) {
     size_t offset = (size_t)(out - from);
     if (length >= LONG_COPY)
         repeat_exactly(out, from, length);
-    else if (offset >= chunk)
-        move_chunks(out, from, length, chunk);
+    else if (offset >= unit)
+        move_units(out, from, length, unit);
     else if (offset >= WORD)
-        move_chunks(out, from, length, WORD);
+        move_units(out, from, length, WORD);
     else
         repeat_short_period(out, offset, length);
 }
@@ -78,69 +78,71 @@ ALWAYS_INLINE void prefetch_match(const uint8_t *from, size_t size) {
     __builtin_prefetch(from + size - 1);
 }
 
-// Moves one chunk for most runs, and `usual` bytes for most matches, whatever their lengths.
-ALWAYS_INLINE cursor copy_sequences(const lzss_batch *batch, size_t count, uint8_t *plain,
-                                    size_t chunk, size_t usual) {
-    cursor at = {plain + batch->start, batch->literals};
+// Moves a fixed size whatever the length, which avoids branches: one unit for most runs, and
+// `usual` bytes for most matches.
+ALWAYS_INLINE cursor copy_sequences(const lzss_sequences *list, size_t count, uint8_t *plain,
+                                    size_t unit, size_t usual) {
+    cursor at = {plain + list->start, list->literals};
     for (size_t i = 0; i < LZSS_LOOKAHEAD; i++)
-        prefetch_match(plain + batch->sources[i], usual);
+        prefetch_match(plain + list->sources[i], usual);
     for (size_t i = 0; i < count; i++) {
-        size_t run = batch->runs[i], length = batch->lengths[i];
-        const uint8_t *from = plain + batch->sources[i];
-        prefetch_match(plain + batch->sources[i + LZSS_LOOKAHEAD], usual);
-        move_chunk(at.out, at.literals, chunk);
-        if (UNLIKELY(run > chunk))
-            move_chunks(at.out, at.literals, run, chunk);
+        size_t run = list->runs[i], length = list->lengths[i];
+        const uint8_t *from = plain + list->sources[i];
+        prefetch_match(plain + list->sources[i + LZSS_LOOKAHEAD], usual);
+        move_unit(at.out, at.literals, unit);
+        if (UNLIKELY(run > unit))
+            move_units(at.out, at.literals, run, unit);
         at.out += run;
         at.literals += run;
         if (LIKELY(length <= usual && from + length <= at.out))
-            move_fixed(at.out, from, usual, chunk);
+            move_fixed(at.out, from, usual, unit);
         else
-            copy_any_match(at.out, from, length, chunk);
+            copy_any_match(at.out, from, length, unit);
         at.out += length;
     }
     return at;
 }
 
-// A wider move spares long matches a branch, but more often waits for a store still under way.
-ALWAYS_INLINE cursor copy_quickly(const lzss_batch *batch, size_t count, uint8_t *plain,
-                                  size_t chunk) {
-    size_t matched = batch->end - batch->start - batch->literal_count;
-    if (matched / SHORT_MATCHES < batch->count)
-        return copy_sequences(batch, count, plain, chunk, OVERRUN / 2);
-    return copy_sequences(batch, count, plain, chunk, OVERRUN);
+// A wider move saves long matches a branch, but more often stalls on a store that is still pending.
+ALWAYS_INLINE cursor copy_quickly(const lzss_sequences *list, size_t count, uint8_t *plain,
+                                  size_t unit) {
+    size_t matched = list->end - list->start - list->literal_count;
+    if (matched / SHORT_MATCHES < list->count)
+        return copy_sequences(list, count, plain, unit, OVERRUN / 2);
+    return copy_sequences(list, count, plain, unit, OVERRUN);
 }
 
 #ifdef __x86_64__
-TARGET_AVX2 static cursor copy_quickly_avx2(const lzss_batch *batch, size_t count, uint8_t *plain) {
-    return copy_quickly(batch, count, plain, WIDE);
+TARGET_AVX2 static cursor copy_quickly_avx2(const lzss_sequences *list, size_t count,
+                                            uint8_t *plain) {
+    return copy_quickly(list, count, plain, WIDE);
 }
 #endif
 
-static cursor copy_at_best_tier(const lzss_batch *batch, size_t count, uint8_t *plain) {
+static cursor copy_at_best_tier(const lzss_sequences *list, size_t count, uint8_t *plain) {
 #ifdef __x86_64__
     if (cpu_best_tier() >= CPU_AVX2)
-        return copy_quickly_avx2(batch, count, plain);
+        return copy_quickly_avx2(list, count, plain);
 #endif
-    return copy_quickly(batch, count, plain, NARROW);
+    return copy_quickly(list, count, plain, NARROW);
 }
 
 // How many sequences end far enough from the block's end for a quick copy.
-static size_t count_quick(const lzss_batch *batch, size_t plain_size) {
-    size_t count = batch->count;
-    for (size_t end = batch->end; count > 0 && end + OVERRUN > plain_size; count--)
-        end -= batch->runs[count - 1] + batch->lengths[count - 1];
+static size_t count_quick(const lzss_sequences *list, size_t plain_size) {
+    size_t count = list->count;
+    for (size_t end = list->end; count > 0 && end + OVERRUN > plain_size; count--)
+        end -= list->runs[count - 1] + list->lengths[count - 1];
     return count;
 }
 
-void lzss_copy_batch(const lzss_batch *batch, uint8_t *plain, size_t plain_size) {
-    size_t quick = count_quick(batch, plain_size);
-    cursor at = copy_at_best_tier(batch, quick, plain);
-    for (size_t i = quick; i < batch->count; i++) {
-        memcpy(at.out, at.literals, batch->runs[i]);
-        at.out += batch->runs[i];
-        at.literals += batch->runs[i];
-        repeat_exactly(at.out, plain + batch->sources[i], batch->lengths[i]);
-        at.out += batch->lengths[i];
+void lzss_copy_sequences(const lzss_sequences *list, uint8_t *plain, size_t plain_size) {
+    size_t quick = count_quick(list, plain_size);
+    cursor at = copy_at_best_tier(list, quick, plain);
+    for (size_t i = quick; i < list->count; i++) {
+        memcpy(at.out, at.literals, list->runs[i]);
+        at.out += list->runs[i];
+        at.literals += list->runs[i];
+        repeat_exactly(at.out, plain + list->sources[i], list->lengths[i]);
+        at.out += list->lengths[i];
     }
 }

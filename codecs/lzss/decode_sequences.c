@@ -2,10 +2,10 @@
 #include "codecs/lzss/decode.h"
 
 enum {
-    CAREFUL_SEQUENCES = 16 // the widest vector, which keeps the later ones aligned
+    CAREFUL_SEQUENCES = 16 // a multiple of every tier's lanes, so later vectors stay aligned
 };
 
-// Gives 0 unless `wanted`, and without a branch, since tokens follow no pattern.
+// Takes a symbol if `wanted`, and otherwise gives 0. It has no branch, as tokens are unpredictable.
 ALWAYS_INLINE bool take_symbol(lzss_section *section, lzss_stream stream, bool wanted,
                                uint32_t *symbol) {
     lzss_span *span = &section->streams[stream];
@@ -21,7 +21,7 @@ ALWAYS_INLINE bool take_field(lzss_section *section, uint32_t width, uint32_t *f
     return section->extra_taken <= section->extra_count;
 }
 
-// Adds a number to a token's field, if that has its `highest` value.
+// If a token's field has its `highest` value, adds the rest of the number from the stream.
 ALWAYS_INLINE bool add_number(lzss_section *section, lzss_stream stream, uint32_t highest,
                               uint32_t *value) {
     uint32_t number, field;
@@ -43,18 +43,18 @@ ALWAYS_INLINE bool take_offset(lzss_section *section, bool changes, uint32_t *of
     if (UNLIKELY(!take_symbol(section, LZSS_OFFSETS, changes, &symbol) ||
                  symbol >= LZSS_OFFSET_SYMBOLS))
         return false;
-    uint32_t spelled = MAX(symbol, LZSS_RECENT_OFFSETS); // the lowest has no extra bits
+    uint32_t spelled = MAX(symbol, LZSS_REPEAT_OFFSETS); // for a repeat, one with no extra bits
     if (UNLIKELY(!take_field(section, lzss_offset_extra_count(spelled), &field)))
         return false;
     uint32_t fresh = lzss_join_offset(spelled, field);
-    uint32_t recalled = *(offset - 1 - changes - symbol % LZSS_RECENT_OFFSETS);
-    __asm__("" : "+r"(fresh), "+r"(recalled)); // makes the compiler work out both
+    uint32_t recalled = *(offset - 1 - changes - symbol % LZSS_REPEAT_OFFSETS);
+    __asm__("" : "+r"(fresh), "+r"(recalled)); // forces both to be computed, so there is no branch
     *offset = __builtin_expect_with_probability(symbol == spelled, 1, 0.5) ? fresh : recalled;
     return true;
 }
 
-// The careful step: any sequence, on any processor.
-ALWAYS_INLINE bool take_sequence(lzss_section *section, lzss_batch *batch, uint32_t *offsets,
+// The slow path, which reads any sequence on any processor.
+ALWAYS_INLINE bool take_sequence(lzss_section *section, lzss_sequences *list, uint32_t *offsets,
                                  size_t at) {
     uint32_t token = *section->streams[LZSS_TOKENS].next++;
     uint32_t run = lzss_token_run(token), match = lzss_token_match(token);
@@ -66,44 +66,45 @@ ALWAYS_INLINE bool take_sequence(lzss_section *section, lzss_batch *batch, uint3
     if (run > lzss_symbols_left(section, LZSS_LITERALS) || offsets[at] == 0 ||
         offsets[at] > start || start + length > section->end)
         return false;
-    batch->runs[at] = run;
-    batch->lengths[at] = length;
-    batch->sources[at] = start - offsets[at];
+    list->runs[at] = run;
+    list->lengths[at] = length;
+    list->sources[at] = start - offsets[at];
     section->streams[LZSS_LITERALS].next += run;
     section->position = start + length;
     return true;
 }
 
-static size_t take_quickly(lzss_section *section, lzss_batch *batch, uint32_t *offsets, size_t at) {
+static size_t take_quickly(lzss_section *section, lzss_sequences *list, uint32_t *offsets,
+                           size_t at) {
 #ifdef __x86_64__
     cpu_tier tier = cpu_best_tier();
     if (tier >= CPU_AVX512)
-        return lzss_take_vectors_avx512(section, batch, offsets, at);
+        return lzss_take_vectors_avx512(section, list, offsets, at);
     if (tier >= CPU_AVX2)
-        return lzss_take_vectors_avx2(section, batch, offsets, at);
+        return lzss_take_vectors_avx2(section, list, offsets, at);
 #else
-    (void)section, (void)batch, (void)offsets;
+    (void)section, (void)list, (void)offsets;
 #endif
     return at;
 }
 
-bool lzss_take_batch(lzss_section *restrict section, lzss_batch *restrict batch) {
-    _Alignas(64) uint32_t history[LZSS_HISTORY + LZSS_BATCH];
-    uint32_t *offsets = history + LZSS_HISTORY;
-    memcpy(history, section->history, sizeof section->history);
-    size_t count = MIN(lzss_symbols_left(section, LZSS_TOKENS), LZSS_BATCH);
-    batch->count = (uint32_t)count;
-    batch->literals = section->streams[LZSS_LITERALS].next;
-    batch->start = section->position;
+bool lzss_read_sequences(lzss_section *restrict section, lzss_sequences *restrict list) {
+    _Alignas(64) uint32_t past_offsets[LZSS_OFFSETS_KEPT + LZSS_LIST_MAX];
+    uint32_t *offsets = past_offsets + LZSS_OFFSETS_KEPT;
+    memcpy(past_offsets, section->past_offsets, sizeof section->past_offsets);
+    size_t count = MIN(lzss_symbols_left(section, LZSS_TOKENS), LZSS_LIST_MAX);
+    list->count = (uint32_t)count;
+    list->literals = section->streams[LZSS_LITERALS].next;
+    list->start = section->position;
     for (size_t at = 0; at < count;) {
-        at = take_quickly(section, batch, offsets, at);
+        at = take_quickly(section, list, offsets, at);
         for (size_t stop = MIN(at + CAREFUL_SEQUENCES, count); at < stop; at++)
-            if (!take_sequence(section, batch, offsets, at))
+            if (!take_sequence(section, list, offsets, at))
                 return false;
     }
-    batch->end = section->position;
-    batch->literal_count = (uint32_t)(section->streams[LZSS_LITERALS].next - batch->literals);
-    memset(batch->sources + count, 0, LZSS_LOOKAHEAD * sizeof *batch->sources);
-    memcpy(section->history, history + count, sizeof section->history);
+    list->end = section->position;
+    list->literal_count = (uint32_t)(section->streams[LZSS_LITERALS].next - list->literals);
+    memset(list->sources + count, 0, LZSS_LOOKAHEAD * sizeof *list->sources);
+    memcpy(section->past_offsets, past_offsets + count, sizeof section->past_offsets);
     return true;
 }

@@ -1,8 +1,9 @@
 // Turns an lzss section's streams into symbols.
 //
-// Each Huffman symbol waits for a lookup of the one before, and it takes eight parts at once to
-// keep a core busy. Most streams have only four, so two groups of four run side by side, from
-// whichever streams, and the next group takes the place of the one that ends.
+// A Huffman stream is cut into parts that decode independently. Within a part each lookup depends
+// on the one before, so it takes eight parts at once to keep a core busy. Most streams have only
+// four. So two groups of four parts run side by side, even from different streams, and when one
+// group ends the next takes its place.
 #include "codecs/lzss/decode.h"
 
 #include "codecs/entropy/huffman.h"
@@ -45,8 +46,8 @@ typedef struct {
     lookup tables[LZSS_STREAMS];
 } workload;
 
-// No table, sound or not, is read beyond HUFFMAN_MAX_TABLE bytes. In a copy of that size the reader
-// needs no bound, and its checks compile to nothing.
+// Not even a corrupt table is read beyond HUFFMAN_MAX_TABLE bytes. So with a copy of that size the
+// reader needs no bound, and the compiler drops its checks.
 ALWAYS_INLINE uint32_t read_lengths(const uint8_t *bytes, uint32_t size, uint8_t *lengths) {
     uint8_t padded[HUFFMAN_MAX_TABLE] = {0};
     memcpy(padded, bytes, MIN(size, sizeof padded));
@@ -54,8 +55,8 @@ ALWAYS_INLINE uint32_t read_lengths(const uint8_t *bytes, uint32_t size, uint8_t
     return table_size <= size ? table_size : 0;
 }
 
-// A bit for each of 64 symbols that has a code. The sum sets the top bit of each byte that is not
-// 0, and the product gathers those.
+// Gives a bit for each of 64 symbols, set if it has a code. The addition sets the top bit of each
+// byte that is not 0, and the multiplication gathers those bits.
 ALWAYS_INLINE uint64_t used_symbols(const uint8_t *lengths) {
     uint64_t used = 0;
     for (size_t i = 0; i < 64; i += 8) {
@@ -123,8 +124,9 @@ ALWAYS_INLINE uint64_t peek_bits(const uint8_t *bytes, size_t position) {
     return load64(bytes + position / 8) >> position % 8;
 }
 
-// A bit set above the codes sinks as they are shifted out, which saves adding up their lengths.
-// The positions are volatile to keep them out of the registers, which the bits need more.
+// A marker bit above the codes moves down as they are shifted out. Its place then gives the bits
+// used, which saves adding up lengths. The positions are volatile to leave the registers to the
+// bits.
 ALWAYS_INLINE void load_bits(uint64_t *bits, const uint8_t *bytes,
                              const volatile uint32_t *positions) {
 #pragma GCC unroll 4
@@ -138,7 +140,8 @@ ALWAYS_INLINE void count_bits(const uint64_t *bits, volatile uint32_t *positions
         positions[way] += (uint32_t)__builtin_clzll(bits[way]);
 }
 
-// The column is volatile because a compiler would spend more on joining stores than they cost.
+// Decodes one symbol from each part. The output is volatile, or the compiler would merge its stores
+// at a greater cost than it saves.
 ALWAYS_INLINE void decode_column(uint64_t *bits, const lookup *table, volatile uint8_t *column) {
 #pragma GCC unroll 4
     for (size_t way = 0; way < HUFFMAN_WAYS; way++) {
@@ -167,8 +170,8 @@ ALWAYS_INLINE void decode_round(const lookup *const *tables, const uint8_t *byte
         count_bits(second, positions + HUFFMAN_WAYS);
 }
 
-// How many rounds a group can go unchecked, though a corrupt part may run on into the slack. It is
-// 0 once a part is nearly done, or has passed the end of all the streams.
+// How many rounds a group can run without checks. A corrupt part may then read into the slack, but
+// no further. It is 0 once a part is nearly done, or has passed the end of all the streams.
 ALWAYS_INLINE size_t safe_rounds(const workload *work, const group *four) {
     size_t furthest = 0;
     for (size_t way = 0; way < HUFFMAN_WAYS; way++)
@@ -180,7 +183,7 @@ ALWAYS_INLINE size_t safe_rounds(const workload *work, const group *four) {
                (size_t)(last->out_end - last->out) / ROUND_SYMBOLS);
 }
 
-// Huffman decoding leaves the memory idle, so it fetches for the stages that do not.
+// Huffman decoding hardly uses main memory, so it prefetches for the later stages, which do.
 ALWAYS_INLINE void prefetch_lines(lzss_span *span, ptrdiff_t count) {
     if (span->end - span->next < count * CACHE_LINE)
         return;
@@ -189,7 +192,8 @@ ALWAYS_INLINE void prefetch_lines(lzss_span *span, ptrdiff_t count) {
     span->next += count * CACHE_LINE;
 }
 
-// The symbols go first to rows a fixed distance apart, so that one register addresses them all.
+// Decodes several rounds. The symbols first go to rows a fixed distance apart, so that one register
+// can address them all.
 ALWAYS_INLINE void decode_burst(workload *work, group *const *groups, size_t group_count,
                                 size_t rounds) {
     _Alignas(64) uint8_t rows[PAIR * GROUP_ROWS_SIZE];

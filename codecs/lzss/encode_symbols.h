@@ -5,7 +5,7 @@
 #include "codecs/lzss/search.h"
 
 enum {
-    LZSS_HISTORY = LZSS_RECENT_OFFSETS + 1, // sequences whose offsets can be named
+    LZSS_HISTORY = LZSS_REPEAT_OFFSETS + 1, // sequences whose offsets can be named
     LZSS_SEQUENCE_BATCH = 512,              // a multiple of any vector's lanes
 };
 

@@ -1,7 +1,11 @@
 // The layout of an lzss block, for both devices. gcz(5) is the specification.
 //
+// A sequence is a run of literals and then a match. Each has a one-byte token, which holds a short
+// run and a short length itself. Longer ones, and offsets, take a symbol from a stream of their
+// own, and perhaps some extra bits.
+//
 // A payload is a count, a directory entry for each section, and the sections. A section is five
-// streams of byte symbols (codecs/entropy/huffman.h) and then the sequences' extra bits.
+// streams of byte symbols (codecs/entropy/huffman.h) and then its sequences' extra bits.
 #pragma once
 
 #include <stdbool.h>
@@ -21,7 +25,7 @@ typedef enum {
 enum {
     LZSS_COUNT_SIZE = 2,
     LZSS_ENTRY_SIZE = 8 + 4 * LZSS_STREAMS,
-    LZSS_BYTES_PER_SECTION = 16 << 10, // a block has no more sections than this many bytes begun
+    LZSS_BYTES_PER_SECTION = 16 << 10, // a block has at most one section for so many bytes
     LZSS_MAX_SYMBOLS = 0xFFFF,         // in one stream
     LZSS_MIN_MATCH = 2,
 
@@ -32,9 +36,9 @@ enum {
     LZSS_PLAIN_LENGTHS = 64, // symbols that stand for themselves
     LZSS_LENGTH_SYMBOLS = 208,
 
-    LZSS_RECENT_OFFSETS = 8, // symbol k is the offset of the sequence k + 2 back
+    LZSS_REPEAT_OFFSETS = 8, // symbol k is the offset of the sequence k + 2 back
     LZSS_OFFSET_SYMBOLS = 184,
-    LZSS_FIRST_OFFSET = 1, // of every sequence before a section's first
+    LZSS_FIRST_OFFSET = 1, // the repeat offsets of a section start as this
 };
 
 typedef struct {
@@ -67,16 +71,16 @@ SHARED_INLINE void lzss_write_entry(uint8_t *bytes, const lzss_entry *entry) {
     }
 }
 
-// What can be told from an entry alone. It bounds what a decoder must hold for the section.
-SHARED_INLINE bool lzss_entry_is_sound(const lzss_entry *entry) {
+// Checks what the entry alone can show. That bounds the memory that the section needs.
+SHARED_INLINE bool lzss_entry_is_valid(const lzss_entry *entry) {
     uint32_t sequences = entry->counts[LZSS_TOKENS];
-    bool sound = entry->plain_size > 0 &&
+    bool valid = entry->plain_size > 0 &&
                  entry->counts[LZSS_LITERALS] + LZSS_MIN_MATCH * sequences <= entry->plain_size;
     for (size_t i = 0; i < LZSS_STREAMS; i++)
-        sound = sound && entry->sizes[i] <= entry->counts[i] &&
+        valid = valid && entry->sizes[i] <= entry->counts[i] &&
                 (entry->sizes[i] > 0 || entry->counts[i] == 0) &&
                 (i == LZSS_LITERALS || entry->counts[i] <= sequences);
-    return sound;
+    return valid;
 }
 
 SHARED_INLINE uint64_t lzss_section_size(const lzss_entry *entry) {
@@ -96,7 +100,7 @@ SHARED_INLINE uint32_t lzss_token_run(uint32_t token) {
     return token & LZSS_LONG_RUN;
 }
 
-// Less LZSS_MIN_MATCH.
+// The length of the match, less LZSS_MIN_MATCH.
 SHARED_INLINE uint32_t lzss_token_match(uint32_t token) {
     return token >> 2 & LZSS_LONG_MATCH;
 }
@@ -106,7 +110,8 @@ typedef struct {
     uint32_t symbol, extra, extra_count;
 } lzss_number;
 
-// For what a long run or match has beyond its token: eight symbols to each power of two.
+// Splits the part of a run or length that its token cannot hold. Each power of two has eight
+// symbols.
 SHARED_INLINE lzss_number lzss_split_length(uint32_t value) {
     lzss_number number = {value, 0, 0};
     if (value >= LZSS_PLAIN_LENGTHS) {
@@ -137,7 +142,7 @@ SHARED_INLINE lzss_number lzss_split_offset(uint32_t offset) {
 }
 
 SHARED_INLINE uint32_t lzss_offset_extra_count(uint32_t symbol) {
-    return symbol < LZSS_RECENT_OFFSETS ? 0 : symbol / 8 - 1;
+    return symbol < LZSS_REPEAT_OFFSETS ? 0 : symbol / 8 - 1;
 }
 
 SHARED_INLINE uint32_t lzss_join_offset(uint32_t symbol, uint32_t extra) {

@@ -1,4 +1,5 @@
-// The snappy decoder: a quick loop for common elements, and a careful step for all the others.
+// The snappy decoder: a fast loop for common elements, and a slow path for all the others. An
+// element is a literal or a copy, and starts with a tag byte.
 #include "codecs/snappy/snappy.h"
 
 #include "codecs/snappy/preamble.h"
@@ -94,17 +95,17 @@ ALWAYS_INLINE bool decode_copy(cursor *at, size_t tag) {
     return true;
 }
 
-// The careful step: any element, anywhere.
+// The slow path, which decodes any element at any position.
 ALWAYS_INLINE bool decode_element(cursor *at) {
     size_t tag = *at->in++;
     return (tag & 3) == SNAPPY_LITERAL ? decode_literal(at, tag) : decode_copy(at, tag);
 }
 
-// What a tag tells the quick loop. The offset is (the next two bytes & offset_mask) + offset_base.
+// What a tag tells the fast loop. The offset is (the next two bytes & offset_mask) + offset_base.
 typedef struct {
     uint16_t offset_mask, offset_base;
     uint16_t length;
-    uint16_t least_offset; // below this, the element takes the careful step
+    uint16_t least_offset; // below this, the element takes the slow path
 } tag_meaning;
 
 #define KIND(tag) ((tag)&3)
@@ -113,7 +114,7 @@ typedef struct {
 #define OFFSET_MASK(tag)                                                                           \
     (KIND(tag) == SNAPPY_COPY_1 ? 0xFF : KIND(tag) == SNAPPY_COPY_2 ? 0xFFFF : 0)
 #define OFFSET_BASE(tag) (KIND(tag) == SNAPPY_COPY_1 ? (tag) >> 5 << 8 : 0)
-// Long literals and four-byte offsets come out with an offset of 0, and so fall below their length.
+// Long literals and four-byte offsets get an offset of 0 here, which sends them to the slow path.
 #define LEAST_OFFSET(tag)                                                                          \
     (KIND(tag) == SNAPPY_LITERAL && LENGTH(tag) <= SNAPPY_MAX_SHORT_LITERAL ? 0 : LENGTH(tag))
 #define MEANING(tag)                                                                               \
@@ -127,24 +128,24 @@ typedef struct {
 static const tag_meaning meanings[256] = {MEANINGS_64(0), MEANINGS_64(64), MEANINGS_64(128),
                                           MEANINGS_64(192)};
 
-// Moving the most that an element can hold is cheaper than a branch on its length. Wider vectors
-// are no faster, since they more often straddle a store that is still under way.
+// Always moving the longest size is cheaper than a branch on the length. Wider vectors are no
+// faster, because they more often stall on a store that is still pending.
 ALWAYS_INLINE void move_longest(uint8_t *to, const uint8_t *from) {
     enum {
-        CHUNK = 16
+        VECTOR = 16
     };
 #pragma GCC unroll 4
-    for (size_t i = 0; i < SNAPPY_MAX_COPY; i += CHUNK) {
-        uint8_t chunk[CHUNK];
-        memcpy(chunk, from + i, CHUNK);
-        memcpy(to + i, chunk, CHUNK);
+    for (size_t i = 0; i < SNAPPY_MAX_COPY; i += VECTOR) {
+        uint8_t vector[VECTOR];
+        memcpy(vector, from + i, VECTOR);
+        memcpy(to + i, vector, VECTOR);
     }
 }
 
-// Chooses without a branch, which literals and copies in no pattern would defeat.
+// Selects without a branch, because literals and copies alternate unpredictably.
 ALWAYS_INLINE const uint8_t *choose(size_t kind, const uint8_t *if_literal,
                                     const uint8_t *if_copy) {
-    __asm__("" : "+r"(if_literal), "+r"(if_copy)); // makes the compiler work out both
+    __asm__("" : "+r"(if_literal), "+r"(if_copy)); // forces both to be computed
     return __builtin_expect_with_probability(kind == SNAPPY_LITERAL, 1, 0.5) ? if_literal : if_copy;
 }
 

@@ -1,6 +1,6 @@
 // The snappy encoder: a greedy parse with one candidate for each hash.
 //
-// Mispredicted branches set its speed, so the common cases of each step have none.
+// Mispredicted branches limit its speed, so the common case of each step has no branch.
 #include "codecs/snappy/snappy.h"
 
 #include "codecs/snappy/preamble.h"
@@ -14,11 +14,12 @@ enum {
     HASH_BITS = 14,
     HASHED_BYTES = 5, // with four, short matches would push the longer ones out of the table
     WORD = 8,
-    CHUNK = 16,
-    QUICK_LITERAL = 2 * CHUNK, // literals up to this are copied at this fixed size
-    BURST = 8,                 // positions that the search tries in a row
-    SKIP_RATE = 8, // between bursts it skips this fraction of the bytes since the last match
-    // A burst starts only where its last position has a shortest match and a word to compare.
+    VECTOR = 16,
+    QUICK_LITERAL = 2 * VECTOR, // literals up to this are copied at this fixed size
+    BURST = 8,                  // positions that the search tries in a row
+    SKIP_RATE = 8,              // between bursts it skips 1/8 of the bytes since the last match
+    // A burst needs room for a shortest match at its last position, and for one more word to
+    // compare.
     BURST_MARGIN = BURST + SNAPPY_MIN_MATCH + WORD,
 };
 
@@ -31,7 +32,7 @@ ALWAYS_INLINE size_t hash_of(uint64_t bytes) {
     return (bytes * (0x9E3779B185EBCA87U << (64 - 8 * HASHED_BYTES))) >> (64 - HASH_BITS);
 }
 
-ALWAYS_INLINE void remember(position_table *table, const uint8_t *plain, size_t at) {
+ALWAYS_INLINE void index_position(position_table *table, const uint8_t *plain, size_t at) {
     table->latest[hash_of(load64(plain + at))] = (uint16_t)at;
 }
 
@@ -41,47 +42,47 @@ ALWAYS_INLINE bool search_burst(position_table *table, const uint8_t *plain, siz
 #pragma GCC unroll 8
     for (unsigned i = 0; i < BURST; i++, ++*at) {
         uint64_t bytes = load64(plain + *at);
-        uint16_t *slot = &table->latest[hash_of(bytes)];
-        *source = *slot;
-        *slot = (uint16_t)*at;
+        uint16_t *entry = &table->latest[hash_of(bytes)];
+        *source = *entry;
+        *entry = (uint16_t)*at;
         if (load32(plain + *source) == (uint32_t)bytes)
             return true;
     }
     return false;
 }
 
-// How many leading bytes agree, up to CHUNK.
-ALWAYS_INLINE size_t agreeing_in_chunk(const uint8_t *a, const uint8_t *b) {
+// How many leading bytes agree, up to VECTOR.
+ALWAYS_INLINE size_t common_in_vector(const uint8_t *a, const uint8_t *b) {
 #ifdef __SSE2__
     __m128i equal =
         _mm_cmpeq_epi8(_mm_loadu_si128((const void *)a), _mm_loadu_si128((const void *)b));
     return (size_t)__builtin_ctz(~(unsigned)_mm_movemask_epi8(equal));
 #else
-    for (size_t at = 0; at < CHUNK; at += WORD) {
+    for (size_t at = 0; at < VECTOR; at += WORD) {
         uint64_t difference = load64(a + at) ^ load64(b + at);
         if (difference)
             return at + (size_t)__builtin_ctzll(difference) / 8;
     }
-    return CHUNK;
+    return VECTOR;
 #endif
 }
 
-// `limit` is at least WORD. The next search waits for this answer, so the first word, where most
-// matches end, stays out of the slower vector registers.
-ALWAYS_INLINE size_t agreeing_after(const uint8_t *a, const uint8_t *b, size_t limit) {
+// How many bytes agree, up to `limit`, which is at least WORD. Most matches end in the first word,
+// and the next search waits for the result, so that word avoids the latency of SIMD registers.
+ALWAYS_INLINE size_t common_after(const uint8_t *a, const uint8_t *b, size_t limit) {
     uint64_t difference = load64(a) ^ load64(b);
     if (difference)
         return (size_t)__builtin_ctzll(difference) / 8;
-    for (size_t length = WORD; length < limit; length += CHUNK) {
-        size_t more = agreeing_in_chunk(a + length, b + length);
-        if (more < CHUNK)
+    for (size_t length = WORD; length < limit; length += VECTOR) {
+        size_t more = common_in_vector(a + length, b + length);
+        if (more < VECTOR)
             return MIN(length + more, limit);
     }
     return limit;
 }
 
-// Looks at one word only: a match seldom starts further back than that.
-ALWAYS_INLINE size_t agreeing_before(const uint8_t *a, const uint8_t *b, size_t limit) {
+// How many bytes agree just before. It looks at one word, as matches seldom reach further back.
+ALWAYS_INLINE size_t common_before(const uint8_t *a, const uint8_t *b, size_t limit) {
     uint64_t difference = load64(a - WORD) ^ load64(b - WORD);
     size_t length = (size_t)__builtin_clzll(difference | 1) / 8;
     return MIN(length, limit);
@@ -136,16 +137,16 @@ size_t snappy_encode_raw(const uint8_t *plain, size_t plain_size, uint8_t *packe
             continue;
         }
         size_t rest = at + SNAPPY_MIN_MATCH;
-        size_t end = rest + agreeing_after(plain + rest, plain + source + SNAPPY_MIN_MATCH,
-                                           plain_size - rest);
+        size_t end =
+            rest + common_after(plain + rest, plain + source + SNAPPY_MIN_MATCH, plain_size - rest);
         size_t start = at;
         if (LIKELY(source >= WORD))
-            start -= agreeing_before(plain + at, plain + source, at - done);
+            start -= common_before(plain + at, plain + source, at - done);
         out = put_literal(out, plain + done, start - done);
         out = put_match(out, at - source, end - start);
-        remember(table, plain, at + 1);
-        remember(table, plain, end - 2);
-        remember(table, plain, end - 1);
+        index_position(table, plain, at + 1);
+        index_position(table, plain, end - 2);
+        index_position(table, plain, end - 1);
         at = done = end;
     }
     return (size_t)(put_literal(out, plain + done, plain_size - done) - packed);

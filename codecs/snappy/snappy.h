@@ -6,7 +6,7 @@
 
 BEGIN_C_API
 
-// As `codec` describes them. Decoding uses no scratch.
+// The functions of snappy's row. Decoding needs no scratch.
 block_encoder snappy_encode;
 block_decoder snappy_decode;
 size_t snappy_encode_scratch(size_t plain_size, const encode_params *params);
@@ -26,7 +26,7 @@ size_t snappy_decode_start(const uint8_t *packed, size_t packed_size, uint8_t *p
 
 typedef enum {
     SNAPPY_BROKEN,
-    SNAPPY_UNFINISHED, // sound as far as it goes
+    SNAPPY_UNFINISHED, // valid as far as it goes
     SNAPPY_COMPLETE,
 } snappy_outline;
 

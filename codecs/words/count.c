@@ -1,5 +1,6 @@
-// Counts the keywords in a run of text, a tile at a time: one pass lists where the words start,
-// and a second looks them up. Neither branches on a word's length or on whether it is found.
+// Counts the keywords in a stretch of text, a tile of 4 KiB at a time. One pass lists where the
+// words start, and a second looks them up. Neither branches on a word's length or on whether it is
+// found.
 #include "codecs/words/count.h"
 
 #include "util/cpu.h"
@@ -8,7 +9,7 @@ enum {
     GROUP = 64, // bytes, so that a mask of them is one integer
     TILE_GROUPS = 64,
     TILE = TILE_GROUPS * GROUP,
-    STARTS_AT_ONCE = 16, // more than a group of prose has
+    STARTS_AT_ONCE = 16, // more words than a group of prose has
 };
 
 typedef struct {
@@ -34,7 +35,7 @@ ALWAYS_INLINE group_classes classify_portably(const uint8_t *group, bool fold) {
     return (group_classes){spaces, fold ? letters : ~spaces};
 }
 
-// 63 for an empty mask.
+// Returns 63 for an empty mask.
 ALWAYS_INLINE uint32_t lowest_bit(uint64_t mask) {
     return (uint32_t)__builtin_ctzll(mask | UINT64_C(1) << 63);
 }
@@ -47,7 +48,8 @@ ALWAYS_INLINE uint64_t word_starts(group_classes group, bool *awaits_word) {
     return skip_runs(token_starts, others) & group.letters;
 }
 
-// It writes more entries than there are, which costs less than a loop that ends at random.
+// It writes a fixed number of entries, some of them unused, which is faster than an unpredictable
+// loop.
 ALWAYS_INLINE void list_starts(tile *found, uint64_t starts, uint32_t group_at) {
     uint16_t *next = found->starts + found->start_count;
     found->start_count += (uint32_t)__builtin_popcountll(starts);
@@ -74,7 +76,7 @@ ALWAYS_INLINE void find_words(tile *found, const uint8_t *text, uint32_t end, bo
     }
 }
 
-// Exact for a short word.
+// The size of a short word. For a long one, it gives some size above SHORT_WORD_MAX.
 ALWAYS_INLINE uint32_t word_size(const tile *found, uint32_t start) {
     return lowest_bit(~load64((const uint8_t *)found->letters + start / 8) >> start % 8);
 }

@@ -29,7 +29,7 @@ static bool starts_with(span bytes, const char *prefix, size_t size) {
     return span_size(bytes) >= size && memcmp(bytes.start, prefix, size) == 0;
 }
 
-// Without a byte order mark, the zeros beside the first ASCII characters give it away.
+// UTF-16 without a byte order mark shows in the zero bytes of its first ASCII characters.
 static list_fault check_encoding(span text) {
     if (starts_with(text, "\xFF\xFE\0\0", 4) || starts_with(text, "\0\0\xFE\xFF", 4))
         return LIST_UTF32;

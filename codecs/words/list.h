@@ -43,5 +43,5 @@ typedef struct {
 list_verdict word_list_parse(word_list *list, const uint8_t *text, size_t size, bool fold);
 void word_list_free(word_list *list);
 
-// For word_list_parse(): gives distinct keywords their slots. False if memory runs out.
+// For word_list_parse(): gives distinct keywords their cells. False if memory runs out.
 bool word_list_build_table(word_list *list);

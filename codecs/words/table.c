@@ -1,10 +1,10 @@
-// Builds the perfect hash table: tries pilots for each bucket until its keywords find free slots.
+// Builds the perfect hash table: tries pilots for each bucket until its keywords find free cells.
 #include <stdlib.h>
 
 #include "codecs/words/list.h"
 
 enum {
-    PILOT_TRIES = 1 << 12, // a fifth of the slots stay free, so a few dozen are the rule
+    PILOT_TRIES = 1 << 12, // a fifth of the cells stay free, so a few dozen usually do
 };
 
 #define GOLDEN_RATIO UINT64_C(0x9E3779B97F4A7C15)
@@ -43,7 +43,7 @@ static int by_fullest_bucket(const void *left, const void *right) {
                                             : (int)a->bucket - (int)b->bucket;
 }
 
-// Full buckets are the hardest to place, so they go first, while most slots are free.
+// Full buckets are the hardest to place, so they go first, while most cells are free.
 static void sort_into_buckets(const builder *build) {
     word_list *list = build->list;
     uint32_t *sizes = memset(build->pilots, 0, list->table.bucket_count * sizeof *build->pilots);
@@ -97,7 +97,7 @@ bool word_list_build_table(word_list *list) {
     table->keys = build.keys;
     table->pilots = build.pilots;
     bool has_memory = build.entries && build.keys && build.pilots;
-    // No pilot can part two keywords with one hash, but another multiplier does.
+    // No pilot can separate two keywords with the same hash, so then another multiplier is tried.
     table->multiplier = GOLDEN_RATIO;
     while (has_memory && !place_keywords(&build))
         table->multiplier *= GOLDEN_RATIO;

@@ -1,8 +1,8 @@
 // The keywords' hash table: its layout, its hash and its lookups, for both devices.
 //
-// The hash is perfect. A word's hash picks a bucket, and the bucket's pilot, chosen when the table
-// was built, steers it to the only slot that could hold it. So a lookup is one comparison, with no
-// branch for a CPU to mispredict or a warp to diverge on.
+// It is a perfect hash table. A word's hash picks a bucket. Each bucket has a pilot, a number
+// chosen when the table was built, which is mixed into the hash to give the only cell that could
+// hold the word. So a lookup is one comparison, with no branch to mispredict or to diverge on.
 #pragma once
 
 #include "codecs/words/text.h"
@@ -11,25 +11,25 @@ enum {
     SHORT_WORD_MAX = 15
 };
 
-// A short word is its own key: its bytes, each xor a space so that none is 0, and then zeros.
-// A long keyword has its place in the table's text in `low`, and long_key_mark() in `high`.
-// An empty slot is all zeros.
+// A short word is its own key: each of its bytes xor a space, so that none is 0, and then zeros. A
+// long keyword has its position in the table's text in `low`, and long_key_mark() in `high`. An
+// empty cell is all zeros.
 typedef struct __attribute__((aligned(16))) {
     uint64_t low, high;
 } word_key;
 
-// Counts are kept in arrays with an entry for each slot.
+// Counts are kept in arrays with an entry for each cell.
 typedef struct {
-    const word_key *keys;   // for each slot
+    const word_key *keys;   // for each cell
     const uint32_t *pilots; // for each bucket
     const uint8_t *text;
     uint32_t slot_count, bucket_count, text_size;
-    uint32_t longest;    // keyword
+    uint32_t longest;    // the size of the longest keyword
     uint64_t multiplier; // odd
     bool fold;
 } word_table;
 
-// The last byte of a short key is 0.
+// This cannot be taken for a short key, whose last byte is 0.
 SHARED_INLINE uint64_t long_key_mark(uint32_t size) {
     return (uint64_t)size << 56;
 }
@@ -49,7 +49,7 @@ SHARED_INLINE uint64_t hash_short(const word_table *table, word_key key) {
     return hash_step(table, hash_step(table, 0, key.low), key.high);
 }
 
-// One step spreads the last of eight bytes so little that the next eight could cancel it.
+// Each eight bytes get two steps. After only one, the next eight could cancel out their last byte.
 SHARED_INLINE uint64_t hash_long(const word_table *table, const uint8_t *word, uint32_t size) {
     uint64_t hash = hash_step(table, 0, size);
     for (uint32_t at = 0; at < size; at += 8) {
@@ -76,7 +76,7 @@ SHARED_INLINE uint32_t slot_of(const word_table *table, uint64_t hash) {
 }
 
 typedef struct {
-    uint32_t slot; // a valid one in either case
+    uint32_t slot; // in range even if the word was not found
     bool found;
 } word_match;
 
@@ -87,7 +87,7 @@ SHARED_INLINE word_match find_short(const word_table *table, word_key key) {
     return match;
 }
 
-// For a word that is known not to be short. A byte that is no letter must follow it.
+// Looks up a word of more than SHORT_WORD_MAX letters. A byte that is no letter must follow it.
 SHARED_INLINE word_match find_long(const word_table *table, const uint8_t *word) {
     uint32_t size = SHORT_WORD_MAX + 1;
     while (size <= table->longest && is_letter(word[size], table->fold))
@@ -103,7 +103,7 @@ SHARED_INLINE word_match find_long(const word_table *table, const uint8_t *word)
     return match;
 }
 
-// The key of a short word that nothing readable need follow.
+// The key of a short word. It reads nothing past the word.
 static inline word_key short_key_of(const uint8_t *word, size_t size, bool fold) {
     word_key bytes = {0, 0}, mask = {0, 0};
     memcpy(&bytes, word, size);

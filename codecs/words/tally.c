@@ -1,5 +1,40 @@
-// Adds up the runs of a stream, with the words that lie across them.
+// Adds up the counts of consecutive stretches of text, and finds the words that straddle them.
 #include "codecs/words/count.h"
+
+static void append_part(token_part *part, const token_part *next) {
+    if (part->ended)
+        return;
+    if (part->size > 0 && next->starts_apart) {
+        part->ended = true;
+        return;
+    }
+    size_t taken = MIN(next->size, sizeof part->letters - part->size);
+    memcpy(part->letters + part->size, next->letters, taken);
+    part->size = (uint16_t)(part->size + taken);
+    part->starts_apart |= next->starts_apart;
+    part->ended = next->ended;
+}
+
+static word_match find_token(const word_table *table, token_part *token) {
+    if (token->size == 0 || token->size > table->longest)
+        return (word_match){0};
+    if (token->size <= SHORT_WORD_MAX)
+        return find_short(table, short_key_of(token->letters, token->size, table->fold));
+    token->letters[token->size] = ' ';
+    return find_long(table, token->letters);
+}
+
+word_match word_edges_join(word_edges *stretch, const word_edges *next, const word_table *table) {
+    word_match completed = {0};
+    append_part(stretch->has_space ? &stretch->tail : &stretch->head, &next->head);
+    if (next->has_space) {
+        if (stretch->has_space)
+            completed = find_token(table, &stretch->tail);
+        stretch->has_space = true;
+        stretch->tail = next->tail;
+    }
+    return completed;
+}
 
 static const word_edges white_space = {.has_space = true};
 

@@ -1,7 +1,8 @@
 // What a word is, for both devices.
 //
-// A token is a run of bytes between ASCII white space, and its word is its first run of letters.
-// With folding the letters are a to z in either case. Without, every byte of a token is one.
+// A token is the bytes between ASCII white space, and its word is its first unbroken series of
+// letters. With --fold, the letters are a to z in either case. Without it, every byte of a token is
+// a letter, so the word is the whole token.
 #pragma once
 
 #include "util/bytes.h"
@@ -20,7 +21,7 @@ SHARED_INLINE bool is_letter(uint8_t byte, bool fold) {
     return fold ? (uint8_t)((byte | 0x20) - 'a') < 26 : !is_white_space(byte);
 }
 
-// What to or into eight letters, so that they compare as they should.
+// The bits to set in eight letters so that, with --fold, their case no longer matters.
 SHARED_INLINE uint64_t case_bits(bool fold) {
     return fold ? EVERY_BYTE(0x20) : 0;
 }
@@ -44,8 +45,8 @@ SHARED_INLINE uint32_t folded_letter_bits(uint64_t bytes) {
     return gather_top_bits(bytes_between(bytes | case_bits(true), 'a', 'z'));
 }
 
-// Moves each bit of `from` up past the run of `skipped` that it stands on, as the carry of a sum.
-// From the starts of tokens, past what is neither letter nor space, that reaches their words.
+// Moves each bit of `from` up past the consecutive bits of `skipped` that it stands on, by the
+// carry of an addition. This leads from a token's start, past any punctuation, to its word.
 SHARED_INLINE uint64_t skip_runs(uint64_t from, uint64_t skipped) {
     return (from + skipped) & ~skipped;
 }

@@ -8,21 +8,22 @@ namespace {
 
 Decoding lay_out(Arena &arena, size_t block_count, size_t plain_extent) {
     auto one_for_each = [=](uint32_t bytes) {
-        return Decoding::place(plain_extent, block_count, bytes);
+        return Decoding::share_at(plain_extent, block_count, bytes);
     };
-    Decoding job = {};
-    job.progress = arena.take<BlockProgress>(block_count);
-    job.tickets_taken = arena.take<uint32_t>(1);
-    job.section_list = arena.take<PlacedSection>(one_for_each(LZSS_BYTES_PER_SECTION));
+    Decoding args = {};
+    args.progress = arena.take<BlockProgress>(block_count);
+    args.tickets_taken = arena.take<uint32_t>(1);
+    args.section_list = arena.take<PlacedSection>(one_for_each(LZSS_BYTES_PER_SECTION));
     for (uint32_t i = 0; i < LZSS_STREAMS; i++)
-        job.streams[i] = arena.take<uint8_t>(one_for_each(i == LZSS_LITERALS ? 1 : LZSS_MIN_MATCH));
-    job.sequence_list = arena.take<Sequence>(one_for_each(LZSS_MIN_MATCH));
-    job.tile_list = arena.take<uint32_t>(one_for_each(TILE));
-    return job;
+        args.streams[i] =
+            arena.take<uint8_t>(one_for_each(i == LZSS_LITERALS ? 1 : LZSS_MIN_MATCH));
+    args.sequence_list = arena.take<Sequence>(one_for_each(LZSS_MIN_MATCH));
+    args.tile_list = arena.take<uint32_t>(one_for_each(TILE));
+    return args;
 }
 
-DEVICE_INLINE bool read_directory(const Decoding &job, uint32_t block) {
-    const DeviceBlock &item = job.blocks.items[block];
+DEVICE_INLINE bool read_directory(const Decoding &args, uint32_t block) {
+    const DeviceBlock &item = args.blocks.items[block];
     uint32_t count = load16(item.packed);
     WarpCursor packed = {LZSS_COUNT_SIZE + count * LZSS_ENTRY_SIZE};
     if (packed.position > item.packed_size || count > lzss_max_sections(item.plain_size))
@@ -34,8 +35,8 @@ DEVICE_INLINE bool read_directory(const Decoding &job, uint32_t block) {
         if (number < count)
             entry = lzss_read_entry(item.packed + LZSS_COUNT_SIZE + number * LZSS_ENTRY_SIZE);
         uint64_t size = lzss_section_size(&entry);
-        // Bounded one by one, the sizes of a round cannot wrap their sums.
-        if (any_lane(number < count && (!lzss_entry_is_sound(&entry) || size > item.packed_size ||
+        // Each size is bounded first, so that the sums below cannot overflow.
+        if (any_lane(number < count && (!lzss_entry_is_valid(&entry) || size > item.packed_size ||
                                         entry.plain_size > item.plain_size)))
             return false;
         PlacedSection section = {
@@ -44,22 +45,22 @@ DEVICE_INLINE bool read_directory(const Decoding &job, uint32_t block) {
         if (packed.position > item.packed_size || plain.position > item.plain_size)
             return false;
         if (number < count)
-            job.sections(block)[number] = section;
+            args.sections(block)[number] = section;
     }
     if (lane_id() == 0) {
-        job.progress[block] = {count, sequences.position, 0};
-        job.sequences(block)[sequences.position] = {item.plain_size, item.plain_size, 0,
-                                                    item.plain_size - literals.position};
+        args.progress[block] = {count, sequences.position, 0};
+        args.sequences(block)[sequences.position] = {item.plain_size, item.plain_size, 0,
+                                                     item.plain_size - literals.position};
     }
     return packed.position == item.packed_size && plain.position == item.plain_size;
 }
 
 // A warp for each block, and a lane for each entry.
-__global__ void read_directories(Decoding job) {
+__global__ void read_directories(Decoding args) {
     if (blockIdx.x == 0 && lane_id() == 0)
-        *job.tickets_taken = 0;
-    if (job.blocks.items[blockIdx.x].codec == CODEC_LZSS && !read_directory(job, blockIdx.x))
-        job.reject(blockIdx.x);
+        *args.tickets_taken = 0;
+    if (args.blocks.items[blockIdx.x].codec == CODEC_LZSS && !read_directory(args, blockIdx.x))
+        args.reject(blockIdx.x);
 }
 
 } // namespace
@@ -75,10 +76,10 @@ size_t lzss_gpu_decode_scratch(RunLimits limits) {
 
 void lzss_gpu_decode(Blocks blocks, void *scratch, cudaStream_t stream) {
     Arena arena(scratch);
-    Decoding job = lay_out(arena, blocks.count, blocks.plain_extent);
-    job.blocks = blocks;
-    read_directories<<<blocks.count, WARP, 0, stream>>>(job);
-    decode_streams(job, stream);
-    decode_sequences(job, stream);
-    build_output(job, stream);
+    Decoding args = lay_out(arena, blocks.count, blocks.plain_extent);
+    args.blocks = blocks;
+    read_directories<<<blocks.count, WARP, 0, stream>>>(args);
+    decode_streams(args, stream);
+    decode_sequences(args, stream);
+    build_output(args, stream);
 }

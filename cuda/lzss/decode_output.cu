@@ -1,9 +1,9 @@
 // Builds the output from checked sequences.
 //
-// A match may copy bytes that were themselves copied, so a block looks serial. But most of the work
-// on a tile is to trace each byte back to a literal or to a byte before the tile, and that needs no
-// data. All tiles do it side by side. Only the last step waits for the tile before: one coalesced
-// load of that tile, and a gather within shared memory.
+// A match may copy bytes that were themselves copied, so a block looks serial. But the output is
+// cut into tiles, and most of the work on a tile is to trace each byte back to a literal or to a
+// byte before the tile. That needs only the sequences, so all tiles do it at once. Only the last
+// step waits for the tile before: it loads that tile, and gathers bytes within shared memory.
 #include <cuda/atomic>
 
 #include "cuda/lzss/decoder.cuh"
@@ -17,8 +17,9 @@ constexpr uint32_t WORDS = TILE / 32;
 constexpr uint32_t LOADS_AT_ONCE = 16;
 static_assert(WORDS == THREADS, "a thread for each word of the map");
 
-// A byte's source. A root fetches it from the literals, or from earlier than the tile before. Any
-// other byte points into shared memory, and is traced once that is at a root or the tile before.
+// These flags say what a byte's source is. A root is a byte that is fetched from global memory: a
+// LITERAL, or one from EARLIER than the previous tile. Any other source is an index into shared
+// memory. It is TRACED once it points at a root or into the previous tile.
 constexpr uint32_t TRACED = 1U << 15;
 constexpr uint32_t EARLIER = 1U << 30, LITERAL = 1U << 31;
 constexpr uint32_t INDEX = EARLIER - 1;
@@ -28,7 +29,9 @@ struct TileMemory {
         uint16_t pointers[TILE];
         alignas(16) uint8_t bytes[2 * TILE]; // this tile, and then the one before
     };
-    uint2 map[WORDS]; // a bit for each byte at which a sequence ends, and the sequence before those
+    // For each 32 bytes: x has a bit for each where a sequence ends, and y counts earlier
+    // sequences.
+    uint2 map[WORDS];
     uint32_t warp_totals[THREADS / WARP];
     uint32_t ticket;
 };
@@ -37,15 +40,15 @@ DEVICE_INLINE uint32_t byte_of(uint32_t step) {
     return step * THREADS + threadIdx.x;
 }
 
-// A thread for each tile, and one for the end of the last.
-__global__ void find_tile_sequences(Decoding job, uint32_t tiles) {
+// Finds each tile's first sequence. A thread takes each tile, and one more the end of the last.
+__global__ void find_tile_sequences(Decoding args, uint32_t tiles) {
     uint32_t unit = blockIdx.x * blockDim.x + threadIdx.x;
     uint32_t block = unit / (tiles + 1), tile = unit % (tiles + 1);
-    if (block >= job.blocks.count || !job.is_pending(block) ||
-        tile > DIVIDE_UP(job.blocks.items[block].plain_size, TILE))
+    if (block >= args.blocks.count || !args.is_pending(block) ||
+        tile > DIVIDE_UP(args.blocks.items[block].plain_size, TILE))
         return;
-    const Sequence *sequences = job.sequences(block);
-    uint32_t low = 0, high = job.progress[block].sequence_count;
+    const Sequence *sequences = args.sequences(block);
+    uint32_t low = 0, high = args.progress[block].sequence_count;
     while (low < high) {
         uint32_t middle = (low + high) / 2;
         if (sequences[middle].match_end > tile * TILE)
@@ -53,7 +56,7 @@ __global__ void find_tile_sequences(Decoding job, uint32_t tiles) {
         else
             low = middle + 1;
     }
-    job.tiles(block)[tile] = low;
+    args.tiles(block)[tile] = low;
 }
 
 DEVICE_INLINE void map_sequences(TileMemory &memory, const Sequence *sequences, uint32_t first,
@@ -104,7 +107,8 @@ DEVICE_INLINE void trace_to_roots(TileMemory &memory, uint32_t (&sources)[BYTES]
     }
 }
 
-// Loads go past the multiprocessor's own cache, which may predate the bytes.
+// These loads bypass the L1 cache, which may hold lines from before another thread block wrote
+// them.
 DEVICE_INLINE void fetch_roots(TileMemory &memory, const uint32_t (&sources)[BYTES], uint32_t kind,
                                const uint8_t *from) {
 #pragma unroll
@@ -151,19 +155,19 @@ DEVICE_INLINE void write_tile(TileMemory &memory, const uint32_t (&sources)[BYTE
     __syncthreads();
 }
 
-// A thread block for each tile, and a thread for each byte of a row of them. Tiles are dealt out
-// in order, round the blocks, so the tile that one waits for is always running or done.
-__global__ void __launch_bounds__(THREADS, 2) build_tiles(Decoding job) {
+// A thread block builds each tile. It draws a ticket for that, and tickets go to each block's tiles
+// in order. So the tile that it must wait for is always running or done, and there is no deadlock.
+__global__ void __launch_bounds__(THREADS, 2) build_tiles(Decoding args) {
     __shared__ TileMemory memory;
     if (threadIdx.x == 0)
-        memory.ticket = atomicAdd(job.tickets_taken, 1);
+        memory.ticket = atomicAdd(args.tickets_taken, 1);
     __syncthreads();
-    uint32_t block = memory.ticket % job.blocks.count, tile = memory.ticket / job.blocks.count;
-    uint32_t start = tile * TILE, plain_size = job.blocks.items[block].plain_size;
-    if (!job.is_pending(block) || start >= plain_size)
+    uint32_t block = memory.ticket % args.blocks.count, tile = memory.ticket / args.blocks.count;
+    uint32_t start = tile * TILE, plain_size = args.blocks.items[block].plain_size;
+    if (!args.is_pending(block) || start >= plain_size)
         return;
-    const Sequence *sequences = job.sequences(block);
-    map_sequences(memory, sequences, job.tiles(block)[tile], job.tiles(block)[tile + 1], start);
+    const Sequence *sequences = args.sequences(block);
+    map_sequences(memory, sequences, args.tiles(block)[tile], args.tiles(block)[tile + 1], start);
 
     uint32_t sources[BYTES];
 #pragma unroll
@@ -177,10 +181,10 @@ __global__ void __launch_bounds__(THREADS, 2) build_tiles(Decoding job) {
             static_cast<uint16_t>(sources[step] < EARLIER ? sources[step] : TRACED | byte);
     }
     trace_to_roots(memory, sources);
-    fetch_roots(memory, sources, LITERAL, job.literals(block));
+    fetch_roots(memory, sources, LITERAL, args.literals(block));
 
-    Counter done(job.progress[block].tiles_done);
-    uint8_t *out = in_global(job.blocks.items[block].plain);
+    Counter done(args.progress[block].tiles_done);
+    uint8_t *out = in_global(args.blocks.items[block].plain);
     if (tile > 0) {
         wait_for(done, tile - 1);
         fetch_roots(memory, sources, EARLIER, out);
@@ -194,11 +198,11 @@ __global__ void __launch_bounds__(THREADS, 2) build_tiles(Decoding job) {
 
 } // namespace
 
-void build_output(const Decoding &job, cudaStream_t stream) {
-    uint32_t tiles = DIVIDE_UP(job.blocks.largest, TILE);
-    find_tile_sequences<<<DIVIDE_UP(job.blocks.count * (tiles + 1), WARP), WARP, 0, stream>>>(
-        job, tiles);
-    build_tiles<<<job.blocks.count * tiles, THREADS, 0, stream>>>(job);
+void build_output(const Decoding &args, cudaStream_t stream) {
+    uint32_t tiles = DIVIDE_UP(args.blocks.largest, TILE);
+    find_tile_sequences<<<DIVIDE_UP(args.blocks.count * (tiles + 1), WARP), WARP, 0, stream>>>(
+        args, tiles);
+    build_tiles<<<args.blocks.count * tiles, THREADS, 0, stream>>>(args);
 }
 
 } // namespace lzss

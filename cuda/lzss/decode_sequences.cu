@@ -6,8 +6,8 @@ namespace {
 
 constexpr uint32_t WARPS = 2;
 
-// Each lane has an offset, or takes that of the sequence `distance` back. Chains of those are
-// followed by doubling.
+// Each lane has its own offset, or repeats that of the sequence `distance` back. Chains of repeats
+// are followed by pointer jumping. `last_round` is the lane's offset from the 32 sequences before.
 DEVICE_INLINE uint32_t resolve_offset(uint32_t offset, uint32_t distance, uint32_t last_round) {
     uint32_t lane = lane_id();
     uint32_t earlier = from_lane(last_round, lane - distance);
@@ -27,7 +27,8 @@ struct SequenceReader {
     WarpCursor extra_bits = {0}, matched = {0};
     uint32_t offset = LZSS_FIRST_OFFSET;
 
-    // A stream has room for a symbol for each token, so taking too many is found afterwards.
+    // Each stream has room for one symbol a token, so it is safe to check for overruns only at the
+    // end.
     DEVICE_INLINE uint32_t take_symbol(lzss_stream stream, bool wanted) {
         uint32_t at = taken[stream].take_one_if(wanted);
         if (lane_id() == 0)
@@ -41,9 +42,9 @@ struct SequenceReader {
         return field;
     }
 
-    // The lanes for which `real` holds read a sequence each.
-    DEVICE_INLINE bool read_round(bool real, Sequence &sequence) {
-        uint32_t token = take_symbol(LZSS_TOKENS, real);
+    // Each active lane reads one sequence. Returns false if any is corrupt.
+    DEVICE_INLINE bool read_warpful(bool active, Sequence &sequence) {
+        uint32_t token = take_symbol(LZSS_TOKENS, active);
         uint32_t run = lzss_token_run(token), length = lzss_token_match(token);
         bool new_offset = token & LZSS_NEW_OFFSET;
         uint32_t run_symbol = take_symbol(LZSS_RUNS, run == LZSS_LONG_RUN);
@@ -60,9 +61,9 @@ struct SequenceReader {
             return false;
         run += lzss_join_length(run_symbol, take_field(at, run_bits));
         length += lzss_join_length(length_symbol, take_field(at, length_bits));
-        length += real ? LZSS_MIN_MATCH : 0;
+        length += active ? LZSS_MIN_MATCH : 0;
         uint32_t distance = !new_offset                           ? 1
-                            : offset_symbol < LZSS_RECENT_OFFSETS ? offset_symbol + 2
+                            : offset_symbol < LZSS_REPEAT_OFFSETS ? offset_symbol + 2
                                                                   : 0;
         offset = resolve_offset(lzss_join_offset(offset_symbol, take_field(at, offset_bits)),
                                 distance, offset);
@@ -70,7 +71,7 @@ struct SequenceReader {
         uint32_t literals = taken[LZSS_LITERALS].take(run) + run;
         uint32_t start = section.plain_at + literals + matched.take(length);
         sequence = {start, start + length, offset, start - section.literals_at - literals};
-        return !any_lane(real && offset - 1 >= start) &&
+        return !any_lane(active && offset - 1 >= start) &&
                taken[LZSS_LITERALS].position <= section.entry.counts[LZSS_LITERALS] &&
                matched.position <= section.entry.plain_size;
     }
@@ -87,37 +88,37 @@ struct SequenceReader {
 };
 
 // A warp for each section, and a lane for each of 32 sequences at a time.
-__global__ void __launch_bounds__(WARPS *WARP) read_sequences(Decoding job, uint32_t sections) {
+__global__ void __launch_bounds__(WARPS *WARP) read_sequences(Decoding args, uint32_t sections) {
     uint32_t block = warp_in_grid() / sections, number = warp_in_grid() % sections;
-    if (block >= job.blocks.count || any_lane(!job.is_pending(block)) ||
-        number >= job.progress[block].section_count)
+    if (block >= args.blocks.count || any_lane(!args.is_pending(block)) ||
+        number >= args.progress[block].section_count)
         return;
-    const PlacedSection section = job.sections(block)[number];
-    SequenceReader reader = {section, in_global(job.blocks.items[block].packed),
+    const PlacedSection section = args.sections(block)[number];
+    SequenceReader reader = {section, in_global(args.blocks.items[block].packed),
                              stream_start(section, LZSS_STREAMS)};
 #pragma unroll
     for (uint32_t i = LZSS_TOKENS; i < LZSS_STREAMS; i++)
-        reader.streams[i] = job.symbols(block, section, i);
-    Sequence *out = job.sequences(block) + section.sequences_at;
+        reader.streams[i] = args.symbols(block, section, i);
+    Sequence *out = args.sequences(block) + section.sequences_at;
     uint32_t count = section.entry.counts[LZSS_TOKENS];
-    bool sound = true;
-    for (uint32_t first = 0; first < count && sound; first += WARP) {
+    bool valid = true;
+    for (uint32_t first = 0; first < count && valid; first += WARP) {
         Sequence sequence;
-        bool real = first + lane_id() < count;
-        sound = reader.read_round(real, sequence);
-        if (sound && real)
+        bool active = first + lane_id() < count;
+        valid = reader.read_warpful(active, sequence);
+        if (valid && active)
             out[first + lane_id()] = sequence;
     }
-    if (!sound || !reader.took_everything())
-        job.reject(block);
+    if (!valid || !reader.took_everything())
+        args.reject(block);
 }
 
 } // namespace
 
-void decode_sequences(const Decoding &job, cudaStream_t stream) {
-    uint32_t sections = lzss_max_sections(job.blocks.largest);
-    read_sequences<<<DIVIDE_UP(job.blocks.count * sections, WARPS), WARPS * WARP, 0, stream>>>(
-        job, sections);
+void decode_sequences(const Decoding &args, cudaStream_t stream) {
+    uint32_t sections = lzss_max_sections(args.blocks.largest);
+    read_sequences<<<DIVIDE_UP(args.blocks.count * sections, WARPS), WARPS * WARP, 0, stream>>>(
+        args, sections);
 }
 
 } // namespace lzss

@@ -6,7 +6,7 @@ namespace lzss {
 namespace {
 
 struct Workspace {
-    uint16_t lookup[HUFFMAN_LOOKUP_SIZE]; // length << 8 | symbol, by the next bits
+    uint16_t lookup[HUFFMAN_LOOKUP_SIZE]; // the next bits give length << 8 | symbol
     uint16_t codes[HUFFMAN_SYMBOLS];
     uint8_t lengths[HUFFMAN_SYMBOLS];
 };
@@ -45,7 +45,8 @@ DEVICE_INLINE void fill_lookup(Workspace &space) {
     __syncwarp();
 }
 
-// Past its part it reads the last word again, and the overrun shows in position().
+// Reads the bits of one part. Past the end it rereads the last word, and position() shows the
+// overrun.
 struct PartReader {
     const uint32_t *words;
     uint32_t index, last, next;
@@ -58,7 +59,7 @@ struct PartReader {
           held_count(32 - start % 4 * 8) {
     }
 
-    // Enough for two symbols.
+    // Afterwards there are enough bits for two symbols.
     DEVICE_INLINE void refill() {
         if (held_count <= 32) {
             held |= uint64_t{next} << held_count;
@@ -126,17 +127,17 @@ DEVICE_INLINE bool decode_huffman(const uint8_t *payload, uint32_t start, uint32
 
 // A warp for each stream of each section.
 __global__ void __launch_bounds__(LZSS_STREAMS *WARP)
-    expand_streams(const __grid_constant__ Decoding job, uint32_t sections) {
+    expand_streams(const __grid_constant__ Decoding args, uint32_t sections) {
     __shared__ Workspace spaces[LZSS_STREAMS];
     uint32_t block = blockIdx.x / sections, number = blockIdx.x % sections;
-    if (any_lane(!job.is_pending(block)) || number >= job.progress[block].section_count)
+    if (any_lane(!args.is_pending(block)) || number >= args.progress[block].section_count)
         return;
     uint32_t stream = warp_in_block();
-    const PlacedSection &section = job.sections(block)[number];
-    const uint8_t *payload = in_global(job.blocks.items[block].packed);
+    const PlacedSection &section = args.sections(block)[number];
+    const uint8_t *payload = in_global(args.blocks.items[block].packed);
     uint32_t start = stream_start(section, stream);
     uint32_t count = section.entry.counts[stream], size = section.entry.sizes[stream];
-    uint8_t *out = in_global(job.symbols(block, section, stream));
+    uint8_t *out = in_global(args.symbols(block, section, stream));
     switch (stream_form_of(count, size)) {
     case STREAM_RAW:
         copy_bytes(out, payload + start, count, lane_id(), WARP);
@@ -147,15 +148,16 @@ __global__ void __launch_bounds__(LZSS_STREAMS *WARP)
         break;
     case STREAM_HUFFMAN:
         if (!decode_huffman(payload, start, size, out, count, spaces[stream]))
-            job.reject(block);
+            args.reject(block);
     }
 }
 
 } // namespace
 
-void decode_streams(const Decoding &job, cudaStream_t stream) {
-    uint32_t sections = lzss_max_sections(job.blocks.largest);
-    expand_streams<<<job.blocks.count * sections, LZSS_STREAMS * WARP, 0, stream>>>(job, sections);
+void decode_streams(const Decoding &args, cudaStream_t stream) {
+    uint32_t sections = lzss_max_sections(args.blocks.largest);
+    expand_streams<<<args.blocks.count * sections, LZSS_STREAMS * WARP, 0, stream>>>(args,
+                                                                                     sections);
 }
 
 } // namespace lzss

@@ -26,21 +26,22 @@ struct BlockProgress {
     uint32_t tiles_done;
 };
 
-// A block's share of each array follows from where its plain bytes lie, with some to spare.
+// Each array is shared out among the blocks in proportion to their plain bytes, plus two entries
+// each.
 struct Decoding {
     Blocks blocks;
     BlockProgress *progress;
     uint32_t *tickets_taken;
     PlacedSection *section_list;
     uint8_t *streams[LZSS_STREAMS];
-    Sequence *sequence_list; // and one more for the literals at the end
+    Sequence *sequence_list; // each block's ends with one for its last literals
     uint32_t *tile_list;     // the first sequence that ends past each tile's start
 
-    static __host__ __device__ size_t place(size_t plain_at, size_t block, uint32_t bytes_each) {
+    static __host__ __device__ size_t share_at(size_t plain_at, size_t block, uint32_t bytes_each) {
         return plain_at / bytes_each + 2 * block;
     }
-    DEVICE_INLINE size_t place(uint32_t block, uint32_t bytes_each) const {
-        return place(blocks.plain_at(block), block, bytes_each);
+    DEVICE_INLINE size_t share_at(uint32_t block, uint32_t bytes_each) const {
+        return share_at(blocks.plain_at(block), block, bytes_each);
     }
 
     DEVICE_INLINE bool is_pending(uint32_t block) const {
@@ -50,22 +51,22 @@ struct Decoding {
         blocks.items[block].result = STATUS_BAD_PAYLOAD;
     }
     DEVICE_INLINE PlacedSection *sections(uint32_t block) const {
-        return section_list + place(block, LZSS_BYTES_PER_SECTION);
+        return section_list + share_at(block, LZSS_BYTES_PER_SECTION);
     }
     DEVICE_INLINE uint8_t *literals(uint32_t block) const {
-        return streams[LZSS_LITERALS] + place(block, 1);
+        return streams[LZSS_LITERALS] + share_at(block, 1);
     }
     DEVICE_INLINE uint8_t *symbols(uint32_t block, const PlacedSection &section,
                                    uint32_t stream) const {
         if (stream == LZSS_LITERALS)
             return literals(block) + section.literals_at;
-        return streams[stream] + place(block, LZSS_MIN_MATCH) + section.sequences_at;
+        return streams[stream] + share_at(block, LZSS_MIN_MATCH) + section.sequences_at;
     }
     DEVICE_INLINE Sequence *sequences(uint32_t block) const {
-        return sequence_list + place(block, LZSS_MIN_MATCH);
+        return sequence_list + share_at(block, LZSS_MIN_MATCH);
     }
     DEVICE_INLINE uint32_t *tiles(uint32_t block) const {
-        return tile_list + place(block, TILE);
+        return tile_list + share_at(block, TILE);
     }
 };
 
@@ -77,9 +78,9 @@ DEVICE_INLINE uint32_t stream_start(const PlacedSection &section, uint32_t strea
     return at;
 }
 
-// In order, after the directory.
-void decode_streams(const Decoding &job, cudaStream_t stream);
-void decode_sequences(const Decoding &job, cudaStream_t stream);
-void build_output(const Decoding &job, cudaStream_t stream);
+// These run in this order, after the directories have been read.
+void decode_streams(const Decoding &args, cudaStream_t stream);
+void decode_sequences(const Decoding &args, cudaStream_t stream);
+void build_output(const Decoding &args, cudaStream_t stream);
 
 } // namespace lzss

@@ -8,7 +8,7 @@ namespace {
 using match::Match;
 
 constexpr uint32_t WARPS = 2;
-constexpr uint32_t HISTORY = LZSS_RECENT_OFFSETS + 1;
+constexpr uint32_t HISTORY = LZSS_REPEAT_OFFSETS + 1;
 
 struct SymbolWriter {
     const uint8_t *in;

@@ -7,11 +7,12 @@
 namespace {
 
 constexpr uint32_t WARPS = 4;
-constexpr uint32_t LONG_LITERAL = 128; // copied in whole vectors
+constexpr uint32_t LONG_LITERAL =
+    128; // from this length on, a literal is copied 16 bytes at a time
 constexpr uint32_t FROM_INPUT = 1U << 31;
 constexpr uint32_t NOWHERE = 1U << 30;
 
-// What a lane finds if an element starts at its byte.
+// The element that would start at a lane's byte.
 struct Element {
     uint32_t header_size, length, offset;
     bool literal;
@@ -27,7 +28,7 @@ struct Element {
         offset = after & ~shift_left(~0U, 8 * extra);
         header_size = 1 + extra;
         length = high + 1;
-        // A length is capped just past any that could be valid, so that sums cannot wrap.
+        // The length is capped just above the largest valid one, so that sums cannot overflow.
         if (literal && extra)
             length = min(offset, uint32_t{SNAPPY_PIECE}) + 1;
         if (kind == SNAPPY_COPY_1) {
@@ -41,8 +42,9 @@ struct Element {
     }
 };
 
-// The lanes on the path from lane 0. Doubling takes four rounds, as an element has 2 bytes or more.
-DEVICE_INLINE uint32_t true_starts(uint32_t next_lane) {
+// The lanes at which elements really start: lane 0, its next, and so on. Pointer jumping finds them
+// in four rounds, because an element has at least 2 bytes.
+DEVICE_INLINE uint32_t element_starts(uint32_t next_lane) {
     uint32_t path = 1U << lane_id();
     uint32_t jump = next_lane < WARP ? next_lane : lane_id();
 #pragma unroll
@@ -53,8 +55,8 @@ DEVICE_INLINE uint32_t true_starts(uint32_t next_lane) {
     return from_lane(path, 0);
 }
 
-// A byte on its way from memory. It is stored as late as can be, so that its load overlaps with
-// the work on the next row.
+// An output byte whose load may still be in flight. It is stored as late as possible, so that the
+// load overlaps the work on the next 32 bytes.
 struct PendingByte {
     uint32_t at = NOWHERE;
     uint8_t value = 0;
@@ -67,15 +69,17 @@ struct PendingByte {
     }
 };
 
-// Writes the output of a window's elements, a byte for each lane at a time. `steps` has, for each
-// element, what to add to a byte's position to find its source.
+// Writes the output of a window's elements, in rows of one byte a lane. For each element,
+// `source_distances` has what to add to a byte's position to find its source.
 DEVICE_INLINE void write_bytes(const uint8_t *in, uint8_t *out, uint32_t from, uint32_t to,
-                               uint32_t my_start, const uint32_t *steps, PendingByte &pending) {
+                               uint32_t my_start, const uint32_t *source_distances,
+                               PendingByte &pending) {
     uint32_t begun = 0;
     for (uint32_t row = from; row < to; row += WARP) {
         uint32_t starts = warp_or(shift_left(1, my_start - row));
         uint32_t at = row + lane_id();
-        uint32_t source = at + steps[begun + count_bits(starts << (WARP - 1 - lane_id())) - 1];
+        uint32_t source =
+            at + source_distances[begun + count_bits(starts << (WARP - 1 - lane_id())) - 1];
         begun += count_bits(starts);
         if (at >= to)
             source = FROM_INPUT;
@@ -104,7 +108,7 @@ DEVICE_INLINE uint32_t skip_preamble(const uint8_t *in, uint32_t at, uint32_t en
 }
 
 DEVICE_INLINE bool decode_piece(const uint8_t *in, uint32_t window, uint32_t end, uint8_t *out,
-                                uint32_t plain_size, uint32_t *steps) {
+                                uint32_t plain_size, uint32_t *source_distances) {
     window = skip_preamble(in, window, end, plain_size);
     if (window == 0)
         return false;
@@ -114,23 +118,24 @@ DEVICE_INLINE bool decode_piece(const uint8_t *in, uint32_t window, uint32_t end
         uint32_t at = window + lane_id();
         Element element(in, at);
         uint32_t next = at + element.size();
-        uint32_t starts = true_starts(next < end ? next - window : WARP);
-        bool real = starts >> lane_id() & 1;
-        uint32_t stop = written + warp_running_sum(real ? element.length : 0);
+        uint32_t starts = element_starts(next < end ? next - window : WARP);
+        bool is_element = starts >> lane_id() & 1;
+        uint32_t stop = written + warp_running_sum(is_element ? element.length : 0);
         uint32_t start = stop - element.length;
         bool bad_offset = !element.literal && element.offset - 1 >= start;
-        if (any_lane(real && (next > end || stop > plain_size || bad_offset)))
+        if (any_lane(is_element && (next > end || stop > plain_size || bad_offset)))
             return false;
 
         uint32_t literals = at + element.header_size;
-        if (real)
-            steps[count_bits(starts & lanes_below())] =
+        if (is_element)
+            source_distances[count_bits(starts & lanes_below())] =
                 element.literal ? FROM_INPUT + literals - start : -element.offset;
         __syncwarp();
-        // Only the last element can be long, for it leaves the window.
+        // Only the last element can be long, since a long one reaches past the window.
         uint32_t last = highest_bit(starts);
         uint32_t bytewise = from_lane(element.length >= LONG_LITERAL ? start : stop, last);
-        write_bytes(in, out, written, bytewise, real ? start : NOWHERE, steps, pending);
+        write_bytes(in, out, written, bytewise, is_element ? start : NOWHERE, source_distances,
+                    pending);
         written = from_lane(stop, last);
         window = from_lane(next, last);
         if (bytewise < written) {
@@ -162,11 +167,11 @@ DEVICE_INLINE bool find_piece(const DeviceBlock &item, uint32_t number, uint32_t
     return table_size + from_lane(warp_running_sum(total), WARP - 1) == item.packed_size;
 }
 
-// A warp for each piece. Every lane reads its byte of a 32-byte window as if an element started
-// there; the true ones are found by following the sizes from lane 0, and are carried out together.
+// A warp decodes each piece, taking the input in windows of 32 bytes. Every lane parses its byte as
+// if an element started there. The real elements are then found from lane 0, and decoded together.
 __global__ void __launch_bounds__(WARPS *WARP)
     snappy_decode_pieces(Blocks blocks, uint32_t per_block) {
-    __shared__ uint32_t steps[WARPS][WARP / 2];
+    __shared__ uint32_t source_distances[WARPS][WARP / 2];
     uint32_t index = warp_in_grid() / per_block, number = warp_in_grid() % per_block;
     if (index >= blocks.count)
         return;
@@ -180,7 +185,7 @@ __global__ void __launch_bounds__(WARPS *WARP)
     uint32_t plain_size = min(item.plain_size - at, uint32_t{SNAPPY_PIECE});
     if ((!raw && !find_piece(item, number, start, end)) ||
         !decode_piece(in_global(item.packed - skew), start, end, in_global(item.plain) + at,
-                      plain_size, steps[warp_in_block()]))
+                      plain_size, source_distances[warp_in_block()]))
         item.result = STATUS_BAD_PAYLOAD;
 }
 

@@ -6,15 +6,17 @@
 
 namespace {
 
-// Every position of a window is entered, so a quarter of libsnappy's table finds as much. Its
-// size decides how many warps a multiprocessor holds.
+// Every position is indexed, so a quarter of libsnappy's table finds as many matches. The table's
+// size limits how many warps a multiprocessor can hold.
 constexpr uint32_t HASH_BITS = 12;
 constexpr uint32_t PROBE = 16; // bytes that a lane compares by itself
 constexpr uint32_t WARPS = 2;
-// A match saves at least a byte, and a run of literals costs a second one only past 60 bytes.
-constexpr uint32_t SLOT = ROUND_UP(SNAPPY_PIECE + SNAPPY_PIECE / 32, 16);
+// This bounds the growth: a match saves at least a byte, which pays for the tag of up to 60
+// literals.
+constexpr uint32_t PIECE_ROOM = ROUND_UP(SNAPPY_PIECE + SNAPPY_PIECE / 32, 16);
 
-// 16-bit positions. Where lanes collide the highest wins, so the output never depends on timing.
+// Holds 16-bit positions. Where lanes collide the highest wins, so the output never depends on
+// timing.
 struct HashTable {
     uint32_t pairs[1 << (HASH_BITS - 1)];
 
@@ -65,7 +67,7 @@ DEVICE_INLINE uint8_t *put_literal_header(uint8_t *to, uint32_t run) {
     return put(to, size == 1 ? (run - 1) << 2 : long_form, size);
 }
 
-// A match is a row of copies of the greatest length and then a last one.
+// A match is written as some copies of the greatest length, and then a last one.
 struct Copies {
     uint32_t full, last_length, offset;
 
@@ -158,21 +160,21 @@ DEVICE_INLINE Match probe(const uint8_t *in, uint32_t at, uint32_t size, HashTab
     return {at, length, at - candidate};
 }
 
-// Takes matches from left to right in one window, and returns where the next one starts.
+// Takes a window's matches from left to right, and returns where the next window starts.
 DEVICE_INLINE uint32_t choose(Match mine, uint32_t window, uint32_t size, Writer &writer) {
     uint32_t next_length = __shfl_down_sync(ALL_LANES, mine.length, 1);
-    uint32_t open = lanes_where(mine.length > 0 && next_length <= mine.length);
+    uint32_t remaining = lanes_where(mine.length > 0 && next_length <= mine.length);
     uint32_t both = mine.offset << 8 | mine.length;
     uint32_t passed = 0;
-    while (open) {
-        uint32_t lane = lowest_bit(open);
+    while (remaining) {
+        uint32_t lane = lowest_bit(remaining);
         uint32_t chosen = from_lane(both, lane);
         Match match = {window + lane, chosen & 0xFF, chosen >> 8};
         if (match.length == PROBE)
             match.length += warp_match_length(writer.in, match.start + PROBE, match.offset, size);
         writer.add(match);
         passed = lane + match.length;
-        open &= shift_left(ALL_LANES, passed);
+        remaining &= shift_left(ALL_LANES, passed);
     }
     return window + max(passed, WARP);
 }
@@ -192,10 +194,10 @@ DEVICE_INLINE uint32_t encode_piece(const uint8_t *in, uint32_t size, uint8_t *o
     return writer.written;
 }
 
-// A warp for each piece. Its lanes look up 32 neighbouring positions at once, so a whole window
-// costs one trip to memory where a thread alone would make 32.
+// A warp encodes each piece. Its lanes look up a window of 32 neighbouring positions at once, which
+// costs one memory latency where a single thread would pay 32.
 __global__ void __launch_bounds__(WARPS *WARP)
-    snappy_encode_pieces(Blocks blocks, uint32_t per_block, uint32_t *sizes, uint8_t *slots,
+    snappy_encode_pieces(Blocks blocks, uint32_t per_block, uint32_t *sizes, uint8_t *buffers,
                          Piece *pieces) {
     __shared__ HashTable tables[WARPS];
     uint32_t unit = warp_in_grid();
@@ -204,19 +206,19 @@ __global__ void __launch_bounds__(WARPS *WARP)
         return;
     const DeviceBlock &item = blocks.items[index];
     uint32_t count = snappy_piece_count(item.plain_size);
-    uint8_t *slot = slots + size_t{unit} * SLOT;
+    uint8_t *buffer = buffers + size_t{unit} * PIECE_ROOM;
     uint32_t size = 0;
     if (number < count) {
         uint32_t at = number * SNAPPY_PIECE;
         size = encode_piece(in_global(item.plain) + at,
-                            min(item.plain_size - at, uint32_t{SNAPPY_PIECE}), slot,
+                            min(item.plain_size - at, uint32_t{SNAPPY_PIECE}), buffer,
                             tables[warp_in_block()]);
     }
     if (lane_id() != 0)
         return;
     sizes[unit] = size;
     pieces += size_t{index} * (per_block + 1);
-    pieces[number + 1] = {slot, size, 0};
+    pieces[number + 1] = {buffer, size, 0};
     uint32_t table_size = item.codec == CODEC_RAW_SNAPPY ? 0 : count * SNAPPY_SIZE_BYTES;
     if (number == 0)
         pieces[0] = {reinterpret_cast<uint8_t *>(sizes + unit), table_size, 0};
@@ -224,16 +226,16 @@ __global__ void __launch_bounds__(WARPS *WARP)
 
 struct Scratch {
     uint32_t *sizes;
-    uint8_t *slots;
+    uint8_t *buffers;
 
     Scratch(Arena &arena, size_t pieces)
-        : sizes(arena.take<uint32_t>(pieces)), slots(arena.take<uint8_t>(pieces * SLOT)) {
+        : sizes(arena.take<uint32_t>(pieces)), buffers(arena.take<uint8_t>(pieces * PIECE_ROOM)) {
     }
 };
 
 } // namespace
 
-// The first one is the table of sizes.
+// The first piece is the table of sizes.
 uint32_t snappy_gpu_pieces(size_t block_size) {
     return 1 + snappy_piece_count(static_cast<uint32_t>(block_size));
 }
@@ -250,5 +252,5 @@ void snappy_gpu_encode(Blocks blocks, const encode_params &, Piece *pieces, void
     Arena arena(memory);
     Scratch scratch(arena, size_t{blocks.count} * per_block);
     snappy_encode_pieces<<<DIVIDE_UP(blocks.count * per_block, WARPS), WARPS * WARP, 0, stream>>>(
-        blocks, per_block, scratch.sizes, scratch.slots, pieces);
+        blocks, per_block, scratch.sizes, scratch.buffers, pieces);
 }

@@ -1,4 +1,4 @@
-// Sorts a vector of text into white space, letters and the rest.
+// Classifies each of a vector of 16 bytes as white space, a letter or something else.
 #pragma once
 
 #include "codecs/words/table.h"

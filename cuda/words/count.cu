@@ -5,12 +5,13 @@
 namespace {
 
 constexpr uint32_t THREADS = 512;
-// A row's last lane only lends its bytes to the words of the lane before it.
+// A warp reads a row of 16 bytes a lane. The last lane only lends its bytes to the words that start
+// in the lane before it, and the next row starts with those bytes again.
 constexpr uint32_t LENDER = WARP - 1;
 constexpr uint32_t ROW = LENDER * TEXT_VECTOR;
-constexpr uint32_t CHUNK = 16 * ROW;
-constexpr uint32_t SPAN = THREADS / WARP * CHUNK;
-constexpr size_t SHARED_MEMORY_MAX = KIB(48); // what every card gives without being asked
+constexpr uint32_t SHARE = 16 * ROW;
+constexpr uint32_t SPAN = THREADS / WARP * SHARE;
+constexpr size_t SHARED_MEMORY_MAX = KIB(48); // what every GPU allows without opting in
 
 DEVICE_INLINE uint32_t from_next_lane(uint32_t value) {
     return __shfl_down_sync(ALL_LANES, value, 1);
@@ -18,22 +19,22 @@ DEVICE_INLINE uint32_t from_next_lane(uint32_t value) {
 
 // A lane's vector and the next one, which hold every short word that starts in the first.
 struct Window {
-    uint32_t quads[8];
+    uint32_t words32[8];
     uint32_t letters;
 
     DEVICE_INLINE Window(uint4 bytes, Classes classes)
-        : quads{bytes.x,
-                bytes.y,
-                bytes.z,
-                bytes.w,
-                from_next_lane(bytes.x),
-                from_next_lane(bytes.y),
-                from_next_lane(bytes.z),
-                from_next_lane(bytes.w)},
+        : words32{bytes.x,
+                  bytes.y,
+                  bytes.z,
+                  bytes.w,
+                  from_next_lane(bytes.x),
+                  from_next_lane(bytes.y),
+                  from_next_lane(bytes.z),
+                  from_next_lane(bytes.w)},
           letters(classes.letters | from_next_lane(classes.letters) << TEXT_VECTOR) {
     }
 
-    // Exact for a short word.
+    // The size of a short word. For a long one, it gives some size above SHORT_WORD_MAX.
     DEVICE_INLINE uint32_t word_size(uint32_t start) const {
         return lowest_bit(~(letters >> start));
     }
@@ -43,7 +44,7 @@ struct Window {
         uint32_t by_8[6], by_4[5], by_1[4];
 #pragma unroll
         for (uint32_t i = 0; i < 6; i++)
-            by_8[i] = start & 8 ? quads[i + 2] : quads[i];
+            by_8[i] = start & 8 ? words32[i + 2] : words32[i];
 #pragma unroll
         for (uint32_t i = 0; i < 5; i++)
             by_4[i] = start & 4 ? by_8[i + 1] : by_8[i];
@@ -55,12 +56,13 @@ struct Window {
 };
 
 DEVICE_INLINE word_key first_bytes_mask(uint32_t size) {
-    auto quad = [size](uint32_t at) { return ~shift_left(~0U, 8 * (max(size, at) - at)); };
-    return as_halves({quad(0), quad(4), quad(8), quad(12)});
+    auto mask = [size](uint32_t at) { return ~shift_left(~0U, 8 * (max(size, at) - at)); };
+    return as_halves({mask(0), mask(4), mask(8), mask(12)});
 }
 
-// The words that start in this lane's vector, of the tokens that follow `spaces`. The warp calls.
-// `awaits_word` says whether such a token has had no letter before this row, and then the next.
+// A bit for each word that starts in this lane's vector, if its token follows one of `spaces`.
+// `awaits_word` carries over from row to row whether a token has had no letter yet. All lanes call
+// it.
 DEVICE_INLINE uint32_t word_starts(Classes classes, uint32_t spaces, bool &awaits_word) {
     uint32_t others = classes.others();
     // The same carry that skips bytes within a lane skips whole lanes within the warp.
@@ -81,22 +83,22 @@ DEVICE_INLINE word_match find_word(const word_table &table, const Window &window
     return find_short(&table, short_key(window.bytes_from(start), first_bytes_mask(size), fold));
 }
 
-// A token belongs to the chunk with the white space before it, so the warp reads on past its chunk
+// A token belongs to the share with the white space before it, so the warp reads on past its share
 // until its last token has shown a word or has ended.
 template <bool fold>
-DEVICE_INLINE void count_chunk(const word_table &table, const uint8_t *text, uint32_t chunk,
+DEVICE_INLINE void count_share(const word_table &table, const uint8_t *text, uint32_t share,
                                uint32_t last_space, uint32_t *counts) {
     bool awaits_word = false;
-    uint32_t at = chunk + lane_id() * TEXT_VECTOR;
+    uint32_t at = share + lane_id() * TEXT_VECTOR;
     uint4 ahead = load_text(text, at, last_space + 1);
-    for (uint32_t row = chunk; row < last_space && (row < chunk + CHUNK || awaits_word);
+    for (uint32_t row = share; row < last_space && (row < share + SHARE || awaits_word);
          row += ROW, at += ROW) {
         uint4 bytes = ahead;
         ahead = load_text(text, at + ROW, last_space + 1);
         Classes classes = classify(bytes, fold);
         Window window(bytes, classes);
         uint32_t starts =
-            word_starts(classes, row < chunk + CHUNK ? classes.spaces : 0, awaits_word);
+            word_starts(classes, row < share + SHARE ? classes.spaces : 0, awaits_word);
         starts &= lane_id() == LENDER ? 0 : bytes_before(last_space, at);
         for (; starts; starts &= starts - 1) {
             word_match match = find_word<fold>(table, window, text + at, lowest_bit(starts));
@@ -111,7 +113,8 @@ size_t shared_memory_for(const word_table &table) {
            table.bucket_count * sizeof(uint32_t);
 }
 
-// Points the table at its copy, and returns counts of zero beside it.
+// Copies the table to shared memory and points it there. Returns zeroed counts, also in shared
+// memory.
 DEVICE_INLINE uint32_t *move_to_shared_memory(word_table &table) {
     extern __shared__ word_key shared_keys[];
     uint32_t *counts = reinterpret_cast<uint32_t *>(shared_keys + table.slot_count);
@@ -128,9 +131,8 @@ DEVICE_INLINE uint32_t *move_to_shared_memory(word_table &table) {
     return counts;
 }
 
-// A thread block for each span, which is long enough to pay for its copy of the table, and a warp
-// for each chunk of that. The warp loads a row at a time, coalesced, and each lane looks up the
-// words that start in its vector, straight from registers.
+// A thread block takes each span, which is long enough to pay for its copy of the table, and a warp
+// takes each share of that. Each lane looks up the words that start in its vector, from registers.
 template <bool fold, bool fits_shared>
 __global__ void __launch_bounds__(THREADS)
     count_spans(Blocks blocks, const BlockWords *words, word_table table, uint32_t *all_counts) {
@@ -140,8 +142,8 @@ __global__ void __launch_bounds__(THREADS)
         return;
     uint32_t *batch_counts = all_counts + size_t{words[blockIdx.y].batch} * table.slot_count;
     uint32_t *counts = fits_shared ? move_to_shared_memory(table) : batch_counts;
-    count_chunk<fold>(table, in_global(blocks.items[blockIdx.y].plain),
-                      span + warp_in_block() * CHUNK, last_space, counts);
+    count_share<fold>(table, in_global(blocks.items[blockIdx.y].plain),
+                      span + warp_in_block() * SHARE, last_space, counts);
     if (fits_shared) {
         __syncthreads();
         for (uint32_t slot = threadIdx.x; slot < table.slot_count; slot += THREADS)

@@ -1,4 +1,4 @@
-// Finds the tokens at the two ends of each block, which only the host can join to their rest.
+// Describes the tokens at the two ends of each block. The host joins them to their other parts.
 #include "cuda/words/classes.cuh"
 #include "cuda/words/words.cuh"
 
@@ -7,7 +7,7 @@ namespace {
 constexpr uint32_t THREADS = 1024;
 constexpr uint32_t STRIDE = THREADS * TEXT_VECTOR;
 
-// All threads call these three, and get the same answer.
+// All threads must call the next three functions together, and all get the same result.
 DEVICE_INLINE uint32_t highest_of_all(uint32_t value) {
     __shared__ uint32_t of_warp[THREADS / WARP];
     uint32_t highest = warp_max(value);
@@ -31,7 +31,7 @@ DEVICE_INLINE uint32_t find_first(const uint8_t *text, uint32_t start, uint32_t 
     return end;
 }
 
-// The block has white space.
+// The block must have white space.
 DEVICE_INLINE uint32_t find_last_space(const uint8_t *text, uint32_t size) {
     for (uint32_t stride = DIVIDE_UP(size, STRIDE); stride-- > 0;) {
         uint32_t at = stride * STRIDE + threadIdx.x * TEXT_VECTOR;

@@ -1,7 +1,7 @@
 // The kernels that count keywords in blocks whose plain bytes are on the device.
 #pragma once
 
-#include "codecs/words/edges.h"
+#include "codecs/words/count.h"
 #include "cuda/codec.cuh"
 
 struct BlockWords {

@@ -8,7 +8,7 @@ typedef struct {
     size_t size;
     uint64_t stream_size;
     uint64_t spacing;         // one piece in so many is kept
-    size_t stream_block_size; // that an archive of the stream would have
+    size_t stream_block_size; // the block size that an archive would have
 } excerpt;
 
 // Bytes that lay together in the stream.
@@ -21,7 +21,7 @@ typedef struct {
 bool excerpt_open(excerpt *taken);
 void excerpt_close(excerpt *taken);
 
-// The stream goes to the sink, between these two calls.
+// Write the stream to the sink between these two calls.
 sink excerpt_start(excerpt *taken, size_t block_size);
 void excerpt_finish(excerpt *taken);
 

@@ -8,11 +8,11 @@ typedef enum {
     KIND_EMPTY,
     KIND_TEXT,
     KIND_NUMBERS,
-    KIND_NOISE,
+    KIND_INCOMPRESSIBLE,
     KIND_BINARY, // none of the others
 } data_kind;
 
-// All but numbers are described as one column of unsigned bytes.
+// Anything but numbers is described as one column of unsigned bytes.
 typedef struct {
     data_kind kind;
     const char *type; // as --type names it
@@ -24,6 +24,7 @@ typedef struct {
 // The guess that fits most of the excerpt. Returns false, with errno set, if memory runs out.
 bool guess_content(const excerpt *taken, content_guess *guess);
 
-// Puts what the user said in place of the guess: `type`, unless it is NULL, and `params`' columns.
+// Overrides the guess with what the user gave: `type` unless it is NULL, and the columns of
+// `params`.
 void guess_defer_to_user(const excerpt *taken, const char *type, encode_params params,
                          content_guess *guess);

@@ -19,7 +19,7 @@ static const struct {
     [KIND_EMPTY] = {"empty", "nothing"},
     [KIND_TEXT] = {"text", "text"},
     [KIND_NUMBERS] = {"numbers", "numbers"},
-    [KIND_NOISE] = {"noise", "noise: random, compressed or encrypted bytes"},
+    [KIND_INCOMPRESSIBLE] = {"noise", "noise: random, compressed or encrypted bytes"},
     [KIND_BINARY] = {"binary", "binary data of no known shape"},
 };
 
@@ -45,7 +45,7 @@ static double share_of(const uint64_t *counts, size_t first, size_t last) {
     return (double)sum_of(counts, first, last) / (double)MAX(sum_of(counts, 0, 64), 1);
 }
 
-// Any share at all gets a mark, since a few outliers decide between fl and pafl.
+// Even a tiny share gets a mark, since a few outliers decide between fl and pafl.
 static void print_bar(double share, double fullest, bool padded) {
     int length = (int)lround(share / fullest * BAR_LENGTH), marks = MAX(length, share > 0);
     printf("  %5.1f%%%s", 100 * share, padded || marks ? " " : "");

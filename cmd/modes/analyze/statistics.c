@@ -3,8 +3,6 @@
 
 #include <math.h>
 
-#include "cmd/modes/analyze/values.h"
-
 double statistics_entropy_of(const uint64_t *counts, size_t symbols) {
     double total = 0, bits = 0;
     for (size_t i = 0; i < symbols; i++)

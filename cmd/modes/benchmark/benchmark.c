@@ -4,7 +4,6 @@
 #include <zlib.h>
 
 #include "cmd/messages/message.h"
-#include "cmd/modes/benchmark/counting.h"
 #include "cmd/modes/benchmark/cpu_coders.h"
 #include "cmd/modes/benchmark/host.h"
 #include "cmd/modes/benchmark/kernels.h"
@@ -13,7 +12,7 @@
 
 #define CPU_RUN_SECONDS 0.25
 
-// Keeps small files quick.
+// The CPU repeats a file at most so often, which keeps small files quick to measure.
 enum {
     CPU_COPIES_MAX = 512
 };
@@ -32,8 +31,9 @@ static bool is_foreign(const options *chosen) {
     return chosen->pipeline.format != FORMAT_GCZ;
 }
 
-// A block no larger than the file holds no repeat of the tiled file, and leaves the size of the
-// file's own archive as it would be.
+// A small file is tiled, that is repeated, to make it long enough to time. Blocks are kept no
+// larger than the file, so that a codec cannot find those repeats. The file's own ratio stays the
+// same.
 static pipeline_config config_for(const benchmark *bench, const sample *file, encode_params params,
                                   device_choice device) {
     pipeline_config config = bench->chosen->pipeline;
@@ -58,7 +58,7 @@ static failure measure_gpu(benchmark *bench, const pipeline_config *config, cons
     return host_measure(config, decoder, &bench->space, file->size, size, measured);
 }
 
-// Whole batches for every thread, for about CPU_RUN_SECONDS at the speed of one core.
+// Enough whole batches to keep every thread busy for about CPU_RUN_SECONDS, at one core's `speed`.
 static size_t cpu_tiled_size(const pipeline_config *config, const sample *file, double speed) {
     size_t capacity = batch_capacity(config->what.block_size);
     size_t batches = 1 + (size_t)(speed * CPU_RUN_SECONDS) / capacity;
@@ -146,7 +146,7 @@ static bool report_counting_on(benchmark *bench, const sample *file, bool on_gpu
     config.what.keywords = &bench->keywords.table;
     counting_row row = {file, on_gpu ? "gpu" : "cpu", bench->keywords.count, 0};
     failure problem = on_gpu ? count_on_gpu(bench, &config, file, &row.speed)
-                             : counting_measure(&config.what, file, &row.speed);
+                             : measure_counting_on_one_core(&config.what, file, &row.speed);
     return report_counting(&row, problem, bench->chosen->json);
 }
 

@@ -1,4 +1,4 @@
-// Presents gcz's codecs and zlib as block coders.
+// Measures gcz's codecs, zlib and the counting of keywords, each on one core.
 #include "cmd/modes/benchmark/cpu_coders.h"
 
 #include <stdlib.h>
@@ -97,4 +97,25 @@ static bool zlib_decode(void *level, const uint8_t *packed, size_t packed_size, 
 failure measure_zlib_on_one_core(int level, const sample *file, figures *measured) {
     block_coder coder = {ZLIB_BLOCK_SIZE, &level, zlib_encode, zlib_decode};
     return one_core_measure(&coder, file, measured);
+}
+
+#define ENOUGH_SECONDS 0.25 // no pass begins after this
+
+failure measure_counting_on_one_core(const task *what, const sample *file, double *speed) {
+    word_counts result = {.counts = calloc(what->keywords->slot_count, sizeof(uint32_t))};
+    if (!result.counts)
+        return OUT_OF_MEMORY;
+    size_t capacity = batch_capacity(what->block_size);
+    run_times passes = {0};
+    double start = clock_seconds();
+    do {
+        double pass_start = clock_seconds();
+        for (size_t at = 0; at < file->size; at += capacity)
+            words_count(what->keywords, file->bytes + at, (uint32_t)MIN(capacity, file->size - at),
+                        &result);
+        run_times_add(&passes, clock_seconds() - pass_start);
+    } while (passes.count < RUNS_MAX && clock_seconds() - start < ENOUGH_SECONDS);
+    free(result.counts);
+    *speed = run_times_speed(&passes, file->size);
+    return (failure){0};
 }

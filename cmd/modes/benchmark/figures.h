@@ -26,9 +26,9 @@ typedef struct {
     double ratio;
     bool ratio_sampled; // from a part of the file's blocks
     speeds kernel, host;
-    speeds unchecked;          // the GPU's kernels, less those for the checksum
+    speeds unchecked;          // the GPU's kernels without the checksum's
     size_t decode_launch_size; // the plain bytes that the GPU's decoder had at once
-    double choosing_share; // of the time to encode, where filters are chosen and that is measured
+    double choosing_share;     // the part of the encoding time that choosing filters takes, or 0
 } figures;
 
 typedef struct {

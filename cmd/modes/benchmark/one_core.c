@@ -32,7 +32,8 @@ static size_t common_divisor(size_t a, size_t b) {
     return a;
 }
 
-// Steps of this length reach every block once, and are evenly spread wherever they stop.
+// Stepping by this many blocks visits each once, and a pass that stops early is still evenly
+// spread.
 static size_t spreading_stride(size_t block_count) {
     size_t stride = (size_t)((double)block_count * GOLDEN_SECTION);
     while (common_divisor(block_count, stride) != 1)
@@ -45,7 +46,7 @@ static bool round_trip(const trial *run, size_t index, pass_totals *totals) {
     size_t at = index * coder->block_size;
     const uint8_t *plain = run->file->bytes + at;
     size_t size = MIN(coder->block_size, run->file->size - at);
-    // What an earlier pass left must not pass for this one's output.
+    // Output left by an earlier pass must not hide a decoder that writes nothing.
     memset(run->restored, ~plain[0], size);
 
     double start = clock_seconds();

@@ -20,8 +20,8 @@ BEGIN_C_API
 bool sample_load(sample *file, const char *path);
 void sample_free(sample *file);
 
-// How far to repeat the file, to have `wanted` bytes. A larger file is taken whole. So is one
-// below the smallest block, since a codec would find its repeats.
+// The size to repeat the file to, if `wanted` bytes are needed. A larger file is taken as it is. So
+// is one below the smallest block size, because a codec would find the repeats.
 size_t sample_tiled_size(const sample *file, size_t wanted);
 
 END_C_API

@@ -13,7 +13,7 @@
 
 enum {
     SMALLEST_PAGE = 4096,
-    HELPERS_MAX = 15, // more cannot get more out of the memory
+    HELPERS_MAX = 15, // more threads would not add memory bandwidth
 };
 
 // One operation over a span of memory, cut into slices that threads claim.
@@ -98,7 +98,7 @@ static bool reserve(const workspace *space, region *memory, size_t size) {
     return true;
 }
 
-// Up to the usual size the regions double, so that a list of files grows them seldom.
+// Up to TILED_SIZE the regions grow by doubling, so that a list of files seldom remaps them.
 static size_t generous_size(size_t size) {
     size_t doubled = MIB(1);
     while (doubled < MIN(size, TILED_SIZE))
