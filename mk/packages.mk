@@ -7,6 +7,7 @@ packages_for_demo := $(COMPILER_PACKAGES)
 packages_for_test := $(COMPILER_PACKAGES) libsnappy-dev bats python3 bzip2 lz4 xz-utils zstd
 packages_for_test += acl bash-completion dpkg-dev file fish git less zsh
 packages_for_test += parallel pigz python3-snappy tabix time
+packages_for_test += golang-go golang-github-klauspost-compress-dev python3-zstandard
 packages_for_test-clang := $(packages_for_test) clang
 packages_for_test-sanitized := $(packages_for_test-clang) libclang-rt-dev llvm
 packages_for_test-threads := $(packages_for_test-sanitized)

@@ -76,7 +76,8 @@ writes_one_member() {
 }
 
 @test "--no-seekable finds matches across blocks and batches" {
-    python3 -c 'import random, sys; sys.stdout.buffer.write(random.Random(1).randbytes(30000) * 150)' >repeats
+    python3 -c 'import random, sys
+sys.stdout.buffer.write(random.Random(1).randbytes(30000) * 150)' >repeats
     gcz --format=gzip --no-seekable --device=cpu repeats
     (($(stat -c %s repeats.gz) < $(gzip <repeats | wc -c) + 10000))
 }

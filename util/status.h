@@ -18,7 +18,9 @@ typedef enum {
     // Input for a format that states the plain size first.
     STATUS_TOO_LARGE,   // it has `needed` bytes or more
     STATUS_CANNOT_HOLD, // a pipe gives more than the cap on memory
-    STATUS_SHRANK,
+    STATUS_SHRANK,      // `detail` is an option that would have avoided this
+
+    STATUS_TOO_MANY_FRAMES, // for a seek table
 
     // Damage, at `block` and `offset`. The block is 0 if the fault is a frame's as a whole.
     STATUS_TRAILING_GARBAGE, // after a whole frame

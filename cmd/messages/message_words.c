@@ -128,8 +128,11 @@ static wording word(failure what) {
             "give a file, raise --memory, or use --format=sz",
             "%s starts with the length, and this input is too long to hold in memory", what.format);
     case STATUS_SHRANK:
-        return with_remedy("try again, or use --format=sz",
-                           "shrank while it was read, and %s states the length first", what.format);
+        return with_remedy(
+            NULL, "shrank while it was read, and %s states the length first; try again, or use %s",
+            what.format, what.detail);
+    case STATUS_TOO_MANY_FRAMES:
+        return with_remedy("raise -B, or leave out --seekable", "too many frames for a seek table");
     case STATUS_BAD_LENGTH:
         return damage(what, "a length does not fit the data");
     case STATUS_RESERVED_CHUNK:

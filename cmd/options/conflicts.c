@@ -5,6 +5,7 @@
 
 #include "cmd/messages/message.h"
 #include "codecs/filters/format.h"
+#include "util/size.h"
 
 static bool codes_files(run_mode mode) {
     return mode == MODE_COMPRESS || mode == MODE_DECOMPRESS || mode == MODE_TEST;
@@ -86,13 +87,24 @@ static bool check_seekable(const options *parsed, const file_format *format) {
     bool writes = parsed->mode == MODE_COMPRESS || parsed->mode == MODE_BENCHMARK;
     return !writes || format_form(parsed->pipeline.format, choice) ||
            message_error(choice == SEEKABLE_YES ? "--seekable" : "--no-seekable",
-                         "--format=%s has no such form; leave it out, or use --format=gzip",
+                         "--format=%s has no such form; leave it out, or use --format=gzip or zstd",
                          format->name);
+}
+
+static bool check_block_size(const options *parsed, const file_format *format) {
+    const output_form *form = format->form;
+    bool writes = parsed->mode == MODE_COMPRESS || parsed->mode == MODE_BENCHMARK;
+    size_t limit = codecs[form->codec].encode_limit;
+    return !writes || form->takes_any_codec || form->block_size ||
+           parsed->pipeline.what.block_size <= limit ||
+           message_error("-B", "--format=%s takes blocks of at most %s", format->name,
+                         size_format(limit).text);
 }
 
 bool options_suit_format(const options *parsed) {
     const file_format *format = &formats[parsed->pipeline.format];
-    if (!check_flush_timeout(parsed, format) || !check_seekable(parsed, format))
+    if (!check_flush_timeout(parsed, format) || !check_seekable(parsed, format) ||
+        !check_block_size(parsed, format))
         return false;
     const char *option = format->form->takes_any_codec ? NULL : beyond_format(parsed, format);
     return !option ||

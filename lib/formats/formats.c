@@ -4,8 +4,14 @@
 #include "lib/formats/bgzf.h"
 #include "lib/formats/chunks.h"
 #include "lib/formats/snappy_framings.h"
+#include "lib/formats/zstd_write.h"
 
 #define MAGIC(text) .magic = (text), .magic_size = sizeof(text) - 1
+
+static failure refer_to_zstd(chunk_reader *reader, chunk *next) {
+    (void)reader, (void)next;
+    return (failure){.code = STATUS_FOREIGN, .detail = "zstd"};
+}
 
 const file_format formats[FORMAT_COUNT] = {
     [FORMAT_GCZ] =
@@ -70,6 +76,14 @@ const file_format formats[FORMAT_COUNT] = {
             .lacks_checksums = true,
             .form = &snappy_java_form,
             .next_chunk = chunks_next_in_snappy_java,
+        },
+    [FORMAT_ZSTD] =
+        {
+            .name = "zstd",
+            .suffix = ".zst",
+            .form = &zstd_frame_form,
+            .other_form = &zstd_seekable_form,
+            .next_chunk = refer_to_zstd,
         },
 };
 

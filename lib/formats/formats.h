@@ -11,6 +11,7 @@ typedef enum {
     FORMAT_SNAPPY_RAW,
     FORMAT_SNAPPY_HADOOP,
     FORMAT_SNAPPY_JAVA,
+    FORMAT_ZSTD,
     FORMAT_COUNT,
 } format_id;
 

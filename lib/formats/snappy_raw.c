@@ -14,7 +14,7 @@ static size_t preamble_size(const uint8_t *payload) {
 // block, so the payloads make one stream if a single preamble replaces theirs.
 static failure frame_elements(framer *self, batch *work, batch_place place, byte_run *run) {
     if (place.closes && self->plain_size != self->start.stated_size)
-        return (failure){.code = STATUS_SHRANK};
+        return (failure){.code = STATUS_SHRANK, .detail = "--format=sz"};
     run->start = run->end = work->packed + (work->block_count ? preamble_size(work->packed) : 0);
     for (const block *next = work->blocks; next < work->blocks + work->block_count; next++) {
         const uint8_t *payload = work->packed + next->packed_at;

@@ -48,7 +48,7 @@ _gcz() {
     --codec) _gcz_offer auto snappy lzss fl pafl ;;
     --delta) _gcz_offer auto on off ;;
     --device) [[ $cur == *:* ]] || _gcz_offer auto cpu gpu gpu: ;;
-    --format) _gcz_offer gcz gzip sz snappy-raw snappy-hadoop snappy-java ;;
+    --format) _gcz_offer gcz gzip sz snappy-raw snappy-hadoop snappy-java zstd ;;
     --type) _gcz_offer {u,i}{8,16,32,64} f16 bf16 f32 f64 ;;
     --count-words | --output | -*([^-BoST])o) _filedir ;;
     --block-size | --columns | --flush-timeout | --memory | --range | --suffix | --threads) ;;

@@ -48,7 +48,7 @@ for name in gcz ungcz gczcat
 
     complete -c $name -s c -l stdout -l to-stdout -d 'Write to standard output'
     complete -c $name -s o -l output -rF -d 'Write to this file'
-    complete -c $name -l format -xa 'gcz gzip sz snappy-raw snappy-hadoop snappy-java' -d 'Choose the file format'
+    complete -c $name -l format -xa 'gcz gzip sz snappy-raw snappy-hadoop snappy-java zstd' -d 'Choose the file format'
     complete -c $name -l seekable -d 'Write independent pieces'
     complete -c $name -l no-seekable -d 'Write one member'
     complete -c $name -l flush-timeout -x -d 'Write what was read once the input stalls for so many ms'

@@ -16,7 +16,7 @@ _arguments -C -s -S \
     '--list-devices[show which devices are usable]' \
     {-c,--stdout,--to-stdout}'[write to standard output]' \
     {-o+,--output=}'[write to this file]:output file:_files' \
-    '--format=[choose the file format]:format:(gcz gzip sz snappy-raw snappy-hadoop snappy-java)' \
+    '--format=[choose the file format]:format:(gcz gzip sz snappy-raw snappy-hadoop snappy-java zstd)' \
     '--seekable[write independent pieces]' \
     '--no-seekable[write one member]' \
     '--flush-timeout=[write what was read once the input stalls this long]:milliseconds' \

@@ -1,6 +1,7 @@
 // Preloaded, gives the file system the faults that $FAULTS names.
 // The sector at the offset $BAD_SECTOR cannot be read, the command $AT_SYNC runs at each fsync()
 // of a folder, and the calls that tests ask about are noted in the file $CALL_LOG.
+// The command $AT_FIRST_WRITE runs at each write to the start of a new file.
 // The folder $MOCK_CGROUP stands in for the process's cgroup.
 #undef _FILE_OFFSET_BITS // it would rename open() and pwrite()
 
@@ -85,6 +86,9 @@ int link(const char *from, const char *to) {
 }
 
 ssize_t pwrite64(int fd, const void *bytes, size_t size, off64_t offset) {
+    const char *command = offset == 0 ? getenv("AT_FIRST_WRITE") : NULL;
+    if (command && system(command) != 0) // NOLINT(cert-env33-c): the test's own command
+        abort();
     return has_fault("disk-full") ? fail(ENOSPC) : syscall(SYS_pwrite64, fd, bytes, size, offset);
 }
 

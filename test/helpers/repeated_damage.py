@@ -23,10 +23,8 @@ def sealed(fields: bytes) -> bytes:
     return fields + struct.pack("<I", crc32c(bytearray(fields)))
 
 
-def record(
-    kind: int, offset: int, plain_size: int = 0, packed_size: int = 0, crc: int = 0
-) -> bytes:
-    return sealed(struct.pack("<HBBQIII", 0xB7C9, kind, 0, offset, plain_size, packed_size, crc))
+def record(kind: int, offset: int, size: int = 0, crc: int = 0) -> bytes:
+    return sealed(struct.pack("<HBBQIII", 0xB7C9, kind, 0, offset, size, size, crc))
 
 
 def frame(blocks: list[bytes]) -> list[bytes]:
@@ -35,7 +33,7 @@ def frame(blocks: list[bytes]) -> list[bytes]:
     offset, crcs = 0, bytearray()
     for block in blocks:
         crc = crc32c(bytearray(block))
-        parts.append(record(BLOCK, offset, len(block), len(block), crc) + block)
+        parts.append(record(BLOCK, offset, len(block), crc) + block)
         offset += len(block)
         crcs += struct.pack("<I", crc)
     return parts + [record(END, offset, crc=crc32c(crcs))]
@@ -54,7 +52,7 @@ def recover(gcz: str, archive: bytes) -> bytes:
 
 
 def kinds_of_damage() -> dict[str, tuple[Callable[[int], bytes], bytes | None]]:
-    """For each kind: an archive with so many faults, and the output for each fault, if known."""
+    """For each kind: an archive with so many faults, and the output for each, if that is sure."""
     header, block, end = frame([LINE])
 
     def alternate_records(count: int) -> bytes:
@@ -63,7 +61,7 @@ def kinds_of_damage() -> dict[str, tuple[Callable[[int], bytes], bytes | None]]:
 
     def overlapping(count: int) -> bytes:
         size = count * (HEADER_SIZE + RECORD_SIZE) // 2
-        return b"?" + (header + record(BLOCK, 0, size, size)) * count
+        return b"?" + (header + record(BLOCK, 0, size)) * count
 
     def skippable(count: int) -> bytes:
         return header + ruined(block) + block + ruined(block) + record(SKIPPABLE, 0) * count

@@ -173,7 +173,7 @@ const sweep_archive *sweep_archives(void) {
     encode_params lzss = {.codec = CODEC_LZSS, .level = LEVEL_MIN};
     *next++ = joined_frames(engine_encode(engine_cpu(), lzss, bytes, SWEEP_BLOCKS));
     *next++ = ordinary_gzip(bytes);
-    for (format_id id = FORMAT_GCZ + 1; id < FORMAT_COUNT; id++)
+    for (format_id id = FORMAT_GCZ + 1; id < FORMAT_ZSTD; id++)
         *next++ = of_format(id, bytes);
     CHECK(next < list + MOST_ARCHIVES);
     return list;
