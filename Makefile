@@ -83,6 +83,8 @@ V=1                  show each command in full
 -j1                  one command at a time; the default for a single goal is one for each core
 TEST_JOBS=N          how many test suites run at once; the default is 1
 SUITES="FILE..."     the suites to run, in place of all
+CORPUS=DIR           also count words in the text files of this folder
+SNAPPY_SAMPLES=DIR   also read these Snappy files of other programs, each beside its plain file
 PACKAGES=            install no Debian package, and use what is there
 RUFF=ruff            lint with this ruff, and install none from PyPI
 CC, CFLAGS, CPPFLAGS, LDFLAGS, LDLIBS, NVCC and NVCCFLAGS have their usual meanings.

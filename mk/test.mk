@@ -10,6 +10,11 @@ LONE_SUITES := test/gpu_faults.bats
 BATS_SUITES := $(filter-out $(LONE_SUITES),$(sort $(wildcard test/*.bats)))
 SUITES ?= $(BUILD)/unit-tests $(BATS_SUITES) -- $(LONE_SUITES)
 
+# The tests change their working folder, so they need these as absolute paths.
+override CORPUS := $(abspath $(CORPUS))
+override SNAPPY_SAMPLES := $(abspath $(SNAPPY_SAMPLES))
+export CORPUS SNAPPY_SAMPLES
+
 $(BUILD)/unit-tests: $(UNIT_OBJECTS) $(REFERENCE_OBJECTS) $(LIBRARY_OBJECTS) $(BUILD)/link.settings
 	$(call brief,link) $(LINK) -o $@ $(filter %.o,$^) -lsnappy $(LIBS)
 

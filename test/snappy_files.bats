@@ -7,7 +7,6 @@ source "$BATS_TEST_DIRNAME/helpers/common.bash"
 source "$BATS_TEST_DIRNAME/helpers/formats.bash"
 
 FORMATS=(sz snappy-raw snappy-hadoop snappy-java)
-OTHERS_FILES=$BATS_TEST_DIRNAME/../../shared/snappy
 
 need_libsnappy() {
     foreign odd-snappy-raw </dev/null &>/dev/null || skip "libsnappy is not installed"
@@ -50,9 +49,10 @@ reads_odd_files() {
 
 # reads_others_files OPTION...
 reads_others_files() {
-    [[ -d $OTHERS_FILES ]] || skip "no folder of other programs' Snappy files"
+    [[ ${SNAPPY_SAMPLES-} ]] ||
+        skip "SNAPPY_SAMPLES does not name a folder of other programs' Snappy files"
     local packed
-    for packed in "$OTHERS_FILES"/*.{sz,snappy,rawsnappy}; do
+    for packed in "$SNAPPY_SAMPLES"/*.{sz,snappy,rawsnappy}; do
         gcz -dc "$@" "$packed" |
             cmp - "$(sed -E 's/(\.(32k|64k|hadoop|xerial))?\.[a-z]+$//' <<<"$packed")"
     done

@@ -4,7 +4,6 @@
 # shellcheck source=helpers/common.bash
 source "$BATS_TEST_DIRNAME/helpers/common.bash"
 
-CORPUS=$BATS_TEST_DIRNAME/../../shared/corpus
 COMMON_WORDS=$BATS_TEST_DIRNAME/../data/common-words.txt
 
 # expected_counts LIST FILE [--fold]
@@ -50,12 +49,16 @@ counts_generated_text() {
 }
 
 counts_the_corpus() {
-    need xz
-    [[ -d $CORPUS ]] || skip "the corpus is absent"
-    for name in api.json genome.fastq logs.txt markup.xml prose.txt records.json table.csv; do
-        xz -dc "$CORPUS/$name.xz" >plain
-        agrees_with_awk "$1" plain
+    [[ ${CORPUS-} ]] || skip "CORPUS does not name a folder of real files"
+    local file texts=0
+    for file in "$CORPUS"/*; do
+        # grep -I passes over binary files, which awk cannot count.
+        if [[ -f $file ]] && grep -qI . "$file"; then
+            agrees_with_awk "$1" "$file"
+            texts=$((texts + 1))
+        fi
     done
+    ((texts > 0))
 }
 
 # A period of 7 bytes puts a word across nearly every edge of a block or a batch.

@@ -1,4 +1,4 @@
-// Holds each decoder against one that shares no code with it.
+// Compares each decoder with one that shares no code with it.
 #include "test/fuzz/payload.h"
 
 #include <snappy-c.h>
@@ -62,7 +62,7 @@ const uint8_t *payload_decode(codec_id id, fuzz_bytes payload, size_t plain_size
 void fuzz_decoder(fuzz_bytes input, unsigned variant) {
     fuzz_take_tier(&input);
     size_t plain_size = 1 + fuzz_take(&input, 3) % KIB(256);
-    // No record carries any other.
+    // An archive's reader rejects any other size before it decodes.
     if (input.size > 0 && input.size < plain_size)
         payload_decode((codec_id)variant, input, plain_size);
 }

@@ -1,4 +1,4 @@
-// Whatever an encoder is given, with any options, every decoder gives back.
+// Checks that any input, encoded with any options, decodes to itself.
 #include <stdlib.h>
 #include <string.h>
 
@@ -40,7 +40,7 @@ static fuzz_bytes take_block(fuzz_bytes *input, size_t most) {
     return (fuzz_bytes){plain, size};
 }
 
-// It has no bytes if the block is to be stored.
+// The result is empty if the block is to be stored.
 static fuzz_bytes encode(fuzz_bytes plain, const encode_params *params, codec_id *used) {
     uint8_t *packed = test_alloc(plain.size + CODEC_WRITE_SLACK);
     void *scratch =

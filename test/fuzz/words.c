@@ -18,8 +18,8 @@ static void check_counts(const word_list *list, fuzz_bytes text, size_t run_size
         CHECK_EQUAL(tally.counts[list->keywords[i].slot], expected[i]);
 }
 
-// The input is a tier, whether to fold, and two bytes each for the sizes of a run and of the list.
-// The rest is the text, which starts with the list, so that it has words to find.
+// The input is a tier, whether to fold, and two bytes each for the sizes of a stretch and of the
+// list. The rest is the text, which starts with the list, so that it has words to find.
 void fuzz_words(fuzz_bytes input, unsigned variant) {
     (void)variant;
     fuzz_take_tier(&input);

@@ -10,7 +10,7 @@ enum {
     LARGEST_BLOCK_SIZE = 16777216,
 };
 
-// Where decoding goes when a rule is broken, so that each rule takes one line.
+// A broken rule makes decoding jump here, so that checking a rule takes one line.
 extern jmp_buf ref_escape;
 extern reference_verdict ref_rejection;
 
@@ -50,7 +50,8 @@ static inline uint64_t ref_undo_zigzag(uint64_t number) {
 
 unsigned ref_take_value_size(ref_input *header);
 
-// Each reads what it needs of the payload. The caller checks that both sides came out even.
+// Each reads what it needs of the payload. The caller checks that it used it all and filled the
+// block.
 void ref_decode_stored(ref_input *payload, ref_output *block);
 void ref_decode_snappy(ref_input *payload, ref_output *block);
 void ref_decode_lzss(ref_input *payload, ref_output *block);

@@ -6,7 +6,7 @@ enum {
 };
 
 typedef struct {
-    size_t inner_codec, raw_planes, columns, lead, rows;
+    size_t inner_codec, raw_planes, columns, prefix, rows;
     unsigned value_size;
     bool delta, planes;
 } filter_header;
@@ -20,7 +20,7 @@ static filter_header take_header(ref_input *payload, size_t plain_size) {
     require(ref_take_bits(payload, 6) == 0, "a filter's flag is unknown");
     header.raw_planes = ref_take_number(payload, 1);
     header.columns = ref_take_number(payload, 4);
-    header.lead = ref_take_number(payload, 4);
+    header.prefix = ref_take_number(payload, 4);
     require(ref_take_number(payload, 4) == 0, "a filter's padding is not 0");
 
     require(header.inner_codec >= 1 && header.inner_codec <= 4, "the inner codec is out of range");
@@ -28,8 +28,8 @@ static filter_header take_header(ref_input *payload, size_t plain_size) {
             "too many planes are raw");
     require(header.columns >= 1 && header.columns <= LONGEST_ROW / header.value_size,
             "the number of columns is out of range");
-    require(header.lead < plain_size, "the lead is too long");
-    header.rows = (plain_size - header.lead) / (header.columns * header.value_size) / 4 * 4;
+    require(header.prefix < plain_size, "the prefix is too long");
+    header.rows = (plain_size - header.prefix) / (header.columns * header.value_size) / 4 * 4;
     require(header.rows > 0, "a filter has no rows");
     return header;
 }
@@ -69,8 +69,8 @@ void ref_decode_filtered(ref_input *payload, ref_output *block) {
     ref_append_bytes(&(ref_output){filtered, coded_size, block->limit}, payload, raw_size);
 
     size_t rows_size = value_count * header.value_size;
-    ref_input lead_and_tail = {filtered + rows_size, block->limit - rows_size, "", 0};
-    ref_append_bytes(block, &lead_and_tail, header.lead);
+    ref_input prefix_and_tail = {filtered + rows_size, block->limit - rows_size, "", 0};
+    ref_append_bytes(block, &prefix_and_tail, header.prefix);
     append_rows(block, filtered, header);
-    ref_append_bytes(block, &lead_and_tail, lead_and_tail.left);
+    ref_append_bytes(block, &prefix_and_tail, prefix_and_tail.left);
 }

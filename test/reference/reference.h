@@ -1,4 +1,4 @@
-// A slow, plain decoder that follows man/gcz.5 and shares no code with gcz. Not for threads.
+// A slow, plain decoder that follows man/gcz.5 and shares no code with gcz. It is not thread-safe.
 #pragma once
 
 #include <stdbool.h>

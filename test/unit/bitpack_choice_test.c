@@ -1,4 +1,4 @@
-// Holds each engine's encoder of fl and pafl to the model of choice.h, byte for byte.
+// Compares each engine's encoder of fl and pafl, byte for byte, with a plain model of choice.h.
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -15,15 +15,15 @@ static uint64_t random_bits(prng *random, size_t count) {
     return count ? prng_next(random) >> (64 - count) : 0;
 }
 
-// How a stretch of values behaves. Between them, stretches make every plan win.
+// How a stretch of values behaves. There are enough kinds for every plan to win somewhere.
 typedef struct {
     bool accumulates, tapers, outliers_signed;
     size_t width, outlier_width, outliers_in_1024;
     uint64_t bias, step;
-} habit;
+} behaviour;
 
-static habit random_habit(prng *random, size_t bits, uint64_t step) {
-    habit made = {.step = prng_below(random, 8) ? step : 1};
+static behaviour random_behaviour(prng *random, size_t bits, uint64_t step) {
+    behaviour made = {.step = prng_below(random, 8) ? step : 1};
     made.accumulates = prng_below(random, 2);
     made.tapers = prng_below(random, 3) == 0;
     made.outliers_signed = prng_below(random, 2);
@@ -36,7 +36,7 @@ static habit random_habit(prng *random, size_t bits, uint64_t step) {
     return made;
 }
 
-static uint64_t random_term(prng *random, const habit *how) {
+static uint64_t random_term(prng *random, const behaviour *how) {
     if (prng_below(random, 1024) >= how->outliers_in_1024)
         return random_bits(random, how->tapers ? prng_below(random, how->width + 1) : how->width);
     uint64_t outlier = random_bits(random, how->outlier_width);
@@ -50,13 +50,13 @@ static test_block random_column(prng *random, size_t value_size, size_t plain_si
     step <<= prng_below(random, 8) ? 0 : prng_below(random, bits);
     uint64_t origins[] = {0, (uint64_t)1 << (bits - 1), prng_next(random)};
     uint64_t origin = origins[prng_below(random, COUNT_OF(origins))];
-    habit how = random_habit(random, bits, step);
+    behaviour how = random_behaviour(random, bits, step);
     for (size_t at = 0; at < plain_size; at += value_size) {
         uint64_t value = origin + how.step * (how.bias + random_term(random, &how));
         memcpy(plain + at, &value, MIN(value_size, plain_size - at));
         origin = how.accumulates ? value : origin;
         if (prng_below(random, (at / value_size + 1) % BITPACK_VECTOR ? 8192 : 2) == 0)
-            how = random_habit(random, bits, step);
+            how = random_behaviour(random, bits, step);
     }
     return (test_block){.label = "a random column", .plain = plain, .plain_size = plain_size};
 }
@@ -117,20 +117,25 @@ static void check_block(const test_block *actual, const test_block *expected) {
     CHECK_BYTES(actual->packed, expected->packed, expected->packed_size);
 }
 
-static void check_against_model(const engine *on, encode_params params, const test_block *blocks,
-                                size_t count) {
-    const test_block *coded = engine_encode(on, params, blocks, count);
-    for (size_t i = 0; i < count; i++) {
-        test_context("block %zu (%zu bytes of %s), with %s, value size %u and delta %d on the %s",
-                     i, blocks[i].plain_size, blocks[i].label, codecs[params.codec].name,
-                     params.value_size, (int)params.delta, on->name);
-        test_block expected = bitpack_model_encode(params, blocks[i]);
-        check_block(&coded[i], &expected);
+static void check_against_model(const engine *const *engines, encode_params params,
+                                const test_block *blocks, size_t count) {
+    test_block *expected = test_alloc(count * sizeof *expected);
+    for (size_t i = 0; i < count; i++)
+        expected[i] = bitpack_model_encode(params, blocks[i]);
+    for (const engine *const *on = engines; *on; on++) {
+        const test_block *coded = engine_encode(*on, params, blocks, count);
+        for (size_t i = 0; i < count; i++) {
+            test_context(
+                "block %zu (%zu bytes of %s), with %s, value size %u and delta %d on the %s", i,
+                blocks[i].plain_size, blocks[i].label, codecs[params.codec].name, params.value_size,
+                (int)params.delta, (*on)->name);
+            check_block(&coded[i], &expected[i]);
+        }
+        engine_check_decode(*on, coded, count);
     }
-    engine_check_decode(on, coded, count);
 }
 
-TEST_ON_ENGINES(bitpack_encodes_columns_as_the_model_does) {
+TEST_ON_ENGINE_LIST(bitpack_encodes_columns_as_the_model_does) {
     static const unsigned value_sizes[] = {0, 1, 2, 4, 8};
     prng random = {1};
     FOR_FL_AND_PAFL (id) {
@@ -140,14 +145,14 @@ TEST_ON_ENGINES(bitpack_encodes_columns_as_the_model_does) {
                                         .level = LEVEL_DEFAULT,
                                         .value_size = value_sizes[i],
                                         .delta = delta};
-                check_against_model(on, params, random_columns(&random, value_sizes[i]),
+                check_against_model(engines, params, random_columns(&random, value_sizes[i]),
                                     COLUMN_COUNT);
             }
         }
     }
 }
 
-TEST_ON_ENGINES(bitpack_encodes_other_data_as_the_model_does) {
+TEST_ON_ENGINE_LIST(bitpack_encodes_other_data_as_the_model_does) {
     static const size_t sizes[] = {7, 17, 49, 511, 512, 513, 528, 8192, 20011};
     prng random = {2};
     test_block blocks[SAMPLE_KINDS * COUNT_OF(sizes)];
@@ -159,6 +164,6 @@ TEST_ON_ENGINES(bitpack_encodes_other_data_as_the_model_does) {
                                  .plain_size = size};
     }
     FOR_FL_AND_PAFL (id)
-        check_against_model(on, (encode_params){.codec = id, .level = LEVEL_DEFAULT}, blocks,
+        check_against_model(engines, (encode_params){.codec = id, .level = LEVEL_DEFAULT}, blocks,
                             COUNT_OF(blocks));
 }

@@ -4,7 +4,7 @@
 #include "test/unit/engine.h"
 #include "test/unit/samples.h"
 
-// The format's numbers are restated here, so that a slip in the codec's header shows.
+// The format's numbers are restated here, so that a mistake in the codec's header is caught.
 enum {
     VECTOR = 1024,
     BYTES_FOR_A_BIT = VECTOR / 8,
@@ -29,7 +29,7 @@ typedef struct {
     uint64_t slope;                   // added to each value's difference from the one before
     uint64_t factor;                  // of each number and outlier; 0 is taken as 1
     unsigned outliers, outlier_width; // so many numbers of each vector are wider, and signed
-    size_t ballast;                   // vectors of `start` in front, so that the block shrinks
+    size_t ballast;                   // constant vectors in front, so that the block shrinks
     size_t count, tail;               // values after those, and bytes after the values
 } column;
 

@@ -1,5 +1,5 @@
-// Every decoder refuses what man/gcz.5 forbids in fl and pafl, and spares the blocks on either
-// side.
+// Every decoder refuses what man/gcz.5 forbids in fl and pafl, and leaves the neighbouring blocks
+// intact.
 #include <string.h>
 
 #include "test/unit/bitpack_writer.h"
@@ -32,7 +32,7 @@ static case_list *open_cases(void) {
     return cases;
 }
 
-// The reference's reason shows that the case breaks the rule that it was made to break.
+// Comparing the reference decoder's reason shows that the case breaks the intended rule.
 static void add_case(case_list *cases, const char *label, test_block block, const char *reason) {
     block.label = make_label("%s, in %s", label, block.label);
     test_context("%s", block.label);

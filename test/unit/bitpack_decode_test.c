@@ -6,7 +6,7 @@
 #include "test/unit/mutations.h"
 #include "util/crc32c.h"
 
-// Worked out from the page by hand, so it also holds the reference to account.
+// This payload was worked out from gcz(5) with no encoder, so it checks the reference decoder too.
 TEST_ON_ENGINES(bitpack_decodes_a_worked_example) {
     static const uint8_t packed[32 + 2 * BYTES_FOR_A_BIT + 2] = {
         2,           0x77, [8] = 10,       // two-byte values, a tail, and a step of 10
@@ -37,7 +37,7 @@ TEST_ON_ENGINES(bitpack_decodes_each_width_in_each_mode) {
     FOR_FL_AND_PAFL (codec) {
         FOR_EACH_VALUE_SIZE(size) {
             for (unsigned width = 0; width <= 8 * size; width++, next++) {
-                written_vector vectors[4] = {0}; // the first is ballast
+                written_vector vectors[4] = {0}; // the first only makes the block shrink
                 for (unsigned mode = 0; mode < 3; mode++) {
                     vectors[1 + mode] = generate_vector(&random, codec, size, width, VECTOR);
                     vectors[1 + mode].mode = mode;
@@ -96,7 +96,7 @@ TEST(bitpack_decodes_blocks_with_no_whole_value) {
     }
 }
 
-// The rules are about shapes, at the start, and outliers, at the end. Words may hold anything.
+// Only the shapes at the start and the outliers at the end can be invalid, so damage goes there.
 static size_t choose_place(prng *random, const test_block *block) {
     size_t value_size = block->packed[0];
     size_t vector = prng_below(random, DIVIDE_UP(block->plain_size / value_size, VECTOR));
@@ -158,7 +158,7 @@ TEST_ON_ENGINES(bitpack_agrees_with_the_reference_on_mutated_payloads) {
             corrupt += blocks[i].result != STATUS_OK;
         }
     }
-    CHECK(corrupt > count / 5 && corrupt < count * 3 / 4); // both verdicts are well tried
+    CHECK(corrupt > count / 5 && corrupt < count * 3 / 4); // both outcomes are common
     engine_check_decode(on, blocks, count);
     check_writes_stay_inside(on, blocks, count);
 }

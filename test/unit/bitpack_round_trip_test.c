@@ -4,7 +4,7 @@
 
 enum {
     MOST_COLUMNS = 500,
-    BALLAST = 2, // pays for the descriptors, and for a short vector's unused words
+    BALLAST = 2, // constant vectors, whose savings pay for descriptors and unused words
 };
 
 typedef struct {
@@ -28,8 +28,8 @@ static void add_short_column(column_list *list, column how) {
     add_column(list, how);
 }
 
-// Few, since the GPU opens a lane for each. Each takes one in so many of the columns that have its
-// value size, and of the others; a value size of 0 is detected.
+// There are few sets of options, since each opens a GPU worker. Each set takes a stated fraction of
+// the columns with its value size, and of the other columns. A value size of 0 is detected.
 static const struct {
     unsigned value_size;
     delta_choice delta;
@@ -67,7 +67,7 @@ static void check_engine(const engine *on, encode_params params, const test_bloc
     engine_check_decode(on, coded, count);
 }
 
-// The portable CPU is the yardstick, and the reference vouches for it.
+// Every engine is compared with the portable CPU tier, whose output the reference decoder checks.
 static const test_block *check_codec(bool on_gpu, encode_params params, const test_block *blocks,
                                      size_t count) {
     const engine *const *tiers = engine_cpu_tiers();
@@ -109,7 +109,7 @@ static void check_columns(bool on_gpu, void (*add_columns)(column_list *list, un
         total += count;
     }
     test_context("all columns");
-    CHECK(packed > total / 2); // a stored block tries little
+    CHECK(packed > total / 2); // stored blocks would test little
 }
 
 // The body adds columns of values of `size` bytes to `list`.
@@ -167,7 +167,7 @@ TEST_COLUMNS(bitpack_round_trips_outliers_from_none_to_all) {
     }
 }
 
-// A rare slip from the factor is one that the encoder's sample may miss.
+// A few values are not multiples of the factor, and the encoder's sample may miss them.
 TEST_COLUMNS(bitpack_round_trips_common_factors) {
     const uint64_t sign = (uint64_t)1 << (8 * size - 1);
     const uint64_t factors[] = {2,     3,          10,           16,   1000,

@@ -63,60 +63,61 @@ enum {
 
 typedef struct {
     size_t block_size, capacity, batch_count;
-} run_shape;
+} launch_shape;
 
-static const run_shape small_runs = {ENGINE_BLOCK_SIZE, MIB(2), MAX_BATCHES};
-static const run_shape large_runs = {BLOCK_SIZE_MAX, BLOCK_SIZE_MAX, 2};
+static const launch_shape small_launches = {ENGINE_BLOCK_SIZE, MIB(2), MAX_BATCHES};
+static const launch_shape large_launches = {BLOCK_SIZE_MAX, BLOCK_SIZE_MAX, 2};
 
-static const run_shape *shape_for(const test_block *blocks, size_t count) {
+static const launch_shape *shape_for(const test_block *blocks, size_t count) {
     for (size_t i = 0; i < count; i++)
-        if (blocks[i].plain_size > small_runs.block_size)
-            return &large_runs;
-    return &small_runs;
+        if (blocks[i].plain_size > small_launches.block_size)
+            return &large_launches;
+    return &small_launches;
 }
 
-// Opening a lane is slow, so the last one for each direction stays open.
+// Opening a GPU worker is slow, so the last one for each direction stays open.
 static struct {
-    gpu_worker *lane;
-    const run_shape *shape;
+    gpu_worker *worker;
+    const launch_shape *shape;
     task what;
-} lanes[2];
+} workers[2];
 
-static void close_lane(size_t direction) {
-    if (lanes[direction].lane)
-        gpu_worker_close(lanes[direction].lane);
-    lanes[direction].lane = NULL;
+static void close_worker(size_t direction) {
+    if (workers[direction].worker)
+        gpu_worker_close(workers[direction].worker);
+    workers[direction].worker = NULL;
 }
 
-static void close_lanes(void) {
-    for (size_t direction = 0; direction < COUNT_OF(lanes); direction++)
-        close_lane(direction);
+static void close_workers(void) {
+    for (size_t direction = 0; direction < COUNT_OF(workers); direction++)
+        close_worker(direction);
 }
 
 static bool same_task(const task *a, const task *b) {
     const encode_params *x = &a->params, *y = &b->params;
     return x->codec == y->codec && x->level == y->level && x->value_size == y->value_size &&
            x->delta == y->delta && x->columns == y->columns && x->automatic == y->automatic &&
-           a->block_size == b->block_size && a->layout.gap_cut == b->layout.gap_cut &&
+           x->history_size == y->history_size && a->block_size == b->block_size &&
+           a->layout.gap_cut == b->layout.gap_cut &&
            a->layout.never_stored == b->layout.never_stored &&
            a->layout.unchecked == b->layout.unchecked;
 }
 
-static gpu_worker *lane_for(const task *what, const run_shape *shape) {
+static gpu_worker *worker_for(const task *what, const launch_shape *shape) {
     static bool closes_at_exit;
     if (!closes_at_exit)
-        closes_at_exit = atexit(close_lanes) == 0;
+        closes_at_exit = atexit(close_workers) == 0;
     size_t direction = what->decode;
-    if (lanes[direction].shape != shape || !same_task(&lanes[direction].what, what))
-        close_lane(direction);
-    if (!lanes[direction].lane) {
-        gpu_worker *lane;
-        check_gpu_call(gpu_worker_open(&lane, 0, what, shape->capacity, shape->batch_count));
-        lanes[direction].lane = lane;
-        lanes[direction].shape = shape;
-        lanes[direction].what = *what;
+    if (workers[direction].shape != shape || !same_task(&workers[direction].what, what))
+        close_worker(direction);
+    if (!workers[direction].worker) {
+        gpu_worker *worker;
+        check_gpu_call(gpu_worker_open(&worker, 0, what, shape->capacity, shape->batch_count));
+        workers[direction].worker = worker;
+        workers[direction].shape = shape;
+        workers[direction].what = *what;
     }
-    return lanes[direction].lane;
+    return workers[direction].worker;
 }
 
 static void run_on_cpu(cpu_tier tier, const task *what, batch *const *batches, size_t count) {
@@ -133,10 +134,10 @@ static void run_on_cpu(cpu_tier tier, const task *what, batch *const *batches, s
     CHECK_EQUAL(result.code, STATUS_OK);
 }
 
-// The buffers serve every test, so that engines meet stale bytes as they do in the pipeline.
-static batch *empty_batch(const run_shape *shape, size_t index) {
+// All tests share these buffers, so that engines meet stale bytes as they do in the pipeline.
+static batch *empty_batch(const launch_shape *shape, size_t index) {
     static batch pool[2][MAX_BATCHES];
-    batch *work = &pool[shape == &large_runs][index];
+    batch *work = &pool[shape == &large_launches][index];
     if (!work->plain) {
         work->plain = calloc(shape->capacity + BATCH_SLACK, 1);
         work->packed = calloc(shape->capacity + BATCH_SLACK, 1);
@@ -147,7 +148,7 @@ static batch *empty_batch(const run_shape *shape, size_t index) {
     return work;
 }
 
-static void load_plain(batch *work, const run_shape *shape, size_t block_size,
+static void load_plain(batch *work, const launch_shape *shape, size_t block_size,
                        const test_block *blocks, size_t count) {
     size_t size = 0;
     for (size_t i = 0; i < count && size + block_size <= shape->capacity && size % block_size == 0;
@@ -162,7 +163,7 @@ static bool is_cpu_only(const test_block *item) {
     return !codec_decodes_on_gpu(item->codec, item->plain_size);
 }
 
-static void load_packed(batch *work, const run_shape *shape, const test_block *blocks,
+static void load_packed(batch *work, const launch_shape *shape, const test_block *blocks,
                         size_t count) {
     work->unchecked = blocks[0].crc == NO_CRC;
     work->cpu_only = is_cpu_only(&blocks[0]);
@@ -219,7 +220,7 @@ static void unload_plain(const batch *work, test_block *blocks) {
     }
 }
 
-static void run_on_gpu(const task *what, const run_shape *shape, batch *const *batches,
+static void run_on_gpu(const task *what, const launch_shape *shape, batch *const *batches,
                        size_t count) {
     batch *taken[MAX_BATCHES];
     size_t taken_count = 0;
@@ -230,11 +231,12 @@ static void run_on_gpu(const task *what, const run_shape *shape, batch *const *b
             taken[taken_count++] = batches[i];
     }
     if (taken_count > 0)
-        check_gpu_call(gpu_worker_run(lane_for(what, shape), taken, taken_count, &(gpu_times){0}));
+        check_gpu_call(
+            gpu_worker_run(worker_for(what, shape), taken, taken_count, &(gpu_times){0}));
 }
 
 static test_block *run_all(const engine *on, task what, const test_block *blocks, size_t count) {
-    const run_shape *shape = shape_for(blocks, count);
+    const launch_shape *shape = shape_for(blocks, count);
     if (!what.block_size)
         what.block_size = shape->block_size;
     test_block *results =

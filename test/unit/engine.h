@@ -29,6 +29,18 @@ const engine *engine_gpu(void); // skips the test where there is none
     }                                                                                              \
     static void name(const engine *on)
 
+// The same for a body whose inputs or expected results are slow to make. It runs only once, with a
+// list of `engines` that ends in NULL.
+#define TEST_ON_ENGINE_LIST(name)                                                                  \
+    static void name(const engine *const *engines);                                                \
+    TEST(name##_on_cpu) {                                                                          \
+        name(engine_cpu_tiers());                                                                  \
+    }                                                                                              \
+    TEST(name##_on_gpu) {                                                                          \
+        name((const engine *[]){engine_gpu(), NULL});                                              \
+    }                                                                                              \
+    static void name(const engine *const *engines)
+
 #define FOR_FL_AND_PAFL(id)                                                                        \
     for (codec_id id = CODEC_FL; (id) != CODEC_COUNT;                                              \
          (id) = (id) == CODEC_FL ? CODEC_PAFL : CODEC_COUNT)
@@ -60,8 +72,8 @@ enum {
     NO_CRC = 0x0BADC0DE, // the block's format has no checksums
 };
 
-// Each returns a copy of the list, from test_alloc(), with the other side filled in. Decoding does
-// not look at `plain`, and leaves to the CPU what is for the CPU only.
+// Each returns a copy of the list, from test_alloc(), with `packed` or `plain` filled in. Decoding
+// ignores `plain`, and runs on the CPU any block that the GPU cannot take.
 test_block *engine_encode(const engine *on, encode_params params, const test_block *blocks,
                           size_t count);
 test_block *engine_decode(const engine *on, const test_block *blocks, size_t count);

@@ -5,13 +5,13 @@
 
 enum {
     MOST_BLOCKS = 300,
-    SAME_BYTES_LEVEL = 4, // the cheapest at which lzss must be the same on both devices
+    QUICK_LEVEL = 4, // the fastest that searches hash buckets, as the default does
 };
 
 static const encode_params automatic = {
-    .codec = CODEC_LZSS, .level = SAME_BYTES_LEVEL, .automatic = true};
+    .codec = CODEC_LZSS, .level = QUICK_LEVEL, .automatic = true};
 
-// The portable CPU is the yardstick, and the reference vouches for what it is held against.
+// Every engine is compared with the portable CPU tier, whose output the reference decoder checks.
 static const test_block *encode_checked(const engine *on, encode_params params,
                                         const test_block *blocks, size_t count) {
     const test_block *coded = engine_encode(on, params, blocks, count);
@@ -73,7 +73,7 @@ TEST_CHOICE(filters_choose_alike_for_1_to_64_columns) {
     CHECK(filtered > count / 4);
 }
 
-// Full blocks share a batch, in which each has a plan of its own.
+// Full blocks share a batch, and each must still get its own filter.
 TEST_CHOICE(filters_choose_alike_for_each_kind_of_data_in_one_batch) {
     size_t count = 0;
     for (uint32_t i = 0; i < 2 * RECORDS_KINDS; i++) {
@@ -93,11 +93,11 @@ TEST_CHOICE(filters_choose_alike_for_the_smallest_and_for_large_blocks) {
         blocks[i] = make_records(random, (records){RECORDS_SMOOTH, 4, 2, 0, sizes[i]});
     encode_checked(on, automatic, blocks, COUNT_OF(sizes));
     blocks[0] = make_records(random, (records){RECORDS_SMOOTH, 2, 6, 44, MIB(3) + 1});
-    blocks[1] = make_records(random, (records){RECORDS_NOISY, 8, 1, 3, MIB(1) + 77});
+    blocks[1] = make_records(random, (records){RECORDS_RANDOM_LOW, 8, 1, 3, MIB(1) + 77});
     encode_checked(on, automatic, blocks, 2);
 }
 
-// Wherever the table lies, and so whether or not the sample of its records falls on it.
+// This must hold wherever the table lies, and so whether or not the sample hits it.
 TEST_CHOICE(filters_spare_a_block_that_is_only_partly_records) {
     const size_t size = KIB(512), parts = 4;
     for (size_t i = 0; i < parts; i++) {
@@ -111,7 +111,7 @@ TEST_CHOICE(filters_spare_a_block_that_is_only_partly_records) {
         CHECK(coded[i].codec == CODEC_LZSS || filter_of(&coded[i]).columns == 1);
 }
 
-TEST_CHOICE(filters_find_the_size_columns_and_lead) {
+TEST_CHOICE(filters_find_the_size_columns_and_prefix) {
     static const uint32_t counts[] = {2, 3, 6, 17, 50};
     records shapes[MOST_BLOCKS];
     size_t count = 0;
@@ -130,11 +130,11 @@ TEST_CHOICE(filters_find_the_size_columns_and_lead) {
     }
 }
 
-TEST_CHOICE(filters_keep_planes_of_noise_raw) {
+TEST_CHOICE(filters_keep_random_planes_raw) {
     encode_params params = automatic;
     for (uint32_t i = 0; i < 3; i++) {
         params.value_size = 2U << i;
-        *blocks = make_records(random, (records){RECORDS_NOISY, 2U << i, 1, i, KIB(160) << i});
+        *blocks = make_records(random, (records){RECORDS_RANDOM_LOW, 2U << i, 1, i, KIB(160) << i});
         filter how = filter_of(encode_checked(on, params, blocks, 1));
         CHECK_EQUAL(how.value_size, 2U << i);
         CHECK_EQUAL(how.prefix, i);
@@ -153,13 +153,13 @@ TEST_CHOICE(filters_keep_nan_payloads) {
         encode_checked(on, params, blocks, count);
 }
 
-// The sample is too short to hold the repeats, and planes would cut each into eight.
+// The repeats are too far apart for the sample to show, and planes would cut each into eight.
 TEST_CHOICE(filters_see_values_repeat_from_afar) {
     enum {
         DISTINCT = 4000
     };
     const uint8_t *values =
-        make_records(random, (records){RECORDS_NOISY, 8, 1, 0, (size_t)8 * DISTINCT}).plain;
+        make_records(random, (records){RECORDS_RANDOM_LOW, 8, 1, 0, (size_t)8 * DISTINCT}).plain;
     uint8_t *plain = test_alloc(MIB(1));
     for (size_t at = 0; at < MIB(1); at += 8)
         memcpy(plain + at, values + 8 * prng_below(random, DISTINCT), 8);
@@ -167,7 +167,7 @@ TEST_CHOICE(filters_see_values_repeat_from_afar) {
     CHECK_EQUAL(encode_checked(on, automatic, blocks, 1)->codec, CODEC_LZSS);
 }
 
-TEST_CHOICE(filters_leave_text_and_noise_alone) {
+TEST_CHOICE(filters_leave_text_and_random_bytes_alone) {
     static const sample_kind kinds[] = {SAMPLE_TEXT, SAMPLE_RANDOM};
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         blocks[i] = (test_block){.label = sample_name(kinds[i]),
@@ -178,7 +178,7 @@ TEST_CHOICE(filters_leave_text_and_noise_alone) {
     CHECK_EQUAL(coded[1].codec, CODEC_STORED);
 }
 
-// Few, since the GPU opens a lane for each.
+// There are few sets of options, since each opens a GPU worker.
 static const encode_params wishes[] = {
     {.codec = CODEC_LZSS, .automatic = true, .value_size = 1, .columns = 1024},
     {.codec = CODEC_LZSS, .automatic = true, .value_size = 2, .columns = 5, .delta = DELTA_ON},
@@ -193,7 +193,7 @@ static const encode_params wishes[] = {
 TEST_CHOICE(filters_follow_the_given_codec_type_columns_and_delta) {
     for (size_t wish = 0; wish < COUNT_OF(wishes); wish++) {
         encode_params params = wishes[wish];
-        params.level = SAME_BYTES_LEVEL;
+        params.level = QUICK_LEVEL;
         for (records_kind kind = 0; kind < RECORDS_KINDS; kind++)
             blocks[kind] =
                 make_records(random, (records){kind, params.value_size, params.columns, kind,

@@ -4,7 +4,7 @@
 #include "test/unit/bitpack_writer.h"
 #include "test/unit/lzss_payloads.h"
 
-// The format's numbers are restated here, so that a slip in the codec's header shows.
+// The format's numbers are restated here, so that a mistake in the codec's header is caught.
 enum {
     AT_INNER = 0,
     AT_VALUE_SIZE = 1,
@@ -35,7 +35,7 @@ typedef struct {
 } block_list;
 
 // Copies come from any distance, so that a byte in the wrong place is most likely a wrong byte.
-static const uint8_t *noise_with_copies(prng *random, size_t size) {
+static const uint8_t *random_with_copies(prng *random, size_t size) {
     uint8_t *bytes = test_alloc(size);
     for (size_t at = 0; at < size;) {
         for (size_t run = prng_between(random, 4, 20); run > 0 && at < size; run--)
@@ -53,7 +53,7 @@ static test_block make_inner(prng *random, codec_id inner, size_t size) {
         if (inner == CODEC_FL || inner == CODEC_PAFL) {
             block = generate_bitpack_block(random, inner, 1U << prng_below(random, 4), size);
         } else {
-            block.plain = noise_with_copies(random, size);
+            block.plain = random_with_copies(random, size);
             block = *engine_encode(engine_cpu(),
                                    (encode_params){.codec = inner, .level = LEVEL_MIN}, &block, 1);
         }
@@ -85,9 +85,10 @@ static test_block write_block(prng *random, layout how) {
 
     test_block block = {.packed = packed, .plain_size = plain_size, .packed_size = packed_size};
     block.codec = CODEC_FILTERED;
-    block.label = make_label("%s, size %u, flags %u, %u raw, %u columns, lead %u, %u rows, tail %u",
-                             codecs[how.inner].name, how.value_size, how.flags, how.raw_planes,
-                             how.columns, how.prefix, how.rows, how.tail);
+    block.label =
+        make_label("%s, size %u, flags %u, %u raw, %u columns, prefix %u, %u rows, tail %u",
+                   codecs[how.inner].name, how.value_size, how.flags, how.raw_planes, how.columns,
+                   how.prefix, how.rows, how.tail);
     test_context("%s", block.label);
     const char *reason = judge_by_reference(&block);
     if (block.result != STATUS_OK)
@@ -166,12 +167,12 @@ TEST_BLOCKS(filters_decode_each_inner_codec_with_each_count_of_raw_planes) {
     }
 }
 
-TEST_BLOCKS(filters_decode_any_lead_and_the_shortest_and_longest_tails) {
-    static const uint32_t long_leads[] = {44, 131, 1023, 1024, 4097, 70001};
-    for (uint32_t i = 0; i < 17 + COUNT_OF(long_leads); i++) {
+TEST_BLOCKS(filters_decode_any_prefix_and_the_shortest_and_longest_tails) {
+    static const uint32_t long_prefixes[] = {44, 131, 1023, 1024, 4097, 70001};
+    for (uint32_t i = 0; i < 17 + COUNT_OF(long_prefixes); i++) {
         for (uint32_t columns = 1; columns <= 3; columns++) {
             layout how = random_layout(&list->random, size, columns, (i + columns) % 4, 5000);
-            how.prefix = i < 17 ? i : long_leads[i - 17];
+            how.prefix = i < 17 ? i : long_prefixes[i - 17];
             how.tail = prng_below(&list->random, 2) ? 0 : 4 * columns * size - 1;
             add_layout(list, how);
         }
@@ -188,16 +189,16 @@ TEST_BLOCKS(filters_decode_large_blocks) {
     }
 }
 
-// The reference's reason, if one is given, shows that the case breaks the rule it was made to
-// break. A sound block follows it, which must not suffer.
-static void add_damaged(block_list *list, test_block damaged, test_block sound,
+// Comparing the reference decoder's reason, if one is given, shows that the case breaks the
+// intended rule. A valid block follows it, and must still decode.
+static void add_damaged(block_list *list, test_block damaged, test_block valid,
                         const char *reason) {
     test_context("%s", damaged.label);
     const char *found = judge_by_reference(&damaged);
     if (damaged.result == STATUS_OK || (reason && strcmp(found, reason) != 0))
         FAIL("the reference says \"%s\", not \"%s\"", found, reason ? reason : "corrupt");
     add_block(list, damaged);
-    add_block(list, sound);
+    add_block(list, valid);
 }
 
 static test_block resized(test_block block, size_t packed_size) {
@@ -207,12 +208,12 @@ static test_block resized(test_block block, size_t packed_size) {
     return block;
 }
 
-static void add_bad_field(block_list *list, test_block sound, size_t at, uint32_t value,
+static void add_bad_field(block_list *list, test_block valid, size_t at, uint32_t value,
                           const char *reason) {
-    test_block damaged = resized(sound, sound.packed_size);
+    test_block damaged = resized(valid, valid.packed_size);
     put_field((uint8_t *)damaged.packed, at, value);
-    damaged.label = make_label("%u at byte %zu of %s", value, at, sound.label);
-    add_damaged(list, damaged, sound, reason);
+    damaged.label = make_label("%u at byte %zu of %s", value, at, valid.label);
+    add_damaged(list, damaged, valid, reason);
 }
 
 TEST_BLOCKS(filters_refuse_each_bad_field) {
@@ -220,28 +221,28 @@ TEST_BLOCKS(filters_refuse_each_bad_field) {
     static const uint32_t value_sizes[] = {0, 3, 5, 6, 7, 9, 16, 255};
     const uint32_t counts[] = {0, LONGEST_ROW / size + 1, 0x10003, 1U << 29, 1U << 31, UINT32_MAX};
     for (uint32_t flags = 0; flags <= PLANES; flags += PLANES) {
-        test_block sound =
+        test_block valid =
             write_block(&list->random, random_layout(&list->random, size, 3, flags, 5000));
-        uint32_t plain_size = (uint32_t)sound.plain_size;
+        uint32_t plain_size = (uint32_t)valid.plain_size;
         for (size_t i = 0; i < COUNT_OF(inners); i++)
-            add_bad_field(list, sound, AT_INNER, inners[i], "the inner codec is out of range");
+            add_bad_field(list, valid, AT_INNER, inners[i], "the inner codec is out of range");
         for (size_t i = 0; i < COUNT_OF(value_sizes); i++)
-            add_bad_field(list, sound, AT_VALUE_SIZE, value_sizes[i], NULL);
+            add_bad_field(list, valid, AT_VALUE_SIZE, value_sizes[i], NULL);
         for (uint32_t bit = 4; bit < 256; bit *= 2)
-            add_bad_field(list, sound, AT_FLAGS, flags | bit, "a filter's flag is unknown");
-        add_bad_field(list, sound, AT_RAW_PLANES, flags ? size : 1, "too many planes are raw");
-        add_bad_field(list, sound, AT_RAW_PLANES, 255, "too many planes are raw");
+            add_bad_field(list, valid, AT_FLAGS, flags | bit, "a filter's flag is unknown");
+        add_bad_field(list, valid, AT_RAW_PLANES, flags ? size : 1, "too many planes are raw");
+        add_bad_field(list, valid, AT_RAW_PLANES, 255, "too many planes are raw");
         for (size_t i = 0; i < COUNT_OF(counts); i++)
-            add_bad_field(list, sound, AT_COLUMNS, counts[i],
+            add_bad_field(list, valid, AT_COLUMNS, counts[i],
                           "the number of columns is out of range");
-        add_bad_field(list, sound, AT_PREFIX, plain_size, "the lead is too long");
-        add_bad_field(list, sound, AT_PREFIX, UINT32_MAX, "the lead is too long");
-        add_bad_field(list, sound, AT_PREFIX, plain_size - 1, "a filter has no rows");
-        add_bad_field(list, sound, AT_PREFIX, plain_size - 12 * size + 1, "a filter has no rows");
-        add_bad_field(list, sound, AT_PREFIX, plain_size - 12 * size,
+        add_bad_field(list, valid, AT_PREFIX, plain_size, "the prefix is too long");
+        add_bad_field(list, valid, AT_PREFIX, UINT32_MAX, "the prefix is too long");
+        add_bad_field(list, valid, AT_PREFIX, plain_size - 1, "a filter has no rows");
+        add_bad_field(list, valid, AT_PREFIX, plain_size - 12 * size + 1, "a filter has no rows");
+        add_bad_field(list, valid, AT_PREFIX, plain_size - 12 * size,
                       "the inner payload is missing");
         for (uint32_t byte = 0; byte < 4; byte++)
-            add_bad_field(list, sound, AT_PADDING, 1U << 8 * byte, "a filter's padding is not 0");
+            add_bad_field(list, valid, AT_PADDING, 1U << 8 * byte, "a filter's padding is not 0");
     }
 }
 
@@ -250,12 +251,12 @@ TEST_BLOCKS(filters_refuse_payloads_of_the_wrong_size) {
         layout how = random_layout(&list->random, size, 2, DELTA | PLANES, 5000);
         how.inner = inner_codec(nth);
         how.prefix = 5;
-        test_block sound = write_block(&list->random, how);
+        test_block valid = write_block(&list->random, how);
         size_t no_inner = HEADER_SIZE + how.prefix + how.tail + how.rows * 2 * how.raw_planes;
         const size_t sizes[] = {
             1,        HEADER_SIZE - 1, HEADER_SIZE,           no_inner - 1,
-            no_inner, no_inner + 1,    sound.packed_size - 1, sound.packed_size + 1};
+            no_inner, no_inner + 1,    valid.packed_size - 1, valid.packed_size + 1};
         for (size_t i = 0; i < COUNT_OF(sizes); i++)
-            add_damaged(list, resized(sound, sizes[i]), sound, NULL);
+            add_damaged(list, resized(valid, sizes[i]), valid, NULL);
     }
 }

@@ -26,7 +26,7 @@ static uint64_t next_value(prng *random, const records *how, column_state *state
         return state->value += state->step;
     case RECORDS_UNIFORM:
         return state->start + prng_below(random, (size_t)4 << how->value_size);
-    case RECORDS_NOISY:
+    case RECORDS_RANDOM_LOW:
         return (prng_skewed(random, 9) * 29) << low_bits |
                (prng_next(random) & (((uint64_t)1 << low_bits) - 1));
     case RECORDS_FEW:
@@ -47,7 +47,7 @@ test_block make_records(prng *random, records how) {
         uint64_t value = next_value(random, &how, &states[i % how.columns]);
         memcpy(plain + at, &value, MIN(how.value_size, how.size - at));
     }
-    const char *label = make_label("records of kind %d, size %u, %u columns, lead %zu, %zu bytes",
+    const char *label = make_label("records of kind %d, size %u, %u columns, prefix %zu, %zu bytes",
                                    how.kind, how.value_size, how.columns, how.prefix, how.size);
     return (test_block){.label = label, .plain = plain, .plain_size = how.size};
 }

@@ -1,4 +1,4 @@
-// Every decoder refuses what man/gcz.5 forbids, and spares the blocks on either side.
+// Every decoder refuses what man/gcz.5 forbids, and leaves the neighbouring blocks intact.
 #include <string.h>
 
 #include "test/unit/lzss_payloads.h"
@@ -32,7 +32,7 @@ static case_list *open_cases(void) {
     return cases;
 }
 
-// The reference's reason shows that the case breaks the rule that it was made to break.
+// Comparing the reference decoder's reason shows that the case breaks the intended rule.
 static void add_case(case_list *cases, test_block block, const char *reason) {
     test_context("%s", block.label);
     CHECK(block.packed_size < block.plain_size && cases->count + 2 <= MOST_CASES);
@@ -280,10 +280,10 @@ TEST_ON_ENGINES(lzss_refuses_bad_directories) {
         {"a stream past the payload", short_payload, 8, {0, 1000U << 16}},
     };
     const written_section small = {4, {RAW("ab"), RAW("\x02")}, NONE};
-    const test_block sound = before_ballast("two sections", small);
+    const test_block original = before_ballast("two sections", small);
     case_list *cases = open_cases();
     for (size_t i = 0; i < COUNT_OF(edits); i++) {
-        test_block block = sound;
+        test_block block = original;
         block.label = edits[i].label;
         uint8_t *field =
             resize_payload(&block, block.packed_size) + DIRECTORY_AT + edits[i].field_at;
@@ -291,15 +291,16 @@ TEST_ON_ENGINES(lzss_refuses_bad_directories) {
         add_to_field(field + ENTRY_SIZE, edits[i].added[1]);
         add_case(cases, block, edits[i].reason);
     }
-    for (size_t size = 1; size <= sound.packed_size + 1; size++) {
-        test_block block = sound;
+    for (size_t size = 1; size <= original.packed_size + 1; size++) {
+        test_block block = original;
         resize_payload(&block, size);
-        if (size != sound.packed_size)
+        if (size != original.packed_size)
             add_case(cases, block,
-                     size < sound.packed_size ? short_payload : "the payload has bytes left over");
+                     size < original.packed_size ? short_payload
+                                                 : "the payload has bytes left over");
     }
 
-    test_block larger = sound, none = join_sections("no sections", &small, 0), most = sound;
+    test_block larger = original, none = join_sections("no sections", &small, 0), most = original;
     larger.label = "sections a byte too small";
     larger.plain_size++;
     add_case(cases, larger, too_few);

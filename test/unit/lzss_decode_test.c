@@ -1,38 +1,37 @@
 // Every decoder takes whatever man/gcz.5 allows, well beyond what the encoders write.
 #include "test/unit/lzss_payloads.h"
 
-static void check_decode(const engine *on, const test_block *blocks, size_t count) {
-    // The tiers are given the same blocks, so the slow reference need see them only once.
-    if (on->is_gpu || on == engine_cpu_tiers()[0])
-        check_with_reference(blocks, count);
-    engine_check_decode(on, blocks, count);
+static void check_decode(const engine *const *engines, const test_block *blocks, size_t count) {
+    check_with_reference(blocks, count);
+    for (const engine *const *on = engines; *on; on++)
+        engine_check_decode(*on, blocks, count);
 }
 
 // Plain bytes that cost next to nothing, so that a wasteful section still fits in a payload.
 static void add_ballast(block_writer *writer, size_t size) {
-    add_literals(writer, LITERALS_NOISE, 251);
+    add_literals(writer, LITERALS_RANDOM, 251);
     writer_add_match(writer, size - 251, 251);
     writer_end_section(writer);
 }
 
-TEST_ON_ENGINES(lzss_decodes_generated_payloads) {
+TEST_ON_ENGINE_LIST(lzss_decodes_generated_payloads) {
     test_block blocks[400];
     block_writer *writer = writer_open(&(prng){1});
     for (size_t i = 0; i < COUNT_OF(blocks); i++)
         blocks[i] =
             generate_block(writer, 64 + prng_skewed(writer->random, ENGINE_BLOCK_SIZE - 64));
-    check_decode(on, blocks, COUNT_OF(blocks));
+    check_decode(engines, blocks, COUNT_OF(blocks));
 }
 
-TEST_ON_ENGINES(lzss_decodes_large_generated_payloads) {
+TEST_ON_ENGINE_LIST(lzss_decodes_large_generated_payloads) {
     test_block blocks[4];
     block_writer *writer = writer_open(&(prng){2});
     for (size_t i = 0; i < COUNT_OF(blocks); i++)
         blocks[i] = generate_block(writer, prng_between(writer->random, KIB(300), MIB(2)));
-    check_decode(on, blocks, COUNT_OF(blocks));
+    check_decode(engines, blocks, COUNT_OF(blocks));
 }
 
-TEST_ON_ENGINES(lzss_decodes_streams_of_every_count_of_parts) {
+TEST_ON_ENGINE_LIST(lzss_decodes_streams_of_every_count_of_parts) {
     static const size_t counts[] = {1,     2,     31,    33,    127,   129,   8191,  8192, 8193,
                                     16384, 16385, 24577, 32769, 40961, 49153, 57345, 65535};
     test_block blocks[COUNT_OF(counts) * LITERAL_STYLES], *next = blocks;
@@ -44,11 +43,11 @@ TEST_ON_ENGINES(lzss_decodes_streams_of_every_count_of_parts) {
             *next++ = writer_end_block(writer, "a section without sequences");
         }
     }
-    check_decode(on, blocks, COUNT_OF(blocks));
+    check_decode(engines, blocks, COUNT_OF(blocks));
 }
 
 // 13 symbols in 12 bytes is the least that can be coded, and leaves the last part one symbol.
-TEST_ON_ENGINES(lzss_decodes_the_shortest_coded_streams) {
+TEST_ON_ENGINE_LIST(lzss_decodes_the_shortest_coded_streams) {
     test_block blocks[120];
     block_writer *writer = writer_open(&(prng){4});
     for (size_t i = 0; i < COUNT_OF(blocks); i++) {
@@ -58,7 +57,7 @@ TEST_ON_ENGINES(lzss_decodes_the_shortest_coded_streams) {
             writer_add_literal(writer, (uint8_t)prng_below(writer->random, 2));
         blocks[i] = writer_end_block(writer, "a few literals of two values");
     }
-    check_decode(on, blocks, COUNT_OF(blocks));
+    check_decode(engines, blocks, COUNT_OF(blocks));
 }
 
 // Each offset is that of the sequence `distance` before, back to the start of the section.
@@ -67,7 +66,7 @@ static test_block chain_of_recalled_offsets(block_writer *writer, size_t distanc
     for (size_t i = 0; i < distance; i++)
         writer_add_match(writer, 3, 100 + 7 * i);
     for (size_t i = 0; i < 3000; i++) {
-        add_literals(writer, LITERALS_NOISE, i % 2);
+        add_literals(writer, LITERALS_RANDOM, i % 2);
         writer_add_match(writer, 2 + i % 5, writer->earlier_offsets[distance - 1]);
     }
     return writer_end_block(writer, "a chain of recalled offsets");
@@ -76,11 +75,11 @@ static test_block chain_of_recalled_offsets(block_writer *writer, size_t distanc
 // The section before leaves other offsets, which must be forgotten.
 static test_block initial_offsets(block_writer *writer, size_t new_offsets) {
     for (size_t i = 0; i < 3; i++) {
-        add_literals(writer, LITERALS_NOISE, 40);
+        add_literals(writer, LITERALS_RANDOM, 40);
         for (size_t j = 0; j < new_offsets; j++)
             writer_add_match(writer, 5, 20 + j);
         for (size_t j = 0; j < REMEMBERED_OFFSETS; j++) {
-            add_literals(writer, LITERALS_NOISE, 2);
+            add_literals(writer, LITERALS_RANDOM, 2);
             writer_add_match(writer, 4, j == 0 ? 1 : 30 + j);
         }
         writer_add_match(writer, BYTES_FOR_A_SECTION, 37);
@@ -89,7 +88,7 @@ static test_block initial_offsets(block_writer *writer, size_t new_offsets) {
     return writer_end_block(writer, "the offsets before the first sequence");
 }
 
-TEST_ON_ENGINES(lzss_decodes_recalled_offsets) {
+TEST_ON_ENGINE_LIST(lzss_decodes_recalled_offsets) {
     test_block blocks[REMEMBERED_OFFSETS * 5], *next = blocks;
     block_writer *writer = writer_open(&(prng){5});
     for (size_t i = 0; i < REMEMBERED_OFFSETS; i++) {
@@ -97,22 +96,22 @@ TEST_ON_ENGINES(lzss_decodes_recalled_offsets) {
         for (size_t again = 0; again < 4; again++)
             *next++ = initial_offsets(writer, i);
     }
-    check_decode(on, blocks, COUNT_OF(blocks));
+    check_decode(engines, blocks, COUNT_OF(blocks));
 }
 
 // A block ends with each, where a decoder that copies in wide steps must hold back.
-TEST_ON_ENGINES(lzss_decodes_every_short_offset_at_every_short_length) {
+TEST_ON_ENGINE_LIST(lzss_decodes_every_short_offset_at_every_short_length) {
     test_block blocks[70];
     block_writer *writer = writer_open(&(prng){6});
     for (size_t offset = 1; offset <= COUNT_OF(blocks); offset++) {
-        add_literals(writer, LITERALS_NOISE, offset);
+        add_literals(writer, LITERALS_RANDOM, offset);
         for (size_t i = 0; i < 140; i++) {
-            add_literals(writer, LITERALS_NOISE, 1 + i % 5);
+            add_literals(writer, LITERALS_RANDOM, 1 + i % 5);
             writer_add_match(writer, 2 + (i + offset) % 140, offset);
         }
         blocks[offset - 1] = writer_end_block(writer, "one offset");
     }
-    check_decode(on, blocks, COUNT_OF(blocks));
+    check_decode(engines, blocks, COUNT_OF(blocks));
 }
 
 static test_block dense_matches(block_writer *writer, size_t run, size_t farthest) {
@@ -126,11 +125,11 @@ static test_block dense_matches(block_writer *writer, size_t run, size_t farthes
 
 // Each match reads the one before it, so none can be copied ahead of its turn.
 static test_block chain_of_matches(block_writer *writer, size_t longest) {
-    add_literals(writer, LITERALS_NOISE, longest);
+    add_literals(writer, LITERALS_RANDOM, longest);
     for (size_t i = 0, length = longest; writer->size < KIB(150); i++) {
         if (writer->counts[STREAM_TOKENS] == 20000)
             writer_end_section(writer);
-        add_literals(writer, LITERALS_NOISE, i % 16 == 0);
+        add_literals(writer, LITERALS_RANDOM, i % 16 == 0);
         size_t offset = prng_between(writer->random, length / 2 + 1, length);
         length = prng_between(writer->random, longest / 2, longest);
         writer_add_match(writer, length, offset);
@@ -138,7 +137,7 @@ static test_block chain_of_matches(block_writer *writer, size_t longest) {
     return writer_end_block(writer, "a chain of overlapping matches");
 }
 
-TEST_ON_ENGINES(lzss_decodes_dense_and_dependent_matches) {
+TEST_ON_ENGINE_LIST(lzss_decodes_dense_and_dependent_matches) {
     test_block blocks[8], *next = blocks;
     block_writer *writer = writer_open(&(prng){7});
     *next++ = dense_matches(writer, 0, 300);
@@ -146,7 +145,7 @@ TEST_ON_ENGINES(lzss_decodes_dense_and_dependent_matches) {
     *next++ = dense_matches(writer, 1, 4000);
     for (size_t longest = 6; longest < 2000; longest *= 4)
         *next++ = chain_of_matches(writer, longest);
-    check_decode(on, blocks, (size_t)(next - blocks));
+    check_decode(engines, blocks, (size_t)(next - blocks));
 }
 
 static test_block most_sections(block_writer *writer, size_t count, size_t largest) {
@@ -158,18 +157,18 @@ static test_block most_sections(block_writer *writer, size_t count, size_t large
     return writer_end_block(writer, "the most sections allowed");
 }
 
-TEST_ON_ENGINES(lzss_decodes_the_most_and_the_smallest_sections) {
+TEST_ON_ENGINE_LIST(lzss_decodes_the_most_and_the_smallest_sections) {
     test_block blocks[30], *next = blocks;
     block_writer *writer = writer_open(&(prng){8});
     for (size_t count = 2; count <= ENGINE_BLOCK_SIZE / BYTES_FOR_A_SECTION; count++) {
         *next++ = most_sections(writer, count, 1);
         *next++ = most_sections(writer, count, 3000);
     }
-    check_decode(on, blocks, COUNT_OF(blocks));
+    check_decode(engines, blocks, COUNT_OF(blocks));
 }
 
 static test_block full_streams(block_writer *writer) {
-    add_literals(writer, LITERALS_NOISE, 5000);
+    add_literals(writer, LITERALS_RANDOM, 5000);
     writer_end_section(writer);
     for (size_t i = 0; i < MOST_SYMBOLS; i++) {
         add_literals(writer, LITERALS_BURSTS, 1);
@@ -185,7 +184,7 @@ static test_block full_streams(block_writer *writer) {
 
 // The longest run and match, and then offsets of every width up to the start of the block.
 static test_block largest_numbers(block_writer *writer) {
-    add_literals(writer, LITERALS_NOISE, MOST_SYMBOLS);
+    add_literals(writer, LITERALS_RANDOM, MOST_SYMBOLS);
     writer_add_match(writer, BLOCK_SIZE_MAX - KIB(80), MOST_SYMBOLS);
     writer_end_section(writer);
     while (writer->size < BLOCK_SIZE_MAX - 100)
@@ -196,20 +195,20 @@ static test_block largest_numbers(block_writer *writer) {
 }
 
 static test_block lengths_of_every_width(block_writer *writer) {
-    add_literals(writer, LITERALS_NOISE, 1000);
+    add_literals(writer, LITERALS_RANDOM, 1000);
     for (size_t length = 2; length < MIB(1); length += length / 3 + 1) {
-        add_literals(writer, LITERALS_NOISE, 1);
+        add_literals(writer, LITERALS_RANDOM, 1);
         writer_add_match(writer, length, prng_skewed(writer->random, writer->size));
     }
     return writer_end_block(writer, "lengths of every width");
 }
 
-TEST_ON_ENGINES(lzss_decodes_the_limits_of_the_format) {
+TEST_ON_ENGINE_LIST(lzss_decodes_the_limits_of_the_format) {
     test_block blocks[4];
     block_writer *writer = writer_open(&(prng){9});
     blocks[0] = full_streams(writer);
     blocks[1] = lengths_of_every_width(writer);
     blocks[2] = largest_numbers(writer);
     blocks[3] = most_sections(writer, BLOCK_SIZE_MAX / BYTES_FOR_A_SECTION, 100);
-    check_decode(on, blocks, COUNT_OF(blocks));
+    check_decode(engines, blocks, COUNT_OF(blocks));
 }

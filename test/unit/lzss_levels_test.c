@@ -112,26 +112,28 @@ static void check_same_payload(const test_block *actual, const test_block *expec
          expected->packed_size, codecs[expected->codec].name, count_entries(expected));
 }
 
-static void check_same_as_best_cpu(const engine *on, block_list samples) {
+static void check_same_as_best_cpu(const engine *const *engines, block_list samples) {
     for (int level = LEVEL_MIN; level <= LEVEL_MAX; level++) {
         const test_block *expected = encode(engine_cpu(), level, samples);
-        const test_block *actual = encode(on, level, samples);
-        for (size_t i = 0; i < samples.count; i++)
-            check_same_payload(&actual[i], &expected[i]);
+        for (const engine *const *on = engines; *on; on++) {
+            const test_block *actual = encode(*on, level, samples);
+            for (size_t i = 0; i < samples.count; i++)
+                check_same_payload(&actual[i], &expected[i]);
+        }
     }
 }
 
-TEST_ON_ENGINES(lzss_writes_the_same_small_blocks) {
-    check_same_as_best_cpu(on, small_samples());
+TEST_ON_ENGINE_LIST(lzss_writes_the_same_small_blocks) {
+    check_same_as_best_cpu(engines, small_samples());
 }
 
 TEST(lzss_writes_the_same_medium_blocks_on_gpu) {
-    const engine *gpu = engine_gpu();
+    const engine *gpu[] = {engine_gpu(), NULL};
     check_same_as_best_cpu(gpu, medium_samples());
 }
 
 TEST(lzss_writes_the_same_large_blocks_on_gpu) {
-    const engine *gpu = engine_gpu();
+    const engine *gpu[] = {engine_gpu(), NULL};
     check_same_as_best_cpu(gpu, large_samples_of_every_kind());
 }
 
@@ -179,7 +181,7 @@ TEST(lzss_levels_are_each_no_larger_than_the_one_before) {
     CHECK(totals[LEVEL_MAX] < totals[LEVEL_MIN]);
 }
 
-// The fast levels keep small tables, which noise soon fills.
+// The fast levels keep small tables, which random bytes soon fill.
 static size_t odd_distance_within_reach(int level) {
     if (level <= 3)
         return 20011;
@@ -187,14 +189,14 @@ static size_t odd_distance_within_reach(int level) {
 }
 
 // An encoder that samples a block to give up early must not miss a repeat that is out of step.
-static void check_noise(const engine *on) {
+static void check_random_bytes(const engine *on) {
     prng random = {6};
     for (int level = LEVEL_MIN; level <= LEVEL_MAX; level++) {
         const size_t distance = odd_distance_within_reach(level), size = 2 * distance;
         uint8_t *twice = sample_make(SAMPLE_RANDOM, &random, size);
         memcpy(twice + distance, twice, distance);
         test_block blocks[] = {sample_block(SAMPLE_RANDOM, &random, size),
-                               {.label = "noise twice", .plain = twice, .plain_size = size}};
+                               {.label = "random bytes twice", .plain = twice, .plain_size = size}};
         const test_block *coded = encode(on, level, (block_list){blocks, COUNT_OF(blocks)});
         name_block(&coded[0]);
         CHECK_EQUAL(coded[0].codec, CODEC_STORED);
@@ -206,10 +208,10 @@ static void check_noise(const engine *on) {
     }
 }
 
-TEST(lzss_stores_noise_unless_it_repeats_on_cpu) {
-    check_noise(engine_cpu());
+TEST(lzss_stores_random_bytes_unless_they_repeat_on_cpu) {
+    check_random_bytes(engine_cpu());
 }
 
-TEST(lzss_stores_noise_unless_it_repeats_on_gpu) {
-    check_noise(engine_gpu());
+TEST(lzss_stores_random_bytes_unless_they_repeat_on_gpu) {
+    check_random_bytes(engine_gpu());
 }

@@ -27,7 +27,7 @@ void add_literals(block_writer *writer, literal_style style, size_t count) {
 typedef struct {
     literal_style literals;
     size_t longest_run, longest_match, farthest;
-    size_t recalls_in_8; // how many offsets are those of earlier sequences
+    size_t repeats_in_8; // how many offsets are those of earlier sequences
     bool is_uniform;     // runs and matches are all the longest, so their streams hold one symbol
 } section_style;
 
@@ -40,7 +40,7 @@ static section_style random_style(prng *random) {
     style.longest_run = runs[prng_below(random, COUNT_OF(runs))];
     style.longest_match = matches[prng_below(random, COUNT_OF(matches))];
     style.farthest = reaches[prng_below(random, COUNT_OF(reaches))];
-    style.recalls_in_8 = prng_below(random, 9);
+    style.repeats_in_8 = prng_below(random, 9);
     style.is_uniform = prng_below(random, 8) == 0;
     return style;
 }
@@ -48,7 +48,7 @@ static section_style random_style(prng *random) {
 static size_t random_offset(block_writer *writer, const section_style *style) {
     prng *random = writer->random;
     size_t farthest = MIN(style->farthest, writer->size);
-    if (prng_below(random, 8) < style->recalls_in_8)
+    if (prng_below(random, 8) < style->repeats_in_8)
         return writer->earlier_offsets[prng_below(random, REMEMBERED_OFFSETS)];
     return prng_below(random, 32) ? prng_skewed(random, farthest) : farthest;
 }
@@ -60,9 +60,9 @@ static size_t random_size(prng *random, const section_style *style, size_t least
 void add_random_sequences(block_writer *writer, size_t size) {
     const section_style style = random_style(writer->random);
     const size_t end = writer->size + size;
-    // A window of equal bytes would hide wrong offsets.
+    // If the earlier bytes were all equal, a wrong offset would go unnoticed.
     if (writer->size == 0)
-        add_literals(writer, LITERALS_NOISE, prng_skewed(writer->random, MIN(size, 64)));
+        add_literals(writer, LITERALS_RANDOM, prng_skewed(writer->random, MIN(size, 64)));
     while (writer->size < end && writer->counts[STREAM_TOKENS] < MOST_SYMBOLS) {
         size_t room = MOST_SYMBOLS - writer->counts[STREAM_LITERALS];
         size_t run = random_size(writer->random, &style, 0, style.longest_run);

@@ -4,7 +4,7 @@
 #include "test/unit/lzss_writer.h"
 
 typedef enum {
-    LITERALS_NOISE,
+    LITERALS_RANDOM,
     LITERALS_SAME,
     LITERALS_FEW,
     LITERALS_SKEWED,
@@ -24,5 +24,5 @@ test_block generate_block(block_writer *writer, size_t size);
 // reason.
 const char *judge_by_reference(test_block *block);
 
-// Checks that the reference decodes each block to its `plain`, and that a record could carry it.
+// Checks that the reference decodes each block to its `plain`, and that an archive could hold it.
 void check_with_reference(const test_block *blocks, size_t count);

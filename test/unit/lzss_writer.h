@@ -4,7 +4,7 @@
 #include "test/unit/engine.h"
 #include "test/unit/samples.h"
 
-// The format's numbers are restated here, so that a slip in the codec's header shows.
+// The format's numbers are restated here, so that a mistake in the codec's header is caught.
 enum {
     STREAM_LITERALS,
     STREAM_TOKENS,

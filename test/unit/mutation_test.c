@@ -31,7 +31,7 @@ TEST_ON_ENGINES(snappy_agrees_with_the_reference_on_mutated_payloads) {
     check_mutations(on, &random, originals, COUNT_OF(originals));
 }
 
-// One run that reaches every decoder, and is small enough for compute-sanitizer's racecheck.
+// One launch that reaches every decoder, and is small enough for compute-sanitizer's racecheck.
 TEST_ON_ENGINES(few_of_each_codec_agree_with_the_reference_on_mutated_payloads) {
     prng random = {4};
     block_writer *writer = writer_open(&random);

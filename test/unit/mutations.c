@@ -49,7 +49,7 @@ static size_t mutate_bytes(prng *random, uint8_t *bytes, size_t size, size_t at)
             return MAX(at, 1);
         memmove(bytes + at + 1, bytes + at, size - at);
         return size + 1;
-    case 6: // keeps a sum of two-byte sizes, so that the check of the total does not catch it
+    case 6: // moves a count between two sizes, which a check of their total cannot catch
         if (at + 4 <= size)
             store32(bytes + at, load32(bytes + at) + 0xFFFF);
         return size;
@@ -111,7 +111,7 @@ void check_mutations(const engine *on, prng *random, const test_block *originals
         blocks[i] = i % 5 == 0 ? original : judged_mutant(random, original);
         corrupt += blocks[i].result != STATUS_OK;
     }
-    CHECK(corrupt > count / 4 && corrupt < count * 3 / 4); // both verdicts are well tried
+    CHECK(corrupt > count / 4 && corrupt < count * 3 / 4); // both outcomes are common
     engine_check_decode(on, blocks, count);
     check_writes_stay_inside(on, blocks, count);
 }

@@ -12,6 +12,7 @@ test_block mutate_payload(prng *random, test_block block);
 void check_mutations(const engine *on, prng *random, const test_block *originals,
                      size_t original_count);
 
-// The CPU decodes a batch in order, so the next block would paint over a stray write. This decodes
-// each block between fences. On the GPU it does nothing: there the neighbours are the fences.
+// The CPU decodes a batch in order, so the next block would hide a stray write. This decodes each
+// block alone, between guard bytes. It does nothing on the GPU, where neighbouring blocks show such
+// writes.
 void check_writes_stay_inside(const engine *on, const test_block *blocks, size_t count);

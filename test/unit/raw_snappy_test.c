@@ -64,7 +64,7 @@ TEST_ON_ENGINES(raw_snappy_has_room_for_full_batches_that_grow) {
     prng random = {5};
     test_block blocks[COUNT];
     for (size_t i = 0; i < COUNT; i++)
-        blocks[i] = (test_block){.label = "noise",
+        blocks[i] = (test_block){.label = "random bytes",
                                  .plain = sample_make(SAMPLE_RANDOM, &random, SNAPPY_PIECE),
                                  .plain_size = SNAPPY_PIECE};
     const test_block *coded = engine_encode_task(on, snappy_task(layouts[1]), blocks, COUNT);

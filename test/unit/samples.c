@@ -52,7 +52,7 @@ static void fill_text(prng *random, uint8_t *data, size_t size) {
 }
 
 // These two add as much of `length` as fits, and return the new position.
-static size_t add_noise(prng *random, uint8_t *data, size_t size, size_t at, size_t length) {
+static size_t add_random(prng *random, uint8_t *data, size_t size, size_t at, size_t length) {
     length = MIN(length, size - at);
     fill_random(random, data + at, length);
     return at + length;
@@ -67,14 +67,14 @@ static size_t add_copy(uint8_t *data, size_t size, size_t at, size_t offset, siz
 static void fill_periods(prng *random, uint8_t *data, size_t size) {
     for (size_t at = 0; at < size;) {
         size_t period = prng_skewed(random, 70);
-        at = add_noise(random, data, size, at, period);
+        at = add_random(random, data, size, at, period);
         at = add_copy(data, size, at, period, prng_skewed(random, 3000));
     }
 }
 
 static void fill_repeats(prng *random, uint8_t *data, size_t size) {
     for (size_t at = 0; at < size;) {
-        at = add_noise(random, data, size, at, prng_skewed(random, 2000));
+        at = add_random(random, data, size, at, prng_skewed(random, 2000));
         size_t offset = prng_between(random, 1, MIN(at, KIB(80)));
         at = add_copy(data, size, at, offset, prng_skewed(random, 20000));
     }

@@ -18,7 +18,7 @@ typedef enum {
     SAMPLE_TEXT,
     SAMPLE_ZEROS,
     SAMPLE_PERIODS, // runs that repeat every few bytes
-    SAMPLE_REPEATS, // long copies from far back, between stretches of noise
+    SAMPLE_REPEATS, // long copies from far back, between random bytes
     SAMPLE_RANDOM,
     SAMPLE_MIXED,
     SAMPLE_KINDS,

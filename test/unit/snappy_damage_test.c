@@ -4,8 +4,8 @@
 #include "util/bytes.h"
 #include "util/crc32c.h"
 
-// Puts a sound block on both sides of each of `blocks`, to show up any write out of bounds.
-static void check_between_sound_blocks(const engine *on, const test_block *blocks, size_t count) {
+// Puts a valid block on both sides of each of `blocks`, to show up any write out of bounds.
+static void check_between_valid_blocks(const engine *on, const test_block *blocks, size_t count) {
     prng random = {1};
     test_block *list = test_alloc((2 * count + 1) * sizeof *list);
     for (size_t i = 0; i <= 2 * count; i++)
@@ -69,7 +69,7 @@ TEST_ON_ENGINES(snappy_rejects_bad_streams) {
                                        bad_streams[i].size, NULL, bad_streams[i].plain_size);
     blocks[COUNT_OF(bad_streams)] =
         snappy_wrap_stream("what they were made from", "\10\14wxyz\1\4", 8, "wxyzwxyz", 8);
-    check_between_sound_blocks(on, blocks, COUNT_OF(blocks));
+    check_between_valid_blocks(on, blocks, COUNT_OF(blocks));
 }
 
 // Two pieces of zeros, all in copies of 64. One copy in the second has the given offset.
@@ -107,7 +107,7 @@ TEST_ON_ENGINES(snappy_keeps_offsets_within_their_piece) {
         next[2] = zeros_with_offset(copy_indexes[i], 0);
         next[1].result = next[2].result = STATUS_BAD_PAYLOAD;
     }
-    check_between_sound_blocks(on, blocks, COUNT_OF(blocks));
+    check_between_valid_blocks(on, blocks, COUNT_OF(blocks));
 }
 
 // Gives the block a payload of its own, cut or padded to exactly `size` bytes.
@@ -119,9 +119,9 @@ static uint8_t *resize_payload(test_block *block, size_t size) {
 }
 
 TEST_ON_ENGINES(snappy_rejects_bad_size_tables) {
-    const test_block sound = libsnappy_encode_block(SAMPLE_TEXT, &(prng){2}, 2 * SNAPPY_PIECE + 99);
-    const uint32_t first = load32(sound.packed), second = load32(sound.packed + SNAPPY_SIZE_BYTES);
-    const size_t size = sound.packed_size;
+    const test_block valid = libsnappy_encode_block(SAMPLE_TEXT, &(prng){2}, 2 * SNAPPY_PIECE + 99);
+    const uint32_t first = load32(valid.packed), second = load32(valid.packed + SNAPPY_SIZE_BYTES);
+    const size_t size = valid.packed_size;
     const struct {
         const char *label;
         uint32_t first, second;
@@ -141,17 +141,17 @@ TEST_ON_ENGINES(snappy_rejects_bad_size_tables) {
     };
     test_block blocks[COUNT_OF(tables)];
     for (size_t i = 0; i < COUNT_OF(tables); i++) {
-        blocks[i] = sound;
+        blocks[i] = valid;
         blocks[i].label = tables[i].label;
         blocks[i].result = STATUS_BAD_PAYLOAD;
         uint32_t sizes[] = {tables[i].first, tables[i].second};
         memcpy(resize_payload(&blocks[i], tables[i].payload_size), sizes,
                MIN(sizeof sizes, tables[i].payload_size));
     }
-    check_between_sound_blocks(on, blocks, COUNT_OF(blocks));
+    check_between_valid_blocks(on, blocks, COUNT_OF(blocks));
 }
 
-// Keeps the table true, so that the damage reaches the stream's decoder.
+// Corrects the table of sizes, so that the damage reaches the stream's decoder.
 static void resize_last_piece(prng *random, test_block *block) {
     size_t entry =
         (size_t)(snappy_piece_count((uint32_t)block->plain_size) - 1) * SNAPPY_SIZE_BYTES;
@@ -230,6 +230,6 @@ TEST_ON_ENGINES(snappy_agrees_with_libsnappy_on_mutants) {
     CHECK(count_with(blocks, STATUS_OK) > MUTANTS / 20);
     CHECK(count_with(blocks, STATUS_BAD_CHECKSUM) > MUTANTS / 20);
     CHECK(count_with(blocks, STATUS_BAD_PAYLOAD) > MUTANTS / 20);
-    check_between_sound_blocks(on, blocks, MUTANTS);
+    check_between_valid_blocks(on, blocks, MUTANTS);
     check_writes_stay_inside(on, blocks, MUTANTS);
 }

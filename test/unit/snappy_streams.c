@@ -61,7 +61,7 @@ size_t snappy_generated_bound(size_t plain_size) {
 }
 
 size_t snappy_generate_raw(prng *random, uint8_t *plain, size_t plain_size, uint8_t *packed) {
-    // Each stream has habits of its own, so that some are all near copies or all tiny elements.
+    // Each stream has its own mix, so that some are all near copies or all tiny elements.
     size_t longest_literal = prng_skewed(random, (size_t)2 * SNAPPY_PIECE);
     size_t longest_copy =
         prng_below(random, 2) ? SNAPPY_MAX_COPY : prng_skewed(random, SNAPPY_MAX_COPY);

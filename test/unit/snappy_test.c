@@ -134,12 +134,14 @@ static uint8_t *read_file(const char *path, size_t *size) {
 
 // Each NAME.rawsnappy lies beside its NAME. Only those of one piece can go through an engine.
 TEST_ON_ENGINES(snappy_reads_files_from_other_programs) {
-    const char *folder = getenv("GCZ_SNAPPY_SAMPLES");
+    const char *folder = getenv("SNAPPY_SAMPLES");
+    if (!folder || !*folder)
+        SKIP("SNAPPY_SAMPLES does not name a folder of other programs' Snappy files");
     char pattern[4096];
-    snprintf(pattern, sizeof pattern, "%s/*.rawsnappy", folder ? folder : "../shared/snappy");
+    snprintf(pattern, sizeof pattern, "%s/*.rawsnappy", folder);
     glob_t found;
     if (glob(pattern, 0, NULL, &found) != 0)
-        SKIP("no .rawsnappy files; GCZ_SNAPPY_SAMPLES names their folder");
+        FAIL("%s has no .rawsnappy files", folder);
     for (size_t i = 0; i < found.gl_pathc; i++) {
         char *path = found.gl_pathv[i];
         test_context("%s", path);

@@ -86,21 +86,27 @@ static cut_text cut(prng *random, buffer text, size_t largest) {
     return parts;
 }
 
-static void check_counts(const engine *on, const word_list *list, buffer text, cut_text parts) {
+static void check_counts(const engine *const *engines, const word_list *list, buffer text,
+                         cut_text parts) {
     const uint64_t *expected = count_naively(list, text.bytes, text.size);
-    const uint64_t *counts = count_on_engine(on, list, parts.blocks, parts.count);
-    CHECK(counts);
     uint64_t total = 0;
-    for (size_t i = 0; i < list->count; i++) {
-        test_context("keyword %zu of %u, of %u bytes, fold %d, in %zu blocks on the %s", i,
-                     list->count, list->keywords[i].size, list->table.fold, parts.count, on->name);
-        CHECK_EQUAL(counts[i], expected[i]);
-        total += counts[i];
-    }
+    for (size_t i = 0; i < list->count; i++)
+        total += expected[i];
     CHECK(total > 0);
+    for (const engine *const *on = engines; *on; on++) {
+        const uint64_t *counts = count_on_engine(*on, list, parts.blocks, parts.count);
+        CHECK(counts);
+        size_t i = 0;
+        while (i + 1 < list->count && counts[i] == expected[i])
+            i++;
+        test_context("keyword %zu of %u, of %u bytes, fold %d, in %zu blocks on the %s", i,
+                     list->count, list->keywords[i].size, list->table.fold, parts.count,
+                     (*on)->name);
+        CHECK_EQUAL(counts[i], expected[i]);
+    }
 }
 
-TEST_ON_ENGINES(words_are_what_the_manual_says) {
+TEST_ON_ENGINE_LIST(words_are_what_the_manual_says) {
     static const char keywords[] = "the\ndon\ncat\nt\n";
     static char sentence[] = "the The\t\"the\" don't\r\n42cat9the\vthe\0 cat\xC3\xA9 -- cats\fthe";
     const uint64_t expected[2][4] = {{2, 0, 0, 0}, {5, 1, 2, 0}};
@@ -108,23 +114,23 @@ TEST_ON_ENGINES(words_are_what_the_manual_says) {
     for (int fold = 0; fold < 2; fold++) {
         const word_list *list = parse_keywords(keywords, sizeof keywords - 1, fold);
         CHECK_BYTES(count_naively(list, text.bytes, text.size), expected[fold], sizeof *expected);
-        check_counts(on, list, text, cut(&(prng){1}, text, KIB(1)));
+        check_counts(engines, list, text, cut(&(prng){1}, text, KIB(1)));
     }
 }
 
-TEST_ON_ENGINES(words_count_once_wherever_the_cuts_are) {
+TEST_ON_ENGINE_LIST(words_count_once_wherever_the_cuts_are) {
     static const size_t block_sizes[] = {1, 3, 20, 700, 20000, 600000};
     prng random = {2};
     for (size_t round = 0; round < 2 * COUNT_OF(block_sizes); round++) {
         size_t largest = block_sizes[round / 2];
         const word_list *list = random_keywords(&random, 200, KEYWORD_SIZE_MAX, round % 2);
         buffer text = random_text(&random, list, MIN(4000 * largest, MIB(1)));
-        check_counts(on, list, text, cut(&random, text, largest));
+        check_counts(engines, list, text, cut(&random, text, largest));
     }
 }
 
 // The sizes lie on both sides of what fits in a GPU's shared memory, and of a short word.
-TEST_ON_ENGINES(words_count_with_lists_of_any_size) {
+TEST_ON_ENGINE_LIST(words_count_with_lists_of_any_size) {
     static const size_t shapes[][2] = {{1, 1},     {2, 15},    {30, 16},          {512, 17},
                                        {2500, 40}, {9000, 15}, {KEYWORDS_MAX, 60}};
     prng random = {3};
@@ -132,11 +138,11 @@ TEST_ON_ENGINES(words_count_with_lists_of_any_size) {
         const size_t *shape = shapes[round / 2];
         const word_list *list = random_keywords(&random, shape[0], shape[1], round % 2);
         buffer text = random_text(&random, list, KIB(300));
-        check_counts(on, list, text, cut(&random, text, KIB(200)));
+        check_counts(engines, list, text, cut(&random, text, KIB(200)));
     }
 }
 
-TEST_ON_ENGINES(words_are_found_in_tokens_of_any_length) {
+TEST_ON_ENGINE_LIST(words_are_found_in_tokens_of_any_length) {
     prng random = {4};
     buffer text = buffer_of(MIB(2));
     while (text.size < text.capacity) {
@@ -148,17 +154,17 @@ TEST_ON_ENGINES(words_are_found_in_tokens_of_any_length) {
     }
     for (int fold = 0; fold < 2; fold++) {
         const word_list *list = parse_keywords("cat\ncats\ns", 10, fold);
-        check_counts(on, list, text, cut(&random, text, 5000));
-        check_counts(on, list, text, cut(&random, text, MIB(1)));
+        check_counts(engines, list, text, cut(&random, text, 5000));
+        check_counts(engines, list, text, cut(&random, text, MIB(1)));
     }
 }
 
-TEST_ON_ENGINES(words_may_be_as_dense_as_can_be) {
+TEST_ON_ENGINE_LIST(words_may_be_as_dense_as_can_be) {
     buffer text = buffer_of(KIB(400) + 1);
     while (text.size < text.capacity)
         add_text(&text, "a ");
     for (int fold = 0; fold < 2; fold++)
-        check_counts(on, parse_keywords("a", 1, fold), text, cut(&(prng){5}, text, KIB(300)));
+        check_counts(engines, parse_keywords("a", 1, fold), text, cut(&(prng){5}, text, KIB(300)));
 }
 
 static cut_text pack_most(prng *random, cut_text parts) {
@@ -171,12 +177,12 @@ static cut_text pack_most(prng *random, cut_text parts) {
     return parts;
 }
 
-TEST_ON_ENGINES(words_count_in_packed_blocks_among_plain_ones) {
+TEST_ON_ENGINE_LIST(words_count_in_packed_blocks_among_plain_ones) {
     prng random = {6};
     for (int fold = 0; fold < 2; fold++) {
         const word_list *list = random_keywords(&random, 100, 30, fold);
         buffer text = random_text(&random, list, MIB(1));
-        check_counts(on, list, text, pack_most(&random, cut(&random, text, KIB(50))));
+        check_counts(engines, list, text, pack_most(&random, cut(&random, text, KIB(50))));
     }
 }
 

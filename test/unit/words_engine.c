@@ -85,7 +85,7 @@ static void load_batch(batch *work, const test_block *blocks, size_t most) {
 typedef struct {
     task what;
     cpu_tier tier;
-    gpu_worker *lane;
+    gpu_worker *worker;
     void *scratch;
     batch *batches[BATCHES];
 } counter;
@@ -99,7 +99,7 @@ static counter open_counter(const engine *on, const word_table *table) {
         work->words.counts = test_alloc(table->slot_count * sizeof(uint32_t));
     }
     if (on->is_gpu)
-        CHECK_EQUAL(gpu_worker_open(&opened.lane, 0, &opened.what, CAPACITY, BATCHES).code,
+        CHECK_EQUAL(gpu_worker_open(&opened.worker, 0, &opened.what, CAPACITY, BATCHES).code,
                     STATUS_OK);
     else
         opened.scratch = aligned_alloc(64, ROUND_UP(batch_scratch_size(&opened.what) + 1, 64));
@@ -107,8 +107,9 @@ static counter open_counter(const engine *on, const word_table *table) {
 }
 
 static void run_batches(const counter *on, size_t count) {
-    if (on->lane) {
-        CHECK_EQUAL(gpu_worker_run(on->lane, on->batches, count, &(gpu_times){0}).code, STATUS_OK);
+    if (on->worker) {
+        CHECK_EQUAL(gpu_worker_run(on->worker, on->batches, count, &(gpu_times){0}).code,
+                    STATUS_OK);
         return;
     }
     cpu_limit_tier(on->tier);
@@ -124,7 +125,7 @@ uint64_t *count_on_engine(const engine *on, const word_list *list, test_block *b
     word_tally tally = {.counts = test_alloc(table->slot_count * sizeof(uint64_t))};
     word_tally_start(&tally, table);
     prng random = {count};
-    bool sound = true;
+    bool valid = true;
     for (size_t done = 0; done < count;) {
         size_t batch_count = 0;
         for (size_t next = done; next < count && batch_count < BATCHES; batch_count++) {
@@ -137,15 +138,15 @@ uint64_t *count_on_engine(const engine *on, const word_list *list, test_block *b
             word_tally_add(&tally, &(*work)->words, table);
             for (size_t i = 0; i < (*work)->block_count; i++, done++) {
                 blocks[done].result = (*work)->blocks[i].result;
-                sound &= blocks[done].result == STATUS_OK;
+                valid &= blocks[done].result == STATUS_OK;
             }
         }
     }
     word_tally_finish(&tally, table);
-    gpu_worker_close(opened.lane);
+    gpu_worker_close(opened.worker);
     free(opened.scratch);
     uint64_t *counts = test_alloc(list->count * sizeof *counts);
     for (size_t i = 0; i < list->count; i++)
         counts[i] = tally.counts[list->keywords[i].slot];
-    return sound ? counts : NULL;
+    return valid ? counts : NULL;
 }
