@@ -36,19 +36,19 @@ size_t gpu_worker_memory(const task *what, size_t capacity, size_t batch_count) 
     return 0;
 }
 
-failure gpu_worker_open(gpu_worker **lane, int device, const task *what, size_t capacity,
+failure gpu_worker_open(gpu_worker **worker, int device, const task *what, size_t capacity,
                         size_t batch_count) {
     (void)device, (void)what, (void)capacity, (void)batch_count;
-    *lane = NULL;
+    *worker = NULL;
     return not_built;
 }
 
-void gpu_worker_close(gpu_worker *lane) {
-    (void)lane;
+void gpu_worker_close(gpu_worker *worker) {
+    (void)worker;
 }
 
-failure gpu_worker_run(gpu_worker *lane, batch *const *batches, size_t batch_count,
+failure gpu_worker_run(gpu_worker *worker, batch *const *batches, size_t batch_count,
                        gpu_times *times) {
-    (void)lane, (void)batches, (void)batch_count, (void)times;
+    (void)worker, (void)batches, (void)batch_count, (void)times;
     return not_built;
 }

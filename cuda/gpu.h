@@ -25,11 +25,13 @@ failure gpu_describe(int device, gpu_info *info);
 // Makes the device's context, which takes a third of a second, and says how much memory is free.
 failure gpu_start(int device, size_t *free_memory);
 
-// Page-locks host memory so that copies run at the bus's speed. Unpinned memory only is slower.
+// Page-locks host memory so that copies run at the bus's speed. If that fails, they are only
+// slower.
 void gpu_pin(int device, void *memory, size_t size);
 void gpu_unpin(void *memory);
 
-// A CUDA stream with device memory of its own, for one thread at a time. Several overlap.
+// A CUDA stream with device memory of its own, for one thread at a time. The launches of several
+// workers overlap on the card.
 typedef struct gpu_worker gpu_worker;
 
 typedef struct {
@@ -37,16 +39,16 @@ typedef struct {
     double checksums, counting;        // parts of `kernels`
 } gpu_times;
 
-// The device memory of a lane that takes `batch_count` batches of `capacity` plain bytes at once.
+// The device memory of a worker that takes `batch_count` batches of `capacity` plain bytes at once.
 size_t gpu_worker_memory(const task *what, size_t capacity, size_t batch_count);
 
-failure gpu_worker_open(gpu_worker **lane, int device, const task *what, size_t capacity,
+failure gpu_worker_open(gpu_worker **worker, int device, const task *what, size_t capacity,
                         size_t batch_count);
-void gpu_worker_close(gpu_worker *lane);
+void gpu_worker_close(gpu_worker *worker);
 
 // Does for each batch what batch_run() does, and adds to `times`. It sleeps while it waits.
 // After a failure the batches can still go to another engine.
-failure gpu_worker_run(gpu_worker *lane, batch *const *batches, size_t batch_count,
+failure gpu_worker_run(gpu_worker *worker, batch *const *batches, size_t batch_count,
                        gpu_times *times);
 
 END_C_API

@@ -8,42 +8,43 @@ static cudaError_t upload(T *to, const T *from, size_t count, cudaStream_t strea
     return cudaMemcpyAsync(to, from, count * sizeof(T), cudaMemcpyHostToDevice, stream);
 }
 
-void WordCounter::lay_out(Arena &arena, const word_table &table, size_t block_limit,
-                          size_t batch_limit) {
-    host_table = &table;
-    most_blocks = block_limit;
-    most_batches = batch_limit;
+void CountingJob::lay_out(Arena &arena) {
+    DecodingJob::lay_out(arena);
+    const word_table &table = *what.keywords;
     keys = arena.take<word_key>(table.slot_count);
     pilots = arena.take<uint32_t>(table.bucket_count);
     text = arena.take<uint8_t>(table.text_size);
-    words = arena.take<BlockWords>(block_limit);
+    words = arena.take<BlockWords>(limits.blocks);
     counts = arena.take<uint32_t>(batch_limit * table.slot_count);
 }
 
-cudaError_t WordCounter::open(cudaStream_t stream) {
-    CUDA_TRY(upload(keys, host_table->keys, host_table->slot_count, stream));
-    CUDA_TRY(upload(pilots, host_table->pilots, host_table->bucket_count, stream));
-    CUDA_TRY(upload(text, host_table->text, host_table->text_size, stream));
-    CUDA_TRY(cudaMallocHost(&host_words, most_blocks * sizeof(BlockWords)));
-    return cudaMallocHost(&host_counts, counts_size(most_batches));
+cudaError_t CountingJob::open(cudaStream_t own_stream) {
+    CUDA_TRY(DecodingJob::open(own_stream));
+    CUDA_TRY(upload(keys, what.keywords->keys, what.keywords->slot_count, stream));
+    CUDA_TRY(upload(pilots, what.keywords->pilots, what.keywords->bucket_count, stream));
+    CUDA_TRY(upload(text, what.keywords->text, what.keywords->text_size, stream));
+    CUDA_TRY(cudaMallocHost(&host_words, limits.blocks * sizeof(BlockWords)));
+    return cudaMallocHost(&host_counts, counts_size(batch_limit));
 }
 
-void WordCounter::close() {
+void CountingJob::close() {
+    DecodingJob::close();
     cudaFreeHost(host_words);
     cudaFreeHost(host_counts);
 }
 
-cudaError_t WordCounter::copy_in(Run run, cudaStream_t stream) const {
+cudaError_t CountingJob::copy_in(Launch launch) {
+    CUDA_TRY(DecodingJob::copy_in(launch));
     size_t block_count = 0;
-    for (uint32_t number = 0; number < run.size(); number++)
-        for (uint32_t i = 0; i < run.first[number]->block_count; i++)
+    for (uint32_t number = 0; number < launch.size(); number++)
+        for (uint32_t i = 0; i < launch.first[number]->block_count; i++)
             host_words[block_count++] = {number, 0, {}};
     CUDA_TRY(upload(words, host_words, block_count, stream));
-    return cudaMemsetAsync(counts, 0, counts_size(run.size()), stream);
+    return cudaMemsetAsync(counts, 0, counts_size(launch.size()), stream);
 }
 
-void WordCounter::count(Blocks blocks, cudaStream_t stream) const {
-    word_table table = *host_table;
+void CountingJob::count() {
+    word_table table = *what.keywords;
     table.keys = keys;
     table.pilots = pilots;
     table.text = text;
@@ -51,24 +52,26 @@ void WordCounter::count(Blocks blocks, cudaStream_t stream) const {
     count_inner_words(blocks, words, table, counts, stream);
 }
 
-cudaError_t WordCounter::copy_out(Run run, Blocks blocks, cudaStream_t stream) const {
+cudaError_t CountingJob::copy_out(Launch launch, cudaEvent_t) {
     CUDA_TRY(cudaMemcpyAsync(host_words, words, blocks.count * sizeof(BlockWords),
                              cudaMemcpyDeviceToHost, stream));
-    return cudaMemcpyAsync(host_counts, counts, counts_size(run.size()), cudaMemcpyDeviceToHost,
+    return cudaMemcpyAsync(host_counts, counts, counts_size(launch.size()), cudaMemcpyDeviceToHost,
                            stream);
 }
 
 // The words that cross from block to block within a batch are counted here.
-void WordCounter::take_results(Run run) const {
+void CountingJob::take_results(Launch launch) {
+    DecodingJob::take_results(launch);
     const BlockWords *next_block = host_words;
     const uint32_t *next_counts = host_counts;
-    for (batch *work : run) {
+    for (batch *work : launch) {
         word_counts &result = work->words;
         memcpy(result.counts, next_counts, counts_size(1));
-        next_counts += host_table->slot_count;
+        next_counts += what.keywords->slot_count;
         result.edges = {};
         for (uint32_t i = 0; i < work->block_count; i++, next_block++) {
-            word_match completed = word_edges_join(&result.edges, &next_block->edges, host_table);
+            word_match completed =
+                word_edges_join(&result.edges, &next_block->edges, what.keywords);
             result.counts[completed.slot] += completed.found;
         }
     }

@@ -1,32 +1,30 @@
-// A lane's means of counting keywords: its copy of the table, and the results on their way back.
+// The job of counting keywords: it decodes, and brings back counts in place of the plain bytes.
 #pragma once
 
-#include "cuda/run.cuh"
+#include "cuda/job.cuh"
 #include "cuda/words/words.cuh"
 
-// Zeros are a closed one.
-class WordCounter {
+class CountingJob : public DecodingJob {
   public:
-    void lay_out(Arena &arena, const word_table &table, size_t block_limit, size_t batch_limit);
-    cudaError_t open(cudaStream_t stream);
-    void close();
-
-    // The steps of a run, in order. The first three only queue their work.
-    cudaError_t copy_in(Run run, cudaStream_t stream) const;
-    void count(Blocks blocks, cudaStream_t stream) const;
-    cudaError_t copy_out(Run run, Blocks blocks, cudaStream_t stream) const;
-    void take_results(Run run) const;
+    using DecodingJob::DecodingJob;
+    void lay_out(Arena &arena) override;
+    cudaError_t open(cudaStream_t own_stream) override;
+    void close() override;
+    cudaError_t copy_in(Launch launch) override;
+    void count() override;
+    cudaError_t copy_out(Launch launch, cudaEvent_t blocks_fetched) override;
+    void take_results(Launch launch) override;
 
   private:
     size_t counts_size(size_t batch_count) const {
-        return batch_count * host_table->slot_count * sizeof *counts;
+        return batch_count * what.keywords->slot_count * sizeof *counts;
     }
 
-    const word_table *host_table;
-    size_t most_blocks, most_batches;
-    word_key *keys;
-    uint32_t *pilots;
-    uint8_t *text;
-    BlockWords *words, *host_words;
-    uint32_t *counts, *host_counts;
+    // The device's copy of the keyword table.
+    word_key *keys = nullptr;
+    uint32_t *pilots = nullptr;
+    uint8_t *text = nullptr;
+
+    BlockWords *words = nullptr, *host_words = nullptr;
+    uint32_t *counts = nullptr, *host_counts = nullptr;
 };

@@ -1,4 +1,4 @@
-// Sends the tiled file through one large lane, each way, or to be counted.
+// Sends the tiled file through one large worker, each way, or to be counted.
 #include "cmd/modes/benchmark/kernels.h"
 
 #include <stdlib.h>
@@ -22,9 +22,9 @@ typedef struct {
 } trial;
 
 typedef struct {
-    gpu_worker *lane;
+    gpu_worker *worker;
     size_t batch_count;
-} sized_lane;
+} sized_worker;
 
 static size_t packed_stride(const trial *run) {
     return ROUND_UP(MIN(run->capacity, run->size) + BATCH_SLACK, PACKED_ALIGNMENT);
@@ -42,8 +42,9 @@ static void cut_batches(const trial *run) {
     }
 }
 
-// The lane is as large as memory allows, then trimmed so that no launch is left with a few batches.
-static failure open_lane(const trial *run, const task *what, sized_lane *opened) {
+// The worker is as large as memory allows, then trimmed so that no launch is left with a few
+// batches.
+static failure open_worker(const trial *run, const task *what, sized_worker *opened) {
     size_t free_memory = 0;
     failure problem = gpu_start(run->config->gpu_index, &free_memory);
     if (problem.code)
@@ -58,15 +59,15 @@ static failure open_lane(const trial *run, const task *what, sized_lane *opened)
         count--;
     size_t launches = DIVIDE_UP(run->batch_count, count);
     opened->batch_count = DIVIDE_UP(run->batch_count, launches);
-    return gpu_worker_open(&opened->lane, run->config->gpu_index, what, run->capacity,
+    return gpu_worker_open(&opened->worker, run->config->gpu_index, what, run->capacity,
                            opened->batch_count);
 }
 
-static failure run_all_batches(const trial *run, sized_lane through, gpu_times *times) {
+static failure run_all_batches(const trial *run, sized_worker through, gpu_times *times) {
     failure problem = {0};
     for (size_t at = 0; at < run->batch_count && !problem.code; at += through.batch_count) {
         size_t count = MIN(through.batch_count, run->batch_count - at);
-        problem = gpu_worker_run(through.lane, run->pointers + at, count, times);
+        problem = gpu_worker_run(through.worker, run->pointers + at, count, times);
     }
     return problem;
 }
@@ -79,12 +80,12 @@ static bool blocks_passed(const batch *batches, size_t count) {
     return true;
 }
 
-static failure encode_once(const trial *run, sized_lane through, gpu_times *times) {
+static failure encode_once(const trial *run, sized_worker through, gpu_times *times) {
     cut_batches(run);
     return run_all_batches(run, through, times);
 }
 
-static failure decode_once(const trial *run, sized_lane through, gpu_times *times) {
+static failure decode_once(const trial *run, sized_worker through, gpu_times *times) {
     for (size_t i = 0; i < run->batch_count; i++)
         run->batches[i].plain = run->space->restored.bytes + i * run->capacity;
     workspace_spoil_restored(run->space, run->size);
@@ -114,8 +115,8 @@ static failure check_on_cpu(const trial *run) {
 static failure time_direction(const trial *run, bool decode, figures *measured) {
     task what = run->config->what;
     what.decode = decode;
-    sized_lane through = {0};
-    failure problem = open_lane(run, &what, &through);
+    sized_worker through = {0};
+    failure problem = open_worker(run, &what, &through);
     if (problem.code)
         return problem;
 
@@ -128,7 +129,7 @@ static failure time_direction(const trial *run, bool decode, figures *measured) 
         run_times_add(&runs, times.kernels);
         run_times_add(&unchecked, times.kernels - times.checksums);
     }
-    gpu_worker_close(through.lane);
+    gpu_worker_close(through.worker);
     if (problem.code)
         return problem;
 
@@ -188,8 +189,8 @@ static failure time_counting(const trial *run, uint32_t *counts, double *speed) 
         run->batches[i].is_plain = true;
         run->batches[i].words.counts = counts + (i + 1) * slots;
     }
-    sized_lane through = {0};
-    failure problem = open_lane(run, &run->config->what, &through);
+    sized_worker through = {0};
+    failure problem = open_worker(run, &run->config->what, &through);
     if (problem.code)
         return problem;
     run_times runs = {0};
@@ -199,7 +200,7 @@ static failure time_counting(const trial *run, uint32_t *counts, double *speed) 
         if (round > 0)
             run_times_add(&runs, times.counting);
     }
-    gpu_worker_close(through.lane);
+    gpu_worker_close(through.worker);
     if (problem.code)
         return problem;
     *speed = run_times_speed(&runs, run->size);

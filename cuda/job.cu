@@ -1,0 +1,250 @@
+// The host's side of encoding and decoding on the GPU: where blocks lie, and what crosses the bus.
+#include "cuda/job.cuh"
+
+#include <algorithm>
+
+#include "codecs/filters/choice.h"
+#include "cuda/failure.cuh"
+
+namespace {
+
+// Each block gets an aligned place on the device, whatever its place on the host.
+constexpr size_t ALIGNMENT = 16;
+
+size_t aligned(size_t size) {
+    return ROUND_UP(size, ALIGNMENT);
+}
+
+// Joins copies that are adjacent on both sides, since each call costs microseconds.
+class Copier {
+  public:
+    Copier(cudaMemcpyKind kind, cudaStream_t stream) : kind(kind), stream(stream) {
+    }
+
+    void add(uint8_t *next_to, const uint8_t *next_from, size_t next_size) {
+        if (next_to != to + size || next_from != from + size) {
+            finish();
+            to = next_to;
+            from = next_from;
+        }
+        size += next_size;
+    }
+
+    // A copy may not span two pinned regions, so this is also called after each batch.
+    cudaError_t finish() {
+        if (size > 0 && error == cudaSuccess)
+            error = cudaMemcpyAsync(to, from, size, kind, stream);
+        size = 0;
+        return error;
+    }
+
+  private:
+    cudaMemcpyKind kind;
+    cudaStream_t stream;
+    uint8_t *to = nullptr;
+    const uint8_t *from = nullptr;
+    size_t size = 0;
+    cudaError_t error = cudaSuccess;
+};
+
+const GpuCodec &encoder_of(const task &what) {
+    return gpu_codecs[choice_is_wanted(&what.params) ? CODEC_FILTERED : what.params.codec];
+}
+
+// Small payloads are many, so those whose decoders take any alignment cross the bus in one copy.
+bool travels_whole(const batch *work) {
+    return !work->is_plain &&
+           std::all_of(work->blocks, work->blocks + work->block_count,
+                       [](const block &item) { return gpu_codecs[item.codec].decodes_unaligned; });
+}
+
+} // namespace
+
+void GpuJob::lay_out_buffers(Arena &arena, size_t scratch_size) {
+    blocks.items = arena.take<DeviceBlock>(limits.blocks);
+    plain = arena.take<uint8_t>(limits.plain_extent);
+    packed = arena.take<uint8_t>(batch_limit * (capacity + BATCH_SLACK + ALIGNMENT) +
+                                 limits.blocks * ALIGNMENT);
+    scratch = arena.take<uint8_t>(scratch_size);
+}
+
+cudaError_t GpuJob::open(cudaStream_t own_stream) {
+    stream = own_stream;
+    return cudaMallocHost(&host_blocks, limits.blocks * sizeof(DeviceBlock));
+}
+
+void GpuJob::close() {
+    cudaFreeHost(host_blocks);
+}
+
+// `there` comes with the fields that depend on the kind of job.
+void GpuJob::add_block(const block &item, DeviceBlock there) {
+    there.plain_size = item.plain_size;
+    there.packed_size = item.packed_size;
+    there.crc = item.crc;
+    host_blocks[blocks.count++] = there;
+    blocks.largest = MAX(blocks.largest, item.plain_size);
+    blocks.plain_extent =
+        static_cast<size_t>(there.plain - host_blocks[0].plain) + aligned(item.plain_size);
+}
+
+cudaError_t GpuJob::upload_blocks() {
+    return cudaMemcpyAsync(blocks.items, host_blocks, blocks.count * sizeof(DeviceBlock),
+                           cudaMemcpyHostToDevice, stream);
+}
+
+cudaError_t GpuJob::fetch_blocks() {
+    return cudaMemcpyAsync(host_blocks, blocks.items, blocks.count * sizeof(DeviceBlock),
+                           cudaMemcpyDeviceToHost, stream);
+}
+
+void EncodingJob::lay_out(Arena &arena) {
+    size_t block_limit = DIVIDE_UP(capacity, what.block_size) * batch_limit;
+    size_t histories = what.block_size % ALIGNMENT ? block_limit : batch_limit;
+    limits = {block_limit, what.block_size,
+              capacity * batch_limit + block_limit * ALIGNMENT +
+                  histories * aligned(what.params.history_size)};
+    const GpuCodec &encoder = encoder_of(what);
+    pieces = arena.take<Piece>(block_limit * encoder.pieces_per_block(what.block_size));
+    lay_out_buffers(arena, encoder.encode_scratch(limits, what.params));
+}
+
+// A block that directly follows the one before it on the device finds its history in place. So the
+// history is uploaded only for a batch's first block, and where alignment leaves a gap.
+cudaError_t EncodingJob::copy_in(Launch launch) {
+    blocks = {blocks.items, 0, 0, 0};
+    Copier copier(cudaMemcpyHostToDevice, stream);
+    uint8_t *next_plain = plain, *next_packed = packed;
+    for (const batch *work : launch) {
+        DeviceBlock there = {};
+        there.packed = next_packed;
+        there.first_in_batch = blocks.count;
+        there.codec = what.params.codec;
+        for (const block *item = work->blocks; item < work->blocks + work->block_count; item++) {
+            there.history_size = block_history_size(work, item, &what);
+            bool follows = item > work->blocks && item[-1].plain_size % ALIGNMENT == 0;
+            size_t history = follows ? 0 : there.history_size;
+            there.plain = next_plain + aligned(history);
+            copier.add(there.plain - history, work->plain + item->plain_at - history,
+                       history + item->plain_size);
+            add_block(*item, there);
+            next_plain = there.plain + aligned(item->plain_size);
+        }
+        next_packed += aligned(batch_plain_size(work) + BATCH_SLACK);
+        CUDA_TRY(copier.finish());
+    }
+    return upload_blocks();
+}
+
+void EncodingJob::code(Launch) {
+    const GpuCodec &encoder = encoder_of(what);
+    encoder.encode(blocks, what.params, pieces, scratch, stream);
+    pack_blocks(blocks, pieces, encoder.pieces_per_block(blocks.largest), what.layout, stream);
+}
+
+void EncodingJob::checksum(Launch) {
+    if (!what.layout.unchecked)
+        set_checksums(blocks, codecs[what.params.codec].checksum, stream);
+}
+
+// The size of each copy depends on the blocks' results, so the host waits for those first.
+cudaError_t EncodingJob::copy_out(Launch launch, cudaEvent_t blocks_fetched) {
+    CUDA_TRY(cudaEventSynchronize(blocks_fetched));
+    const DeviceBlock *end = host_blocks;
+    for (const batch *work : launch) {
+        end += work->block_count;
+        if (work->block_count > 0)
+            CUDA_TRY(cudaMemcpyAsync(work->packed, end[-1].packed,
+                                     end[-1].packed_at + end[-1].packed_size,
+                                     cudaMemcpyDeviceToHost, stream));
+    }
+    return cudaSuccess;
+}
+
+void EncodingJob::take_results(Launch launch) {
+    const DeviceBlock *there = host_blocks;
+    for (batch *work : launch)
+        for (block *item = work->blocks; item < work->blocks + work->block_count; item++, there++) {
+            item->result = there->result;
+            item->packed_at = there->packed_at;
+            item->packed_size = there->packed_size;
+            item->crc = there->crc;
+            item->codec = there->codec;
+        }
+}
+
+void DecodingJob::lay_out(Arena &arena) {
+    size_t block_limit = BATCH_MAX_BLOCKS * batch_limit, scratch_size = 0;
+    limits = {block_limit, capacity, capacity * batch_limit + block_limit * ALIGNMENT};
+    for (const GpuCodec &each : gpu_codecs)
+        if (each.decode_scratch)
+            scratch_size = MAX(scratch_size, each.decode_scratch(limits));
+    lay_out_buffers(arena, scratch_size);
+}
+
+cudaError_t DecodingJob::copy_in(Launch launch) {
+    blocks = {blocks.items, 0, 0, 0};
+    Copier copier(cudaMemcpyHostToDevice, stream);
+    uint8_t *next_plain = plain, *next_packed = packed;
+    for (const batch *work : launch) {
+        DeviceBlock there = {};
+        there.first_in_batch = blocks.count;
+        bool whole = travels_whole(work);
+        for (const block *item = work->blocks; item < work->blocks + work->block_count; item++) {
+            there.plain = next_plain;
+            there.packed = next_packed + (whole ? item->packed_at : 0);
+            there.codec = item->codec;
+            add_block(*item, there);
+            next_plain += aligned(item->plain_size);
+            if (work->is_plain) {
+                copier.add(there.plain, work->plain + item->plain_at, item->plain_size);
+            } else if (!whole) {
+                copier.add(there.packed, work->packed + item->packed_at, item->packed_size);
+                next_packed += aligned(item->packed_size);
+            }
+        }
+        if (whole) {
+            copier.add(next_packed, work->packed, batch_packed_size(work));
+            next_packed += aligned(batch_packed_size(work));
+        }
+        CUDA_TRY(copier.finish());
+    }
+    return upload_blocks();
+}
+
+void DecodingJob::code(Launch launch) {
+    if ((*launch.first)->is_plain)
+        return;
+    bool present[CODEC_COUNT] = {};
+    for (uint32_t i = 0; i < blocks.count; i++)
+        present[host_blocks[i].codec] = true;
+    for (size_t id = 0; id < CODEC_COUNT; id++)
+        if (present[id])
+            gpu_codecs[id].decode(blocks, scratch, stream);
+}
+
+void DecodingJob::checksum(Launch launch) {
+    if (!(*launch.first)->is_plain && !(*launch.first)->unchecked)
+        verify_checksums(blocks, stream);
+}
+
+// fetch_blocks() may be overwriting the host's copy meanwhile, but with the same addresses.
+cudaError_t DecodingJob::copy_out(Launch launch, cudaEvent_t) {
+    if (what.only_checks)
+        return cudaSuccess;
+    Copier copier(cudaMemcpyDeviceToHost, stream);
+    const DeviceBlock *there = host_blocks;
+    for (const batch *work : launch) {
+        for (const block *item = work->blocks; item < work->blocks + work->block_count; item++)
+            copier.add(work->plain + item->plain_at, there++->plain, item->plain_size);
+        CUDA_TRY(copier.finish());
+    }
+    return cudaSuccess;
+}
+
+void DecodingJob::take_results(Launch launch) {
+    const DeviceBlock *there = host_blocks;
+    for (batch *work : launch)
+        for (block *item = work->blocks; item < work->blocks + work->block_count; item++)
+            item->result = there++->result;
+}

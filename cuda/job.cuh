@@ -1,0 +1,83 @@
+// The kinds of job that a GPU worker can do, as the steps that it takes with each launch.
+#pragma once
+
+#include "cuda/codec.cuh"
+
+// The batches that a worker codes at once. They agree in `is_plain` and `unchecked`.
+struct Launch {
+    batch *const *first, *const *last;
+
+    batch *const *begin() const {
+        return first;
+    }
+    batch *const *end() const {
+        return last;
+    }
+    size_t size() const {
+        return static_cast<size_t>(last - first);
+    }
+};
+
+// Making a job and laying it out do not call CUDA, so they also serve to measure its memory.
+class GpuJob {
+  public:
+    GpuJob(const task &what, size_t capacity, size_t batch_limit)
+        : what(what), capacity(capacity), batch_limit(batch_limit) {
+    }
+    virtual ~GpuJob() = default;
+
+    virtual void lay_out(Arena &arena) = 0;
+    virtual cudaError_t open(cudaStream_t own_stream);
+    virtual void close();
+
+    // The steps of a launch, in order. All but the last only queue their work on the stream.
+    virtual cudaError_t copy_in(Launch launch) = 0;
+    virtual void code(Launch launch) = 0;
+    virtual void checksum(Launch launch) = 0;
+    virtual void count() {
+    }
+    cudaError_t fetch_blocks();
+    // The event follows fetch_blocks() in the stream.
+    virtual cudaError_t copy_out(Launch launch, cudaEvent_t blocks_fetched) = 0;
+    virtual void take_results(Launch launch) = 0;
+
+  protected:
+    void lay_out_buffers(Arena &arena, size_t scratch_size);
+    void add_block(const block &item, DeviceBlock there);
+    cudaError_t upload_blocks();
+
+    task what;
+    size_t capacity, batch_limit;
+    RunLimits limits = {};
+    cudaStream_t stream = nullptr;
+    uint8_t *plain = nullptr, *packed = nullptr;
+    void *scratch = nullptr;
+    Blocks blocks = {};                 // of the current launch
+    DeviceBlock *host_blocks = nullptr; // their copy on the host
+};
+
+class EncodingJob : public GpuJob {
+  public:
+    using GpuJob::GpuJob;
+    void lay_out(Arena &arena) override;
+    cudaError_t copy_in(Launch launch) override;
+    void code(Launch launch) override;
+    void checksum(Launch launch) override;
+    cudaError_t copy_out(Launch launch, cudaEvent_t blocks_fetched) override;
+    void take_results(Launch launch) override;
+
+  private:
+    Piece *pieces = nullptr;
+};
+
+// It also takes plain batches, which it only uploads.
+class DecodingJob : public GpuJob {
+  public:
+    using GpuJob::GpuJob;
+    void lay_out(Arena &arena) override;
+    cudaError_t copy_in(Launch launch) override;
+    void code(Launch launch) override;
+    void checksum(Launch launch) override;
+    cudaError_t copy_out(Launch launch, cudaEvent_t blocks_fetched) override;
+    void take_results(Launch launch) override;
+};
