@@ -12,14 +12,14 @@ setup() {
 }
 
 gcz() {
-    MOCK_GPU_LOG=../log "$MOCK" "$@"
+    MOCK_GPU_LOG=../log timeout 120 "$MOCK" "$@"
 }
 
 # Long enough for --device=auto to start the GPU; the result must be whole.
 compress_long_file() {
-    truncate -s 150M long
+    truncate -s 40M long
     cat text >>long
-    gcz -c -T1 --codec=snappy long 2>errors | "$GCZ" -d --device=cpu | cmp - long
+    gcz -c -T1 --codec=snappy "$@" long 2>errors | "$GCZ" -d --device=cpu | cmp - long
     same "$(<../log)" 'start 0'
 }
 
@@ -58,8 +58,9 @@ compress_long_file() {
 
 @test "--device=auto does not start the GPU where CUDA's own memory may not fit" {
     not_sanitized "it needs more address space"
-    truncate -s 20M long
-    (ulimit -v 400000 && MOCK_GPU=midway gcz -T1 --codec=snappy long)
+    truncate -s 9M long
+    (ulimit -v 400000 && MOCK_GPU=midway gcz -T1 --codec=snappy --stats --json long 2>report)
+    same "$(json 'rows[0]["gpu_unused"]' <report)" memory_limit
     gcz -dc --device=cpu long.gcz | cmp - long
     [[ ! -e ../log ]]
 }
@@ -75,6 +76,46 @@ compress_long_file() {
 @test "--device=auto finishes on the CPU, with a warning, when the GPU fails midway" {
     MOCK_GPU=midway compress_long_file
     same "$(<errors)" 'gcz: gpu:0: the GPU failed: a mock fault; the CPU took over'
+}
+
+@test "a GPU worker that gets no memory retires, and the others carry on" {
+    head -c 32M /dev/zero >zeros
+    MOCK_GPU=shared gcz --device=gpu --memory=100M --codec=snappy --stats --json zeros 2>report
+    grep -q refuse ../log
+    same "$(json 'rows[0]["devices"]' <report)" "['gpu:0']"
+    "$GCZ" -dc --device=cpu zeros.gcz | cmp - zeros
+}
+
+@test "the GPU is lost only when no worker gets memory" {
+    MOCK_GPU=taken fails_with 'text: *too full*' gcz --device=gpu text
+    same "$(grep -c refuse ../log)" 4
+    folder_holds text
+}
+
+@test "--device=auto keeps 64 cores at work beside a card that is worth 24" {
+    truncate -s 1M block
+    mapfile -t blocks < <(yes block | head -n 192)
+    MOCK_GPU=modest gcz -c -T64 --codec=snappy --stats --json "${blocks[@]}" 2>report |
+        "$GCZ" -d --device=cpu | cmp - <(head -c 192M /dev/zero)
+    same "$(json 'rows[0]["cpu_blocks"] >= 64, rows[0]["gpu_blocks"] > 0' <report)" '(True, True)'
+}
+
+@test "-v and --stats say why --device=auto left the GPU alone" {
+    same "$(gcz -cv text 2>&1 >/dev/null | tail -n +2)" \
+        'gcz: gpu:0: not used: the input is too small to repay starting it'
+    gcz --stats -c text 2>&1 >/dev/null | grep -x 'gpu unused  the input is too small.*'
+    gcz --stats --json --format=gzip text 2>report
+    same "$(json 'rows[0]["gpu_unused"]' <report)" small_input
+    gcz --stats --json -t text.gz 2>report
+    same "$(json 'rows[0]["gpu_unused"]' <report)" cpu_only
+    gcz --stats --json -t --device=cpu text.gz 2>report
+    same "$(json '"gpu_unused" in rows[0]' <report)" False
+    [[ ! -e ../log ]]
+    for row in no-driver:no_driver unsupported:unsupported full:gpu_full; do
+        MOCK_GPU=${row%:*} compress_long_file --stats --json
+        same "$(json 'rows[0]["gpu_unused"]' <errors)" "${row#*:}"
+        rm ../log
+    done
 }
 
 @test "--device=gpu never falls back when the GPU fails midway" {
@@ -102,15 +143,19 @@ compress_long_file() {
 }
 
 @test "--device=auto has the GPU overtake a slow core, and writes the same bytes" {
-    truncate -s 150M long
+    truncate -s 22M long
     cat text >>long
-    MOCK_GPU=slow-cpu gcz -T1 --codec=fl --stats --json long 2>report
-    same "$(json 'rows[0]["devices"]' <report)" "['gpu:0']"
-    "$GCZ" -c --codec=fl --device=cpu long | cmp - long.gcz
+    for options in --codec=fl '--format=gzip --no-seekable -1'; do
+        read -ra options <<<"$options"
+        "$GCZ" -c "${options[@]}" --device=cpu <long >expected
+        MOCK_GPU=slow-cpu gcz -c -T1 "${options[@]}" --stats --json long 2>report | cmp - expected
+        same "$(json 'rows[0]["devices"], "gpu_unused" in rows[0]' <report)" "(['gpu:0'], False)"
+    done
+    MOCK_GPU=slow-cpu piped long gcz -T2 "${options[@]}" | cmp - expected
 }
 
 @test "a tiny input does not wait for a core that was overtaken" {
-    truncate -s 150M long
+    truncate -s 20M long
     MOCK_GPU=slow-cpu timeout 60 "$MOCK" -c -T1 --codec=fl long - </dev/null >both.gcz
     "$GCZ" -dc --device=cpu both.gcz | cmp - long
 }

@@ -147,6 +147,23 @@ refused_at_once() {
     gcz -dc text.gcz | cmp - text
 }
 
+@test "the memory that a failure to decode names is enough, whatever the archive's blocks" {
+    need_real_memory
+    { gcz -B64K <text && head -c 16M /dev/zero | gcz -B16M --codec=snappy; } >two.gcz
+    for limit in 40 64; do # too little to start, and too little for the second frame
+        fails_with '*needs at least * MiB of memory; raise ulimit -v*' limited -v "$limit" -t two.gcz
+        limited -v "${stderr//[^0-9]/}" -t two.gcz
+    done
+}
+
+@test "the memory that is named for raw Snappy from a pipe is enough" {
+    noise 20000000 | gcz --format=snappy-raw >packed
+    for cap in 30M 50M; do # too little for the plain bytes, and too little for both sides
+        fails_with '*needs at least*' piped packed gcz -t --format=snappy-raw --memory="$cap"
+        piped packed gcz -t --format=snappy-raw --memory="${stderr//[^0-9]/}M"
+    done
+}
+
 @test "--memory overrides the share that gcz would take of a limit" {
     in_cgroup 40 gcz --memory=1G -c text | gcz -d | cmp - text
 }

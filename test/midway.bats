@@ -135,3 +135,19 @@ resize_midway() {
         gcz -tq out.gcz
     done
 }
+
+# The pipe holds gcz back, so that the batches that it reads later have another history.
+rewrite_midway() {
+    gcz -c -T1 -1 --format=gzip --no-seekable changing |
+        { head -c 1 && dd if=/dev/zero of=changing bs=1M count=28 conv=notrunc status=none && cat; } >out.gz
+}
+
+@test "a source that is rewritten gives a valid stream of its first bytes, and exit status 1" {
+    noise 28000000 | tee original >changing
+    truncate -s 28M original changing
+    fails_with 'changing: changed while it was read; *' rewrite_midway
+    gzip -d out.gz
+    [[ -s out ]]
+    cmp -n 4000000 out original
+    (($(stat -c %s out) < 28 << 20))
+}

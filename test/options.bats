@@ -183,8 +183,8 @@ source "$BATS_TEST_DIRNAME/helpers/common.bash"
 
 @test "success is silent, -v reports, and -qq hides errors" {
     same "$(gcz text 2>&1)" ''
-    matches "$(gcz -fv text 2>&1)" 'gcz: text: *KiB -> *, ratio *, in text.gcz'
-    same "$(gcz -tv text.gcz 2>&1)" 'gcz: text.gcz: intact'
+    matches "$(gcz -fv text 2>&1)" $'gcz: text: *KiB -> *, ratio *, in text.gcz\ngcz: gpu:0: not used: *'
+    same "$(gcz -tv --device=cpu text.gcz 2>&1)" 'gcz: text.gcz: intact'
     fails_with 'missing: *' gcz -q missing
     run -1 gcz -qq missing
     same "$output" ''

@@ -56,7 +56,7 @@ hands_over() {
     hands_over --device=cpu -T16 --memory=36M
 }
 
-@test "tiny and large files pass through the GPU's lanes, and through a queue of two" {
+@test "tiny and large files pass through the GPU's workers, and through a queue of two" {
     hands_over --device=gpu -T4
     hands_over --device=gpu -T4 --memory=36M
 }

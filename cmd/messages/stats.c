@@ -12,17 +12,48 @@ typedef struct {
     double seconds;
 } stage;
 
+// Why --device=auto gave the GPU no block. The name is NULL if it did give it some.
+typedef struct {
+    const char *name; // for JSON
+    failure_words words;
+} gpu_excuse;
+
 typedef struct {
     const pipeline_stats *totals;
     double ratio, bytes_per_second;
     unsigned threads;
     const char *gpu;
+    gpu_excuse unused;
     const stage *stages;
     size_t stage_count;
 } report;
 
 double stats_ratio(uint64_t plain_bytes, uint64_t packed_bytes) {
     return packed_bytes ? (double)plain_bytes / (double)packed_bytes : 0;
+}
+
+static gpu_excuse excuse_for_failure(failure why) {
+    static const char *const names[] = {
+        [STATUS_GPU_NOT_BUILT] = "not_built",     [STATUS_GPU_NO_DRIVER] = "no_driver",
+        [STATUS_GPU_OLD_DRIVER] = "old_driver",   [STATUS_GPU_NO_DEVICE] = "no_device",
+        [STATUS_GPU_UNSUPPORTED] = "unsupported", [STATUS_GPU_FULL] = "gpu_full",
+    };
+    if (why.code == STATUS_MEMORY_LIMIT)
+        return (gpu_excuse){"memory_limit", {"--memory or the system allows too little memory"}};
+    bool has_name = why.code < COUNT_OF(names) && names[why.code];
+    return (gpu_excuse){has_name ? names[why.code] : "failed", message_words(why)};
+}
+
+static gpu_excuse excuse_for(const pipeline_stats *totals) {
+    static const gpu_excuse excuses[] = {
+        [GPU_SKIPPED_CODEC] = {"cpu_only", {"only the CPU can code these blocks"}},
+        [GPU_SKIPPED_SMALL] = {"small_input", {"the input is too small to repay starting it"}},
+        [GPU_SKIPPED_CPU] = {"cpu_keeps_up", {"the CPU is as fast as a GPU could be"}},
+        [GPU_SKIPPED_IO] = {"io_bound", {"reading or writing sets the pace"}},
+        [GPU_SKIPPED_LATE] = {"started_late", {"the CPU finished before it was ready"}},
+    };
+    return totals->gpu_skipped == GPU_SKIPPED_BROKEN ? excuse_for_failure(totals->gpu_failure)
+                                                     : excuses[totals->gpu_skipped];
 }
 
 static void print_size(const char *label, uint64_t size) {
@@ -35,6 +66,8 @@ static void print_text(const report *run) {
     fprintf(stderr, "%-11s %.3f\n", "ratio", run->ratio);
     fprintf(stderr, "%-11s %" PRIu64 " on cpu (-T%u), %" PRIu64 " on %s\n", "blocks",
             run->totals->cpu_blocks, run->threads, run->totals->gpu_blocks, run->gpu);
+    if (run->unused.name)
+        fprintf(stderr, "%-11s %s\n", "gpu unused", run->unused.words.text);
     for (size_t i = 0; i < run->stage_count; i++)
         fprintf(stderr, "%-11s %.4f s\n", run->stages[i].label, run->stages[i].seconds);
     fprintf(stderr, "%-11s %.1f MB/s\n", "speed", run->bytes_per_second / 1e6);
@@ -55,6 +88,8 @@ static void print_json(const report *run) {
     json_integer(&line, "threads", run->threads);
     json_integer(&line, "cpu_blocks", run->totals->cpu_blocks);
     json_integer(&line, "gpu_blocks", run->totals->gpu_blocks);
+    if (run->unused.name)
+        json_text(&line, "gpu_unused", run->unused.name);
     for (size_t i = 0; i < run->stage_count; i++)
         json_number(&line, run->stages[i].key, run->stages[i].seconds);
     json_end(&line);
@@ -81,6 +116,7 @@ static void print_stats(const pipeline_stats *totals, double seconds, const opti
         .bytes_per_second = (double)plain_bytes / seconds,
         .threads = given->pipeline.threads,
         .gpu = gpu.text,
+        .unused = excuse_for(totals),
         .stages = stages,
         .stage_count = COUNT_OF(stages),
     };
@@ -91,9 +127,11 @@ static void print_stats(const pipeline_stats *totals, double seconds, const opti
 }
 
 void stats_report(const pipeline_stats *totals, double seconds, const options *given) {
+    gpu_name gpu = options_gpu_name(given->pipeline.gpu_index);
     if (totals->gpu_failed_midway)
-        message_warning(options_gpu_name(given->pipeline.gpu_index).text, "%s; the CPU took over",
-                        message_words(totals->gpu_failure).text);
+        message_warning(gpu.text, "%s; the CPU took over", message_words(totals->gpu_failure).text);
+    else if (totals->gpu_skipped && totals->cpu_blocks > 0 && !given->stats)
+        message_note(gpu.text, "not used: %s", excuse_for(totals).words.text);
     if (given->stats)
         print_stats(totals, seconds, given);
 }

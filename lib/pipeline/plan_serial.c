@@ -107,6 +107,10 @@ failure walk_large_block(walk *self, chunk *current) {
     failure result = hold_payload(self, current, &held);
     if (!result.code)
         result = hold_grow(self->queue, &held, held.size + header->plain_size);
+    // The rest of a pipe is unknown, so the need that is stated allows for the longest payload that
+    // Snappy's own encoder writes. Otherwise the next try could fail with a larger figure.
+    if (result.code == STATUS_MEMORY_LIMIT && current->runs_to_end)
+        result.needed += header->plain_size + header->plain_size / 6;
     if (!result.code) {
         uint8_t *plain = held.bytes + held.size;
         double start = clock_seconds();

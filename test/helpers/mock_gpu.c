@@ -1,5 +1,6 @@
 // A GPU engine that runs on the CPU, and has the trouble that $MOCK_GPU names.
-// It notes each start in the file $MOCK_GPU_LOG.
+// It notes each start, and each worker that gets no memory, in the file $MOCK_GPU_LOG.
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,6 +14,10 @@ enum {
     CARD_COUNT = 2,
     RUNS_BEFORE_FAILING = 1,
     SLOW_CORE_BYTES_PER_MICROSECOND = 12,
+    // For the trouble "modest": a card that is as fast as 24 cores, which stay slow.
+    MODEST_CORE_BYTES_PER_MICROSECOND = 3,
+    MODEST_CARD_BYTES_PER_MICROSECOND = 24 * MODEST_CORE_BYTES_PER_MICROSECOND,
+    MODEST_MEMORY_PER_BYTE = 32,
 };
 
 struct gpu_worker {
@@ -20,20 +25,24 @@ struct gpu_worker {
     void *scratch;
 };
 
-static atomic_bool trouble_came;
+static atomic_bool trouble_came, was_refused;
 
 static bool has_trouble(const char *name) {
     const char *trouble = getenv("MOCK_GPU");
     return trouble && strcmp(trouble, name) == 0;
 }
 
-static void note_start(int device) {
+static void note(const char *event, int device) {
     const char *path = getenv("MOCK_GPU_LOG");
     FILE *log = path ? fopen(path, "a") : NULL;
     if (log) {
-        fprintf(log, "start %d\n", device);
+        fprintf(log, "%s %d\n", event, device);
         fclose(log);
     }
+}
+
+static void take_time(const batch *work, size_t bytes_per_microsecond) {
+    usleep((useconds_t)(batch_plain_size(work) / bytes_per_microsecond));
 }
 
 // The linker's --wrap fixes these names. A slow CPU makes --device=auto turn to the GPU.
@@ -41,8 +50,10 @@ failure run_on_cpu(batch *work, const task *what, void *scratch) __asm__("__real
 failure run_slowly(batch *work, const task *what, void *scratch) __asm__("__wrap_batch_run");
 
 failure run_slowly(batch *work, const task *what, void *scratch) {
-    if (getenv("MOCK_GPU") && !trouble_came)
-        usleep((useconds_t)(batch_plain_size(work) / SLOW_CORE_BYTES_PER_MICROSECOND));
+    if (has_trouble("modest"))
+        take_time(work, MODEST_CORE_BYTES_PER_MICROSECOND);
+    else if (getenv("MOCK_GPU") && !trouble_came)
+        take_time(work, SLOW_CORE_BYTES_PER_MICROSECOND);
     while (has_trouble("slow-cpu") && batch_plain_size(work) > TRIAL_SIZE)
         pause();
     return run_on_cpu(work, what, scratch);
@@ -66,7 +77,7 @@ failure gpu_describe(int device, gpu_info *info) {
 }
 
 failure gpu_start(int device, size_t *free_memory) {
-    note_start(device);
+    note("start", device);
     trouble_came = !has_trouble("midway");
     while (has_trouble("slow-start"))
         pause();
@@ -90,26 +101,34 @@ void gpu_unpin(void *memory) {
 
 size_t gpu_worker_memory(const task *what, size_t capacity, size_t batch_count) {
     (void)what;
-    return 2 * capacity * batch_count;
+    return (has_trouble("modest") ? MODEST_MEMORY_PER_BYTE : 2) * capacity * batch_count;
 }
 
-failure gpu_worker_open(gpu_worker **lane, int device, const task *what, size_t capacity,
+failure gpu_worker_open(gpu_worker **worker, int device, const task *what, size_t capacity,
                         size_t batch_count) {
-    (void)device, (void)capacity, (void)batch_count;
-    *lane = malloc(sizeof **lane);
-    if (!*lane)
+    (void)capacity, (void)batch_count;
+    // Another process has taken the card's memory since the start: all, or all but one worker's.
+    static atomic_int opened;
+    if (has_trouble("taken") || (has_trouble("shared") && opened++ > 0)) {
+        note("refuse", device);
+        was_refused = true;
+        *worker = NULL;
+        return (failure){.code = STATUS_GPU_FULL};
+    }
+    *worker = malloc(sizeof **worker);
+    if (!*worker)
         return (failure){.code = STATUS_NO_RESOURCES};
-    **lane = (gpu_worker){*what, aligned_alloc(64, ROUND_UP(batch_scratch_size(what) + 1, 64))};
-    return (failure){.code = (*lane)->scratch ? STATUS_OK : STATUS_NO_RESOURCES};
+    **worker = (gpu_worker){*what, aligned_alloc(64, ROUND_UP(batch_scratch_size(what) + 1, 64))};
+    return (failure){.code = (*worker)->scratch ? STATUS_OK : STATUS_NO_RESOURCES};
 }
 
-void gpu_worker_close(gpu_worker *lane) {
-    if (lane)
-        free(lane->scratch);
-    free(lane);
+void gpu_worker_close(gpu_worker *worker) {
+    if (worker)
+        free(worker->scratch);
+    free(worker);
 }
 
-failure gpu_worker_run(gpu_worker *lane, batch *const *batches, size_t batch_count,
+failure gpu_worker_run(gpu_worker *worker, batch *const *batches, size_t batch_count,
                        gpu_times *times) {
     (void)times;
     static atomic_int runs;
@@ -117,9 +136,18 @@ failure gpu_worker_run(gpu_worker *lane, batch *const *batches, size_t batch_cou
         trouble_came = true;
         return (failure){.code = STATUS_GPU_FAILED, .detail = "a mock fault"};
     }
+    while (has_trouble("shared") && !was_refused) // so that a second worker is needed
+        usleep(1000);
+    static pthread_mutex_t card = PTHREAD_MUTEX_INITIALIZER;
+    if (has_trouble("modest")) {
+        pthread_mutex_lock(&card);
+        for (size_t i = 0; i < batch_count; i++)
+            take_time(batches[i], MODEST_CARD_BYTES_PER_MICROSECOND);
+        pthread_mutex_unlock(&card);
+    }
     failure result = {0};
     for (size_t i = 0; i < batch_count && !result.code; i++)
-        result = run_on_cpu(batches[i], &lane->what, lane->scratch);
+        result = run_on_cpu(batches[i], &worker->what, worker->scratch);
     if (has_trouble("miscodes"))
         batches[0]->packed[batch_packed_size(batches[0]) / 2] ^= 1;
     return result;

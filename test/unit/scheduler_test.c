@@ -1,0 +1,176 @@
+// Tests the scheduler's decisions, by telling it of events at made-up times.
+#include "lib/pipeline/scheduler.h"
+
+#include <math.h>
+
+#include "test/unit/harness.h"
+
+static const workload full_batch = {MIB(8), MIB(8), false};
+static const pipeline_config encoding = {.what.params.codec = CODEC_LZSS};
+static const pipeline_config decoding = {.what.decode = true};
+
+static scheduler for_file(const pipeline_config *config, unsigned cores, uint64_t size) {
+    scheduler self = scheduler_of(config);
+    self.cores = cores;
+    self.queue_depth = MAX(2 * cores + 2, 60);
+    scheduler_announce(&self, size, false);
+    return self;
+}
+
+// Offers `count` batches to idle cores, and returns how many they take.
+static unsigned offer(scheduler *self, unsigned count, double now) {
+    unsigned taken = 0;
+    while (taken < count && scheduler_cpu_takes(self, full_batch, 0, now))
+        taken += scheduler_begin_on_cpu(self, full_batch, now);
+    return taken;
+}
+
+// Reviews as the queue does, and returns the time at which the GPU starts, or INFINITY.
+static double start_time(scheduler *self, double from, double until) {
+    for (double now = from; now <= until;) {
+        double next = scheduler_review(self, now);
+        if (self->gpu == GPU_STARTING)
+            return now;
+        now = next;
+    }
+    return INFINITY;
+}
+
+// The trial runs at this rate, and cores take what they may. Returns the time at which it ends.
+static double run_trial(scheduler *self, double core_rate, unsigned batches) {
+    CHECK(scheduler_begin_trial(self, full_batch, 0));
+    CHECK(!scheduler_begin_trial(self, full_batch, 0));
+    unsigned taken = offer(self, batches, 0);
+    CHECK_EQUAL(taken, MIN(batches, self->cores / 4));
+    double ended_at = TRIAL_SIZE / core_rate;
+    scheduler_end_trial(self, ended_at);
+    offer(self, batches - taken, ended_at);
+    return ended_at;
+}
+
+TEST(scheduler_starts_the_gpu_at_once_for_a_large_input_and_keeps_most_cores_idle) {
+    scheduler self = for_file(&encoding, 16, GIB(1));
+    double now = run_trial(&self, 50e6, 16);
+    CHECK(start_time(&self, now, 1) < 0.035);
+    CHECK_EQUAL(self.cores_coding, 4);
+    CHECK_EQUAL(offer(&self, 12, 0.3), 0);
+    CHECK_EQUAL(offer(&self, 12, 1), 12); // the start has dragged on
+}
+
+TEST(scheduler_is_not_misled_by_a_trial_on_easy_bytes) {
+    scheduler self = for_file(&encoding, 16, GIB(4));
+    double now = run_trial(&self, 5e9, 16);
+    CHECK(start_time(&self, now, 1) < 0.04);
+    CHECK_EQUAL(self.cores_coding, 4);
+}
+
+TEST(scheduler_gives_a_small_input_to_all_cores) {
+    scheduler self = for_file(&encoding, 16, MIB(256));
+    double now = run_trial(&self, 60e6, 16);
+    CHECK_EQUAL(self.cores_coding, 16);
+    CHECK(isinf(start_time(&self, now, 0.14)));
+    CHECK_EQUAL(scheduler_explain(&self), GPU_SKIPPED_SMALL);
+}
+
+TEST(scheduler_starts_the_gpu_for_one_block_only_if_a_core_is_slower) {
+    scheduler quick = for_file(&encoding, 16, MIB(8)), slow = quick;
+    CHECK(isinf(start_time(&quick, run_trial(&quick, 30e6, 1), 0.28)));
+    CHECK(scheduler_begin_trial(&slow, full_batch, 0));
+    CHECK(start_time(&slow, 0, 1) < 0.05); // long before such a trial ends
+}
+
+TEST(scheduler_starts_the_gpu_for_a_first_batch_that_outlasts_a_start) {
+    scheduler self = for_file(&encoding, 16, MIB(4));
+    workload half = {MIB(4), MIB(4), false};
+    CHECK(!scheduler_begin_trial(&self, half, 0));
+    CHECK(scheduler_begin_on_cpu(&self, half, 0));
+    double started_at = start_time(&self, 0, 1);
+    CHECK(started_at > 0.5 && started_at < 0.6);
+}
+
+TEST(scheduler_trusts_a_finished_batch_over_the_trial) {
+    scheduler self = for_file(&encoding, 16, GIB(1));
+    double now = run_trial(&self, 50e6, 16);
+    scheduler_end_on_cpu(&self, full_batch, 0, now);
+    CHECK_EQUAL(offer(&self, 13, now), 13);
+    CHECK(isinf(start_time(&self, now, 0.04)));
+}
+
+// All the cores take a batch every `period` seconds, and need `seconds` for it.
+static double start_time_at_pace(scheduler *self, double period, double seconds) {
+    for (unsigned round = 0; round < 100; round++) {
+        double now = round * period;
+        unsigned taken = offer(self, self->cores, now);
+        for (unsigned i = 0; i < taken; i++)
+            scheduler_end_on_cpu(self, full_batch, now, now + seconds);
+        if (start_time(self, now + period, now + period) < INFINITY)
+            return now + period;
+    }
+    return INFINITY;
+}
+
+TEST(scheduler_leaves_the_gpu_alone_if_it_could_not_help) {
+    scheduler fast = for_file(&decoding, 16, GIB(100)), starved = fast, busy = fast;
+    CHECK(!scheduler_begin_trial(&fast, full_batch, 0));
+    CHECK(isinf(start_time_at_pace(&fast, 0.005, 0.005)));
+    CHECK_EQUAL(scheduler_explain(&fast), GPU_SKIPPED_CPU);
+    CHECK(isinf(start_time_at_pace(&starved, 0.1, 0.03)));
+    CHECK_EQUAL(scheduler_explain(&starved), GPU_SKIPPED_IO);
+    CHECK(start_time_at_pace(&busy, 0.03, 0.03) < 0.05);
+    CHECK_EQUAL(scheduler_explain(&busy), GPU_SKIPPED_LATE);
+}
+
+TEST(scheduler_expects_a_pipe_to_last_as_long_again) {
+    scheduler self = for_file(&decoding, 2, 0);
+    scheduler_announce(&self, 0, true);
+    double started_at = start_time_at_pace(&self, 0.05, 0.05);
+    CHECK(started_at > 0.5 && started_at < 0.6);
+}
+
+TEST(scheduler_counts_the_files_that_are_still_to_come) {
+    pipeline_config many = {.what.decode = true, .job_count = 1000};
+    scheduler self = for_file(&many, 2, MIB(8));
+    CHECK(start_time_at_pace(&self, 0.03, 0.03) < 0.05);
+}
+
+// A core takes a second for a batch, and the GPU is as fast as `worth` cores.
+static scheduler beside_gpu(unsigned cores, double worth) {
+    scheduler self = for_file(&encoding, cores, GIB(100));
+    scheduler_begin_on_cpu(&self, full_batch, 0);
+    self.gpu = GPU_RUNNING;
+    CHECK(scheduler_gpu_redoes(&self, full_batch, 0));
+    scheduler_end_on_cpu(&self, full_batch, 0, 1);
+    CHECK(!scheduler_cpu_takes(&self, full_batch, GIB(100), 1)); // the GPU is not measured yet
+    for (int i = 0; i < 4; i++)
+        scheduler_end_launch(&self, MIB(48), scheduler_begin_launch(&self, MIB(48)), 6 / worth);
+    return self;
+}
+
+TEST(scheduler_has_cores_take_what_a_modest_gpu_would_finish_later) {
+    scheduler self = beside_gpu(64, 24);
+    CHECK(!scheduler_cpu_takes(&self, full_batch, 22 * MIB(8), 2));
+    CHECK(scheduler_cpu_takes(&self, full_batch, 24 * MIB(8), 2));
+    scheduler_begin_launch(&self, 24 * MIB(8));
+    CHECK_EQUAL(offer(&self, 64, 2), 64);
+    CHECK(!scheduler_gpu_redoes(&self, full_batch, 2));
+    CHECK(scheduler_gpu_redoes(&self, full_batch, 6)); // it holds up a full queue by now
+}
+
+TEST(scheduler_keeps_cores_out_of_the_way_of_a_fast_gpu) {
+    scheduler self = beside_gpu(16, 100);
+    CHECK(!scheduler_cpu_takes(&self, full_batch, 59 * MIB(8), 2));
+    CHECK(scheduler_gpu_redoes(&self, full_batch, 0));
+    self.gpu = GPU_GONE;
+    CHECK(scheduler_cpu_takes(&self, full_batch, 0, 2));
+}
+
+TEST(scheduler_leaves_small_batches_to_the_cpu_unless_the_gpu_was_asked_for) {
+    workload small = {KIB(64), KIB(64), false}, cpu_only = {MIB(8), MIB(8), true};
+    scheduler self = beside_gpu(16, 100);
+    CHECK(!scheduler_gpu_takes(&self, small) && scheduler_cpu_takes(&self, small, 0, 2));
+    pipeline_config on_gpu = {.what.decode = true, .device = DEVICE_GPU};
+    self = for_file(&on_gpu, 16, GIB(1));
+    CHECK(scheduler_gpu_takes(&self, small) && !scheduler_cpu_takes(&self, small, 0, 0));
+    CHECK(!scheduler_gpu_takes(&self, cpu_only) && scheduler_cpu_takes(&self, cpu_only, 0, 0));
+    CHECK_EQUAL(scheduler_explain(&self), GPU_NOT_SKIPPED);
+}
