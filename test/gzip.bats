@@ -246,6 +246,12 @@ sys.stdout.buffer.write(random.Random(1).randbytes(30000) * 150)' >repeats
     folder_holds all.tar.gz text
 }
 
+@test ".bgz and .bgzf are gzip's suffixes too" {
+    gcz --format=gzip <text | tee a.vcf.bgz >b.BGZF
+    gcz -d a.vcf.bgz b.BGZF
+    cat a.vcf b | cmp - <(cat text text)
+}
+
 @test "-r skips archives of any format, and --format narrows what it decodes" {
     mkdir tree
     gzip <text >tree/a.gz

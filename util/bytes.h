@@ -28,3 +28,7 @@ DEFINE_LOAD_AND_STORE(64)
 static inline bool all_zero(const uint8_t *bytes, size_t size) {
     return size == 0 || (bytes[0] == 0 && memcmp(bytes, bytes + 1, size - 1) == 0);
 }
+
+typedef struct {
+    uint8_t *start, *end;
+} byte_run;

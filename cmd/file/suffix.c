@@ -12,17 +12,18 @@ static bool ends_in(const char *name, const char *suffix) {
     return length > suffix_length && strcasecmp(base + length - suffix_length, suffix) == 0;
 }
 
-static bool has_tar_suffix(const char *name, format_id id) {
-    return formats[id].tar_suffix && ends_in(name, formats[id].tar_suffix);
-}
-
-static bool is_named_as(const char *name, format_id id) {
-    return ends_in(name, formats[id].suffix) || has_tar_suffix(name, id);
+// Returns NULL if the name has none of the format's suffixes.
+static const format_suffix *find_suffix(const char *name, format_id id) {
+    const format_suffix *suffixes = formats[id].suffixes;
+    for (size_t i = 0; i < SUFFIXES_MAX && suffixes[i].text; i++)
+        if (ends_in(name, suffixes[i].text))
+            return &suffixes[i];
+    return NULL;
 }
 
 static format_hint hint_in_name(const char *name) {
     for (format_id id = 0; id < FORMAT_COUNT; id++)
-        if (is_named_as(name, id))
+        if (find_suffix(name, id))
             return (format_hint){id, HINT_SUFFIX};
     return (format_hint){0};
 }
@@ -34,7 +35,7 @@ bool suffix_matches(const char *name, const options *given) {
 bool suffix_selects(const char *name, const options *given) {
     if (!given->format_given)
         return suffix_matches(name, given);
-    return ends_in(name, given->suffix) || is_named_as(name, given->pipeline.format);
+    return ends_in(name, given->suffix) || find_suffix(name, given->pipeline.format);
 }
 
 format_hint suffix_hint(const char *name, const options *given) {
@@ -63,7 +64,6 @@ char *suffix_remove(const char *name, const options *given) {
                       given->suffix);
         return NULL;
     }
-    const file_format *format = &formats[named.format];
-    return has_tar_suffix(name, named.format) ? replace_end(name, format->tar_suffix, ".tar")
-                                              : replace_end(name, format->suffix, "");
+    const format_suffix *suffix = find_suffix(name, named.format);
+    return replace_end(name, suffix->text, suffix->restored);
 }

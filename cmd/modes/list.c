@@ -8,7 +8,7 @@
 #include "cmd/messages/json.h"
 #include "cmd/messages/message.h"
 #include "cmd/messages/stats.h"
-#include "lib/formats/chunks.h"
+#include "lib/formats/detect.h"
 #include "util/size.h"
 
 enum {
@@ -17,7 +17,7 @@ enum {
 
 typedef struct {
     uint64_t files, frames, blocks, packed_bytes, plain_bytes;
-    const char *format; // the total has none
+    const file_format *format; // the total has none
     bool uses[CODEC_COUNT];
 } summary;
 
@@ -38,49 +38,41 @@ static void put_under(listing *list, const char *heading) {
     list->heading = heading;
 }
 
-static bool has_checksums(const chunk_reader *reader) {
-    return !formats[reader->format].lacks_checksums;
-}
-
-static void print_block_row(const chunk_reader *reader, const chunk *listed,
-                            uint64_t plain_offset) {
+static void print_block_row(const summary *sum, const chunk *listed) {
     const chunk_header *header = &listed->header;
     char crc[9] = "-";
-    if (has_checksums(reader))
+    if (sum->format->checksum)
         snprintf(crc, sizeof crc, "%08" PRIx32, header->crc);
     printf("%6" PRIu64 " %8" PRIu64 " %13" PRIu64 " %13" PRIu64 " %9" PRIu64 " %9" PRIu64
            " %8.3f  %-8s  %s\n",
-           reader->frames, listed->number, listed->offset, plain_offset, header->packed_size,
+           sum->frames, listed->number, listed->offset, sum->plain_bytes, header->packed_size,
            header->plain_size, stats_ratio(header->plain_size, header->packed_size), crc,
            codecs[header->codec].name);
 }
 
-static void print_block_json(const char *name, const chunk_reader *reader, const chunk *listed,
-                             uint64_t plain_offset) {
+static void print_block_json(const char *name, const summary *sum, const chunk *listed) {
     const chunk_header *header = &listed->header;
     json_object line = json_begin(stdout);
     json_text(&line, "kind", "block");
     json_text(&line, "file", name);
-    json_integer(&line, "frame", reader->frames);
+    json_integer(&line, "frame", sum->frames);
     json_integer(&line, "block", listed->number);
     json_integer(&line, "offset", listed->offset);
-    json_integer(&line, "plain_offset", plain_offset);
+    json_integer(&line, "plain_offset", sum->plain_bytes);
     json_integer(&line, "packed_bytes", header->packed_size);
     json_integer(&line, "plain_bytes", header->plain_size);
-    if (has_checksums(reader))
-        json_integer(&line, codecs[header->codec].checksum == CHECKSUM_CRC32 ? "crc32" : "crc32c",
-                     header->crc);
+    if (sum->format->checksum)
+        json_integer(&line, sum->format->checksum, header->crc);
     json_text(&line, "codec", codecs[header->codec].name);
     json_end(&line);
 }
 
-static void print_block(listing *list, const char *name, const chunk_reader *reader,
-                        const chunk *listed, uint64_t plain_offset) {
+static void print_block(listing *list, const char *name, const summary *sum, const chunk *listed) {
     if (list->given->json) {
-        print_block_json(name, reader, listed, plain_offset);
+        print_block_json(name, sum, listed);
     } else {
         put_under(list, block_heading);
-        print_block_row(reader, listed, plain_offset);
+        print_block_row(sum, listed);
     }
 }
 
@@ -116,7 +108,7 @@ static void print_summary_json(const char *name, const summary *sum) {
     else
         json_integer(&line, "files", sum->files);
     if (sum->format)
-        json_text(&line, "format", sum->format);
+        json_text(&line, "format", sum->format->name);
     json_integer(&line, "frames", sum->frames);
     json_integer(&line, "blocks", sum->blocks);
     json_integer(&line, "packed_bytes", sum->packed_bytes);
@@ -158,13 +150,12 @@ static failure walk_chunks(listing *list, const char *name, chunk_reader *reader
         failure result = chunks_next(reader, &next);
         if (next.kind == CHUNK_END)
             return result;
-        if (next.kind == CHUNK_FRAME_END)
-            continue;
         result = pass_over(reader, &next);
         if (result.code)
             return result;
+        sum->frames = reader->frames;
         if (list->given->verbosity > 0)
-            print_block(list, name, reader, &next, sum->plain_bytes);
+            print_block(list, name, sum, &next);
         sum->blocks++;
         sum->plain_bytes += next.header.plain_size;
         sum->uses[next.header.codec] = true;
@@ -173,12 +164,13 @@ static failure walk_chunks(listing *list, const char *name, chunk_reader *reader
 
 static failure walk_file(listing *list, input_file *input, summary *sum) {
     chunk_reader reader;
-    failure result = chunks_open(&reader, &input->bytes,
-                                 (reader_options){.hint = suffix_hint(input->name, list->given)});
+    format_id format;
+    chunks_open(&reader, &input->bytes, (reader_options){0});
+    failure result = detect_format(&reader, suffix_hint(input->name, list->given), &format);
+    sum->format = &formats[format];
     if (!result.code)
         result = walk_chunks(list, input->name, &reader, sum);
-    result.format = format_foreign_name(reader.format);
-    sum->format = formats[reader.format].name;
+    result.format = format_foreign_name(format);
     sum->frames = reader.frames;
     sum->packed_bytes = input->bytes.position;
     chunks_close(&reader);

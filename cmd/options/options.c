@@ -286,7 +286,7 @@ static void fill_in_defaults(options *parsed) {
         parsed->file_count = 1;
     }
     if (!parsed->suffix)
-        parsed->suffix = formats[parsed->pipeline.format].suffix;
+        parsed->suffix = formats[parsed->pipeline.format].suffixes[0].text;
     if (parsed->pipeline.threads == 0) {
         unsigned cores = cpu_usable_cores();
         parsed->pipeline.threads = MIN(cores, THREADS_MAX);

@@ -150,7 +150,7 @@ bool option_set_memory(options *parsed, const char *text) {
 bool option_set_suffix(options *parsed, const char *suffix) {
     if (!*suffix || strchr(suffix, '/'))
         return message_error("-S", "'%s' is not a suffix such as %s", suffix,
-                             formats[FORMAT_GCZ].suffix);
+                             formats[FORMAT_GCZ].suffixes[0].text);
     parsed->suffix = suffix;
     return true;
 }

@@ -1,55 +1,84 @@
-// Walks a compressed input of any format from payload to payload, and checks all that lies between.
+// Reads a compressed input of any format chunk by chunk. A chunk is a payload with its header.
+// The reader checks all that lies between the payloads, and leaves the blocks to its caller.
 #pragma once
 
-#include "lib/formats/archive.h"
-#include "lib/formats/formats.h"
+#include "codecs/codec.h"
+#include "lib/formats/parts.h"
 #include "lib/io/lookahead.h"
+#include "util/bytes.h"
 
 typedef enum {
-    CHUNK_END,       // of the input, or of a stream
-    CHUNK_FRAME_END, // of one of gcz's own
-    CHUNK_BLOCK,     // a payload of known sizes, which the caller consumes
-    CHUNK_STREAM,    // only decoding finds its end and its sizes; see chunks_unpack()
+    CHUNK_END,    // of the input, or of a stream
+    CHUNK_BLOCK,  // a payload of known sizes, which any thread can decode by itself
+    CHUNK_STREAM, // a payload that only the reader can decode, and so find the end of
 } chunk_kind;
 
-struct chunk {
+// What a decoder needs to know of one payload, and where that lies.
+typedef struct {
+    size_t header_size, trailer_size;
+    uint64_t packed_size, plain_size;
+    codec_id codec;
+    uint32_t crc;
+    bool opens_frame;
+} chunk_header;
+
+typedef struct {
     chunk_kind kind;
     chunk_header header;
     uint64_t number, offset; // for messages
-    bool runs_to_end;        // its packed size is only the most that it can have
-    bool decodes_in_part;    // it is a whole file of raw Snappy, whose start is worth recovering
-    size_t block_size;       // no block of its frame is larger, or 0 if the format does not say
-    content_kind content;    // of CHUNK_FRAME_END
-    size_t awaits;           // of a stream: the input bytes that its decoder needs to go on
-    // Of a stream that should have been a block: like a block, it gives nothing if it is damaged.
-    bool is_broken_block;
-};
+
+    // Of a block.
+    size_t block_size;    // a size that is likely to hold the following blocks too, or 0
+    bool runs_to_end;     // it ends with the input, and its packed size is only an upper bound
+    bool decodes_in_part; // it is a whole file of raw Snappy, whose start is worth recovering
+
+    // Of a stream.
+    size_t awaits;        // the input bytes that its decoder needs to go on
+    bool is_broken_block; // it should have been a block, so it too gives nothing if it is damaged
+} chunk;
+
+// The content that was lost to damage.
+typedef struct {
+    uint64_t size;
+    bool maybe_more; // the end of a frame may be lost too, and its length with it
+} content_gap;
+
+typedef struct chunk_reader chunk_reader;
+
+// How one format is read. The functions below call these, and describe them.
+typedef struct {
+    size_t state_size;
+    failure (*next)(chunk_reader *reader, chunk *next); // `next` has its number and offset already
+    // A format leaves out those that it does not need.
+    // `unpack` consumes from `packed`, and moves the start of `room` past what it writes.
+    failure (*unpack)(chunk_reader *reader, chunk *stream, view packed, byte_run *room);
+    failure (*check_end)(const chunk *current); // of a block that has run to the end of the input
+    failure (*resume)(chunk_reader *reader, failure damage, content_gap *gap);
+    void (*close)(void *state);
+} format_reader;
 
 typedef struct {
-    format_hint hint;
     bool recovers;    // all that precedes any damage is wanted; the source must be seekable
     bool takes_plain; // input that is no archive will be used as it is, and needs no explanation
 } reader_options;
 
 struct chunk_reader {
-    reader_options options;
-    format_id format;
-    uint64_t frames, blocks; // begun so far
-    bool lacks_end_mark;     // one that the format may go without
-
-    archive_reader archive;
-    uint64_t owed; // plain bytes that Hadoop's group of chunks still lacks
-    struct z_stream_s *inflater;
-    bool in_trailer;
     lookahead input;
+    reader_options options;
+    const format_reader *format;
+    void *state; // the format's own; it starts as zeros
+
+    uint64_t frames, blocks; // begun so far; a stream counts as a block
+    part_chain parts;
+    bool lacks_end_mark; // the input is valid without one, but may have been cut
 };
 
-// Finds the format. It consumes nothing if it succeeds or takes plain input. Close the reader even
-// if it fails.
-failure chunks_open(chunk_reader *reader, source *from, reader_options options);
+// The reader can then look at the input. It must be closed, whatever follows.
+void chunks_open(chunk_reader *reader, source *from, reader_options options);
+failure chunks_set_format(chunk_reader *reader, const format_reader *format);
 void chunks_close(chunk_reader *reader);
 
-// No block has a plain size of 0.
+// After CHUNK_BLOCK the caller consumes the payload. No block has a plain size of 0.
 failure chunks_next(chunk_reader *reader, chunk *next);
 
 // Ends a block, of whose payload the caller has consumed `got` bytes from the reader's input.
@@ -63,18 +92,9 @@ failure chunks_skip_block(chunk_reader *reader, chunk *current);
 failure chunks_await(chunk_reader *reader, const chunk *stream, view *packed);
 failure chunks_unpack(chunk_reader *reader, chunk *stream, view packed, byte_run room, size_t *got);
 
+// Moves on to the next chunk that can be trusted, or to the end. Returns `damage` if it cannot.
+failure chunks_resume(chunk_reader *reader, failure damage, content_gap *gap);
+
 static inline failure chunk_fault(const chunk *current, status code) {
     return (failure){.code = code, .block = current->number, .offset = current->offset};
 }
-
-// For the table of formats. They get a chunk that has its number and offset.
-failure chunks_next_in_gcz(chunk_reader *reader, chunk *next);
-failure chunks_next_in_gzip(chunk_reader *reader, chunk *next);
-failure chunks_inflate_member(chunk_reader *reader, chunk *member, view packed, byte_run *room);
-failure chunks_next_in_sz(chunk_reader *reader, chunk *next);
-failure chunks_next_in_snappy_raw(chunk_reader *reader, chunk *next);
-failure chunks_next_in_snappy_hadoop(chunk_reader *reader, chunk *next);
-failure chunks_next_in_snappy_java(chunk_reader *reader, chunk *next);
-
-// chunks_gzip.c
-void chunks_free_inflater(chunk_reader *reader);

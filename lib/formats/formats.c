@@ -1,10 +1,10 @@
 // The table of file formats.
 #include "lib/formats/formats.h"
 
-#include "lib/formats/bgzf.h"
-#include "lib/formats/chunks.h"
-#include "lib/formats/snappy_framings.h"
-#include "lib/formats/zstd_write.h"
+#include "lib/formats/gcz/reader.h"
+#include "lib/formats/gzip/gzip.h"
+#include "lib/formats/snappy/framings.h"
+#include "lib/formats/zstd/zstd.h"
 
 #define MAGIC(text) .magic = (text), .magic_size = sizeof(text) - 1
 
@@ -17,73 +17,71 @@ const file_format formats[FORMAT_COUNT] = {
     [FORMAT_GCZ] =
         {
             .name = "gcz",
-            .suffix = ".gcz",
+            .suffixes = {{".gcz", ""}},
             MAGIC(FRAME_MAGIC),
+            .checksum = "crc32c",
             .form = &gcz_form,
-            .next_chunk = chunks_next_in_gcz,
+            .reader = &gcz_reader,
         },
     [FORMAT_GZIP] =
         {
             .name = "gzip",
-            .suffix = ".gz",
-            .tar_suffix = ".tgz",
+            .suffixes = {{".gz", ""}, {".tgz", ".tar"}, {".bgz", ""}, {".bgzf", ""}},
             MAGIC(GZIP_MAGIC),
+            .checksum = "crc32",
             .form = &bgzf_form,
             .other_form = &gzip_member_form,
-            .next_chunk = chunks_next_in_gzip,
-            .unpack = chunks_inflate_member,
+            .reader = &gzip_reader,
         },
     [FORMAT_SZ] =
         {
             .name = "sz",
-            .suffix = ".sz",
+            .suffixes = {{".sz", ""}},
             MAGIC(SZ_MAGIC),
+            .checksum = "crc32c",
             .codec_option = "snappy",
             .may_be_empty = true,
             .form = &sz_form,
-            .next_chunk = chunks_next_in_sz,
+            .reader = &sz_reader,
         },
     [FORMAT_SNAPPY_RAW] =
         {
             .name = "snappy-raw",
-            .suffix = ".rawsnappy",
+            .suffixes = {{".rawsnappy", ""}},
             .resembles = snappy_raw_resembles,
             .codec_option = "snappy",
-            .lacks_checksums = true,
             .size_limit = UINT32_MAX,
             .form = &snappy_raw_form,
-            .next_chunk = chunks_next_in_snappy_raw,
+            .reader = &snappy_raw_reader,
         },
     [FORMAT_SNAPPY_HADOOP] =
         {
             .name = "snappy-hadoop",
-            .suffix = ".snappy",
+            .suffixes = {{".snappy", ""}},
             .resembles = snappy_hadoop_resembles,
             .has_vague_suffix = true,
             .codec_option = "snappy",
-            .lacks_checksums = true,
             .may_be_empty = true,
             .form = &snappy_hadoop_form,
-            .next_chunk = chunks_next_in_snappy_hadoop,
+            .reader = &snappy_hadoop_reader,
         },
     [FORMAT_SNAPPY_JAVA] =
         {
             .name = "snappy-java",
-            .suffix = ".snappy",
+            .suffixes = {{".snappy", ""}},
             MAGIC(SNAPPY_JAVA_MAGIC),
             .has_vague_suffix = true,
             .codec_option = "snappy",
-            .lacks_checksums = true,
             .form = &snappy_java_form,
-            .next_chunk = chunks_next_in_snappy_java,
+            .reader = &snappy_java_reader,
         },
     [FORMAT_ZSTD] =
         {
             .name = "zstd",
-            .suffix = ".zst",
+            .suffixes = {{".zst", ""}},
             .form = &zstd_frame_form,
             .other_form = &zstd_seekable_form,
-            .next_chunk = refer_to_zstd,
+            .reader = &(const format_reader){.next = refer_to_zstd},
         },
 };
 
@@ -103,6 +101,6 @@ task format_encoding_task(format_id id, seekable_choice seekable, task wanted) {
                             .history_size = form->history_size},
                  .block_size = form->block_size ? form->block_size : wanted.block_size,
                  .layout = form->layout};
-    what.layout.unchecked |= formats[id].lacks_checksums;
+    what.layout.unchecked |= !formats[id].checksum;
     return what;
 }

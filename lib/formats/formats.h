@@ -1,8 +1,8 @@
 // The table of file formats: gcz's own, and those of other tools that it reads and writes.
 #pragma once
 
+#include "lib/formats/chunks.h"
 #include "lib/formats/framer.h"
-#include "lib/io/lookahead.h"
 
 typedef enum {
     FORMAT_GCZ,
@@ -22,21 +22,26 @@ typedef enum {
     SEEKABLE_NO,
 } seekable_choice;
 
-typedef struct chunk chunk;
-typedef struct chunk_reader chunk_reader;
+enum {
+    SUFFIXES_MAX = 4,
+};
+
+typedef struct {
+    const char *text;
+    const char *restored; // what takes its place in the name of the restored file
+} format_suffix;
 
 typedef struct {
     const char *name;
-    const char *suffix;
-    const char *tar_suffix; // short for ".tar" and the suffix, or NULL
+    format_suffix suffixes[SUFFIXES_MAX]; // new files get the first; unused ones have no text
 
     // A format has a magic number, or else a test of whether an input could start so.
     const char *magic;
     size_t magic_size;
     bool (*resembles)(const uint8_t *bytes, size_t size, bool is_whole);
     bool has_vague_suffix; // other formats use the same suffix
-    bool lacks_checksums;
-    bool may_be_empty; // some programs write no bytes at all for empty input
+    const char *checksum;  // the name of the one that each block has, or NULL
+    bool may_be_empty;     // some programs write no bytes at all for empty input
 
     // Writing.
     const output_form *form;       // the default
@@ -46,9 +51,7 @@ typedef struct {
     // file holds only one stream.
     uint64_t size_limit;
 
-    // Reading, as chunks.h describes it.
-    failure (*next_chunk)(chunk_reader *reader, chunk *next);
-    failure (*unpack)(chunk_reader *reader, chunk *stream, view packed, byte_run *room);
+    const format_reader *reader;
 } file_format;
 
 extern const file_format formats[FORMAT_COUNT];

@@ -2,7 +2,9 @@
 // headers and trailers around its payloads.
 #pragma once
 
-#include "lib/formats/framing.h"
+#include "codecs/batch.h"
+#include "lib/formats/parts.h"
+#include "util/bytes.h"
 
 #define SIZE_UNKNOWN UINT64_MAX
 

@@ -21,12 +21,13 @@ void parts_append(part_chain *chain, const part_chain *more) {
     chain->next = more->next;
 }
 
-void parts_add_frame(part_chain *chain, const frame_cursor *frame, content_kind content) {
-    uint64_t start = content == CONTENT_WHOLE ? 0 : frame->source_offset;
+void parts_add_frame(part_chain *chain, content_kind content, uint64_t source_offset,
+                     uint64_t size) {
+    uint64_t start = content == CONTENT_WHOLE ? 0 : source_offset;
     // An empty frame fits anywhere, so that a range past the source's end does no harm.
     parts_append(chain, &(part_chain){
-                            .begun = frame->plain_offset > 0,
+                            .begun = size > 0,
                             .first = start,
-                            .next = content == CONTENT_PART ? start + frame->plain_offset : 0,
+                            .next = content == CONTENT_PART ? start + size : 0,
                         });
 }

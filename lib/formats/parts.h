@@ -1,9 +1,19 @@
-// Follows the frames of an archive, to tell whether the parts among them make up their source.
+// Tells whether the parts in an archive make up their source. A part is a frame that was compressed
+// from a range of the source, with --range.
 #pragma once
 
-#include "lib/formats/frame.h"
+#include <stdbool.h>
+#include <stdint.h>
 
-// All offsets are in the source. A frame that is no part starts at 0, and none need follow it.
+// What an end record says of its frame's content.
+typedef enum {
+    CONTENT_WHOLE = 0,
+    CONTENT_PART = 1,      // a range of a source that goes on after it
+    CONTENT_LAST_PART = 2, // a range that reaches the source's end
+} content_kind;
+
+// A sequence of frames. Offsets are in the source. A frame that is no part starts at 0, and so must
+// the frame after it.
 typedef struct {
     bool begun;
     uint64_t first; // where the first frame starts
@@ -12,7 +22,7 @@ typedef struct {
     uint64_t expected, found; // at the first break
 } part_chain;
 
-// Call it with each end record.
-void parts_add_frame(part_chain *chain, const frame_cursor *frame, content_kind content);
+void parts_add_frame(part_chain *chain, content_kind content, uint64_t source_offset,
+                     uint64_t size);
 
 void parts_append(part_chain *chain, const part_chain *more);

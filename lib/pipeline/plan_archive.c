@@ -1,192 +1,28 @@
-// Cuts an archive into slots. Headers are read here; a file's payloads are left for workers.
-#include <errno.h>
-#include <stdlib.h>
-#include <string.h>
-
-#include "lib/formats/salvage.h"
+// Plans the decoding of one input: finds its format, and decides what becomes of each chunk.
+#include "lib/formats/detect.h"
 #include "lib/pipeline/plan.h"
-#include "lib/pipeline/walk.h"
-#include "util/clock.h"
-
-// How long complete blocks wait for a pipe to fill their slot, in seconds. A fast pipe fills it
-// sooner, and a person does not notice the delay.
-#define PIPE_PATIENCE 0.02
-
-static size_t packed_room(size_t capacity) {
-    return capacity + (size_t)BATCH_MAX_BLOCKS * BLOCK_GAP;
-}
-
-static bool is_cpu_only(const chunk_header *header) {
-    return !codec_decodes_on_gpu(header->codec, header->plain_size);
-}
-
-// The payloads keep their distances from the archive, so that one read fetches them all. A batch
-// for the CPU takes any block, since Hadoop's large chunks alternate with small ones.
-static bool has_room(const walk *self, const chunk_header *header) {
-    const batch *work = &self->item->work;
-    size_t capacity = self->item->capacity;
-    uint64_t packed_end = lookahead_position(&self->reader->input) + header->packed_size;
-    if (work->is_plain || batch_plain_size(work) + header->plain_size > capacity)
-        return false;
-    return work->block_count == 0 ||
-           (work->block_count < BATCH_MAX_BLOCKS && (work->cpu_only || !is_cpu_only(header)) &&
-            packed_end - self->item->part.read_position <= packed_room(capacity));
-}
-
-static void push_slot(const walk *self) {
-    const batch *work = &self->item->work;
-    bool unread = self->owner->from->seekable && work->block_count > 0 && !work->is_plain;
-    queue_push(self->queue, self->item, unread ? SLOT_TO_READ : SLOT_TO_CODE);
-}
-
-bool walk_next_slot(walk *self, size_t capacity) {
-    if (self->item->part.last)
-        return false;
-    push_slot(self);
-    self->deadline = 0;
-    failure result = queue_fit(self->queue, capacity);
-    self->item = queue_acquire(self->queue, self->owner);
-    self->item->part.trouble = result;
-    self->item->part.last |= result.code != STATUS_OK;
-    return !self->item->part.last;
-}
-
-// Whether the slot has blocks, and has waited long enough for a pipe that has nothing to read.
-static bool is_held_up(walk *self) {
-    if (self->item->work.block_count == 0)
-        return false;
-    if (self->deadline == 0)
-        self->deadline = clock_seconds() + PIPE_PATIENCE;
-    return !source_await(self->owner->from, self->deadline);
-}
-
-static void before_pipe_read(void *listener) {
-    walk *self = listener;
-    if (!self->takes_payload && is_held_up(self))
-        walk_next_slot(self, 0);
-}
-
-// Where the payload that starts at this position of the source belongs in the slot.
-static size_t packed_place(const walk *self, uint64_t payload_at) {
-    return self->item->work.block_count ? payload_at - self->item->part.read_position : 0;
-}
-
-// Sends the slot on, and starts the next with the part of a payload that has arrived. That part is
-// copied out first, because the slot is no longer ours once it is sent.
-static failure carry_over(walk *self, uint64_t payload_at, size_t size) {
-    uint8_t *part = malloc(size + 1);
-    if (!part)
-        return (failure){.code = STATUS_NO_RESOURCES, .error_number = ENOMEM};
-    memcpy(part, self->item->work.packed + packed_place(self, payload_at), size);
-    walk_next_slot(self, 0);
-    memcpy(self->item->work.packed + packed_place(self, payload_at), part, size);
-    free(part);
-    return (failure){0};
-}
-
-static failure read_piped_payload(walk *self, chunk *current) {
-    lookahead *input = &self->reader->input;
-    uint64_t payload_at = lookahead_position(input);
-    size_t size = current->header.packed_size, got = 0;
-    double start = clock_seconds();
-    failure result = {0};
-    self->takes_payload = true;
-    for (size_t more = 1; !result.code && more > 0 && got < size; got += more) {
-        if (lookahead_leftover(input).size == 0 && is_held_up(self))
-            result = carry_over(self, payload_at, got);
-        uint8_t *rest = self->item->work.packed + packed_place(self, payload_at) + got;
-        if (!result.code)
-            result = lookahead_take_some(input, rest, size - got, &more);
-    }
-    if (!result.code)
-        result = chunks_end_block(self->reader, current, got);
-    self->takes_payload = false;
-    queue_add_time(self->queue, SLOT_TO_READ, start);
-    return result;
-}
-
-static failure add_block(walk *self, chunk *current) {
-    const chunk_header *header = &current->header;
-    uint64_t payload_at = lookahead_position(&self->reader->input);
-    slot_expect(self->item, batch_plain_size(&self->item->work) + header->plain_size);
-    failure result = self->owner->from->seekable ? chunks_skip_block(self->reader, current)
-                                                 : read_piped_payload(self, current);
-    if (result.code)
-        return result;
-    portion *part = &self->item->part;
-    batch *work = &self->item->work;
-    if (work->block_count == 0) {
-        part->read_position = payload_at;
-        part->plain_position = self->position;
-        part->first_block = current->number;
-        work->unchecked = formats[self->reader->format].lacks_checksums;
-        work->cpu_only = is_cpu_only(header);
-    }
-    block added = {.plain_at = (uint32_t)batch_plain_size(work),
-                   .plain_size = (uint32_t)header->plain_size,
-                   .packed_at = (uint32_t)packed_place(self, payload_at),
-                   .packed_size = (uint32_t)header->packed_size,
-                   .crc = header->crc,
-                   .codec = header->codec};
-    self->item->header_offsets[work->block_count] = current->offset;
-    work->blocks[work->block_count++] = added;
-    part->read_size = batch_packed_size(work);
-    return result;
-}
-
-// Zeros take slots of their own, so that they are written and reported in their turn.
-static void add_gap(walk *self, salvage_gap gap) {
-    uint64_t at = MAX(self->position, self->range.start);
-    self->position += gap.size;
-    uint64_t end = MAX(MIN(self->position, self->range.end), at);
-    if (self->position < self->range.start && !gap.maybe_more)
-        return;
-    while (walk_next_slot(self, 0)) {
-        portion *part = &self->item->part;
-        part->stands_in = true;
-        part->missing = (loss){at, MIN(end - at, self->item->capacity), gap.maybe_more};
-        part->output = memset(self->item->work.plain, 0, part->missing.size);
-        part->output_size = part->missing.size;
-        at += part->missing.size;
-        gap.maybe_more = false;
-        if (at == end) {
-            walk_next_slot(self, 0);
-            return;
-        }
-    }
-}
-
-// Slots grow to the block size that a frame states, but not for one block.
-static bool is_too_large(const walk *self, const chunk *current) {
-    size_t capacity = MAX(self->item->capacity, current->block_size);
-    return current->runs_to_end || current->decodes_in_part ||
-           current->header.plain_size > capacity ||
-           current->header.packed_size > packed_room(capacity);
-}
+#include "lib/pipeline/plan_serial.h"
 
 static failure take_block(walk *self, chunk *current) {
-    const chunk_header *header = &current->header;
-    bool is_wanted = self->position + header->plain_size > self->range.start &&
-                     self->range.start < self->range.end;
-    if (is_wanted && is_too_large(self, current))
-        return walk_large_block(self, current);
-    size_t capacity = header->plain_size > self->item->capacity ? current->block_size : 0;
-    if (is_wanted && !has_room(self, header) && !walk_next_slot(self, capacity))
-        return (failure){0};
+    uint64_t size = current->header.plain_size;
+    bool is_wanted =
+        self->position + size > self->range.start && self->range.start < self->range.end;
+    if (is_wanted && !walk_can_hold(self, current))
+        return plan_large_block(self, current);
     failure result =
-        is_wanted ? add_block(self, current) : chunks_skip_block(self->reader, current);
+        is_wanted ? walk_add_block(self, current) : chunks_skip_block(self->reader, current);
     if (result.code == STATUS_TRUNCATED && self->owner->lost)
-        add_gap(self, (salvage_gap){.size = header->plain_size});
+        walk_add_gap(self, (content_gap){.size = size});
     else
-        self->position += header->plain_size;
+        self->position += size;
     return result;
 }
 
 static failure recover(walk *self, failure damage) {
-    salvage_gap gap;
-    failure result = salvage_resume(&self->salvage, &self->reader->archive, damage, &gap);
+    content_gap gap;
+    failure result = chunks_resume(self->reader, damage, &gap);
     if (!result.code)
-        add_gap(self, gap);
+        walk_add_gap(self, gap);
     return result;
 }
 
@@ -210,9 +46,7 @@ static void take_next(walk *self) {
     else if (next.kind == CHUNK_BLOCK)
         result = take_block(self, &next);
     else if (next.kind == CHUNK_STREAM)
-        result = walk_stream(self, &next);
-    else if (next.kind == CHUNK_FRAME_END)
-        parts_add_frame(&self->owner->parts, &self->reader->archive.frame, next.content);
+        result = plan_stream(self, &next);
     conclude_step(self, result, ended);
     self->item->part.last |= self->position >= self->range.end;
 }
@@ -224,44 +58,51 @@ static bool lets_pass(const job *owner, status code) {
     return owner->passes != PASS_NOTHING && (code == STATUS_EMPTY || code == STATUS_NOT_ARCHIVE);
 }
 
-// Only gcz's own container has headers that can be found again after damage, be it to its magic
-// number. In any other format the job stops at the damage. There a bad sector must stay an error,
-// because no checksum may be there to notice the bytes that would take its place.
-static failure open_for_recovery(walk *self, failure opening) {
+// An input with no known start may be an archive whose first bytes are damaged.
+static failure try_as_archive(walk *self, failure opening) {
     job *owner = self->owner;
     bool is_unknown = opening.code == STATUS_UNNAMED_FORMAT || opening.code == STATUS_NOT_ARCHIVE;
-    bool may_be_gcz = owner->hint.format == FORMAT_GCZ || owner->hint.origin != HINT_OPTION;
-    if (is_unknown && may_be_gcz && !recover(self, (failure){.code = STATUS_NOT_ARCHIVE}).code) {
-        self->reader->format = FORMAT_GCZ;
-        return (failure){0};
-    }
-    if (opening.code || self->reader->format != FORMAT_GCZ) {
-        owner->lost = NULL;
-        owner->from->fills_bad_sectors = false;
+    bool is_ruled_out = owner->hint.format != FORMAT_GCZ && owner->hint.origin == HINT_OPTION;
+    if (!is_unknown || is_ruled_out ||
+        chunks_set_format(self->reader, formats[FORMAT_GCZ].reader).code ||
+        recover(self, (failure){.code = STATUS_NOT_ARCHIVE}).code)
+        return opening;
+    owner->format = FORMAT_GCZ;
+    return (failure){0};
+}
+
+// If the format has no way past damage, the job stops there. A bad sector must then stay an error,
+// because there may be no checksum to notice the bytes that would take its place.
+static failure open_for_recovery(walk *self, failure opening) {
+    opening = try_as_archive(self, opening);
+    if (opening.code || !self->reader->format->resume) {
+        self->owner->lost = NULL;
+        self->owner->from->fills_bad_sectors = false;
     }
     return opening;
 }
 
 static void walk_input(walk *self, failure opening) {
     source *from = self->owner->from;
-    from->before_read = before_pipe_read;
+    from->before_read = walk_before_read;
     from->listener = self;
     conclude_step(self, opening, false);
     while (!self->item->part.last)
         take_next(self);
     from->before_read = NULL;
-    push_slot(self);
+    self->owner->parts = self->reader->parts;
+    walk_push_slot(self);
 }
 
 void plan_decoding(queue *slots, job *owner) {
     chunk_reader reader;
     walk self = {slots, owner, &reader, job_range(owner), .item = queue_acquire(slots, owner)};
-    failure opening = chunks_open(&reader, owner->from,
-                                  (reader_options){owner->hint, .recovers = owner->lost != NULL,
-                                                   .takes_plain = owner->passes != PASS_NOTHING});
+    chunks_open(&reader, owner->from,
+                (reader_options){.recovers = owner->lost != NULL,
+                                 .takes_plain = owner->passes != PASS_NOTHING});
+    failure opening = detect_format(&reader, owner->hint, &owner->format);
     if (owner->lost)
         opening = open_for_recovery(&self, opening);
-    owner->format = reader.format;
     view head = lookahead_leftover(&reader.input);
     if (lets_pass(owner, opening.code))
         plan_copy(slots, self.item, head.bytes, head.size);

@@ -1,13 +1,11 @@
-// Decodes what cannot be shared out: an ordinary gzip member, or a Snappy stream beyond a slot's
-// size. Workers still count and write the result.
-#include <string.h>
+// Decodes streams straight into slots, and large blocks by way of memory of their own.
+#include "lib/pipeline/plan_serial.h"
 
 #include "codecs/snappy/snappy.h"
 #include "lib/pipeline/hold.h"
-#include "lib/pipeline/walk.h"
 #include "util/clock.h"
 
-// Gives the room for plain bytes in the slot, or in a new one; none if the job has failed.
+// Returns the free room for plain bytes in the slot or in a new one, or none if the job has failed.
 static byte_run make_room(walk *self) {
     const batch *work = &self->item->work;
     bool is_usable =
@@ -56,7 +54,7 @@ static failure unpack_step(walk *self, chunk *current) {
 // A stream's checksum comes last, so this goes on past the end of a range. What a damaged stream
 // gave before the damage was noticed is passed on, as gzip does. The exception is a range in a
 // stream that fails its last check: that damage could be anywhere.
-failure walk_stream(walk *self, chunk *current) {
+failure plan_stream(walk *self, chunk *current) {
     uint64_t start = self->position;
     failure result = {0};
     if (current->is_broken_block)
@@ -99,9 +97,9 @@ static failure hold_payload(walk *self, chunk *current, holding *held) {
     return result.code ? result : chunks_end_block(self->reader, current, held->size);
 }
 
-// Copies may reach back to the stream's start, so both sides are held whole. Only formats without
-// checksums have such blocks.
-failure walk_large_block(walk *self, chunk *current) {
+// Only Snappy's framings without checksums have such blocks. A match may refer to any earlier byte
+// of the block, so the payload and the plain bytes are both held whole.
+failure plan_large_block(walk *self, chunk *current) {
     const chunk_header *header = &current->header;
     holding held = {0};
     failure result = hold_payload(self, current, &held);

@@ -1,7 +1,7 @@
 // The pipeline judges any archive as the reference decoder does, and recovery hides no damage.
 #include <stdlib.h>
 
-#include "lib/formats/frame.h"
+#include "lib/formats/gcz/frame.h"
 #include "test/fuzz/reading.h"
 #include "test/reference/reference.h"
 #include "util/bytes.h"

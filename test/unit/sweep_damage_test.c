@@ -2,7 +2,7 @@
 // blocks are dropped, swapped or repeated.
 #include <string.h>
 
-#include "lib/formats/bgzf.h"
+#include "lib/formats/gzip/gzip.h"
 #include "test/unit/sweep_pipeline.h"
 
 enum {
@@ -42,7 +42,7 @@ static void check_altered(const sweep_archive *archive, size_t at, uint8_t byte,
     size_t index = blocks_before(archive, at);
     if (archive->format != FORMAT_SNAPPY_RAW) // which is all one block
         check_starts_with(result->output, first_blocks(archive, index));
-    if (formats[archive->format].lacks_checksums)
+    if (!formats[archive->format].checksum)
         return;
     // A gzip member's checksum comes last, and what it gives before it seems to be cut is kept.
     bool is_unproven = archive->format == FORMAT_GZIP && result->code == STATUS_TRUNCATED;

@@ -6,7 +6,7 @@
 
 #include "cmd/messages/message.h"
 #include "codecs/filters/filters.h"
-#include "lib/formats/frame.h"
+#include "lib/formats/gcz/frame.h"
 
 #define WORTH_MORE_OPTIONS 1.01
 

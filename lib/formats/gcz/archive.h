@@ -1,9 +1,10 @@
 // Walks an archive from block to block, checking everything but the payloads.
 #pragma once
 
-#include "lib/formats/frame.h"
-#include "lib/io/lookahead.h"
+#include "lib/formats/gcz/frame.h"
+#include "lib/io/source.h"
 
+// It starts as zeros, apart from its source.
 typedef struct {
     source *from;
     frame_cursor frame;
@@ -23,11 +24,5 @@ typedef enum {
     ARCHIVE_END,
 } archive_event;
 
-archive_reader archive_open(source *from);
-
 // For ARCHIVE_BLOCK, `header` has the block's codec, plain_offset, plain_size, packed_size and crc.
 failure archive_next(archive_reader *reader, archive_event *event, frame_record *header);
-
-// For an input that does not start as an archive: consumes bytes up to a valid record, and returns
-// whether it found one. It gives up after the length of the largest block, or if a pipe stalls.
-bool archive_find_record(lookahead *input);

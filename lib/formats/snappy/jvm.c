@@ -3,7 +3,7 @@
 #include <endian.h>
 
 #include "codecs/snappy/snappy.h"
-#include "lib/formats/snappy_framings.h"
+#include "lib/formats/snappy/framings.h"
 #include "util/bytes.h"
 
 enum {
@@ -19,12 +19,12 @@ static void put_packed_sizes(const batch *work) {
 
 // The chunk's own size ends its header.
 static status read_chunk(const uint8_t *bytes, size_t size, size_t header_size,
-                         chunk_header *chunk) {
+                         chunk_header *header) {
     if (size < header_size)
         return STATUS_TRUNCATED;
-    *chunk = (chunk_header){.header_size = header_size,
-                            .packed_size = be32toh(load32(bytes + header_size - SIZE_BYTES))};
-    return snappy_raw_read_size(bytes, size, chunk);
+    *header = (chunk_header){.header_size = header_size,
+                             .packed_size = be32toh(load32(bytes + header_size - SIZE_BYTES))};
+    return snappy_raw_read_size(bytes, size, header);
 }
 
 static failure frame_java_chunks(framer *self, batch *work, batch_place place, byte_run *run) {
@@ -46,14 +46,21 @@ const output_form snappy_java_form = {
 };
 
 // There is only one version, and some writers get its byte order wrong, so it is not looked at.
-status snappy_java_read_header(const uint8_t *bytes, size_t size, uint64_t *owed,
-                               chunk_header *chunk) {
+static status read_java_header(const uint8_t *bytes, size_t size, uint64_t *owed,
+                               chunk_header *header) {
     *owed = 0;
     if (memcmp(bytes, SNAPPY_JAVA_MAGIC, MIN(size, JAVA_MAGIC_SIZE)) != 0)
-        return read_chunk(bytes, size, SIZE_BYTES, chunk);
-    *chunk = (chunk_header){.header_size = JAVA_HEADER_SIZE, .opens_frame = true};
+        return read_chunk(bytes, size, SIZE_BYTES, header);
+    *header = (chunk_header){.header_size = JAVA_HEADER_SIZE, .opens_frame = true};
     return size < JAVA_HEADER_SIZE ? STATUS_TRUNCATED : STATUS_OK;
 }
+
+static failure next_java_chunk(chunk_reader *reader, chunk *next) {
+    return snappy_next_chunk(reader, next, read_java_header);
+}
+
+const format_reader snappy_java_reader = {.state_size = sizeof(snappy_state),
+                                          .next = next_java_chunk};
 
 static failure frame_hadoop_groups(framer *self, batch *work, batch_place place, byte_run *run) {
     put_packed_sizes(work);
@@ -81,23 +88,30 @@ static size_t empty_groups_size(const uint8_t *bytes, size_t size) {
     return SIZE_BYTES;
 }
 
-status snappy_hadoop_read_header(const uint8_t *bytes, size_t size, uint64_t *owed,
-                                 chunk_header *chunk) {
+static status read_hadoop_header(const uint8_t *bytes, size_t size, uint64_t *owed,
+                                 chunk_header *header) {
     if (size < SIZE_BYTES)
         return STATUS_TRUNCATED;
     uint64_t due = *owed ? *owed : be32toh(load32(bytes));
     if (due == 0) {
-        *chunk = (chunk_header){.header_size = empty_groups_size(bytes, size)};
+        *header = (chunk_header){.header_size = empty_groups_size(bytes, size)};
         return STATUS_OK;
     }
-    status code = read_chunk(bytes, size, *owed ? SIZE_BYTES : SNAPPY_HADOOP_GAP, chunk);
+    status code = read_chunk(bytes, size, *owed ? SIZE_BYTES : SNAPPY_HADOOP_GAP, header);
     if (code)
         return code;
-    if (chunk->plain_size > due)
+    if (header->plain_size > due)
         return STATUS_BAD_LENGTH;
-    *owed = due - chunk->plain_size;
+    *owed = due - header->plain_size;
     return STATUS_OK;
 }
+
+static failure next_hadoop_chunk(chunk_reader *reader, chunk *next) {
+    return snappy_next_chunk(reader, next, read_hadoop_header);
+}
+
+const format_reader snappy_hadoop_reader = {.state_size = sizeof(snappy_state),
+                                            .next = next_hadoop_chunk};
 
 bool snappy_hadoop_resembles(const uint8_t *bytes, size_t size, bool is_whole) {
     size_t at = 0;
@@ -105,9 +119,9 @@ bool snappy_hadoop_resembles(const uint8_t *bytes, size_t size, bool is_whole) {
         at += SIZE_BYTES;
     if (at == size)
         return is_whole;
-    chunk_header chunk;
-    if (snappy_hadoop_read_header(bytes + at, size - at, &(uint64_t){0}, &chunk) != STATUS_OK)
+    chunk_header header;
+    if (read_hadoop_header(bytes + at, size - at, &(uint64_t){0}, &header) != STATUS_OK)
         return false;
-    at += chunk.header_size;
-    return snappy_trace(bytes + at, MIN(size - at, chunk.packed_size)) != SNAPPY_BROKEN;
+    at += header.header_size;
+    return snappy_trace(bytes + at, MIN(size - at, header.packed_size)) != SNAPPY_BROKEN;
 }

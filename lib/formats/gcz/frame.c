@@ -1,5 +1,5 @@
 // Writes and checks the container's headers and records.
-#include "lib/formats/frame.h"
+#include "lib/formats/gcz/frame.h"
 
 #include "util/bytes.h"
 #include "util/crc32c.h"

@@ -1,12 +1,7 @@
 // Reads an archive's headers and records in order.
-#include "lib/formats/archive.h"
+#include "lib/formats/gcz/archive.h"
 
 #include "util/bytes.h"
-#include "util/clock.h"
-
-archive_reader archive_open(source *from) {
-    return (archive_reader){.from = from};
-}
 
 static failure fault(const archive_reader *reader, status code, uint64_t block) {
     return (failure){.code = code, .block = block, .offset = reader->header_offset};
@@ -100,24 +95,4 @@ failure archive_next(archive_reader *reader, archive_event *event, frame_record 
         break;
     }
     return result;
-}
-
-bool archive_find_record(lookahead *input) {
-    const double patience = 0.1; // seconds
-    uint64_t limit = FRAME_HEADER_SIZE + FRAME_RECORD_SIZE + BLOCK_SIZE_MAX;
-    double deadline = clock_seconds() + patience;
-    view seen;
-    while (!lookahead_peek_some(input, 0, FRAME_RECORD_SIZE, LOOKAHEAD_STEP, &seen).code &&
-           seen.size >= FRAME_RECORD_SIZE) {
-        size_t places = seen.size - FRAME_RECORD_SIZE + 1, at = 0;
-        frame_cursor cursor;
-        while (at < places && !frame_enter_at(&cursor, seen.bytes + at))
-            at++;
-        lookahead_consume(input, at);
-        if (at < places)
-            return true;
-        if (lookahead_position(input) > limit || !source_await(input->from, deadline))
-            break;
-    }
-    return false;
 }

@@ -1,16 +1,19 @@
-// Walks a gzip file. BGZF's members are blocks, and every other member is a stream for zlib.
+// Reads gzip. BGZF's members are blocks, and every other member is a stream for zlib.
 #include <errno.h>
 #include <libdeflate.h>
-#include <stdlib.h>
 #include <string.h>
 #define ZLIB_CONST
 #include <zlib.h>
 
-#include "lib/formats/bgzf.h"
-#include "lib/formats/chunks.h"
-#include "util/bytes.h"
+#include "lib/formats/gzip/gzip.h"
 
 enum {
+    FIXED_FIELDS = 4, // magic number, method and flags: an extra field and nothing else
+    EXTRA_SIZE = 10,  // these two are offsets in the header
+    EXTRA = 12,
+    SUBFIELD_HEADER_SIZE = 4,
+    SIZE_SUBFIELD_SIZE = 6,
+
     HEADER_VIEW = 128, // a member with a longer header is read as a stream
     // These are zlib's ways to ask for a gzip member, and for DEFLATE with no header or trailer.
     GZIP_WRAPPED = MAX_WBITS + 16,
@@ -18,27 +21,34 @@ enum {
     BEFORE_A_BLOCK = 128, // a bit of z_stream.data_type
 };
 
+typedef struct {
+    z_stream inflater;
+    bool has_inflater;
+    bool in_trailer;
+} gzip_state;
+
 static const failure no_memory = {.code = STATUS_NO_RESOURCES, .error_number = ENOMEM};
 
 // Gives zlib the bytes, and consumes those that it takes. `damage` is what an error would mean.
 static failure inflate_some(chunk_reader *reader, const chunk *member, view packed, int flush,
                             status damage) {
-    z_stream *stream = reader->inflater;
+    gzip_state *state = reader->state;
+    z_stream *stream = &state->inflater;
     stream->next_in = packed.bytes;
     stream->avail_in = (uInt)packed.size;
     int outcome = inflate(stream, flush);
     lookahead_consume(&reader->input, packed.size - stream->avail_in);
-    reader->in_trailer = outcome == Z_STREAM_END;
+    state->in_trailer = outcome == Z_STREAM_END;
     if (outcome == Z_MEM_ERROR)
         return no_memory;
     return chunk_fault(member, outcome == Z_DATA_ERROR ? damage : STATUS_OK);
 }
 
-static bool reset_inflater(chunk_reader *reader) {
-    if (reader->inflater)
-        return inflateReset2(reader->inflater, GZIP_WRAPPED) == Z_OK;
-    reader->inflater = calloc(1, sizeof *reader->inflater);
-    return reader->inflater && inflateInit2(reader->inflater, GZIP_WRAPPED) == Z_OK;
+static bool reset_inflater(gzip_state *state) {
+    if (state->has_inflater)
+        return inflateReset2(&state->inflater, GZIP_WRAPPED) == Z_OK;
+    state->has_inflater = inflateInit2(&state->inflater, GZIP_WRAPPED) == Z_OK;
+    return state->has_inflater;
 }
 
 // zlib reads the header and the data in separate steps, and the trailer is checked here. So each
@@ -47,9 +57,10 @@ static failure open_stream(chunk_reader *reader, chunk *member) {
     member->kind = CHUNK_STREAM;
     member->header = (chunk_header){.codec = CODEC_DEFLATE};
     member->awaits = 1;
-    if (!reset_inflater(reader))
+    gzip_state *state = reader->state;
+    if (!reset_inflater(state))
         return no_memory;
-    z_stream *stream = reader->inflater;
+    z_stream *stream = &state->inflater;
     uint8_t no_room;
     stream->next_out = &no_room;
     stream->avail_out = 0;
@@ -63,10 +74,53 @@ static failure open_stream(chunk_reader *reader, chunk *member) {
     return result.code || inflateReset2(stream, UNWRAPPED) == Z_OK ? result : no_memory;
 }
 
-void chunks_free_inflater(chunk_reader *reader) {
-    if (reader->inflater)
-        inflateEnd(reader->inflater);
-    free(reader->inflater);
+static bool bgzf_is_end(const uint8_t *bytes, size_t size) {
+    return size >= sizeof bgzf_end_member &&
+           memcmp(bytes, bgzf_end_member, sizeof bgzf_end_member) == 0;
+}
+
+// Returns 0 if no subfield of the extra field states it.
+static size_t stated_member_size(const uint8_t *extra, size_t size) {
+    size_t stated = 0, at = 0;
+    for (; at + SUBFIELD_HEADER_SIZE <= size; at += SUBFIELD_HEADER_SIZE + load16(extra + at + 2))
+        if (at + SIZE_SUBFIELD_SIZE <= size &&
+            memcmp(extra + at, bgzf_end_member + EXTRA, SUBFIELD_HEADER_SIZE) == 0)
+            stated = (size_t)load16(extra + at + SUBFIELD_HEADER_SIZE) + 1;
+    return at == size ? stated : 0;
+}
+
+// Whether the bytes could be the start of a BGZF member, but are too few to tell. No member is
+// shorter than the empty one.
+static bool bgzf_header_is_cut(const uint8_t *bytes, size_t size) {
+    return memcmp(bytes, bgzf_end_member, MIN(size, FIXED_FIELDS)) == 0 &&
+           (size < BGZF_END_SIZE || size < EXTRA + (size_t)load16(bytes + EXTRA_SIZE));
+}
+
+// Returns false for a member that must be read as a stream.
+static bool bgzf_read_header(const uint8_t *bytes, size_t size, chunk_header *member) {
+    if (size < BGZF_HEADER_SIZE || memcmp(bytes, bgzf_end_member, FIXED_FIELDS) != 0)
+        return false;
+    size_t header_size = EXTRA + (size_t)load16(bytes + EXTRA_SIZE);
+    size_t whole = header_size <= size ? stated_member_size(bytes + EXTRA, header_size - EXTRA) : 0;
+    if (whole <= header_size + GZIP_TRAILER_SIZE)
+        return false;
+    *member = (chunk_header){.header_size = header_size,
+                             .trailer_size = GZIP_TRAILER_SIZE,
+                             .packed_size = whole - header_size - GZIP_TRAILER_SIZE,
+                             .codec = CODEC_DEFLATE};
+    return true;
+}
+
+// The trailer comes with any bytes that have arrived after it. gzip itself ignores the stated size,
+// so that is trusted only if it does not lead to something other than a member.
+static bool bgzf_read_trailer(const uint8_t *bytes, size_t size, chunk_header *member) {
+    if (size < GZIP_TRAILER_SIZE)
+        return false;
+    member->crc = load32(bytes);
+    member->plain_size = load32(bytes + 4);
+    size_t following = MIN(size - GZIP_TRAILER_SIZE, GZIP_MAGIC_SIZE);
+    return member->plain_size > 0 && member->plain_size <= BGZF_MEMBER_MAX &&
+           memcmp(bytes + GZIP_TRAILER_SIZE, GZIP_MAGIC, following) == 0;
 }
 
 // The read that fetches the trailer brings the next header with it, if that has arrived.
@@ -88,7 +142,7 @@ static failure open_member(chunk_reader *reader, view head, chunk *next) {
     return result;
 }
 
-failure chunks_next_in_gzip(chunk_reader *reader, chunk *next) {
+static failure next_member(chunk_reader *reader, chunk *next) {
     lookahead *input = &reader->input;
     for (;;) {
         view head = {0};
@@ -124,10 +178,11 @@ static failure check_trailer(chunk_reader *reader, chunk *member, const uint8_t 
     return chunk_fault(member, length_fits ? STATUS_OK : STATUS_BAD_LENGTH);
 }
 
-failure chunks_inflate_member(chunk_reader *reader, chunk *member, view packed, byte_run *room) {
-    if (reader->in_trailer)
+static failure unpack_member(chunk_reader *reader, chunk *member, view packed, byte_run *room) {
+    gzip_state *state = reader->state;
+    if (state->in_trailer)
         return check_trailer(reader, member, packed.bytes);
-    z_stream *stream = reader->inflater;
+    z_stream *stream = &state->inflater;
     stream->next_out = room->start;
     stream->avail_out = (uInt)(room->end - room->start);
     failure result = inflate_some(reader, member, packed, Z_NO_FLUSH, STATUS_BAD_PAYLOAD);
@@ -135,6 +190,17 @@ failure chunks_inflate_member(chunk_reader *reader, chunk *member, view packed, 
         libdeflate_crc32(member->header.crc, room->start, (size_t)(stream->next_out - room->start));
     room->start = stream->next_out;
     // With the room full, zlib may hold more output for the input that it already has.
-    member->awaits = reader->in_trailer ? GZIP_TRAILER_SIZE : stream->avail_out > 0;
+    member->awaits = state->in_trailer ? GZIP_TRAILER_SIZE : stream->avail_out > 0;
     return result;
 }
+
+static void close_state(void *opaque) {
+    gzip_state *state = opaque;
+    if (state->has_inflater)
+        inflateEnd(&state->inflater);
+}
+
+const format_reader gzip_reader = {.state_size = sizeof(gzip_state),
+                                   .next = next_member,
+                                   .unpack = unpack_member,
+                                   .close = close_state};

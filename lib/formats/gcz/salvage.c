@@ -5,7 +5,7 @@
 // candidate. The search looks on for witnesses, which are later chains that start in the middle of
 // a frame. If a witness's offsets show that a lost block encloses the candidate, the witness
 // becomes the candidate.
-#include "lib/formats/salvage.h"
+#include "lib/formats/gcz/salvage.h"
 
 #include <string.h>
 
@@ -281,17 +281,17 @@ static bool in_same_frame(const source *from, read_point damage, read_point foun
            !(may_span_frames(damage, found) && seems_to_span_frames(from, damage, found));
 }
 
-static salvage_gap gap_between_frames(read_point damage, read_point found) {
+static content_gap gap_between_frames(read_point damage, read_point found) {
     uint64_t bytes = found.at - MIN(damage.at, found.at);
     // The header of a frame from --range says how much content comes before it.
     uint64_t reached = damage.frame.source_offset + damage.frame.plain_offset;
     uint64_t resumed = found.frame.source_offset;
     if (resumed > 0 && resumed >= reached && !damage.frame.has_gap &&
         could_hold(bytes, resumed - reached))
-        return (salvage_gap){.size = resumed - reached};
+        return (content_gap){.size = resumed - reached};
     uint64_t lost_start = found.frame.plain_offset;
     bool lacks_only_end_record = !found.in_frame && bytes == FRAME_RECORD_SIZE;
-    return (salvage_gap){.size = could_hold(bytes, lost_start) ? lost_start : 0,
+    return (content_gap){.size = could_hold(bytes, lost_start) ? lost_start : 0,
                          .maybe_more = !lacks_only_end_record};
 }
 
@@ -319,7 +319,7 @@ static bool is_damage(status code) {
 }
 
 failure salvage_resume(salvage_state *state, archive_reader *reader, failure damage,
-                       salvage_gap *gap) {
+                       content_gap *gap) {
     if (!is_damage(damage.code))
         return damage;
     source *from = reader->from;
@@ -336,7 +336,7 @@ failure salvage_resume(salvage_state *state, archive_reader *reader, failure dam
         found = (read_point){.at = from->size};
     }
     if (in_same_frame(from, within, found)) {
-        *gap = (salvage_gap){.size = found.frame.plain_offset - within.frame.plain_offset,
+        *gap = (content_gap){.size = found.frame.plain_offset - within.frame.plain_offset,
                              .maybe_more = may_span_frames(within, found)};
         if (found.at > lost.at)
             found.frame.block_size = within.frame.block_size;

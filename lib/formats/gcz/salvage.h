@@ -1,7 +1,8 @@
 // Finds the place where a damaged gcz archive goes on.
 #pragma once
 
-#include "lib/formats/archive.h"
+#include "lib/formats/chunks.h"
+#include "lib/formats/gcz/archive.h"
 
 enum {
     SALVAGE_WITNESSES = 32,
@@ -32,14 +33,8 @@ typedef struct {
     uint64_t bytes_checksummed;
 } salvage_state;
 
-// The content that the damage took.
-typedef struct {
-    uint64_t size;
-    bool maybe_more; // the end of a frame may be lost too, and its length with it
-} salvage_gap;
-
 // Call it after archive_next() has failed with `damage`. It moves the reader to the next header
 // that can be trusted, or to the end, and returns `damage` if there is no way past that.
 // The source must be seekable. All calls together take time in proportion to the source's size.
 failure salvage_resume(salvage_state *state, archive_reader *reader, failure damage,
-                       salvage_gap *gap);
+                       content_gap *gap);

@@ -1,5 +1,5 @@
 // Snappy's framing format: chunks with a type and a size, and a masked CRC-32C of their content.
-#include "lib/formats/snappy_framings.h"
+#include "lib/formats/snappy/framings.h"
 #include "util/bytes.h"
 
 enum {
@@ -45,43 +45,49 @@ const output_form sz_form = {
     .frame = frame_chunks,
 };
 
-static status read_identifier(const uint8_t *bytes, size_t size, chunk_header *chunk) {
-    *chunk = (chunk_header){.header_size = MAGIC_SIZE, .opens_frame = true};
+static status read_identifier(const uint8_t *bytes, size_t size, chunk_header *header) {
+    *header = (chunk_header){.header_size = MAGIC_SIZE, .opens_frame = true};
     if (memcmp(bytes, SZ_MAGIC, MIN(size, MAGIC_SIZE)) != 0)
         return STATUS_BAD_HEADER;
     return size < MAGIC_SIZE ? STATUS_TRUNCATED : STATUS_OK;
 }
 
 static status read_data_header(const uint8_t *bytes, size_t size, size_t body_size,
-                               chunk_header *chunk) {
+                               chunk_header *header) {
     if (body_size < CRC_SIZE)
         return STATUS_BAD_LENGTH;
     if (size < SZ_GAP)
         return STATUS_TRUNCATED;
-    *chunk = (chunk_header){.header_size = SZ_GAP,
-                            .packed_size = body_size - CRC_SIZE,
-                            .plain_size = body_size - CRC_SIZE,
-                            .codec = CODEC_STORED,
-                            .crc = unmask(load32(bytes + TYPE_AND_SIZE))};
-    status code = bytes[0] == TYPE_STORED ? STATUS_OK : snappy_raw_read_size(bytes, size, chunk);
+    *header = (chunk_header){.header_size = SZ_GAP,
+                             .packed_size = body_size - CRC_SIZE,
+                             .plain_size = body_size - CRC_SIZE,
+                             .codec = CODEC_STORED,
+                             .crc = unmask(load32(bytes + TYPE_AND_SIZE))};
+    status code = bytes[0] == TYPE_STORED ? STATUS_OK : snappy_raw_read_size(bytes, size, header);
     if (code)
         return code;
-    if (chunk->plain_size > SNAPPY_PIECE)
+    if (header->plain_size > SNAPPY_PIECE)
         return STATUS_BAD_LENGTH;
-    return chunk->plain_size == 0 && chunk->crc != 0 ? STATUS_BAD_CHECKSUM : STATUS_OK;
+    return header->plain_size == 0 && header->crc != 0 ? STATUS_BAD_CHECKSUM : STATUS_OK;
 }
 
-status sz_read_header(const uint8_t *bytes, size_t size, uint64_t *owed, chunk_header *chunk) {
+static status read_header(const uint8_t *bytes, size_t size, uint64_t *owed, chunk_header *header) {
     *owed = 0;
     if (bytes[0] == TYPE_IDENTIFIER)
-        return read_identifier(bytes, size, chunk);
+        return read_identifier(bytes, size, header);
     if (bytes[0] > TYPE_STORED && bytes[0] < TYPE_FIRST_SKIPPABLE)
         return STATUS_RESERVED_CHUNK;
     if (size < TYPE_AND_SIZE)
         return STATUS_TRUNCATED;
     size_t body_size = load32(bytes) >> 8;
     if (bytes[0] <= TYPE_STORED)
-        return read_data_header(bytes, size, body_size, chunk);
-    *chunk = (chunk_header){.header_size = TYPE_AND_SIZE, .packed_size = body_size};
+        return read_data_header(bytes, size, body_size, header);
+    *header = (chunk_header){.header_size = TYPE_AND_SIZE, .packed_size = body_size};
     return STATUS_OK;
 }
+
+static failure next_chunk(chunk_reader *reader, chunk *next) {
+    return snappy_next_chunk(reader, next, read_header);
+}
+
+const format_reader sz_reader = {.state_size = sizeof(snappy_state), .next = next_chunk};

@@ -1,5 +1,5 @@
 // Writes zstd frames (RFC 8878), and the seek table of zstd's seekable format.
-#include "lib/formats/zstd_write.h"
+#include "lib/formats/zstd/zstd.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>

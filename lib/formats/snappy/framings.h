@@ -1,6 +1,7 @@
 // The four ways in which other programs put Snappy streams into a file.
 #pragma once
 
+#include "lib/formats/chunks.h"
 #include "lib/formats/framer.h"
 
 #define SZ_MAGIC "\xFF\x06\0\0sNaPpY"
@@ -14,18 +15,24 @@ enum {
 };
 
 extern const output_form sz_form, snappy_raw_form, snappy_hadoop_form, snappy_java_form;
+extern const format_reader sz_reader, snappy_raw_reader, snappy_hadoop_reader, snappy_java_reader;
 
-// Reads the next header from SNAPPY_HEADER_VIEW bytes, or from all that are left, of which there
-// are some. A chunk with no plain bytes is sound, and only to be passed over. `*owed` starts as 0,
-// and counts the plain bytes that must still come before the input may end.
+typedef struct {
+    uint64_t owed; // the plain bytes that Hadoop's current group of chunks still lacks
+} snappy_state;
+
+// Reads a header from the first bytes that have arrived, of which there are 1 to
+// SNAPPY_HEADER_VIEW. Returns STATUS_TRUNCATED if it needs more. A chunk with no plain bytes is
+// valid, and will be passed over.
 typedef status snappy_header_reader(const uint8_t *bytes, size_t size, uint64_t *owed,
-                                    chunk_header *chunk);
+                                    chunk_header *header);
 
-snappy_header_reader sz_read_header, snappy_hadoop_read_header, snappy_java_read_header;
+// A reader's `next`, for a framing with such headers. The reader's state is a snappy_state.
+failure snappy_next_chunk(chunk_reader *reader, chunk *next, snappy_header_reader *read_header);
 
 // Completes a chunk that has its header and packed sizes, from the preamble of its payload.
 // `bytes` start at the header.
-status snappy_raw_read_size(const uint8_t *bytes, size_t size, chunk_header *chunk);
+status snappy_raw_read_size(const uint8_t *bytes, size_t size, chunk_header *header);
 
 // Whether an input could start so, for the two that have no magic number.
 bool snappy_raw_resembles(const uint8_t *bytes, size_t size, bool is_whole);

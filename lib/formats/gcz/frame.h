@@ -27,6 +27,16 @@ typedef struct {
     content_kind content; // of an end record
 } frame_record;
 
+// How far a reader or a writer has come in one of gcz's own frames.
+typedef struct {
+    uint32_t block_size;
+    uint32_t crc_of_crcs;
+    uint64_t source_offset, plain_offset;
+    uint32_t last_block;     // its plain size
+    uint32_t shortest_block; // of those that another block follows, or 0
+    bool has_gap;            // records were passed over, so crc_of_crcs says nothing
+} frame_cursor;
+
 extern const output_form gcz_form;
 
 // Returns the cursor for writing the frame's records.

@@ -1,0 +1,71 @@
+// The steps of reading that Snappy's framings share.
+#include "lib/formats/snappy/framings.h"
+
+#include "codecs/snappy/preamble.h"
+
+enum {
+    SHORTEST_PADDING = 4, // fewer zeros may be the start of a header that was cut
+};
+
+// What is no valid header may be the zeros with which tapes and tar pad their end.
+static failure padding_or(failure damage, chunk_reader *reader, view head) {
+    const snappy_state *state = reader->state;
+    if (!status_is_damage(damage.code) || state->owed || head.size < SHORTEST_PADDING ||
+        !all_zero(head.bytes, head.size))
+        return damage;
+    bool ended;
+    failure result = lookahead_skip_zeros(&reader->input, &ended);
+    return result.code || ended ? result : damage;
+}
+
+// Waits for no more bytes than the header needs. Zeros could be padding, so those need a full view.
+static failure read_next_header(chunk_reader *reader, chunk *next,
+                                snappy_header_reader *read_header, view *head) {
+    snappy_state *state = reader->state;
+    status code = state->owed ? STATUS_TRUNCATED : STATUS_OK;
+    uint64_t owed = state->owed;
+    failure result;
+    while (lookahead_extend(&reader->input, SNAPPY_HEADER_VIEW, head, &result)) {
+        owed = state->owed;
+        code = read_header(head->bytes, head->size, &owed, &next->header);
+        if (code != STATUS_TRUNCATED && !all_zero(head->bytes, head->size))
+            break;
+    }
+    if (result.code)
+        return result;
+    if (code)
+        return chunk_fault(next, code);
+    state->owed = owed;
+    return result;
+}
+
+failure snappy_next_chunk(chunk_reader *reader, chunk *next, snappy_header_reader *read_header) {
+    lookahead *input = &reader->input;
+    for (;;) {
+        view head = {0};
+        next->offset = lookahead_position(input);
+        failure result = read_next_header(reader, next, read_header, &head);
+        if (result.code || head.size == 0)
+            return padding_or(result, reader, head);
+        reader->frames += next->header.opens_frame || reader->frames == 0;
+        lookahead_consume(input, next->header.header_size);
+        if (next->header.plain_size > 0) {
+            next->kind = CHUNK_BLOCK;
+            return result;
+        }
+        result = chunks_skip_block(reader, next);
+        if (result.code)
+            return result;
+    }
+}
+
+status snappy_raw_read_size(const uint8_t *bytes, size_t size, chunk_header *header) {
+    size_t wanted = MIN(header->packed_size, SNAPPY_MAX_PREAMBLE);
+    if (size < header->header_size + wanted)
+        return STATUS_TRUNCATED;
+    header->codec = CODEC_RAW_SNAPPY;
+    size_t used = snappy_read_preamble(bytes + header->header_size, wanted, &header->plain_size);
+    return used && snappy_sizes_agree(header->packed_size - used, header->plain_size)
+               ? STATUS_OK
+               : STATUS_BAD_LENGTH;
+}
