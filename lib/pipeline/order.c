@@ -72,7 +72,7 @@ static size_t valid_size(slot *item) {
 
 static void select_decoded(slot *item) {
     portion *part = &item->part;
-    if (part->stands_in)
+    if (part->is_gap)
         part->owner->lost(part->owner, part->missing);
     if (item->work.block_count > 0) {
         byte_range range = job_range(part->owner);

@@ -268,9 +268,11 @@ static void wake_cpu_worker(queue *self) {
     if (one_is_awake && self->tiny_count == self->end - self->oldest &&
         (item->step != SLOT_TO_CODE || self->tiny_count < TINY_BACKLOG))
         return;
+    // A detached worker is lost for a while, and a GPU needs many threads to read for it.
+    unsigned wanted = MIN(self->allowed.coders + self->cpu.detached, THREADS_MAX) + IO_WORKERS;
     if (self->cpu.idle > 0)
         pthread_cond_signal(&self->cpu_wake);
-    else if (self->cpu.count < self->allowed.coders + IO_WORKERS)
+    else if (self->cpu.count < wanted)
         add_cpu_worker(self);
 }
 

@@ -12,7 +12,7 @@ static const double gpu_fixed_seconds = 0.5, gpu_best_rate = 15e9;
 // If the threads are busy for a smaller share of the time, reading or writing sets the pace.
 static const double least_busy_share = 0.7;
 // A watch shorter than this mostly sees page faults. So does this much of the trial.
-static const double shortest_watch = 0.02, trial_setup_seconds = 0.003;
+static const double shortest_watch = 0.02, trial_setup_seconds = 0.001;
 // After a pause this long, the past says nothing about what is to come.
 static const double longest_pause = 1.0;
 // CUDA takes twice as long to start beside busy cores, which costs more than they get done. So the
@@ -96,12 +96,14 @@ static double gpu_time_share(const scheduler *self, double cost) {
     return cost > 0 ? bus_bytes * self->cores / cost / gpu_best_rate : INFINITY;
 }
 
-// However many cores there are, a batch takes one of them its whole time. The size of a pipe is
-// unknown, so it is assumed to last as long again as it has, and so is the first batch.
+// However many cores there are, the first batch takes one of them its whole time. The size of a
+// pipe is unknown, so it is assumed to last as long again as it has. So is a first batch that has
+// outlasted the trial's estimate.
 static bool gpu_would_pay(const scheduler *self, double cost, double now) {
     double watched = now - self->watch.began_at;
-    double seconds =
-        MAX(bytes_left(self) * cost / self->cores, (double)self->watch.first_size * cost - watched);
+    double first = (double)self->watch.first_size;
+    double others = MAX(bytes_left(self) - (self->watch.source_bytes > 0 ? 0 : first), 0);
+    double seconds = MAX(first * cost - watched, 0) + others * cost / self->cores;
     if (self->has_pipe || awaits_first_batch(self))
         seconds = MAX(seconds, watched);
     return seconds * (1 - gpu_time_share(self, cost)) > gpu_fixed_seconds;

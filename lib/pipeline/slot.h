@@ -21,7 +21,7 @@ typedef struct {
     uint64_t first_block;
     uint64_t plain_position; // of the batch: in the input if encoding, in the content if decoding
     content_kind content;    // encoding, in the last slot
-    bool stands_in;          // decoding: the slot has no blocks, but the zeros for `missing`
+    bool is_gap;             // decoding: the slot has no blocks, but the zeros for `missing`
     loss missing;
     failure trouble; // it ends the job after the batch's blocks
 

@@ -156,7 +156,7 @@ void walk_add_gap(walk *self, content_gap gap) {
         return;
     while (walk_next_slot(self, 0)) {
         portion *part = &self->item->part;
-        part->stands_in = true;
+        part->is_gap = true;
         part->missing = (loss){at, MIN(end - at, self->item->capacity), gap.maybe_more};
         part->output = memset(self->item->work.plain, 0, part->missing.size);
         part->output_size = part->missing.size;

@@ -75,6 +75,9 @@ TEST(scheduler_gives_a_small_input_to_all_cores) {
 TEST(scheduler_starts_the_gpu_for_one_block_only_if_a_core_is_slower) {
     scheduler quick = for_file(&encoding, 16, MIB(8)), slow = quick;
     CHECK(isinf(start_time(&quick, run_trial(&quick, 30e6, 1), 0.28)));
+    scheduler alone = for_file(&encoding, 1, MIB(8)); // its one core starts after the trial
+    CHECK(scheduler_begin_trial(&alone, full_batch, 0));
+    CHECK(isinf(start_time(&alone, 0, 0.025)));
     CHECK(scheduler_begin_trial(&slow, full_batch, 0));
     CHECK(start_time(&slow, 0, 1) < 0.05); // long before such a trial ends
 }
