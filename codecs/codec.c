@@ -21,18 +21,6 @@ static status stored_decode(const uint8_t *packed, size_t packed_size, uint8_t *
     return STATUS_OK;
 }
 
-static size_t raw_snappy_encode(const uint8_t *plain, size_t plain_size, uint8_t *packed,
-                                const encode_params *params, void *scratch) {
-    (void)params;
-    return snappy_encode_raw(plain, plain_size, packed, scratch);
-}
-
-static status raw_snappy_decode(const uint8_t *packed, size_t packed_size, uint8_t *plain,
-                                size_t plain_size, void *scratch) {
-    (void)scratch;
-    return snappy_decode_raw(packed, packed_size, plain, plain_size);
-}
-
 // A codec that users may choose, that may stand inside a filter, and that both devices run.
 #define INNER_CODEC(stored_number, its_model)                                                      \
     .in_gcz = true, .number = (stored_number), .in_filter = true, .model = (its_model),            \
@@ -45,7 +33,8 @@ const codec codecs[CODEC_COUNT] = {
         .decode = stored_decode},
     [CODEC_SNAPPY] = {"snappy", INNER_CODEC(1, MODEL_NEAR_MATCHES),
         .encode = snappy_encode, .encode_scratch = snappy_encode_scratch, .decode = snappy_decode},
-    [CODEC_LZSS] = {"lzss", INNER_CODEC(2, MODEL_MATCH_SEARCH), .has_levels = true, .same_bytes = true,
+    [CODEC_LZSS] = {"lzss", INNER_CODEC(2, MODEL_MATCH_SEARCH),
+        .has_levels = true, .same_bytes = true,
         .encode = lzss_encode, .encode_scratch = lzss_encode_scratch,
         .decode = lzss_decode, .decode_scratch = lzss_decode_scratch},
     [CODEC_FL] = {"fl", INNER_CODEC(3, MODEL_BIT_PACKING), .same_bytes = true,
@@ -57,8 +46,8 @@ const codec codecs[CODEC_COUNT] = {
         .decode = filtered_decode, .decode_scratch = filtered_decode_scratch},
     [CODEC_RAW_SNAPPY] = {"snappy-raw",
         .encode_limit = SNAPPY_PIECE, .gpu_encodes = true, .gpu_decode_limit = SNAPPY_PIECE,
-        .encode = raw_snappy_encode, .encode_scratch = snappy_encode_scratch,
-        .decode = raw_snappy_decode},
+        .encode = snappy_encode_raw, .encode_scratch = snappy_encode_scratch,
+        .decode = snappy_decode_raw},
     [CODEC_DEFLATE] = {"deflate", .has_levels = true, .checksum = CHECKSUM_CRC32,
         .encode_limit = DEFLATE_PLAIN_LIMIT, .gpu_encodes = true,
         .encode = deflate_encode, .encode_scratch = deflate_encode_scratch,

@@ -82,7 +82,7 @@ SHARED_INLINE filter choice_widest_shape(const survey_shapes *shapes) {
     return shapes->of_size[rank];
 }
 
-// Whether the shape has the records of the widest, with their values cut into narrower ones.
+// A split shape has the same records as the widest, but cuts their values into narrower ones.
 SHARED_INLINE bool choice_is_split(const filter *shape, const filter *widest) {
     return shape->value_size < widest->value_size && filter_stride(shape) == filter_stride(widest);
 }
@@ -135,7 +135,7 @@ SHARED_INLINE size_estimate choice_bitpack_estimate(const filter_sample *sample,
     return estimate;
 }
 
-// `bits` is the sum of trial_stream_bits(), and `extras` that of trial_parse_segment().
+// `bits` is the sum of trial_stream_bits(), and `totals` that of trial_parse_segment().
 SHARED_INLINE size_estimate choice_lzss_estimate(const filter_sample *sample, uint32_t bits,
                                                  trial_totals totals) {
     uint64_t whole = sample->plain_size, part = sample->half_size;

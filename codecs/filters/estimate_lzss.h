@@ -11,6 +11,7 @@
 // bytes that hold the position. If there is none, it is position 0.
 #pragma once
 
+#include "codecs/entropy/price.h"
 #include "codecs/filters/sample.h"
 #include "codecs/lzss/search.h"
 
@@ -81,7 +82,6 @@ enum {
     TRIAL_GROUPS = 32,                 // at most
     TRIAL_GROUP = 1024,                // bytes, unless strips are shorter
     TRIAL_OVERHEAD = 64, // bytes for a block's directory and the sizes of its Huffman parts
-    TRIAL_BIT = 256,     // one bit, in the fixed point that costs are counted in
 };
 
 typedef enum {
@@ -298,13 +298,6 @@ SHARED_INLINE trial_totals trial_parse_segment(const trial_parse *parse, uint32_
     return totals;
 }
 
-// log2 of a value below 2^16, in units of 1/TRIAL_BIT. A parabola between the powers of two gets
-// within 0.01.
-SHARED_INLINE uint32_t trial_log2(uint32_t value) {
-    uint32_t whole = floor_log2(value), part = (value << 8 >> whole) - 256;
-    return whole * TRIAL_BIT + part + (part * (256 - part) * 89 >> 16);
-}
-
 // Estimates the bits that Huffman codes would take for one alphabet of one group.
 SHARED_INLINE uint32_t trial_stream_bits(const trial_parse *parse, uint32_t stream) {
     uint32_t alphabet = stream % ALPHABETS;
@@ -319,13 +312,13 @@ SHARED_INLINE uint32_t trial_stream_bits(const trial_parse *parse, uint32_t stre
     }
     if (used < 2)
         return 0;
-    uint32_t log_total = trial_log2(total);
+    uint32_t log_total = price_log2(total);
     for (uint32_t i = 0; i < symbols; i++)
         if (counts[i] > 0)
-            cost += counts[i] * MAX(log_total - trial_log2(counts[i]), (uint32_t)TRIAL_BIT);
+            cost += counts[i] * MAX(log_total - price_log2(counts[i]), (uint32_t)PRICE_BIT);
     // Each used symbol costs extra: a sample understates the entropy by about 0.75 bits for it, or
     // in a small block its 3 bits in the code table weigh more.
-    uint32_t table = 3 * TRIAL_BIT * parse->sample->half_size / parse->sample->plain_size;
-    cost += (used - 1) * MAX(TRIAL_BIT * 3U / 4, table);
-    return MIN(cost / TRIAL_BIT, total * 8);
+    uint32_t table = 3 * PRICE_BIT * parse->sample->half_size / parse->sample->plain_size;
+    cost += (used - 1) * MAX(PRICE_BIT * 3U / 4, table);
+    return MIN(cost / PRICE_BIT, total * 8);
 }

@@ -181,7 +181,8 @@ ALWAYS_INLINE bool decode_elements(cursor at) {
 }
 
 status snappy_decode_raw(const uint8_t *packed, size_t packed_size, uint8_t *plain,
-                         size_t plain_size) {
+                         size_t plain_size, void *scratch) {
+    (void)scratch;
     cursor at = {.in = packed, .in_end = packed + packed_size, .out_end = plain + plain_size};
     at.out = at.out_start = plain;
     uint64_t stated_size;
@@ -231,7 +232,6 @@ snappy_outline snappy_trace(const uint8_t *packed, size_t size) {
 
 status snappy_decode(const uint8_t *packed, size_t packed_size, uint8_t *plain, size_t plain_size,
                      void *scratch) {
-    (void)scratch;
     size_t count = snappy_piece_count((uint32_t)plain_size);
     size_t used = count * SNAPPY_SIZE_BYTES;
     if (used > packed_size)
@@ -239,8 +239,8 @@ status snappy_decode(const uint8_t *packed, size_t packed_size, uint8_t *plain, 
     for (size_t i = 0; i < count; i++) {
         size_t size = load32(packed + i * SNAPPY_SIZE_BYTES), at = i * SNAPPY_PIECE;
         if (size > packed_size - used ||
-            snappy_decode_raw(packed + used, size, plain + at,
-                              MIN(plain_size - at, SNAPPY_PIECE)) != STATUS_OK)
+            snappy_decode_raw(packed + used, size, plain + at, MIN(plain_size - at, SNAPPY_PIECE),
+                              scratch) != STATUS_OK)
             return STATUS_BAD_PAYLOAD;
         used += size;
     }

@@ -126,7 +126,9 @@ ALWAYS_INLINE uint8_t *put_match(uint8_t *out, size_t offset, size_t length) {
     return put_copy(out, offset, length);
 }
 
-size_t snappy_encode_raw(const uint8_t *plain, size_t plain_size, uint8_t *packed, void *scratch) {
+size_t snappy_encode_raw(const uint8_t *plain, size_t plain_size, uint8_t *packed,
+                         const encode_params *params, void *scratch) {
+    (void)params;
     position_table *table = scratch;
     memset(table, 0, sizeof *table);
     uint8_t *out = snappy_put_preamble(packed, plain_size);
@@ -154,7 +156,6 @@ size_t snappy_encode_raw(const uint8_t *plain, size_t plain_size, uint8_t *packe
 
 size_t snappy_encode(const uint8_t *plain, size_t plain_size, uint8_t *packed,
                      const encode_params *params, void *scratch) {
-    (void)params;
     _Static_assert((size_t)SNAPPY_PIECE_BOUND <= CODEC_WRITE_SLACK,
                    "a piece may start at the plain size");
     size_t count = snappy_piece_count((uint32_t)plain_size);
@@ -162,7 +163,7 @@ size_t snappy_encode(const uint8_t *plain, size_t plain_size, uint8_t *packed,
     for (size_t i = 0; i < count && packed_size < plain_size; i++) {
         size_t at = i * SNAPPY_PIECE;
         size_t size = snappy_encode_raw(plain + at, MIN(plain_size - at, SNAPPY_PIECE),
-                                        packed + packed_size, scratch);
+                                        packed + packed_size, params, scratch);
         store32(packed + i * SNAPPY_SIZE_BYTES, (uint32_t)size);
         packed_size += size;
     }

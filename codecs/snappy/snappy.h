@@ -13,12 +13,11 @@ size_t snappy_encode_scratch(size_t plain_size, const encode_params *params);
 
 // Writes one stream for up to SNAPPY_PIECE bytes, which CODEC_READ_SLACK follows, and returns its
 // size.
-size_t snappy_encode_raw(const uint8_t *plain, size_t plain_size, uint8_t *packed, void *scratch);
+block_encoder snappy_encode_raw;
 
 // Reads one stream of any length, which must be `packed_size` bytes long and hold `plain_size`.
 // It touches nothing outside either.
-status snappy_decode_raw(const uint8_t *packed, size_t packed_size, uint8_t *plain,
-                         size_t plain_size);
+block_decoder snappy_decode_raw;
 
 // For a stream that is cut or damaged: decodes its elements up to the first that is invalid or does
 // not fit into `room`, and returns the number of plain bytes.

@@ -80,7 +80,7 @@ static void check_raw_decode(const uint8_t *packed, size_t packed_size, const ui
                              size_t plain_size) {
     const uint8_t *exact = memcpy(test_alloc(packed_size), packed, packed_size);
     uint8_t *decoded = test_alloc(plain_size);
-    CHECK_EQUAL(snappy_decode_raw(exact, packed_size, decoded, plain_size), STATUS_OK);
+    CHECK_EQUAL(snappy_decode_raw(exact, packed_size, decoded, plain_size, NULL), STATUS_OK);
     CHECK_BYTES(decoded, plain, plain_size);
 }
 
@@ -112,11 +112,11 @@ TEST(snappy_writes_raw_streams_within_their_bound_whatever_follows_the_input) {
         size_t size = i < SHORT_STREAMS ? i / SAMPLE_KINDS : SNAPPY_PIECE;
         test_context("%zu bytes of %s", size, sample_name(kind));
         uint8_t *plain = sample_make(kind, &random, size + CODEC_READ_SLACK);
-        size_t packed_size = snappy_encode_raw(plain, size, first, scratch);
+        size_t packed_size = snappy_encode_raw(plain, size, first, &snappy, scratch);
         CHECK(packed_size <= SNAPPY_PIECE_BOUND);
         check_raw_decode(first, packed_size, plain, size);
         sample_fill(SAMPLE_RANDOM, &random, plain + size, CODEC_READ_SLACK);
-        CHECK_EQUAL(snappy_encode_raw(plain, size, second, scratch), packed_size);
+        CHECK_EQUAL(snappy_encode_raw(plain, size, second, &snappy, scratch), packed_size);
         CHECK_BYTES(second, first, packed_size);
     }
 }

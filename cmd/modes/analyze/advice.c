@@ -1,5 +1,5 @@
 // Encodes an excerpt with each codec, with and without the guessed type and columns.
-#include "cmd/modes/analyze/advice.h"
+#include "cmd/modes/analyze/analysis.h"
 
 #include <stdarg.h>
 #include <stdlib.h>

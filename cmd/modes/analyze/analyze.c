@@ -6,7 +6,7 @@
 #include "cmd/messages/message.h"
 #include "cmd/messages/progress.h"
 #include "cmd/messages/stats.h"
-#include "cmd/modes/analyze/report.h"
+#include "cmd/modes/analyze/analysis.h"
 #include "cmd/modes/content.h"
 #include "util/clock.h"
 

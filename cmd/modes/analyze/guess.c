@@ -1,10 +1,9 @@
 // Guesses what each block of an excerpt holds, and lets the blocks vote.
-#include "cmd/modes/analyze/guess.h"
+#include "cmd/modes/analyze/analysis.h"
 
 #include <stdlib.h>
 
 #include "cmd/messages/utf8.h"
-#include "cmd/modes/analyze/statistics.h"
 #include "codecs/filters/filters.h"
 
 // Floats are recognised by their exponents. Real quantities keep to a narrow band of those, whereas

@@ -1,5 +1,5 @@
 // Prints an analysis.
-#include "cmd/modes/analyze/report.h"
+#include "cmd/modes/analyze/analysis.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -19,7 +19,7 @@ static const struct {
     [KIND_EMPTY] = {"empty", "nothing"},
     [KIND_TEXT] = {"text", "text"},
     [KIND_NUMBERS] = {"numbers", "numbers"},
-    [KIND_INCOMPRESSIBLE] = {"noise", "noise: random, compressed or encrypted bytes"},
+    [KIND_INCOMPRESSIBLE] = {"noise", "incompressible: random, compressed or encrypted bytes"},
     [KIND_BINARY] = {"binary", "binary data of no known shape"},
 };
 

@@ -1,5 +1,5 @@
 // Counts an excerpt's bytes and the widths of its values.
-#include "cmd/modes/analyze/statistics.h"
+#include "cmd/modes/analyze/analysis.h"
 
 #include <math.h>
 

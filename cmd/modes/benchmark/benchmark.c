@@ -4,9 +4,7 @@
 #include <zlib.h>
 
 #include "cmd/messages/message.h"
-#include "cmd/modes/benchmark/cpu_coders.h"
-#include "cmd/modes/benchmark/host.h"
-#include "cmd/modes/benchmark/kernels.h"
+#include "cmd/modes/benchmark/measure.h"
 #include "cmd/modes/benchmark/report.h"
 #include "cmd/modes/count/keywords.h"
 

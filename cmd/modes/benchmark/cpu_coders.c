@@ -1,5 +1,5 @@
 // Measures gcz's codecs, zlib and the counting of keywords, each on one core.
-#include "cmd/modes/benchmark/cpu_coders.h"
+#include "cmd/modes/benchmark/measure.h"
 
 #include <stdlib.h>
 #include <string.h>

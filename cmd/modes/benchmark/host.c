@@ -1,5 +1,5 @@
 // Round trips from memory to memory through an encoding and a decoding pipeline.
-#include "cmd/modes/benchmark/host.h"
+#include "cmd/modes/benchmark/measure.h"
 
 #include "util/clock.h"
 

@@ -1,10 +1,8 @@
 // Sends the tiled file through one large worker, each way, or to be counted.
-#include "cmd/modes/benchmark/kernels.h"
+#include "cmd/modes/benchmark/measure.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-#include "cmd/modes/benchmark/host.h"
 
 enum {
     PACKED_ALIGNMENT = 4096,

@@ -4,10 +4,10 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
-#include <sys/mman.h>
 
 #include "cuda/gpu.h"
 #include "util/cpu.h"
+#include "util/pages.h"
 
 #define SLICE_SIZE MIB(8)
 
@@ -78,7 +78,7 @@ static void release(const workspace *space, region *memory) {
         return;
     if (space->pinned)
         gpu_unpin(memory->bytes);
-    munmap(memory->bytes, memory->capacity);
+    pages_free(memory->bytes, memory->capacity);
     *memory = (region){0};
 }
 
@@ -87,11 +87,11 @@ static bool reserve(const workspace *space, region *memory, size_t size) {
         return true;
     release(space, memory);
     size = ROUND_UP(size, MIB(2));
-    void *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (bytes == MAP_FAILED)
+    void *bytes = pages_allocate(size);
+    if (!bytes)
         return false;
     *memory = (region){bytes, size};
-    madvise(bytes, size, MADV_HUGEPAGE);
+    pages_prefer_huge(bytes, size);
     run_sweep(&(sweep){.apply = fault_in, .target = bytes, .size = size});
     if (space->pinned)
         gpu_pin(space->gpu_index, bytes, size);
