@@ -82,7 +82,7 @@ SHARED_INLINE bool batch_needs_engine(const batch *work, const task *what) {
 
 // The memory that a batch needs for results beside its two buffers, aligned as an integer.
 SHARED_INLINE size_t batch_results_size(const task *what) {
-    return what->keywords ? what->keywords->slot_count * sizeof(uint32_t) : 0;
+    return what->keywords ? what->keywords->cell_count * sizeof(uint32_t) : 0;
 }
 
 SHARED_INLINE void batch_attach_results(batch *work, void *memory) {

@@ -8,7 +8,7 @@
 #include "cuda/snappy/snappy.cuh"
 #include "cuda/zstd/zstd.cuh"
 
-static size_t no_scratch(RunLimits) {
+static size_t no_scratch(LaunchLimits) {
     return 0;
 }
 

@@ -38,7 +38,7 @@ struct Blocks {
 };
 
 // The most that a launch may hold. It decides the size of the scratch.
-struct RunLimits {
+struct LaunchLimits {
     size_t blocks;
     size_t block_size;
     size_t plain_extent;
@@ -84,9 +84,9 @@ using GpuDecoder = void(Blocks blocks, void *scratch, cudaStream_t stream);
 
 struct GpuCodec {
     uint32_t (*pieces_per_block)(size_t block_size);
-    size_t (*encode_scratch)(RunLimits limits, const encode_params &params);
+    size_t (*encode_scratch)(LaunchLimits limits, const encode_params &params);
     GpuEncoder *encode;
-    size_t (*decode_scratch)(RunLimits limits);
+    size_t (*decode_scratch)(LaunchLimits limits);
     GpuDecoder *decode;
     bool decodes_unaligned = false; // a payload may start at any address
 };

@@ -48,7 +48,7 @@ class GpuJob {
 
     task what;
     size_t capacity, batch_limit;
-    RunLimits limits = {};
+    LaunchLimits limits = {};
     cudaStream_t stream = nullptr;
     uint8_t *plain = nullptr, *packed = nullptr;
     void *scratch = nullptr;

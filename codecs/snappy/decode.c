@@ -2,7 +2,6 @@
 // element is a literal or a copy, and starts with a tag byte.
 #include "codecs/snappy/snappy.h"
 
-#include "codecs/snappy/preamble.h"
 #include "util/bytes.h"
 
 typedef struct {

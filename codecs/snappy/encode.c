@@ -3,7 +3,6 @@
 // Mispredicted branches limit its speed, so the common case of each step has no branch.
 #include "codecs/snappy/snappy.h"
 
-#include "codecs/snappy/preamble.h"
 #include "util/bytes.h"
 
 #ifdef __SSE2__

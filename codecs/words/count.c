@@ -93,7 +93,7 @@ ALWAYS_INLINE word_key first_bytes_mask(uint32_t size) {
 __attribute__((noinline)) static void count_long(const word_table *table, const uint8_t *word,
                                                  uint32_t *counts) {
     word_match match = find_long(table, word);
-    counts[match.slot] += match.found;
+    counts[match.cell] += match.found;
 }
 
 ALWAYS_INLINE void count_words(const word_table *table, const tile *found, const uint8_t *text,
@@ -105,7 +105,7 @@ ALWAYS_INLINE void count_words(const word_table *table, const tile *found, const
         if (LIKELY(size <= SHORT_WORD_MAX)) {
             word_key key = short_key(load_sixteen(text + *start), first_bytes_mask(size), fold);
             word_match match = find_short(&in_registers, key);
-            counts[match.slot] += match.found;
+            counts[match.cell] += match.found;
         } else if (table->longest > SHORT_WORD_MAX) {
             count_long(table, text + *start, counts);
         }
@@ -179,7 +179,7 @@ void words_count(const word_table *table, const uint8_t *text, uint32_t size, wo
     result->edges.has_space = has_space;
     describe_part(&result->edges.head, text, 0, head_end, table->fold);
     describe_part(&result->edges.tail, text, tail_start, size, table->fold);
-    memset(result->counts, 0, table->slot_count * sizeof *result->counts);
+    memset(result->counts, 0, table->cell_count * sizeof *result->counts);
     if (has_space)
         count_between_spaces(table, text, tail_start - 1, result->counts);
 }

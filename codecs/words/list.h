@@ -9,7 +9,7 @@ enum {
 
 typedef struct {
     uint32_t at, size; // in the table's text
-    uint32_t slot;
+    uint32_t cell;
 } keyword;
 
 typedef struct {

@@ -58,14 +58,14 @@ static void sort_into_buckets(const builder *build) {
 
 static bool try_pilot(const builder *build, const entry *bucket, uint32_t pilot) {
     for (uint32_t placed = 0; placed < bucket->bucket_size; placed++) {
-        uint32_t slot = steered_slot(&build->list->table, bucket[placed].hash, pilot);
-        if (build->keys[slot].low || build->keys[slot].high) {
+        uint32_t cell = steered_cell(&build->list->table, bucket[placed].hash, pilot);
+        if (build->keys[cell].low || build->keys[cell].high) {
             while (placed > 0)
-                build->keys[bucket[--placed].word->slot] = (word_key){0};
+                build->keys[bucket[--placed].word->cell] = (word_key){0};
             return false;
         }
-        build->keys[slot] = bucket[placed].key;
-        bucket[placed].word->slot = slot;
+        build->keys[cell] = bucket[placed].key;
+        bucket[placed].word->cell = cell;
     }
     build->pilots[bucket->bucket] = pilot;
     return true;
@@ -80,7 +80,7 @@ static bool place_bucket(const builder *build, const entry *bucket) {
 
 static bool place_keywords(const builder *build) {
     sort_into_buckets(build);
-    memset(build->keys, 0, build->list->table.slot_count * sizeof(word_key));
+    memset(build->keys, 0, build->list->table.cell_count * sizeof(word_key));
     for (uint32_t i = 0; i < build->list->count; i += build->entries[i].bucket_size)
         if (!place_bucket(build, &build->entries[i]))
             return false;
@@ -89,10 +89,10 @@ static bool place_keywords(const builder *build) {
 
 bool word_list_build_table(word_list *list) {
     word_table *table = &list->table;
-    table->slot_count = list->count + DIVIDE_UP(list->count, 4);
+    table->cell_count = list->count + DIVIDE_UP(list->count, 4);
     table->bucket_count = DIVIDE_UP(list->count, 2);
     builder build = {list, calloc(list->count, sizeof(entry)),
-                     aligned_alloc(sizeof(word_key), table->slot_count * sizeof(word_key)),
+                     aligned_alloc(sizeof(word_key), table->cell_count * sizeof(word_key)),
                      calloc(table->bucket_count, sizeof(uint32_t))};
     table->keys = build.keys;
     table->pilots = build.pilots;

@@ -23,7 +23,7 @@ typedef struct {
     const word_key *keys;   // for each cell
     const uint32_t *pilots; // for each bucket
     const uint8_t *text;
-    uint32_t slot_count, bucket_count, text_size;
+    uint32_t cell_count, bucket_count, text_size;
     uint32_t longest;    // the size of the longest keyword
     uint64_t multiplier; // odd
     bool fold;
@@ -67,23 +67,23 @@ SHARED_INLINE uint32_t bucket_of(const word_table *table, uint64_t hash) {
     return scale_hash(hash, table->bucket_count);
 }
 
-SHARED_INLINE uint32_t steered_slot(const word_table *table, uint64_t hash, uint32_t pilot) {
-    return scale_hash((hash ^ pilot) * table->multiplier, table->slot_count);
+SHARED_INLINE uint32_t steered_cell(const word_table *table, uint64_t hash, uint32_t pilot) {
+    return scale_hash((hash ^ pilot) * table->multiplier, table->cell_count);
 }
 
-SHARED_INLINE uint32_t slot_of(const word_table *table, uint64_t hash) {
-    return steered_slot(table, hash, table->pilots[bucket_of(table, hash)]);
+SHARED_INLINE uint32_t cell_of(const word_table *table, uint64_t hash) {
+    return steered_cell(table, hash, table->pilots[bucket_of(table, hash)]);
 }
 
 typedef struct {
-    uint32_t slot; // in range even if the word was not found
+    uint32_t cell; // in range even if the word was not found
     bool found;
 } word_match;
 
 SHARED_INLINE word_match find_short(const word_table *table, word_key key) {
-    uint32_t slot = slot_of(table, hash_short(table, key));
-    word_key held = table->keys[slot];
-    word_match match = {slot, ((held.low ^ key.low) | (held.high ^ key.high)) == 0};
+    uint32_t cell = cell_of(table, hash_short(table, key));
+    word_key held = table->keys[cell];
+    word_match match = {cell, ((held.low ^ key.low) | (held.high ^ key.high)) == 0};
     return match;
 }
 
@@ -95,8 +95,8 @@ SHARED_INLINE word_match find_long(const word_table *table, const uint8_t *word)
     word_match match = {0, false};
     if (size > table->longest)
         return match;
-    match.slot = slot_of(table, hash_long(table, word, size));
-    word_key held = table->keys[match.slot];
+    match.cell = cell_of(table, hash_long(table, word, size));
+    word_key held = table->keys[match.cell];
     match.found = held.high == long_key_mark(size);
     for (uint32_t i = 0; match.found && i < size; i++)
         match.found = (uint8_t)(word[i] | case_bits(table->fold)) == table->text[held.low + i];

@@ -40,17 +40,17 @@ static const word_edges white_space = {.has_space = true};
 
 static void join(word_tally *tally, const word_edges *next, const word_table *table) {
     word_match completed = word_edges_join(&tally->edges, next, table);
-    tally->counts[completed.slot] += completed.found;
+    tally->counts[completed.cell] += completed.found;
 }
 
 void word_tally_start(word_tally *tally, const word_table *table) {
-    memset(tally->counts, 0, table->slot_count * sizeof *tally->counts);
+    memset(tally->counts, 0, table->cell_count * sizeof *tally->counts);
     tally->edges = white_space;
 }
 
 void word_tally_add(word_tally *tally, const word_counts *next, const word_table *table) {
-    for (uint32_t slot = 0; slot < table->slot_count; slot++)
-        tally->counts[slot] += next->counts[slot];
+    for (uint32_t cell = 0; cell < table->cell_count; cell++)
+        tally->counts[cell] += next->counts[cell];
     join(tally, &next->edges, table);
 }
 

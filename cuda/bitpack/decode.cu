@@ -283,7 +283,7 @@ template <bool patched> void decode(Blocks blocks, void *scratch, cudaStream_t s
 } // namespace
 } // namespace bitpack
 
-size_t bitpack_gpu_decode_scratch(RunLimits limits) {
+size_t bitpack_gpu_decode_scratch(LaunchLimits limits) {
     Arena measure;
     bitpack::lay_out(measure, limits.blocks, limits.plain_extent);
     return measure.size();

@@ -250,7 +250,7 @@ uint32_t bitpack_gpu_pieces(size_t block_size) {
     return 1 + 2 * share_count(block_size);
 }
 
-size_t bitpack_gpu_encode_scratch(RunLimits limits, const encode_params &params) {
+size_t bitpack_gpu_encode_scratch(LaunchLimits limits, const encode_params &params) {
     Arena measure;
     lay_out(measure, limits.blocks, limits.block_size, params.codec == CODEC_PAFL);
     return measure.size();

@@ -7,6 +7,6 @@
 // the blocks continue one stream, and each ends on a whole byte.
 uint32_t deflate_gpu_pieces(size_t block_size);
 uint32_t deflate_stream_gpu_pieces(size_t block_size);
-size_t deflate_gpu_encode_scratch(RunLimits limits, const encode_params &params);
+size_t deflate_gpu_encode_scratch(LaunchLimits limits, const encode_params &params);
 void deflate_gpu_encode(Blocks blocks, const encode_params &params, Piece *pieces, void *scratch,
                         cudaStream_t stream);

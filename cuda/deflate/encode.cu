@@ -255,7 +255,7 @@ uint32_t deflate_stream_gpu_pieces(size_t block_size) {
     return PIECES * static_cast<uint32_t>(DIVIDE_UP(block_size, SEGMENT_SIZE));
 }
 
-size_t deflate_gpu_encode_scratch(RunLimits limits, const encode_params &params) {
+size_t deflate_gpu_encode_scratch(LaunchLimits limits, const encode_params &params) {
     Arena measure;
     lay_out(measure, limits.blocks, limits.block_size, params);
     return measure.size();

@@ -236,7 +236,7 @@ __global__ void pick_filters(const __grid_constant__ Choosing args, filter *chos
 
 } // namespace
 
-size_t choose_scratch(RunLimits limits) {
+size_t choose_scratch(LaunchLimits limits) {
     Arena measure;
     lay_out(measure, limits.blocks, limits.block_size);
     return measure.size();

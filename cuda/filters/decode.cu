@@ -17,7 +17,7 @@ struct Decoding {
     void *inner_scratch;
 };
 
-Decoding lay_out(Arena &arena, RunLimits limits) {
+Decoding lay_out(Arena &arena, LaunchLimits limits) {
     size_t inner_scratch = 0;
     FOR_EACH_CODEC (id) {
         if (codecs[id].in_filter)
@@ -79,7 +79,7 @@ __global__ void add_raw_bytes(Decoding args, uint32_t shares) {
 
 using namespace filters;
 
-size_t filters_gpu_decode_scratch(RunLimits limits) {
+size_t filters_gpu_decode_scratch(LaunchLimits limits) {
     Arena measure;
     lay_out(measure, limits);
     return measure.size();

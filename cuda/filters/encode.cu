@@ -36,7 +36,7 @@ struct Encoding {
     }
 };
 
-Encoding lay_out(Arena &arena, RunLimits limits, const encode_params &params) {
+Encoding lay_out(Arena &arena, LaunchLimits limits, const encode_params &params) {
     Encoding args = {};
     uint32_t count = static_cast<uint32_t>(limits.blocks),
              largest = static_cast<uint32_t>(limits.block_size);
@@ -148,7 +148,7 @@ uint32_t filters_gpu_pieces(size_t block_size) {
     return 1 + most + RAW_PIECES;
 }
 
-size_t filters_gpu_encode_scratch(RunLimits limits, const encode_params &params) {
+size_t filters_gpu_encode_scratch(LaunchLimits limits, const encode_params &params) {
     Arena measure;
     lay_out(measure, limits, params);
     return measure.size();

@@ -6,15 +6,15 @@
 #include "cuda/codec.cuh"
 
 uint32_t filters_gpu_pieces(size_t block_size);
-size_t filters_gpu_encode_scratch(RunLimits limits, const encode_params &params);
+size_t filters_gpu_encode_scratch(LaunchLimits limits, const encode_params &params);
 GpuEncoder filters_gpu_encode;
-size_t filters_gpu_decode_scratch(RunLimits limits);
+size_t filters_gpu_decode_scratch(LaunchLimits limits);
 GpuDecoder filters_gpu_decode;
 
 namespace filters {
 
 // Chooses each block's filter. For a block that is better unfiltered, it has no columns.
-size_t choose_scratch(RunLimits limits);
+size_t choose_scratch(LaunchLimits limits);
 void choose(Blocks blocks, const encode_params &params, filter *chosen, void *scratch,
             cudaStream_t stream);
 

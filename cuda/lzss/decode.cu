@@ -68,7 +68,7 @@ __global__ void read_directories(Decoding args) {
 
 using namespace lzss;
 
-size_t lzss_gpu_decode_scratch(RunLimits limits) {
+size_t lzss_gpu_decode_scratch(LaunchLimits limits) {
     Arena measure;
     lay_out(measure, limits.blocks, limits.plain_extent);
     return measure.size();

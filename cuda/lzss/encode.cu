@@ -69,7 +69,7 @@ uint32_t lzss_gpu_pieces(size_t block_size) {
     return 1 + lzss_max_sections(static_cast<uint32_t>(block_size)) * PIECES_PER_SECTION;
 }
 
-size_t lzss_gpu_encode_scratch(RunLimits limits, const encode_params &params) {
+size_t lzss_gpu_encode_scratch(LaunchLimits limits, const encode_params &params) {
     Arena measure;
     lay_out(measure, limits.blocks, limits.block_size, params.level);
     return measure.size();

@@ -4,7 +4,7 @@
 #include "cuda/codec.cuh"
 
 uint32_t lzss_gpu_pieces(size_t block_size);
-size_t lzss_gpu_encode_scratch(RunLimits limits, const encode_params &params);
+size_t lzss_gpu_encode_scratch(LaunchLimits limits, const encode_params &params);
 GpuEncoder lzss_gpu_encode;
-size_t lzss_gpu_decode_scratch(RunLimits limits);
+size_t lzss_gpu_decode_scratch(LaunchLimits limits);
 GpuDecoder lzss_gpu_decode;

@@ -240,7 +240,7 @@ uint32_t snappy_gpu_pieces(size_t block_size) {
     return 1 + snappy_piece_count(static_cast<uint32_t>(block_size));
 }
 
-size_t snappy_gpu_encode_scratch(RunLimits limits, const encode_params &) {
+size_t snappy_gpu_encode_scratch(LaunchLimits limits, const encode_params &) {
     Arena measure;
     Scratch(measure, limits.blocks * snappy_piece_count(static_cast<uint32_t>(limits.block_size)));
     return measure.size();

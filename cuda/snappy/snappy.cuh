@@ -4,6 +4,6 @@
 #include "cuda/codec.cuh"
 
 uint32_t snappy_gpu_pieces(size_t block_size);
-size_t snappy_gpu_encode_scratch(RunLimits limits, const encode_params &params);
+size_t snappy_gpu_encode_scratch(LaunchLimits limits, const encode_params &params);
 GpuEncoder snappy_gpu_encode;
 GpuDecoder snappy_gpu_decode;

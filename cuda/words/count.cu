@@ -103,13 +103,13 @@ DEVICE_INLINE void count_share(const word_table &table, const uint8_t *text, uin
         for (; starts; starts &= starts - 1) {
             word_match match = find_word<fold>(table, window, text + at, lowest_bit(starts));
             if (match.found)
-                atomicAdd(&counts[match.slot], 1);
+                atomicAdd(&counts[match.cell], 1);
         }
     }
 }
 
 size_t shared_memory_for(const word_table &table) {
-    return table.slot_count * (sizeof(word_key) + sizeof(uint32_t)) +
+    return table.cell_count * (sizeof(word_key) + sizeof(uint32_t)) +
            table.bucket_count * sizeof(uint32_t);
 }
 
@@ -117,11 +117,11 @@ size_t shared_memory_for(const word_table &table) {
 // memory.
 DEVICE_INLINE uint32_t *move_to_shared_memory(word_table &table) {
     extern __shared__ word_key shared_keys[];
-    uint32_t *counts = reinterpret_cast<uint32_t *>(shared_keys + table.slot_count);
-    uint32_t *pilots = counts + table.slot_count;
-    for (uint32_t slot = threadIdx.x; slot < table.slot_count; slot += THREADS) {
-        shared_keys[slot] = table.keys[slot];
-        counts[slot] = 0;
+    uint32_t *counts = reinterpret_cast<uint32_t *>(shared_keys + table.cell_count);
+    uint32_t *pilots = counts + table.cell_count;
+    for (uint32_t cell = threadIdx.x; cell < table.cell_count; cell += THREADS) {
+        shared_keys[cell] = table.keys[cell];
+        counts[cell] = 0;
     }
     for (uint32_t bucket = threadIdx.x; bucket < table.bucket_count; bucket += THREADS)
         pilots[bucket] = table.pilots[bucket];
@@ -140,15 +140,15 @@ __global__ void __launch_bounds__(THREADS)
     uint32_t last_space = words[blockIdx.y].last_space;
     if (span >= last_space)
         return;
-    uint32_t *batch_counts = all_counts + size_t{words[blockIdx.y].batch} * table.slot_count;
+    uint32_t *batch_counts = all_counts + size_t{words[blockIdx.y].batch} * table.cell_count;
     uint32_t *counts = fits_shared ? move_to_shared_memory(table) : batch_counts;
     count_share<fold>(table, in_global(blocks.items[blockIdx.y].plain),
                       span + warp_in_block() * SHARE, last_space, counts);
     if (fits_shared) {
         __syncthreads();
-        for (uint32_t slot = threadIdx.x; slot < table.slot_count; slot += THREADS)
-            if (counts[slot])
-                atomicAdd(&batch_counts[slot], counts[slot]);
+        for (uint32_t cell = threadIdx.x; cell < table.cell_count; cell += THREADS)
+            if (counts[cell])
+                atomicAdd(&batch_counts[cell], counts[cell]);
     }
 }
 

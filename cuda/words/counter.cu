@@ -11,16 +11,16 @@ static cudaError_t upload(T *to, const T *from, size_t count, cudaStream_t strea
 void CountingJob::lay_out(Arena &arena) {
     DecodingJob::lay_out(arena);
     const word_table &table = *what.keywords;
-    keys = arena.take<word_key>(table.slot_count);
+    keys = arena.take<word_key>(table.cell_count);
     pilots = arena.take<uint32_t>(table.bucket_count);
     text = arena.take<uint8_t>(table.text_size);
     words = arena.take<BlockWords>(limits.blocks);
-    counts = arena.take<uint32_t>(batch_limit * table.slot_count);
+    counts = arena.take<uint32_t>(batch_limit * table.cell_count);
 }
 
 cudaError_t CountingJob::open(cudaStream_t own_stream) {
     CUDA_TRY(DecodingJob::open(own_stream));
-    CUDA_TRY(upload(keys, what.keywords->keys, what.keywords->slot_count, stream));
+    CUDA_TRY(upload(keys, what.keywords->keys, what.keywords->cell_count, stream));
     CUDA_TRY(upload(pilots, what.keywords->pilots, what.keywords->bucket_count, stream));
     CUDA_TRY(upload(text, what.keywords->text, what.keywords->text_size, stream));
     CUDA_TRY(cudaMallocHost(&host_words, limits.blocks * sizeof(BlockWords)));
@@ -67,12 +67,12 @@ void CountingJob::take_results(Launch launch) {
     for (batch *work : launch) {
         word_counts &result = work->words;
         memcpy(result.counts, next_counts, counts_size(1));
-        next_counts += what.keywords->slot_count;
+        next_counts += what.keywords->cell_count;
         result.edges = {};
         for (uint32_t i = 0; i < work->block_count; i++, next_block++) {
             word_match completed =
                 word_edges_join(&result.edges, &next_block->edges, what.keywords);
-            result.counts[completed.slot] += completed.found;
+            result.counts[completed.cell] += completed.found;
         }
     }
 }

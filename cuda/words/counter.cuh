@@ -17,7 +17,7 @@ class CountingJob : public DecodingJob {
 
   private:
     size_t counts_size(size_t batch_count) const {
-        return batch_count * what.keywords->slot_count * sizeof *counts;
+        return batch_count * what.keywords->cell_count * sizeof *counts;
     }
 
     // The device's copy of the keyword table.

@@ -14,6 +14,6 @@ struct BlockWords {
 void find_word_edges(Blocks blocks, BlockWords *words, bool fold, cudaStream_t stream);
 
 // After that: adds the tokens that have white space on both sides to `counts`, which has
-// `slot_count` entries for each batch. The table's arrays are on the device.
+// `cell_count` entries for each batch. The table's arrays are on the device.
 void count_inner_words(Blocks blocks, const BlockWords *words, const word_table &table,
                        uint32_t *counts, cudaStream_t stream);

@@ -28,7 +28,7 @@ uint32_t zstd_gpu_pieces(size_t block_size) {
     return zstd::PIECES * static_cast<uint32_t>(DIVIDE_UP(block_size, SEGMENT_SIZE));
 }
 
-size_t zstd_gpu_encode_scratch(RunLimits limits, const encode_params &params) {
+size_t zstd_gpu_encode_scratch(LaunchLimits limits, const encode_params &params) {
     Arena measure;
     lay_out(measure, limits.blocks, limits.block_size, params.level);
     return measure.size();

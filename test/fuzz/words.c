@@ -4,8 +4,8 @@
 
 static void check_counts(const word_list *list, fuzz_bytes text, size_t run_size) {
     const word_table *table = &list->table;
-    word_counts run = {.counts = test_alloc(table->slot_count * sizeof *run.counts)};
-    word_tally tally = {.counts = test_alloc(table->slot_count * sizeof *tally.counts)};
+    word_counts run = {.counts = test_alloc(table->cell_count * sizeof *run.counts)};
+    word_tally tally = {.counts = test_alloc(table->cell_count * sizeof *tally.counts)};
     word_tally_start(&tally, table);
     for (size_t at = 0; at < text.size; at += run_size) {
         size_t size = MIN(run_size, text.size - at);
@@ -15,7 +15,7 @@ static void check_counts(const word_list *list, fuzz_bytes text, size_t run_size
     word_tally_finish(&tally, table);
     const uint64_t *expected = count_naively(list, text.bytes, text.size);
     for (size_t i = 0; i < list->count; i++)
-        CHECK_EQUAL(tally.counts[list->keywords[i].slot], expected[i]);
+        CHECK_EQUAL(tally.counts[list->keywords[i].cell], expected[i]);
 }
 
 // The input is a tier, whether to fold, and two bytes each for the sizes of a stretch and of the

@@ -96,7 +96,7 @@ static counter open_counter(const engine *on, const word_table *table) {
         batch *work = opened.batches[i] = test_alloc(sizeof(batch));
         work->plain = test_alloc(CAPACITY + CODEC_READ_SLACK);
         work->packed = test_alloc(CAPACITY + CODEC_READ_SLACK);
-        work->words.counts = test_alloc(table->slot_count * sizeof(uint32_t));
+        work->words.counts = test_alloc(table->cell_count * sizeof(uint32_t));
     }
     if (on->is_gpu)
         CHECK_EQUAL(gpu_worker_open(&opened.worker, 0, &opened.what, CAPACITY, BATCHES).code,
@@ -122,7 +122,7 @@ uint64_t *count_on_engine(const engine *on, const word_list *list, test_block *b
                           size_t count) {
     const word_table *table = &list->table;
     counter opened = open_counter(on, table);
-    word_tally tally = {.counts = test_alloc(table->slot_count * sizeof(uint64_t))};
+    word_tally tally = {.counts = test_alloc(table->cell_count * sizeof(uint64_t))};
     word_tally_start(&tally, table);
     prng random = {count};
     bool valid = true;
@@ -147,6 +147,6 @@ uint64_t *count_on_engine(const engine *on, const word_list *list, test_block *b
     free(opened.scratch);
     uint64_t *counts = test_alloc(list->count * sizeof *counts);
     for (size_t i = 0; i < list->count; i++)
-        counts[i] = tally.counts[list->keywords[i].slot];
+        counts[i] = tally.counts[list->keywords[i].cell];
     return valid ? counts : NULL;
 }

@@ -102,7 +102,7 @@ failure measure_zlib_on_one_core(int level, const sample *file, figures *measure
 #define ENOUGH_SECONDS 0.25 // no pass begins after this
 
 failure measure_counting_on_one_core(const task *what, const sample *file, double *speed) {
-    word_counts result = {.counts = calloc(what->keywords->slot_count, sizeof(uint32_t))};
+    word_counts result = {.counts = calloc(what->keywords->cell_count, sizeof(uint32_t))};
     if (!result.counts)
         return OUT_OF_MEMORY;
     size_t capacity = batch_capacity(what->block_size);

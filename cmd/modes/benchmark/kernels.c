@@ -176,16 +176,16 @@ static bool last_batch_counted_right(const trial *run, uint32_t *spare) {
     const batch *last = &run->batches[run->batch_count - 1];
     word_counts expected = {.counts = spare};
     words_count(table, last->plain, (uint32_t)batch_plain_size(last), &expected);
-    return memcmp(spare, last->words.counts, table->slot_count * sizeof *spare) == 0;
+    return memcmp(spare, last->words.counts, table->cell_count * sizeof *spare) == 0;
 }
 
 // `counts` has room for those of each batch, and of one more.
 static failure time_counting(const trial *run, uint32_t *counts, double *speed) {
-    size_t slots = run->config->what.keywords->slot_count;
+    size_t cells = run->config->what.keywords->cell_count;
     cut_batches(run);
     for (size_t i = 0; i < run->batch_count; i++) {
         run->batches[i].is_plain = true;
-        run->batches[i].words.counts = counts + (i + 1) * slots;
+        run->batches[i].words.counts = counts + (i + 1) * cells;
     }
     sized_worker through = {0};
     failure problem = open_worker(run, &run->config->what, &through);
@@ -210,7 +210,7 @@ failure kernels_measure_counting(const pipeline_config *config, workspace *space
     trial run;
     failure problem = open_trial(&run, config, space, size);
     uint32_t *counts =
-        calloc((run.batch_count + 1) * config->what.keywords->slot_count, sizeof *counts);
+        calloc((run.batch_count + 1) * config->what.keywords->cell_count, sizeof *counts);
     if (!problem.code)
         problem = counts ? time_counting(&run, counts, speed) : OUT_OF_MEMORY;
     free(counts);

@@ -19,11 +19,11 @@ static void print_counts(const word_list *list, const uint64_t *counts, bool jso
         if (json) {
             json_object line = json_begin(stdout);
             json_text(&line, "keyword", word);
-            json_integer(&line, "count", counts[next->slot]);
+            json_integer(&line, "count", counts[next->cell]);
             json_end(&line);
         } else {
             message_put_escaped(stdout, word);
-            printf(": %" PRIu64 "\n", counts[next->slot]);
+            printf(": %" PRIu64 "\n", counts[next->cell]);
         }
     }
 }
@@ -48,8 +48,8 @@ static size_t count_files(pipeline *engine, const options *given, const word_tab
         if (!content_read(engine, given->files[i], given, work))
             continue;
         word_tally_finish(tally, table);
-        for (uint32_t slot = 0; slot < table->slot_count; slot++)
-            sums[slot] += tally->counts[slot];
+        for (uint32_t cell = 0; cell < table->cell_count; cell++)
+            sums[cell] += tally->counts[cell];
         counted++;
     }
     return counted;
@@ -79,12 +79,12 @@ bool count_words(const options *given) {
     static word_list list;
     if (!keywords_load(&list, given->keyword_list, given->fold))
         return false;
-    size_t slots = list.table.slot_count;
-    uint64_t *counts = calloc(2 * slots, sizeof *counts);
+    size_t cells = list.table.cell_count;
+    uint64_t *counts = calloc(2 * cells, sizeof *counts);
     if (!counts)
         return message_errno(given->keyword_list);
     bool succeeded =
-        count_and_report(given, &list, counts, &(word_tally){.counts = counts + slots});
+        count_and_report(given, &list, counts, &(word_tally){.counts = counts + cells});
     free(counts);
     return succeeded;
 }

@@ -1,7 +1,7 @@
 // The steps of reading that Snappy's framings share.
 #include "lib/formats/snappy/framings.h"
 
-#include "codecs/snappy/preamble.h"
+#include "codecs/snappy/snappy.h"
 
 enum {
     SHORTEST_PADDING = 4, // fewer zeros may be the start of a header that was cut

@@ -1,7 +1,6 @@
 // Writes and reads a file that is one raw Snappy stream.
 #include <string.h>
 
-#include "codecs/snappy/preamble.h"
 #include "codecs/snappy/snappy.h"
 #include "lib/formats/snappy/framings.h"
 
