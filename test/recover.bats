@@ -135,6 +135,15 @@ every_sector_costs_only_its_blocks() {
     without_block random 2 | cmp - joined
 }
 
+@test "after a short block, a gap is told from the lost start of the next frame" {
+    python3 -B "$HELPERS/repeated_damage.py" "$GCZ" short
+    head -c 1000 text | gcz -B64K | head -c -28 >joined.gcz
+    gcz -B64K text
+    tail -c +100 text.gcz >>joined.gcz
+    run -1 into out gcz -dc --recover joined.gcz
+    { head -c 1000 text && without_block text 1; } | cmp - out
+}
+
 @test "offsets stay right in a frame of tiny blocks" {
     python3 -B "$HELPERS/repeated_damage.py" "$GCZ" offsets
 }

@@ -1,9 +1,10 @@
 """Builds archives of tiny stored blocks, damages them, and checks what --recover makes of them.
 
-Usage: repeated_damage.py GCZ CHECK, where CHECK is `reads` or `offsets`.
+Usage: repeated_damage.py GCZ CHECK, where CHECK is `reads`, `offsets` or `short`.
 For `reads`, gcz must note its reads in the file $CALL_LOG; see faults.c.
 """
 
+import functools
 import os
 import random
 import struct
@@ -15,24 +16,28 @@ from pathlib import Path
 from damage import HEADER_SIZE, RECORD_SIZE, SKIPPABLE, crc32c
 
 BLOCK, END = 1, 2
-BLOCK_SIZE = 8 << 20
 LINE = b"one line of a log\n"
 
 
+@functools.cache
+def checksum(data: bytes) -> int:
+    return crc32c(bytearray(data))
+
+
 def sealed(fields: bytes) -> bytes:
-    return fields + struct.pack("<I", crc32c(bytearray(fields)))
+    return fields + struct.pack("<I", checksum(fields))
 
 
 def record(kind: int, offset: int, size: int = 0, crc: int = 0) -> bytes:
     return sealed(struct.pack("<HBBQIII", 0xB7C9, kind, 0, offset, size, size, crc))
 
 
-def frame(blocks: list[bytes]) -> list[bytes]:
+def frame(blocks: list[bytes], block_size: int = 8 << 20) -> list[bytes]:
     """The frame header, each record with its payload, and the end record."""
-    parts = [sealed(b"\x89GCZ" + struct.pack("<IIQ", 1, BLOCK_SIZE, 0))]
+    parts = [sealed(b"\x89GCZ" + struct.pack("<IIQ", 1, block_size, 0))]
     offset, crcs = 0, bytearray()
     for block in blocks:
-        crc = crc32c(bytearray(block))
+        crc = checksum(block)
         parts.append(record(BLOCK, offset, len(block), crc) + block)
         offset += len(block)
         crcs += struct.pack("<I", crc)
@@ -107,5 +112,15 @@ def check_offsets(gcz: str) -> None:
         assert recover(gcz, b"".join(parts)) == b"".join(blocks)
 
 
+def check_short(gcz: str) -> None:
+    """Two short blocks make up a whole one, and the second is lost."""
+    whole = b"x" * 65536
+    blocks = [whole] * 4 + [whole[:1000], whole[1000:], whole]
+    parts = frame(blocks, len(whole))
+    parts[6], blocks[5] = ruined(parts[6]), bytes(len(blocks[5]))
+    assert recover(gcz, b"".join(parts)) == b"".join(blocks)
+
+
 if __name__ == "__main__":
-    {"reads": check_reads, "offsets": check_offsets}[sys.argv[2]](sys.argv[1])
+    checks = {"reads": check_reads, "offsets": check_offsets, "short": check_short}
+    checks[sys.argv[2]](sys.argv[1])

@@ -14,6 +14,7 @@
 enum {
     READ_SIZE = 4 << 10,
     WITNESS_REACH = 8,     // blocks after the candidate
+    FAR_INTO_FRAME = 4,    // blocks
     CHECKSUM_PASSES = 4,   // false blocks overlap, so this limits how often a byte is checksummed
     BLOCKS_CUT_OUT = 64,   // so many may be missing without leaving any bytes behind
     TINY_BLOCKS_LOST = 64, // so many may be lost from a frame that shows no others
@@ -102,7 +103,8 @@ static record_chain follow_chain(salvage_state *state, const source *from, read_
         last = record;
     }
     chain.stop = point_of_failure(&reader);
-    chain.search_from = reader.accepted_offset + 1;
+    // An outermost chain is not followed to its end, so its last record starts the next one.
+    chain.search_from = reader.accepted_offset + !chain.is_outermost;
     if (!chain.is_outermost && is_intact_stored_block(state, from, payload_at, &last)) {
         chain.is_confirmed = true;
         chain.search_from = MAX(chain.search_from, payload_at + last.packed_size);
@@ -110,10 +112,14 @@ static record_chain follow_chain(salvage_state *state, const source *from, read_
     return chain;
 }
 
-// Blocks below BLOCK_SIZE_MIN in the middle of a frame, as --flush-timeout writes them.
+// Whether the frame has a block below that size that is not its last.
+static bool has_short_blocks(read_point point, uint32_t block_size) {
+    return point.frame.shortest_block > 0 && point.frame.shortest_block < block_size;
+}
+
+// Only --flush-timeout writes these.
 static bool has_tiny_blocks(read_point point) {
-    uint32_t shortest = point.frame.shortest_block;
-    return shortest > 0 && shortest < BLOCK_SIZE_MIN;
+    return has_short_blocks(point, BLOCK_SIZE_MIN);
 }
 
 // No payload is larger than its content, so only records make an archive grow.
@@ -126,17 +132,23 @@ static bool could_hold(uint64_t bytes, uint64_t content) {
     return content / BLOCK_SIZE_MAX <= bytes / FRAME_RECORD_SIZE + BLOCKS_CUT_OUT;
 }
 
-// Whether lost blocks of one frame could lead from the one point to the other. Tiny blocks make
-// that test weak. So unless the frame is known to have them, it allows only for a few, and near the
-// start of a frame for none, because there the end of another small frame would pass the test too.
-static bool leads_to(read_point from, read_point to, bool with_tiny_blocks) {
+// Whether lost blocks of one frame, with at most so many tiny ones among them, could lead from the
+// one point to the other.
+static bool leads_to(read_point from, read_point to, uint64_t tiny_blocks) {
     if (!from.in_frame || !to.in_frame || to.at < from.at ||
         to.frame.plain_offset < from.frame.plain_offset)
         return false;
     uint64_t bytes = to.at - from.at, content = to.frame.plain_offset - from.frame.plain_offset;
-    uint64_t few = from.frame.plain_offset < BLOCK_SIZE_MIN ? 0 : MIN(content, TINY_BLOCKS_LOST);
     return could_hold(bytes, content) &&
-           bytes <= most_bytes_for(content, with_tiny_blocks ? content : few);
+           bytes <= most_bytes_for(content, MIN(tiny_blocks, content));
+}
+
+// Tiny blocks make leads_to() a weak test. So a frame that shows none is allowed only a few, and
+// none near its start, where the end of another small frame would pass the test too.
+static uint64_t tiny_blocks_allowed(read_point before, read_point after) {
+    if (has_tiny_blocks(before) || has_tiny_blocks(after))
+        return UINT64_MAX;
+    return before.frame.plain_offset < BLOCK_SIZE_MIN ? 0 : TINY_BLOCKS_LOST;
 }
 
 // Whether the witness follows stored blocks of a frame that begins after the damage and before the
@@ -147,14 +159,14 @@ static bool frame_begins_between(read_point damage, read_point candidate, read_p
            most_bytes_for(content, 0) > witness.at - candidate.at;
 }
 
-// Whether the witness shows that the candidate lies inside a lost block. Tiny blocks count only in
-// the candidate's favour, since to drop a true chain is to lose its content.
+// Whether the witness shows that the candidate lies inside a lost block. Tiny blocks are assumed
+// only where they make one frame of the damage, the candidate and the witness.
 static bool encloses(read_point damage, const record_chain *candidate, read_point witness) {
-    bool tiny =
-        has_tiny_blocks(damage) || has_tiny_blocks(candidate->start) || has_tiny_blocks(witness);
-    bool follows_damage = leads_to(damage, candidate->start, tiny);
-    bool precedes_witness = leads_to(candidate->stop, witness, tiny);
-    if (!leads_to(damage, witness, false))
+    uint64_t tiny_blocks =
+        MAX(tiny_blocks_allowed(damage, candidate->start), tiny_blocks_allowed(damage, witness));
+    bool precedes_witness = leads_to(candidate->stop, witness, tiny_blocks);
+    bool follows_damage = leads_to(damage, candidate->start, precedes_witness ? tiny_blocks : 0);
+    if (!leads_to(damage, witness, 0))
         return !precedes_witness && frame_begins_between(damage, candidate->start, witness);
     uint64_t content = witness.frame.plain_offset - damage.frame.plain_offset;
     bool all_stored = witness.at - damage.at >= content;
@@ -252,33 +264,23 @@ static bool find_appended(const source *from, uint64_t cut_record, uint64_t mark
 }
 
 // Most frames have only one short block, their last. So if the damage comes right after a frame's
-// first short block, and the offsets go on at a multiple of the block size, they may be those of
+// only short block, and the offsets go on at a multiple of the block size, they may be those of
 // the next frame.
 static bool may_span_frames(read_point damage, read_point found) {
-    const frame_cursor *frame = &damage.frame;
-    bool was_regular = frame->shortest_block == 0 || frame->shortest_block == frame->block_size;
-    return !frame->has_gap && was_regular && !has_tiny_blocks(found) &&
-           frame->plain_offset % frame->block_size != 0 &&
-           found.frame.plain_offset % frame->block_size == 0 &&
-           found.at - damage.at > 2 * FRAME_RECORD_SIZE + FRAME_HEADER_SIZE;
+    uint32_t block_size = damage.frame.block_size;
+    return !damage.frame.has_gap && !has_short_blocks(damage, block_size) &&
+           !has_short_blocks(found, block_size) && damage.frame.plain_offset % block_size != 0 &&
+           found.frame.plain_offset % block_size == 0;
 }
 
-// Estimates the lost content from the ratio of the next block. Returns whether that is nearer to
-// the whole start of a new frame than to the difference between the offsets.
-static bool seems_to_span_frames(const source *from, read_point damage, read_point found) {
-    frame_record next;
-    if (!read_block_record(from, found.at, &next))
-        return true;
-    double estimate =
-        (double)(found.at - damage.at) * next.plain_size / (next.packed_size + FRAME_RECORD_SIZE);
-    double if_new = (double)found.frame.plain_offset;
-    double if_same = if_new - (double)damage.frame.plain_offset;
-    return estimate * estimate > if_new * if_same && estimate < 2 * if_new;
-}
-
-static bool in_same_frame(const source *from, read_point damage, read_point found) {
-    return leads_to(damage, found, has_tiny_blocks(damage) || has_tiny_blocks(found)) &&
-           !(may_span_frames(damage, found) && seems_to_span_frames(from, damage, found));
+// For the offsets to be another frame's, that frame must have lost as much from its start as this
+// one holds. Far into a frame, that is unlikely to put the two offsets near each other.
+static bool in_same_frame(read_point damage, read_point found) {
+    uint64_t reached = damage.frame.plain_offset;
+    bool is_near = reached / damage.frame.block_size >= FAR_INTO_FRAME &&
+                   found.frame.plain_offset - reached <= reached / 2;
+    return leads_to(damage, found, tiny_blocks_allowed(damage, found)) &&
+           (is_near || !may_span_frames(damage, found));
 }
 
 static content_gap gap_between_frames(read_point damage, read_point found) {
@@ -335,7 +337,7 @@ failure salvage_resume(salvage_state *state, archive_reader *reader, failure dam
             return damage;
         found = (read_point){.at = from->size};
     }
-    if (in_same_frame(from, within, found)) {
+    if (in_same_frame(within, found)) {
         *gap = (content_gap){.size = found.frame.plain_offset - within.frame.plain_offset,
                              .maybe_more = may_span_frames(within, found)};
         if (found.at > lost.at)
