@@ -77,10 +77,19 @@ static status decode_block(const batch *work, const block *item, uint8_t *plain,
                                                                              : STATUS_BAD_CHECKSUM;
 }
 
+// Such a block may be shorter than planned, so each starts where the one before it really ends.
+static status decode_bounded_block(batch *work, block *item) {
+    item->plain_at = item == work->blocks ? 0 : item[-1].plain_at + item[-1].plain_size;
+    return codecs[item->codec].decode_bounded(work->packed + item->packed_at, item->packed_size,
+                                              work->plain + item->plain_at, &item->plain_size);
+}
+
 failure batch_run(batch *work, const task *what, void *scratch) {
     for (block *item = work->blocks; item < work->blocks + work->block_count; item++) {
         if (!what->decode)
             item->result = encode_block(work, item, what, scratch);
+        else if (codecs[item->codec].decode_bounded)
+            item->result = decode_bounded_block(work, item);
         else if (!work->is_plain)
             item->result =
                 decode_block(work, item, work->plain + item->plain_at, 0, work->unchecked, scratch);

@@ -61,6 +61,7 @@ const codec codecs[CODEC_COUNT] = {
         .encode_limit = ZSTD_PLAIN_LIMIT, .gpu_encodes = true, .same_bytes = true,
         .encode = zstd_encode, .encode_scratch = zstd_encode_scratch,
         .decode = zstd_decode_blocks, .decode_scratch = zstd_decode_blocks_scratch},
+    [CODEC_ZSTD_FRAME] = {"zstd", .checksum = CHECKSUM_NONE, .decode_bounded = zstd_decode_frame},
 };
 // clang-format on
 

@@ -20,6 +20,7 @@ typedef enum {
     CODEC_DEFLATE,        // one whole DEFLATE stream
     CODEC_DEFLATE_STREAM, // a part of a longer DEFLATE stream
     CODEC_ZSTD,           // some blocks of a zstd frame
+    CODEC_ZSTD_FRAME,     // one whole zstd frame, from any program
     CODEC_COUNT,
 } codec_id;
 
@@ -101,6 +102,10 @@ typedef status block_decoder(const uint8_t *packed, size_t packed_size, uint8_t 
 // The same for a block whose matches may refer to the `history_size` bytes just before `plain`.
 typedef status history_decoder(const uint8_t *packed, size_t packed_size, uint8_t *plain,
                                size_t plain_size, size_t history_size, void *scratch);
+// The same for a payload that knows its own plain size and checksum. `*plain_size` comes as a
+// bound, and leaves as the true size. It may also return STATUS_BAD_CHECKSUM.
+typedef status bounded_decoder(const uint8_t *packed, size_t packed_size, uint8_t *plain,
+                               uint32_t *plain_size);
 
 typedef struct {
     const char *name;
@@ -124,6 +129,7 @@ typedef struct {
     block_decoder *decode;
     // In place of `decode`, if blocks depend on earlier ones. It serves only to verify new output.
     history_decoder *decode_with_history;
+    bounded_decoder *decode_bounded; // in place of `decode`, for a codec that is only read
     size_t (*decode_scratch)(size_t plain_size);
 } codec;
 

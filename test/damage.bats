@@ -36,7 +36,6 @@ foreign_names_its_tool() {
     fails_with "text.$1: *written by $1; use that tool" gcz -d "text.$1"
 }
 
-@test "zstd's format names its tool" { foreign_names_its_tool zstd; }
 @test "xz's format names its tool" { foreign_names_its_tool xz; }
 @test "lz4's format names its tool" { foreign_names_its_tool lz4; }
 @test "bzip2's format names its tool" { foreign_names_its_tool bzip2; }

@@ -130,7 +130,7 @@ round_trips() {
     done
     head -c -1000 good.gcz >truncated.gcz
     cp text plain.gcz
-    printf '\x28\xb5\x2f\xfd, as zstd begins' >foreign.gcz
+    printf 'BZh, as bzip2 begins' >foreign.gcz
     touch empty.gcz
     run -1 gcz -t --device=cpu ./*.gcz
     expected=$(cut -d: -f1-3 <<<"$output")

@@ -172,7 +172,7 @@ refused_at_once() {
     not_sanitized "its frames are larger"
     small() (ulimit -s 64 && "$GCZ" --device=cpu "$@")
     echo cache >list
-    for format in gcz gzip sz snappy-raw snappy-hadoop snappy-java; do
+    for format in gcz gzip zstd sz snappy-raw snappy-hadoop snappy-java; do
         small --format="$format" --verify <text >packed
         piped text small --format="$format" --range=5: >/dev/null
         small -d --format="$format" <packed | cmp - text

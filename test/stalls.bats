@@ -30,6 +30,13 @@ each_stall_gives_two_blocks() {
 
 @test "gcz's blocks are written" { each_stall_gives_two_blocks "$BLOCK" gcz -B64K; }
 @test "BGZF's members are written" { each_stall_gives_two_blocks 65280 gzip; }
+@test "zstd's frames are written" { each_stall_gives_two_blocks "$BLOCK" zstd -B64K --seekable; }
+
+@test "a zstd frame gives the blocks that it has so far" {
+    gcz --format=zstd -B64K <text >packed
+    stalls_at packed text $(($(stat -c %s packed) - 20)) $((4 * BLOCK))
+    stalls_at packed text $(($(stat -c %s packed) - 2)) 300000
+}
 
 @test "Snappy's chunks are written" {
     for format in sz snappy-hadoop snappy-java; do
@@ -40,7 +47,7 @@ each_stall_gives_two_blocks() {
 @test "the shortest archive is written, whatever its format" {
     printf x >one
     printf xx >two
-    for format in gcz gzip sz snappy-hadoop snappy-java; do
+    for format in gcz gzip zstd sz snappy-hadoop snappy-java; do
         gcz --format="$format" <one >packed
         cat packed packed >twice
         stalls_at twice two "$(stat -c %s packed)" 1 --format="$format"

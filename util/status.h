@@ -8,12 +8,15 @@ typedef enum {
     STATUS_OK,
 
     // The input as a whole.
-    STATUS_EMPTY,          // no bytes at all
-    STATUS_NOT_ARCHIVE,    // no magic number that gcz knows
-    STATUS_FOREIGN,        // another tool's format; `detail` names the tool
-    STATUS_UNNAMED_FORMAT, // it may be one without a magic number; `detail` is a guess, or NULL
-    STATUS_LOST_START,     // no magic number either, but one of gcz's records is at `offset`
-    STATUS_NEWER,          // a version, flag or codec from a later gcz
+    STATUS_EMPTY,            // no bytes at all
+    STATUS_NOT_ARCHIVE,      // no magic number that gcz knows
+    STATUS_FOREIGN,          // another tool's format; `detail` names the tool
+    STATUS_UNNAMED_FORMAT,   // it may be one without a magic number; `detail` is a guess, or NULL
+    STATUS_LOST_START,       // no magic number either, but one of gcz's records is at `offset`
+    STATUS_NEWER,            // a version, flag or codec from a later gcz
+    STATUS_NEEDS_DICTIONARY, // the one with the `stated` number
+    // The `stated` window takes `needed` bytes of memory in all. That is 0 if none would do.
+    STATUS_WINDOW_TOO_LARGE,
 
     // Input for a format that states the plain size first.
     STATUS_TOO_LARGE,   // it has `needed` bytes or more
@@ -62,6 +65,7 @@ typedef struct {
     uint64_t block;     // counted from 1 through the whole input
     uint64_t offset;    // in the archive, of that block's header
     uint64_t needed;    // bytes
+    uint64_t stated;    // by a header
     uint64_t unchecked; // plain bytes of the damaged block that were passed on all the same
     const char *format; // the name of the file format, unless that is gcz's own
 } failure;

@@ -42,7 +42,7 @@ static bool take_entry(name_list *list, const FTSENT *entry, const options *give
         return true;
     bool wants_archives = given->pipeline.what.decode || given->mode == MODE_LIST;
     bool suits = wants_archives ? suffix_selects(entry->fts_name, given)
-                                : !suffix_matches(entry->fts_name, given);
+                                : !suffix_marks_archive(entry->fts_name, given);
     if (kind == FTS_F && (suits || mode_looks_inside(given->mode)))
         return add_name(list, entry->fts_path);
     if (kind == FTS_F)

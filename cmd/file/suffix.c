@@ -32,9 +32,16 @@ bool suffix_matches(const char *name, const options *given) {
     return ends_in(name, given->suffix) || hint_in_name(name).origin != HINT_NONE;
 }
 
+bool suffix_marks_archive(const char *name, const options *given) {
+    format_hint named = hint_in_name(name);
+    bool is_asked_for = given->format_given && given->pipeline.format == named.format;
+    return ends_in(name, given->suffix) ||
+           (named.origin != HINT_NONE && (is_asked_for || !formats[named.format].is_opt_in));
+}
+
 bool suffix_selects(const char *name, const options *given) {
     if (!given->format_given)
-        return suffix_matches(name, given);
+        return suffix_marks_archive(name, given);
     return ends_in(name, given->suffix) || find_suffix(name, given->pipeline.format);
 }
 

@@ -7,6 +7,10 @@
 // that is only a suffix does not count.
 bool suffix_matches(const char *name, const options *given);
 
+// Whether -r takes the file for an archive. Scripts rely on it to treat .zst files like any other,
+// so the suffixes of an opt-in format count only if --format names it.
+bool suffix_marks_archive(const char *name, const options *given);
+
 // Does the same, but if --format was given, the suffixes of other formats do not count.
 bool suffix_selects(const char *name, const options *given);
 

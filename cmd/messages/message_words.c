@@ -95,6 +95,16 @@ static wording too_little_memory(uint64_t buffers) {
     return needs(buffers, adjustable.block_size ? "raise --memory, or lower -B" : "raise --memory");
 }
 
+static wording window_too_large(failure what) {
+    if (what.needed == 0)
+        return with_remedy("it may be damaged",
+                           "has a window of %s, which is more than libzstd can decode",
+                           size_format(what.stated).text);
+    wording need = too_little_memory(what.needed);
+    return with_remedy(need.remedy, "has a window of %s, so it %s", size_format(what.stated).text,
+                       need.cause.text);
+}
+
 static wording word(failure what) {
     switch (what.code) {
     case STATUS_OK:
@@ -115,6 +125,12 @@ static wording word(failure what) {
         return truncated(what);
     case STATUS_NEWER:
         return with_remedy(NULL, "needs a newer gcz: unknown version, flag or codec");
+    case STATUS_NEEDS_DICTIONARY:
+        return with_remedy("use zstd -d -D with that dictionary",
+                           "needs dictionary %" PRIu64 ", and gcz reads no dictionaries",
+                           what.stated);
+    case STATUS_WINDOW_TOO_LARGE:
+        return window_too_large(what);
     case STATUS_LOST_START:
         return with_remedy("if its start is damaged, use -d --recover",
                            "not a gcz archive, but it has part of one at offset %" PRIu64,

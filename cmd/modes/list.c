@@ -10,6 +10,7 @@
 #include "cmd/messages/stats.h"
 #include "lib/formats/detect.h"
 #include "util/size.h"
+#include "util/usable.h"
 
 enum {
     CODECS_WIDTH = 14
@@ -41,7 +42,7 @@ static void put_under(listing *list, const char *heading) {
 static void print_block_row(const summary *sum, const chunk *listed) {
     const chunk_header *header = &listed->header;
     char crc[9] = "-";
-    if (sum->format->checksum)
+    if (sum->format->checksum && !listed->lacks_checksum)
         snprintf(crc, sizeof crc, "%08" PRIx32, header->crc);
     printf("%6" PRIu64 " %8" PRIu64 " %13" PRIu64 " %13" PRIu64 " %9" PRIu64 " %9" PRIu64
            " %8.3f  %-8s  %s\n",
@@ -61,7 +62,7 @@ static void print_block_json(const char *name, const summary *sum, const chunk *
     json_integer(&line, "plain_offset", sum->plain_bytes);
     json_integer(&line, "packed_bytes", header->packed_size);
     json_integer(&line, "plain_bytes", header->plain_size);
-    if (sum->format->checksum)
+    if (sum->format->checksum && !listed->lacks_checksum)
         json_integer(&line, sum->format->checksum, header->crc);
     json_text(&line, "codec", codecs[header->codec].name);
     json_end(&line);
@@ -129,19 +130,24 @@ static void print_summary(listing *list, const char *name, const summary *sum) {
 }
 
 // A stream tells its true sizes only to a decoder.
-static failure pass_over(chunk_reader *reader, chunk *current) {
-    if (current->kind == CHUNK_BLOCK)
-        return chunks_skip_block(reader, current);
+static failure decode_stream(chunk_reader *reader, chunk *stream, size_t memory) {
+    if (stream->memory > (memory ? memory : usable_memory()))
+        return (failure){.code = STATUS_WINDOW_TOO_LARGE,
+                         .needed = stream->memory,
+                         .stated = stream->window_size};
     static uint8_t unwanted[KIB(256)];
     byte_run room = {unwanted, unwanted + sizeof unwanted};
     failure result = {0};
-    while (!result.code && current->kind == CHUNK_STREAM) {
+    while (!result.code && stream->kind == CHUNK_STREAM) {
         view packed;
-        result = chunks_await(reader, current, &packed);
+        size_t got = 0;
+        result = chunks_await(reader, stream, &packed);
         if (!result.code)
-            result = chunks_unpack(reader, current, packed, room, &(size_t){0});
+            result = chunks_unpack(reader, stream, packed, room, &got);
+        if (chunks_need_digest(reader, stream))
+            chunks_digest(reader, unwanted, got);
     }
-    return result;
+    return result.code ? result : chunks_check_digest(reader, stream);
 }
 
 static failure walk_chunks(listing *list, const char *name, chunk_reader *reader, summary *sum) {
@@ -150,7 +156,9 @@ static failure walk_chunks(listing *list, const char *name, chunk_reader *reader
         failure result = chunks_next(reader, &next);
         if (next.kind == CHUNK_END)
             return result;
-        result = pass_over(reader, &next);
+        result = next.kind == CHUNK_BLOCK
+                     ? chunks_skip_block(reader, &next)
+                     : decode_stream(reader, &next, list->given->pipeline.memory);
         if (result.code)
             return result;
         sum->frames = reader->frames;
@@ -165,7 +173,10 @@ static failure walk_chunks(listing *list, const char *name, chunk_reader *reader
 static failure walk_file(listing *list, input_file *input, summary *sum) {
     chunk_reader reader;
     format_id format;
-    chunks_open(&reader, &input->bytes, (reader_options){0});
+    // A block of a file is not read, so it may have any size.
+    uint64_t largest_block = input->bytes.seekable ? INT64_MAX : BLOCK_SIZE_MAX;
+    chunks_open(&reader, &input->bytes,
+                (reader_options){.largest_block = largest_block, .needs_exact_sizes = true});
     failure result = detect_format(&reader, suffix_hint(input->name, list->given), &format);
     sum->format = &formats[format];
     if (!result.code)

@@ -12,3 +12,9 @@ block_encoder zstd_encode;
 size_t zstd_encode_scratch(size_t plain_size, const encode_params *params);
 block_decoder zstd_decode_blocks;
 size_t zstd_decode_blocks_scratch(size_t plain_size);
+
+// The row that reads .zst files. Its payload is one whole frame, which libzstd decodes and checks.
+bounded_decoder zstd_decode_frame;
+
+// The status for a value that one of libzstd's decoding functions has returned.
+status zstd_status_of(size_t outcome);

@@ -1,6 +1,7 @@
-// Decodes a payload of the zstd encoder through libzstd, to verify it.
+// Decodes through libzstd: whole frames, and the payloads of the zstd encoder to verify them.
 #include <string.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include "codecs/zstd/blocks.h"
 
@@ -31,4 +32,25 @@ status zstd_decode_blocks(const uint8_t *packed, size_t packed_size, uint8_t *pl
                                       (size_t)(end - (uint8_t *)scratch));
     ZSTD_freeDCtx(decoder);
     return size == plain_size ? STATUS_OK : STATUS_BAD_PAYLOAD;
+}
+
+status zstd_status_of(size_t outcome) {
+    switch (ZSTD_getErrorCode(outcome)) {
+    case ZSTD_error_no_error:
+        return STATUS_OK;
+    case ZSTD_error_memory_allocation:
+        return STATUS_NO_RESOURCES;
+    case ZSTD_error_checksum_wrong:
+        return STATUS_BAD_CHECKSUM;
+    default:
+        return STATUS_BAD_PAYLOAD;
+    }
+}
+
+status zstd_decode_frame(const uint8_t *packed, size_t packed_size, uint8_t *plain,
+                         uint32_t *plain_size) {
+    size_t outcome = ZSTD_decompress(plain, *plain_size, packed, packed_size);
+    if (!ZSTD_isError(outcome))
+        *plain_size = (uint32_t)outcome;
+    return zstd_status_of(outcome);
 }

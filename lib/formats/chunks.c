@@ -66,6 +66,20 @@ failure chunks_unpack(chunk_reader *reader, chunk *stream, view packed, byte_run
     return result;
 }
 
+bool chunks_need_digest(const chunk_reader *reader, const chunk *stream) {
+    return reader->format->digest && !stream->lacks_checksum;
+}
+
+void chunks_digest(const chunk_reader *reader, const uint8_t *plain, size_t size) {
+    reader->format->digest(reader->state, plain, size);
+}
+
+failure chunks_check_digest(const chunk_reader *reader, const chunk *stream) {
+    bool differs = chunks_need_digest(reader, stream) &&
+                   reader->format->get_digest(reader->state) != stream->header.crc;
+    return chunk_fault(stream, differs ? STATUS_BAD_CHECKSUM : STATUS_OK);
+}
+
 failure chunks_resume(chunk_reader *reader, failure damage, content_gap *gap) {
     bool can_resume = reader->format && reader->format->resume;
     return can_resume ? reader->format->resume(reader, damage, gap) : damage;

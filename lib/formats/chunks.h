@@ -26,8 +26,12 @@ typedef struct {
     chunk_kind kind;
     chunk_header header;
     uint64_t number, offset; // for messages
+    bool lacks_checksum;     // though its format may have one
 
     // Of a block.
+    // Only decoding proves its plain size, so it must not be passed over. Unless the reader needs
+    // exact sizes, the size may be only a bound.
+    bool size_is_unproven;
     size_t block_size;    // a size that is likely to hold the following blocks too, or 0
     bool runs_to_end;     // it ends with the input, and its packed size is only an upper bound
     bool decodes_in_part; // it is a whole file of raw Snappy, whose start is worth recovering
@@ -35,6 +39,8 @@ typedef struct {
     // Of a stream.
     size_t awaits;        // the input bytes that its decoder needs to go on
     bool is_broken_block; // it should have been a block, so it too gives nothing if it is damaged
+    uint64_t memory;      // what its decoder will allocate, if that is much
+    uint64_t window_size; // the part of that which holds earlier plain bytes
 } chunk;
 
 // The content that was lost to damage.
@@ -52,6 +58,9 @@ typedef struct {
     // A format leaves out those that it does not need.
     // `unpack` consumes from `packed`, and moves the start of `room` past what it writes.
     failure (*unpack)(chunk_reader *reader, chunk *stream, view packed, byte_run *room);
+    // These two compute a stream's checksum, if `unpack` only reads it into the header.
+    void (*digest)(void *state, const uint8_t *plain, size_t size);
+    uint32_t (*get_digest)(const void *state);
     failure (*check_end)(const chunk *current); // of a block that has run to the end of the input
     failure (*resume)(chunk_reader *reader, failure damage, content_gap *gap);
     void (*close)(void *state);
@@ -60,6 +69,10 @@ typedef struct {
 typedef struct {
     bool recovers;    // all that precedes any damage is wanted; the source must be seekable
     bool takes_plain; // input that is no archive will be used as it is, and needs no explanation
+    // For a format that can give the same chunk as a block or as a stream.
+    uint64_t largest_block;
+    bool needs_exact_sizes;
+    uint64_t wanted_from; // the caller will pass over any proven block that ends before this
 } reader_options;
 
 struct chunk_reader {
@@ -91,6 +104,12 @@ failure chunks_skip_block(chunk_reader *reader, chunk *current);
 // `room`, and adds them to the stream's sizes. They count even if it then fails.
 failure chunks_await(chunk_reader *reader, const chunk *stream, view *packed);
 failure chunks_unpack(chunk_reader *reader, chunk *stream, view packed, byte_run room, size_t *got);
+
+// Some formats leave a stream's checksum to these, so that another thread can compute it. If a
+// stream needs it, chunks_digest() must get all its plain bytes in order, before the check.
+bool chunks_need_digest(const chunk_reader *reader, const chunk *stream);
+void chunks_digest(const chunk_reader *reader, const uint8_t *plain, size_t size);
+failure chunks_check_digest(const chunk_reader *reader, const chunk *stream);
 
 // Moves on to the next chunk that can be trusted, or to the end. Returns `damage` if it cannot.
 failure chunks_resume(chunk_reader *reader, failure damage, content_gap *gap);

@@ -12,6 +12,8 @@ enum {
 
 static bool agrees_with_magic(format_id id, view head) {
     const file_format *format = &formats[id];
+    if (format->has_other_magic && format->has_other_magic(head.bytes, head.size))
+        return true;
     return format->magic &&
            memcmp(head.bytes, format->magic, MIN(head.size, format->magic_size)) == 0;
 }

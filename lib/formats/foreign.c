@@ -13,8 +13,10 @@ static const struct {
     const char *magic;
     size_t size;
 } formats[] = {
-    {"zstd", MAGIC("\x28\xB5\x2F\xFD")},
-    {"zstd", MAGIC("\x50\x2A\x4D\x18")}, // pzstd opens with a skippable frame
+    // zstd's formats from before its specification.
+    {"zstd 0.5", MAGIC("\x25\xB5\x2F\xFD")},
+    {"zstd 0.6", MAGIC("\x26\xB5\x2F\xFD")},
+    {"zstd 0.7", MAGIC("\x27\xB5\x2F\xFD")},
     {"xz", MAGIC("\xFD\x37zXZ\0")},
     {"lz4", MAGIC("\x04\x22\x4D\x18")},
     {"lz4", MAGIC("\x02\x21\x4C\x18")},

@@ -4,14 +4,9 @@
 #include "lib/formats/gcz/reader.h"
 #include "lib/formats/gzip/gzip.h"
 #include "lib/formats/snappy/framings.h"
-#include "lib/formats/zstd/zstd.h"
+#include "lib/formats/zstd/header.h"
 
 #define MAGIC(text) .magic = (text), .magic_size = sizeof(text) - 1
-
-static failure refer_to_zstd(chunk_reader *reader, chunk *next) {
-    (void)reader, (void)next;
-    return (failure){.code = STATUS_FOREIGN, .detail = "zstd"};
-}
 
 const file_format formats[FORMAT_COUNT] = {
     [FORMAT_GCZ] =
@@ -78,10 +73,14 @@ const file_format formats[FORMAT_COUNT] = {
     [FORMAT_ZSTD] =
         {
             .name = "zstd",
-            .suffixes = {{".zst", ""}},
+            .suffixes = {{".zst", ""}, {".tzst", ".tar"}},
+            .is_opt_in = true,
+            MAGIC(ZSTD_FRAME_MAGIC),
+            .has_other_magic = zstd_starts_skippable,
+            .checksum = "xxh64",
             .form = &zstd_frame_form,
             .other_form = &zstd_seekable_form,
-            .reader = &(const format_reader){.next = refer_to_zstd},
+            .reader = &zstd_reader,
         },
 };
 

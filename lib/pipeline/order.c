@@ -74,6 +74,10 @@ static void select_decoded(slot *item) {
     portion *part = &item->part;
     if (part->is_gap)
         part->owner->lost(part->owner, part->missing);
+    if (part->digest_size > 0)
+        chunks_digest(part->digester,
+                      item->work.plain + batch_plain_size(&item->work) - part->digest_size,
+                      part->digest_size);
     if (item->work.block_count > 0) {
         byte_range range = job_range(part->owner);
         size_t valid = valid_size(item);

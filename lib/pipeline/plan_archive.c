@@ -5,8 +5,8 @@
 
 static failure take_block(walk *self, chunk *current) {
     uint64_t size = current->header.plain_size;
-    bool is_wanted =
-        self->position + size > self->range.start && self->range.start < self->range.end;
+    bool is_wanted = (self->position + size > self->range.start || current->size_is_unproven) &&
+                     self->range.start < self->range.end;
     if (is_wanted && !walk_can_hold(self, current))
         return plan_large_block(self, current);
     failure result =
@@ -94,12 +94,22 @@ static void walk_input(walk *self, failure opening) {
     walk_push_slot(self);
 }
 
+// Under a small cap on memory, a stream is better than a block that would leave room for few slots.
+static reader_options options_for(const job *owner, const pipeline_config *config) {
+    size_t share = config->memory ? config->memory / 8 : SIZE_MAX;
+    size_t smallest_slot = batch_capacity(BLOCK_SIZE_MIN);
+    return (reader_options){
+        .recovers = owner->lost != NULL,
+        .takes_plain = owner->passes != PASS_NOTHING,
+        .largest_block = MIN(MAX(share - share % smallest_slot, smallest_slot), BLOCK_SIZE_MAX),
+        .needs_exact_sizes = owner->range != NULL,
+        .wanted_from = job_range(owner).start};
+}
+
 void plan_decoding(queue *slots, job *owner) {
     chunk_reader reader;
     walk self = {slots, owner, &reader, job_range(owner), .item = queue_acquire(slots, owner)};
-    chunks_open(&reader, owner->from,
-                (reader_options){.recovers = owner->lost != NULL,
-                                 .takes_plain = owner->passes != PASS_NOTHING});
+    chunks_open(&reader, owner->from, options_for(owner, queue_config(slots)));
     failure opening = detect_format(&reader, owner->hint, &owner->format);
     if (owner->lost)
         opening = open_for_recovery(&self, opening);

@@ -48,19 +48,56 @@ static failure unpack_step(walk *self, chunk *current) {
     result = chunks_unpack(self->reader, current, packed, room, &got);
     queue_add_time(self->queue, SLOT_TO_CODE, start);
     add_plain(self, got, current->header.packed_size - packed_before);
+    if (chunks_need_digest(self->reader, current)) {
+        self->item->part.digester = self->reader;
+        self->item->part.digest_size += got;
+    }
     return result;
 }
 
-// A stream's checksum comes last, so this goes on past the end of a range. What a damaged stream
-// gave before the damage was noticed is passed on, as gzip does. The exception is a range in a
-// stream that fails its last check: that damage could be anywhere.
+// Workers add the slots that have left to the checksum, while the next are decoded. They use the
+// reader, so they must finish even if the stream has failed. The bytes still here are added last.
+static void finish_digest(walk *self, const chunk *stream) {
+    const batch *work = &self->item->work;
+    size_t size = self->item->part.digest_size;
+    self->item->part.digest_size = 0;
+    if (size < stream->header.plain_size)
+        queue_drain(self->queue);
+    chunks_digest(self->reader, work->plain + batch_plain_size(work) - size, size);
+}
+
+// If the stream has a checksum, this goes on past the end of a range to reach it.
+static failure unpack_all(walk *self, chunk *current) {
+    failure result = {0};
+    while (!result.code && current->kind == CHUNK_STREAM && !self->item->part.last &&
+           (self->position < self->range.end || !current->lacks_checksum))
+        result = unpack_step(self, current);
+    if (chunks_need_digest(self->reader, current))
+        finish_digest(self, current);
+    return result.code || current->kind != CHUNK_END ? result
+                                                     : chunks_check_digest(self->reader, current);
+}
+
+static failure unpack_within_cap(walk *self, chunk *current) {
+    if (current->memory == 0)
+        return unpack_all(self, current);
+    failure result = queue_set_aside(self->queue, current->memory);
+    if (result.code)
+        return (failure){.code = STATUS_WINDOW_TOO_LARGE,
+                         .needed = result.needed,
+                         .stated = current->window_size};
+    result = unpack_all(self, current);
+    queue_set_aside(self->queue, 0);
+    return result;
+}
+
+// What a damaged stream gave before the damage was noticed is passed on, as gzip does. The
+// exception is a range in a stream that fails its last check, since that damage could be anywhere.
 failure plan_stream(walk *self, chunk *current) {
     uint64_t start = self->position;
-    failure result = {0};
     if (current->is_broken_block)
         walk_next_slot(self, 0); // so that all of it can be withdrawn
-    while (!result.code && current->kind == CHUNK_STREAM && !self->item->part.last)
-        result = unpack_step(self, current);
+    failure result = unpack_within_cap(self, current);
     if (!result.code || result.code == STATUS_TRUNCATED)
         return result;
     bool spoils_range = self->owner->range && current->kind == CHUNK_END;

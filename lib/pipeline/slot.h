@@ -23,6 +23,9 @@ typedef struct {
     content_kind content;    // encoding, in the last slot
     bool is_gap;             // decoding: the slot has no blocks, but the zeros for `missing`
     loss missing;
+    // Decoding: the last `digest_size` plain bytes go to this reader's checksum, in their turn.
+    const chunk_reader *digester;
+    size_t digest_size;
     failure trouble; // it ends the job after the batch's blocks
 
     const uint8_t *output;

@@ -64,7 +64,8 @@ reading read_input(fuzz_bytes input, reading_way way) {
 }
 
 bool reading_gave_up(const reading *ended) {
-    return ended->code == STATUS_WRITE_FAILED || ended->code == STATUS_MEMORY_LIMIT;
+    return ended->code == STATUS_WRITE_FAILED || ended->code == STATUS_MEMORY_LIMIT ||
+           ended->code == STATUS_WINDOW_TOO_LARGE;
 }
 
 byte_range take_range(fuzz_bytes *input) {
@@ -93,6 +94,8 @@ void check_range_agrees(fuzz_bytes input, reading_way way, const reading *whole)
         return;
     size_t start = MIN(way.range->start, whole->output.size);
     size_t end = MIN(way.range->end, whole->output.size);
+    if (reading_gave_up(&part))
+        return;
     CHECK_EQUAL(part.code, STATUS_OK);
     CHECK_EQUAL(part.losses, 0);
     check_same_bytes(part.output, (fuzz_bytes){whole->output.bytes + start, end - start});

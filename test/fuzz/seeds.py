@@ -89,10 +89,27 @@ def containers(archives: list[bytes]) -> list[bytes]:
     return [*archives[::5], compress(b""), blocks, blocks[:70] + joined, parts, nested, joined]
 
 
+def zstd_files() -> list[bytes]:
+    """Frames with no stated size, and seek tables whose first frames lie before RANGE."""
+
+    def with_table(plains: list[bytes], checksum: bytes) -> bytes:
+        frames = [compress(plain, "--format=zstd") for plain in plains]
+        sizes = (struct.pack("<II", len(frame), len(plain)) for frame, plain in zip(frames, plains))
+        table = b"".join(entry + checksum for entry in sizes)
+        table += struct.pack("<IBI", len(frames), 0x80 if checksum else 0, 0x8F92EAB1)
+        return b"".join(frames) + struct.pack("<II", 0x184D2A5E, len(table)) + table
+
+    plains = [b"a" * 40, b"b" * 40, b"c" * 40, text(30)]
+    unsized = compress(LONG, "--format=zstd", "-B64K")
+    return [unsized, unsized + unsized, with_table(plains, b""), with_table(plains, bytes(4))]
+
+
 def files(name: str) -> list[bytes]:
     made = [compress(plain, f"--format={name}") for plain in [b"", *BYTES]]
     if name == "gzip":
         made += [gzip.compress(plain, mtime=0) for plain in BYTES]
+    if name == "zstd":
+        made += zstd_files()
     return [*made, made[1] + made[-1] + bytes(20)]
 
 
@@ -126,7 +143,7 @@ def main() -> None:
     seeds = {
         "container": with_flags(containers(archives), 2, 4, 8, 9, 12),
         **payloads(archives),
-        **{name: with_flags(files(name), 1, 6) for name in ["gzip", *SNAPPY_FORMATS]},
+        **{name: with_flags(files(name), 1, 6, 10) for name in ["gzip", "zstd", *SNAPPY_FORMATS]},
         "words": keyword_lists(),
         "round-trip": round_trips(),
     }

@@ -108,7 +108,7 @@ TEST(codecs_have_rows_that_agree_with_themselves) {
         const codec *row = &codecs[id];
         CHECK(row->name);
         test_context("%s", row->name);
-        CHECK(!row->decode != !row->decode_with_history);
+        CHECK_EQUAL(!!row->decode + !!row->decode_with_history + !!row->decode_bounded, 1);
         CHECK_EQUAL(row->encode_limit > 0, row->encode != NULL);
         CHECK(row->encode || !row->gpu_encodes);
         CHECK(row->gpu_encodes || !row->same_bytes);

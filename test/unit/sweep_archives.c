@@ -4,6 +4,7 @@
 
 #define ZLIB_CONST
 #include <zlib.h>
+#include <zstd.h>
 
 #include "test/unit/bitpack_columns.h"
 #include "test/unit/forced_filter.h"
@@ -106,6 +107,24 @@ static sweep_archive ordinary_gzip(const test_block *blocks) {
     return archive;
 }
 
+// The second frame does not state its size.
+static sweep_archive zstd_frames(const test_block *blocks) {
+    sweep_archive archive = {.name = "zstd frames", .format = FORMAT_ZSTD};
+    for (size_t i = 0; i < SWEEP_BLOCKS; i++) {
+        size_t room = ZSTD_compressBound(blocks[i].plain_size);
+        uint8_t *frame = test_alloc(room);
+        ZSTD_CCtx *encoder = ZSTD_createCCtx();
+        ZSTD_CCtx_setParameter(encoder, ZSTD_c_checksumFlag, true);
+        ZSTD_CCtx_setParameter(encoder, ZSTD_c_contentSizeFlag, i != 1);
+        size_t size = ZSTD_compress2(encoder, frame, room, blocks[i].plain, blocks[i].plain_size);
+        ZSTD_freeCCtx(encoder);
+        CHECK(!ZSTD_isError(size));
+        byte_string_append(&archive.packed, frame, size);
+        end_block(&archive, i, &blocks[i]);
+    }
+    return archive;
+}
+
 // Text that is worth a code table, long copies, and noise that is stored where it can be.
 static const test_block *make_bytes(prng *random) {
     static const sample_kind kinds[SWEEP_BLOCKS] = {SAMPLE_TEXT, SAMPLE_PERIODS, SAMPLE_RANDOM};
@@ -173,8 +192,10 @@ const sweep_archive *sweep_archives(void) {
     encode_params lzss = {.codec = CODEC_LZSS, .level = LEVEL_MIN};
     *next++ = joined_frames(engine_encode(engine_cpu(), lzss, bytes, SWEEP_BLOCKS));
     *next++ = ordinary_gzip(bytes);
-    for (format_id id = FORMAT_GCZ + 1; id < FORMAT_ZSTD; id++)
-        *next++ = of_format(id, bytes);
+    *next++ = zstd_frames(bytes);
+    for (format_id id = FORMAT_GCZ + 1; id < FORMAT_COUNT; id++)
+        if (formats[id].form->block_size > 0)
+            *next++ = of_format(id, bytes);
     CHECK(next < list + MOST_ARCHIVES);
     return list;
 }

@@ -44,12 +44,14 @@ static void check_altered(const sweep_archive *archive, size_t at, uint8_t byte,
         check_starts_with(result->output, first_blocks(archive, index));
     if (!formats[archive->format].checksum)
         return;
-    // A gzip member's checksum comes last, and what it gives before it seems to be cut is kept.
-    bool is_unproven = archive->format == FORMAT_GZIP && result->code == STATUS_TRUNCATED;
-    // An ordinary member gives all that it has decoded, and the failure says how much that was.
-    CHECK(result->unchecked == 0 ||
-          (archive->format == FORMAT_GZIP && archive->guard == GUARD_NONE) ||
-          at - archive->packed_at[index] < BGZF_HEADER_SIZE);
+    // A stream's checksum comes last, so it gives all that it has decoded. The failure says how
+    // much that was, unless the stream seems to be cut. Damage to its header can make a block a
+    // stream.
+    bool has_streams = formats[archive->format].reader->unpack != NULL;
+    bool is_unproven = has_streams && result->code == STATUS_TRUNCATED;
+    bool stays_a_block =
+        archive->guard == GUARD_END_MARK && at - archive->packed_at[index] >= BGZF_HEADER_SIZE;
+    CHECK(result->unchecked == 0 || (has_streams && !stays_a_block));
     byte_string checked = {result->output.bytes, result->output.size - result->unchecked};
     if (makes_chunk_skippable(archive, at, byte))
         check_same(result->output, without_block(archive, index));

@@ -7,31 +7,14 @@
 #include "codecs/zstd/format.h"
 #include "util/bytes.h"
 
-#define FRAME_MAGIC_NUMBER 0xFD2FB528U
-#define SEEK_TABLE_MAGIC_NUMBER 0x184D2A5EU // one of those of skippable frames
-#define SEEK_FOOTER_MAGIC_NUMBER 0x8F92EAB1U
-
 enum {
-    // The descriptor byte follows the magic number.
-    FIXED_HEADER_SIZE = 5,
-    HAS_CHECKSUM = 1 << 2,
-    SINGLE_SEGMENT = 1 << 5, // the content's size is also the window's
-    SIZE_WIDTH_SHIFT = 6,
-
-    TWO_BYTE_SIZE_BIAS = 256,
-    SMALLEST_WINDOW_LOG = 10,
-    WINDOW_LOG_SHIFT = 3,
-
     EMPTY_LAST_BLOCK = 1,
-    TRAILER_SIZE = ZSTD_BLOCK_HEADER_SIZE + 4,
+    TRAILER_SIZE = ZSTD_BLOCK_HEADER_SIZE + ZSTD_CHECKSUM_SIZE,
 
     // The gaps between payloads are all alike, so each seekable frame has a size of this width.
     SEEKABLE_SIZE_WIDTH = 4,
     SEEKABLE_GAP = TRAILER_SIZE + FIXED_HEADER_SIZE + SEEKABLE_SIZE_WIDTH,
 
-    SEEK_HEADER_SIZE = 8,
-    SEEK_ENTRY_SIZE = 8, // with no checksum, since each frame has its own
-    SEEK_FOOTER_SIZE = 9,
     SEEK_FRAMES_MAX = 1 << 27, // the reference library reads no more
 };
 
@@ -50,8 +33,7 @@ static uint8_t *prepend_header(uint8_t *end, frame_header header) {
     unsigned width_code = floor_log2(MAX(header.size_width, 1));
     *--start = (uint8_t)(width_code << SIZE_WIDTH_SHIFT | (header.window_log ? 0 : SINGLE_SEGMENT) |
                          HAS_CHECKSUM);
-    store32(start - 4, FRAME_MAGIC_NUMBER);
-    return start - 4;
+    return memcpy(start - ZSTD_MAGIC_SIZE, ZSTD_FRAME_MAGIC, ZSTD_MAGIC_SIZE);
 }
 
 // An empty block ends the frame, because a block from a pipe may be written before it is known to
@@ -118,7 +100,7 @@ const output_form zstd_frame_form = {
 
 // The seek table grows in the framer's appendix.
 static size_t seek_entry_count(const framer *self) {
-    return (self->appendix_size - SEEK_HEADER_SIZE) / SEEK_ENTRY_SIZE;
+    return (self->appendix_size - SKIPPABLE_HEADER_SIZE) / SEEK_ENTRY_SIZE;
 }
 
 // Puts a frame around the block's payload, enters it in the seek table, and moves `run` past it.
@@ -147,7 +129,7 @@ static failure finish_seek_table(framer *self) {
     if (result.code)
         return result;
     store32(self->appendix, SEEK_TABLE_MAGIC_NUMBER);
-    store32(self->appendix + 4, (uint32_t)(self->appendix_size - SEEK_HEADER_SIZE));
+    store32(self->appendix + 4, (uint32_t)(self->appendix_size - SKIPPABLE_HEADER_SIZE));
     store32(footer, frame_count);
     footer[4] = 0; // no flags
     store32(footer + 5, SEEK_FOOTER_MAGIC_NUMBER);
@@ -158,7 +140,7 @@ static failure finish_seek_table(framer *self) {
 static failure frame_each_block(framer *self, batch *work, batch_place place, byte_run *run) {
     failure result = {0};
     if (place.opens)
-        result = framer_extend_appendix(self, SEEK_HEADER_SIZE, &(uint8_t *){NULL});
+        result = framer_extend_appendix(self, SKIPPABLE_HEADER_SIZE, &(uint8_t *){NULL});
     run->start = run->end = work->packed + TRAILER_SIZE;
     for (uint32_t i = 0; i < work->block_count && !result.code; i++)
         result = frame_block(self, work, &work->blocks[i], run);
