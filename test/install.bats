@@ -4,7 +4,8 @@
 load helpers/common
 
 CHECKOUT=$(realpath "$BATS_TEST_DIRNAME/..")
-QUICK=(--jobs=2 CUDA=0 CFLAGS=-O0 PACKAGES=)
+# Without forced inlining, the build takes half as long.
+QUICK=(--jobs=2 CUDA=0 'CFLAGS=-O0 -Dalways_inline= -Dflatten=' PACKAGES=)
 
 # An empty environment keeps out the settings of the make that runs these tests.
 bare_make() {
