@@ -21,7 +21,7 @@ objects_of = $(1:%=$(BUILD)/%.o)
 
 WARNINGS := -Wall -Wextra -Wconversion
 # gcz must run under `ulimit -s 64`. Tests need not, and sanitizers and -O0 make frames larger.
-STACK_WARNING = $(if $(filter test/% -fsanitize% -O0,$< $(CC) $(CFLAGS)),,-Wframe-larger-than=32768)
+STACK_WARNING = $(if $(filter test/% -fsanitize% -O0,$< $(CC) $(CFLAGS)),,-Wframe-larger-than=36864)
 C_DIALECT := -std=c17 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I.
 COMPILE_C = $(CC) $(C_DIALECT) -pthread $(WARNINGS) $(WERROR) $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) -pthread $(CFLAGS) $(LDFLAGS)

@@ -14,6 +14,7 @@ has_size() {
 # come out. Then the rest is sent.
 stalls_at() {
     : >out
+    # shellcheck disable=SC2094 # the writer waits for the output to grow
     { head -c "$3" "$1" && eventually has_size out "$4" && tail -c +$(($3 + 1)) "$1"; } |
         gcz -d "${@:5}" >>out
     cmp out "$2"

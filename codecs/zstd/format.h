@@ -77,7 +77,8 @@ SHARED_INLINE uint32_t zstd_offset_value(zstd_repeats repeats, uint32_t offset, 
 SHARED_INLINE zstd_repeats zstd_repeats_after(zstd_repeats before, uint32_t offset) {
     bool keeps_second = offset == before.first;
     zstd_repeats after = {offset, keeps_second ? before.second : before.first,
-                          keeps_second | (offset == before.second) ? before.third : before.second};
+                          (keeps_second | (offset == before.second)) ? before.third
+                                                                     : before.second};
     return after;
 }
 
