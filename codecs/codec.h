@@ -109,19 +109,17 @@ typedef status bounded_decoder(const uint8_t *packed, size_t packed_size, uint8_
 
 typedef struct {
     const char *name;
-    bool in_gcz;      // .gcz archives may hold it
-    uint8_t number;   // what they call it; a released number never changes its meaning
-    bool in_filter;   // it may code a filter's output; this needs both devices, both ways
-    size_model model; // with `in_filter`
-    bool selectable;  // --codec offers it
+    bool in_gcz;     // .gcz archives may hold it
+    uint8_t number;  // what they call it; a released number never changes its meaning
+    bool in_filter;  // it may code a filter's output; this needs both devices, both ways
+    bool selectable; // --codec offers it
     bool has_levels;
-    checksum_kind checksum;
-    uint32_t encode_limit; // the largest block that its encoders take
-
-    // The GPU's kernels have their own table, in cuda/codec.cu.
-    bool gpu_encodes;
+    bool gpu_encodes;          // the GPU's kernels have their own table, in cuda/codec.cu
     bool same_bytes;           // both devices write the same payload
     uint32_t gpu_decode_limit; // larger blocks are left to the CPU; 0 if all are
+    uint32_t encode_limit;     // the largest block that its encoders take
+    checksum_kind checksum;
+    size_model model; // only with `in_filter`
 
     // The CPU. A function is NULL if the codec cannot do that, or needs no scratch for it.
     block_encoder *encode;
