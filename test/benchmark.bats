@@ -78,7 +78,7 @@ require_python() {
 
 @test "-b measures each format on each device that there is, with the real ratio" {
     cat small small small >large
-    for format in gzip sz snappy-raw snappy-hadoop snappy-java; do
+    for format in gzip sz snappy-raw snappy-hadoop snappy-java zstd; do
         "$GCZ" -b --json --format=$format large | grep '"gcz"' >rows
         while read -r row; do
             device=$(field device <<<"$row")
@@ -89,7 +89,7 @@ require_python() {
                 holds "$(field ${measure}_encode_gb_per_s <<<"$row") > 0"
                 decode=$(field ${measure}_decode_gb_per_s <<<"$row")
                 case $device:$format in
-                gpu:gzip | gpu:snappy-raw) [ "$decode" = null ] ;;
+                gpu:gzip | gpu:snappy-raw | gpu:zstd) [ "$decode" = null ] ;;
                 *) holds "$decode > 0" ;;
                 esac
             done
