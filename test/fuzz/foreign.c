@@ -49,8 +49,9 @@ static fuzz_bytes by_libzstd(fuzz_bytes frames, bool streams) {
     static uint8_t rooms[2][READING_ROOM + 1];
     ZSTD_outBuffer plain = {rooms[streams], sizeof rooms[0], 0};
     for (size_t size = 0; frames.size > 0; frames.bytes += size, frames.size -= size) {
+        bool is_padding = size > 0 && frames.bytes[0] == 0;
         size = 1;
-        if (frames.bytes[0] == 0)
+        if (is_padding)
             continue;
         size = ZSTD_findFrameCompressedSize(frames.bytes, frames.size);
         bool is_current = frames.bytes[0] >= ZSTD_FRAME_MAGIC[0]; // gcz reads no older format
