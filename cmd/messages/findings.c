@@ -1,4 +1,4 @@
-// Reports lost content, and missing or misplaced parts.
+// Formats the messages for lost content, and for missing or misplaced parts.
 #include "cmd/messages/findings.h"
 
 #include <inttypes.h>
@@ -33,7 +33,7 @@ void findings_add_loss(loss_list *list, const char *name, loss what) {
 }
 
 void findings_report_kept(const job *stopped, const char *name) {
-    failure_words cause = message_words(stopped->result);
+    failure_text cause = message_cause(stopped->result);
     uint64_t kept = stopped->bytes_out, unchecked = MIN(stopped->result.unchecked, kept);
     if (unchecked == 0)
         message_error(name, "%s; kept the %" PRIu64 " bytes before that", cause.text, kept);

@@ -1,9 +1,9 @@
-// Words for what decoding finds out about an archive: content that is lost, parts that are amiss.
+// Reports what decoding finds out about an archive: lost content, and missing or misplaced parts.
 #pragma once
 
 #include "lib/pipeline/pipeline.h"
 
-// Joins the losses of one archive that touch. It starts as zeros.
+// Collects the losses of one archive, and reports adjacent ones as one. It starts as zeros.
 typedef struct {
     bool any, has_pending;
     loss pending;
@@ -12,7 +12,7 @@ typedef struct {
 void findings_add_loss(loss_list *list, const char *name, loss what);
 void findings_flush_losses(loss_list *list, const char *name);
 
-// For a job in another tool's format, which --recover ends at the first damage.
+// Reports a job in another tool's format, which --recover has ended at the first damage.
 void findings_report_kept(const job *stopped, const char *name);
 
 // Warns unless the chain runs from the start of a source to its end, and returns whether it does.

@@ -37,10 +37,10 @@ bool message_failure(const char *name, failure what);
 
 typedef struct {
     char text[256];
-} failure_words;
+} failure_text;
 
 // The cause without the remedy, to put into another sentence.
-failure_words message_words(failure what);
+failure_text message_cause(failure what);
 
 // Writes `text` with its control characters escaped, for names in tables.
 void message_put_escaped(FILE *to, const char *text);

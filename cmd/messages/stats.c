@@ -15,7 +15,7 @@ typedef struct {
 // Why --device=auto gave the GPU no block. The name is NULL if it did give it some.
 typedef struct {
     const char *name; // for JSON
-    failure_words words;
+    failure_text words;
 } gpu_excuse;
 
 typedef struct {
@@ -41,7 +41,7 @@ static gpu_excuse excuse_for_failure(failure why) {
     if (why.code == STATUS_MEMORY_LIMIT)
         return (gpu_excuse){"memory_limit", {"--memory or the system allows too little memory"}};
     bool has_name = why.code < COUNT_OF(names) && names[why.code];
-    return (gpu_excuse){has_name ? names[why.code] : "failed", message_words(why)};
+    return (gpu_excuse){has_name ? names[why.code] : "failed", message_cause(why)};
 }
 
 static gpu_excuse excuse_for(const pipeline_stats *totals) {
@@ -129,7 +129,7 @@ static void print_stats(const pipeline_stats *totals, double seconds, const opti
 void stats_report(const pipeline_stats *totals, double seconds, const options *given) {
     gpu_name gpu = options_gpu_name(given->pipeline.gpu_index);
     if (totals->gpu_failed_midway)
-        message_warning(gpu.text, "%s; the CPU took over", message_words(totals->gpu_failure).text);
+        message_warning(gpu.text, "%s; the CPU took over", message_cause(totals->gpu_failure).text);
     else if (totals->gpu_skipped && totals->cpu_blocks > 0 && !given->stats)
         message_note(gpu.text, "not used: %s", excuse_for(totals).words.text);
     if (given->stats)

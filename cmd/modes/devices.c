@@ -10,7 +10,7 @@
 static void print_text(const char *device, const char *description, failure obstacle) {
     printf("%-7s%s", device, description ? description : "");
     if (obstacle.code != STATUS_OK)
-        printf("%snot usable: %s", description ? "; " : "", message_words(obstacle).text);
+        printf("%snot usable: %s", description ? "; " : "", message_cause(obstacle).text);
     putchar('\n');
 }
 
@@ -21,7 +21,7 @@ static void print_json(const char *device, const char *description, failure obst
     if (description)
         json_text(&line, "description", description);
     if (obstacle.code != STATUS_OK)
-        json_text(&line, "reason", message_words(obstacle).text);
+        json_text(&line, "reason", message_cause(obstacle).text);
     json_end(&line);
 }
 

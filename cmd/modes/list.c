@@ -1,4 +1,4 @@
-// -l: what archives hold, from their headers alone wherever those tell.
+// -l lists what archives hold. It reads only their headers, unless those do not state the sizes.
 #include "cmd/modes/modes.h"
 
 #include <inttypes.h>
@@ -24,7 +24,7 @@ typedef struct {
 
 typedef struct {
     const options *given;
-    const char *heading; // the one that the last row stood under
+    const char *heading; // the one that was printed last
     summary total;
 } listing;
 

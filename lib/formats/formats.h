@@ -34,15 +34,16 @@ typedef struct {
 typedef struct {
     const char *name;
     format_suffix suffixes[SUFFIXES_MAX]; // new files get the first; unused ones have no text
-    bool is_opt_in; // -r takes its files for archives only if --format names it
 
     // A format has a magic number, or else a test of whether an input could start so.
     const char *magic;
     size_t magic_size;
     bool (*has_other_magic)(const uint8_t *bytes, size_t size); // of that size, or its start
     bool (*resembles)(const uint8_t *bytes, size_t size, bool is_whole);
-    bool has_vague_suffix; // other formats use the same suffix
+
     const char *checksum;  // the name of the one that each block has, or NULL
+    bool is_opt_in;        // -r takes its files for archives only if --format names it
+    bool has_vague_suffix; // other formats use the same suffix
     bool may_be_empty;     // some programs write no bytes at all for empty input
 
     // Writing.

@@ -49,7 +49,8 @@ source source_from_memory(const void *memory, size_t size) {
     return (source){.fd = -1, .memory = memory, .seekable = true, .size = size};
 }
 
-// Some file systems fail a whole read for one bad sector, so the first is tried by itself.
+// Some file systems fail a whole read for one bad sector, so this reads only up to the sector's
+// end.
 static ssize_t read_or_fill_sector(const source *from, uint64_t position, uint8_t *buffer,
                                    size_t size) {
     size_t count = MIN(size, SECTOR_SIZE - (from->start + position) % SECTOR_SIZE);
@@ -102,7 +103,7 @@ failure source_read_some(source *from, void *buffer, size_t size, size_t *got) {
     return result;
 }
 
-// Any other error counts as ready, so that the read which follows reports it.
+// If poll() fails, the source counts as ready, so that the next read reports the error.
 bool source_await(const source *from, double deadline) {
     int ready = 1;
     for (bool waits = !from->seekable; waits; waits = ready < 0 && errno == EINTR) {

@@ -1,4 +1,5 @@
-// Where a job's bytes come from: a descriptor of any kind, or memory.
+// A source is where a job's bytes come from: a descriptor of any kind, or memory. One that is not
+// seekable is called a pipe, though it may also be a socket, a terminal or a file in /proc.
 #pragma once
 
 #include <stdbool.h>
@@ -12,12 +13,12 @@ typedef struct {
     int fd;
     const uint8_t *memory;
     bool seekable;          // any thread may read any part
-    bool fills_bad_sectors; // what the disk cannot read is not an error
+    bool fills_bad_sectors; // a sector that the disk cannot read gives filler, not an error
     uint64_t start;         // the descriptor's offset when it was handed over
-    uint64_t size;          // of a seekable source, from `start`; /proc and growing files belie it
+    uint64_t size;          // of a seekable source, from `start`; the file may change it later
     uint64_t position;      // bytes consumed
-    // If set, this is called before each read of a source that is not seekable. Such a read may
-    // wait for a long time, so this is the moment to pass on what has arrived.
+    // If set, this is called before each read of a pipe. Such a read may wait for a long time, so
+    // this is the moment to pass on what has arrived.
     void (*before_read)(void *listener);
     void *listener;
 } source;

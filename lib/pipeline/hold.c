@@ -7,7 +7,7 @@
 #include "util/clock.h"
 #include "util/pages.h"
 
-// Steps double, up to a size that wastes little of the cap.
+// Each step doubles the size, until a longer step would waste too much of --memory.
 #define FIRST_STEP KIB(64)
 #define LONGEST_STEP MIB(8)
 

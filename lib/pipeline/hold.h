@@ -1,4 +1,4 @@
-// Memory beyond the slots, for a stream that must be at hand as a whole. It counts against the cap.
+// Memory outside the slots, for data that is needed all at once. It counts against --memory.
 #pragma once
 
 #include "lib/io/lookahead.h"

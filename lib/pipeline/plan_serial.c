@@ -55,8 +55,8 @@ static failure unpack_step(walk *self, chunk *current) {
     return result;
 }
 
-// Workers add the slots that have left to the checksum, while the next are decoded. They use the
-// reader, so they must finish even if the stream has failed. The bytes still here are added last.
+// Workers compute the checksum over the slots that were sent on, while the next are decoded. They
+// use the reader, so this waits for them even if the stream has failed. Then it adds the last slot.
 static void finish_digest(walk *self, const chunk *stream) {
     const batch *work = &self->item->work;
     size_t size = self->item->part.digest_size;

@@ -3,7 +3,7 @@
 PEER_FOLDER := $(BUILD)/peers
 # The peers share the method and the output of -b.
 PEER_OBJECTS := $(call objects_of,$(addprefix cmd/modes/benchmark/,figures.c one_core.c report.c sample.c) \
-    cmd/messages/json.c cmd/messages/message.c cmd/messages/message_words.c lib/io/source.c \
+    cmd/messages/json.c cmd/messages/message.c cmd/messages/failures.c lib/io/source.c \
     $(call sources_in,util,c))
 NVCOMP_INCLUDES = $(if $(NVCOMP),-isystem $(NVCOMP)/include)
 NVCOMP_LIBS = $(if $(NVCOMP),-L$(NVCOMP)/lib -Xlinker -rpath=$(abspath $(NVCOMP)/lib)) -lnvcomp

@@ -169,7 +169,7 @@ static bool choose_devices(benchmark *bench) {
     if (problem.code && !bench->use_cpu)
         return message_failure(NULL, problem);
     if (problem.code)
-        message_note(NULL, "measuring only the CPU: %s", message_words(problem).text);
+        message_note(NULL, "measuring only the CPU: %s", message_cause(problem).text);
     bench->use_gpu = !problem.code;
     bench->space = (workspace){.pinned = bench->use_gpu, .gpu_index = config->gpu_index};
     return true;

@@ -79,8 +79,8 @@ static void print_json_row(const report_row *row) {
     json_end(&object);
 }
 
-static failure_words words_for(failure problem, failure_words wrong_result) {
-    return problem.code == ROUND_TRIP_FAILED.code ? wrong_result : message_words(problem);
+static failure_text words_for(failure problem, failure_text wrong_result) {
+    return problem.code == ROUND_TRIP_FAILED.code ? wrong_result : message_cause(problem);
 }
 
 // Rows are seconds apart, and a run that is cut short should keep those it has.
@@ -89,7 +89,7 @@ static bool flush_row(void) {
 }
 
 bool report_outcome(const report_row *row, failure problem, bool json) {
-    static const failure_words wrong = {"the round trip did not give the input back"};
+    static const failure_text wrong = {"the round trip did not give the input back"};
     if (problem.code)
         return message_error(row->file->name, "%s on the %s: %s", row->codec, row->device,
                              words_for(problem, wrong).text);
@@ -106,7 +106,7 @@ void report_counting_heading(const sample *file) {
 }
 
 bool report_counting(const counting_row *row, failure problem, bool json) {
-    static const failure_words wrong = {"the counts are not those of the CPU"};
+    static const failure_text wrong = {"the counts are not those of the CPU"};
     if (problem.code)
         return message_error(row->file->name, "counting on the %s: %s", row->device,
                              words_for(problem, wrong).text);

@@ -7,7 +7,8 @@ static failure fault(const archive_reader *reader, status code, uint64_t block) 
     return (failure){.code = code, .block = block, .offset = reader->header_offset};
 }
 
-// Tapes and tar pad with zeros. Leaves in `head` the bytes that follow them, if any.
+// Tapes and tar pad their end with zeros. This leaves in `head` the bytes that follow those, if
+// any.
 static failure skip_padding(archive_reader *reader) {
     source *from = reader->from;
     while (reader->head_size > 0 && reader->head[0] == 0) {
@@ -61,7 +62,8 @@ static failure read_record(archive_reader *reader, frame_record *record) {
         got < sizeof bytes ? STATUS_TRUNCATED : frame_read_record(&reader->frame, bytes, record);
     if (!code)
         reader->accepted_offset = reader->header_offset;
-    // An end record in its right place has failed the checksum of all blocks, so none can be named.
+    // If an end record is in its right place, only its checksum over all the blocks can have
+    // failed. That does not tell which block is wrong.
     bool blames_frame = code == STATUS_MISPLACED && record->kind == RECORD_END &&
                         record->plain_offset == reader->frame.plain_offset;
     return fault(reader, code, blames_frame ? 0 : reader->blocks + 1);

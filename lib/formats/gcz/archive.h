@@ -1,4 +1,4 @@
-// Walks an archive from block to block, checking everything but the payloads.
+// Reads a .gcz archive from record to record, and checks everything but the payloads.
 #pragma once
 
 #include "lib/formats/gcz/frame.h"

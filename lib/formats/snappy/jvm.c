@@ -17,7 +17,7 @@ static void put_packed_sizes(const batch *work) {
         store32(work->packed + next->packed_at - SIZE_BYTES, htobe32(next->packed_size));
 }
 
-// The chunk's own size ends its header.
+// In both framings, the last field of a chunk's header is the size of its payload.
 static status read_chunk(const uint8_t *bytes, size_t size, size_t header_size,
                          chunk_header *header) {
     if (size < header_size)
@@ -81,7 +81,8 @@ const output_form snappy_hadoop_form = {
     .frame = frame_hadoop_groups,
 };
 
-// Zeros that pad the input need not come in fours.
+// Zeros that pad the end of the input count as empty groups, even if their number is no multiple
+// of 4.
 static size_t empty_groups_size(const uint8_t *bytes, size_t size) {
     if (size < SNAPPY_HEADER_VIEW && all_zero(bytes, size))
         return size;

@@ -68,7 +68,8 @@ static failure next_stream(chunk_reader *reader, chunk *next) {
     next->header.packed_size = from->seekable ? source_remaining(from) : head.size;
     status code = snappy_raw_read_size(head.bytes, head.size, &next->header);
     next->decodes_in_part = reader->options.recovers && next->header.plain_size > 0;
-    if (code && next->decodes_in_part) // a cut stream need not get the room that it claims
+    // A cut stream gets only the room that its bytes could fill. A match takes at least three.
+    if (code && next->decodes_in_part)
         next->header.plain_size =
             MIN(next->header.plain_size, next->header.packed_size * SNAPPY_MAX_COPY / 3);
     else if (code)

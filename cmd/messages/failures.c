@@ -1,4 +1,4 @@
-// The cause and the remedy of every failure, in words.
+// Formats the message of every failure: its cause, and a remedy where there is one.
 #include <errno.h>
 #include <inttypes.h>
 #include <stdarg.h>
@@ -9,10 +9,12 @@
 #include "util/size.h"
 #include "util/usable.h"
 
+#define LIMITS_REMEDY "raise ulimit -v, ulimit -d or the cgroup's limit"
+
 typedef struct {
-    failure_words cause;
+    failure_text cause;
     const char *remedy; // or NULL
-} wording;
+} explanation;
 
 static adjustable_options adjustable;
 
@@ -20,16 +22,16 @@ void message_set_adjustable(adjustable_options options) {
     adjustable = options;
 }
 
-PRINTF_LIKE(2) static wording with_remedy(const char *remedy, const char *format, ...) {
-    wording words = {.remedy = remedy};
+PRINTF_LIKE(2) static explanation with_remedy(const char *remedy, const char *format, ...) {
+    explanation result = {.remedy = remedy};
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(words.cause.text, sizeof words.cause.text, format, arguments);
+    vsnprintf(result.cause.text, sizeof result.cause.text, format, arguments);
     va_end(arguments);
-    return words;
+    return result;
 }
 
-static wording damage(failure what, const char *finding) {
+static explanation damage(failure what, const char *finding) {
     const char *remedy = what.format ? "use another copy, or -d --recover for what comes before"
                                      : "use another copy, or -d --recover for the rest";
     if (what.block == 0)
@@ -38,7 +40,7 @@ static wording damage(failure what, const char *finding) {
                        what.offset, finding);
 }
 
-static wording misplaced(failure what) {
+static explanation misplaced(failure what) {
     if (what.block > 0)
         return damage(what, "a block is missing, repeated or out of order");
     return with_remedy(
@@ -48,14 +50,14 @@ static wording misplaced(failure what) {
         what.offset);
 }
 
-static failure_words expected_kind(failure what) {
-    failure_words kind = {"a gcz archive"};
+static failure_text expected_kind(failure what) {
+    failure_text kind = {"a gcz archive"};
     if (what.format)
         snprintf(kind.text, sizeof kind.text, "in %s format", what.format);
     return kind;
 }
 
-static wording unnamed_format(const char *guess) {
+static explanation unnamed_format(const char *guess) {
     if (guess)
         return with_remedy(NULL, "has no magic number, but looks like %s; say so with --format=%s",
                            guess, guess);
@@ -63,7 +65,7 @@ static wording unnamed_format(const char *guess) {
                        "cannot tell the format from the suffix");
 }
 
-static wording truncated(failure what) {
+static explanation truncated(failure what) {
     if (!what.format)
         return with_remedy("copy the archive again, or use -d --recover",
                            "truncated: it ends inside a frame");
@@ -79,33 +81,30 @@ static const char *write_remedy(int error_number) {
     return error_number == EFBIG ? "raise ulimit -f or write elsewhere" : NULL;
 }
 
-// Rounded up, so that a cap copied from the message is enough.
-static wording needs(uint64_t bytes, const char *remedy) {
+// The size is rounded up, so that a cap that is copied from the message is enough.
+static explanation needs(uint64_t bytes, const char *remedy) {
     return with_remedy(remedy, "needs at least %" PRIu64 " MiB of memory",
                        DIVIDE_UP(bytes, MIB(1)));
 }
 
-static wording too_little_memory(uint64_t buffers) {
-    bool is_limited = buffers + USABLE_OVERHEAD > usable_memory();
-    if (is_limited)
-        return needs(buffers + USABLE_OVERHEAD,
-                     adjustable.block_size
-                         ? "raise ulimit -v, ulimit -d or the cgroup's limit, or lower -B"
-                         : "raise ulimit -v, ulimit -d or the cgroup's limit");
+static explanation too_little_memory(uint64_t buffers) {
+    const char *limits = adjustable.block_size ? LIMITS_REMEDY ", or lower -B" : LIMITS_REMEDY;
+    if (buffers + USABLE_OVERHEAD > usable_memory())
+        return needs(buffers + USABLE_OVERHEAD, limits);
     return needs(buffers, adjustable.block_size ? "raise --memory, or lower -B" : "raise --memory");
 }
 
-static wording window_too_large(failure what) {
+static explanation window_too_large(failure what) {
     if (what.needed == 0)
         return with_remedy("it may be damaged",
                            "has a window of %s, which is more than libzstd can decode",
                            size_format(what.stated).text);
-    wording need = too_little_memory(what.needed);
+    explanation need = too_little_memory(what.needed);
     return with_remedy(need.remedy, "has a window of %s, so it %s", size_format(what.stated).text,
                        need.cause.text);
 }
 
-static wording word(failure what) {
+static explanation explain(failure what) {
     switch (what.code) {
     case STATUS_OK:
         break;
@@ -200,13 +199,13 @@ static wording word(failure what) {
     return with_remedy(NULL, "no error");
 }
 
-failure_words message_words(failure what) {
-    return word(what).cause;
+failure_text message_cause(failure what) {
+    return explain(what).cause;
 }
 
 bool message_failure(const char *name, failure what) {
-    wording words = word(what);
-    if (words.remedy)
-        return message_error(name, "%s; %s", words.cause.text, words.remedy);
-    return message_error(name, "%s", words.cause.text);
+    explanation result = explain(what);
+    if (result.remedy)
+        return message_error(name, "%s; %s", result.cause.text, result.remedy);
+    return message_error(name, "%s", result.cause.text);
 }
