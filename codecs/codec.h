@@ -29,7 +29,8 @@ typedef enum {
 enum {
     LEVEL_MIN = 1,
     LEVEL_DEFAULT = 6,
-    LEVEL_MAX = 9,
+    LEVEL_FAST_MAX = 9, // the slow levels above it search for the cheapest parse
+    LEVEL_MAX = 19,
 
     BLOCK_SIZE_MIN = 64 << 10,
     BLOCK_SIZE_DEFAULT = 8 << 20,
@@ -61,6 +62,10 @@ typedef struct {
     // that is wanted. An encoder is given the number that its block really has.
     uint32_t history_size;
 } encode_params;
+
+SHARED_INLINE bool is_slow_level(int level) {
+    return level > LEVEL_FAST_MAX;
+}
 
 SHARED_INLINE bool is_value_size(uint32_t size) {
     return size == 1 || size == 2 || size == 4 || size == 8;

@@ -96,14 +96,15 @@ completes_values() {
 parser_options() {
     {
         sed -n 's/.* short_options\[\] = "\(.*\)";/\1/p' "$CHECKOUT/cmd/options/options.c" |
-            grep -o '[A-Za-z1-9]' | sed 's/^/-/'
+            grep -o '[A-Za-z]' | sed 's/^/-/'
+        printf -- '-%s\n' {1..19}
         sed -n 's/^ *{"\([a-z-]*\)", [a-z]*_argument,.*/--\1/p' "$CHECKOUT/cmd/options/options.c"
     } | as_set
 }
 
 # The options that standard input names.
 options_in() {
-    sed 's/-1 \.\.\. -9/-1 -2 -3 -4 -5 -6 -7 -8 -9/' | grep -oE '(^| )--?[[:alnum:]][a-z-]*' |
+    sed "s/-1 \.\.\. -19/$(echo -{1..19})/" | grep -oE '(^| )--?([0-9]+|[[:alpha:]][a-z-]*)' |
         tr -d ' ' | as_set
 }
 

@@ -82,12 +82,15 @@ source "$BATS_TEST_DIRNAME/helpers/common.bash"
 }
 
 @test "every level is taken, and -19 is not -1 -9" {
-    for level in -{1..9} --fast --best -1c9; do
+    for level in -{1..19} --fast --best; do
         gcz -c "$level" text | gcz -d | cmp - text
     done
-    gcz -1 -9 <text | gcz -t
-    for level in -19 -0 -k10 -22c; do
-        fails_with "$level: no such level; use -1 to -9" gcz text "$level"
+    for pair in '19 -19c' '19 -c19' '10 -k10' '9 -1 -9' '9 -1c9' '9 --best' '1 -19 --fast'; do
+        # shellcheck disable=SC2086 # a spelling may be two arguments
+        gcz ${pair#* } --analyze text | grep -qE -- "gcz -${pair%% *}( |$)"
+    done
+    for level in -20 -0 -01 -k100 -22c -c119; do
+        fails_with "$level: no such level; use -1 to -19" gcz text "$level"
     done
     folder_holds text
 }

@@ -34,7 +34,7 @@ void help_print_short(void) {
            "  -f              replace existing files\n"
            "  -r              do the files in folders too\n"
            "  --rm            remove each source, once its output is verified and on disk\n"
-           "  -1 ... -9       compress faster ... smaller (default -%d)\n"
+           "  -1 ... -19      compress faster ... smaller (default -%d)\n"
            "  -T N            use N CPU threads (default: every core)\n"
            "  --codec=NAME    %s\n"
            "  --format=gzip   write FILE.gz, which any gzip reads\n"
@@ -97,7 +97,8 @@ static void print_safety(void) {
 
 static void print_tuning(void) {
     printf("Compression (ignored with -d):\n"
-           "  -1 ... -9              effort, where the codec has a choice (default -%d)\n"
+           "  -1 ... -19             effort, where the codec has a choice (default -%d);\n"
+           "                         from -10 up, much slower and best left to a GPU\n"
            "      --fast, --best     the same as -1 and -9\n"
            "      --codec=NAME       %s; auto, the default,\n"
            "                         chooses for each block, from its bytes\n"

@@ -50,7 +50,7 @@ static const char short_options[] = "-:0123456789bB:cdfhklno:qrS:tT:vVz";
 static const struct option long_options[] = {
     {"analyze", no_argument, NULL, OPTION_ANALYZE},
     {"benchmark", no_argument, NULL, 'b'},
-    {"best", no_argument, NULL, '0' + LEVEL_MAX},
+    {"best", no_argument, NULL, '0' + LEVEL_FAST_MAX},
     {"block-size", required_argument, NULL, 'B'},
     {"codec", required_argument, NULL, OPTION_CODEC},
     {"columns", required_argument, NULL, OPTION_COLUMNS},
@@ -126,12 +126,13 @@ static bool set_verbosity(options *parsed, int step) {
     return true;
 }
 
-// getopt reads zstd's -19 as -1 -9, so a second digit in the same argument is refused.
-static bool set_level(parser *state, int level) {
-    if (level < LEVEL_MIN || state->level_argument == state->argument)
+// getopt reads -19 as -1 -9, so a digit that follows another in the same argument extends it.
+static bool add_level_digit(parser *state, int digit) {
+    int *level = &state->parsed->pipeline.what.params.level;
+    *level = state->level_argument == state->argument ? 10 * *level + digit : digit;
+    if (*level < LEVEL_MIN || *level > LEVEL_MAX)
         return message_error(state->argument, "no such level; use -%d to -%d", LEVEL_MIN,
                              LEVEL_MAX);
-    state->parsed->pipeline.what.params.level = level;
     return true;
 }
 
@@ -237,7 +238,7 @@ static bool apply_option(parser *state, int option) {
     case '?':
         return reject_option(state->argument);
     default:
-        return set_level(state, option - '0');
+        return add_level_digit(state, option - '0');
     }
 }
 

@@ -12,8 +12,9 @@ enum {
 // A repeat offset costs as much as any other, but it finds matches shorter than the hashed bytes.
 SHARED_INLINE search_effort deflate_effort_of(int level) {
     const uint32_t depths[SEARCH_STEPS] = {0, 0, 2, 4, 8, 16, 32, 64, 128};
-    search_effort chosen = search_effort_of(depths[level - 1] ? SEARCH_STEPS : 2 * level - 1);
-    chosen.depth = depths[level - 1];
+    uint32_t depth = depths[MIN(level, (int)SEARCH_STEPS) - 1];
+    search_effort chosen = search_effort_of(depth ? SEARCH_STEPS : 2 * level - 1);
+    chosen.depth = depth;
     chosen.min_repeat = DEFLATE_MIN_MATCH;
     chosen.min_candidate = SEARCH_HASHED_BYTES;
     return chosen;

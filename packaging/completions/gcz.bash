@@ -7,7 +7,7 @@ _gcz_offer() {
 }
 
 _gcz_options() {
-    _gcz_offer -{1..9} -b -B -c -d -f -h -k -l -n -o -q -r -S -t -T -v -V -z \
+    _gcz_offer -{1..19} -b -B -c -d -f -h -k -l -n -o -q -r -S -t -T -v -V -z \
         --analyze --benchmark --best --block-size= --codec= --columns= --compress --count-words= \
         --decompress --delta= --device= --fast --flush-timeout= --fold --force --format= --help \
         --json --keep --list --list-devices --memory= --no-name --no-progress --no-seekable \

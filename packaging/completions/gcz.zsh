@@ -32,7 +32,8 @@ _arguments -C -s -S \
     '--recover[go on after damage, with zeros for what is lost]' \
     {-1,--fast}'[compress fastest]' \
     -{2..8}'[set the effort]' \
-    {-9,--best}'[compress smallest]' \
+    {-9,--best}'[compress smallest of the fast levels]' \
+    -{10..19}'[compress smaller still, and slowly]' \
     '--codec=[choose the codec]:codec:(auto snappy lzss fl pafl)' \
     '--type=[read the input as numbers]:type:(u8 i8 u16 i16 u32 i32 u64 i64 f16 bf16 f32 f64)' \
     '--columns=[read the input as interleaved columns]:columns (1 to 1024)' \

@@ -50,7 +50,7 @@ static void check_task(const engine *on, task what, uint64_t seed) {
 }
 
 static void check_levels_and_layouts(const engine *on) {
-    for (int level = LEVEL_MIN; level <= LEVEL_MAX; level++)
+    FOR_EACH_TESTED_LEVEL (level, LEVEL_MAX)
         check_task(on, deflate_task(level), (uint64_t)level);
     task what = deflate_task(LEVEL_DEFAULT);
     what.layout = (block_layout){.gap_cut = BLOCK_GAP, .never_stored = true, .unchecked = true};

@@ -84,3 +84,9 @@ test_block *engine_encode_task(const engine *on, task what, const test_block *bl
 // Checks that each block decodes with the status in its `result` and, if that is STATUS_OK, to its
 // `plain`.
 void engine_check_decode(const engine *on, const test_block *blocks, size_t count);
+
+// Goes through the levels up to `last`. Of the slow ones it takes only the first and the last,
+// and tests give even those only small inputs.
+#define FOR_EACH_TESTED_LEVEL(level, last)                                                         \
+    for (int level = LEVEL_MIN; (level) <= (last);                                                 \
+         (level) = (level) == LEVEL_FAST_MAX + 1 ? LEVEL_MAX : (level) + 1)

@@ -112,8 +112,9 @@ static void check_same_payload(const test_block *actual, const test_block *expec
          expected->packed_size, codecs[expected->codec].name, count_entries(expected));
 }
 
-static void check_same_as_best_cpu(const engine *const *engines, block_list samples) {
-    for (int level = LEVEL_MIN; level <= LEVEL_MAX; level++) {
+static void check_same_as_best_cpu(const engine *const *engines, block_list samples,
+                                   int last_level) {
+    FOR_EACH_TESTED_LEVEL (level, last_level) {
         const test_block *expected = encode(engine_cpu(), level, samples);
         for (const engine *const *on = engines; *on; on++) {
             const test_block *actual = encode(*on, level, samples);
@@ -124,21 +125,22 @@ static void check_same_as_best_cpu(const engine *const *engines, block_list samp
 }
 
 TEST_ON_ENGINE_LIST(lzss_writes_the_same_small_blocks) {
-    check_same_as_best_cpu(engines, small_samples());
+    check_same_as_best_cpu(engines, small_samples(), LEVEL_MAX);
 }
 
 TEST(lzss_writes_the_same_medium_blocks_on_gpu) {
     const engine *gpu[] = {engine_gpu(), NULL};
-    check_same_as_best_cpu(gpu, medium_samples());
+    check_same_as_best_cpu(gpu, medium_samples(), LEVEL_MAX);
 }
 
 TEST(lzss_writes_the_same_large_blocks_on_gpu) {
     const engine *gpu[] = {engine_gpu(), NULL};
-    check_same_as_best_cpu(gpu, large_samples_of_every_kind());
+    check_same_as_best_cpu(gpu, large_samples_of_every_kind(), LEVEL_FAST_MAX);
 }
 
-static void check_every_decoder(const engine *encoder, const engine *gpu, block_list samples) {
-    for (int level = LEVEL_MIN; level <= LEVEL_MAX; level++) {
+static void check_every_decoder(const engine *encoder, const engine *gpu, block_list samples,
+                                int last_level) {
+    FOR_EACH_TESTED_LEVEL (level, last_level) {
         const test_block *coded = encode(encoder, level, samples);
         check_with_reference(coded, samples.count);
         for (const engine *const *on = engine_cpu_tiers(); *on; on++)
@@ -150,27 +152,27 @@ static void check_every_decoder(const engine *encoder, const engine *gpu, block_
 
 // The other tiers write the same bytes as the best.
 TEST(lzss_levels_round_trip_on_cpu) {
-    check_every_decoder(engine_cpu(), NULL, small_samples());
-    check_every_decoder(engine_cpu(), NULL, medium_samples());
-    check_every_decoder(engine_cpu(), NULL, large_samples());
+    check_every_decoder(engine_cpu(), NULL, small_samples(), LEVEL_MAX);
+    check_every_decoder(engine_cpu(), NULL, medium_samples(), LEVEL_FAST_MAX);
+    check_every_decoder(engine_cpu(), NULL, large_samples(), LEVEL_FAST_MAX);
 }
 
 TEST(lzss_levels_round_trip_from_cpu_to_gpu) {
     const engine *gpu = engine_gpu();
-    check_every_decoder(engine_cpu(), gpu, small_samples());
-    check_every_decoder(engine_cpu(), gpu, large_samples());
+    check_every_decoder(engine_cpu(), gpu, small_samples(), LEVEL_MAX);
+    check_every_decoder(engine_cpu(), gpu, large_samples(), LEVEL_FAST_MAX);
 }
 
 TEST(lzss_levels_round_trip_from_gpu_to_every_engine) {
     const engine *gpu = engine_gpu();
-    check_every_decoder(gpu, gpu, small_samples());
-    check_every_decoder(gpu, gpu, large_samples());
+    check_every_decoder(gpu, gpu, small_samples(), LEVEL_MAX);
+    check_every_decoder(gpu, gpu, large_samples(), LEVEL_FAST_MAX);
 }
 
 TEST(lzss_levels_are_each_no_larger_than_the_one_before) {
     const block_list samples = every_kind(5, &(size_t){ENGINE_BLOCK_SIZE}, 1);
-    size_t totals[LEVEL_MAX + 1] = {0};
-    for (int level = LEVEL_MIN; level <= LEVEL_MAX; level++) {
+    size_t totals[LEVEL_FAST_MAX + 1] = {0};
+    for (int level = LEVEL_MIN; level <= LEVEL_FAST_MAX; level++) {
         const test_block *coded = encode(engine_cpu(), level, samples);
         for (size_t i = 0; i < samples.count; i++)
             totals[level] += coded[i].packed_size;
@@ -178,7 +180,7 @@ TEST(lzss_levels_are_each_no_larger_than_the_one_before) {
             FAIL("-%d gives %zu bytes, and -%d only %zu", level, totals[level], level - 1,
                  totals[level - 1]);
     }
-    CHECK(totals[LEVEL_MAX] < totals[LEVEL_MIN]);
+    CHECK(totals[LEVEL_FAST_MAX] < totals[LEVEL_MIN]);
 }
 
 // The fast levels keep small tables, which random bytes soon fill.
@@ -191,7 +193,7 @@ static size_t odd_distance_within_reach(int level) {
 // An encoder that samples a block to give up early must not miss a repeat that is out of step.
 static void check_random_bytes(const engine *on) {
     prng random = {6};
-    for (int level = LEVEL_MIN; level <= LEVEL_MAX; level++) {
+    for (int level = LEVEL_MIN; level <= LEVEL_FAST_MAX; level++) {
         const size_t distance = odd_distance_within_reach(level), size = 2 * distance;
         uint8_t *twice = sample_make(SAMPLE_RANDOM, &random, size);
         memcpy(twice + distance, twice, distance);

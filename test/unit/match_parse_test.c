@@ -101,7 +101,7 @@ static void check_sample(fixture *with, sample_kind kind, size_t size, int level
 }
 
 TEST(lzss_encodes_tiny_blocks_as_modelled) {
-    for (int level = LEVEL_MIN; level <= LEVEL_MAX; level++) {
+    for (int level = LEVEL_MIN; level <= LEVEL_FAST_MAX; level++) {
         fixture with = fixture_for(level);
         for (size_t size = 1; size <= 80; size++) {
             check_sample(&with, SAMPLE_ZEROS, size, level);
@@ -111,7 +111,7 @@ TEST(lzss_encodes_tiny_blocks_as_modelled) {
 }
 
 TEST(lzss_encodes_each_kind_of_sample_as_modelled) {
-    for (int level = LEVEL_MIN; level <= LEVEL_MAX; level++) {
+    for (int level = LEVEL_MIN; level <= LEVEL_FAST_MAX; level++) {
         fixture with = fixture_for(level);
         for (sample_kind kind = 0; kind < SAMPLE_KINDS; kind++) {
             check_sample(&with, kind, prng_skewed(&with.random, SEGMENT_SIZE), level);
@@ -126,7 +126,7 @@ TEST(lzss_encodes_each_kind_of_sample_as_modelled) {
 
 // These cross a table's region, and are too large for chains at any level.
 TEST(lzss_encodes_large_blocks_as_modelled) {
-    for (int level = LEVEL_MIN; level <= LEVEL_MAX; level++) {
+    for (int level = LEVEL_MIN; level <= LEVEL_FAST_MAX; level++) {
         fixture with = fixture_for(level);
         check_sample(&with, SAMPLE_MIXED, LARGEST - (size_t)level % 2, level);
         check_sample(&with, SAMPLE_ZEROS, LARGEST, level);
@@ -135,7 +135,7 @@ TEST(lzss_encodes_large_blocks_as_modelled) {
 
 // Few letters make for full buckets, many ties and matches of the least length.
 TEST(lzss_encodes_small_alphabets_as_modelled) {
-    for (int level = LEVEL_MIN; level <= LEVEL_MAX; level++) {
+    for (int level = LEVEL_MIN; level <= LEVEL_FAST_MAX; level++) {
         fixture with = fixture_for(level);
         for (uint8_t letters = 2; letters <= 8; letters *= 2) {
             uint32_t size = 100 << 10;

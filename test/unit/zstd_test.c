@@ -139,7 +139,7 @@ static void check_same_bytes(const engine *on, int level, const test_block *bloc
 TEST(zstd_blocks_of_every_form_are_restored_by_libzstd) {
     const test_block *cases = make_cases();
     usage seen = {0};
-    for (int level = LEVEL_MIN; level <= LEVEL_MAX; level++)
+    FOR_EACH_TESTED_LEVEL (level, LEVEL_MAX)
         check_restored(encode(engine_cpu(), level, cases, CASES), CASES, level, &seen);
     test_context("the forms that were used");
     CHECK_EQUAL(seen.block_types, 7);
@@ -154,8 +154,11 @@ TEST(zstd_blocks_of_every_form_are_restored_by_libzstd) {
 
 TEST_ON_ENGINES(zstd_bytes_are_the_same) {
     const test_block *cases = make_cases();
-    for (int level = LEVEL_MIN; level <= LEVEL_MAX; level += on->is_gpu ? 1 : 5)
+    for (int level = LEVEL_MIN; level <= LEVEL_FAST_MAX; level += on->is_gpu ? 1 : 5)
         check_same_bytes(on, level, cases, CASES);
+    check_same_bytes(on, LEVEL_FAST_MAX + 1, cases, CASES);
+    if (on->is_gpu)
+        check_same_bytes(on, LEVEL_MAX, cases, CASES);
 }
 
 TEST(zstd_bytes_of_the_largest_blocks_are_the_same_on_gpu) {
