@@ -6,16 +6,17 @@ test-sanitized test-threads test-clang test-aarch64: packages
 
 VARIANT = BUILD=$(BUILD)/$(@:test-%=%) CUDA=0 PACKAGES= --no-print-directory
 REPORTS = $(abspath $(BUILD))/$(@:test-%=%)/reports
-# gcz ends without joining its threads.
-SANITIZER_OPTIONS = log_path=$(REPORTS)/report:report_thread_leaks=0
+# gcz ends without joining its threads. By default, TSan would then sleep a second at each exit.
+SANITIZER_OPTIONS = log_path=$(REPORTS)/report:report_thread_leaks=0:atexit_sleep_ms=10
 
 # $(call suites_or,DEFAULTS)
 suites_or = $(if $(filter file,$(origin SUITES)),$1,$(SUITES))
 
-# These test the build files and the shells' completions.
-SUITES_WITHOUT_GCZ := test/completions.bats test/install.bats test/make.bats
-# TSan is too slow for more in CI; SUITES names others.
-PIPELINE_SUITES := test/devices.bats test/threads.bats test/progress.bats test/removal.bats
+# These test the build files and shell scripts, where a sanitizer has nothing to find.
+SUITES_WITHOUT_GCZ := test/completions.bats test/install.bats test/make.bats test/wrappers.bats
+# These have the most hand-overs between threads. SUITES names others.
+PIPELINE_SUITES := test/devices.bats test/threads.bats test/progress.bats test/removal.bats \
+    test/stalls.bats
 
 # The parsers inline many copies of their inner loops. With a sanitizer's checks in each copy, one
 # file would take minutes to compile.
