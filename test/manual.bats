@@ -20,6 +20,7 @@ example() {
 as_user() {
     mkdir -p ../bin
     for name in gcz ungcz gczcat; do ln -sf "$GCZ" "../bin/$name"; done
+    cp "$BATS_TEST_DIRNAME/../packaging/wrappers/gczgrep" ../bin
     HOME=$BATS_TEST_TMPDIR PATH=$BATS_TEST_TMPDIR/bin:$PATH bash -e -o pipefail -c "${1:?}"
 }
 
@@ -84,7 +85,36 @@ for i in range(50000):
     need gzip
     make_big_tar
     run_example --format=gzip
-    gzip -dc big.tar.gz | cmp - big.tar
+    python3 -c 'import sys, zlib
+sys.stdout.buffer.write(zlib.decompress(sys.stdin.buffer.read(), 31))' <big.tar.gz | cmp - big.tar
+}
+
+@test "example: seekable zstd" {
+    need zstd
+    make_big_tar
+    run_example --format=zstd
+    zstd -dc big.tar.zst | cmp - big.tar
+}
+
+@test "example: a slow stream" {
+    as_user "vmstat() { cat text; }; $(example --flush-timeout)"
+    gcz -dc vmstat.gcz | cmp - text
+}
+
+@test "example: logrotate" {
+    PATH=$PATH:/usr/sbin
+    need logrotate
+    cp text app.log
+    example compresscmd | sed "s|/var/log/app|$PWD|; s|/usr/local|$BATS_TEST_TMPDIR|" >../rules
+    as_user 'logrotate --force --state ../state ../rules'
+    folder_holds app.log.1.gcz text
+    gcz -dc app.log.1.gcz | cmp - text
+}
+
+@test "example: searching logs" {
+    log_lines 1 3 >app.log
+    gcz text -o app.log.1.gcz
+    same "$(run_example gczgrep)" $'app.log:3\napp.log.1.gcz:5000'
 }
 
 @test "example: Hadoop's Snappy from a pipe" {
@@ -137,9 +167,10 @@ documents() {
 @test "every JSON key is in the manual" {
     gcz text
     gcz --format=gzip text
+    gcz --format=zstd text
     echo cache >list
     head -c 3000 text >small
-    documents Listing gcz -lv text.gcz text.gz
+    documents Listing gcz -lv text.gcz text.gz text.zst
     documents Benchmark gcz -b --codec=auto small
     documents Benchmark gcz -b --count-words=list small
     documents Analysis gcz --analyze small
