@@ -49,6 +49,7 @@ typedef struct {
     bool only_checks; // with `decode`: an engine may keep the decoded bytes to itself
     encode_params params;
     size_t block_size;   // encoding only
+    bool is_repetition;  // encoding: the input is one block over and over, only to be timed
     block_layout layout; // encoding only
     // With `decode`: also count these. An engine may then keep the decoded bytes to itself.
     const word_table *keywords;

@@ -53,14 +53,14 @@ const codec codecs[CODEC_COUNT] = {
         .encode = deflate_encode, .encode_scratch = deflate_encode_scratch,
         .decode = deflate_decode},
     [CODEC_DEFLATE_STREAM] = {"deflate-stream", .has_levels = true, .checksum = CHECKSUM_CRC32,
-        .encode_limit = DEFLATE_STREAM_BLOCK_SIZE, .gpu_encodes = true,
+        .encode_limit = DEFLATE_SLOW_BLOCK_SIZE, .gpu_encodes = true,
         .encode = deflate_stream_encode, .encode_scratch = deflate_stream_encode_scratch,
         .decode_with_history = deflate_stream_decode,
         .decode_scratch = deflate_stream_decode_scratch},
     [CODEC_ZSTD] = {"zstd", .has_levels = true, .checksum = CHECKSUM_NONE,
         .encode_limit = ZSTD_PLAIN_LIMIT, .gpu_encodes = true, .same_bytes = true,
         .encode = zstd_encode, .encode_scratch = zstd_encode_scratch,
-        .decode = zstd_decode_blocks, .decode_scratch = zstd_decode_blocks_scratch},
+        .decode_with_history = zstd_decode_blocks, .decode_scratch = zstd_decode_blocks_scratch},
     [CODEC_ZSTD_FRAME] = {"zstd", .checksum = CHECKSUM_NONE, .decode_bounded = zstd_decode_frame},
 };
 // clang-format on

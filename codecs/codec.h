@@ -158,5 +158,15 @@ static inline bool codec_decodes_on_gpu(codec_id id, uint64_t plain_size) {
     return codecs[id].gpu_decode_limit > 0 && plain_size <= codecs[id].gpu_decode_limit;
 }
 
+// Whether a core needs seconds for a block, and much scratch.
+static inline bool encoding_is_slow(const encode_params *params) {
+    return codecs[params->codec].has_levels && is_slow_level(params->level);
+}
+
+// For a .gcz archive. The slow levels give up some parallelism for matches from further back.
+static inline size_t default_block_size(const encode_params *params) {
+    return encoding_is_slow(params) ? BLOCK_SIZE_MAX : BLOCK_SIZE_DEFAULT;
+}
+
 #define FOR_EACH_CODEC(id)                                                                         \
     for (codec_id id = (codec_id)0; (id) < CODEC_COUNT; (id) = (codec_id)((id) + 1))

@@ -75,6 +75,18 @@ writes_one_member() {
     writes_one_member --device=gpu
 }
 
+@test "the slow levels write both forms, across batches too, and smaller than -9" {
+    { cat text && noise 4000000 && cat text; } >long
+    for form in --seekable --no-seekable; do
+        set -- --format=gzip --device=cpu "$form"
+        gcz "$@" -10 --verify -c long | tee long.gz | gzip -d | cmp - long
+        piped long gcz "$@" -10 | cmp - long.gz
+        cp "$BATS_TEST_DIRNAME/../man/gcz.1" prose
+        (($(gcz "$@" -19 <prose | wc -c) < $(gcz "$@" -9 <prose | wc -c)))
+    done
+    one_member <long.gz | cmp - long
+}
+
 @test "--no-seekable finds matches across blocks and batches" {
     python3 -c 'import random, sys
 sys.stdout.buffer.write(random.Random(1).randbytes(30000) * 150)' >repeats

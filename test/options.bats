@@ -81,6 +81,15 @@ source "$BATS_TEST_DIRNAME/helpers/common.bash"
     gcz -dc --flush-timeout=1 --seekable --format=snappy-raw text.rawsnappy | cmp - text
 }
 
+@test "from -10 up, the codecs that have levels get the largest blocks" {
+    for row in '16777216 -10' '16777216 -19 --codec=lzss' '8388608 -9' '8388608 -19 --codec=snappy' \
+        '65536 -19 -B64K'; do
+        # shellcheck disable=SC2086 # several options in one word
+        gcz ${row#* } <<<line | cmp - <(gcz ${row#* } -B"${row%% *}" <<<line)
+    done
+    run -1 cmp <(gcz -9 <<<line) <(gcz -9 -B16M <<<line) # the header has the size
+}
+
 @test "every level is taken, and -19 is not -1 -9" {
     for level in -{1..19} --fast --best; do
         gcz -c "$level" text | gcz -d | cmp - text

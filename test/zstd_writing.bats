@@ -222,3 +222,18 @@ resize_midway() {
     folder_holds original text.zst
     zstd -dc text.zst | cmp - original
 }
+
+@test "from -16 up a block has history, the same from a file and a pipe, and the window covers it" {
+    for row in '-15 -B64K 65536' '-16 -B64K 131072' '-16 -B100001 262144'; do
+        read -r level size window <<<"$row"
+        to_zstd "$level" "$size" --verify -f text
+        is_one_frame text.zst text 300000
+        same "$(listed_bytes text.zst 'Window Size')" "$window"
+        piped text to_zstd "$level" "$size" --verify | cmp - text.zst -i 6:10
+    done
+    to_zstd -16 -B64K --seekable -f text
+    same "$(frame_sizes text.zst text)" '65536 65536 65536 65536 37856'
+    echo line >line
+    to_zstd -19 -c line line >joined.zst
+    same "$(listed_bytes joined.zst 'Window Size')" 8388608
+}

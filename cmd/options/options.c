@@ -288,6 +288,8 @@ static void fill_in_defaults(options *parsed) {
     }
     if (!parsed->suffix)
         parsed->suffix = formats[parsed->pipeline.format].suffixes[0].text;
+    if (!parsed->block_size_given && formats[parsed->pipeline.format].form->takes_any_codec)
+        parsed->pipeline.what.block_size = default_block_size(&parsed->pipeline.what.params);
     if (parsed->pipeline.threads == 0) {
         unsigned cores = cpu_usable_cores();
         parsed->pipeline.threads = MIN(cores, THREADS_MAX);

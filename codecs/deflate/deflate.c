@@ -1,5 +1,6 @@
 // DEFLATE on the CPU. libdeflate codes whole streams. It can neither start from a history nor leave
-// a stream open, so zlib codes the parts of a longer stream.
+// a stream open, so zlib codes the parts of a longer stream. But zlib has nothing for the slow
+// levels, where libdeflate codes each part as a whole stream, which is then opened again.
 #include "codecs/deflate/deflate.h"
 
 #include <libdeflate.h>
@@ -13,9 +14,12 @@ enum {
     ZLIB_MEMORY_LEVEL = 8,
     ZLIB_ENCODE_SCRATCH = 512 << 10, // zlib needs 262 KiB, and zlib-ng in its place some more
     ZLIB_DECODE_SCRATCH = 128 << 10,
-    // The value of z_stream.data_type after a block that is not final, with no bits left over.
+    // The fields of z_stream.data_type.
+    ZLIB_UNUSED_BITS = 63,
+    ZLIB_FINAL_BLOCK = 64,
     ZLIB_BETWEEN_BLOCKS = 128,
     LIBDEFLATE_FIRST_OPTIMAL_LEVEL = 10,
+    BLOCK_HEADER_BITS = 3,
 };
 
 // Both libraries may split incompressible bytes into more stored blocks than they need, and a BGZF
@@ -38,21 +42,29 @@ static size_t store_if_smaller(const uint8_t *plain, size_t plain_size, uint8_t 
 
 // libdeflate has twelve levels. As in bgzip, level 6 is its 7.
 static int libdeflate_level(int level) {
-    static const int levels[] = {1, 2, 3, 5, 6, 7, 8, 9, 10};
-    return levels[MIN((size_t)level, COUNT_OF(levels)) - 1];
+    static const int levels[LEVEL_MAX] = {1,  2,  3,  5,  6,  7,  8,  9,  10, 10,
+                                          10, 10, 11, 11, 11, 12, 12, 12, 12};
+    return levels[level - 1];
 }
 
-size_t deflate_encode(const uint8_t *plain, size_t plain_size, uint8_t *packed,
-                      const encode_params *params, void *scratch) {
-    (void)scratch;
+// Returns the stream's size, or SIZE_MAX if it has grown too much, or CODEC_OUT_OF_MEMORY.
+static size_t encode_whole_stream(const uint8_t *plain, size_t plain_size, uint8_t *packed,
+                                  const encode_params *params) {
     struct libdeflate_compressor *compressor =
         libdeflate_alloc_compressor(libdeflate_level(params->level));
     if (!compressor)
         return CODEC_OUT_OF_MEMORY;
     size_t size = libdeflate_deflate_compress(compressor, plain, plain_size, packed,
-                                              plain_size + CODEC_WRITE_SLACK);
+                                              plain_size + CODEC_WRITE_SLACK / 2);
     libdeflate_free_compressor(compressor);
-    return store_if_smaller(plain, plain_size, packed, size ? size : SIZE_MAX, true);
+    return size ? size : SIZE_MAX;
+}
+
+size_t deflate_encode(const uint8_t *plain, size_t plain_size, uint8_t *packed,
+                      const encode_params *params, void *scratch) {
+    (void)scratch;
+    size_t size = encode_whole_stream(plain, plain_size, packed, params);
+    return store_if_smaller(plain, plain_size, packed, size, true);
 }
 
 status deflate_decode(const uint8_t *packed, size_t packed_size, uint8_t *plain, size_t plain_size,
@@ -107,17 +119,75 @@ static z_stream stream_in(arena *memory, const uint8_t *in, size_t length, uint8
                       .opaque = memory};
 }
 
-size_t deflate_stream_encode(const uint8_t *plain, size_t plain_size, uint8_t *packed,
-                             const encode_params *params, void *scratch) {
+// Positions in a stream, in bits.
+typedef struct {
+    size_t start, end;
+} bit_range;
+
+// Only decoding can find a block. The decoded bytes are dropped. Returns false if zlib fails.
+static bool find_final_block(const uint8_t *packed, size_t size, uint8_t *scratch,
+                             bit_range *found) {
+    arena memory = {scratch, ZLIB_DECODE_SCRATCH};
+    z_stream stream = stream_in(&memory, packed, size, NULL, 0);
+    if (inflateInit2(&stream, BARE_STREAM) != Z_OK)
+        return false;
+    *found = (bit_range){0, 0};
+    for (;;) {
+        stream.next_out = scratch + ZLIB_DECODE_SCRATCH;
+        stream.avail_out = ZLIB_ENCODE_SCRATCH - ZLIB_DECODE_SCRATCH;
+        if (inflate(&stream, Z_BLOCK) != Z_OK)
+            return false;
+        if (!(stream.data_type & ZLIB_BETWEEN_BLOCKS))
+            continue;
+        found->start = found->end;
+        found->end = 8 * stream.total_in - (size_t)(stream.data_type & ZLIB_UNUSED_BITS);
+        if (stream.data_type & ZLIB_FINAL_BLOCK)
+            return true;
+    }
+}
+
+// Takes the mark from the final block, and adds an empty stored block, which ends on a whole byte.
+// Returns the new size.
+static size_t reopen_stream(uint8_t *packed, bit_range final_block) {
+    packed[final_block.start / 8] &= (uint8_t) ~(1U << final_block.start % 8);
+    uint8_t *last = packed + final_block.end / 8;
+    store16(last, (uint16_t)(*last % (1U << final_block.end % 8)));
+    size_t lengths_at = DIVIDE_UP(final_block.end + BLOCK_HEADER_BITS, 8);
+    store16(packed + lengths_at, 0);
+    store16(packed + lengths_at + 2, UINT16_MAX);
+    return lengths_at + 4;
+}
+
+static size_t encode_part_slowly(const uint8_t *plain, size_t plain_size, uint8_t *packed,
+                                 const encode_params *params, void *scratch) {
+    size_t size = encode_whole_stream(plain, plain_size, packed, params);
+    if (size == CODEC_OUT_OF_MEMORY || size == SIZE_MAX)
+        return size;
+    bit_range final_block;
+    if (!find_final_block(packed, size, scratch, &final_block))
+        return CODEC_OUT_OF_MEMORY;
+    return reopen_stream(packed, final_block);
+}
+
+static size_t encode_part_with_zlib(const uint8_t *plain, size_t plain_size, uint8_t *packed,
+                                    const encode_params *params, void *scratch) {
     arena memory = {scratch, ZLIB_ENCODE_SCRATCH};
     z_stream stream = stream_in(&memory, plain, plain_size, packed, plain_size + CODEC_WRITE_SLACK);
-    if (deflateInit2(&stream, MIN(params->level, Z_BEST_COMPRESSION), Z_DEFLATED, BARE_STREAM,
-                     ZLIB_MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
+    if (deflateInit2(&stream, params->level, Z_DEFLATED, BARE_STREAM, ZLIB_MEMORY_LEVEL,
+                     Z_DEFAULT_STRATEGY) != Z_OK)
         return CODEC_OUT_OF_MEMORY;
     deflateSetDictionary(&stream, plain - params->history_size, params->history_size);
     // This can stop early only with the output full, and then stored blocks are smaller.
     deflate(&stream, Z_SYNC_FLUSH);
-    return store_if_smaller(plain, plain_size, packed, stream.total_out, false);
+    return stream.total_out;
+}
+
+size_t deflate_stream_encode(const uint8_t *plain, size_t plain_size, uint8_t *packed,
+                             const encode_params *params, void *scratch) {
+    block_encoder *encode =
+        is_slow_level(params->level) ? encode_part_slowly : encode_part_with_zlib;
+    size_t size = encode(plain, plain_size, packed, params, scratch);
+    return store_if_smaller(plain, plain_size, packed, size, false);
 }
 
 status deflate_stream_decode(const uint8_t *packed, size_t packed_size, uint8_t *plain,
@@ -134,8 +204,8 @@ status deflate_stream_decode(const uint8_t *packed, size_t packed_size, uint8_t 
 }
 
 size_t deflate_stream_encode_scratch(size_t plain_size, const encode_params *params) {
-    (void)plain_size, (void)params;
-    return ZLIB_ENCODE_SCRATCH;
+    return ZLIB_ENCODE_SCRATCH +
+           (is_slow_level(params->level) ? deflate_encode_scratch(plain_size, params) : 0);
 }
 
 size_t deflate_stream_decode_scratch(size_t plain_size) {

@@ -9,6 +9,8 @@ enum {
     DEFLATE_GROWTH_LIMIT = 5,
 
     DEFLATE_STREAM_BLOCK_SIZE = 256 << 10,
+    // At the slow levels the CPU cannot use the history, so it needs larger blocks to make up.
+    DEFLATE_SLOW_BLOCK_SIZE = 4 << 20,
 };
 
 BEGIN_C_API

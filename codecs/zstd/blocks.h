@@ -1,5 +1,6 @@
 // The row of the codec that writes zstd. Its payload is whole zstd blocks, none marked as the last,
-// which need nothing from earlier ones. The format puts a frame around one payload or many.
+// which need nothing from earlier ones but the history. The format puts a frame around one payload
+// or many.
 #pragma once
 
 #include "codecs/codec.h"
@@ -10,7 +11,7 @@ enum {
 
 block_encoder zstd_encode;
 size_t zstd_encode_scratch(size_t plain_size, const encode_params *params);
-block_decoder zstd_decode_blocks;
+history_decoder zstd_decode_blocks;
 size_t zstd_decode_blocks_scratch(size_t plain_size);
 
 // The row that reads .zst files. Its payload is one whole frame, which libzstd decodes and checks.

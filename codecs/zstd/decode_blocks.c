@@ -18,16 +18,20 @@ size_t zstd_decode_blocks_scratch(size_t plain_size) {
 }
 
 // A copy of the payload gets a frame around it, since libzstd's streaming calls would take more
-// memory than that for their window.
+// memory than that for their window. The history goes in as a prefix, which libzstd never takes for
+// a dictionary, whatever its first bytes.
 status zstd_decode_blocks(const uint8_t *packed, size_t packed_size, uint8_t *plain,
-                          size_t plain_size, void *scratch) {
+                          size_t plain_size, size_t history_size, void *scratch) {
     if (packed_size > largest_payload(plain_size))
         return STATUS_BAD_PAYLOAD;
     uint8_t *end = mempcpy(scratch, frame_header, sizeof frame_header);
     end = mempcpy(mempcpy(end, packed, packed_size), last_block, sizeof last_block);
     ZSTD_DCtx *decoder = ZSTD_createDCtx();
-    if (!decoder)
+    if (!decoder ||
+        ZSTD_isError(ZSTD_DCtx_refPrefix(decoder, plain - history_size, history_size))) {
+        ZSTD_freeDCtx(decoder);
         return STATUS_NO_RESOURCES;
+    }
     size_t size = ZSTD_decompressDCtx(decoder, plain, plain_size, scratch,
                                       (size_t)(end - (uint8_t *)scratch));
     ZSTD_freeDCtx(decoder);

@@ -99,7 +99,10 @@ task format_encoding_task(format_id id, seekable_choice seekable, task wanted) {
                             .level = wanted.params.level,
                             .history_size = form->history_size},
                  .block_size = form->block_size ? form->block_size : wanted.block_size,
+                 .is_repetition = wanted.is_repetition,
                  .layout = form->layout};
+    if (form->suit_level)
+        form->suit_level(&what);
     what.layout.unchecked |= !formats[id].checksum;
     return what;
 }

@@ -10,7 +10,7 @@
 
 // What is known of a stream before its first byte is written.
 typedef struct {
-    size_t block_size;
+    size_t block_size, history_size;
     uint64_t source_offset;  // where the plain bytes start in their source
     uint64_t stated_size;    // of all the plain bytes, or SIZE_UNKNOWN
     bool can_rewrite_header; // the output allows a write at an earlier position
@@ -34,6 +34,8 @@ typedef struct {
     bool is_seekable;       // each block can be read without the others
     bool joins_inputs;      // inputs that share an output must form one stream, not one stream each
     bool states_known_size; // its header has the plain size, if that is known in advance
+    // Changes the size of the blocks or of the history, for the task's level. It may be NULL.
+    void (*suit_level)(task *what);
 
     size_t state_size;
     // Writes headers and trailers into the gaps between the payloads, and up to a few dozen bytes

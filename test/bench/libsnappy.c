@@ -46,7 +46,7 @@ static bool decode(void *state, const uint8_t *packed, size_t packed_size, uint8
 static failure measure(const sample *file, int level, figures *measured) {
     (void)level;
     piece_table table;
-    block_coder coder = {BLOCK_SIZE_DEFAULT, &table, encode, decode};
+    block_coder coder = {BLOCK_SIZE_DEFAULT, &table, encode, decode, 0};
     return one_core_measure(&coder, file, measured);
 }
 

@@ -45,7 +45,7 @@ static failure measure(const sample *file, int level, figures *measured) {
     failure problem = OUT_OF_MEMORY;
     if (state.encoder && state.decoder) {
         ZSTD_CCtx_setParameter(state.encoder, ZSTD_c_compressionLevel, level);
-        block_coder coder = {BLOCK_SIZE_DEFAULT, &state, encode, decode};
+        block_coder coder = {BLOCK_SIZE_DEFAULT, &state, encode, decode, 0};
         problem = one_core_measure(&coder, file, measured);
     }
     if (!problem.code && file->size > BLOCK_SIZE_DEFAULT)

@@ -128,3 +128,24 @@ TEST(deflate_stream_verifies_only_whole_open_blocks_with_their_history) {
     size = deflate_encode(history, SIZE, packed, &params, NULL);
     CHECK_EQUAL(deflate_stream_decode(packed, size, plain, SIZE, 0, scratch), STATUS_BAD_PAYLOAD);
 }
+
+// Over so many sizes the final block is of every type, and starts and ends at every bit of a byte.
+TEST(deflate_stream_is_left_open_at_the_slow_levels) {
+    enum {
+        LARGEST = 400 << 10 // more than libdeflate puts into one block
+    };
+    prng random = {14};
+    encode_params params = {.level = LEVEL_FAST_MAX + 1};
+    void *scratch = test_alloc(deflate_stream_encode_scratch(LARGEST, &params));
+    uint8_t *packed = test_alloc(LARGEST + CODEC_WRITE_SLACK), *restored = test_alloc(LARGEST);
+    for (size_t round = 0; round < 100; round++) {
+        sample_kind kind = round ? (sample_kind)(round % SAMPLE_KINDS) : SAMPLE_MIXED;
+        size_t size = round ? 1 + prng_skewed(&random, KIB(32)) : LARGEST;
+        const uint8_t *plain = sample_make(kind, &random, size);
+        test_context("%zu bytes of %s", size, sample_name(kind));
+        size_t packed_size = deflate_stream_encode(plain, size, packed, &params, scratch);
+        CHECK_EQUAL(deflate_stream_decode(packed, packed_size, restored, size, 0, scratch),
+                    STATUS_OK);
+        CHECK_BYTES(restored, plain, size);
+    }
+}

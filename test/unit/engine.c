@@ -70,7 +70,7 @@ static const launch_shape large_launches = {BLOCK_SIZE_MAX, BLOCK_SIZE_MAX, 2};
 
 static const launch_shape *shape_for(const test_block *blocks, size_t count) {
     for (size_t i = 0; i < count; i++)
-        if (blocks[i].plain_size > small_launches.block_size)
+        if (MAX(blocks[i].plain_size, blocks[i].history_size) > small_launches.block_size)
             return &large_launches;
     return &small_launches;
 }
@@ -139,20 +139,28 @@ static batch *empty_batch(const launch_shape *shape, size_t index) {
     static batch pool[2][MAX_BATCHES];
     batch *work = &pool[shape == &large_launches][index];
     if (!work->plain) {
-        work->plain = calloc(shape->capacity + BATCH_SLACK, 1);
+        uint8_t *history = calloc(shape->block_size + shape->capacity + BATCH_SLACK, 1);
+        CHECK(history);
+        work->plain = history + shape->block_size;
         work->packed = calloc(shape->capacity + BATCH_SLACK, 1);
     }
-    CHECK(work->plain && work->packed);
-    work->block_count = 0;
+    CHECK(work->packed);
+    work->block_count = work->history_size = 0;
     work->unchecked = work->cpu_only = false;
     return work;
 }
 
-static void load_plain(batch *work, const launch_shape *shape, size_t block_size,
+static void load_plain(batch *work, const launch_shape *shape, const task *what,
                        const test_block *blocks, size_t count) {
-    size_t size = 0;
+    size_t size = 0, block_size = what->block_size;
+    work->history_size = MIN(blocks->history_size, what->params.history_size);
+    CHECK(work->history_size <= shape->block_size);
+    memcpy(work->plain - work->history_size, blocks->plain - work->history_size,
+           work->history_size);
     for (size_t i = 0; i < count && size + block_size <= shape->capacity && size % block_size == 0;
          i++) {
+        if (what->params.history_size && blocks[i].plain != blocks->plain + size)
+            break;
         memcpy(work->plain + size, blocks[i].plain, blocks[i].plain_size);
         size += blocks[i].plain_size;
     }
@@ -251,7 +259,7 @@ static test_block *run_all(const engine *on, task what, const test_block *blocks
             if (what.decode)
                 load_packed(work, shape, blocks + next, count - next);
             else
-                load_plain(work, shape, what.block_size, blocks + next, count - next);
+                load_plain(work, shape, &what, blocks + next, count - next);
             CHECK(work->block_count > 0);
             next += work->block_count;
         }

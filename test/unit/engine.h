@@ -63,6 +63,7 @@ typedef struct {
     uint32_t crc; // or NO_CRC
     codec_id codec;
     status result;
+    uint32_t history_size; // encoding: earlier input that stands just before `plain`
 } test_block;
 
 enum {
@@ -79,6 +80,7 @@ test_block *engine_encode(const engine *on, encode_params params, const test_blo
 test_block *engine_decode(const engine *on, const test_block *blocks, size_t count);
 
 // Encodes as for another tool's format. Blocks of just the task's `block_size` share a batch.
+// If the task has history, they do so only where they follow each other in memory.
 test_block *engine_encode_task(const engine *on, task what, const test_block *blocks, size_t count);
 
 // Checks that each block decodes with the status in its `result` and, if that is STATUS_OK, to its

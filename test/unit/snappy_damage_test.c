@@ -91,9 +91,14 @@ static test_block zeros_with_offset(size_t copy_index, size_t offset) {
         }
     }
     static const uint8_t zeros[PLAIN_SIZE];
-    return (test_block){"one odd offset", zeros,    packed,
-                        PLAIN_SIZE,       size,     crc32c(0, zeros, PLAIN_SIZE),
-                        CODEC_SNAPPY,     STATUS_OK};
+    return (test_block){"one odd offset",
+                        zeros,
+                        packed,
+                        PLAIN_SIZE,
+                        size,
+                        crc32c(0, zeros, PLAIN_SIZE),
+                        CODEC_SNAPPY,
+                        .result = STATUS_OK};
 }
 
 // The bytes before the piece are zeros too, so the checksum would not catch a lax decoder.

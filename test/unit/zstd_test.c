@@ -116,7 +116,7 @@ static void check_restored(const test_block *coded, size_t count, int level, usa
         CHECK_EQUAL(next->codec, CODEC_ZSTD);
         CHECK(next->packed_size <= next->plain_size + 3 * DIVIDE_UP(next->plain_size, KIB(64)));
         CHECK_EQUAL(zstd_decode_blocks(next->packed, next->packed_size, restored, next->plain_size,
-                                       scratch),
+                                       0, scratch),
                     STATUS_OK);
         CHECK_BYTES(restored, next->plain, next->plain_size);
         note_payload(seen, next);
@@ -173,6 +173,63 @@ TEST(zstd_bytes_of_the_largest_blocks_are_the_same_on_gpu) {
         check_same_bytes(gpu, level, blocks, SAMPLE_KINDS);
         check_restored(encode(gpu, level, blocks, SAMPLE_KINDS), SAMPLE_KINDS, level, &(usage){0});
     }
+}
+
+// The payload is one block of one sequence, which copies the whole history.
+TEST(zstd_verifies_with_history_that_starts_like_a_dictionary) {
+    enum {
+        SIZE = 29
+    };
+    static const uint8_t payload[] = {7 << 3 | 2 << 1, 0, 0, 0, 1, 0x54, 0, 5, SIZE - 3, SIZE + 3};
+    uint8_t history[2 * SIZE] = "\x37\xA4\x30\xEC is a dictionary's magic", *plain = history + SIZE;
+    void *scratch = test_alloc(zstd_decode_blocks_scratch(SIZE));
+    CHECK_EQUAL(zstd_decode_blocks(payload, sizeof payload, plain, SIZE, SIZE, scratch), STATUS_OK);
+    CHECK_BYTES(plain, history, SIZE);
+    CHECK_EQUAL(zstd_decode_blocks(payload, sizeof payload, plain, SIZE, SIZE - 1, scratch),
+                STATUS_BAD_PAYLOAD);
+}
+
+// The first blocks share a batch, and the last starts one. Their size leaves gaps on a GPU, or not.
+static void check_blocks_with_history(const engine *on, uint32_t size) {
+    enum {
+        COUNT = 4
+    };
+    prng random = {size};
+    const uint8_t *plain = sample_make(SAMPLE_MIXED, &random, (size_t)(COUNT + 1) * size);
+    test_block blocks[COUNT];
+    for (size_t i = 0; i < COUNT; i++)
+        blocks[i] = (test_block){.plain = plain + (i + (i == COUNT - 1)) * size,
+                                 .plain_size = size,
+                                 .history_size = i ? size : 0};
+    task what = {.params = {.codec = CODEC_ZSTD, .level = LEVEL_MAX, .history_size = size},
+                 .block_size = size,
+                 .layout = {.never_stored = true, .unchecked = true}};
+    const test_block *coded = engine_encode_task(on, what, blocks, COUNT);
+    const test_block *expected =
+        on->is_gpu ? engine_encode_task(engine_cpu(), what, blocks, COUNT) : coded;
+    uint8_t *restored = (uint8_t *)test_alloc(2 * (size_t)size) + size;
+    void *scratch = test_alloc(zstd_decode_blocks_scratch(size));
+    for (size_t i = 0; i < COUNT; i++) {
+        test_context("block %zu of %u bytes on the %s", i, size, on->name);
+        size_t history = blocks[i].history_size;
+        memcpy(restored - history, blocks[i].plain - history, history);
+        CHECK_EQUAL(zstd_decode_blocks(coded[i].packed, coded[i].packed_size, restored, size,
+                                       history, scratch),
+                    STATUS_OK);
+        CHECK_BYTES(restored, blocks[i].plain, size);
+        CHECK_EQUAL(coded[i].packed_size, expected[i].packed_size);
+        CHECK_BYTES(coded[i].packed, expected[i].packed, coded[i].packed_size);
+    }
+}
+
+TEST(zstd_blocks_with_history_are_restored_on_cpu) {
+    check_blocks_with_history(engine_cpu(), 70001);
+}
+
+TEST(zstd_blocks_with_history_are_the_same_on_gpu) {
+    check_blocks_with_history(engine_gpu(), 70001);
+    check_blocks_with_history(engine_gpu(), ENGINE_BLOCK_SIZE);
+    check_blocks_with_history(engine_gpu(), ZSTD_PLAIN_LIMIT);
 }
 
 // In RFC 8878 each symbol starts where the one before ends, so the codes can be checked by

@@ -49,7 +49,7 @@ static bool advise_on(const excerpt *taken, const content_guess *content, encode
         add_option(result, "--codec=%s", result->codec);
     if (codecs[params.codec].has_levels && params.level != LEVEL_DEFAULT)
         add_option(result, "-%d", params.level);
-    if (taken->stream_block_size != BLOCK_SIZE_DEFAULT)
+    if (taken->stream_block_size != default_block_size(&params))
         add_option(result, "--block-size=%zu", taken->stream_block_size);
     if (!measure_ratio(taken, &params, &result->ratio))
         return false;

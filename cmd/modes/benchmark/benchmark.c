@@ -38,6 +38,9 @@ static pipeline_config config_for(const benchmark *bench, const sample *file, en
     config.device = device;
     config.what.decode = false;
     config.what.params = params;
+    if (!bench->chosen->block_size_given && !is_foreign(bench->chosen))
+        config.what.block_size = default_block_size(&params);
+    config.what.is_repetition = file->size <= config.what.block_size;
     config.what.block_size = MIN(config.what.block_size, MAX(file->size, BLOCK_SIZE_MIN));
     config.what = format_encoding_task(config.format, config.seekable, config.what);
     return config;

@@ -17,8 +17,10 @@ enum {
 
 typedef struct {
     const encode_params *params;
+    const sample *file;
     void *scratch;
-    codec_id used; // for the last block
+    codec_id used;         // for the last block
+    uint32_t history_size; // of the last block
 } codec_state;
 
 // A block that does not shrink is stored, as in an archive.
@@ -26,8 +28,11 @@ static size_t own_encode(void *state, const uint8_t *plain, size_t plain_size, u
                          size_t room) {
     (void)room;
     codec_state *own = state;
+    encode_params params = *own->params;
+    own->history_size = params.history_size =
+        (uint32_t)MIN(params.history_size, (size_t)(plain - own->file->bytes));
     size_t packed_size =
-        choosing_encode(plain, plain_size, packed, own->params, own->scratch, &own->used);
+        choosing_encode(plain, plain_size, packed, &params, own->scratch, &own->used);
     if (packed_size < plain_size)
         return packed_size;
     memcpy(packed, plain, plain_size);
@@ -38,8 +43,8 @@ static bool own_decode(void *state, const uint8_t *packed, size_t packed_size, u
                        size_t plain_size) {
     const codec_state *own = state;
     if (packed_size < plain_size)
-        return codec_decode(own->used, packed, packed_size, plain, plain_size, 0, own->scratch) ==
-               STATUS_OK;
+        return codec_decode(own->used, packed, packed_size, plain, plain_size, own->history_size,
+                            own->scratch) == STATUS_OK;
     memcpy(plain, packed, plain_size);
     return true;
 }
@@ -63,16 +68,16 @@ static double choosing_speed(const task *what, const sample *file, void *scratch
 }
 
 failure measure_codec_on_one_core(const task *what, const sample *file, figures *measured) {
-    encode_params params = what->params;
-    params.history_size = 0; // the blocks are taken out of order
     size_t scratch_size = MAX(batch_scratch_size(what), batch_verify_scratch_size(what));
     scratch_size = ROUND_UP(MAX(scratch_size, 1), SCRATCH_ALIGNMENT);
-    codec_state state = {&params, aligned_alloc(SCRATCH_ALIGNMENT, scratch_size), CODEC_STORED};
+    codec_state state = {&what->params, file,
+                         .scratch = aligned_alloc(SCRATCH_ALIGNMENT, scratch_size)};
     if (!state.scratch)
         return OUT_OF_MEMORY;
     memset(state.scratch, 1, scratch_size); // page faults are not timed
 
-    block_coder coder = {what->block_size, &state, own_encode, own_decode};
+    block_coder coder = {what->block_size, &state, own_encode, own_decode,
+                         what->params.history_size};
     failure problem = one_core_measure(&coder, file, measured);
     if (!problem.code && choice_is_wanted(&what->params))
         measured->choosing_share =
@@ -95,7 +100,7 @@ static bool zlib_decode(void *level, const uint8_t *packed, size_t packed_size, 
 }
 
 failure measure_zlib_on_one_core(int level, const sample *file, figures *measured) {
-    block_coder coder = {ZLIB_BLOCK_SIZE, &level, zlib_encode, zlib_decode};
+    block_coder coder = {ZLIB_BLOCK_SIZE, &level, zlib_encode, zlib_decode, 0};
     return one_core_measure(&coder, file, measured);
 }
 

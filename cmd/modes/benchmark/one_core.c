@@ -46,6 +46,8 @@ static bool round_trip(const trial *run, size_t index, pass_totals *totals) {
     size_t at = index * coder->block_size;
     const uint8_t *plain = run->file->bytes + at;
     size_t size = MIN(coder->block_size, run->file->size - at);
+    size_t history_size = MIN(coder->history_size, at);
+    memcpy(run->restored - history_size, plain - history_size, history_size);
     // Output left by an earlier pass must not hide a decoder that writes nothing.
     memset(run->restored, ~plain[0], size);
 
@@ -97,14 +99,15 @@ failure one_core_measure(const block_coder *coder, const sample *file, figures *
     run.stride = spreading_stride(run.block_count);
     run.packed_room = largest + largest / 4 + CODEC_WRITE_SLACK;
     run.packed = malloc(run.packed_room + CODEC_READ_SLACK);
-    run.restored = malloc(largest);
+    uint8_t *history = malloc(coder->history_size + largest);
 
     failure problem = OUT_OF_MEMORY;
-    if (run.packed && run.restored) {
+    if (run.packed && history) {
+        run.restored = history + coder->history_size;
         memset(run.packed, 1, run.packed_room + CODEC_READ_SLACK); // page faults are not timed
         problem = run_passes(&run, measured);
     }
     free(run.packed);
-    free(run.restored);
+    free(history);
     return problem;
 }

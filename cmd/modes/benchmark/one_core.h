@@ -13,6 +13,8 @@ typedef struct {
                      size_t room);
     bool (*decode)(void *state, const uint8_t *packed, size_t packed_size, uint8_t *plain,
                    size_t plain_size);
+    // Both functions find so many of the file's earlier bytes before `plain`, or all that it has.
+    size_t history_size;
 } block_coder;
 
 // Sets the kernel speeds, and the ratio of the bare blocks. A file too large to finish in a few

@@ -61,12 +61,18 @@ static failure frame_one_member(framer *self, batch *work, batch_place place, by
     return (failure){0};
 }
 
+static void enlarge_slow_blocks(task *what) {
+    if (is_slow_level(what->params.level))
+        what->block_size = DEFLATE_SLOW_BLOCK_SIZE;
+}
+
 const output_form gzip_member_form = {
     .codec = CODEC_DEFLATE_STREAM,
     .block_size = DEFLATE_STREAM_BLOCK_SIZE,
     .history_size = DEFLATE_WINDOW,
     .layout = {.gap_cut = BLOCK_GAP, .never_stored = true},
     .joins_inputs = true,
+    .suit_level = enlarge_slow_blocks,
     .state_size = sizeof(uint32_t),
     .frame = frame_one_member,
 };

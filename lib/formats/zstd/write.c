@@ -4,6 +4,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "codecs/zstd/blocks.h"
 #include "codecs/zstd/format.h"
 #include "util/bytes.h"
 
@@ -16,6 +17,8 @@ enum {
     SEEKABLE_GAP = TRAILER_SIZE + FIXED_HEADER_SIZE + SEEKABLE_SIZE_WIDTH,
 
     SEEK_FRAMES_MAX = 1 << 27, // the reference library reads no more
+
+    FIRST_LEVEL_WITH_HISTORY = 16,
 };
 
 typedef struct {
@@ -54,13 +57,14 @@ static unsigned size_width_for(uint64_t size) {
     return size <= UINT32_MAX ? 4 : 8;
 }
 
-// No match leaves its block, so the window need only cover one block.
+// The window covers a block and its history, as far as the encoder lets a match reach.
 static frame_header header_of(const stream_start *start) {
     uint64_t size = start->stated_size;
-    unsigned block_log = floor_log2((uint32_t)start->block_size - 1) + 1;
+    size_t reach = MIN(start->history_size + start->block_size, (size_t)ZSTD_PLAIN_LIMIT);
+    unsigned reach_log = floor_log2((uint32_t)reach - 1) + 1;
     return (frame_header){.content_size = size,
                           .size_width = size_width_for(size),
-                          .window_log = size <= start->block_size ? 0 : block_log};
+                          .window_log = size <= reach ? 0 : reach_log};
 }
 
 // The source has shrunk since the header went out. Only large sizes are stated ahead of reading,
@@ -89,11 +93,19 @@ static failure frame_as_one(framer *self, batch *work, batch_place place, byte_r
     return has_shrunk ? correct_header(self, work) : (failure){0};
 }
 
+// With history the window slides across the blocks, but each byte is indexed twice. A block that is
+// repeated for timing would find itself there.
+static void add_history(task *what) {
+    if (what->params.level >= FIRST_LEVEL_WITH_HISTORY && !what->is_repetition)
+        what->params.history_size = (uint32_t)what->block_size;
+}
+
 const output_form zstd_frame_form = {
     .codec = CODEC_ZSTD,
     .layout = {.gap_cut = BLOCK_GAP, .never_stored = true, .unchecked = true},
     .joins_inputs = true,
     .states_known_size = true,
+    .suit_level = add_history,
     .state_size = sizeof(XXH64_state_t),
     .frame = frame_as_one,
 };
