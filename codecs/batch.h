@@ -74,6 +74,10 @@ SHARED_INLINE bool task_returns_plain(const task *what) {
     return !what->only_checks && !what->keywords;
 }
 
+static inline bool task_is_slow(const task *what) {
+    return !what->decode && encoding_is_slow(&what->params);
+}
+
 // Plain bytes that a decoding task only passes on need no engine. Those that the planner had to
 // decode itself do go through the CPU's, which counts them as its blocks.
 SHARED_INLINE bool batch_needs_engine(const batch *work, const task *what) {

@@ -51,6 +51,14 @@ typedef enum {
     DELTA_OFF,
 } delta_choice;
 
+// Follows a CPU encoder through a block that takes seconds.
+typedef struct encode_monitor encode_monitor;
+struct encode_monitor {
+    // Hears that so many more plain bytes are done. It returns false once the result is no longer
+    // wanted, and the encoder should then finish in the quickest way.
+    bool (*report)(encode_monitor *self, size_t plain_size);
+};
+
 typedef struct {
     codec_id codec;
     int level;
@@ -61,6 +69,7 @@ typedef struct {
     // The bytes just before the block that its matches may refer to. In a task this is the most
     // that is wanted. An encoder is given the number that its block really has.
     uint32_t history_size;
+    encode_monitor *monitor; // or NULL
 } encode_params;
 
 SHARED_INLINE bool is_slow_level(int level) {
@@ -156,6 +165,10 @@ END_C_API
 
 static inline bool codec_decodes_on_gpu(codec_id id, uint64_t plain_size) {
     return codecs[id].gpu_decode_limit > 0 && plain_size <= codecs[id].gpu_decode_limit;
+}
+
+static inline bool monitor_report(encode_monitor *monitor, size_t plain_size) {
+    return !monitor || monitor->report(monitor, plain_size);
 }
 
 // Whether a core needs seconds for a block, and much scratch.

@@ -167,3 +167,24 @@ compress_long_file() {
     MOCK_GPU=slow-cpu timeout 60 "$MOCK" -9 -T16 block
     "$GCZ" -9 -c --device=cpu block | cmp - block.gcz
 }
+
+@test "at -19 the GPU overtakes the core that has the only block, and gcz ends without it" {
+    noise 3145728 >block
+    "$GCZ" -19 --device=cpu <block >expected
+    MOCK_GPU=slow-cpu gcz -19 -T16 -c block | cmp - expected
+    MOCK_GPU=slow-cpu piped block gcz -19 -T16 | cmp - expected
+}
+
+@test "a core that was overtaken at -19 gives up, and is free to verify" {
+    noise 3145728 >block
+    MOCK_GPU=stalled-cpu gcz -19 -T1 --verify --stats --json block 2>report
+    same "$(json 'rows[0]["devices"]' <report)" "['gpu:0']"
+    "$GCZ" -dc --device=cpu block.gcz | cmp - block
+}
+
+@test "the meter moves while a core is in the middle of a block" {
+    MOCK_GPU=stalled-cpu "$MOCK" -19 --device=cpu --progress text 2>../screen 3>&- &
+    eventually grep -qsF '(50%)' ../screen || code=$?
+    kill $!
+    same "${code:-0}" 0
+}

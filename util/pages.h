@@ -20,3 +20,9 @@ static inline void pages_free(void *memory, size_t size) {
 static inline void pages_prefer_huge(void *memory, size_t size) {
     madvise(memory, size, MADV_HUGEPAGE);
 }
+
+// Use this for a large buffer of which little will be touched. Some systems give huge pages
+// unasked.
+static inline void pages_avoid_huge(void *memory, size_t size) {
+    madvise(memory, size, MADV_NOHUGEPAGE);
+}

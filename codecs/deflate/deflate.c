@@ -40,16 +40,20 @@ static size_t store_if_smaller(const uint8_t *plain, size_t plain_size, uint8_t 
     return stored_size;
 }
 
-// libdeflate has twelve levels. As in bgzip, level 6 is its 7.
+// libdeflate has twelve levels. As in bgzip, level 6 is its 7. The slow levels start at its 11,
+// because its 10 can lose to zlib's 9 on very repetitive input.
 static int libdeflate_level(int level) {
-    static const int levels[LEVEL_MAX] = {1,  2,  3,  5,  6,  7,  8,  9,  10, 10,
-                                          10, 10, 11, 11, 11, 12, 12, 12, 12};
-    return levels[level - 1];
+    static const int fast_levels[LEVEL_FAST_MAX] = {1, 2, 3, 5, 6, 7, 8, 9, 10};
+    if (is_slow_level(level))
+        return level <= (LEVEL_FAST_MAX + LEVEL_MAX) / 2 ? 11 : 12;
+    return fast_levels[level - 1];
 }
 
-// Returns the stream's size, or SIZE_MAX if it has grown too much, or CODEC_OUT_OF_MEMORY.
+// Returns the stream's size, or SIZE_MAX if the bytes are better stored, or CODEC_OUT_OF_MEMORY.
 static size_t encode_whole_stream(const uint8_t *plain, size_t plain_size, uint8_t *packed,
                                   const encode_params *params) {
+    if (!monitor_report(params->monitor, 0))
+        return SIZE_MAX;
     struct libdeflate_compressor *compressor =
         libdeflate_alloc_compressor(libdeflate_level(params->level));
     if (!compressor)
@@ -57,6 +61,7 @@ static size_t encode_whole_stream(const uint8_t *plain, size_t plain_size, uint8
     size_t size = libdeflate_deflate_compress(compressor, plain, plain_size, packed,
                                               plain_size + CODEC_WRITE_SLACK / 2);
     libdeflate_free_compressor(compressor);
+    monitor_report(params->monitor, plain_size);
     return size ? size : SIZE_MAX;
 }
 

@@ -4,7 +4,8 @@
 #include "lib/pipeline/slot.h"
 #include "util/usable.h"
 
-// Without --memory, the cap is at most this much, plus a share for each thread.
+// Without --memory, the cap is at most this much, plus a share for each thread. At the slow levels
+// the thread's scratch comes on top, because it is several times that share.
 #define CAP_BASE GIB(1)
 #define CAP_PER_THREAD MIB(64)
 
@@ -30,7 +31,9 @@ static size_t cap(const budget *self, size_t needed) {
         return self->config->memory;
     size_t room = self->usable - MIN(self->usable, USABLE_OVERHEAD);
     size_t share = MAX(room / 2, MIN(needed, room));
-    return MIN(share, CAP_BASE + CAP_PER_THREAD * self->config->threads);
+    size_t per_thread =
+        CAP_PER_THREAD + (task_is_slow(&self->config->what) ? self->scratch_size : 0);
+    return MIN(share, CAP_BASE + per_thread * self->config->threads);
 }
 
 // An archive shows its block size only as it is read, and each frame may have another. So a failure

@@ -11,9 +11,6 @@
 #define CARD_RESERVE MIB(128)
 // This many plain bytes fill the card. A larger launch would only add latency.
 #define LAUNCH_BYTES_MAX MIB(128)
-enum {
-    WORKERS_MAX = 4 // one to copy in, one to copy out, and two to keep the kernels busy
-};
 
 // What the workers share.
 typedef struct {
@@ -21,6 +18,7 @@ typedef struct {
     const pipeline_config *config;
     size_t memory;     // on the device, for all of them
     atomic_uint count; // that have not retired
+    atomic_uint next_number;
 } crew;
 
 typedef struct {
@@ -29,16 +27,24 @@ typedef struct {
     unsigned workers;    // that fit into the memory, which may be none
 } memory_plan;
 
-static memory_plan plan_memory(const crew *all) {
+// The workers are numbered from 0. At the slow levels the memory holds only a few slots, so the
+// first workers get one more each, for as long as it lasts.
+static memory_plan plan_memory(const crew *all, unsigned number) {
     const task *what = &all->config->what;
     queue_shape shape = queue_get_shape(all->queue);
     // One share of the queue stays with the threads that read and write.
-    size_t slots = MIN(shape.depth / (WORKERS_MAX + 1), LAUNCH_BYTES_MAX / shape.capacity);
-    slots = MAX(MIN(slots, LAUNCH_SLOTS_MAX), 1);
-    while (slots > 1 && WORKERS_MAX * gpu_worker_memory(what, shape.capacity, slots) > all->memory)
+    size_t slots = MIN(shape.depth / (GPU_WORKERS_MAX + 1), LAUNCH_BYTES_MAX / shape.capacity);
+    size_t wanted = slots = MAX(MIN(slots, LAUNCH_SLOTS_MAX), 1);
+    while (slots > 1 &&
+           GPU_WORKERS_MAX * gpu_worker_memory(what, shape.capacity, slots) > all->memory)
         slots--;
-    size_t workers = all->memory / MAX(gpu_worker_memory(what, shape.capacity, slots), 1);
-    return (memory_plan){shape.capacity, slots, (unsigned)MIN(workers, WORKERS_MAX)};
+    size_t each = MAX(gpu_worker_memory(what, shape.capacity, slots), 1);
+    size_t workers = MIN(all->memory / each, GPU_WORKERS_MAX);
+    if (task_is_slow(what) && slots < wanted) {
+        size_t extra = gpu_worker_memory(what, shape.capacity, slots + 1) - each;
+        slots += workers * each + (number + 1) * extra <= all->memory;
+    }
+    return (memory_plan){shape.capacity, slots, (unsigned)workers};
 }
 
 static failure too_little_memory(const crew *all, memory_plan plan) {
@@ -100,8 +106,9 @@ static bool work_to_plan(crew *all, memory_plan plan) {
 
 static void *worker_main(void *argument) {
     crew *all = argument;
+    unsigned number = all->next_number++;
     for (;;) {
-        memory_plan plan = plan_memory(all);
+        memory_plan plan = plan_memory(all, number);
         if (retires(all, plan.workers, too_little_memory(all, plan)) || !work_to_plan(all, plan))
             return NULL;
     }
@@ -115,7 +122,7 @@ static unsigned start_gpu(crew *all) {
     double seconds = clock_seconds() - start;
     size_t cap = all->config->memory ? all->config->memory : GPU_MEMORY_DEFAULT;
     all->memory = MIN(cap, free_memory - MIN(free_memory, CARD_RESERVE));
-    memory_plan plan = result.code ? (memory_plan){0} : plan_memory(all);
+    memory_plan plan = result.code ? (memory_plan){0} : plan_memory(all, 0);
     if (!result.code && plan.workers == 0)
         result = too_little_memory(all, plan);
     queue_report_gpu_start(all->queue, result, seconds);
@@ -128,7 +135,7 @@ void *gpu_workers_main(void *argument) {
     unsigned wanted = queue_await_gpu_need(all.queue) ? start_gpu(&all) : 0, started = 0;
     if (wanted == 0)
         return NULL;
-    pthread_t threads[WORKERS_MAX - 1];
+    pthread_t threads[GPU_WORKERS_MAX - 1];
     for (unsigned i = 1; i < wanted; i++) {
         all.count++;
         if (pthread_create(&threads[started], NULL, worker_main, &all) == 0)

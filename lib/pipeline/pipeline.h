@@ -19,7 +19,8 @@ failure pipeline_await_gpu(pipeline *self);
 // Few jobs are unfinished at a time, so descriptors do not pile up. Only one thread may submit.
 void pipeline_submit(pipeline *self, job *next);
 
-// The bytes of all sources that have been dealt with. Any thread may ask.
+// The bytes of all sources that have been dealt with. At the slow levels that includes all that is
+// coded, even of unfinished blocks. Any thread may ask.
 uint64_t pipeline_progress(pipeline *self);
 
 // Waits until every job is done, and returns the totals so far.

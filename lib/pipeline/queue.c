@@ -37,6 +37,7 @@ struct entry {
     double coding_since; // if so
     bool is_replaced;    // the GPU redoes it in another slot, which has its place in the ring
     entry *original;     // the one that it replaces, until it has copied the input from there
+    size_t bytes_coded;  // at the slow levels, as far as is known
     unsigned users;      // it becomes a spare when none is left
     entry *next_spare;
 };
@@ -150,6 +151,7 @@ static entry *take_spare(queue *self, size_t limit) {
     self->used_count++;
     item->users = 1;
     item->is_taken = item->is_tiny = item->is_replaced = false;
+    item->bytes_coded = 0;
     return item;
 }
 
@@ -232,6 +234,8 @@ static void advance(queue *self, entry *item, slot_step step) {
     const batch *work = &item->slot.work;
     const portion *part = &item->slot.part;
     const task *what = &self->config->what;
+    if (step == SLOT_TO_VERIFY && task_is_slow(what))
+        item->bytes_coded = part->read_size;
     if (step == SLOT_TO_CODE && !batch_needs_engine(work, what))
         step = SLOT_TO_ORDER;
     if (step == SLOT_TO_VERIFY && (!self->config->verify || what->decode || !work->block_count))
@@ -341,28 +345,63 @@ static void read_step(queue *self, entry *item) {
         slot_fail(&item->slot, result);
 }
 
-static failure code_batch(slot *item, void *scratch) {
-    return batch_run(&item->work, item->what, scratch);
+typedef struct {
+    encode_monitor monitor; // first, so that its address is that of the whole
+    queue *owner;
+    entry *item;
+} entry_monitor;
+
+// An encoder calls this, without the lock. A replaced slot's job may be gone.
+static bool note_bytes_coded(encode_monitor *monitor, size_t plain_size) {
+    const entry_monitor *of = (entry_monitor *)monitor;
+    entry *item = of->item;
+    lock(of->owner);
+    bool is_wanted = !item->is_replaced && !item->slot.part.owner->result.code;
+    item->bytes_coded = MIN(item->bytes_coded + plain_size, item->load.plain_size);
+    unlock(of->owner);
+    return is_wanted;
 }
 
-// Scratch is allocated at its first use, without the lock.
+// These three run without the lock.
+
+static failure code_batch(queue *self, slot *item, void *scratch) {
+    entry_monitor following = {{note_bytes_coded}, self, (entry *)item};
+    task what = *item->what;
+    if (task_is_slow(&what))
+        what.params.monitor = &following.monitor;
+    return batch_run(&item->work, &what, scratch);
+}
+
+static failure run_trial(queue *self, slot *item, void *scratch) {
+    (void)self;
+    return slot_encode_sample(item, TRIAL_SIZE, scratch);
+}
+
+static failure verify_batch(queue *self, slot *item, void *scratch) {
+    (void)self;
+    return slot_verify(item, scratch);
+}
+
+// Scratch is allocated at its first use, without the lock. A small batch touches little of the slow
+// levels' large scratch, so there each batch decides on huge pages.
 static failure run_with_scratch(queue *self, slot *item, slot_step step,
-                                failure (*run)(slot *item, void *scratch)) {
+                                failure (*run)(queue *self, slot *item, void *scratch)) {
     size_t size = self->budget.scratch_size;
     void *scratch = self->cpu.scratch[self->cpu.coding];
     self->cpu.scratch[self->cpu.coding++] = NULL;
-    bool prefers_huge_pages = item->has_huge_pages;
+    bool is_slow = task_is_slow(item->what), is_new = !scratch;
+    bool is_large = is_slow ? batch_plain_size(&item->work) >= SMALL_BATCH : item->has_huge_pages;
     double left_at = leave_lock(self);
-    if (!scratch && (scratch = pages_allocate(size)) && prefers_huge_pages)
+    if (is_new)
+        scratch = pages_allocate(size);
+    if (scratch && is_large && (is_new || is_slow))
         pages_prefer_huge(scratch, size);
-    failure result = scratch ? run(item, scratch) : no_resources(errno);
+    else if (scratch && is_slow)
+        pages_avoid_huge(scratch, size);
+    failure result = scratch ? run(self, item, scratch) : no_resources(errno);
     retake_lock(self, step, left_at);
     self->cpu.scratch[--self->cpu.coding] = scratch;
     return result;
-}
-
-static failure run_trial(slot *item, void *scratch) {
-    return slot_encode_sample(item, TRIAL_SIZE, scratch);
 }
 
 // The trial only reads the slot, which meanwhile goes on its way. If the trial fails for lack of
@@ -388,19 +427,23 @@ static void code_step(queue *self, entry *item) {
     if (!was_watching)
         review_new_watch(self);
     failure result = run_with_scratch(self, &item->slot, SLOT_TO_CODE, code_batch);
-    if (item->is_redoable)
+    bool was_cut_short = task_is_slow(&self->config->what) &&
+                         (item->is_replaced || item->slot.part.owner->result.code);
+    if (item->is_redoable && was_cut_short)
+        scheduler_drop_on_cpu(&self->scheduler, item->load, item->coding_since, clock_seconds());
+    else if (item->is_redoable)
         scheduler_end_on_cpu(&self->scheduler, item->load, item->coding_since, clock_seconds());
     item->is_redoable = false;
     if (item->is_replaced)
         self->cpu.detached--;
-    else if (result.code)
-        slot_fail(&item->slot, result);
+    else if (result.code || was_cut_short)
+        slot_fail(&item->slot, result.code ? result : item->slot.part.owner->result);
     else
         self->stats.cpu_blocks += item->slot.work.block_count;
 }
 
 static void verify_step(queue *self, entry *item) {
-    failure result = run_with_scratch(self, &item->slot, SLOT_TO_VERIFY, slot_verify);
+    failure result = run_with_scratch(self, &item->slot, SLOT_TO_VERIFY, verify_batch);
     if (result.code)
         slot_fail(&item->slot, result);
 }
@@ -585,6 +628,8 @@ failure queue_await_gpu(queue *self) {
 uint64_t queue_progress(queue *self) {
     lock(self);
     uint64_t bytes = self->bytes_retired;
+    for (uint64_t at = self->oldest; at < self->end; at++)
+        bytes += entry_at(self, at)->bytes_coded;
     unlock(self);
     return bytes;
 }
@@ -711,7 +756,7 @@ void queue_report_gpu_start(queue *self, failure result, double seconds) {
     unlock(self);
 }
 
-// A core cannot be stopped, so it keeps its slot, and a copy of the input takes its place.
+// A core cannot be stopped at once, so it keeps its slot, and a copy of the input takes its place.
 static void redo_slow_batches(queue *self) {
     double now = clock_seconds();
     for (uint64_t at = self->unordered; at < self->end; at++) {
@@ -724,12 +769,23 @@ static void redo_slow_batches(queue *self) {
             return;
         copy->slot.part = slow->slot.part;
         copy->original = slow;
+        copy->bytes_coded = slow->bytes_coded;
         slow->users++;
         slow->is_replaced = true;
         self->cpu.detached++;
         self->ring[at % SLOTS_MAX] = copy;
         advance(self, copy, SLOT_TO_READ);
     }
+}
+
+// At the slow levels a few batches are a lot of work, so each GPU worker takes only its share.
+static size_t fair_launch_size(const queue *self) {
+    if (!task_is_slow(&self->config->what))
+        return LAUNCH_SLOTS_MAX;
+    size_t uncoded = 0;
+    for (uint64_t at = self->unordered; at < self->end; at++)
+        uncoded += entry_at(self, at)->step <= SLOT_TO_CODE;
+    return DIVIDE_UP(uncoded, GPU_WORKERS_MAX);
 }
 
 static void fill_launch(queue *self, size_t most, launch *next) {
@@ -751,7 +807,7 @@ bool queue_take_launch(queue *self, size_t capacity, size_t most, launch *next) 
     while ((goes_on = !self->is_closing && self->scheduler.gpu == GPU_RUNNING) &&
            capacity == self->capacity) {
         redo_slow_batches(self);
-        fill_launch(self, most, next);
+        fill_launch(self, MIN(most, fair_launch_size(self)), next);
         wake_cpu_worker(self);
         if (next->count > 0)
             break;

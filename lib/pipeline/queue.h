@@ -56,7 +56,8 @@ void queue_add_time(queue *self, slot_step step, double since);
 // For the GPU workers.
 
 enum {
-    LAUNCH_SLOTS_MAX = 64
+    GPU_WORKERS_MAX = 4, // one to copy in, one to copy out, and two to keep the kernels busy
+    LAUNCH_SLOTS_MAX = 64,
 };
 
 // The slots that a GPU worker codes at once.

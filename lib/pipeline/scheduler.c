@@ -9,6 +9,11 @@
 // to start CUDA, to warm it up and to leave it, and the bytes a second that reading and the bus
 // let a GPU reach.
 static const double gpu_fixed_seconds = 0.5, gpu_best_rate = 15e9;
+// The usual bytes a second at the slow levels: of a core at the first and at the last, and of a
+// GPU.
+static const double first_slow_rate = 8e6, last_slow_rate = 2.5e6, gpu_slow_rate = 1e9;
+// Even there a core beats this rate on what needs no search, such as incompressible data.
+static const double unsearched_rate = 300e6;
 // If the threads are busy for a smaller share of the time, reading or writing sets the pace.
 static const double least_busy_share = 0.7;
 // A watch shorter than this mostly sees page faults. So does this much of the trial.
@@ -77,10 +82,30 @@ static double busy_seconds(const scheduler *self, double now) {
     return self->watch.busy_seconds + (now - self->watch.updated_at) * self->cores_coding;
 }
 
+static bool is_slow(const scheduler *self) {
+    return task_is_slow(&self->config->what);
+}
+
+// The slow levels are spread evenly in time.
+static double usual_slow_cost(const scheduler *self) {
+    int first = LEVEL_FAST_MAX + 1;
+    double share = (double)(self->config->what.params.level - first) / (LEVEL_MAX - first);
+    return (1 - share) / first_slow_rate + share / last_slow_rate;
+}
+
+// For how long the cores have held their batches, in sum.
+static double held_seconds(const scheduler *self, double now) {
+    return self->cores_coding * now - self->sum_of_starts;
+}
+
 // The seconds that a core takes for a byte of the source. Work counts as done as soon as it has
-// begun, so this is a lower bound, which rises for as long as the work goes on.
+// begun, so this is a lower bound, which rises for as long as the work goes on. At the slow levels
+// it would rise too late, so batches that prove to need a search get the usual cost.
 static double core_cost(const scheduler *self, double now) {
     double cost = busy_seconds(self, now) / (double)MAX(self->watch.source_bytes, 1);
+    if (is_slow(self) && self->cores_coding > 0 &&
+        held_seconds(self, now) * unsearched_rate > (double)self->bytes_on_cores)
+        return MAX(cost, usual_slow_cost(self));
     if (self->trial == TRIAL_NOT_BEGUN || !awaits_first_batch(self))
         return cost;
     double ended_at = self->trial == TRIAL_RUNNING ? now : self->trial_ended_at;
@@ -96,10 +121,22 @@ static double gpu_time_share(const scheduler *self, double cost) {
     return cost > 0 ? bus_bytes * self->cores / cost / gpu_best_rate : INFINITY;
 }
 
+// The GPU would also redo the batches that the cores hold, and those alone may repay its start.
+static bool gpu_would_pay_at_slow_level(const scheduler *self, double cost, double now) {
+    double held = (double)self->bytes_on_cores, left = bytes_left(self);
+    double seconds = MAX(held * cost - held_seconds(self, now), 0) / MAX(self->cores_coding, 1) +
+                     left * cost / self->cores;
+    if (self->cores_coding > 0 && (self->has_pipe || awaits_first_batch(self)))
+        seconds = MAX(seconds, now - self->watch.began_at);
+    return seconds > gpu_fixed_seconds + (held + left) / gpu_slow_rate;
+}
+
 // However many cores there are, the first batch takes one of them its whole time. The size of a
 // pipe is unknown, so it is assumed to last as long again as it has. So is a first batch that has
 // outlasted the trial's estimate.
 static bool gpu_would_pay(const scheduler *self, double cost, double now) {
+    if (is_slow(self))
+        return gpu_would_pay_at_slow_level(self, cost, now);
     double watched = now - self->watch.began_at;
     double first = (double)self->watch.first_size;
     double others = MAX(bytes_left(self) - (self->watch.source_bytes > 0 ? 0 : first), 0);
@@ -117,7 +154,7 @@ static gpu_skip judge(const scheduler *self, double now) {
         return keeps_up ? GPU_SKIPPED_CPU : GPU_SKIPPED_SMALL;
     }
     bool is_busy = busy_seconds(self, now) >= least_busy_share * watched * self->cores;
-    return is_busy || awaits_first_batch(self) ? GPU_NOT_SKIPPED : GPU_SKIPPED_IO;
+    return is_busy || awaits_first_batch(self) || is_slow(self) ? GPU_NOT_SKIPPED : GPU_SKIPPED_IO;
 }
 
 double scheduler_review(scheduler *self, double now) {
@@ -160,7 +197,8 @@ static void update_watch(scheduler *self, workload load, double now) {
 
 bool scheduler_begin_trial(scheduler *self, workload load, double now) {
     if (self->gpu != GPU_OFF || self->trial != TRIAL_NOT_BEGUN || !awaits_first_batch(self) ||
-        !suits_gpu(load) || MAX(bytes_left(self), (double)load.source_size) < TRIAL_INPUT_MIN)
+        is_slow(self) || !suits_gpu(load) ||
+        MAX(bytes_left(self), (double)load.source_size) < TRIAL_INPUT_MIN)
         return false;
     update_watch(self, load, now);
     self->trial = TRIAL_RUNNING;
@@ -181,27 +219,36 @@ bool scheduler_begin_on_cpu(scheduler *self, workload load, double now) {
         return false;
     update_watch(self, load, now);
     self->cores_coding++;
+    self->bytes_on_cores += load.plain_size;
+    self->sum_of_starts += now;
     self->watch.source_bytes += MAX(load.source_size, 1);
     self->watch.plain_bytes += load.plain_size;
     return true;
 }
 
-void scheduler_end_on_cpu(scheduler *self, workload load, double began_at, double now) {
+void scheduler_drop_on_cpu(scheduler *self, workload load, double began_at, double now) {
     update_watch(self, load, now);
     self->cores_coding--;
+    self->bytes_on_cores -= load.plain_size;
+    self->sum_of_starts = self->cores_coding > 0 ? self->sum_of_starts - began_at : 0;
+}
+
+void scheduler_end_on_cpu(scheduler *self, workload load, double began_at, double now) {
+    scheduler_drop_on_cpu(self, load, began_at, now);
     pace_add(&self->core_pace, now - began_at, load.plain_size);
 }
 
-// A core cannot be called back from a batch, so the throttle comes as soon as a start is likely.
-// The trial may have met easy bytes, which is why a very large input does not rely on it.
+// A core's work on a batch that the GPU redoes is lost, so the throttle comes as soon as a start is
+// likely. The trial may have met easy bytes, which is why a very large input does not rely on it.
 static bool is_throttled(const scheduler *self, double now) {
     if (self->gpu == GPU_STARTING)
         return now < self->gpu_started_at + longest_throttle;
     if (self->gpu != GPU_OFF || !self->watch.is_on || !awaits_first_batch(self))
         return false;
-    double quick_cost = quick_batch_seconds / (double)self->watch.first_size;
+    double least_cost = is_slow(self) ? usual_slow_cost(self)
+                                      : quick_batch_seconds / (double)self->watch.first_size;
     return self->trial == TRIAL_RUNNING ||
-           gpu_would_pay(self, MAX(core_cost(self, now), quick_cost), now);
+           gpu_would_pay(self, MAX(core_cost(self, now), least_cost), now);
 }
 
 // While the GPU runs.
@@ -221,10 +268,19 @@ static double full_queue_seconds(const scheduler *self, workload load) {
     return pace_seconds(&self->gpu_pace, self->queue_depth * load.plain_size);
 }
 
+// INFINITY if it is not known. At the slow levels the GPU may overtake all but the batches that
+// need no search, so those that a core has finished can make it look too fast.
+static double core_seconds(const scheduler *self, workload load) {
+    bool is_measured = self->core_pace.samples > 0;
+    double measured = is_measured ? pace_seconds(&self->core_pace, load.plain_size) : 0;
+    if (is_slow(self))
+        return MAX(measured, usual_slow_cost(self) * (double)load.plain_size);
+    return is_measured ? measured : INFINITY;
+}
+
 static bool cores_help(const scheduler *self, workload load) {
-    return self->core_pace.samples > 0 && self->gpu_pace.samples >= LAUNCHES_TO_MEASURE &&
-           pace_seconds(&self->core_pace, load.plain_size) <
-               helpful_queue_share * full_queue_seconds(self, load);
+    return self->gpu_pace.samples >= LAUNCHES_TO_MEASURE &&
+           core_seconds(self, load) < helpful_queue_share * full_queue_seconds(self, load);
 }
 
 bool scheduler_gpu_takes(const scheduler *self, workload load) {
@@ -240,8 +296,7 @@ bool scheduler_cpu_takes(const scheduler *self, workload load, size_t bytes_ahea
                !is_throttled(self, now);
     size_t gpu_bytes = self->bytes_on_gpu + bytes_ahead + load.plain_size;
     return self->config->device == DEVICE_AUTO && cores_help(self, load) &&
-           pace_seconds(&self->core_pace, load.plain_size) <
-               pace_seconds(&self->gpu_pace, gpu_bytes);
+           core_seconds(self, load) < pace_seconds(&self->gpu_pace, gpu_bytes);
 }
 
 // Decoding is quick enough to wait for.

@@ -7,7 +7,8 @@
 #include "lib/pipeline/config.h"
 
 // A core can take seconds to encode a batch, which is too long to wait for a first measurement. So
-// one core starts with a trial: it encodes this many bytes, only to be timed.
+// one core starts with a trial: it encodes this many bytes, only to be timed. The slow levels need
+// none, because their usual speed says enough.
 #define TRIAL_SIZE KIB(512)
 
 // What the scheduler needs to know of a batch.
@@ -50,6 +51,8 @@ typedef struct {
 
     cpu_watch watch;
     unsigned cores_coding; // batches that a GPU could have taken
+    size_t bytes_on_cores; // in those batches
+    double sum_of_starts;  // of the times at which they were begun
     enum {
         TRIAL_NOT_BEGUN,
         TRIAL_RUNNING,
@@ -80,9 +83,11 @@ bool scheduler_gpu_redoes(const scheduler *self, workload load, double seconds);
 bool scheduler_begin_trial(scheduler *self, workload load, double now);
 void scheduler_end_trial(scheduler *self, double now);
 
-// Returns whether a GPU could have taken the batch. Only then is scheduler_end_on_cpu() called.
+// Returns whether a GPU could have taken the batch. Only then is one of the next two called: the
+// second if the core was told to give up, so that its time says nothing about its speed.
 bool scheduler_begin_on_cpu(scheduler *self, workload load, double now);
 void scheduler_end_on_cpu(scheduler *self, workload load, double began_at, double now);
+void scheduler_drop_on_cpu(scheduler *self, workload load, double began_at, double now);
 
 // A launch of `size` plain bytes. Beginning returns all the bytes that are then on the GPU, which
 // is `backlog` at its end. `seconds` is 0 if the launch says nothing about the GPU's speed.

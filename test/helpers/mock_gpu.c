@@ -12,12 +12,12 @@
 
 enum {
     CARD_COUNT = 2,
-    RUNS_BEFORE_FAILING = 1,
+    BATCHES_BEFORE_FAILING = 1,
     SLOW_CORE_BYTES_PER_MICROSECOND = 12,
     // For the trouble "modest": a card that is as fast as 24 cores, which stay slow.
     MODEST_CORE_BYTES_PER_MICROSECOND = 3,
     MODEST_CARD_BYTES_PER_MICROSECOND = 24 * MODEST_CORE_BYTES_PER_MICROSECOND,
-    MODEST_MEMORY_PER_BYTE = 32,
+    MODEST_MEMORY_PER_BYTE = 32, // the slow levels need about as much
 };
 
 struct gpu_worker {
@@ -49,8 +49,16 @@ static void take_time(const batch *work, size_t bytes_per_microsecond) {
 failure run_on_cpu(batch *work, const task *what, void *scratch) __asm__("__real_batch_run");
 failure run_slowly(batch *work, const task *what, void *scratch) __asm__("__wrap_batch_run");
 
+// The trouble "stalled-cpu": a core gets half way, and no further until it is told to give up.
+static void stall(const batch *work, encode_monitor *monitor) {
+    for (size_t done = batch_plain_size(work) / 2; monitor_report(monitor, done); done = 0)
+        usleep(1000);
+}
+
 failure run_slowly(batch *work, const task *what, void *scratch) {
-    if (has_trouble("modest"))
+    if (has_trouble("stalled-cpu"))
+        stall(work, what->params.monitor);
+    else if (has_trouble("modest"))
         take_time(work, MODEST_CORE_BYTES_PER_MICROSECOND);
     else if (getenv("MOCK_GPU") && !trouble_came)
         take_time(work, SLOW_CORE_BYTES_PER_MICROSECOND);
@@ -100,8 +108,8 @@ void gpu_unpin(void *memory) {
 }
 
 size_t gpu_worker_memory(const task *what, size_t capacity, size_t batch_count) {
-    (void)what;
-    return (has_trouble("modest") ? MODEST_MEMORY_PER_BYTE : 2) * capacity * batch_count;
+    return (has_trouble("modest") || task_is_slow(what) ? MODEST_MEMORY_PER_BYTE : 2) * capacity *
+           batch_count;
 }
 
 failure gpu_worker_open(gpu_worker **worker, int device, const task *what, size_t capacity,
@@ -131,8 +139,8 @@ void gpu_worker_close(gpu_worker *worker) {
 failure gpu_worker_run(gpu_worker *worker, batch *const *batches, size_t batch_count,
                        gpu_times *times) {
     (void)times;
-    static atomic_int runs;
-    if (has_trouble("midway") && runs++ >= RUNS_BEFORE_FAILING) {
+    static atomic_size_t batches_seen;
+    if (has_trouble("midway") && (batches_seen += batch_count) > BATCHES_BEFORE_FAILING) {
         trouble_came = true;
         return (failure){.code = STATUS_GPU_FAILED, .detail = "a mock fault"};
     }

@@ -136,6 +136,59 @@ TEST(scheduler_counts_the_files_that_are_still_to_come) {
     CHECK(start_time_at_pace(&self, 0.03, 0.03) < 0.05);
 }
 
+static pipeline_config at_level(codec_id id, int level) {
+    return (pipeline_config){.what.params = {.codec = id, .level = level}};
+}
+
+// When the GPU starts, if a core holds the only block for `seconds`.
+static double start_time_for_block(pipeline_config config, size_t size, bool is_pipe,
+                                   double seconds) {
+    scheduler self = for_file(&config, 192, is_pipe ? 0 : size);
+    self.has_pipe = is_pipe;
+    workload only = {size, size, false};
+    CHECK(scheduler_begin_on_cpu(&self, only, 0));
+    return start_time(&self, 0, seconds);
+}
+
+TEST(scheduler_starts_the_gpu_for_a_few_megabytes_at_the_slow_levels) {
+    for (int is_pipe = 0; is_pipe <= 1; is_pipe++) {
+        CHECK(start_time_for_block(at_level(CODEC_LZSS, 19), MIB(3), is_pipe, 1) < 0.035);
+        CHECK(start_time_for_block(at_level(CODEC_ZSTD, 10), MIB(6), is_pipe, 1) < 0.035);
+        CHECK(isinf(start_time_for_block(at_level(CODEC_LZSS, 19), MIB(1), is_pipe, 0.45)));
+        CHECK(isinf(start_time_for_block(at_level(CODEC_LZSS, 10), MIB(3), is_pipe, 0.45)));
+        CHECK(isinf(start_time_for_block(at_level(CODEC_SNAPPY, 19), MIB(3), is_pipe, 0.45)));
+    }
+}
+
+TEST(scheduler_waits_for_a_batch_that_needs_a_search_at_the_slow_levels) {
+    pipeline_config config = at_level(CODEC_LZSS, 19);
+    scheduler self = for_file(&config, 16, MIB(16));
+    CHECK(!scheduler_begin_trial(&self, full_batch, 0));
+    CHECK_EQUAL(offer(&self, 1, 0), 1);
+    CHECK(isinf(start_time(&self, 0, 0.025)));
+    scheduler_end_on_cpu(&self, full_batch, 0, 0.025); // it was incompressible
+    CHECK_EQUAL(offer(&self, 1, 0.025), 1);
+    double started_at = start_time(&self, 0.025, 1);
+    CHECK(started_at > 0.05 && started_at < 0.07);
+}
+
+TEST(scheduler_has_cores_help_only_a_weak_gpu_at_the_slow_levels) {
+    pipeline_config config = at_level(CODEC_DEFLATE, 12);
+    scheduler self = for_file(&config, 16, GIB(1));
+    CHECK_EQUAL(offer(&self, 16, 0), 4);
+    CHECK(start_time(&self, 0, 1) < 0.04);
+    scheduler_end_on_cpu(&self, full_batch, 0, 0.05);
+    self.gpu = GPU_RUNNING;
+    scheduler weak = self;
+    for (int i = 0; i < 4; i++) {
+        scheduler_end_launch(&self, MIB(48), scheduler_begin_launch(&self, MIB(48)), 0.05);
+        scheduler_end_launch(&weak, MIB(48), scheduler_begin_launch(&weak, MIB(48)), 1);
+    }
+    CHECK(scheduler_cpu_takes(&weak, full_batch, GIB(1), 1));
+    CHECK(!scheduler_cpu_takes(&self, full_batch, GIB(1), 1));
+    CHECK(scheduler_gpu_redoes(&self, full_batch, 0));
+}
+
 // A core takes a second for a batch, and the GPU is as fast as `worth` cores.
 static scheduler beside_gpu(unsigned cores, double worth) {
     scheduler self = for_file(&encoding, cores, GIB(100));
