@@ -44,6 +44,9 @@ const codec codecs[CODEC_COUNT] = {
     // choosing_encode() writes these blocks, on behalf of the codec inside.
     [CODEC_FILTERED] = {"filtered", .in_gcz = true, .number = 5, .gpu_decode_limit = BLOCK_SIZE_MAX,
         .decode = filtered_decode, .decode_scratch = filtered_decode_scratch},
+    [CODEC_FILTERED2] = {"filtered2", .in_gcz = true, .number = 7,
+        .gpu_decode_limit = BLOCK_SIZE_MAX,
+        .decode = filtered2_decode, .decode_scratch = filtered_decode_scratch},
     [CODEC_RAW_SNAPPY] = {"snappy-raw",
         .encode_limit = SNAPPY_PIECE, .gpu_encodes = true, .gpu_decode_limit = SNAPPY_PIECE,
         .encode = snappy_encode_raw, .encode_scratch = snappy_encode_scratch,

@@ -16,6 +16,7 @@ typedef enum {
     CODEC_FL,
     CODEC_PAFL,
     CODEC_FILTERED,       // a filter around another codec
+    CODEC_FILTERED2,      // the same, with more filters and inner codecs
     CODEC_RAW_SNAPPY,     // one Snappy stream, with its preamble
     CODEC_DEFLATE,        // one whole DEFLATE stream
     CODEC_DEFLATE_STREAM, // a part of a longer DEFLATE stream
@@ -110,7 +111,8 @@ typedef enum {
 typedef size_t block_encoder(const uint8_t *plain, size_t plain_size, uint8_t *packed,
                              const encode_params *params, void *scratch);
 // Writes nothing outside `plain_size` bytes, and returns STATUS_OK only if it filled them.
-// Otherwise it returns STATUS_BAD_PAYLOAD, or STATUS_NO_RESOURCES if an allocation failed.
+// Otherwise it returns STATUS_BAD_PAYLOAD, or STATUS_NO_RESOURCES if an allocation failed, or
+// STATUS_NEWER if the payload has a value that gcz(5) reserves.
 typedef status block_decoder(const uint8_t *packed, size_t packed_size, uint8_t *plain,
                              size_t plain_size, void *scratch);
 // The same for a block whose matches may refer to the `history_size` bytes just before `plain`.

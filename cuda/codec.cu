@@ -27,6 +27,8 @@ static constexpr GpuCodecs make_table() {
                          bitpack_gpu_decode_scratch, pafl_gpu_decode};
     table[CODEC_FILTERED] = {filters_gpu_pieces, filters_gpu_encode_scratch, filters_gpu_encode,
                              filters_gpu_decode_scratch, filters_gpu_decode};
+    table[CODEC_FILTERED2] = {nullptr, nullptr, nullptr, filters_gpu_decode_scratch,
+                              filters2_gpu_decode};
     table[CODEC_RAW_SNAPPY] = {snappy_gpu_pieces, snappy_gpu_encode_scratch, snappy_gpu_encode,
                                no_scratch,        snappy_gpu_decode,         true};
     table[CODEC_DEFLATE] = {deflate_gpu_pieces, deflate_gpu_encode_scratch, deflate_gpu_encode,

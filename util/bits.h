@@ -20,6 +20,15 @@ SHARED_INLINE uint32_t bit_length64(uint64_t value) {
 #endif
 }
 
+// Returns the index of the lowest set bit. `value` must not be 0.
+SHARED_INLINE uint32_t trailing_zeros64(uint64_t value) {
+#ifdef __CUDA_ARCH__
+    return (uint32_t)__ffsll((long long)value) - 1;
+#else
+    return (uint32_t)__builtin_ctzll(value);
+#endif
+}
+
 // `count` must be below 32.
 SHARED_INLINE uint32_t low_bits(uint32_t value, uint32_t count) {
     return value & ((1U << count) - 1);

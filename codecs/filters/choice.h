@@ -10,9 +10,12 @@
 // 3. Apply the filter that choice_best() picks. If it has planes and its codec has
 //    MODEL_MATCH_SEARCH, the lowest planes stay raw as long as each is incompressible. The highest
 //    never does.
-// 4. Encode the rest with the filter's codec. If that does not shrink, the block is stored.
+// 4. If that is no filter and choice_tries_branches(), apply the branch filter where it pays
+//    (branch_choice.h).
+// 5. Encode the rest with the filter's codec. If that does not shrink, the block is stored.
 #pragma once
 
+#include "codecs/filters/branch_choice.h"
 #include "codecs/filters/estimate_bitpack.h"
 #include "codecs/filters/estimate_lzss.h"
 #include "codecs/filters/survey.h"
@@ -55,6 +58,10 @@ typedef struct {
 // Whether the encoder goes through these steps at all.
 static inline bool choice_is_wanted(const encode_params *params) {
     return codecs[params->codec].in_filter && (params->automatic || params->columns > 0);
+}
+
+static inline bool choice_tries_branches(const encode_params *params) {
+    return params->automatic && is_slow_level(params->level);
 }
 
 SHARED_INLINE bool choice_needs_stride(const encode_params *params) {

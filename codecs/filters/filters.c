@@ -13,7 +13,8 @@ size_t choosing_encode_scratch(size_t plain_size, const encode_params *params) {
         return inner;
     if (params->automatic)
         inner = MAX(inner, codec_encode_scratch(CHOICE_PACKING_CODEC, plain_size, params));
-    return MAX(filtered_room(plain_size) + inner, choose_filter_scratch(plain_size));
+    size_t choosing = MAX(choose_filter_scratch(plain_size), choose_branches_scratch(plain_size));
+    return MAX(filtered_room(plain_size) + inner, choosing);
 }
 
 static uint32_t count_raw_planes(const filter *how, const uint8_t *filtered, uint32_t plain_size,
@@ -27,36 +28,44 @@ static uint32_t count_raw_planes(const filter *how, const uint8_t *filtered, uin
     return how->value_size - 1 - lowest;
 }
 
-static size_t encode_filtered(filter how, const uint8_t *plain, uint32_t plain_size,
+// The filtered bytes are at the start of the scratch.
+static size_t encode_filtered(const filter *how, const uint8_t *trailer, uint32_t plain_size,
                               uint8_t *packed, const encode_params *params, uint8_t *scratch) {
-    uint8_t *filtered = scratch, *inner_scratch = scratch + filtered_room(plain_size);
-    filter_gather(&how, plain, plain_size, filtered);
-    how.raw_planes = count_raw_planes(&how, filtered, plain_size, inner_scratch);
-
-    uint32_t coded_size = filter_coded_size(&how, plain_size), raw_size = plain_size - coded_size;
-    encode_params inner = choice_inner_params(how.inner, *params);
-    size_t inner_size = codecs[how.inner].encode(filtered, coded_size, packed + FILTER_HEADER_SIZE,
-                                                 &inner, inner_scratch);
+    uint32_t coded_size = filter_coded_size(how, plain_size);
+    encode_params inner = choice_inner_params(how->inner, *params);
+    size_t inner_size = codecs[how->inner].encode(scratch, coded_size, packed + FILTER_HEADER_SIZE,
+                                                  &inner, scratch + filtered_room(plain_size));
     if (inner_size == CODEC_OUT_OF_MEMORY)
         return CODEC_OUT_OF_MEMORY;
     if (inner_size >= coded_size)
         return plain_size;
-    filter_write_header(packed, &how, codecs[how.inner].number);
-    memcpy(packed + FILTER_HEADER_SIZE + inner_size, filtered + coded_size, raw_size);
-    return FILTER_HEADER_SIZE + inner_size + raw_size;
+    uint32_t trailer_size = filter_trailer_size(how, plain_size);
+    filter_write_header(packed, how, codecs[how->inner].number);
+    memcpy(packed + FILTER_HEADER_SIZE + inner_size, trailer, trailer_size);
+    return FILTER_HEADER_SIZE + inner_size + trailer_size;
 }
 
 size_t choosing_encode(const uint8_t *plain, size_t plain_size, uint8_t *packed,
                        const encode_params *params, void *scratch, codec_id *used) {
     uint32_t size = (uint32_t)plain_size;
-    filter how =
-        choice_is_wanted(params) ? choose_filter(plain, size, params, scratch) : (filter){0};
+    bool is_wanted = choice_is_wanted(params);
+    filter how = is_wanted ? choose_filter(plain, size, params, scratch) : (filter){0};
+    uint8_t *filtered = scratch, map[BLOCK_SIZE_MAX / BRANCH_REGION];
+    const uint8_t *trailer = map;
     if (how.columns > 0) {
-        *used = CODEC_FILTERED;
-        return encode_filtered(how, plain, size, packed, params, scratch);
+        filter_gather(&how, plain, size, filtered);
+        how.raw_planes = count_raw_planes(&how, filtered, size, filtered + filtered_room(size));
+        trailer = filtered + filter_coded_size(&how, size);
+    } else if (is_wanted && choice_tries_branches(params) &&
+               choose_branches(plain, size, map, scratch)) {
+        how = branch_filter(params->codec);
+        branches_convert(memcpy(filtered, plain, size), size, map, false);
+    } else {
+        *used = params->codec;
+        return codecs[params->codec].encode(plain, plain_size, packed, params, scratch);
     }
-    *used = params->codec;
-    return codecs[params->codec].encode(plain, plain_size, packed, params, scratch);
+    *used = filter_codec(&how, codecs[how.inner].number);
+    return encode_filtered(&how, trailer, size, packed, params, scratch);
 }
 
 // The scratch is the inner codec's own, and then room for the bytes that it decodes.
@@ -69,20 +78,37 @@ size_t filtered_decode_scratch(size_t plain_size) {
     return inner + plain_size + CODEC_READ_SLACK;
 }
 
-status filtered_decode(const uint8_t *packed, size_t packed_size, uint8_t *plain, size_t plain_size,
-                       void *scratch) {
+static status decode(codec_id outer, const uint8_t *packed, uint32_t packed_size, uint8_t *plain,
+                     uint32_t plain_size, uint8_t *scratch) {
     filter how;
     inner_numbers numbers = filter_inner_numbers();
-    uint32_t size = (uint32_t)plain_size, inner_size;
+    uint32_t inner_size;
     status result =
-        filter_read_header(packed, (uint32_t)packed_size, size, &numbers, &how, &inner_size);
+        filter_read_header(outer, packed, packed_size, plain_size, &numbers, &how, &inner_size);
     if (result != STATUS_OK)
         return result;
-    const uint8_t *payload = packed + FILTER_HEADER_SIZE;
-    uint8_t *coded = (uint8_t *)scratch + codec_decode_scratch(how.inner, plain_size);
-    result = codecs[how.inner].decode(payload, inner_size, coded, filter_coded_size(&how, size),
-                                      scratch);
-    if (result == STATUS_OK)
-        filter_scatter(&how, coded, payload + inner_size, plain, size);
-    return result;
+    const uint8_t *payload = packed + FILTER_HEADER_SIZE, *trailer = payload + inner_size;
+    uint8_t *coded =
+        filter_has_branches(&how) ? plain : scratch + codec_decode_scratch(how.inner, plain_size);
+    result = codecs[how.inner].decode(payload, inner_size, coded,
+                                      filter_coded_size(&how, plain_size), scratch);
+    if (result != STATUS_OK)
+        return result;
+    if (filter_has_branches(&how))
+        branches_convert(plain, plain_size, trailer, true);
+    else
+        filter_scatter(&how, coded, trailer, plain, plain_size);
+    return STATUS_OK;
+}
+
+status filtered_decode(const uint8_t *packed, size_t packed_size, uint8_t *plain, size_t plain_size,
+                       void *scratch) {
+    return decode(CODEC_FILTERED, packed, (uint32_t)packed_size, plain, (uint32_t)plain_size,
+                  scratch);
+}
+
+status filtered2_decode(const uint8_t *packed, size_t packed_size, uint8_t *plain,
+                        size_t plain_size, void *scratch) {
+    return decode(CODEC_FILTERED2, packed, (uint32_t)packed_size, plain, (uint32_t)plain_size,
+                  scratch);
 }

@@ -3,7 +3,7 @@
 
 #include "codecs/filters/choice.h"
 
-block_decoder filtered_decode;
+block_decoder filtered_decode, filtered2_decode;
 size_t filtered_decode_scratch(size_t plain_size);
 
 // Encodes as a codec does, but with a filter if choice_is_wanted() and one pays. Sets `*used` to
@@ -27,3 +27,10 @@ void filter_gather(const filter *how, const uint8_t *plain, uint32_t plain_size,
 // Undoes that. `coded` has the first filter_coded_size() of the filtered bytes, and `raw` the rest.
 void filter_scatter(const filter *how, const uint8_t *coded, const uint8_t *raw, uint8_t *plain,
                     uint32_t plain_size);
+
+// The steps of branch_choice.h. Fills in the map, and returns whether the branch filter pays.
+bool choose_branches(const uint8_t *plain, uint32_t plain_size, uint8_t *map, void *scratch);
+size_t choose_branches_scratch(size_t plain_size);
+
+// Applies the branch filter in place, or undoes it.
+void branches_convert(uint8_t *bytes, uint32_t size, const uint8_t *map, bool undo);

@@ -12,11 +12,17 @@
 //   every value, column by column, and so on down to the lowest.
 //
 // The payload is a header, the inner codec's payload for the first filter_coded_size() of the
-// filtered bytes, and the rest of them uncoded.
+// filtered bytes, and a trailer: the rest of them, uncoded.
+//
+// That is all that CODEC_FILTERED can hold, since its released decoders take anything else for
+// damage. CODEC_FILTERED2 may also have a later inner codec, or the branch filter (branches.h) in
+// place of a table. The trailer is then the map. Its header has a CRC, which tells damage from the
+// values of a newer gcz.
 #pragma once
 
 #include "codecs/codec.h"
-#include "util/bytes.h"
+#include "codecs/filters/branches.h"
+#include "util/crc32c.h"
 
 enum {
     FILTER_HEADER_SIZE = 16, // keeps the inner payload aligned
@@ -25,6 +31,9 @@ enum {
 
     FILTER_DELTA = 1,
     FILTER_PLANES = 2,
+    FILTER_BRANCHES = 4, // every other field but the inner codec is then 0
+
+    FILTERED_LAST_INNER = 4, // the highest number of a codec inside CODEC_FILTERED
 };
 
 // Unrolls a loop over a value's bytes, so that the loop around it can be vectorised. Given a count,
@@ -44,6 +53,19 @@ typedef struct {
     codec_id inner;
 } filter;
 
+SHARED_INLINE filter branch_filter(codec_id inner) {
+    filter how = {0, 0, 0, FILTER_BRANCHES, 0, inner};
+    return how;
+}
+
+SHARED_INLINE bool filter_has_branches(const filter *how) {
+    return how->flags & FILTER_BRANCHES;
+}
+
+SHARED_INLINE bool filter_is_none(const filter *how) {
+    return how->columns == 0 && !filter_has_branches(how);
+}
+
 SHARED_INLINE uint32_t filter_stride(const filter *how) {
     return how->columns * how->value_size;
 }
@@ -58,7 +80,14 @@ SHARED_INLINE uint32_t filter_plane_size(const filter *how, uint32_t plain_size)
 }
 
 SHARED_INLINE uint32_t filter_coded_size(const filter *how, uint32_t plain_size) {
+    if (filter_has_branches(how))
+        return plain_size;
     return filter_plane_size(how, plain_size) * (how->value_size - how->raw_planes);
+}
+
+SHARED_INLINE uint32_t filter_trailer_size(const filter *how, uint32_t plain_size) {
+    return filter_has_branches(how) ? branch_map_size(plain_size)
+                                    : plain_size - filter_coded_size(how, plain_size);
 }
 
 // Each codec's number, or -1 if it may not stand inside a filter. Kernels are given this excerpt of
@@ -75,6 +104,25 @@ static inline inner_numbers filter_inner_numbers(void) {
     return numbers;
 }
 
+// The older codec is used wherever it can be, so that more versions of gcz read the block.
+SHARED_INLINE codec_id filter_codec(const filter *how, uint8_t inner_number) {
+    return filter_has_branches(how) || inner_number > FILTERED_LAST_INNER ? CODEC_FILTERED2
+                                                                          : CODEC_FILTERED;
+}
+
+// The header's last field. The CRC is computed bit by bit, since kernels need it too.
+SHARED_INLINE uint32_t filter_header_check(codec_id outer, const uint8_t *header) {
+    if (outer == CODEC_FILTERED)
+        return 0;
+    uint32_t crc = UINT32_MAX;
+    for (uint32_t at = 0; at < FILTER_HEADER_SIZE - 4; at += 4) {
+        crc ^= load32(header + at);
+        for (uint32_t bit = 0; bit < 32; bit++)
+            crc = crc >> 1 ^ (crc & 1 ? CRC32C_POLYNOMIAL : 0);
+    }
+    return ~crc;
+}
+
 SHARED_INLINE void filter_write_header(uint8_t *header, const filter *how, uint8_t inner_number) {
     header[0] = inner_number;
     header[1] = (uint8_t)how->value_size;
@@ -82,37 +130,54 @@ SHARED_INLINE void filter_write_header(uint8_t *header, const filter *how, uint8
     header[3] = (uint8_t)how->raw_planes;
     store32(header + 4, how->columns);
     store32(header + 8, how->prefix);
-    store32(header + 12, 0);
+    store32(header + 12, filter_header_check(filter_codec(how, inner_number), header));
 }
 
-// On success `*inner_size` is the size of the inner payload, at least 1.
-SHARED_INLINE status filter_read_header(const uint8_t *payload, uint32_t packed_size,
-                                        uint32_t plain_size, const inner_numbers *numbers,
-                                        filter *how, uint32_t *inner_size) {
-    if (packed_size <= FILTER_HEADER_SIZE)
+// Whether this version knows the inner codec, and what the flags stand for.
+SHARED_INLINE bool filter_is_known(const filter *how) {
+    if (how->flags == FILTER_BRANCHES)
+        return how->inner != CODEC_COUNT &&
+               (how->value_size | how->raw_planes | how->columns | how->prefix) == 0;
+    return how->inner != CODEC_COUNT && how->flags <= (FILTER_DELTA | FILTER_PLANES);
+}
+
+SHARED_INLINE bool filter_table_is_valid(const filter *how, uint32_t plain_size) {
+    return is_value_size(how->value_size) &&
+           how->raw_planes < (how->flags & FILTER_PLANES ? how->value_size : 1) &&
+           how->columns - 1 < FILTER_MAX_STRIDE / how->value_size && how->prefix < plain_size &&
+           filter_record_count(how, plain_size) > 0;
+}
+
+// Checks the header of a block whose codec is `outer`, and its map if it has one. On success
+// `*inner_size` is the size of the inner payload, at least 1.
+SHARED_INLINE status filter_read_header(codec_id outer, const uint8_t *payload,
+                                        uint32_t packed_size, uint32_t plain_size,
+                                        const inner_numbers *numbers, filter *how,
+                                        uint32_t *inner_size) {
+    if (packed_size < FILTER_HEADER_SIZE ||
+        load32(payload + 12) != filter_header_check(outer, payload))
         return STATUS_BAD_PAYLOAD;
     how->value_size = payload[1];
     how->flags = payload[2];
     how->raw_planes = payload[3];
     how->columns = load32(payload + 4);
     how->prefix = load32(payload + 8);
-    bool is_known = false;
+    how->inner = CODEC_COUNT;
     FOR_EACH_CODEC (id) {
-        if (numbers->of[id] == payload[0]) {
+        if (numbers->of[id] == payload[0])
             how->inner = id;
-            is_known = true;
-        }
     }
-    bool valid = is_known && is_value_size(how->value_size) &&
-                 how->flags <= (FILTER_DELTA | FILTER_PLANES) &&
-                 how->raw_planes < (how->flags & FILTER_PLANES ? how->value_size : 1) &&
-                 how->columns - 1 < FILTER_MAX_STRIDE / how->value_size &&
-                 how->prefix < plain_size && load32(payload + 12) == 0;
-    if (!valid)
+    if (!filter_is_known(how))
+        return outer == CODEC_FILTERED ? STATUS_BAD_PAYLOAD : STATUS_NEWER;
+    if (outer == CODEC_FILTERED && filter_codec(how, payload[0]) != outer)
         return STATUS_BAD_PAYLOAD;
-    uint32_t raw_size = plain_size - filter_coded_size(how, plain_size);
-    *inner_size = packed_size - FILTER_HEADER_SIZE - raw_size;
-    return raw_size < plain_size && raw_size < packed_size - FILTER_HEADER_SIZE
-               ? STATUS_OK
-               : STATUS_BAD_PAYLOAD;
+    if (!filter_has_branches(how) && !filter_table_is_valid(how, plain_size))
+        return STATUS_BAD_PAYLOAD;
+    uint32_t trailer_size = filter_trailer_size(how, plain_size);
+    if (trailer_size >= packed_size - FILTER_HEADER_SIZE)
+        return STATUS_BAD_PAYLOAD;
+    *inner_size = packed_size - FILTER_HEADER_SIZE - trailer_size;
+    bool is_valid = !filter_has_branches(how) ||
+                    branch_map_is_valid(payload + packed_size - trailer_size, trailer_size);
+    return is_valid ? STATUS_OK : STATUS_BAD_PAYLOAD;
 }

@@ -12,6 +12,7 @@ constexpr uint32_t SHARE = 64 << 10;
 struct Decoding {
     Blocks blocks, inner;
     Transposition *scatters;
+    Conversion *conversions;
     uint8_t *filtered;
     uint64_t *sums;
     void *inner_scratch;
@@ -26,14 +27,15 @@ Decoding lay_out(Arena &arena, LaunchLimits limits) {
     Decoding args = {};
     args.inner.items = arena.take<DeviceBlock>(limits.blocks);
     args.scatters = arena.take<Transposition>(limits.blocks);
+    args.conversions = arena.take<Conversion>(limits.blocks);
     args.filtered = arena.take<uint8_t>(limits.plain_extent);
     args.sums = arena.take<uint64_t>(sums_for(limits.plain_extent, limits.blocks));
     args.inner_scratch = arena.take<uint8_t>(inner_scratch);
     return args;
 }
 
-// A thread for each block checks its header, and describes the inner block and the transposition.
-__global__ void read_headers(Decoding args, inner_numbers numbers) {
+// A thread for each block checks its header, and describes the inner block and what to undo.
+__global__ void read_headers(Decoding args, codec_id outer, inner_numbers numbers) {
     uint32_t block = blockIdx.x * THREADS + threadIdx.x;
     if (block >= args.blocks.count)
         return;
@@ -43,17 +45,20 @@ __global__ void read_headers(Decoding args, inner_numbers numbers) {
     inner.plain = args.filtered + plain_at;
     inner.codec = NO_CODEC;
     Transposition scatter = {item.plain, inner.plain, 0, {}, args.sums + sums_for(plain_at, block)};
-    if (item.codec == CODEC_FILTERED)
-        item.result = filter_read_header(item.packed, item.packed_size, item.plain_size, &numbers,
-                                         &scatter.how, &inner.packed_size);
-    if (item.codec == CODEC_FILTERED && item.result == STATUS_OK) {
+    Conversion conversion = {inner.plain, item.plain, nullptr, 0};
+    if (item.codec == outer)
+        item.result = filter_read_header(outer, item.packed, item.packed_size, item.plain_size,
+                                         &numbers, &scatter.how, &inner.packed_size);
+    if (item.codec == outer && item.result == STATUS_OK) {
         inner.packed = item.packed + FILTER_HEADER_SIZE;
         inner.plain_size = filter_coded_size(&scatter.how, item.plain_size);
         inner.codec = scatter.how.inner;
-        scatter.size = item.plain_size;
+        conversion.map = inner.packed + inner.packed_size;
+        (filter_has_branches(&scatter.how) ? conversion.size : scatter.size) = item.plain_size;
     }
     args.inner.items[block] = inner;
     args.scatters[block] = scatter;
+    args.conversions[block] = conversion;
 }
 
 // Appends the raw bytes to the decoded ones. A thread block copies each SHARE of them.
@@ -67,11 +72,30 @@ __global__ void add_raw_bytes(Decoding args, uint32_t shares) {
     if (inner.result != STATUS_OK) {
         item.result = inner.result;
         args.scatters[block].size = 0;
+        args.conversions[block].size = 0;
     } else if (at < raw_size) {
         copy_bytes(in_global(inner.plain) + inner.plain_size + at,
                    in_global(inner.packed) + inner.packed_size + at, min(raw_size - at, SHARE),
                    threadIdx.x, THREADS);
     }
+}
+
+void decode(codec_id outer, Blocks blocks, void *scratch, cudaStream_t stream) {
+    Arena arena(scratch);
+    Decoding args = lay_out(arena, {blocks.count, blocks.largest, blocks.plain_extent});
+    args.blocks = blocks;
+    args.inner = {args.inner.items, blocks.count, blocks.largest, blocks.plain_extent};
+    read_headers<<<DIVIDE_UP(blocks.count, THREADS), THREADS, 0, stream>>>(args, outer,
+                                                                           filter_inner_numbers());
+    FOR_EACH_CODEC (id) {
+        if (codecs[id].in_filter)
+            gpu_codecs[id].decode(args.inner, args.inner_scratch, stream);
+    }
+    uint32_t shares = DIVIDE_UP(blocks.largest, SHARE);
+    add_raw_bytes<<<blocks.count * shares, THREADS, 0, stream>>>(args, shares);
+    scatter(args.scatters, blocks.count, blocks.largest, stream);
+    if (outer == CODEC_FILTERED2)
+        convert_branches(args.conversions, blocks.count, blocks.largest, true, stream);
 }
 
 } // namespace
@@ -86,17 +110,9 @@ size_t filters_gpu_decode_scratch(LaunchLimits limits) {
 }
 
 void filters_gpu_decode(Blocks blocks, void *scratch, cudaStream_t stream) {
-    Arena arena(scratch);
-    Decoding args = lay_out(arena, {blocks.count, blocks.largest, blocks.plain_extent});
-    args.blocks = blocks;
-    args.inner = {args.inner.items, blocks.count, blocks.largest, blocks.plain_extent};
-    read_headers<<<DIVIDE_UP(blocks.count, THREADS), THREADS, 0, stream>>>(args,
-                                                                           filter_inner_numbers());
-    FOR_EACH_CODEC (id) {
-        if (codecs[id].in_filter)
-            gpu_codecs[id].decode(args.inner, args.inner_scratch, stream);
-    }
-    uint32_t shares = DIVIDE_UP(blocks.largest, SHARE);
-    add_raw_bytes<<<blocks.count * shares, THREADS, 0, stream>>>(args, shares);
-    scatter(args.scatters, blocks.count, blocks.largest, stream);
+    decode(CODEC_FILTERED, blocks, scratch, stream);
+}
+
+void filters2_gpu_decode(Blocks blocks, void *scratch, cudaStream_t stream) {
+    decode(CODEC_FILTERED2, blocks, scratch, stream);
 }

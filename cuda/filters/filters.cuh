@@ -9,7 +9,7 @@ uint32_t filters_gpu_pieces(size_t block_size);
 size_t filters_gpu_encode_scratch(LaunchLimits limits, const encode_params &params);
 GpuEncoder filters_gpu_encode;
 size_t filters_gpu_decode_scratch(LaunchLimits limits);
-GpuDecoder filters_gpu_decode;
+GpuDecoder filters_gpu_decode, filters2_gpu_decode;
 
 namespace filters {
 
@@ -34,5 +34,23 @@ constexpr __host__ __device__ size_t sums_for(size_t plain_bytes, size_t blocks)
 
 void gather(const Transposition *list, uint32_t count, uint32_t largest, cudaStream_t stream);
 void scatter(const Transposition *list, uint32_t count, uint32_t largest, cudaStream_t stream);
+
+// Gives the branch filter to the blocks that have no filter yet, if it pays. Each block's map has
+// branch_map_size(blocks.largest) bytes of `maps`.
+size_t choose_branches_scratch(LaunchLimits limits);
+void choose_branches(Blocks blocks, filter *chosen, uint8_t *maps, void *scratch,
+                     cudaStream_t stream);
+
+// One block to copy while the branch filter is applied or undone. Both buffers are aligned to 16. A
+// size of 0 means that there is nothing to do.
+struct Conversion {
+    const uint8_t *from;
+    uint8_t *to;
+    const uint8_t *map;
+    uint32_t size;
+};
+
+void convert_branches(const Conversion *list, uint32_t count, uint32_t largest, bool undo,
+                      cudaStream_t stream);
 
 } // namespace filters

@@ -38,6 +38,19 @@ def numbers(size: int, columns: int, leaps: float = 0.02, step: int = 1) -> byte
     return bytes(plain) + b"x"
 
 
+def calls(count: int, is_arm: bool) -> bytes:
+    """Machine code that calls a few functions, and for ARM also loads a few pages."""
+    code = bytearray()
+    for _ in range(count):
+        target = 4096 * draw.randrange(5)
+        if is_arm:
+            code += struct.pack("<2I", 0x90000000, 0x94000000 + (target - len(code)) // 4 % 2**26)
+        else:
+            code += draw.choice([b"\x90\xe8", b"\x48\x8d\x3d"])
+            code += struct.pack("<i", target - len(code) - 4)
+    return bytes(code)
+
+
 LONG = text(12) * 1100  # over 64 KiB, and small when packed
 BYTES = [b"a" * 40, text(30), text(600), draw.randbytes(50), LONG]
 NUMBERS = [(size, columns, numbers(size, columns)) for size in (1, 2, 4, 8) for columns in (1, 3)]
@@ -63,6 +76,8 @@ def make_archives() -> Iterator[bytes]:
     for (size, columns, plain), codec in itertools.product(NUMBERS, codecs):
         shape = [f"--columns={columns}"] if columns > 1 or codec == "lzss" else []
         yield compress(plain, f"--codec={codec}", f"--type=u{8 * size}", *shape)
+    for prefix, is_arm in itertools.product([b"", b"abc", bytes(65000)], (False, True)):
+        yield compress(prefix + calls(400, is_arm), "-10")
 
 
 def payloads(archives: Iterable[bytes]) -> dict[str, list[bytes]]:
@@ -136,6 +151,8 @@ def round_trips() -> Iterator[bytes]:
     for level, repeats in enumerate([205, 205, 205, 205, 210, 220, 235]):
         yield struct.pack("<5BH2B", TIERS - 1, auto, level, *untyped, repeats, 1) + text(600)
     yield struct.pack("<5BH2B", TIERS - 1, auto, 0, *untyped, 207, 1) + draw.randbytes(8000)
+    for is_arm in (False, True):
+        yield struct.pack("<5BH2B", 0, auto, 9, *untyped, 0, 0) + calls(400, is_arm)
 
 
 def main() -> None:

@@ -17,6 +17,7 @@ enum {
 static void (*const decoders[])(ref_input *payload, ref_output *block) = {
     [STORED] = ref_decode_stored, [1] = ref_decode_snappy, [2] = ref_decode_lzss,
     [3] = ref_decode_fl,          [4] = ref_decode_pafl,   [5] = ref_decode_filtered,
+    [7] = ref_decode_filtered2,
 };
 
 static const reference_verdict valid = {REFERENCE_VALID, "valid"};
@@ -32,13 +33,9 @@ static uint32_t crc_of(uint32_t crc, const uint8_t *bytes, size_t size) {
     return ~crc;
 }
 
-static void require_known(bool known, const char *reason) {
-    if (!known)
-        ref_reject(REFERENCE_NEWER, reason);
-}
-
 static void require_known_codec(uint64_t codec) {
-    require_known(codec < sizeof decoders / sizeof decoders[0], "a reserved codec");
+    require_known(codec < sizeof decoders / sizeof decoders[0] && decoders[codec],
+                  "a reserved codec");
 }
 
 void ref_decode_payload(uint64_t codec, ref_input payload, ref_output block) {
@@ -49,10 +46,9 @@ void ref_decode_payload(uint64_t codec, ref_input payload, ref_output block) {
     require(payload.left == 0, "the payload has bytes left over");
 }
 
-// Returns the fields before the header's CRC.
-static ref_input take_header(ref_input *archive, size_t size) {
-    ref_input fields = ref_take_bytes(archive, size - 4, "");
-    require(ref_take_number(archive, 4) == crc_of(0, fields.next, fields.left),
+ref_input ref_take_header(ref_input *from, size_t size) {
+    ref_input fields = ref_take_bytes(from, size - 4, "");
+    require(ref_take_number(from, 4) == crc_of(0, fields.next, fields.left),
             "a header's CRC is wrong");
     return fields;
 }
@@ -63,7 +59,7 @@ typedef struct {
 } frame;
 
 static frame take_frame_header(ref_input *archive) {
-    ref_input fields = take_header(archive, FRAME_HEADER_SIZE);
+    ref_input fields = ref_take_header(archive, FRAME_HEADER_SIZE);
     require(ref_take_number(&fields, 4) == 0x5A434789, "the magic is wrong");
     require_known(ref_take_number(&fields, 1) == 1, "a reserved version");
     require_known(ref_take_number(&fields, 3) == 0, "a reserved flag");
@@ -78,7 +74,7 @@ typedef struct {
 } record;
 
 static record take_record_header(ref_input *archive) {
-    ref_input fields = take_header(archive, RECORD_HEADER_SIZE);
+    ref_input fields = ref_take_header(archive, RECORD_HEADER_SIZE);
     require(ref_take_number(&fields, 2) == 0xB7C9, "a record's mark is wrong");
     record header;
     header.kind = ref_take_number(&fields, 1);

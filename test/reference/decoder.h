@@ -21,6 +21,11 @@ static inline void require(bool rule, const char *reason_if_broken) {
         ref_reject(REFERENCE_CORRUPT, reason_if_broken);
 }
 
+static inline void require_known(bool known, const char *reason) {
+    if (!known)
+        ref_reject(REFERENCE_NEWER, reason);
+}
+
 // The bytes that are yet to be read.
 typedef struct {
     const uint8_t *next;
@@ -48,6 +53,9 @@ static inline uint64_t ref_undo_zigzag(uint64_t number) {
     return number % 2 == 0 ? number / 2 : 0 - (number / 2 + 1);
 }
 
+// Checks the CRC that ends a header of `size` bytes, and returns the fields before it.
+ref_input ref_take_header(ref_input *from, size_t size);
+
 unsigned ref_take_value_size(ref_input *header);
 
 // Each reads what it needs of the payload. The caller checks that it used it all and filled the
@@ -58,6 +66,7 @@ void ref_decode_lzss(ref_input *payload, ref_output *block);
 void ref_decode_fl(ref_input *payload, ref_output *block);
 void ref_decode_pafl(ref_input *payload, ref_output *block);
 void ref_decode_filtered(ref_input *payload, ref_output *block);
+void ref_decode_filtered2(ref_input *payload, ref_output *block);
 
 // Calls one of those, and makes that check.
 void ref_decode_payload(uint64_t codec, ref_input payload, ref_output block);

@@ -1,8 +1,13 @@
-// The section FILTERED of man/gcz.5.
+// The sections FILTERED and FILTERED2 of man/gcz.5.
 #include "test/reference/decoder.h"
 
 enum {
+    HEADER_SIZE = 16,
     LONGEST_ROW = 1024,
+
+    BRANCHES = 4,
+    REGION = 65536,
+    TILE = 2048,
 };
 
 typedef struct {
@@ -11,7 +16,7 @@ typedef struct {
     bool delta, planes;
 } filter_header;
 
-static filter_header take_header(ref_input *payload, size_t plain_size) {
+static filter_header take_fields(ref_input *payload, size_t plain_size) {
     filter_header header;
     header.inner_codec = ref_take_number(payload, 1);
     header.value_size = ref_take_value_size(payload);
@@ -21,9 +26,7 @@ static filter_header take_header(ref_input *payload, size_t plain_size) {
     header.raw_planes = ref_take_number(payload, 1);
     header.columns = ref_take_number(payload, 4);
     header.prefix = ref_take_number(payload, 4);
-    require(ref_take_number(payload, 4) == 0, "a filter's padding is not 0");
 
-    require(header.inner_codec >= 1 && header.inner_codec <= 4, "the inner codec is out of range");
     require(header.planes ? header.raw_planes < header.value_size : header.raw_planes == 0,
             "too many planes are raw");
     require(header.columns >= 1 && header.columns <= LONGEST_ROW / header.value_size,
@@ -57,9 +60,8 @@ static void append_rows(ref_output *block, const uint8_t *filtered, filter_heade
     }
 }
 
-void ref_decode_filtered(ref_input *payload, ref_output *block) {
+static void decode_table(filter_header header, ref_input *payload, ref_output *block) {
     static uint8_t filtered[LARGEST_BLOCK_SIZE];
-    filter_header header = take_header(payload, block->limit);
     size_t value_count = header.rows * header.columns;
     size_t coded_size = value_count * (header.value_size - header.raw_planes);
     size_t raw_size = block->limit - coded_size;
@@ -73,4 +75,88 @@ void ref_decode_filtered(ref_input *payload, ref_output *block) {
     ref_append_bytes(block, &prefix_and_tail, header.prefix);
     append_rows(block, filtered, header);
     ref_append_bytes(block, &prefix_and_tail, prefix_and_tail.left);
+}
+
+void ref_decode_filtered(ref_input *payload, ref_output *block) {
+    filter_header header = take_fields(payload, block->limit);
+    require(ref_take_number(payload, 4) == 0, "a filter's padding is not 0");
+    require(header.inner_codec >= 1 && header.inner_codec <= 4, "the inner codec is out of range");
+    decode_table(header, payload, block);
+}
+
+static uint64_t number_at(const uint8_t *bytes, size_t at) {
+    return ref_take_number(&(ref_input){bytes + at, 4, "", 0}, 4);
+}
+
+static void put_number(ref_output *block, size_t at, uint64_t number) {
+    ref_append_number(&(ref_output){block->bytes, at, block->limit}, number, 4);
+}
+
+// Returns 0 if no opcode starts there.
+static size_t x86_opcode_size(const uint8_t *bytes, size_t left) {
+    if (bytes[0] == 0xE8)
+        return 1;
+    bool is_first = bytes[0] == 0x89 || bytes[0] == 0x8B || bytes[0] == 0x8D || bytes[0] == 0x8F;
+    return is_first && left > 1 && (bytes[1] & 0xC7) == 0x05 ? 2 : 0;
+}
+
+static void convert_x86(ref_output *block, size_t at, size_t end) {
+    while (at < end) {
+        size_t opcode_size = x86_opcode_size(block->bytes + at, end - at);
+        if (opcode_size == 0 || at + opcode_size + 4 > end) {
+            at++;
+            continue;
+        }
+        uint64_t number = number_at(block->bytes, at + opcode_size);
+        at += opcode_size + 4;
+        if (number >> 24 == 0x00 || number >> 24 == 0xFF) {
+            number = (number - at) % (1 << 25);
+            put_number(block, at - 4, number >> 24 ? number | 0xFE000000 : number);
+        }
+    }
+}
+
+static void convert_aarch64(ref_output *block, size_t at, size_t end) {
+    for (; at + 4 <= end; at += 4) {
+        uint64_t number = number_at(block->bytes, at);
+        if ((number & 0xFC000000) == 0x94000000) {
+            put_number(block, at, 0x94000000 + (number - at / 4) % (1 << 26));
+        } else if ((number & 0x9F000000) == 0x90000000) {
+            uint64_t field = (number >> 29) % 4 + (number >> 5) % (1 << 19) * 4;
+            field = (field - at / 4096) % (1 << 21);
+            put_number(block, at, (number & 0x9F00001F) + (field % 4 << 29) + (field / 4 << 5));
+        }
+    }
+}
+
+static void decode_branches(uint64_t inner_codec, ref_input *payload, ref_output *block) {
+    size_t regions = (block->limit + REGION - 1) / REGION;
+    require(payload->left > regions, "the inner payload is missing");
+    ref_input inner = ref_take_bytes(payload, payload->left - regions, "");
+    const uint8_t *map = ref_take_bytes(payload, regions, "").next;
+    ref_decode_payload(inner_codec, inner, *block);
+    block->size = block->limit;
+    for (size_t start = 0; start < block->size; start += TILE) {
+        size_t end = start + TILE < block->size ? start + TILE : block->size;
+        unsigned kind = map[start / REGION];
+        require(kind <= 5, "a byte of the map is out of range");
+        if (kind == 1)
+            convert_x86(block, start, end);
+        else if (kind >= 2)
+            convert_aarch64(block, start + kind - 2, end);
+    }
+}
+
+void ref_decode_filtered2(ref_input *payload, ref_output *block) {
+    ref_input fields = ref_take_header(payload, HEADER_SIZE);
+    unsigned inner_codec = fields.next[0], flags = fields.next[2];
+    require_known(inner_codec >= 1 && inner_codec <= 4, "a reserved inner codec");
+    require_known(flags <= BRANCHES, "reserved flags of a filter");
+    if (flags != BRANCHES) {
+        decode_table(take_fields(&fields, block->limit), payload, block);
+        return;
+    }
+    for (size_t at = 1; at < fields.left; at++)
+        require_known(at == 2 || fields.next[at] == 0, "a reserved field of the branch filter");
+    decode_branches(inner_codec, payload, block);
 }

@@ -129,6 +129,7 @@ TEST(codecs_keep_their_released_numbers) {
     for (unsigned number = 0; number < COUNT_OF(released); number++)
         CHECK(codec_with_number(number, &found) &&
               strcmp(codecs[found].name, released[number]) == 0);
+    CHECK(codec_with_number(7, &found) && found == CODEC_FILTERED2);
     CHECK(!codec_with_number(255, &found));
 }
 

@@ -47,7 +47,7 @@ static filter filter_of(const test_block *block) {
     filter how = {0};
     uint32_t inner_size;
     inner_numbers numbers = filter_inner_numbers();
-    CHECK_EQUAL(filter_read_header(block->packed, (uint32_t)block->packed_size,
+    CHECK_EQUAL(filter_read_header(block->codec, block->packed, (uint32_t)block->packed_size,
                                    (uint32_t)block->plain_size, &numbers, &how, &inner_size),
                 STATUS_OK);
     return how;

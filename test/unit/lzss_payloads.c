@@ -99,7 +99,9 @@ const char *judge_by_reference(test_block *block) {
     uint8_t *plain = test_alloc(block->plain_size);
     reference_verdict verdict = reference_decode_payload(
         codecs[block->codec].number, block->packed, block->packed_size, plain, block->plain_size);
-    block->result = verdict.outcome == REFERENCE_VALID ? STATUS_OK : STATUS_BAD_PAYLOAD;
+    block->result = verdict.outcome == REFERENCE_VALID   ? STATUS_OK
+                    : verdict.outcome == REFERENCE_NEWER ? STATUS_NEWER
+                                                         : STATUS_BAD_PAYLOAD;
     block->plain = plain;
     block->crc = crc32c(0, plain, block->plain_size);
     return verdict.reason;

@@ -1,0 +1,123 @@
+// The branch filter's kernels: choosing each block's map, applying the filter, and undoing it.
+//
+// The scan of a tile is serial, so a lane takes each tile, and a warp takes each region. Grids have
+// a thread block for each region that the largest block has.
+#include "cuda/filters/filters.cuh"
+
+#include "cuda/memory.cuh"
+
+namespace filters {
+namespace {
+
+constexpr uint32_t COPY_THREADS = 256;
+static_assert(BRANCH_REGION == WARP * BRANCH_TILE, "a lane for each tile");
+static_assert(size_t{BRANCH_GROUP} <= CODEC_READ_SLACK, "a scan reads the whole of the last group");
+
+struct Choosing {
+    Blocks blocks;
+    filter *chosen;
+    uint8_t *maps;
+    uint32_t regions;
+    uint32_t *tables; // `table_words` for each block
+    size_t table_words;
+    int32_t *total_gains;
+};
+
+Choosing lay_out(Arena &arena, size_t block_count, size_t block_size) {
+    Choosing args = {};
+    args.regions = branch_map_size(static_cast<uint32_t>(block_size));
+    args.table_words = branch_table_words(static_cast<uint32_t>(block_size));
+    args.tables = arena.take<uint32_t>(block_count * args.table_words);
+    args.total_gains = arena.take<int32_t>(block_count);
+    return args;
+}
+
+DEVICE_INLINE uint32_t tile_start(uint32_t regions) {
+    return blockIdx.x % regions * BRANCH_REGION + lane_id() * BRANCH_TILE;
+}
+
+// The grid's second dimension is the machine.
+__global__ void note_branches(const __grid_constant__ Choosing args) {
+    uint32_t block = blockIdx.x / args.regions, start = tile_start(args.regions);
+    const DeviceBlock &item = args.blocks.items[block];
+    if (filter_is_none(&args.chosen[block]) && start < item.plain_size)
+        branch_note_tile(in_global(item.plain), item.plain_size, start,
+                         blockIdx.y == 0 ? BRANCHES_X86 : BRANCHES_ANY_ARM,
+                         args.tables + block * args.table_words);
+}
+
+__global__ void vote_on_kinds(const __grid_constant__ Choosing args) {
+    uint32_t block = blockIdx.x / args.regions, start = tile_start(args.regions);
+    if (!filter_is_none(&args.chosen[block]))
+        return;
+    const uint8_t *plain = in_global(args.blocks.items[block].plain);
+    uint32_t size = args.blocks.items[block].plain_size;
+    const uint32_t *table = args.tables + block * args.table_words;
+    branch_votes votes[BRANCH_KINDS] = {};
+    if (start < size) {
+        branch_vote_tile(plain, size, start, BRANCHES_X86, table, votes);
+        branch_vote_tile(plain, size, start, BRANCHES_ANY_ARM, table, votes);
+    }
+    for (branch_votes &own : votes)
+        own = {static_cast<int32_t>(warp_sum(static_cast<uint32_t>(own.branches))),
+               static_cast<int32_t>(warp_sum(static_cast<uint32_t>(own.gain)))};
+    if (lane_id() != 0)
+        return;
+    uint32_t kind = branch_best_kind(votes);
+    args.maps[blockIdx.x] = static_cast<uint8_t>(kind);
+    atomicAdd(&args.total_gains[block], votes[kind].gain);
+}
+
+// A thread for each block. One that has a filter already has gained nothing.
+__global__ void pick_branch_filters(const __grid_constant__ Choosing args) {
+    uint32_t block = blockIdx.x * WARP + lane_id();
+    if (block < args.blocks.count &&
+        branches_pay(args.total_gains[block], args.blocks.items[block].plain_size))
+        args.chosen[block] = branch_filter(args.chosen[block].inner);
+}
+
+__global__ void copy_regions(const Conversion *list, uint32_t regions) {
+    Conversion block = list[blockIdx.x / regions];
+    uint32_t at = blockIdx.x % regions * BRANCH_REGION;
+    if (at < block.size)
+        copy_bytes(in_global(block.to) + at, in_global(block.from) + at,
+                   min(block.size - at, uint32_t{BRANCH_REGION}), threadIdx.x, COPY_THREADS);
+}
+
+__global__ void convert_tiles(const Conversion *list, uint32_t regions, bool undo) {
+    Conversion block = list[blockIdx.x / regions];
+    uint32_t start = tile_start(regions);
+    if (start < block.size)
+        branch_convert_tile(in_global(block.to), block.size, start,
+                            block.map[start / BRANCH_REGION], undo);
+}
+
+} // namespace
+
+size_t choose_branches_scratch(LaunchLimits limits) {
+    Arena measure;
+    lay_out(measure, limits.blocks, limits.block_size);
+    return measure.size();
+}
+
+void choose_branches(Blocks blocks, filter *chosen, uint8_t *maps, void *scratch,
+                     cudaStream_t stream) {
+    Arena arena(scratch);
+    Choosing args = lay_out(arena, blocks.count, blocks.largest);
+    args.blocks = blocks;
+    args.chosen = chosen;
+    args.maps = maps;
+    cudaMemsetAsync(scratch, 0, arena.size(), stream);
+    note_branches<<<dim3(blocks.count * args.regions, 2), WARP, 0, stream>>>(args);
+    vote_on_kinds<<<blocks.count * args.regions, WARP, 0, stream>>>(args);
+    pick_branch_filters<<<DIVIDE_UP(blocks.count, WARP), WARP, 0, stream>>>(args);
+}
+
+void convert_branches(const Conversion *list, uint32_t count, uint32_t largest, bool undo,
+                      cudaStream_t stream) {
+    uint32_t regions = branch_map_size(largest);
+    copy_regions<<<count * regions, COPY_THREADS, 0, stream>>>(list, regions);
+    convert_tiles<<<count * regions, WARP, 0, stream>>>(list, regions, undo);
+}
+
+} // namespace filters
