@@ -174,7 +174,20 @@ require_python() {
     bench --sections awkward small >tables
     grep -E '^\| mix \| gcz snappy, cpu( \| [0-9.]+){2} \| 1.00 \| 1.00 \|$' tables
     grep -E '( \| [0-9.,]+){4} \|$' tables | cut -d '|' -f 2 >rows
-    printf ' %s \n' mix zeros 'a period of 7 bytes' 'long repeats' 'random bytes' | cmp - rows
+    printf ' %s \n' mix zeros 'a period of 7 bytes' 'long repeats' DNA 'random bytes' | cmp - rows
+}
+
+@test "the driver times the slow levels' peers on the first part of a large input" {
+    require_python
+    for tool in zstd xz libdeflate-gzip; do
+        command -v "$tool" >/dev/null || skip "$tool is not installed"
+    done
+    bench --slow --sections ratios,process --codecs zstd,gzip-member --levels 19 --part-mib 0.01 \
+        --chart chart small >tables
+    grep -E '^\| small \| xz -6 \| †[0-9.]+ \| †[0-9.]+ \|' tables
+    grep -E '^\| the first 0.01 MiB of small \| zstd -19 \| [0-9]' tables
+    grep -E '^\| gcz gzip-member -19, cpu \| libdeflate-gzip -12 \| [0-9.]+ × \|$' tables
+    grep -F '>xz -6<' chart
 }
 
 @test "the driver takes geometric means, and divides by the peer's" {
@@ -182,7 +195,7 @@ require_python() {
     printf '{"section": "cpu", "subject": "%s", "input": "%s", "values": {"ratio": %s}, "rivals": [%s]}\n' \
         ours a 2 '"peer"' ours b 8 '"peer"' peer a 1 '' peer b 4 '' >saved
     run -0 bench --load saved
-    [[ $output == *"| ours | 4.00 |"*"| peer | 2.00 |"*"| ours | peer | 2.000 × |"* ]]
+    [[ $output == *"| ours | 4.00 |"*"| peer | 2.00 |"*"| ours | peer | 2.000 × | 2.000 × |"* ]]
 }
 
 @test "the driver refuses a tool that does not restore its input" {

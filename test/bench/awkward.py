@@ -12,6 +12,7 @@ from records import Record
 
 MIX_SIZE_MAX = 64 << 20
 LONG_PERIOD = 100_003
+TO_BASES = b"ACGT" * 64
 
 
 def write_inputs(files: list[Path], folder: Path) -> list[Path]:
@@ -22,6 +23,7 @@ def write_inputs(files: list[Path], folder: Path) -> list[Path]:
         "zeros": bytes(PIECE_SIZE),
         "a period of 7 bytes": noise(7) * (PIECE_SIZE // 7),
         "long repeats": noise(LONG_PERIOD),
+        "DNA": noise(size).translate(TO_BASES),
         "random bytes": noise(size),
     }
     inputs = [write_repeated(files, size, folder / "mix")]

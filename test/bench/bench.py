@@ -35,6 +35,17 @@ SECTIONS = {
     "awkward": awkward.awkward,  # last, since what it holds would raise the peaks of the others
 }
 
+# What --slow stands for.
+SLOW_DEFAULTS = {
+    "sections": "ratios,kernels,cpu,process,awkward",
+    "codecs": "auto,zstd,gzip-member",
+    "levels": "9,10,13,16,19",
+    "zstd_levels": "17,19",
+    "tools": "zstd,xz,libdeflate-gzip",
+    "steps": "compress,decompress-null",
+    "repeats": "1",
+}
+
 
 def names(choices: list[str] | None = None) -> Callable[[str], list[str]]:
     def parse(text: str) -> list[str]:
@@ -66,8 +77,9 @@ def parse_arguments() -> argparse.Namespace:
     add("paths", nargs="+", type=Path, metavar="PATH", help="a file, or a folder of files")
     add("--gcz", type=Path, default="build/gcz", help="default: %(default)s")
     add("--peers", type=Path, default="build/peers", help="what `make bench-peers` built")
+    add("--slow", action="store_true", help="take the defaults that suit the levels up to -19")
     add("--sections", type=names(list(SECTIONS)), help=f"default: {','.join(SECTIONS)}")
-    add("--codecs", type=names(), help="also gzip and sz; default: every codec")
+    add("--codecs", type=names(), help="also gzip, gzip-member, zstd and sz; default: every codec")
     add("--levels", type=levels, default="6", help="for codecs that have levels; default: 6")
     add("--zstd-levels", type=levels, help="default: 1,3,6 and gcz's")
     add("--gcz-options", type=shlex.split, default="", help="added to every command of gcz")
@@ -75,11 +87,12 @@ def parse_arguments() -> argparse.Namespace:
     add("--save", type=Path, default=os.devnull, help="write the records here, as JSON lines")
     add("--chart", type=Path, help="draw ratio against whole-process speed here, as SVG")
     add("--keywords", type=Path, default="data/common-words.txt", help="default: %(default)s")
+    add("--part-mib", type=float, default=1024, help="of a file, for what is slow; default: 1024")
     add("--load", action="store_true", help="measure nothing: the PATHs were written by --save")
 
     add = parser.add_argument_group("the sections process, sizes, files and memory").add_argument
     tools, steps = PEERS, whole_process.STEPS
-    add("--devices", type=names(), help="default: gpu,cpu,auto, or cpu without a GPU")
+    add("--devices", type=names(), help="default: gpu,cpu,auto; gpu with --slow; cpu without a GPU")
     add("--tools", type=names(tools), default=",".join(tools), help="default: %(default)s")
     add("--steps", type=names(steps), default=",".join(steps), help="default: %(default)s")
     add("--repeats", type=count, default=5, help="runs behind each median; default: 5")
@@ -88,6 +101,8 @@ def parse_arguments() -> argparse.Namespace:
     add("--stream-gib", type=sizes, default="4,16", help="default: %(default)s")
     add("--sizes-mib", type=sizes, default="1,32,256,1024,4096", help="default: %(default)s")
     add("--large-files", type=count, default=512, help="of 8 MiB, in files; default: %(default)s")
+    if parser.parse_args().slow:
+        parser.set_defaults(**SLOW_DEFAULTS)
     return parser.parse_args()
 
 
@@ -107,6 +122,7 @@ def make_plan(arguments: argparse.Namespace, has_gpu: bool) -> Plan:
     gcz = arguments.gcz.absolute()
     settings = settings_for(arguments.codecs or machine.codecs_of(gcz), arguments.levels)
     usual_levels = sorted({1, 3, 6} | {setting.zstd_level for setting in settings})
+    usual_devices = ["gpu"] if arguments.slow else ["gpu", "cpu", "auto"]
     return Plan(
         gcz=gcz,
         gcz_options=arguments.gcz_options,
@@ -115,7 +131,7 @@ def make_plan(arguments: argparse.Namespace, has_gpu: bool) -> Plan:
         settings=settings,
         zstd_levels=usual_levels if arguments.zstd_levels is None else arguments.zstd_levels,
         threads=arguments.threads,
-        devices=arguments.devices or (["gpu", "cpu", "auto"] if has_gpu else ["cpu"]),
+        devices=arguments.devices or (usual_devices if has_gpu else ["cpu"]),
         tools=[tool for tool in arguments.tools if shutil.which(tool)],
         steps=arguments.steps,
         repeats=arguments.repeats,
@@ -125,12 +141,15 @@ def make_plan(arguments: argparse.Namespace, has_gpu: bool) -> Plan:
         sizes_mib=arguments.sizes_mib,
         large_files=arguments.large_files,
         keywords=arguments.keywords,
+        part_mib=arguments.part_mib,
     )
 
 
 def measure(arguments: argparse.Namespace) -> records.Results:
     has_gpu = machine.has_gpu(arguments.gcz.absolute())
-    sections = arguments.sections or [name for name in SECTIONS if has_gpu or name != "kernels"]
+    sections = [name for name in arguments.sections or SECTIONS if has_gpu or name != "kernels"]
+    if not sections:
+        raise BenchError("the section kernels needs a GPU")
     plan = make_plan(arguments, has_gpu)
     results = records.Results(machine.describe(plan))
     with arguments.save.open("w") as log:

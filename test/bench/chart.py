@@ -1,6 +1,7 @@
 """Draws ratio against whole-process speed, as SVG."""
 
 import math
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from html import escape
@@ -39,7 +40,7 @@ def grid(across: Axis, up: Axis) -> Iterator[str]:
     for power in range(math.ceil(across.low), math.floor(across.high) + 1):
         x = across.place(power)
         yield line([(x, up.start), (x, up.end)], GRID)
-        yield text(x, up.start + 18, f"{2.0**power:g}")
+        yield text(x, up.start + 18, f"{2.0**power:.2g}" if power < 0 else str(2**power))
     step = 0.1 * math.ceil(up.high - up.low)
     for count in range(math.ceil(up.low / step), math.floor(up.high / step) + 1):
         y = up.place(count * step)
@@ -70,6 +71,8 @@ def marks(records: list[Record], across: Axis, up: Axis) -> Iterator[str]:
             x, y = point(member)
             yield f'<circle cx="{x:.0f}" cy="{y:.0f}" r="4" fill="{colour}"/>'
             label = member.subject.replace("gcz auto", "gcz").removesuffix(", auto")
+            if member not in (members[0], members[-1]):  # the line leads to the full name
+                label = " ".join(re.findall(r"-\d+", label))
             if is_crowded(x, y):
                 yield text(x - 7, y + 12, label, "end", colour)
             else:
@@ -77,8 +80,9 @@ def marks(records: list[Record], across: Axis, up: Axis) -> Iterator[str]:
 
 
 def svg(everything: list[Record]) -> str:
-    """Of the largest input that was compressed to a file, or nothing if there is none."""
-    timed = [each for each in everything if each.section == "process" and SPEED in each.values]
+    """Of the largest input that every tool compressed to a file, or nothing if there is none."""
+    section = "part" if any(each.section == "part" for each in everything) else "process"
+    timed = [each for each in everything if each.section == section and SPEED in each.values]
     if not timed:
         return ""
     largest = max(timed, key=lambda record: record.values["plain_bytes"])

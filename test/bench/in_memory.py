@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -58,6 +59,13 @@ def library_rows(plan: Plan) -> Iterator[Row]:
 
 
 def cpu(plan: Plan) -> Iterator[Record]:
+    with plan.scratch_folder() as folder:
+        if plan.has_slow_levels:
+            plan = replace(plan, files=[plan.first_part(file, folder) for file in plan.files])
+        yield from cpu_records(plan)
+
+
+def cpu_records(plan: Plan) -> Iterator[Record]:
     zlib_rows: list[Row] = []
     for setting in plan.settings:
         rows = gcz_rows(plan, setting, "cpu")

@@ -48,7 +48,8 @@ static failure measure(const sample *file, int level, figures *measured) {
         block_coder coder = {BLOCK_SIZE_DEFAULT, &state, encode, decode, 0};
         problem = one_core_measure(&coder, file, measured);
     }
-    if (!problem.code && file->size > BLOCK_SIZE_DEFAULT)
+    // At the slow levels a whole file could take one core many minutes.
+    if (!problem.code && file->size > BLOCK_SIZE_DEFAULT && !is_slow_level(level))
         problem = measure_whole_ratio(&state, file, measured);
     ZSTD_freeCCtx(state.encoder);
     ZSTD_freeDCtx(state.decoder);

@@ -30,7 +30,10 @@ def gpus() -> list[str]:
 
 
 def version_of(program: str) -> str:
-    number = re.search(r"\d+(\.\d+)+", output_or_nothing([program, "--version"]))
+    number = re.search(
+        r"\d+(\.\d+)+",
+        output_or_nothing([program, "-V" if program == "libdeflate-gzip" else "--version"]),
+    )
     return number[0] if number else "of unknown version"
 
 

@@ -6,13 +6,18 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from commands import write_repeated
+
+FAST_LEVEL_MAX = 9
+XZ, LIBDEFLATE = "xz -6", "libdeflate-gzip -12"  # the peers that only the slow levels meet
+
 
 @dataclass(frozen=True)
 class Profile:
     has_levels: bool
     nvcomp: tuple[str, ...]  # codecs of the nvcomp program
     library: str
-    option: str = "--codec"
+    options: tuple[str, ...] = ()  # that choose it, if not --codec
     tools: tuple[str, ...] = ()  # the rivals as a process, if not zstd
 
 
@@ -22,8 +27,12 @@ PROFILES = {
     "snappy": Profile(False, ("snappy",), "libsnappy"),
     "fl": BIT_PACKING,
     "pafl": BIT_PACKING,
-    "gzip": Profile(True, (), "zlib", "--format", ("pigz -6", "bgzip -6")),
-    "sz": Profile(False, ("snappy",), "libsnappy", "--format"),
+    "gzip": Profile(True, (), "zlib", ("--format=gzip",), ("pigz -6", "bgzip -6", LIBDEFLATE)),
+    "gzip-member": Profile(
+        True, (), "zlib", ("--format=gzip", "--no-seekable"), ("pigz -6", LIBDEFLATE)
+    ),
+    "zstd": Profile(True, ("zstd",), "libzstd", ("--format=zstd",)),
+    "sz": Profile(False, ("snappy",), "libsnappy", ("--format=sz",)),
 }
 
 
@@ -42,6 +51,16 @@ class Setting:
     def zstd_level(self) -> int:
         """Codecs without levels are built for speed, so they meet zstd's fastest."""
         return self.level or 1
+
+    @property
+    def is_slow(self) -> bool:
+        return self.zstd_level > FAST_LEVEL_MAX
+
+    def slow_rivals(self, device: str) -> list[str]:
+        """What else a slow level is judged by."""
+        fast = f"{Setting(self.codec, FAST_LEVEL_MAX).label}, {device}"
+        peers = [] if self.profile.tools else ["zstd -17", "zstd -19", XZ]
+        return [fast, *peers] if self.is_slow else []
 
     @property
     def label(self) -> str:
@@ -74,6 +93,19 @@ class Plan:
     sizes_mib: list[float]
     large_files: int
     keywords: Path
+    part_mib: float  # of a larger input, for what is slow
+
+    @property
+    def has_slow_levels(self) -> bool:
+        return any(setting.is_slow for setting in self.settings)
+
+    def first_part(self, file: Path, folder: Path) -> Path:
+        """The file itself if it is small enough, or else a copy of its start in the folder."""
+        size = int(self.part_mib * 2**20)
+        if file.stat().st_size <= size:
+            return file
+        name = f"the first {self.part_mib:,g} MiB of {file.name}"
+        return write_repeated([file], size, folder / name)
 
     @property
     def default_setting(self) -> Setting:
@@ -87,7 +119,7 @@ class Plan:
     def gcz_command(self, setting: Setting, device: str) -> list[str]:
         level = [f"-{setting.level}"] if setting.level else []
         choices = [
-            f"{setting.profile.option}={setting.codec}",
+            *(setting.profile.options or [f"--codec={setting.codec}"]),
             f"--device={device}",
             f"-T{self.threads}",
         ]

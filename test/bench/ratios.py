@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from commands import json_lines, require_success
-from plan import Plan, Setting
+from plan import LIBDEFLATE, XZ, Plan, Setting
 from records import Record
 
 LARGEST_FILE = 64 << 20  # each is compressed about a hundred times
@@ -27,6 +27,8 @@ def ratio(command: list[str], file: Path) -> float:
 def peers(plan: Plan) -> dict[str, list[str]]:
     commands = {f"zstd -{level}": ["zstd", f"-{level}"] for level in plan.zstd_levels}
     commands["bgzip -6"] = ["bgzip", "-l", "6"]
+    if plan.has_slow_levels:
+        commands |= {label: label.split() for label in (XZ, LIBDEFLATE)}
     chosen = {label: command for label, command in commands.items() if command[0] in plan.tools}
     return chosen | ({"gzip -6": ["gzip", "-6n"]} if shutil.which("gzip") else {})
 
@@ -60,8 +62,8 @@ def shares_of_auto(plan: Plan, setting: Setting, file: Path, own: float) -> dict
 
 
 def rivals_of(setting: Setting, device: str) -> list[str]:
-    if setting.codec == "gzip":
-        return ["bgzip -6", "gzip -6"]
+    if setting.profile.library == "zlib":
+        return [LIBDEFLATE] if setting.is_slow else ["bgzip -6", "gzip -6"]
     lzss = [f"{Setting('lzss', setting.level).label}, {device}"] if setting.codec == "auto" else []
     return [f"zstd -{setting.zstd_level}", *lzss]
 
@@ -71,9 +73,10 @@ def ratios(plan: Plan) -> Iterator[Record]:
     for file in (file for file in plan.files if file.stat().st_size <= LARGEST_FILE):
         for setting in plan.settings:
             values = {"ratio": ratio(plan.gcz_command(setting, device), file)}
-            if setting.codec == "auto":
+            if setting.codec == "auto" and not setting.is_slow:
                 values |= shares_of_auto(plan, setting, file, values["ratio"])
             label = f"{setting.label}, {device}"
-            yield Record("ratios", label, file.name, values, rivals_of(setting, device))
+            rivals = rivals_of(setting, device) + setting.slow_rivals(device)
+            yield Record("ratios", label, file.name, values, rivals)
         for label, command in peers(plan).items():
             yield Record("ratios", label, file.name, {"ratio": ratio(command, file)})

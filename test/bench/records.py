@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TextIO
 
 SAMPLED = "~"
+FIRST_PART = "†"
 AT_MOST = "≤"
 
 

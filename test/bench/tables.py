@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from statistics import geometric_mean
 
-from records import AT_MOST, SAMPLED, Record, Results
+from records import AT_MOST, FIRST_PART, SAMPLED, Record, Results
 
 Columns = dict[str, str]  # the key of a value, and its heading
 ByInput = dict[str, Record]
@@ -57,6 +57,7 @@ LAYOUTS = {
     "cpu": Layout("CPU: one core, and from host memory to host memory on all (GB/s)", IN_MEMORY),
     "words": Layout("Counting keywords (GB/s)", {"count_gb_per_s": "Kernel, or one core"}),
     "process": Layout("Whole process (GB/s)", PROCESS),
+    "part": Layout("Whole process, on the first part of each large input (GB/s)", PROCESS),
     "sizes": Layout("Whole process to tmpfs, by size and device (ms)", TIMES, has_means=False),
     "files": Layout("Small files, many files and a range (ms)", TIMES, has_means=False),
     "memory": Layout("Peak resident memory on a stream through pipes", PEAKS, has_means=False),
@@ -64,6 +65,7 @@ LAYOUTS = {
 }
 LEGEND = {
     SAMPLED: f"{SAMPLED} marks a ratio that comes from evenly spread blocks of the file.",
+    FIRST_PART: f"{FIRST_PART} marks a speed that was measured on only the first part of the file.",
     AT_MOST: f"{AT_MOST} marks a peak that is hidden by that of the benchmark's own process.",
 }
 
@@ -96,10 +98,17 @@ def mark(key: str, records: list[Record]) -> str:
 
 
 def cells(records: list[Record], columns: Columns) -> list[str]:
-    return [
-        mark(key, records) + number(mean([record.values.get(key) for record in records]))
-        for key in columns
-    ]
+    means = {key: mean([record.values.get(key) for record in records]) for key in columns}
+    return [mark(key, records) + number(value) if value else "" for key, value in means.items()]
+
+
+def worst_ratio_cell(ours: ByInput, theirs: ByInput) -> str:
+    names = [name for name in ours if name in theirs]
+    records = [side[name] for side in (ours, theirs) for name in names]
+    if len(names) < 2 or any("ratio" not in record.values for record in records):
+        return ""
+    least = min(ours[name].values["ratio"] / theirs[name].values["ratio"] for name in names)
+    return f"{mark('ratio', records)}{least:.3f} ×"
 
 
 def quotient_cells(ours: ByInput, theirs: ByInput, columns: Columns) -> Iterator[str]:
@@ -113,10 +122,10 @@ def quotient_cells(ours: ByInput, theirs: ByInput, columns: Columns) -> Iterator
 
 def quotient_rows(subjects: dict[str, ByInput], columns: Columns) -> list[list[str]]:
     return [
-        [subject, rival, *quotient_cells(ours, subjects[rival], columns)]
+        [subject, rival, *quotient_cells(ours, theirs, columns), worst_ratio_cell(ours, theirs)]
         for subject, ours in subjects.items()
-        for rival in next(iter(ours.values())).rivals
-        if rival in subjects
+        for rival in dict.fromkeys(next(iter(ours.values())).rivals)
+        if (theirs := subjects.get(rival))
     ]
 
 
@@ -132,7 +141,8 @@ def section_blocks(layout: Layout, records: list[Record]) -> Iterator[str]:
         rows = [[name, *cells(list(own.values()), columns)] for name, own in subjects.items()]
         yield table(f"Geometric means of {len(inputs)} files:", ["Compressor"], columns, rows)
     if layout.has_means and (rows := quotient_rows(subjects, columns)):
-        yield table("gcz's figure over the peer's:", ["Compressor", "Peer"], columns, rows)
+        headings = columns | {"worst": "Ratio, on the worst file"}
+        yield table("gcz's figure over the peer's:", ["Compressor", "Peer"], headings, rows)
     rows = [
         [name, subject, *cells([own[name]], columns)]
         for name in inputs

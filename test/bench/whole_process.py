@@ -8,7 +8,7 @@ from statistics import median
 
 from commands import NULL, Usage, peak_marks, run_timed, write_repeated
 from plan import Plan
-from records import Record
+from records import FIRST_PART, Record
 from tools import Tool, gcz_tool, peer_tools, require_same
 
 STEPS = ["compress", "compress-null", "decompress", "decompress-null", "test"]
@@ -57,10 +57,28 @@ def measure_each(plan: Plan, tools: list[Tool], file: Path) -> Iterator[Record]:
             yield measure(plan, tool, file, folder)
 
 
+def measure_large(plan: Plan, tools: list[Tool], file: Path, part: Path) -> Iterator[Record]:
+    """A slow tool gets only the first part. Its speed stands for the whole file, but its ratio
+    cannot, so every tool is measured on that part too."""
+    yield from measure_each(plan, [tool for tool in tools if not tool.is_slow], file)
+    for tool, record in zip(tools, measure_each(plan, tools, part), strict=True):
+        yield replace(record, section="part")
+        if tool.is_slow:
+            speeds = {key: value for key, value in record.values.items() if key.endswith("_per_s")}
+            marks = dict.fromkeys(speeds, FIRST_PART)
+            yield replace(record, input=file.name, values=speeds, marks=marks)
+
+
 def process(plan: Plan) -> Iterator[Record]:
     ours = [gcz_tool(plan, setting, device) for setting in plan.settings for device in plan.devices]
+    tools = [*ours, *peer_tools(plan)]
     for file in plan.files:
-        yield from measure_each(plan, [*ours, *peer_tools(plan)], file)
+        with plan.scratch_folder() as folder:
+            part = plan.first_part(file, folder) if any(tool.is_slow for tool in tools) else file
+            if part == file:
+                yield from measure_each(plan, tools, file)
+            else:
+                yield from measure_large(plan, tools, file, part)
 
 
 def sizes(plan: Plan) -> Iterator[Record]:
