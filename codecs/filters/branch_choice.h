@@ -9,7 +9,7 @@
 // 1. Note both forms of all that looks like a branch, of any kind, in a table of hashes.
 // 2. Count for each region and kind how many more of its branches repeat in their absolute form.
 // 3. Give each region the kind with the highest count, if that is clearly above chance.
-// 4. Use the filter if those counts add up to more than its header and map have bytes.
+// 4. Estimate from the sum of those counts what the filter saves.
 //
 // No result depends on the order within a step.
 #pragma once
@@ -22,9 +22,10 @@ enum {
     BRANCH_REPEATED = 2,
     BRANCH_HASHES_PER_WORD = 16,
 
-    BRANCH_CONTEXT = 2,   // a branch counts as a repeat only together with so many bytes before it
-    BRANCH_MIN_GAIN = 16, // repeats in a region
-    BRANCH_GAIN_SHARE = 16, // a region must also gain a repeat for every so many branches
+    BRANCH_CONTEXT = 2, // a branch counts as a repeat only together with so many bytes before it
+    BRANCH_REPEAT_BYTES = 3, // about what a repeat saves
+    BRANCH_MIN_GAIN = 16,    // repeats in a region
+    BRANCH_GAIN_SHARE = 16,  // a region must also gain a repeat for every so many branches
 };
 
 // There is a hash for every two bytes.
@@ -113,7 +114,8 @@ SHARED_INLINE uint32_t branch_best_kind(const branch_votes votes[BRANCH_KINDS]) 
     return best;
 }
 
-// Step 4.
-SHARED_INLINE bool branches_pay(int32_t total_gain, uint32_t plain_size) {
-    return total_gain > (int32_t)(FILTER_HEADER_SIZE + branch_map_size(plain_size));
+// Step 4, in bytes. It is 0 unless the header and the map are paid for several times over.
+SHARED_INLINE uint32_t branch_saving(uint32_t total_gain, uint32_t plain_size) {
+    uint32_t cost = FILTER_HEADER_SIZE + branch_map_size(plain_size);
+    return total_gain > cost ? total_gain * BRANCH_REPEAT_BYTES - cost : 0;
 }

@@ -5,7 +5,7 @@ size_t choose_branches_scratch(size_t plain_size) {
     return branch_table_words((uint32_t)plain_size) * sizeof(uint32_t);
 }
 
-bool choose_branches(const uint8_t *plain, uint32_t plain_size, uint8_t *map, void *scratch) {
+uint32_t choose_branches(const uint8_t *plain, uint32_t plain_size, uint8_t *map, void *scratch) {
     uint32_t *table = memset(scratch, 0, choose_branches_scratch(plain_size));
     for (uint32_t start = 0; start < plain_size; start += BRANCH_TILE) {
         branch_note_tile(plain, plain_size, start, BRANCHES_X86, table);
@@ -22,7 +22,7 @@ bool choose_branches(const uint8_t *plain, uint32_t plain_size, uint8_t *map, vo
         map[region] = (uint8_t)branch_best_kind(votes);
         total_gain += votes[map[region]].gain;
     }
-    return branches_pay(total_gain, plain_size);
+    return branch_saving((uint32_t)total_gain, plain_size);
 }
 
 void branches_convert(uint8_t *bytes, uint32_t size, const uint8_t *map, bool undo) {

@@ -6,13 +6,12 @@
 //    stands out, nor small blocks of text.
 // 2. A variant is one of those shapes with one transform, or else the unfiltered block. Estimate
 //    the size of each allowed variant on a sample (sample.h), by estimate_bitpack.h or
-//    estimate_lzss.h.
+//    estimate_lzss.h. If choice_tries_branches(), also estimate what the branch filter saves
+//    (branch_choice.h).
 // 3. Apply the filter that choice_best() picks. If it has planes and its codec has
 //    MODEL_MATCH_SEARCH, the lowest planes stay raw as long as each is incompressible. The highest
 //    never does.
-// 4. If that is no filter and choice_tries_branches(), apply the branch filter where it pays
-//    (branch_choice.h).
-// 5. Encode the rest with the filter's codec. If that does not shrink, the block is stored.
+// 4. Encode the rest with the filter's codec. If that does not shrink, the block is stored.
 #pragma once
 
 #include "codecs/filters/branch_choice.h"
@@ -176,11 +175,14 @@ SHARED_INLINE bool choice_wants_alignment(const filter *widest, const choice_goa
 }
 
 // Picks the filter, given the estimates of the allowed variants. If the block is better unfiltered,
-// the result has no columns and only its codec counts. Estimates are rough, so a filter must win by
+// only the result's codec counts. Estimates are rough, so a filter must win by
 // a margin, and a split shape by another. Bit packing is many times faster, so it may lose by one.
 SHARED_INLINE filter choice_best(const size_estimate *estimates, const survey_shapes *shapes,
-                                 uint32_t plain_size, const choice_goal *goal) {
+                                 uint32_t plain_size, uint32_t branches_save,
+                                 const choice_goal *goal) {
     filter best = {0, 1, 0, 0, 0, goal->params.codec}, widest = choice_widest_shape(shapes);
+    if (branches_save > 0)
+        best = branch_filter(goal->params.codec);
     uint32_t lowest = UINT32_MAX;
     for (uint32_t variant = VARIANT_UNFILTERED + 1; variant-- > 0;) {
         filter how = choice_variant(variant, shapes, plain_size, goal);
@@ -190,6 +192,7 @@ SHARED_INLINE filter choice_best(const size_estimate *estimates, const survey_sh
         if (goal->model == MODEL_MATCH_SEARCH && !choice_packs_bits(variant))
             size = choice_size_with_far_matches(estimates[variant], &how, plain_size, estimates);
         if (variant == VARIANT_UNFILTERED) {
+            size -= MIN(branches_save, size);
             lowest = size - size / CHOICE_MARGIN;
             continue;
         }
@@ -200,7 +203,7 @@ SHARED_INLINE filter choice_best(const size_estimate *estimates, const survey_sh
             best = how;
         }
     }
-    return best.columns == 0 && choice_wants_alignment(&widest, goal)
+    return filter_is_none(&best) && choice_wants_alignment(&widest, goal)
                ? choice_variant(VARIANT_UNFILTERED, shapes, plain_size, goal)
                : best;
 }

@@ -12,7 +12,8 @@ typedef struct {
 } workspace;
 
 size_t choose_filter_scratch(size_t plain_size) {
-    return sizeof(workspace) + far_index_size((uint32_t)plain_size) * sizeof(uint32_t);
+    return MAX(sizeof(workspace) + far_index_size((uint32_t)plain_size) * sizeof(uint32_t),
+               choose_branches_scratch(plain_size));
 }
 
 ALWAYS_INLINE uint32_t find_stride(const uint8_t *plain, uint32_t plain_size) {
@@ -126,7 +127,7 @@ static size_estimate estimate_lzss(const filter_sample *sample, int level, bool 
 }
 
 filter choose_filter(const uint8_t *plain, uint32_t plain_size, const encode_params *params,
-                     void *scratch) {
+                     uint8_t map[BRANCH_MAP_MAX], void *scratch) {
     survey_shapes shapes = choose_shapes(plain, plain_size, params);
     choice_goal goal = {*params, codecs[params->codec].model};
     size_estimate estimates[VARIANT_COUNT] = {0};
@@ -140,5 +141,7 @@ filter choose_filter(const uint8_t *plain, uint32_t plain_size, const encode_par
                 ? estimate_bitpack(&sample, params->delta)
                 : estimate_lzss(&sample, params->level, variant == VARIANT_FAR, scratch);
     }
-    return choice_best(estimates, &shapes, plain_size, &goal);
+    uint32_t branches_save =
+        choice_tries_branches(params) ? choose_branches(plain, plain_size, map, scratch) : 0;
+    return choice_best(estimates, &shapes, plain_size, branches_save, &goal);
 }

@@ -13,8 +13,7 @@ size_t choosing_encode_scratch(size_t plain_size, const encode_params *params) {
         return inner;
     if (params->automatic)
         inner = MAX(inner, codec_encode_scratch(CHOICE_PACKING_CODEC, plain_size, params));
-    size_t choosing = MAX(choose_filter_scratch(plain_size), choose_branches_scratch(plain_size));
-    return MAX(filtered_room(plain_size) + inner, choosing);
+    return MAX(filtered_room(plain_size) + inner, choose_filter_scratch(plain_size));
 }
 
 static uint32_t count_raw_planes(const filter *how, const uint8_t *filtered, uint32_t plain_size,
@@ -48,17 +47,15 @@ static size_t encode_filtered(const filter *how, const uint8_t *trailer, uint32_
 size_t choosing_encode(const uint8_t *plain, size_t plain_size, uint8_t *packed,
                        const encode_params *params, void *scratch, codec_id *used) {
     uint32_t size = (uint32_t)plain_size;
-    bool is_wanted = choice_is_wanted(params);
-    filter how = is_wanted ? choose_filter(plain, size, params, scratch) : (filter){0};
-    uint8_t *filtered = scratch, map[BLOCK_SIZE_MAX / BRANCH_REGION];
+    uint8_t *filtered = scratch, map[BRANCH_MAP_MAX];
+    filter how =
+        choice_is_wanted(params) ? choose_filter(plain, size, params, map, scratch) : (filter){0};
     const uint8_t *trailer = map;
     if (how.columns > 0) {
         filter_gather(&how, plain, size, filtered);
         how.raw_planes = count_raw_planes(&how, filtered, size, filtered + filtered_room(size));
         trailer = filtered + filter_coded_size(&how, size);
-    } else if (is_wanted && choice_tries_branches(params) &&
-               choose_branches(plain, size, map, scratch)) {
-        how = branch_filter(params->codec);
+    } else if (filter_has_branches(&how)) {
         branches_convert(memcpy(filtered, plain, size), size, map, false);
     } else {
         *used = params->codec;

@@ -15,10 +15,9 @@ size_t choosing_encode_scratch(size_t plain_size, const encode_params *params);
 // Step 1 of choice.h. If the block is not to be filtered, no shape has columns.
 survey_shapes choose_shapes(const uint8_t *plain, uint32_t plain_size, const encode_params *params);
 
-// Steps 1 and 2, and the pick of step 3. If the block is not to be filtered, the result has no
-// columns.
+// Steps 1 and 2, and the pick of step 3. The map is that of the branch filter, if it is picked.
 filter choose_filter(const uint8_t *plain, uint32_t plain_size, const encode_params *params,
-                     void *scratch);
+                     uint8_t map[BRANCH_MAP_MAX], void *scratch);
 size_t choose_filter_scratch(size_t plain_size);
 
 // Rearranges plain bytes into as many filtered bytes.
@@ -28,8 +27,8 @@ void filter_gather(const filter *how, const uint8_t *plain, uint32_t plain_size,
 void filter_scatter(const filter *how, const uint8_t *coded, const uint8_t *raw, uint8_t *plain,
                     uint32_t plain_size);
 
-// The steps of branch_choice.h. Fills in the map, and returns whether the branch filter pays.
-bool choose_branches(const uint8_t *plain, uint32_t plain_size, uint8_t *map, void *scratch);
+// The steps of branch_choice.h. Fills in the map, and returns the bytes that it would save.
+uint32_t choose_branches(const uint8_t *plain, uint32_t plain_size, uint8_t *map, void *scratch);
 size_t choose_branches_scratch(size_t plain_size);
 
 // Applies the branch filter in place, or undoes it.

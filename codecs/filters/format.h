@@ -33,6 +33,7 @@ enum {
     FILTER_PLANES = 2,
     FILTER_BRANCHES = 4, // every other field but the inner codec is then 0
 
+    BRANCH_MAP_MAX = BLOCK_SIZE_MAX / (int)BRANCH_REGION,
     FILTERED_LAST_INNER = 4, // the highest number of a codec inside CODEC_FILTERED
 };
 

@@ -15,22 +15,12 @@ static_assert(size_t{BRANCH_GROUP} <= CODEC_READ_SLACK, "a scan reads the whole 
 
 struct Choosing {
     Blocks blocks;
-    filter *chosen;
-    uint8_t *maps;
-    uint32_t regions;
+    uint8_t *maps; // `regions` for each block
+    uint32_t *total_gains;
     uint32_t *tables; // `table_words` for each block
+    uint32_t regions;
     size_t table_words;
-    int32_t *total_gains;
 };
-
-Choosing lay_out(Arena &arena, size_t block_count, size_t block_size) {
-    Choosing args = {};
-    args.regions = branch_map_size(static_cast<uint32_t>(block_size));
-    args.table_words = branch_table_words(static_cast<uint32_t>(block_size));
-    args.tables = arena.take<uint32_t>(block_count * args.table_words);
-    args.total_gains = arena.take<int32_t>(block_count);
-    return args;
-}
 
 DEVICE_INLINE uint32_t tile_start(uint32_t regions) {
     return blockIdx.x % regions * BRANCH_REGION + lane_id() * BRANCH_TILE;
@@ -40,7 +30,7 @@ DEVICE_INLINE uint32_t tile_start(uint32_t regions) {
 __global__ void note_branches(const __grid_constant__ Choosing args) {
     uint32_t block = blockIdx.x / args.regions, start = tile_start(args.regions);
     const DeviceBlock &item = args.blocks.items[block];
-    if (filter_is_none(&args.chosen[block]) && start < item.plain_size)
+    if (start < item.plain_size)
         branch_note_tile(in_global(item.plain), item.plain_size, start,
                          blockIdx.y == 0 ? BRANCHES_X86 : BRANCHES_ANY_ARM,
                          args.tables + block * args.table_words);
@@ -48,8 +38,6 @@ __global__ void note_branches(const __grid_constant__ Choosing args) {
 
 __global__ void vote_on_kinds(const __grid_constant__ Choosing args) {
     uint32_t block = blockIdx.x / args.regions, start = tile_start(args.regions);
-    if (!filter_is_none(&args.chosen[block]))
-        return;
     const uint8_t *plain = in_global(args.blocks.items[block].plain);
     uint32_t size = args.blocks.items[block].plain_size;
     const uint32_t *table = args.tables + block * args.table_words;
@@ -65,15 +53,7 @@ __global__ void vote_on_kinds(const __grid_constant__ Choosing args) {
         return;
     uint32_t kind = branch_best_kind(votes);
     args.maps[blockIdx.x] = static_cast<uint8_t>(kind);
-    atomicAdd(&args.total_gains[block], votes[kind].gain);
-}
-
-// A thread for each block. One that has a filter already has gained nothing.
-__global__ void pick_branch_filters(const __grid_constant__ Choosing args) {
-    uint32_t block = blockIdx.x * WARP + lane_id();
-    if (block < args.blocks.count &&
-        branches_pay(args.total_gains[block], args.blocks.items[block].plain_size))
-        args.chosen[block] = branch_filter(args.chosen[block].inner);
+    atomicAdd(&args.total_gains[block], static_cast<uint32_t>(votes[kind].gain));
 }
 
 __global__ void copy_regions(const Conversion *list, uint32_t regions) {
@@ -94,23 +74,22 @@ __global__ void convert_tiles(const Conversion *list, uint32_t regions, bool und
 
 } // namespace
 
-size_t choose_branches_scratch(LaunchLimits limits) {
-    Arena measure;
-    lay_out(measure, limits.blocks, limits.block_size);
-    return measure.size();
+size_t choose_branches_scratch(size_t block_count, size_t block_size) {
+    return block_count * branch_table_words(static_cast<uint32_t>(block_size)) * sizeof(uint32_t);
 }
 
-void choose_branches(Blocks blocks, filter *chosen, uint8_t *maps, void *scratch,
+void choose_branches(Blocks blocks, uint8_t *maps, uint32_t *total_gains, void *scratch,
                      cudaStream_t stream) {
-    Arena arena(scratch);
-    Choosing args = lay_out(arena, blocks.count, blocks.largest);
-    args.blocks = blocks;
-    args.chosen = chosen;
-    args.maps = maps;
-    cudaMemsetAsync(scratch, 0, arena.size(), stream);
+    Choosing args = {blocks,
+                     maps,
+                     total_gains,
+                     static_cast<uint32_t *>(scratch),
+                     branch_map_size(blocks.largest),
+                     branch_table_words(blocks.largest)};
+    cudaMemsetAsync(total_gains, 0, blocks.count * sizeof *total_gains, stream);
+    cudaMemsetAsync(scratch, 0, choose_branches_scratch(blocks.count, blocks.largest), stream);
     note_branches<<<dim3(blocks.count * args.regions, 2), WARP, 0, stream>>>(args);
     vote_on_kinds<<<blocks.count * args.regions, WARP, 0, stream>>>(args);
-    pick_branch_filters<<<DIVIDE_UP(blocks.count, WARP), WARP, 0, stream>>>(args);
 }
 
 void convert_branches(const Conversion *list, uint32_t count, uint32_t largest, bool undo,

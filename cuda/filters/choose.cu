@@ -29,6 +29,8 @@ struct Choosing {
     uint16_t *candidates;     // CANDIDATE_ROOM for each estimate
     uint32_t *far_index;      // `far_index_entries` for each block
     size_t far_index_entries;
+    uint32_t *branch_gains; // NULL if branches are not tried
+    void *branch_scratch;
 
     DEVICE_INLINE bool is_surveyed(uint32_t block) const {
         const DeviceBlock &item = blocks.items[block];
@@ -55,6 +57,8 @@ Choosing lay_out(Arena &arena, size_t block_count, size_t block_size) {
     args.candidates = arena.take<uint16_t>(block_count * VARIANT_COUNT * CANDIDATE_ROOM);
     args.far_index_entries = far_index_size(static_cast<uint32_t>(block_size));
     args.far_index = arena.take<uint32_t>(block_count * args.far_index_entries);
+    args.branch_gains = arena.take<uint32_t>(block_count);
+    args.branch_scratch = arena.take<uint8_t>(choose_branches_scratch(block_count, block_size));
     return args;
 }
 
@@ -229,9 +233,12 @@ __global__ void __launch_bounds__(ESTIMATE_THREADS)
 // A thread for each block.
 __global__ void pick_filters(const __grid_constant__ Choosing args, filter *chosen) {
     uint32_t block = blockIdx.x * WARP + lane_id();
-    if (block < args.blocks.count)
-        chosen[block] = choice_best(args.estimates + block * VARIANT_COUNT, &args.shapes[block],
-                                    args.blocks.items[block].plain_size, &args.goal);
+    if (block >= args.blocks.count)
+        return;
+    uint32_t size = args.blocks.items[block].plain_size;
+    uint32_t branches_save = args.branch_gains ? branch_saving(args.branch_gains[block], size) : 0;
+    chosen[block] = choice_best(args.estimates + block * VARIANT_COUNT, &args.shapes[block], size,
+                                branches_save, &args.goal);
 }
 
 } // namespace
@@ -242,8 +249,8 @@ size_t choose_scratch(LaunchLimits limits) {
     return measure.size();
 }
 
-void choose(Blocks blocks, const encode_params &params, filter *chosen, void *scratch,
-            cudaStream_t stream) {
+void choose(Blocks blocks, const encode_params &params, filter *chosen, uint8_t *maps,
+            void *scratch, cudaStream_t stream) {
     Arena arena(scratch);
     Choosing args = lay_out(arena, blocks.count, blocks.largest);
     args.blocks = blocks;
@@ -256,6 +263,10 @@ void choose(Blocks blocks, const encode_params &params, filter *chosen, void *sc
                     stream);
     build_far_index<<<blocks.count * shares, INDEX_THREADS, 0, stream>>>(args, shares);
     estimate_variants<<<blocks.count * VARIANT_COUNT, ESTIMATE_THREADS, 0, stream>>>(args);
+    if (choice_tries_branches(&params))
+        choose_branches(blocks, maps, args.branch_gains, args.branch_scratch, stream);
+    else
+        args.branch_gains = nullptr;
     pick_filters<<<DIVIDE_UP(blocks.count, WARP), WARP, 0, stream>>>(args, chosen);
 }
 

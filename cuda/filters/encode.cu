@@ -73,9 +73,9 @@ Encoding lay_out(Arena &arena, LaunchLimits limits, const encode_params &params)
     // Sharing costs a copy, which only the slow levels can afford. Only they are short of memory.
     args.shares_scratch = params.automatic && is_slow_level(params.level);
     size_t packing_at = args.shares_scratch ? 0 : sizes[0];
-    uint8_t *scratch = arena.take<uint8_t>(
-        std::max({sizes[0], packing_at + sizes[1], choose_scratch(limits),
-                  choose_branches_scratch(limits), incompressible_gpu_scratch(args.planes.count)}));
+    uint8_t *scratch =
+        arena.take<uint8_t>(std::max({sizes[0], packing_at + sizes[1], choose_scratch(limits),
+                                      incompressible_gpu_scratch(args.planes.count)}));
     args.early_scratch = args.codecs[0].scratch = scratch;
     args.codecs[1].scratch = scratch + packing_at;
     return args;
@@ -204,9 +204,7 @@ void filters_gpu_encode(Blocks blocks, const encode_params &params, Piece *piece
     Encoding args = lay_out(arena, {blocks.count, blocks.largest, blocks.plain_extent}, params);
     args.blocks = blocks;
     uint32_t grid = DIVIDE_UP(blocks.count, THREADS);
-    choose(blocks, params, args.chosen, args.early_scratch, stream);
-    if (choice_tries_branches(&params))
-        choose_branches(blocks, args.chosen, args.maps, args.early_scratch, stream);
+    choose(blocks, params, args.chosen, args.maps, args.early_scratch, stream);
     prepare_filters<<<grid, THREADS, 0, stream>>>(args);
     if (choice_tries_branches(&params))
         convert_branches(args.conversions, blocks.count, blocks.largest, false, stream);

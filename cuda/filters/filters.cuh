@@ -13,10 +13,11 @@ GpuDecoder filters_gpu_decode, filters2_gpu_decode;
 
 namespace filters {
 
-// Chooses each block's filter. For a block that is better unfiltered, it has no columns.
+// Chooses each block's filter. For the branch filter, each block has
+// branch_map_size(blocks.largest) bytes of `maps`.
 size_t choose_scratch(LaunchLimits limits);
-void choose(Blocks blocks, const encode_params &params, filter *chosen, void *scratch,
-            cudaStream_t stream);
+void choose(Blocks blocks, const encode_params &params, filter *chosen, uint8_t *maps,
+            void *scratch, cudaStream_t stream);
 
 // One block to gather into columns and planes, or to scatter back. Both buffers are aligned to 16,
 // and have `size` bytes. A size of 0 means that there is nothing to do.
@@ -35,10 +36,9 @@ constexpr __host__ __device__ size_t sums_for(size_t plain_bytes, size_t blocks)
 void gather(const Transposition *list, uint32_t count, uint32_t largest, cudaStream_t stream);
 void scatter(const Transposition *list, uint32_t count, uint32_t largest, cudaStream_t stream);
 
-// Gives the branch filter to the blocks that have no filter yet, if it pays. Each block's map has
-// branch_map_size(blocks.largest) bytes of `maps`.
-size_t choose_branches_scratch(LaunchLimits limits);
-void choose_branches(Blocks blocks, filter *chosen, uint8_t *maps, void *scratch,
+// Steps 1 to 3 of branch_choice.h. Sets each block's map, and the sum of its regions' gains.
+size_t choose_branches_scratch(size_t block_count, size_t block_size);
+void choose_branches(Blocks blocks, uint8_t *maps, uint32_t *total_gains, void *scratch,
                      cudaStream_t stream);
 
 // One block to copy while the branch filter is applied or undone. Both buffers are aligned to 16. A

@@ -229,7 +229,7 @@ TEST_ON_ENGINE_LIST(branches_are_found_region_by_region_at_the_slow_levels) {
 
 static bool branches_are_chosen(const uint8_t *plain, size_t size) {
     return choose_branches(plain, (uint32_t)size, test_alloc(DIVIDE_UP(size, REGION)),
-                           test_alloc(choose_branches_scratch(size)));
+                           test_alloc(choose_branches_scratch(size))) > 0;
 }
 
 TEST(branches_are_left_alone_where_the_filter_would_cost) {
@@ -248,6 +248,18 @@ TEST(branches_are_left_alone_where_the_filter_would_cost) {
         memcpy(twice + REGION, code.plain, code.plain_size);
         CHECK(!branches_are_chosen(twice, KIB(128)));
     }
+}
+
+// AArch64 code looks like a column of numbers, so both filters may seem to help one block.
+TEST(branches_beat_a_table_only_by_saving_more) {
+    survey_shapes shapes = {.of_size[2] = {.value_size = 4, .columns = 1}};
+    choice_goal goal = {slow_auto, MODEL_MATCH_SEARCH};
+    size_estimate estimates[VARIANT_COUNT];
+    for (uint32_t variant = 0; variant < VARIANT_COUNT; variant++)
+        estimates[variant] = (size_estimate){.size = variant < VARIANT_UNFILTERED ? 9000 : 10000};
+    CHECK_EQUAL(choice_best(estimates, &shapes, REGION, 500, &goal).columns, 1);
+    CHECK_EQUAL(choice_best(estimates, &shapes, REGION, 1500, &goal).flags, BRANCHES);
+    CHECK_EQUAL(choice_best(estimates, &shapes, REGION, 20000, &goal).flags, BRANCHES);
 }
 
 // Blocks with branches, with packed numbers and with no filter share a launch, and so its scratch.

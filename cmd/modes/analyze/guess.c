@@ -156,8 +156,9 @@ static content_guess guess_integers(excerpt_block block, const survey_shapes *sh
             lowest = share;
         }
     }
-    bool fits = best && (lowest < 0.5 ||
-                         choose_filter(block.bytes, block.size, &automatic, scratch).columns > 0);
+    bool fits = best && (lowest < 0.5 || choose_filter(block.bytes, block.size, &automatic,
+                                                       (uint8_t[BRANCH_MAP_MAX]){0}, scratch)
+                                                 .columns > 0);
     return fits ? as_integers(block, best) : bytes_of_kind(KIND_BINARY);
 }
 

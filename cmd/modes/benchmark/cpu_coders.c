@@ -53,13 +53,14 @@ static bool own_decode(void *state, const uint8_t *packed, size_t packed_size, u
 static double choosing_speed(const task *what, const sample *file, void *scratch) {
     size_t block_count = DIVIDE_UP(file->size, what->block_size), covered = 0;
     size_t spacing = DIVIDE_UP(block_count, CHOOSING_BLOCKS) * what->block_size;
+    uint8_t map[BRANCH_MAP_MAX];
     run_times runs = {0};
     while (runs.count < TIMED_RUNS) {
         double start = clock_seconds();
         covered = 0;
         for (size_t at = 0; at < file->size; at += spacing) {
             size_t size = MIN(what->block_size, file->size - at);
-            choose_filter(file->bytes + at, (uint32_t)size, &what->params, scratch);
+            choose_filter(file->bytes + at, (uint32_t)size, &what->params, map, scratch);
             covered += size;
         }
         run_times_add(&runs, clock_seconds() - start);
