@@ -140,7 +140,8 @@ failure gpu_worker_run(gpu_worker *worker, batch *const *batches, size_t batch_c
                        gpu_times *times) {
     (void)times;
     static atomic_size_t batches_seen;
-    if (has_trouble("midway") && (batches_seen += batch_count) > BATCHES_BEFORE_FAILING) {
+    size_t seen = atomic_fetch_add(&batches_seen, batch_count) + batch_count;
+    if (has_trouble("midway") && seen > BATCHES_BEFORE_FAILING) {
         trouble_came = true;
         return (failure){.code = STATUS_GPU_FAILED, .detail = "a mock fault"};
     }

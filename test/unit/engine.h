@@ -90,5 +90,5 @@ void engine_check_decode(const engine *on, const test_block *blocks, size_t coun
 // Goes through the levels up to `last`. Of the slow ones it takes only the first and the last,
 // and tests give even those only small inputs.
 #define FOR_EACH_TESTED_LEVEL(level, last)                                                         \
-    for (int level = LEVEL_MIN; (level) <= (last);                                                 \
+    for (int(level) = LEVEL_MIN; (level) <= (last);                                                \
          (level) = (level) == LEVEL_FAST_MAX + 1 ? LEVEL_MAX : (level) + 1)
