@@ -11,6 +11,15 @@
 #define END_C_API
 #endif
 
+// For a short loop over an array that should stay in registers.
+#if defined(__CUDA_ARCH__)
+#define UNROLLED _Pragma("unroll")
+#elif defined(__CUDACC__)
+#define UNROLLED
+#else
+#define UNROLLED _Pragma("GCC unroll 8")
+#endif
+
 // For the steps of a hot loop. Once inlined, they are compiled for the instruction set of the
 // caller.
 #define ALWAYS_INLINE static inline __attribute__((always_inline))

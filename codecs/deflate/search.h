@@ -9,10 +9,20 @@ enum {
     DEFLATE_SECTION_WEIGHT = 24 << 10,
 };
 
+// A whole stream has a single section.
+SHARED_INLINE search_params deflate_search(int level, bool is_whole) {
+    search_params params = {
+        level,
+        DEFLATE_MIN_MATCH,
+        {is_whole ? SECTION_ENDLESS : (uint32_t)DEFLATE_SECTION_WEIGHT, BLOCK_SIZE_MAX, 0, 0},
+        {DEFLATE_WINDOW, 3, UINT32_MAX, 1, 0, REPEATS_NONE}};
+    return params;
+}
+
 // A repeat offset costs as much as any other, but it finds matches shorter than the hashed bytes.
 SHARED_INLINE search_effort deflate_effort_of(int level) {
     const uint32_t depths[SEARCH_STEPS] = {0, 0, 2, 4, 8, 16, 32, 64, 128};
-    uint32_t depth = depths[MIN(level, (int)SEARCH_STEPS) - 1];
+    uint32_t depth = depths[level - 1];
     search_effort chosen = search_effort_of(depth ? SEARCH_STEPS : 2 * level - 1);
     chosen.depth = depth;
     chosen.min_repeat = DEFLATE_MIN_MATCH;

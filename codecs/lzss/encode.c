@@ -11,8 +11,7 @@ typedef struct {
 _Static_assert(sizeof(workspace) >= INCOMPRESSIBLE_SCRATCH, "that test borrows the workspace");
 
 size_t lzss_encode_scratch(size_t plain_size, const encode_params *params) {
-    (void)plain_size;
-    return sizeof(workspace) + match_parser_scratch(lzss_search(params->level));
+    return sizeof(workspace) + match_parser_scratch(lzss_search(params->level), plain_size);
 }
 
 static size_t directory_end(uint32_t sections) {
@@ -27,21 +26,25 @@ size_t lzss_encode(const uint8_t *plain, size_t plain_size, uint8_t *packed,
 
     workspace *work = scratch;
     lzss_section *section = &work->section;
-    match_parser parser = match_parser_start(plain, size, lzss_search(params->level), work->parser);
+    match_parser parser =
+        match_parser_start(plain, 0, size, lzss_search(params->level), work->parser);
     // The directory's size is not known yet, so the sections go behind room for the longest one.
     uint8_t *body = packed + directory_end(lzss_max_sections(size)), *body_end = body;
     uint32_t sections = 0;
     lzss_section_start(section, 0);
-    for (parsed_segment next; match_parser_next(&parser, &next);) {
-        lzss_section_add(section, plain, &next);
-        if (!section_has_room(parser.params.sections, lzss_section_weight(section), 0) ||
-            section->end == size) {
+    for (bool goes_on = true; goes_on;) {
+        parsed_segment next;
+        goes_on = match_parser_next(&parser, &next);
+        if (!goes_on || match_parser_starts_section(&parser, lzss_section_weight(section),
+                                                    next.end - section->start)) {
             body_end = lzss_section_pack(section, packed + directory_end(sections++), body_end,
                                          body + size);
             if (!body_end)
                 return plain_size;
             lzss_section_start(section, section->end);
         }
+        if (goes_on)
+            lzss_section_add(section, plain, &next);
     }
     size_t body_size = (size_t)(body_end - body);
     store16(packed, (uint16_t)sections);

@@ -16,6 +16,9 @@ enum {
 static_assert((int)SEGMENT_SIZE >= (int)LZSS_BYTES_PER_SECTION, "each segment may be a section");
 
 SHARED_INLINE search_params lzss_search(int level) {
-    search_params params = {level, LZSS_MIN_MATCH, {LZSS_SECTION_WEIGHT, BLOCK_SIZE_MAX}};
+    search_params params = {level,
+                            LZSS_MIN_MATCH,
+                            {LZSS_SECTION_WEIGHT, BLOCK_SIZE_MAX, 0, 0},
+                            {BLOCK_SIZE_MAX, 5, 8, 1, 2, REPEATS_TOKEN}};
     return params;
 }

@@ -2,6 +2,7 @@
 #include "codecs/match/parse.h"
 
 #include "codecs/match/finder_table.h"
+#include "codecs/match/optimal_parser.h"
 #include "codecs/match/options.h"
 
 enum {
@@ -223,7 +224,8 @@ static finder_kind kind_for(uint32_t plain_size, search_effort effort) {
 
 // The compiler sees every field as a constant, except a `min_repeat` that the format may raise.
 ALWAYS_INLINE search_plan plan_for(int step, uint32_t min_length, bool wide) {
-    search_effort effort = search_effort_for((search_params){step, 2 + (min_length > 2), {0}});
+    search_effort effort =
+        search_effort_for((search_params){.step = step, .min_length = 2 + (min_length > 2)});
     return (search_plan){effort, kind_for_large_blocks(effort), wide};
 }
 
@@ -256,13 +258,19 @@ TARGET_AVX2 __attribute__((flatten)) static uint32_t parse_avx2(const match_pars
 }
 #endif
 
+static segment_match *parse_segment(const match_parser *parser, uint32_t *count) {
+    if (search_is_optimal(parser->params.step))
+        return optimal_parser_matches(parser->scratch, parser->next_origin, count);
+    *count = IF_WIDE(cpu_best_tier() >= CPU_AVX2, parse_avx2(parser), parse_at_step(parser, false));
+    return ((finder *)parser->scratch)->matches;
+}
+
 bool match_parser_next(match_parser *parser, parsed_segment *next) {
     uint32_t origin = parser->next_origin, begin = parser->next_begin;
     if (begin == parser->plain_size)
         return false;
-    uint32_t count =
-        IF_WIDE(cpu_best_tier() >= CPU_AVX2, parse_avx2(parser), parse_at_step(parser, false));
-    segment_match *matches = ((finder *)parser->scratch)->matches;
+    uint32_t count;
+    segment_match *matches = parse_segment(parser, &count);
     uint32_t end = MIN(origin + SEGMENT_SIZE, parser->plain_size);
     if (count > 0)
         end = MAX(end, origin + matches[count - 1].end);
@@ -274,7 +282,17 @@ bool match_parser_next(match_parser *parser, parsed_segment *next) {
     return true;
 }
 
-size_t match_parser_scratch(search_params params) {
+bool match_parser_starts_section(match_parser *parser, uint32_t weight, uint32_t plain_size) {
+    bool is_full = !section_has_room(parser->params.sections, weight, plain_size);
+    if (!search_is_optimal(parser->params.step))
+        return is_full;
+    return optimal_parser_starts_section(parser->scratch, parser->next_origin - SEGMENT_SIZE,
+                                         is_full);
+}
+
+size_t match_parser_scratch(search_params params, size_t size) {
+    if (search_is_optimal(params.step))
+        return optimal_parser_size(params.step, (uint32_t)size);
     // Rings also have a count for each bucket, and are read past their end. Chains take less than
     // any buckets.
     size_t rings =
@@ -282,9 +300,8 @@ size_t match_parser_scratch(search_params params) {
     return sizeof(finder) + MAX(rings, TABLE_SIZE * sizeof(uint32_t));
 }
 
-match_parser match_parser_start(const uint8_t *plain, uint32_t plain_size, search_params params,
-                                void *scratch) {
-    finder *find = scratch;
+static void start_finder(finder *find, const uint8_t *plain, uint32_t plain_size,
+                         search_params params) {
     find->plain = plain;
     find->search_end = search_end_of(plain_size);
     find->indexed = 0;
@@ -296,5 +313,13 @@ match_parser match_parser_start(const uint8_t *plain, uint32_t plain_size, searc
         [FIND_CHAINS] = BUCKET_COUNT * sizeof(uint32_t),
     };
     memset(find->table, 0, cleared[kind_for(plain_size, effort)]);
-    return (match_parser){.params = params, .plain_size = plain_size, .scratch = scratch};
+}
+
+match_parser match_parser_start(const uint8_t *plain, uint32_t history_size, uint32_t plain_size,
+                                search_params params, void *scratch) {
+    if (search_is_optimal(params.step))
+        optimal_parser_start(scratch, plain, history_size, plain_size, params);
+    else
+        start_finder(scratch, plain, plain_size, params);
+    return (match_parser){params, history_size + plain_size, scratch, history_size, history_size};
 }

@@ -12,19 +12,24 @@ typedef struct {
 
 typedef struct {
     search_params params;
-    uint32_t plain_size;
+    uint32_t plain_size; // with the history
     void *scratch;
     uint32_t next_origin, next_begin;
 } match_parser;
 
-size_t match_parser_scratch(search_params params);
+// `size` counts the history too.
+size_t match_parser_scratch(search_params params, size_t size);
 
-// The scratch is aligned to 64, and may hold any values.
-match_parser match_parser_start(const uint8_t *plain, uint32_t plain_size, search_params params,
-                                void *scratch);
+// `plain` starts with a search_history(). The scratch is aligned to 64, and may hold any values.
+match_parser match_parser_start(const uint8_t *plain, uint32_t history_size, uint32_t plain_size,
+                                search_params params, void *scratch);
 
 // Returns false once the block has no more bytes. The matches last until the next call.
 bool match_parser_next(match_parser *parser, parsed_segment *next);
+
+// Whether the segment that was just given starts another section. The arguments are those of
+// section_has_room(). A writer asks once for each segment.
+bool match_parser_starts_section(match_parser *parser, uint32_t weight, uint32_t plain_size);
 
 // Returns the end of the copy. It moves whole steps, so it reads and overwrites up to 32 bytes
 // more.

@@ -33,11 +33,12 @@
 // the segment before, if that reaches into it. segment_cut_at_seam() fits its matches to that.
 //
 // Sections. A section is the bytes of some whole segments, which a writer codes with one set of
-// entropy tables. It takes segments as long as section_has_room().
+// entropy tables. It takes segments as long as section_has_room(), unless the optimal parse finds
+// that the data has changed.
 #pragma once
 
 #include "codecs/codec.h"
-#include "util/bits.h"
+#include "codecs/match/prices.h"
 
 enum {
     SEGMENT_SIZE = 16 << 10,
@@ -53,8 +54,8 @@ enum {
     SEARCH_BUCKET_BITS = 16,
     SEARCH_HASHED_BYTES = 5,
 
-    SEARCH_LITERAL_BITS = 5, // what a literal is assumed to cost
-    SEARCH_STEPS = 9,        // of effort
+    SEARCH_LITERAL_BITS = 5,       // what a literal is assumed to cost
+    SEARCH_STEPS = LEVEL_FAST_MAX, // of effort; the steps above are those of optimal.h
 };
 
 typedef struct {
@@ -75,7 +76,7 @@ SHARED_INLINE search_effort search_effort_of(int step) {
         {64, 2, 2, 4, 256, 2, SEARCH_HASHED_BYTES},
         {128, 2, 2, 4, 256, 2, SEARCH_HASHED_BYTES},
     };
-    return steps[MIN(step, (int)SEARCH_STEPS) - 1];
+    return steps[step - 1];
 }
 
 // Eight bytes can be loaded at any position below this.
@@ -132,9 +133,13 @@ SHARED_INLINE bool segment_cut_at_seam(segment_match *match, uint32_t seam, uint
     return match->end >= seam + min_length;
 }
 
+// As the limit of a weight, it makes each block a single section.
+#define SECTION_ENDLESS UINT32_MAX
+
 typedef struct {
     uint32_t weight;     // a section is full once its weight has reached this
-    uint32_t plain_size; // which it never exceeds
+    uint32_t plain_size; // which it exceeds only while it is light
+    uint32_t light_weight, light_plain_size;
 } section_limits;
 
 // The weight stands for the coded size, which is not known yet.
@@ -144,7 +149,8 @@ SHARED_INLINE uint32_t section_weight(uint32_t literals, uint32_t matches) {
 
 // Whether a section of this weight takes another segment, which would bring it to `plain_size`.
 SHARED_INLINE bool section_has_room(section_limits limits, uint32_t weight, uint32_t plain_size) {
-    return weight < limits.weight && plain_size <= limits.plain_size;
+    uint32_t most = weight < limits.light_weight ? limits.light_plain_size : limits.plain_size;
+    return weight < limits.weight && plain_size <= most;
 }
 
 // What a writer asks of the search.
@@ -152,7 +158,19 @@ typedef struct {
     int step;            // for search_effort_of()
     uint32_t min_length; // of a match in its format: 2 or 3
     section_limits sections;
+    cost_model costs;
 } search_params;
+
+SHARED_INLINE bool search_is_optimal(int step) {
+    return step > SEARCH_STEPS;
+}
+
+// The search takes whole segments of a block's history as the start of the block, and indexes them
+// without parsing them. All positions then count from there. On the CPU only the optimal parse
+// does.
+SHARED_INLINE uint32_t search_history(uint32_t history_size) {
+    return history_size / SEGMENT_SIZE * SEGMENT_SIZE;
+}
 
 SHARED_INLINE search_effort search_effort_for(search_params params) {
     search_effort effort = search_effort_of(params.step);

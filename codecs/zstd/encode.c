@@ -16,14 +16,22 @@ typedef struct {
 typedef struct {
     uint32_t begin, end; // the bytes that it holds so far
     uint32_t match_end;  // of its last match, or else its begin
-    uint32_t literal_count, sequence_count;
-    uint32_t match_count; // before any were joined
+    uint32_t first_literal, literal_count, first_sequence, sequence_count; // within the section
+    bool is_rle;
+} zstd_block;
+
+typedef struct {
+    uint32_t weight;
+    zstd_block blocks[ZSTD_SECTION_BLOCKS], *last;
     uint8_t literals[ZSTD_SECTION_LITERALS + CODEC_READ_SLACK];
     plain_sequence sequences[ZSTD_SECTION_MATCHES];
 } section;
 
 typedef struct {
+    const uint8_t *plain;
+    uint32_t history_size;
     section current;
+    bool sent_tree, sent_tables;
     zstd_literal_coder literal_coder;
     zstd_field_coder field_coders[ZSTD_FIELDS];
     zstd_sequence coded[ZSTD_SECTION_MATCHES];
@@ -33,15 +41,40 @@ typedef struct {
 _Static_assert(sizeof(workspace) >= INCOMPRESSIBLE_SCRATCH, "that test borrows the workspace");
 
 static void start_section(section *current, uint32_t begin) {
-    current->begin = current->end = current->match_end = begin;
-    current->literal_count = current->sequence_count = current->match_count = 0;
+    current->weight = 0;
+    current->last = current->blocks;
+    *current->last = (zstd_block){.begin = begin, .end = begin, .match_end = begin};
+}
+
+// An RLE block takes no part in the section's tables.
+static void finish_block(workspace *work) {
+    zstd_block *block = work->current.last;
+    const uint8_t *bytes = work->plain + block->begin;
+    block->is_rle = block->begin > work->history_size &&
+                    memcmp(bytes, bytes + 1, block->end - block->begin - 1) == 0;
+    if (block->is_rle)
+        block->literal_count = block->sequence_count = 0;
+}
+
+static void start_next_block(workspace *work) {
+    finish_block(work);
+    const zstd_block *before = work->current.last++;
+    *work->current.last =
+        (zstd_block){.begin = before->end,
+                     .end = before->end,
+                     .match_end = before->end,
+                     .first_literal = before->first_literal + before->literal_count,
+                     .first_sequence = before->first_sequence + before->sequence_count};
 }
 
 ALWAYS_INLINE void add_segment(section *current, const uint8_t *plain, parsed_segment segment) {
-    uint8_t *literals = current->literals + current->literal_count;
-    plain_sequence *next = current->sequences + current->sequence_count;
-    uint32_t at = segment.begin, match_end = current->match_end;
-    uint32_t offset = current->sequence_count ? next[-1].offset : 0;
+    zstd_block *block = current->last;
+    uint8_t *first_literal = current->literals + block->first_literal + block->literal_count;
+    uint8_t *literals = first_literal;
+    plain_sequence *sequences = current->sequences + block->first_sequence;
+    plain_sequence *next = sequences + block->sequence_count;
+    uint32_t at = segment.begin, match_end = block->match_end;
+    uint32_t offset = block->sequence_count ? next[-1].offset : 0;
     for (uint32_t i = 0; i < segment.count; i++) {
         segment_match match = segment.matches[i];
         uint32_t start = segment.origin + match.start, length = (uint32_t)match.end - match.start;
@@ -53,12 +86,13 @@ ALWAYS_INLINE void add_segment(section *current, const uint8_t *plain, parsed_se
         at = match_end = start + length;
         offset = match.offset;
     }
-    literals = copy_literals(literals, plain + at, segment.end - at);
-    current->end = segment.end;
-    current->match_end = match_end;
-    current->literal_count = (uint32_t)(literals - current->literals);
-    current->sequence_count = (uint32_t)(next - current->sequences);
-    current->match_count += segment.count;
+    uint32_t added =
+        (uint32_t)(copy_literals(literals, plain + at, segment.end - at) - first_literal);
+    block->end = segment.end;
+    block->match_end = match_end;
+    block->literal_count += added;
+    block->sequence_count = (uint32_t)(next - sequences);
+    current->weight += section_weight(added, segment.count);
 }
 
 // A stream ends with a one bit, from which the decoder reads it backwards.
@@ -85,16 +119,25 @@ ALWAYS_INLINE uint8_t *pack_stream(const zstd_literal_coder *coder, const uint8_
     return end_stream(&writer);
 }
 
-ALWAYS_INLINE uint8_t *pack_literals(workspace *work, uint8_t *packed) {
-    zstd_literal_coder *coder = &work->literal_coder;
-    const uint8_t *literals = work->current.literals;
-    uint32_t count = work->current.literal_count, keys[256], spare[256], sizes[ZSTD_STREAMS] = {0};
-    memset(coder->lengths, 0, sizeof coder->lengths);
-    zstd_choose_literals(coder, count, keys, symbols_sort_by_frequency(literals, count, keys),
-                         spare);
-    uint8_t *end = packed + zstd_literals_header_size(coder, count);
-    if (coder->type != ZSTD_LITERALS_HUFFMAN)
-        end = mempcpy(end, literals, coder->type == ZSTD_LITERALS_RLE ? 1 : count);
+static void choose_literal_code(workspace *work) {
+    const section *current = &work->current;
+    uint32_t count = current->last->first_literal + current->last->literal_count;
+    uint32_t keys[256], spare[256],
+        used = symbols_sort_by_frequency(current->literals, count, keys);
+    memset(work->literal_coder.lengths, 0, sizeof work->literal_coder.lengths);
+    zstd_choose_literals(&work->literal_coder, count, keys, used, spare);
+    work->sent_tree = false;
+}
+
+ALWAYS_INLINE uint8_t *pack_literals(workspace *work, const zstd_block *block, uint8_t *packed) {
+    const zstd_literal_coder *coder = &work->literal_coder;
+    const uint8_t *literals = work->current.literals + block->first_literal;
+    uint32_t count = block->literal_count, sizes[ZSTD_STREAMS] = {0};
+    zstd_literals_type type = zstd_literals_type_of(coder, count, work->sent_tree);
+    work->sent_tree |= count > 0;
+    uint8_t *end = packed + zstd_literals_header_size(coder, type, count);
+    if (!zstd_has_streams(type))
+        end = mempcpy(end, literals, type == ZSTD_LITERALS_RLE ? 1 : count);
     else
         for (uint32_t stream = 0; stream < zstd_stream_count(count); stream++) {
             uint32_t first = zstd_stream_start(count, stream);
@@ -103,25 +146,34 @@ ALWAYS_INLINE uint8_t *pack_literals(workspace *work, uint8_t *packed) {
                               start);
             sizes[stream] = (uint32_t)(end - start);
         }
-    zstd_write_literals_header(packed, coder, count, sizes);
+    zstd_write_literals_header(packed, coder, type, count, sizes);
     return end;
 }
 
-ALWAYS_INLINE void code_sequences(workspace *work) {
-    zstd_field_coder *coders = work->field_coders;
-    for (size_t field = 0; field < ZSTD_FIELDS; field++)
-        memset(coders[field].counts, 0, sizeof coders[field].counts);
-    zstd_repeats repeats = {0};
-    for (size_t i = 0, count = work->current.sequence_count; i < count; i++) {
+ALWAYS_INLINE void code_sequences(workspace *work, const zstd_block *block) {
+    repeat_offsets repeats = {0};
+    for (size_t i = block->first_sequence, end = i + block->sequence_count; i < end; i++) {
         plain_sequence next = work->current.sequences[i];
         zstd_sequence coded = zstd_code_sequence(next.run, next.length,
                                                  zstd_offset_value(repeats, next.offset, next.run));
-        repeats = zstd_repeats_after(repeats, next.offset);
+        repeats = repeats_after(repeats, next.offset);
         work->coded[i] = coded;
 #pragma GCC unroll 3
         for (size_t field = 0; field < ZSTD_FIELDS; field++)
-            coders[field].counts[coded.symbols[field]]++;
+            work->field_coders[field].counts[coded.symbols[field]]++;
     }
+}
+
+ALWAYS_INLINE void choose_tables(workspace *work) {
+    const section *current = &work->current;
+    for (size_t field = 0; field < ZSTD_FIELDS; field++)
+        memset(work->field_coders[field].counts, 0, sizeof work->field_coders[field].counts);
+    for (const zstd_block *block = current->blocks; block <= current->last; block++)
+        code_sequences(work, block);
+    uint32_t count = current->last->first_sequence + current->last->sequence_count;
+    for (zstd_field field = 0; count > 0 && field < ZSTD_FIELDS; field++)
+        zstd_choose_table(&work->field_coders[field], field, count);
+    work->sent_tables = false;
 }
 
 ALWAYS_INLINE void put_symbol(bit_writer *writer, const zstd_field_coder *coders, uint32_t *states,
@@ -133,22 +185,22 @@ ALWAYS_INLINE void put_symbol(bit_writer *writer, const zstd_field_coder *coders
     states[field] = fse_next_state(table, step, states[field]);
 }
 
-ALWAYS_INLINE uint8_t *pack_sequences(workspace *work, uint8_t *packed) {
-    zstd_field_coder *coders = work->field_coders;
-    uint32_t count = work->current.sequence_count, states[ZSTD_FIELDS];
+ALWAYS_INLINE uint8_t *pack_sequences(workspace *work, const zstd_block *block, uint8_t *packed) {
+    const zstd_field_coder *coders = work->field_coders;
+    uint32_t count = block->sequence_count, states[ZSTD_FIELDS];
+    packed += zstd_write_sequences_header(packed, coders, count, work->sent_tables);
     if (count == 0)
-        return packed + zstd_write_sequences_header(packed, coders, 0);
-    code_sequences(work);
-    const zstd_sequence *next = &work->coded[count - 1];
-    for (zstd_field field = 0; field < ZSTD_FIELDS; field++)
-        zstd_choose_table(&coders[field], field, count);
+        return packed;
+    work->sent_tables = true;
+    const zstd_sequence *first = &work->coded[block->first_sequence], *next = first + count - 1;
 #pragma GCC unroll 3
     for (zstd_field field = 0; field < ZSTD_FIELDS; field++)
         states[field] =
             fse_first_state(&coders[field].table, coders[field].table.steps[next->symbols[field]]);
-    bit_writer writer = bits_start(packed + zstd_write_sequences_header(packed, coders, count));
+    bit_writer writer = bits_start(packed);
     bits_put(&writer, next->extra, next->extra_count);
-    while (next-- > work->coded) {
+    while (next > first) {
+        next--;
         put_symbol(&writer, coders, states, next, ZSTD_OFFSET);
         put_symbol(&writer, coders, states, next, ZSTD_LENGTH);
         put_symbol(&writer, coders, states, next, ZSTD_RUN);
@@ -169,62 +221,77 @@ static uint8_t *put_block(uint8_t *packed, zstd_block_type type, const uint8_t *
     return mempcpy(packed + ZSTD_BLOCK_HEADER_SIZE, plain, type == ZSTD_BLOCK_RLE ? 1 : size);
 }
 
-ALWAYS_INLINE uint8_t *pack_section(workspace *work, const uint8_t *plain, uint8_t *packed) {
-    uint32_t begin = work->current.begin, size = work->current.end - begin;
-    if (begin > 0 && memcmp(plain + begin, plain + begin + 1, size - 1) == 0)
-        return put_block(packed, ZSTD_BLOCK_RLE, plain + begin, size);
+ALWAYS_INLINE uint8_t *pack_block(workspace *work, const zstd_block *block, uint8_t *packed) {
+    const uint8_t *plain = work->plain + block->begin;
+    uint32_t size = block->end - block->begin;
+    if (block->is_rle)
+        return put_block(packed, ZSTD_BLOCK_RLE, plain, size);
     uint8_t *body = packed + ZSTD_BLOCK_HEADER_SIZE;
-    uint8_t *end = pack_sequences(work, pack_literals(work, body));
+    uint8_t *end = pack_sequences(work, block, pack_literals(work, block, body));
     if (end >= body + size)
-        return put_block(packed, ZSTD_BLOCK_RAW, plain + begin, size);
+        return put_block(packed, ZSTD_BLOCK_RAW, plain, size);
     zstd_write_block_header(packed, ZSTD_BLOCK_COMPRESSED, (uint32_t)(end - body));
     return end;
 }
 
-ALWAYS_INLINE uint8_t *encode_sections(workspace *work, const uint8_t *plain, uint32_t size,
-                                       search_params params, uint8_t *packed) {
+ALWAYS_INLINE uint8_t *pack_section(workspace *work, uint8_t *packed) {
+    finish_block(work);
+    choose_literal_code(work);
+    choose_tables(work);
+    for (const zstd_block *block = work->current.blocks; block <= work->current.last; block++)
+        packed = pack_block(work, block, packed);
+    return packed;
+}
+
+ALWAYS_INLINE uint8_t *encode_sections(workspace *work, match_parser *parser, uint8_t *packed) {
     section *current = &work->current;
-    match_parser parser = match_parser_start(plain, size, params, work->parser);
-    start_section(current, 0);
+    start_section(current, work->history_size);
     for (bool goes_on = true; goes_on;) {
         parsed_segment next;
-        goes_on = match_parser_next(&parser, &next);
-        uint32_t weight = section_weight(current->literal_count, current->match_count);
-        if (!goes_on || !section_has_room(params.sections, weight, next.end - current->begin)) {
-            packed = pack_section(work, plain, packed);
-            start_section(current, current->end);
+        goes_on = match_parser_next(parser, &next);
+        if (!goes_on || match_parser_starts_section(parser, current->weight,
+                                                    next.end - current->blocks->begin)) {
+            packed = pack_section(work, packed);
+            start_section(current, current->last->end);
+        } else if (next.end - current->last->begin > ZSTD_BLOCK_MAX) {
+            start_next_block(work);
         }
         if (goes_on)
-            add_segment(current, plain, next);
+            add_segment(current, work->plain, next);
     }
     return packed;
 }
 
 #ifdef __x86_64__
-TARGET_AVX2 static uint8_t *encode_sections_avx2(workspace *work, const uint8_t *plain,
-                                                 uint32_t size, search_params params,
+TARGET_AVX2 static uint8_t *encode_sections_avx2(workspace *work, match_parser *parser,
                                                  uint8_t *packed) {
-    return encode_sections(work, plain, size, params, packed);
+    return encode_sections(work, parser, packed);
 }
 #endif
+
+static uint8_t *put_raw_blocks(const uint8_t *plain, uint32_t size, uint8_t *packed) {
+    for (uint32_t at = 0; at < size; at += ZSTD_BLOCK_MAX)
+        packed =
+            put_block(packed, ZSTD_BLOCK_RAW, plain + at, MIN(size - at, (uint32_t)ZSTD_BLOCK_MAX));
+    return packed;
+}
 
 size_t zstd_encode(const uint8_t *plain, size_t plain_size, uint8_t *packed,
                    const encode_params *params, void *scratch) {
     uint32_t size = (uint32_t)plain_size;
-    search_params search = zstd_search(params->level);
-    uint8_t *end = packed;
-    if (is_incompressible(plain, size, scratch))
-        for (uint32_t at = 0; at < size; at += ZSTD_BLOCK_MAX)
-            end = put_block(end, ZSTD_BLOCK_RAW, plain + at,
-                            MIN(size - at, (uint32_t)ZSTD_BLOCK_MAX));
-    else
-        end = IF_WIDE(cpu_best_tier() >= CPU_AVX2,
-                      encode_sections_avx2(scratch, plain, size, search, end),
-                      encode_sections(scratch, plain, size, search, end));
+    if (zstd_tests_for_incompressible(params) && is_incompressible(plain, size, scratch))
+        return (size_t)(put_raw_blocks(plain, size, packed) - packed);
+    workspace *work = scratch;
+    work->history_size = search_history(params->history_size);
+    work->plain = plain - work->history_size;
+    match_parser parser = match_parser_start(work->plain, work->history_size, size,
+                                             zstd_search(params->level), work->parser);
+    uint8_t *end = IF_WIDE(cpu_best_tier() >= CPU_AVX2, encode_sections_avx2(work, &parser, packed),
+                           encode_sections(work, &parser, packed));
     return (size_t)(end - packed);
 }
 
 size_t zstd_encode_scratch(size_t plain_size, const encode_params *params) {
-    (void)plain_size;
-    return sizeof(workspace) + match_parser_scratch(zstd_search(params->level));
+    return sizeof(workspace) +
+           match_parser_scratch(zstd_search(params->level), params->history_size + plain_size);
 }

@@ -4,15 +4,12 @@
 // those literals and a match. Each of its three fields is coded as a symbol and extra bits.
 #pragma once
 
-#include <stdbool.h>
-
-#include "util/bits.h"
+#include "codecs/match/repeats.h"
 
 enum {
     ZSTD_BLOCK_MAX = 128 << 10, // of plain bytes
     ZSTD_BLOCK_HEADER_SIZE = 3,
     ZSTD_MIN_MATCH = 3,
-    ZSTD_REPEAT_OFFSETS = 3,
 };
 
 typedef enum {
@@ -58,28 +55,11 @@ SHARED_INLINE zstd_code zstd_length_code(uint32_t length) {
     return code;
 }
 
-// The latest distinct offsets, latest first, or 0 where they are not known. gcz starts each block
-// with none, so that blocks can be encoded side by side.
-typedef struct {
-    uint32_t first, second, third;
-} zstd_repeats;
-
-// What a sequence stores for its offset. After no literals, the latest offset cannot be named, and
-// the names of the others move down.
-SHARED_INLINE uint32_t zstd_offset_value(zstd_repeats repeats, uint32_t offset, uint32_t run) {
-    uint32_t value = offset + ZSTD_REPEAT_OFFSETS;
-    value = offset == repeats.third ? 2U + (run > 0) : value;
-    value = offset == repeats.second ? 1U + (run > 0) : value;
-    return offset == repeats.first && run > 0 ? 1 : value;
-}
-
-// A match at the latest offset after no literals must have been joined to the match before.
-SHARED_INLINE zstd_repeats zstd_repeats_after(zstd_repeats before, uint32_t offset) {
-    bool keeps_second = offset == before.first;
-    zstd_repeats after = {offset, keeps_second ? before.second : before.first,
-                          (keeps_second | (offset == before.second)) ? before.third
-                                                                     : before.second};
-    return after;
+// What a sequence stores for its offset. After no literals, the names of the repeat offsets move
+// down. The latest then has none, so such a match must have been joined to the match before.
+SHARED_INLINE uint32_t zstd_offset_value(repeat_offsets repeats, uint32_t offset, uint32_t run) {
+    uint32_t age = repeat_age(repeats, offset);
+    return age == NO_REPEAT ? offset + REPEAT_COUNT : age + (run > 0);
 }
 
 typedef struct {

@@ -1,4 +1,4 @@
-// Chooses how a block's literals are coded, and writes their header, on either device.
+// Chooses how a section's literals are coded, and writes their header, on either device.
 #pragma once
 
 #include "codecs/entropy/fse.h"
@@ -20,6 +20,7 @@ typedef enum {
     ZSTD_LITERALS_RAW,
     ZSTD_LITERALS_RLE,
     ZSTD_LITERALS_HUFFMAN,
+    ZSTD_LITERALS_TREELESS, // with the Huffman code of an earlier block
 } zstd_literals_type;
 
 typedef struct {
@@ -136,34 +137,53 @@ SHARED_INLINE void zstd_choose_literals(zstd_literal_coder *coder, uint32_t lite
         coder->type = ZSTD_LITERALS_HUFFMAN;
 }
 
+// The type for one block of the section. With `was_sent`, an earlier one has had literals.
+SHARED_INLINE zstd_literals_type zstd_literals_type_of(const zstd_literal_coder *coder,
+                                                       uint32_t literals, bool was_sent) {
+    if (literals == 0)
+        return ZSTD_LITERALS_RAW;
+    return coder->type == ZSTD_LITERALS_HUFFMAN && was_sent ? ZSTD_LITERALS_TREELESS : coder->type;
+}
+
+SHARED_INLINE bool zstd_has_streams(zstd_literals_type type) {
+    return type >= ZSTD_LITERALS_HUFFMAN;
+}
+
+// The bytes by which the header of coded literals grows, so that it can hold their greatest size.
+SHARED_INLINE uint32_t zstd_header_growth(uint32_t literals) {
+    uint32_t most = literals * ZSTD_MAX_CODE_LENGTH / 8 + ZSTD_MAX_LITERALS_HEADER;
+    return 0U + (most >= 1 << 10) + (most >= 1 << 14);
+}
+
 // The bytes that come before the streams, or before the literals where they are not coded.
 SHARED_INLINE uint32_t zstd_literals_header_size(const zstd_literal_coder *coder,
-                                                 uint32_t literals) {
-    if (coder->type != ZSTD_LITERALS_HUFFMAN)
+                                                 zstd_literals_type type, uint32_t literals) {
+    if (!zstd_has_streams(type))
         return 1U + (literals >= 32) + (literals >= 4096);
-    return 3U + (literals >= 1024) + (literals >= 16384) + coder->tree_size +
+    return 3 + zstd_header_growth(literals) +
+           (type == ZSTD_LITERALS_HUFFMAN ? coder->tree_size : 0) +
            (literals < ZSTD_FEW_LITERALS ? 0 : ZSTD_JUMP_TABLE_SIZE);
 }
 
 SHARED_INLINE void zstd_write_literals_header(uint8_t *header, const zstd_literal_coder *coder,
-                                              uint32_t literals, const uint32_t *stream_sizes) {
+                                              zstd_literals_type type, uint32_t literals,
+                                              const uint32_t *stream_sizes) {
     field_writer writer = field_writer_to(header);
-    uint32_t size = zstd_literals_header_size(coder, literals);
-    field_put(&writer, coder->type, 2);
-    if (coder->type != ZSTD_LITERALS_HUFFMAN) {
+    uint32_t size = zstd_literals_header_size(coder, type, literals);
+    field_put(&writer, type, 2);
+    if (!zstd_has_streams(type)) {
         field_put(&writer, size == 1 ? 0 : 2 * size - 3, size == 1 ? 1 : 2);
         field_put(&writer, literals, size == 1 ? 5 : 8 * size - 4);
         return;
     }
-    uint32_t streams = zstd_stream_count(literals),
-             wider = 0U + (literals >= 1024) + (literals >= 16384);
-    uint32_t packed_size = size - (3 + wider);
+    uint32_t streams = zstd_stream_count(literals), growth = zstd_header_growth(literals);
+    uint32_t packed_size = size - (3 + growth);
     for (uint32_t stream = 0; stream < streams; stream++)
         packed_size += stream_sizes[stream];
-    field_put(&writer, streams == 1 ? 0 : 1 + wider, 2);
-    field_put(&writer, literals, 10 + 4 * wider);
-    field_put(&writer, packed_size, 10 + 4 * wider);
-    for (uint32_t i = 0; i < coder->tree_size; i++)
+    field_put(&writer, streams == 1 ? 0 : 1 + growth, 2);
+    field_put(&writer, literals, 10 + 4 * growth);
+    field_put(&writer, packed_size, 10 + 4 * growth);
+    for (uint32_t i = 0; type == ZSTD_LITERALS_HUFFMAN && i < coder->tree_size; i++)
         field_put(&writer, coder->tree[i], 8);
     for (uint32_t stream = 0; stream + 1 < streams; stream++)
         field_put(&writer, stream_sizes[stream], 16);

@@ -1,16 +1,25 @@
 // How the zstd encoder uses the search, on either device.
 //
-// Each section becomes one zstd block. Within it, a match is joined to the one before if it follows
-// at once and has the same offset. A section of one repeated byte is an RLE block, unless it comes
-// first, because the zstd command before 1.4.4 refuses such a start. A section that would not
-// shrink is a raw block, and an incompressible block is cut into raw blocks of the greatest size.
+// A section becomes one zstd block, or several if it is light: they take segments while those fit,
+// and share the section's tables. Each block starts with no repeat offsets, so that blocks can be
+// encoded side by side. Within it, a match is joined to the one before if it follows at once and
+// has the same offset.
+//
+// A block of one repeated byte is an RLE block, unless it comes first, because the zstd command
+// before 1.4.4 refuses such a start. A block that would not shrink is a raw block. Only a section's
+// last can be one, as the others are light, so no block misses the tables that another has sent.
+// Incompressible input is cut into raw blocks of the greatest size.
 #pragma once
 
 #include "codecs/match/search.h"
+#include "codecs/zstd/blocks.h"
 #include "codecs/zstd/format.h"
 
 enum {
     ZSTD_SECTION_WEIGHT = 64 << 10, // less gains 0.05%, and makes decoding slower
+    ZSTD_LIGHT_WEIGHT = 32 << 10,
+    ZSTD_LIGHT_SIZE = 1 << 20,
+    ZSTD_SECTION_BLOCKS = ZSTD_LIGHT_SIZE / (ZSTD_BLOCK_MAX - SEGMENT_SIZE - SEGMENT_OVERLAP) + 1,
     ZSTD_SECTION_LITERALS = ZSTD_SECTION_WEIGHT + SEGMENT_SIZE,
     ZSTD_SECTION_MATCHES = (ZSTD_SECTION_WEIGHT + SEGMENT_SIZE) / ZSTD_MIN_MATCH + 1,
 };
@@ -18,6 +27,15 @@ enum {
 // zstd -3 finds repeats from megabytes back, which the hash table of step 3 cannot.
 SHARED_INLINE search_params zstd_search(int level) {
     search_params params = {
-        level == 3 ? 4 : level, ZSTD_MIN_MATCH, {ZSTD_SECTION_WEIGHT, ZSTD_BLOCK_MAX}};
+        level == 3 ? 4 : level,
+        ZSTD_MIN_MATCH,
+        {ZSTD_SECTION_WEIGHT, ZSTD_BLOCK_MAX, ZSTD_LIGHT_WEIGHT, ZSTD_LIGHT_SIZE},
+        {ZSTD_PLAIN_LIMIT, 5, REPEAT_COUNT, 0, 0, REPEATS_ZSTD}};
     return params;
+}
+
+// The quick test sees only the block itself. At the slow levels, bytes that it calls incompressible
+// may still repeat the history, or be a little uneven.
+SHARED_INLINE bool zstd_tests_for_incompressible(const encode_params *params) {
+    return !is_slow_level(params->level);
 }

@@ -12,6 +12,7 @@ typedef enum {
     ZSTD_TABLE_PREDEFINED,
     ZSTD_TABLE_RLE,
     ZSTD_TABLE_SENT,
+    ZSTD_TABLE_REPEATED,
 } zstd_table_mode;
 
 // How one field of a block's sequences is coded.
@@ -72,9 +73,9 @@ SHARED_INLINE void zstd_choose_table(zstd_field_coder *coder, zstd_field field,
     fse_build(&coder->table, distribution, coder->owners);
 }
 
-// Returns the header's size.
+// Returns the header's size. With `were_sent`, an earlier block has used the same tables.
 SHARED_INLINE uint32_t zstd_write_sequences_header(uint8_t *header, const zstd_field_coder *coders,
-                                                   uint32_t sequences) {
+                                                   uint32_t sequences, bool were_sent) {
     uint32_t size = 0;
     if (sequences >= 128)
         header[size++] = (uint8_t)(128 + MIN(sequences / 256, 127));
@@ -83,10 +84,14 @@ SHARED_INLINE uint32_t zstd_write_sequences_header(uint8_t *header, const zstd_f
         header[size++] = (uint8_t)(sequences / 256 - 127);
     if (sequences == 0)
         return size;
-    header[size++] = (uint8_t)(coders[ZSTD_RUN].mode << 6 | coders[ZSTD_OFFSET].mode << 4 |
-                               coders[ZSTD_LENGTH].mode << 2);
-    for (uint32_t field = 0; field < ZSTD_FIELDS; field++)
-        for (uint32_t i = 0; i < coders[field].description_size; i++)
-            header[size++] = coders[field].description[i];
+    uint32_t modes = 0, modes_at = size++;
+    for (uint32_t field = 0; field < ZSTD_FIELDS; field++) {
+        const zstd_field_coder *coder = &coders[field];
+        bool repeats = were_sent && coder->mode == ZSTD_TABLE_SENT;
+        modes = (modes | (repeats ? ZSTD_TABLE_REPEATED : coder->mode)) << 2;
+        for (uint32_t i = 0; !repeats && i < coder->description_size; i++)
+            header[size++] = coder->description[i];
+    }
+    header[modes_at] = (uint8_t)modes;
     return size;
 }

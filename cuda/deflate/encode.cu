@@ -19,9 +19,8 @@ constexpr uint32_t SAMPLE_STRIDE = 13; // it shares no factor with the size of c
 // A whole stream is a single section. A block of a longer stream has history and many sections.
 Search lay_out(Arena &arena, size_t block_count, size_t block_size, const encode_params &params) {
     bool is_whole = params.history_size == 0;
-    section_limits sections = {is_whole ? ~0U : uint32_t{DEFLATE_SECTION_WEIGHT}, BLOCK_SIZE_MAX};
-    match::Target target = {params.codec, deflate_effort_of(params.level), DEFLATE_MIN_MATCH,
-                            sections};
+    match::Target target = match::target_for(params.codec, deflate_search(params.level, is_whole));
+    target.effort = target.is_optimal ? target.effort : deflate_effort_of(params.level);
     target.is_for_deflate = true;
     target.bucket_bits = DEFLATE_BUCKET_BITS;
     target.stripe_size = is_whole ? uint32_t{BLOCK_SIZE_MIN} : target.stripe_size;

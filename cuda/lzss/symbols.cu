@@ -42,10 +42,8 @@ struct SymbolWriter {
     // The first `count` lanes have a match each.
     DEVICE_INLINE void put_sequences(Match match, uint32_t count) {
         bool real = lane_id() < count;
-        uint32_t run_start = __shfl_up_sync(ALL_LANES, match.end, 1);
-        run_start = lane_id() ? run_start : covered;
-        covered = from_lane(match.end, count - 1);
-        uint32_t run = real ? match.start - run_start : 0, length = match.end - match.start;
+        auto [run_start, run] = match::literals_before(match, count, covered);
+        uint32_t length = match.end - match.start;
         uint32_t distance = recall(match.offset, count);
         put_symbol(LZSS_TOKENS, real, lzss_token(run, length, distance != 1));
 

@@ -22,7 +22,7 @@ __global__ void cut_at_seams(Search search) {
     uint2 *matches = search.matches(block, number);
     uint32_t begin = segment_begin(search.segments_of(block), number);
     uint32_t dropped = 0, matched = 0;
-    for (uint32_t i = lane_id(); i < segment.match_count; i += WARP) {
+    for (uint32_t i = segment.first_kept + lane_id(); i < segment.match_count; i += WARP) {
         Match parsed = unpack_match(matches[i], 0);
         segment_match cut = {static_cast<uint16_t>(parsed.start), static_cast<uint16_t>(parsed.end),
                              parsed.offset};
@@ -35,35 +35,102 @@ __global__ void cut_at_seams(Search search) {
     dropped = warp_sum(dropped);
     matched = warp_sum(matched);
     if (lane_id() == 0) {
-        segment.first_kept = dropped;
+        segment.first_kept += dropped;
         segment.literal_count = segment.end - begin - matched;
     }
 }
 
-// A thread block for each block. Each section starts where the one before ends, so one thread
-// makes them all. The others only copy the segments into shared memory for it.
-__global__ void cut_sections(Search search) {
+// These say whether a segment starts a section, which it does anyway if the last one `is_full`.
+struct NeverDiffer {
+    static constexpr uint32_t THREADS = 1;
+
+    DEVICE_INLINE bool starts_section(const Search &, uint32_t, bool is_full) {
+        return is_full;
+    }
+};
+
+// It has a thread for each symbol.
+struct CountsDiffer {
+    static constexpr uint32_t THREADS = PRICED_SYMBOLS;
+
+    uint32_t before = 0; // the symbol's count in the section so far
+
+    DEVICE_INLINE bool starts_section(const Search &search, uint32_t segment, bool is_full) {
+        __shared__ uint3 all_sums[2][THREADS / WARP]; // two sets, so that one barrier is enough
+        uint3 *sums = all_sums[segment % 2];
+        uint32_t count = search.counts_of(blockIdx.x, segment)[threadIdx.x], lane = lane_id();
+        prefetch(search.counts_of(blockIdx.x, min(segment + 2, search.segments - 1)) + threadIdx.x);
+        uint3 own = {warp_sum(before), warp_sum(count),
+                     warp_sum(static_cast<uint32_t>(split_loss(before, count)))};
+        if (lane == 0)
+            sums[threadIdx.x / WARP] = own;
+        __syncthreads();
+        uint3 theirs = lane < THREADS / WARP ? sums[lane] : uint3{};
+        uint2 totals = {};
+#pragma unroll
+        for (uint32_t alphabet = 0; alphabet < PRICED_ALPHABETS; alphabet++) {
+            bool belongs = alphabet_of(lane * WARP) == alphabet;
+            uint2 sum = {warp_sum(belongs ? theirs.x : 0), warp_sum(belongs ? theirs.y : 0)};
+            totals = lane == alphabet ? sum : totals;
+        }
+        auto gain = static_cast<int>(
+            warp_sum(static_cast<uint32_t>(split_gain(totals.x, totals.y)) - theirs.z));
+        bool starts = is_full || gain > SPLIT_HEADER_PRICE;
+        before = count + (starts ? 0 : before);
+        return starts;
+    }
+};
+
+// A thread block for each block. Each section starts where the one before ends, so they are made
+// one by one, from a copy of the segments in shared memory.
+template <typename Judge>
+__global__ void __launch_bounds__(PRICED_SYMBOLS)
+    cut_sections(const __grid_constant__ Search search) {
     __shared__ Segment segments[MAX_SEGMENTS];
     uint32_t block = blockIdx.x, count = segment_count(search, block);
     for (uint32_t i = threadIdx.x; i < count; i += blockDim.x)
         segments[i] = search.segments_of(block)[i];
     __syncthreads();
-    if (threadIdx.x != 0)
+    if (threadIdx.x >= Judge::THREADS)
         return;
-    uint32_t size = search.plain_size(block), sections = 0;
-    for (uint32_t next = search.history(block) / SEGMENT_SIZE;
-         next < count && segment_begin(segments, next) < size;) {
-        uint32_t first = next, begin = segment_begin(segments, first), literals = 0, matches = 0;
-        for (; next < count && section_has_room(search.sections, section_weight(literals, matches),
-                                                segments[next].end - begin);
-             next++) {
-            literals += segments[next].literal_count;
-            matches += segments[next].match_count - segments[next].first_kept;
+    Judge judge;
+    uint32_t begin = search.history(block), next = begin / SEGMENT_SIZE, finished = 0;
+    uint32_t size = search.plain_size(block);
+    Section open = {next, next, begin, 0, 0, 0};
+    auto finish = [&] {
+        if (threadIdx.x == 0)
+            search.sections_of(block)[finished] = open;
+        finished++;
+    };
+    for (; next < count && begin < size; next++) {
+        Segment segment = segments[next];
+        uint32_t weight = section_weight(open.literal_count, open.match_count);
+        if (judge.starts_section(
+                search, next,
+                !section_has_room(search.sections, weight, segment.end - open.begin))) {
+            finish();
+            open = {next, next, begin, 0, 0, 0};
         }
-        search.sections_of(block)[sections++] = {
-            first, next, begin, segment_begin(segments, next) - begin, literals, matches};
+        section_add(open, segment);
+        begin = segment.end;
     }
-    search.states[block].section_count = sections;
+    if (count > 0)
+        finish();
+    if (threadIdx.x == 0)
+        search.states[block].section_count = finished;
+}
+
+void lay_out_optimal(Arena &arena, Search &search, size_t block_count) {
+    size_t segments = block_count * search.segments;
+    search.spare = search.lookup + segments * SEGMENT_SIZE;
+    search.ladders = arena.take<uint4>(block_count * search.parsed_segments * SEGMENT_SIZE);
+    search.sort_scratch_size = ladder_sort_scratch(segments * SEGMENT_SIZE);
+    search.sort_scratch = arena.take<uint8_t>(search.sort_scratch_size);
+    static_assert(6 * PARSE_POSITIONS + 2 * PRICED_SYMBOLS + 1024 < 8 * SEGMENT_SIZE, "these fit");
+    Arena reused(search.lookup);
+    search.step_rungs = reused.take<uint32_t>(segments * PARSE_POSITIONS);
+    search.step_runs = reused.take<uint16_t>(segments * PARSE_POSITIONS);
+    search.counts = reused.take<uint16_t>(segments * PRICED_SYMBOLS);
 }
 
 } // namespace
@@ -74,6 +141,7 @@ Search lay_out_search(Arena &arena, const Target &target, size_t block_count, si
     size_t size = target.history_size + block_size;
     bool has_buckets = search.effort.depth > 0;
     search.segments = static_cast<uint32_t>(DIVIDE_UP(size, SEGMENT_SIZE));
+    search.parsed_segments = static_cast<uint32_t>(DIVIDE_UP(block_size, SEGMENT_SIZE));
     search.stripes = has_buckets ? static_cast<uint32_t>(DIVIDE_UP(size, search.stripe_size)) : 0;
     size_t positions = size_t{search.segments} * SEGMENT_SIZE;
     size_t counts = size_t{search.stripes} * search.bucket_count();
@@ -82,20 +150,30 @@ Search lay_out_search(Arena &arena, const Target &target, size_t block_count, si
     search.states = arena.take<BlockState>(block_count);
     search.segment_list = arena.take<Segment>(block_count * search.segments);
     search.section_list = arena.take<Section>(block_count * search.segments);
-    search.lookup = arena.take<uint32_t>(block_count * positions);
-    search.buckets = arena.take<uint32_t>(block_count * search.buckets_stride);
     search.work = arena.take<uint32_t>(block_count * search.work_stride);
+    search.lookup = arena.take<uint32_t>(block_count * positions * (search.is_optimal ? 2 : 1));
+    search.buckets = arena.take<uint32_t>(block_count * search.buckets_stride);
+    if (search.is_optimal)
+        lay_out_optimal(arena, search, block_count);
     return search;
 }
 
 void find_matches(const Search &search, cudaStream_t stream) {
     set_priority(stream, PRIORITY_BULK);
-    index_positions(search, stream);
-    parse_segments(search, stream);
+    if (search.is_optimal) {
+        parse_optimally(search, stream);
+    } else {
+        index_positions(search, stream);
+        parse_segments(search, stream);
+    }
     set_priority(stream, PRIORITY_USUAL);
     uint32_t count = search.blocks.count;
     cut_at_seams<<<DIVIDE_UP(count * search.segments, WARPS), WARPS * WARP, 0, stream>>>(search);
-    cut_sections<<<count, min(ROUND_UP(search.segments, WARP), 8 * WARP), 0, stream>>>(search);
+    if (search.is_optimal && search.sections.weight != SECTION_ENDLESS)
+        cut_sections<CountsDiffer><<<count, PRICED_SYMBOLS, 0, stream>>>(search);
+    else
+        cut_sections<NeverDiffer>
+            <<<count, min(ROUND_UP(search.segments, WARP), 8 * WARP), 0, stream>>>(search);
 }
 
 } // namespace match

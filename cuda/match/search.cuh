@@ -2,7 +2,7 @@
 // finished matches and sections in memory, for the kernels of a writer.
 #pragma once
 
-#include "codecs/match/search.h"
+#include "codecs/match/optimal.h"
 #include "cuda/codec.cuh"
 #include "cuda/memory.cuh"
 
@@ -17,7 +17,7 @@ struct BlockState {
 
 struct Segment {
     uint32_t match_count, end;          // from the parse; a match can take `end` past the segment
-    uint32_t first_kept, literal_count; // once the matches are cut at the seam
+    uint32_t first_kept, literal_count; // final once the matches are cut at the seam
 };
 
 struct Section {
@@ -26,12 +26,22 @@ struct Section {
     uint32_t literal_count, match_count;
 };
 
+DEVICE_INLINE void section_add(Section &section, Segment next) {
+    section.end_segment++;
+    section.plain_size = next.end - section.begin;
+    section.literal_count += next.literal_count;
+    section.match_count += next.match_count - next.first_kept;
+}
+
 // What a writer asks of the search.
 struct Target {
     codec_id codec; // blocks of other codecs are passed over
     search_effort effort;
     uint32_t min_length;
     section_limits sections;
+    cost_model costs;
+    bool is_optimal;
+    optimal_effort optimal;
     bool is_for_deflate = false; // which has a short window, and costs of its own
     uint32_t bucket_bits = SEARCH_BUCKET_BITS;
     // A stripe is the positions that one thread block sorts. A count of them must fit 16 bits.
@@ -40,7 +50,14 @@ struct Target {
 };
 
 inline Target target_for(codec_id codec, search_params params) {
-    return {codec, search_effort_for(params), params.min_length, params.sections};
+    bool is_optimal = search_is_optimal(params.step);
+    return {codec,
+            is_optimal ? search_effort{} : search_effort_for(params),
+            params.min_length,
+            params.sections,
+            params.costs,
+            is_optimal,
+            is_optimal ? optimal_effort_of(params.step) : optimal_effort{}};
 }
 
 // How the positions of one block are sorted into buckets.
@@ -58,7 +75,7 @@ struct BucketHash {
 // Every array has the same room for each block, enough for the largest.
 struct Search : Target {
     Blocks blocks;
-    uint32_t segments, stripes; // for each block
+    uint32_t segments, parsed_segments, stripes; // for each block; the second are not history
 
     BlockState *states;
     Segment *segment_list;
@@ -74,6 +91,15 @@ struct Search : Target {
     uint32_t *work;
     size_t work_stride;
 
+    // The optimal parse has no buckets. Its sorts use `lookup`, `work` and `spare`, and then the
+    // first and the last of those hold its steps and its counts.
+    uint32_t *spare;
+    uint4 *ladders;
+    void *sort_scratch;
+    size_t sort_scratch_size;
+    uint32_t *step_rungs;
+    uint16_t *step_runs, *counts;
+
     DEVICE_INLINE bool is_searched(uint32_t block) const {
         return blocks.items[block].codec == codec;
     }
@@ -84,10 +110,9 @@ struct Search : Target {
         return {SEARCH_HASHED_BYTES - states[block].hash_cut, bucket_bits};
     }
 
-    // The search takes whole segments of history as the start of the block, and indexes them
-    // without parsing them. All positions count from there.
+    // Positions count from the start of the history.
     DEVICE_INLINE uint32_t history(uint32_t block) const {
-        return blocks.items[block].history_size / SEGMENT_SIZE * SEGMENT_SIZE;
+        return search_history(blocks.items[block].history_size);
     }
     DEVICE_INLINE uint32_t plain_size(uint32_t block) const {
         return history(block) + blocks.items[block].plain_size;
@@ -114,6 +139,16 @@ struct Search : Target {
     }
     DEVICE_INLINE uint2 *matches(uint32_t block, uint32_t segment) const {
         return reinterpret_cast<uint2 *>(work_of(block) + segment * SEGMENT_SIZE);
+    }
+    // They start after the history.
+    DEVICE_INLINE uint4 *ladders_of(uint32_t block) const {
+        return ladders + size_t{block} * parsed_segments * SEGMENT_SIZE;
+    }
+    DEVICE_INLINE uint16_t *counts_of(uint32_t block, uint32_t segment) const {
+        return counts + (size_t{block} * segments + segment) * PRICED_SYMBOLS;
+    }
+    DEVICE_INLINE uint32_t window(uint32_t block) const {
+        return optimal_window(&costs, history(block), blocks.items[block].plain_size);
     }
     DEVICE_INLINE Segment *segments_of(uint32_t block) const {
         return segment_list + size_t{block} * segments;
@@ -159,12 +194,30 @@ DEVICE_INLINE void for_each_match(const Search &search, uint32_t block, const Se
     }
 }
 
+struct Literals {
+    uint32_t start, count;
+};
+
+// For a visit of for_each_match(): the run before this lane's match. Moves `covered` past them all.
+DEVICE_INLINE Literals literals_before(Match next, uint32_t count, uint32_t &covered) {
+    uint32_t start = __shfl_up_sync(ALL_LANES, next.end, 1);
+    start = lane_id() ? start : covered;
+    covered = from_lane(next.end, count - 1);
+    return {start, lane_id() < count ? next.start - start : 0};
+}
+
 Search lay_out_search(Arena &arena, const Target &target, size_t block_count, size_t block_size);
 
-// Runs the stages below, in order. The caller has set `blocks` and `states`.
+// Runs the stages below, for the lazy or the optimal parse. The caller has set `blocks` and
+// `states`.
 void find_matches(const Search &search, cudaStream_t stream);
 
 void index_positions(const Search &search, cudaStream_t stream);
 void parse_segments(const Search &search, cudaStream_t stream);
+
+void parse_optimally(const Search &search, cudaStream_t stream);
+size_t ladder_sort_scratch(size_t positions);
+void find_ladders(const Search &search, cudaStream_t stream);
+void find_cheapest_paths(const Search &search, uint32_t span, cudaStream_t stream);
 
 } // namespace match

@@ -6,15 +6,33 @@
 
 namespace {
 
-struct Memory {
-    match::Search search;
-    void *incompressible_scratch;
-};
+using zstd::Encoding;
 
-Memory lay_out(Arena &arena, size_t block_count, size_t block_size, int level) {
-    match::Target target = match::target_for(CODEC_ZSTD, zstd_search(level));
-    return {match::lay_out_search(arena, target, block_count, block_size),
-            arena.take<uint8_t>(incompressible_gpu_scratch(block_count))};
+constexpr uint32_t WARPS = 4;
+
+Encoding lay_out(Arena &arena, size_t block_count, size_t block_size, const encode_params &params) {
+    match::Target target = match::target_for(CODEC_ZSTD, zstd_search(params.level));
+    target.history_size = params.history_size;
+    Encoding encoding = {match::lay_out_search(arena, target, block_count, block_size), {}, {}};
+    encoding.incompressible_scratch = arena.take<uint8_t>(incompressible_gpu_scratch(block_count));
+    encoding.repeated_bytes = arena.take<uint16_t>(block_count * encoding.segments);
+    return encoding;
+}
+
+// A warp for each segment.
+__global__ void find_repeated_bytes(const __grid_constant__ Encoding encoding) {
+    uint32_t block = warp_in_grid() / encoding.segments,
+             number = warp_in_grid() % encoding.segments;
+    if (block >= encoding.blocks.count || !encoding.is_searched(block) ||
+        number * SEGMENT_SIZE >= encoding.plain_size(block))
+        return;
+    const uint8_t *in = encoding.plain(block);
+    const match::Segment *segments = encoding.segments_of(block);
+    uint32_t begin = match::segment_begin(segments, number), end = segments[number].end;
+    bool repeats = begin < end && warp_match_length(in, begin + 1, 1, end) == end - begin - 1;
+    if (lane_id() == 0)
+        encoding.repeated_bytes[size_t{block} * encoding.segments + number] =
+            static_cast<uint16_t>(repeats ? in[begin] + 1 : 0);
 }
 
 // The incompressible blocks were marked as stored, but they have raw zstd blocks by now.
@@ -30,20 +48,22 @@ uint32_t zstd_gpu_pieces(size_t block_size) {
 
 size_t zstd_gpu_encode_scratch(LaunchLimits limits, const encode_params &params) {
     Arena measure;
-    lay_out(measure, limits.blocks, limits.block_size, params.level);
+    lay_out(measure, limits.blocks, limits.block_size, params);
     return measure.size();
 }
 
 void zstd_gpu_encode(Blocks blocks, const encode_params &params, Piece *pieces, void *scratch,
                      cudaStream_t stream) {
     Arena arena(scratch);
-    auto [search, incompressible_scratch] =
-        lay_out(arena, blocks.count, blocks.largest, params.level);
-    search.blocks = blocks;
-    cudaMemsetAsync(search.states, 0, blocks.count * sizeof(match::BlockState), stream);
-    incompressible_gpu_mark(blocks, CODEC_ZSTD, incompressible_scratch, stream);
-    match::find_matches(search, stream);
-    zstd::code_sequences(search, stream);
-    zstd::code_literals(search, pieces, stream);
+    Encoding encoding = lay_out(arena, blocks.count, blocks.largest, params);
+    encoding.blocks = blocks;
+    cudaMemsetAsync(encoding.states, 0, blocks.count * sizeof(match::BlockState), stream);
+    if (zstd_tests_for_incompressible(&params))
+        incompressible_gpu_mark(blocks, CODEC_ZSTD, encoding.incompressible_scratch, stream);
+    match::find_matches(encoding, stream);
+    find_repeated_bytes<<<DIVIDE_UP(blocks.count * encoding.segments, WARPS), WARPS * WARP, 0,
+                          stream>>>(encoding);
+    zstd::code_sequences(encoding, stream);
+    zstd::code_literals(encoding, pieces, stream);
     restore_codec<<<blocks.count, 1, 0, stream>>>(blocks);
 }

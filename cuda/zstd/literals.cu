@@ -17,12 +17,18 @@ struct Workspace {
     uint32_t stages[ZSTD_STREAMS][WarpBitWriter::STAGE_WORDS];
 };
 
-DEVICE_INLINE void choose_code(Workspace &space, const uint8_t *literals, uint32_t count) {
+DEVICE_INLINE void choose_code(const Encoding &encoding, uint32_t block, const Section &section,
+                               Workspace &space) {
     for (uint32_t i = threadIdx.x; i < 256; i += THREADS)
         space.frequencies[i] = space.coder.lengths[i] = 0;
     __syncthreads();
-    count_bytes(reinterpret_cast<const uint4 *>(literals), count, space.frequencies, threadIdx.x,
-                THREADS);
+    uint32_t count = 0;
+    for_each_part(encoding, block, section, [&](const Part &part) {
+        uint32_t own = part.is_rle ? 0 : part.literal_count;
+        count_bytes(reinterpret_cast<const uint4 *>(part.literals), own, space.frequencies,
+                    threadIdx.x, THREADS);
+        count += own;
+    });
     __syncthreads();
     if (warp_in_block() == 0) {
         uint32_t used = sort_used_symbols(space.frequencies, 256, space.spare, space.sorted);
@@ -38,9 +44,9 @@ DEVICE_INLINE void choose_code(Workspace &space, const uint8_t *literals, uint32
 }
 
 // Each stream has room for codes of the greatest length.
-DEVICE_INLINE uint32_t *stream_words(Headers *headers, uint32_t literals, uint32_t stream) {
-    uint32_t each = zstd_stream_start(literals, 1) * ZSTD_MAX_CODE_LENGTH / 32 + 2;
-    return bits_after(headers) + headers->bits_size / 4 + 1 + stream * each;
+DEVICE_INLINE uint32_t *stream_words(const Part &part, uint32_t stream) {
+    uint32_t each = zstd_stream_start(part.literal_count, 1) * ZSTD_MAX_CODE_LENGTH / 32 + 2;
+    return part.bits() + part.headers->bits_size / 4 + 1 + stream * each;
 }
 
 // Packs the literals from `first` up to `end`, last first, and returns the size in bytes.
@@ -73,21 +79,22 @@ DEVICE_INLINE uint32_t pack_stream(Workspace &space, const uint8_t *literals, ui
 }
 
 // Returns the size of the compressed block's body.
-DEVICE_INLINE uint32_t list_compressed(const Workspace &space, const uint8_t *literals,
-                                       uint32_t count, Headers *headers, Piece *pieces) {
-    const zstd_literal_coder *coder = &space.coder;
-    zstd_write_literals_header(headers->literals + ZSTD_BLOCK_HEADER_SIZE, coder, count,
-                               space.stream_sizes);
+DEVICE_INLINE uint32_t list_compressed(const Workspace &space, const Part &part,
+                                       zstd_literals_type type, Piece *pieces) {
+    Headers *headers = part.headers;
+    uint32_t count = part.literal_count;
+    zstd_write_literals_header(headers->literals + ZSTD_BLOCK_HEADER_SIZE, &space.coder, type,
+                               count, space.stream_sizes);
     pieces[0] = {headers->literals,
-                 ZSTD_BLOCK_HEADER_SIZE + zstd_literals_header_size(coder, count), 0};
-    if (coder->type != ZSTD_LITERALS_HUFFMAN)
-        pieces[1] = {literals, coder->type == ZSTD_LITERALS_RLE ? 1 : count, 0};
+                 ZSTD_BLOCK_HEADER_SIZE + zstd_literals_header_size(&space.coder, type, count), 0};
+    if (!zstd_has_streams(type))
+        pieces[1] = {part.literals, type == ZSTD_LITERALS_RLE ? 1 : count, 0};
     else
         for (uint32_t stream = 0; stream < zstd_stream_count(count); stream++)
-            pieces[1 + stream] = {reinterpret_cast<uint8_t *>(stream_words(headers, count, stream)),
+            pieces[1 + stream] = {reinterpret_cast<uint8_t *>(stream_words(part, stream)),
                                   space.stream_sizes[stream], 0};
     pieces[PIECES - 2] = {headers->sequences, headers->sequences_size, 0};
-    pieces[PIECES - 1] = {reinterpret_cast<uint8_t *>(bits_after(headers)), headers->bits_size, 0};
+    pieces[PIECES - 1] = {reinterpret_cast<uint8_t *>(part.bits()), headers->bits_size, 0};
     uint32_t size = 0;
     for (uint32_t i = 0; i < PIECES; i++)
         size += pieces[i].size;
@@ -103,56 +110,64 @@ DEVICE_INLINE void list_uncoded(zstd_block_type type, const uint8_t *plain, uint
         pieces[i] = {};
 }
 
-// A thread block for each section that a block could have, and a warp for each stream.
-__global__ void __launch_bounds__(THREADS)
-    code_sections(const __grid_constant__ match::Search search, Piece *pieces) {
-    __shared__ Workspace space;
-    uint32_t block = blockIdx.x / search.segments, number = blockIdx.x % search.segments;
-    pieces += size_t{blockIdx.x} * PIECES;
-    if (threadIdx.x < PIECES)
-        pieces[threadIdx.x] = {};
-    const uint8_t *in = search.plain(block);
-    if (!search.is_searched(block)) {
-        uint32_t at = number * ZSTD_BLOCK_MAX, size = search.plain_size(block);
-        __syncwarp();
-        if (threadIdx.x == 0 && at < size)
-            list_uncoded(ZSTD_BLOCK_RAW, in + at, min(size - at, uint32_t{ZSTD_BLOCK_MAX}),
-                         reinterpret_cast<uint8_t *>(search.work_of(block) + number), pieces);
-        return;
-    }
-    if (number >= search.states[block].section_count)
-        return;
-    Section section = search.sections_of(block)[number];
-    Headers *headers = output_of(search, block, section);
-    const uint8_t *literals = literals_of(search, block, section);
-    uint32_t count = section.literal_count, stream = warp_in_block();
-    choose_code(space, literals, count);
-    if (space.coder.type == ZSTD_LITERALS_HUFFMAN && stream < zstd_stream_count(count)) {
+DEVICE_INLINE void code_part(Workspace &space, const Part &part, bool was_sent, const uint8_t *in,
+                             Piece *pieces) {
+    uint32_t count = part.literal_count, stream = warp_in_block();
+    zstd_literals_type type = zstd_literals_type_of(&space.coder, count, was_sent);
+    if (!part.is_rle && zstd_has_streams(type) && stream < zstd_stream_count(count)) {
         uint32_t size =
-            pack_stream(space, literals, zstd_stream_start(count, stream),
-                        zstd_stream_start(count, stream + 1), stream_words(headers, count, stream));
+            pack_stream(space, part.literals, zstd_stream_start(count, stream),
+                        zstd_stream_start(count, stream + 1), stream_words(part, stream));
         if (lane_id() == 0)
             space.stream_sizes[stream] = size;
     }
     __syncthreads();
-    if (stream != 0)
+    if (threadIdx.x == 0) {
+        uint8_t *header = part.headers->literals;
+        uint32_t body_size =
+            part.is_rle ? part.plain_size : list_compressed(space, part, type, pieces);
+        if (body_size < part.plain_size)
+            zstd_write_block_header(header, ZSTD_BLOCK_COMPRESSED, body_size);
+        else
+            list_uncoded(part.is_rle ? ZSTD_BLOCK_RLE : ZSTD_BLOCK_RAW, in + part.begin,
+                         part.plain_size, header, pieces);
+    }
+    __syncthreads();
+}
+
+// A thread block for each section that a block could have, and a warp for each stream. A zstd block
+// has the pieces of its first segment.
+__global__ void __launch_bounds__(THREADS)
+    code_sections(const __grid_constant__ Encoding encoding, Piece *pieces) {
+    __shared__ Workspace space;
+    uint32_t block = blockIdx.x / encoding.parsed_segments,
+             number = blockIdx.x % encoding.parsed_segments;
+    pieces += size_t{block} * encoding.parsed_segments * PIECES;
+    const DeviceBlock &item = encoding.blocks.items[block];
+    uint32_t at = number * ZSTD_BLOCK_MAX;
+    if (!encoding.is_searched(block) && threadIdx.x == 0 && at < item.plain_size)
+        list_uncoded(ZSTD_BLOCK_RAW, item.plain + at,
+                     min(item.plain_size - at, uint32_t{ZSTD_BLOCK_MAX}),
+                     reinterpret_cast<uint8_t *>(encoding.work_of(block) + number),
+                     pieces + number * PIECES);
+    if (number >= encoding.states[block].section_count)
         return;
-    uint32_t begin = section.begin, size = section.plain_size;
-    bool is_rle = number > 0 && warp_match_length(in, begin + 1, 1, begin + size) == size - 1;
-    if (lane_id() != 0)
-        return;
-    uint32_t body_size = list_compressed(space, literals, count, headers, pieces);
-    if (is_rle || body_size >= size)
-        list_uncoded(is_rle ? ZSTD_BLOCK_RLE : ZSTD_BLOCK_RAW, in + begin, size, headers->literals,
-                     pieces);
-    else
-        zstd_write_block_header(headers->literals, ZSTD_BLOCK_COMPRESSED, body_size);
+    Section section = encoding.sections_of(block)[number];
+    choose_code(encoding, block, section, space);
+    bool was_sent = false;
+    for_each_part(encoding, block, section, [&](const Part &part) {
+        uint32_t nth = part.first_segment - encoding.history(block) / SEGMENT_SIZE;
+        code_part(space, part, was_sent, encoding.plain(block), pieces + nth * PIECES);
+        was_sent |= !part.is_rle && part.literal_count > 0;
+    });
 }
 
 } // namespace
 
-void code_literals(const match::Search &search, Piece *pieces, cudaStream_t stream) {
-    code_sections<<<search.blocks.count * search.segments, THREADS, 0, stream>>>(search, pieces);
+void code_literals(const Encoding &encoding, Piece *pieces, cudaStream_t stream) {
+    uint32_t sections = encoding.blocks.count * encoding.parsed_segments;
+    cudaMemsetAsync(pieces, 0, size_t{sections} * PIECES * sizeof(Piece), stream);
+    code_sections<<<sections, THREADS, 0, stream>>>(encoding, pieces);
 }
 
 } // namespace zstd

@@ -1,5 +1,6 @@
 // Turns each section's matches into zstd's sequences, and codes those with FSE.
 #include "cuda/entropy/bit_writer.cuh"
+#include "cuda/match/repeats.cuh"
 #include "cuda/zstd/encoder.cuh"
 
 namespace zstd {
@@ -20,45 +21,21 @@ DEVICE_INLINE zstd_sequence code(Sequence sequence) {
                               static_cast<uint32_t>(sequence >> 2 * FIELD_BITS));
 }
 
-// The value of the nearest lower lane that is `marked`, or else `earlier`.
-DEVICE_INLINE uint32_t from_last_marked(bool marked, uint32_t value, uint32_t earlier) {
-    uint32_t below = lanes_where(marked) & lanes_below();
-    uint32_t found = from_lane(value, highest_bit(below | 1));
-    return below ? found : earlier;
-}
-
 // The first pass, with a lane for each of 32 matches at a time.
 struct Gatherer {
     const uint8_t *in;
     uint8_t *literals;
     Sequence *sequences;
     uint32_t covered;
-    zstd_repeats repeats = {};
+    repeat_offsets repeats = {};
     WarpCursor literals_written = {0}, sequences_written = {0};
-
-    // The repeat offsets that each lane's match meets. Each of the three is what the one above it
-    // was before the last match that moved it down, so no lane has to wait for another.
-    DEVICE_INLINE zstd_repeats repeats_before(uint32_t offset) const {
-        uint32_t first = __shfl_up_sync(ALL_LANES, offset, 1);
-        first = lane_id() ? first : repeats.first;
-        uint32_t second = from_last_marked(offset != first, first, repeats.second);
-        return {first, second,
-                from_last_marked(offset != first && offset != second, second, repeats.third)};
-    }
 
     // The first `count` lanes have a match each.
     DEVICE_INLINE void add(match::Match next, uint32_t count) {
         bool real = lane_id() < count;
-        uint32_t run_start = __shfl_up_sync(ALL_LANES, next.end, 1);
-        run_start = lane_id() ? run_start : covered;
-        covered = from_lane(next.end, count - 1);
-        uint32_t run = real ? next.start - run_start : 0, length = next.end - next.start;
-
-        zstd_repeats before = repeats_before(next.offset);
-        zstd_repeats after = zstd_repeats_after(before, next.offset);
-        repeats = {from_lane(after.first, count - 1), from_lane(after.second, count - 1),
-                   from_lane(after.third, count - 1)};
-
+        auto [run_start, run] = match::literals_before(next, count, covered);
+        uint32_t length = next.end - next.start;
+        repeat_offsets before = pass_repeats(repeats, next.offset, count);
         bool joins = real && run == 0 && next.offset == before.first;
         uint32_t index = sequences_written.take_one_if(real && !joins);
         if (real && !joins)
@@ -79,22 +56,29 @@ struct Workspace {
     uint32_t stage[WideBitWriter::STAGE_WORDS];
 };
 
-DEVICE_INLINE void choose_tables(Workspace &space, const Sequence *sequences, uint32_t count) {
-    for (zstd_field_coder &coder : space.coders)
-        for (uint32_t symbol = lane_id(); symbol < FSE_MAX_SYMBOLS; symbol += WARP)
-            coder.counts[symbol] = 0;
+DEVICE_INLINE Sequence *sequences_of(const Part &part) {
+    return reinterpret_cast<Sequence *>(part.literals + ROUND_UP(part.literal_count, 16));
+}
+
+// Gathers the part's literals and sequences, and counts the symbols of the latter. Returns their
+// number.
+DEVICE_INLINE uint32_t gather(const Encoding &encoding, uint32_t block, const Part &part,
+                              Workspace &space) {
+    Gatherer gatherer = {encoding.plain(block), part.literals, sequences_of(part), part.begin};
+    match::for_each_match(encoding, block, part,
+                          [&](match::Match next, uint32_t count) { gatherer.add(next, count); });
+    copy_bytes(part.literals + gatherer.literals_written.position, gatherer.in + gatherer.covered,
+               part.begin + part.plain_size - gatherer.covered, lane_id(), WARP);
     __syncwarp();
+    uint32_t count = gatherer.sequences_written.position;
 #pragma unroll 4
     for (uint32_t i = lane_id(); i < count; i += WARP) {
-        zstd_sequence coded = code(sequences[i]);
+        zstd_sequence coded = code(gatherer.sequences[i]);
 #pragma unroll
         for (uint32_t field = 0; field < ZSTD_FIELDS; field++)
             atomicAdd(&space.coders[field].counts[coded.symbols[field]], 1);
     }
-    __syncwarp();
-    if (lane_id() < ZSTD_FIELDS)
-        zstd_choose_table(&space.coders[lane_id()], static_cast<zstd_field>(lane_id()), count);
-    __syncwarp();
+    return count;
 }
 
 // Each state follows from the one before, so one lane for each field walks through the sequences.
@@ -156,42 +140,47 @@ DEVICE_INLINE uint32_t write_bits(Workspace &space, const Sequence *sequences, u
 
 // A warp for each section that a block could have. The sequences of one section are a single chain
 // of states, so the speed comes from having thousands of sections in flight.
-__global__ void __launch_bounds__(WARP)
-    code_sections(const __grid_constant__ match::Search search) {
+__global__ void __launch_bounds__(WARP) code_sections(const __grid_constant__ Encoding encoding) {
     __shared__ Workspace space;
-    uint32_t block = blockIdx.x / search.segments, number = blockIdx.x % search.segments;
-    if (number >= search.states[block].section_count)
+    uint32_t block = blockIdx.x / encoding.parsed_segments,
+             number = blockIdx.x % encoding.parsed_segments;
+    if (number >= encoding.states[block].section_count)
         return;
-    Section section = search.sections_of(block)[number];
-    uint8_t *literals = literals_of(search, block, section);
-    Gatherer gatherer = {
-        search.plain(block), literals,
-        reinterpret_cast<Sequence *>(literals + ROUND_UP(section.literal_count, 16)),
-        section.begin};
-    match::for_each_match(search, block, section,
-                          [&](match::Match next, uint32_t count) { gatherer.add(next, count); });
-    copy_bytes(literals + gatherer.literals_written.position, gatherer.in + gatherer.covered,
-               section.begin + section.plain_size - gatherer.covered, lane_id(), WARP);
+    Section section = encoding.sections_of(block)[number];
+    for (zstd_field_coder &coder : space.coders)
+        for (uint32_t symbol = lane_id(); symbol < FSE_MAX_SYMBOLS; symbol += WARP)
+            coder.counts[symbol] = 0;
     __syncwarp();
-
-    // The output overwrites the matches, which have all been read by now.
-    Headers *headers = output_of(search, block, section);
-    uint32_t count = gatherer.sequences_written.position, bits_size = 0;
-    if (count > 0) {
-        choose_tables(space, gatherer.sequences, count);
-        bits_size = write_bits(space, gatherer.sequences, count, bits_after(headers));
-    }
-    if (lane_id() == 0) {
-        headers->sequences_size =
-            zstd_write_sequences_header(headers->sequences, space.coders, count);
-        headers->bits_size = bits_size;
-    }
+    uint32_t total = 0;
+    for_each_part(encoding, block, section, [&](const Part &part) {
+        uint32_t count = part.is_rle ? 0 : gather(encoding, block, part, space);
+        total += count;
+        // The headers overwrite the part's matches, which have all been read by now.
+        if (lane_id() == 0)
+            part.headers->sequence_count = count;
+    });
+    __syncwarp();
+    if (lane_id() < ZSTD_FIELDS && total > 0)
+        zstd_choose_table(&space.coders[lane_id()], static_cast<zstd_field>(lane_id()), total);
+    __syncwarp();
+    bool were_sent = false;
+    for_each_part(encoding, block, section, [&](const Part &part) {
+        Headers &headers = *part.headers;
+        uint32_t count = headers.sequence_count;
+        uint32_t bits_size = count ? write_bits(space, sequences_of(part), count, part.bits()) : 0;
+        if (lane_id() == 0) {
+            headers.sequences_size =
+                zstd_write_sequences_header(headers.sequences, space.coders, count, were_sent);
+            headers.bits_size = bits_size;
+        }
+        were_sent |= count > 0;
+    });
 }
 
 } // namespace
 
-void code_sequences(const match::Search &search, cudaStream_t stream) {
-    code_sections<<<search.blocks.count * search.segments, WARP, 0, stream>>>(search);
+void code_sequences(const Encoding &encoding, cudaStream_t stream) {
+    code_sections<<<encoding.blocks.count * encoding.parsed_segments, WARP, 0, stream>>>(encoding);
 }
 
 } // namespace zstd

@@ -38,7 +38,7 @@ static fixture fixture_for(int level) {
 // Compares the parser's matches with the model's, once those are cut at the seams.
 static void check_parse(const fixture *with, const uint8_t *plain, uint32_t size,
                         search_params params, const uint32_t *counts) {
-    match_parser parser = match_parser_start(plain, size, params, with->scratch);
+    match_parser parser = match_parser_start(plain, 0, size, params, with->scratch);
     const segment_match *modelled = with->modelled;
     uint32_t begin = 0;
     for (parsed_segment next; match_parser_next(&parser, &next); begin = next.end, counts++) {

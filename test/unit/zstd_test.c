@@ -21,14 +21,14 @@ typedef struct {
 static const uint8_t *note_literals(usage *seen, const uint8_t *header) {
     uint32_t type = header[0] & 3, format = header[0] >> 2 & 3;
     seen->literals_types |= 1U << type;
-    if (type != ZSTD_LITERALS_HUFFMAN) {
+    if (!zstd_has_streams(type)) {
         uint32_t size = format % 2 ? 2 + format / 2 : 1;
         uint32_t count = low_bits(load32(header), 8 * size) >> (size == 1 ? 3 : 4);
         return header + size + (type == ZSTD_LITERALS_RLE ? 1 : count);
     }
     uint32_t wider = format - (format > 0), width = 10 + 4 * wider;
     seen->literals_formats |= 1U << format;
-    seen->tree_forms |= 1U << (header[3 + wider] / 128);
+    seen->tree_forms |= (unsigned)(type == ZSTD_LITERALS_HUFFMAN) << (header[3 + wider] / 128);
     return header + 3 + wider + low_bits((uint32_t)(load64(header) >> (4 + width)), width);
 }
 
@@ -143,13 +143,13 @@ TEST(zstd_blocks_of_every_form_are_restored_by_libzstd) {
         check_restored(encode(engine_cpu(), level, cases, CASES), CASES, level, &seen);
     test_context("the forms that were used");
     CHECK_EQUAL(seen.block_types, 7);
-    CHECK_EQUAL(seen.literals_types, 7);
+    CHECK_EQUAL(seen.literals_types, 15);
     CHECK_EQUAL(seen.literals_formats, 15);
     CHECK_EQUAL(seen.tree_forms, 3);
     CHECK_EQUAL(seen.count_sizes & 3, 3);
     CHECK(seen.has_no_sequences);
     for (size_t field = 0; field < ZSTD_FIELDS; field++)
-        CHECK_EQUAL(seen.table_modes[field], 7);
+        CHECK_EQUAL(seen.table_modes[field], 15);
 }
 
 TEST_ON_ENGINES(zstd_bytes_are_the_same) {
@@ -252,8 +252,8 @@ TEST(zstd_codes_cover_every_run_and_length) {
 }
 
 TEST(zstd_names_repeat_offsets_differently_after_no_literals) {
-    zstd_repeats repeats = {10, 20, 30};
-    for (uint32_t age = 0; age < ZSTD_REPEAT_OFFSETS; age++)
+    repeat_offsets repeats = {10, 20, 30};
+    for (uint32_t age = 0; age < REPEAT_COUNT; age++)
         CHECK_EQUAL(zstd_offset_value(repeats, 10 + 10 * age, 1), age + 1);
     CHECK_EQUAL(zstd_offset_value(repeats, 20, 0), 1);
     CHECK_EQUAL(zstd_offset_value(repeats, 30, 0), 2);
@@ -263,8 +263,8 @@ TEST(zstd_names_repeat_offsets_differently_after_no_literals) {
 TEST(zstd_counts_sequences_in_up_to_three_bytes) {
     static const zstd_field_coder coders[ZSTD_FIELDS];
     uint8_t header[4];
-    CHECK_EQUAL(zstd_write_sequences_header(header, coders, 0x7EFF), 3);
+    CHECK_EQUAL(zstd_write_sequences_header(header, coders, 0x7EFF, false), 3);
     CHECK_BYTES(header, "\xFE\xFF", 2);
-    CHECK_EQUAL(zstd_write_sequences_header(header, coders, 0x7F00 + 0x1234), 4);
+    CHECK_EQUAL(zstd_write_sequences_header(header, coders, 0x7F00 + 0x1234, false), 4);
     CHECK_BYTES(header, "\xFF\x34\x12", 3);
 }

@@ -1,0 +1,176 @@
+// The optimal parse of levels 10 and up, defined once so that both devices choose the same matches.
+// It takes the place of the candidates, the options and the parse of codecs/match/search.h, whose
+// segments, seams and sections it keeps.
+//
+// Ladders. Each position gets a ladder of matches (codecs/match/ladder.h), whose lengths are
+// counted up to LADDER_MAX_LENGTH. These offsets are offered to it in turn, where they lie within
+// the window:
+//   1. For each prefix size, those of the latest `depth` earlier positions whose prefixes have the
+//      same hash, nearest first. Such a match must be as long as the prefix.
+//   2. That of the top rung at each of the `neighbours` distances ahead, as step 1 left it. A long
+//   match is often
+//      hidden at its start by nearer, shorter ones, and this finds it from where it is not.
+//
+// Passes. A region is REGION_SEGMENTS segments that share prices (codecs/match/prices.h). Each pass
+// parses the first `spans` bytes of every segment, and its symbols' counts give the next pass its
+// prices. The first prices come from the literals of the first span alone.
+//
+// The parse of a span is a search for the cheapest path. A position has two states: the cheapest
+// way to reach it with a match, and the cheapest with a literal. Each has its own repeat offsets.
+// From a position, in this order, with ties going to the earlier:
+//   1. Each state that costs less than STATE_MARGIN above the other tries its repeat offsets, at
+//      every length. The state after a match leaves out the offset of that match.
+//   2. The state from which a new offset is cheaper tries every length at its nearest rung.
+//   3. The state from which a literal is cheaper goes on to the next position.
+// Steps 1 and 2 are skipped where a match reaches the next position for less than this one's cost
+// plus `skip_price`, unless a jump is due.
+//
+// Jumps. A match of LADDER_MAX_LENGTH bytes is followed to its end, and the parse will jump there.
+// It first goes on for `patience` positions, in case a better one starts soon.
+//
+// A whole segment's parse starts PARSE_MARGIN bytes early and stops as much late, so that it has
+// mostly met its neighbours' paths at the seams. It keeps the matches that start before the end of
+// its span, cut to the start of the segment.
+#pragma once
+
+#include "codecs/match/ladder.h"
+#include "codecs/match/prices.h"
+#include "codecs/match/search.h"
+
+enum {
+    REGION_SEGMENTS = 16,
+    PARSE_MARGIN = 256,
+    // The positions that a parse can reach, other than by a jump.
+    PARSE_POSITIONS = SEGMENT_SIZE + 2 * PARSE_MARGIN + 1,
+    STATE_MARGIN = 12 * PRICE_BIT,
+    JUMP_BYTE_PRICE = 4 * PRICE_BIT, // what a longer jump may cost for each further byte
+    COST_UNREACHED = 1 << 29,
+
+    MAX_PREFIXES = 10,
+    MAX_PREFIX_DEPTH = 4,
+    MAX_NEIGHBOURS = 6,
+    MAX_NEIGHBOUR_DISTANCE = 32,
+    MAX_PASSES = 4,
+    NEVER_SKIP = -COST_UNREACHED / 2,
+};
+
+// Each list ends at its first 0.
+typedef struct {
+    uint8_t prefix_sizes[MAX_PREFIXES + 1];
+    uint32_t depth;
+    uint8_t neighbours[MAX_NEIGHBOURS + 1];
+    uint32_t patience; // below LADDER_MAX_LENGTH - 1
+    int skip_price;
+    uint16_t spans[MAX_PASSES + 1];
+} optimal_effort;
+
+BEGIN_C_API
+// The step is above SEARCH_STEPS.
+optimal_effort optimal_effort_of(int step);
+END_C_API
+
+SHARED_INLINE uint32_t optimal_window(const cost_model *model, uint32_t history_size,
+                                      uint32_t plain_size) {
+    return MIN(model->window, MAX(history_size, plain_size));
+}
+
+// The positions of one parse.
+typedef struct {
+    uint32_t origin, span_end; // of the matches that it keeps
+    uint32_t start, stop;      // of its path
+    uint32_t reach;            // no match goes beyond
+} parse_bounds;
+
+SHARED_INLINE parse_bounds parse_bounds_of(uint32_t origin, uint32_t span, uint32_t first,
+                                           uint32_t size) {
+    uint32_t margin = span == SEGMENT_SIZE ? (uint32_t)PARSE_MARGIN : 0;
+    parse_bounds bounds = {origin, MIN(origin + span, size), origin - MIN(margin, origin - first),
+                           MIN(origin + span + margin, size),
+                           MIN(origin + SEGMENT_SIZE + SEGMENT_OVERLAP, size)};
+    return bounds;
+}
+
+// The prices of a pass, and those that the parse works out from them beforehand.
+typedef struct {
+    uint16_t symbols[PRICED_SYMBOLS];
+    uint16_t lengths[LADDER_MAX_LENGTH + 1];
+    // What one more literal adds to the price of a run. It wraps around where that is negative.
+    uint32_t run_steps[LADDER_MAX_LENGTH + 1];
+    // By the age of the offset: four after a match, and four after a literal. Each includes the
+    // price of the empty run that follows the match.
+    uint16_t kinds[2 * (NO_REPEAT + 1)];
+    uint16_t empty_run;
+} parse_prices;
+
+SHARED_INLINE uint32_t run_step(const uint16_t *symbols, const cost_model *model, uint32_t run) {
+    return run_price(model, symbols, run + 1) - run_price(model, symbols, run);
+}
+
+// Call it with each index up to LADDER_MAX_LENGTH.
+SHARED_INLINE void derive_prices(parse_prices *prices, const cost_model *model, uint32_t min_length,
+                                 uint32_t index) {
+    const uint16_t *symbols = prices->symbols;
+    uint32_t empty_run = run_price(model, symbols, 0);
+    prices->lengths[index] =
+        (uint16_t)number_price(symbols, length_number(model, index - MIN(index, min_length)));
+    prices->run_steps[index] = run_step(symbols, model, index);
+    if (index < COUNT_OF(prices->kinds))
+        prices->kinds[index] =
+            (uint16_t)(empty_run +
+                       number_price(symbols, kind_number(model, index > NO_REPEAT, index % 4)));
+    if (index == 0)
+        prices->empty_run = (uint16_t)empty_run;
+}
+
+// A way to reach a position. Its cost includes the price of its run of literals so far.
+typedef struct {
+    uint32_t cost;
+    repeat_offsets repeats;
+    uint32_t length; // of the match that ends here, or 0
+    uint32_t run;    // of the literals before that match, or before this position
+} parse_state;
+
+SHARED_INLINE parse_state state_after_match(const parse_state *from, uint32_t cost, uint32_t offset,
+                                            uint32_t length) {
+    parse_state next = {cost, repeats_after(from->repeats, offset), length,
+                        from->length ? 0 : from->run};
+    return next;
+}
+
+// Step 3, but for the price of the byte itself.
+SHARED_INLINE parse_state state_after_literal(const parse_prices *prices, const cost_model *model,
+                                              const parse_state *matched,
+                                              const parse_state *literal) {
+    uint32_t starting = matched->cost + prices->run_steps[0];
+    uint32_t going_on = literal->cost + (LIKELY(literal->run <= LADDER_MAX_LENGTH)
+                                             ? prices->run_steps[literal->run]
+                                             : run_step(prices->symbols, model, literal->run));
+    bool goes_on = going_on < starting;
+    parse_state next = {MIN(starting, going_on), goes_on ? literal->repeats : matched->repeats, 0,
+                        goes_on ? literal->run + 1 : 1};
+    return next;
+}
+
+typedef struct {
+    parse_state state; // at its end
+    uint32_t end;      // 0 while there is no jump
+    uint32_t due;      // the position from which it is taken
+} parse_jump;
+
+SHARED_INLINE void jump_offer(parse_jump *jump, parse_state state, uint32_t at, uint32_t patience) {
+    int further = (int)(at + state.length - jump->end);
+    if (jump->end && (int)(state.cost - jump->state.cost) >= further * JUMP_BYTE_PRICE)
+        return;
+    jump->due = jump->end ? jump->due : at + patience;
+    jump->state = state;
+    jump->end = at + state.length;
+}
+
+// Whether a match of the path is kept, and if so, how.
+SHARED_INLINE bool parse_keeps(const parse_bounds *bounds, uint32_t min_length, uint32_t start,
+                               uint32_t end, uint32_t offset, segment_match *kept) {
+    kept->start = (uint16_t)(MAX(start, bounds->origin) - bounds->origin);
+    kept->end = (uint16_t)(end - bounds->origin);
+    kept->offset = offset;
+    return start < bounds->span_end && end >= bounds->origin + min_length;
+}
