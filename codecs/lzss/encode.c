@@ -28,6 +28,7 @@ size_t lzss_encode(const uint8_t *plain, size_t plain_size, uint8_t *packed,
     lzss_section *section = &work->section;
     match_parser parser =
         match_parser_start(plain, 0, size, lzss_search(params->level), work->parser);
+    parser.monitor = params->monitor;
     // The directory's size is not known yet, so the sections go behind room for the longest one.
     uint8_t *body = packed + directory_end(lzss_max_sections(size)), *body_end = body;
     uint32_t sections = 0;

@@ -269,8 +269,8 @@ bool match_parser_next(match_parser *parser, parsed_segment *next) {
     uint32_t origin = parser->next_origin, begin = parser->next_begin;
     if (begin == parser->plain_size)
         return false;
-    uint32_t count;
-    segment_match *matches = parse_segment(parser, &count);
+    uint32_t count = 0;
+    segment_match *matches = parser->is_abandoned ? NULL : parse_segment(parser, &count);
     uint32_t end = MIN(origin + SEGMENT_SIZE, parser->plain_size);
     if (count > 0)
         end = MAX(end, origin + matches[count - 1].end);
@@ -279,6 +279,7 @@ bool match_parser_next(match_parser *parser, parsed_segment *next) {
     *next = (parsed_segment){origin, begin, end, matches, count};
     parser->next_origin += SEGMENT_SIZE;
     parser->next_begin = end;
+    parser->is_abandoned = parser->is_abandoned || !monitor_report(parser->monitor, end - begin);
     return true;
 }
 
@@ -321,5 +322,6 @@ match_parser match_parser_start(const uint8_t *plain, uint32_t history_size, uin
         optimal_parser_start(scratch, plain, history_size, plain_size, params);
     else
         start_finder(scratch, plain, plain_size, params);
-    return (match_parser){params, history_size + plain_size, scratch, history_size, history_size};
+    return (match_parser){params, history_size + plain_size, scratch, history_size,
+                          .next_begin = history_size};
 }

@@ -15,6 +15,8 @@ typedef struct {
     uint32_t plain_size; // with the history
     void *scratch;
     uint32_t next_origin, next_begin;
+    encode_monitor *monitor; // the writer sets it, to have each segment reported
+    bool is_abandoned;       // the monitor wants no result, so the rest is left as literals
 } match_parser;
 
 // `size` counts the history too.

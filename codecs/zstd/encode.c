@@ -286,6 +286,7 @@ size_t zstd_encode(const uint8_t *plain, size_t plain_size, uint8_t *packed,
     work->plain = plain - work->history_size;
     match_parser parser = match_parser_start(work->plain, work->history_size, size,
                                              zstd_search(params->level), work->parser);
+    parser.monitor = params->monitor;
     uint8_t *end = IF_WIDE(cpu_best_tier() >= CPU_AVX2, encode_sections_avx2(work, &parser, packed),
                            encode_sections(work, &parser, packed));
     return (size_t)(end - packed);
