@@ -116,3 +116,15 @@ at_most() {
         gcz --device=gpu -d <packed | cmp - all
     done
 }
+
+@test "auto filters the branches of machine code from -10 up, and only there" {
+    python3 "$BATS_TEST_DIRNAME/fixtures/plain.py" programs >code
+    gcz -10 <code >slow.gcz
+    same "$(gcz -l --json slow.gcz | json 'rows[0]["codecs"]')" "['filtered2']"
+    # The map ends the payload, just before the end record.
+    same "$(tail -c 34 slow.gcz | head -c 6 | od -An -tx1)" ' 00 01 02 03 04 05'
+    gcz -dc slow.gcz | cmp - code
+    "${GCZ%/*}/gcz-reference" <slow.gcz | cmp - code
+    (($(wc -c <slow.gcz) < $(gcz -10 --codec=lzss <code | wc -c) / 2))
+    same "$(gcz -9 <code | gcz -l --json | json '"filtered2" in rows[0]["codecs"]')" False
+}

@@ -274,13 +274,14 @@ TEST(branches_and_packed_numbers_have_the_same_bytes_on_gpu) {
             fill_code(&random, plain, KIB(50), size, i % 4 == 1 ? X86 : ARM + i / 2, true);
         blocks[i] =
             (test_block){.label = "code or other bytes", .plain = plain, .plain_size = size};
-        if (i % 4 == 0)
+        if (i % 4 == 0) {
             blocks[i] = make_column(&random, (column){.pattern = COLUMN_UNIFORM,
                                                       .value_size = 4,
                                                       .width = 11,
                                                       .outliers = i,
                                                       .outlier_width = 20,
                                                       .count = size / 4});
+        }
     }
     const test_block *expected = engine_encode(engine_cpu(), slow_auto, blocks, COUNT_OF(blocks));
     CHECK_EQUAL(expected[0].packed[AT_INNER], codecs[CODEC_PAFL].number);
