@@ -16,6 +16,7 @@ typedef enum {
     CODEC_FL,
     CODEC_PAFL,
     CODEC_FILTERED,       // a filter around another codec
+    CODEC_LZANS,          // lzss with a stronger entropy coder
     CODEC_FILTERED2,      // the same, with more filters and inner codecs
     CODEC_RAW_SNAPPY,     // one Snappy stream, with its preamble
     CODEC_DEFLATE,        // one whole DEFLATE stream
@@ -171,6 +172,11 @@ static inline bool codec_decodes_on_gpu(codec_id id, uint64_t plain_size) {
 
 static inline bool monitor_report(encode_monitor *monitor, size_t plain_size) {
     return !monitor || monitor->report(monitor, plain_size);
+}
+
+// The codec that does the work when users choose `id`. lzans has no name on the command line.
+static inline codec_id codec_at_level(codec_id id, int level) {
+    return id == CODEC_LZSS && is_slow_level(level) ? CODEC_LZANS : id;
 }
 
 // Whether a core needs seconds for a block, and much scratch.

@@ -4,6 +4,7 @@
 #include "cuda/bitpack/bitpack.cuh"
 #include "cuda/deflate/deflate.cuh"
 #include "cuda/filters/filters.cuh"
+#include "cuda/lzans/lzans.cuh"
 #include "cuda/lzss/lzss.cuh"
 #include "cuda/snappy/snappy.cuh"
 #include "cuda/zstd/zstd.cuh"
@@ -21,6 +22,8 @@ static constexpr GpuCodecs make_table() {
                            no_scratch, snappy_gpu_decode};
     table[CODEC_LZSS] = {lzss_gpu_pieces, lzss_gpu_encode_scratch, lzss_gpu_encode,
                          lzss_gpu_decode_scratch, lzss_gpu_decode};
+    table[CODEC_LZANS] = {lzans_gpu_pieces, lzans_gpu_encode_scratch, lzans_gpu_encode,
+                          lzans_gpu_decode_scratch, lzans_gpu_decode};
     table[CODEC_FL] = {bitpack_gpu_pieces, bitpack_gpu_encode_scratch, bitpack_gpu_encode,
                        bitpack_gpu_decode_scratch, fl_gpu_decode};
     table[CODEC_PAFL] = {bitpack_gpu_pieces, bitpack_gpu_encode_scratch, bitpack_gpu_encode,

@@ -26,6 +26,8 @@ typedef struct {
 // The reader's state within a section. CODEC_READ_SLACK bytes can be read after each of its
 // streams, and after its extra bits.
 typedef struct {
+    lzss_entry entry;
+    const uint8_t *bytes;
     lzss_span streams[LZSS_STREAMS];
     const uint8_t *extra;
     size_t extra_taken, extra_count;          // in bits
@@ -48,11 +50,40 @@ typedef struct {
     uint32_t start, end; // in the block
 } lzss_sequences;
 
-// Points `streams` at the symbols of a section whose entry is valid. Raw streams stay in `bytes`,
-// and the others are decoded into `rooms`. Returns false if a stream is corrupt.
-bool lzss_decode_streams(const lzss_entry *entry, const uint8_t *bytes,
-                         uint8_t (*rooms)[LZSS_STREAM_ROOM], lzss_span *streams,
-                         lzss_upcoming upcoming);
+// The sections of a payload that are yet to be opened.
+typedef struct {
+    lzss_span entries, sections;
+    uint32_t position, plain_size;
+} lzss_directory;
+
+// These three return false if they find the payload corrupt.
+bool lzss_open_directory(lzss_directory *directory, const uint8_t *packed, size_t packed_size,
+                         size_t plain_size);
+bool lzss_open_section(lzss_directory *directory, lzss_section *section);
+// After the last sequence it appends the last literals.
+bool lzss_close_section(const lzss_section *section, uint8_t *plain);
+
+static inline bool lzss_has_sections(const lzss_directory *directory) {
+    return directory->entries.next < directory->entries.end;
+}
+
+// Whether the sections that were opened fill both the payload and the block.
+static inline bool lzss_took_everything(const lzss_directory *directory) {
+    return directory->sections.next == directory->sections.end &&
+           directory->position == directory->plain_size;
+}
+
+static inline lzss_upcoming lzss_upcoming_of(const lzss_directory *directory,
+                                             const lzss_section *section, const uint8_t *plain) {
+    return (lzss_upcoming){.packed = {section->extra, directory->sections.end},
+                           .plain = {plain + section->position, plain + section->end}};
+}
+
+// Points a section's `streams` at its symbols. Raw streams stay where they are, and the others are
+// decoded into `rooms`. `modelled` has a bit for each stream that the caller decodes there itself,
+// unless it is raw or constant. Returns false if a stream is corrupt.
+bool lzss_decode_streams(lzss_section *section, uint32_t modelled,
+                         uint8_t (*rooms)[LZSS_STREAM_ROOM], lzss_upcoming upcoming);
 
 // Reads as many sequences as are left, or as fit into the list. Returns false if one is corrupt.
 bool lzss_read_sequences(lzss_section *section, lzss_sequences *list);

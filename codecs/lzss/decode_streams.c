@@ -249,9 +249,11 @@ ALWAYS_INLINE bool decode_groups(workload *work) {
     return true;
 }
 
-ALWAYS_INLINE bool decode_streams(const lzss_entry *entry, const uint8_t *bytes,
-                                  uint8_t (*rooms)[LZSS_STREAM_ROOM], lzss_span *streams,
-                                  lzss_upcoming upcoming) {
+ALWAYS_INLINE bool decode_streams(lzss_section *section, uint32_t modelled,
+                                  uint8_t (*rooms)[LZSS_STREAM_ROOM], lzss_upcoming upcoming) {
+    const lzss_entry *entry = &section->entry;
+    const uint8_t *bytes = section->bytes;
+    lzss_span *streams = section->streams;
     workload work;
     work.bytes = bytes;
     work.upcoming = upcoming;
@@ -262,7 +264,7 @@ ALWAYS_INLINE bool decode_streams(const lzss_entry *entry, const uint8_t *bytes,
         stream_form form = stream_form_of(count, entry->sizes[i]);
         if (form == STREAM_CONSTANT)
             memset(rooms[i], bytes[start], count);
-        if (form == STREAM_HUFFMAN &&
+        if (form == STREAM_HUFFMAN && !(modelled >> i & 1) &&
             !add_stream(&work, &work.tables[i], start, end, rooms[i], count))
             return false;
         streams[i].next = form == STREAM_RAW ? bytes + start : rooms[i];
@@ -274,19 +276,18 @@ ALWAYS_INLINE bool decode_streams(const lzss_entry *entry, const uint8_t *bytes,
 }
 
 #ifdef __x86_64__
-TARGET_AVX2 static bool decode_streams_avx2(const lzss_entry *entry, const uint8_t *bytes,
-                                            uint8_t (*rooms)[LZSS_STREAM_ROOM], lzss_span *streams,
+TARGET_AVX2 static bool decode_streams_avx2(lzss_section *section, uint32_t modelled,
+                                            uint8_t (*rooms)[LZSS_STREAM_ROOM],
                                             lzss_upcoming upcoming) {
-    return decode_streams(entry, bytes, rooms, streams, upcoming);
+    return decode_streams(section, modelled, rooms, upcoming);
 }
 #endif
 
-bool lzss_decode_streams(const lzss_entry *entry, const uint8_t *bytes,
-                         uint8_t (*rooms)[LZSS_STREAM_ROOM], lzss_span *streams,
-                         lzss_upcoming upcoming) {
+bool lzss_decode_streams(lzss_section *section, uint32_t modelled,
+                         uint8_t (*rooms)[LZSS_STREAM_ROOM], lzss_upcoming upcoming) {
 #ifdef __x86_64__
     if (cpu_best_tier() >= CPU_AVX2)
-        return decode_streams_avx2(entry, bytes, rooms, streams, upcoming);
+        return decode_streams_avx2(section, modelled, rooms, upcoming);
 #endif
-    return decode_streams(entry, bytes, rooms, streams, upcoming);
+    return decode_streams(section, modelled, rooms, upcoming);
 }

@@ -18,11 +18,10 @@ static size_t directory_end(uint32_t sections) {
     return LZSS_COUNT_SIZE + (size_t)sections * LZSS_ENTRY_SIZE;
 }
 
-size_t lzss_encode(const uint8_t *plain, size_t plain_size, uint8_t *packed,
-                   const encode_params *params, void *scratch) {
-    uint32_t size = (uint32_t)plain_size;
+size_t lzss_encode_within(const uint8_t *plain, uint32_t size, uint8_t *packed, size_t limit,
+                          const encode_params *params, void *scratch) {
     if (is_incompressible(plain, size, scratch))
-        return plain_size;
+        return 0;
 
     workspace *work = scratch;
     lzss_section *section = &work->section;
@@ -39,9 +38,9 @@ size_t lzss_encode(const uint8_t *plain, size_t plain_size, uint8_t *packed,
         if (!goes_on || match_parser_starts_section(&parser, lzss_section_weight(section),
                                                     next.end - section->start)) {
             body_end = lzss_section_pack(section, packed + directory_end(sections++), body_end,
-                                         body + size);
+                                         body + limit);
             if (!body_end)
-                return plain_size;
+                return 0;
             lzss_section_start(section, section->end);
         }
         if (goes_on)
@@ -51,4 +50,11 @@ size_t lzss_encode(const uint8_t *plain, size_t plain_size, uint8_t *packed,
     store16(packed, (uint16_t)sections);
     memmove(packed + directory_end(sections), body, body_size);
     return directory_end(sections) + body_size;
+}
+
+size_t lzss_encode(const uint8_t *plain, size_t plain_size, uint8_t *packed,
+                   const encode_params *params, void *scratch) {
+    size_t size =
+        lzss_encode_within(plain, (uint32_t)plain_size, packed, plain_size, params, scratch);
+    return size > 0 ? size : plain_size;
 }

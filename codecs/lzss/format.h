@@ -83,6 +83,14 @@ SHARED_INLINE bool lzss_entry_is_valid(const lzss_entry *entry) {
     return valid;
 }
 
+// Where a stream starts in its section. Stream LZSS_STREAMS is the extra bits.
+SHARED_INLINE uint32_t lzss_stream_at(const lzss_entry *entry, uint32_t stream) {
+    uint32_t at = 0;
+    for (uint32_t i = 0; i < stream; i++)
+        at += entry->sizes[i];
+    return at;
+}
+
 SHARED_INLINE uint64_t lzss_section_size(const lzss_entry *entry) {
     uint64_t size = entry->extra_size;
     for (size_t i = 0; i < LZSS_STREAMS; i++)

@@ -7,3 +7,8 @@ block_encoder lzss_encode;
 size_t lzss_encode_scratch(size_t plain_size, const encode_params *params);
 block_decoder lzss_decode;
 size_t lzss_decode_scratch(size_t plain_size);
+
+// As lzss_encode(), with `limit` and CODEC_WRITE_SLACK bytes of room. Returns 0 if the block is
+// incompressible, or if its sections take more than `limit`.
+size_t lzss_encode_within(const uint8_t *plain, uint32_t size, uint8_t *packed, size_t limit,
+                          const encode_params *params, void *scratch);

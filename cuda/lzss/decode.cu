@@ -6,26 +6,11 @@
 namespace lzss {
 namespace {
 
-Decoding lay_out(Arena &arena, size_t block_count, size_t plain_extent) {
-    auto one_for_each = [=](uint32_t bytes) {
-        return Decoding::share_at(plain_extent, block_count, bytes);
-    };
-    Decoding args = {};
-    args.progress = arena.take<BlockProgress>(block_count);
-    args.tickets_taken = arena.take<uint32_t>(1);
-    args.section_list = arena.take<PlacedSection>(one_for_each(LZSS_BYTES_PER_SECTION));
-    for (uint32_t i = 0; i < LZSS_STREAMS; i++)
-        args.streams[i] =
-            arena.take<uint8_t>(one_for_each(i == LZSS_LITERALS ? 1 : LZSS_MIN_MATCH));
-    args.sequence_list = arena.take<Sequence>(one_for_each(LZSS_MIN_MATCH));
-    args.tile_list = arena.take<uint32_t>(one_for_each(TILE));
-    return args;
-}
-
 DEVICE_INLINE bool read_directory(const Decoding &args, uint32_t block) {
     const DeviceBlock &item = args.blocks.items[block];
-    uint32_t count = load16(item.packed);
-    WarpCursor packed = {LZSS_COUNT_SIZE + count * LZSS_ENTRY_SIZE};
+    uint32_t entries_at = args.preamble(block).size + LZSS_COUNT_SIZE;
+    uint32_t count = load16(item.packed + entries_at - LZSS_COUNT_SIZE);
+    WarpCursor packed = {entries_at + count * LZSS_ENTRY_SIZE};
     if (packed.position > item.packed_size || count > lzss_max_sections(item.plain_size))
         return false;
     WarpCursor plain = {0}, literals = {0}, sequences = {0};
@@ -33,7 +18,7 @@ DEVICE_INLINE bool read_directory(const Decoding &args, uint32_t block) {
         uint32_t number = first + lane_id();
         lzss_entry entry = {};
         if (number < count)
-            entry = lzss_read_entry(item.packed + LZSS_COUNT_SIZE + number * LZSS_ENTRY_SIZE);
+            entry = lzss_read_entry(item.packed + entries_at + number * LZSS_ENTRY_SIZE);
         uint64_t size = lzss_section_size(&entry);
         // Each size is bounded first, so that the sums below cannot overflow.
         if (any_lane(number < count && (!lzss_entry_is_valid(&entry) || size > item.packed_size ||
@@ -56,29 +41,51 @@ DEVICE_INLINE bool read_directory(const Decoding &args, uint32_t block) {
 }
 
 // A warp for each block, and a lane for each entry.
-__global__ void read_directories(Decoding args) {
+__global__ void read_entries(Decoding args) {
     if (blockIdx.x == 0 && lane_id() == 0)
         *args.tickets_taken = 0;
-    if (args.blocks.items[blockIdx.x].codec == CODEC_LZSS && !read_directory(args, blockIdx.x))
+    if (args.is_pending(blockIdx.x) && !read_directory(args, blockIdx.x))
         args.reject(blockIdx.x);
 }
 
 } // namespace
+
+Decoding lay_out_decoding(Arena &arena, codec_id codec, size_t block_count, size_t plain_extent) {
+    auto one_for_each = [=](uint32_t bytes) {
+        return Decoding::share_at(plain_extent, block_count, bytes);
+    };
+    Decoding args = {};
+    args.codec = codec;
+    args.progress = arena.take<BlockProgress>(block_count);
+    args.tickets_taken = arena.take<uint32_t>(1);
+    args.section_list = arena.take<PlacedSection>(one_for_each(LZSS_BYTES_PER_SECTION));
+    for (uint32_t i = 0; i < LZSS_STREAMS; i++)
+        args.streams[i] =
+            arena.take<uint8_t>(one_for_each(i == LZSS_LITERALS ? 1 : LZSS_MIN_MATCH));
+    args.sequence_list = arena.take<Sequence>(one_for_each(LZSS_MIN_MATCH));
+    args.tile_list = arena.take<uint32_t>(one_for_each(TILE));
+    return args;
+}
+
+void read_directories(const Decoding &args, cudaStream_t stream) {
+    read_entries<<<args.blocks.count, WARP, 0, stream>>>(args);
+}
+
 } // namespace lzss
 
 using namespace lzss;
 
 size_t lzss_gpu_decode_scratch(LaunchLimits limits) {
     Arena measure;
-    lay_out(measure, limits.blocks, limits.plain_extent);
+    lay_out_decoding(measure, CODEC_LZSS, limits.blocks, limits.plain_extent);
     return measure.size();
 }
 
 void lzss_gpu_decode(Blocks blocks, void *scratch, cudaStream_t stream) {
     Arena arena(scratch);
-    Decoding args = lay_out(arena, blocks.count, blocks.plain_extent);
+    Decoding args = lay_out_decoding(arena, CODEC_LZSS, blocks.count, blocks.plain_extent);
     args.blocks = blocks;
-    read_directories<<<blocks.count, WARP, 0, stream>>>(args);
+    read_directories(args, stream);
     decode_streams(args, stream);
     decode_sequences(args, stream);
     build_output(args, stream);

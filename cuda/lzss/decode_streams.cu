@@ -147,7 +147,8 @@ __global__ void __launch_bounds__(LZSS_STREAMS *WARP)
             out[i] = static_cast<uint8_t>(symbol);
         break;
     case STREAM_HUFFMAN:
-        if (!decode_huffman(payload, start, size, out, count, spaces[stream]))
+        if (!(args.preamble(block).modelled >> stream & 1) &&
+            !decode_huffman(payload, start, size, out, count, spaces[stream]))
             args.reject(block);
     }
 }

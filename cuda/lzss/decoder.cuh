@@ -21,6 +21,12 @@ struct alignas(16) Sequence {
     uint32_t literal_lag; // a literal's position less its index
 };
 
+// What lzans puts before an lzss payload.
+struct Preamble {
+    uint32_t size;
+    uint32_t modelled; // a bit for each kind of stream that lzans decodes, unless raw or constant
+};
+
 struct BlockProgress {
     uint32_t section_count, sequence_count;
     uint32_t tiles_done;
@@ -30,6 +36,8 @@ struct BlockProgress {
 // each.
 struct Decoding {
     Blocks blocks;
+    codec_id codec;            // blocks of other codecs are passed over
+    const Preamble *preambles; // one for each block, or null
     BlockProgress *progress;
     uint32_t *tickets_taken;
     PlacedSection *section_list;
@@ -45,7 +53,10 @@ struct Decoding {
     }
 
     DEVICE_INLINE bool is_pending(uint32_t block) const {
-        return blocks.items[block].codec == CODEC_LZSS && blocks.items[block].result == STATUS_OK;
+        return blocks.items[block].codec == codec && blocks.items[block].result == STATUS_OK;
+    }
+    DEVICE_INLINE Preamble preamble(uint32_t block) const {
+        return preambles ? preambles[block] : Preamble{};
     }
     DEVICE_INLINE void reject(uint32_t block) const {
         blocks.items[block].result = STATUS_BAD_PAYLOAD;
@@ -72,13 +83,13 @@ struct Decoding {
 
 // Where a stream starts in the payload. Stream LZSS_STREAMS is the extra bits.
 DEVICE_INLINE uint32_t stream_start(const PlacedSection &section, uint32_t stream) {
-    uint32_t at = section.packed_at;
-    for (uint32_t i = 0; i < stream; i++)
-        at += section.entry.sizes[i];
-    return at;
+    return section.packed_at + lzss_stream_at(&section.entry, stream);
 }
 
-// These run in this order, after the directories have been read.
+Decoding lay_out_decoding(Arena &arena, codec_id codec, size_t block_count, size_t plain_extent);
+
+// These run in this order.
+void read_directories(const Decoding &args, cudaStream_t stream);
 void decode_streams(const Decoding &args, cudaStream_t stream);
 void decode_sequences(const Decoding &args, cudaStream_t stream);
 void build_output(const Decoding &args, cudaStream_t stream);

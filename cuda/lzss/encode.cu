@@ -15,28 +15,16 @@ __host__ __device__ size_t directory_size(size_t sections) {
     return LZSS_COUNT_SIZE + sections * LZSS_ENTRY_SIZE;
 }
 
-Encoding lay_out(Arena &arena, size_t block_count, size_t block_size, int level) {
-    Encoding encoding = {match::lay_out_search(arena,
-                                               match::target_for(CODEC_LZSS, lzss_search(level)),
-                                               block_count, block_size),
-                         {},
-                         {},
-                         {}};
-    encoding.incompressible_scratch = arena.take<uint8_t>(incompressible_gpu_scratch(block_count));
-    encoding.entry_list = arena.take<lzss_entry>(block_count * encoding.segments);
-    encoding.directories = arena.take<uint8_t>(block_count * directory_size(encoding.segments));
-    return encoding;
-}
-
 // A thread for each section that a block could have.
-__global__ void list_pieces(Encoding encoding, Piece *pieces) {
+__global__ void list_pieces(const __grid_constant__ Encoding encoding, Piece *pieces,
+                            uint32_t skipped) {
     uint32_t unit = blockIdx.x * THREADS + threadIdx.x;
     uint32_t block = unit / encoding.segments, number = unit % encoding.segments;
     if (block >= encoding.blocks.count)
         return;
     uint32_t count = encoding.states[block].section_count;
     uint8_t *directory = encoding.directories + block * directory_size(encoding.segments);
-    pieces += size_t{block} * (1 + encoding.segments * PIECES_PER_SECTION);
+    pieces += size_t{block} * (skipped + 1 + encoding.segments * PIECES_PER_SECTION) + skipped;
     if (number == 0) {
         store16(directory, static_cast<uint16_t>(count));
         pieces[0] = {directory, static_cast<uint32_t>(directory_size(count)), 0};
@@ -52,14 +40,39 @@ __global__ void list_pieces(Encoding encoding, Piece *pieces) {
     lzss_write_entry(directory + directory_size(number), &entry);
     for (uint32_t i = 0; i < LZSS_STREAMS; i++) {
         bool coded = stream_form_of(entry.counts[i], entry.sizes[i]) == STREAM_HUFFMAN;
-        pieces[i] = {coded ? encoding.coded(block, section, i)
-                           : encoding.symbols(block, section, i),
+        pieces[i] = {coded ? encoding.coded(block, number, i) : encoding.symbols(block, section, i),
                      entry.sizes[i], 0};
     }
     pieces[LZSS_STREAMS] = {encoding.symbols(block, section, LZSS_STREAMS), entry.extra_size, 0};
 }
 
 } // namespace
+
+Encoding lay_out_encoding(Arena &arena, codec_id codec, size_t block_count, size_t block_size,
+                          int level) {
+    Encoding encoding = {match::lay_out_search(arena, match::target_for(codec, lzss_search(level)),
+                                               block_count, block_size),
+                         {},
+                         {},
+                         {}};
+    encoding.incompressible_scratch = arena.take<uint8_t>(incompressible_gpu_scratch(block_count));
+    encoding.entry_list = arena.take<lzss_entry>(block_count * encoding.segments);
+    encoding.directories = arena.take<uint8_t>(block_count * directory_size(encoding.segments));
+    return encoding;
+}
+
+void find_sections(const Encoding &encoding, cudaStream_t stream) {
+    cudaMemsetAsync(encoding.states, 0, encoding.blocks.count * sizeof(match::BlockState), stream);
+    incompressible_gpu_mark(encoding.blocks, encoding.codec, encoding.incompressible_scratch,
+                            stream);
+    match::find_matches(encoding, stream);
+}
+
+void list_sections(const Encoding &encoding, Piece *pieces, uint32_t skipped, cudaStream_t stream) {
+    uint32_t grid = DIVIDE_UP(encoding.blocks.count * encoding.segments, THREADS);
+    list_pieces<<<grid, THREADS, 0, stream>>>(encoding, pieces, skipped);
+}
+
 } // namespace lzss
 
 using namespace lzss;
@@ -71,20 +84,18 @@ uint32_t lzss_gpu_pieces(size_t block_size) {
 
 size_t lzss_gpu_encode_scratch(LaunchLimits limits, const encode_params &params) {
     Arena measure;
-    lay_out(measure, limits.blocks, limits.block_size, params.level);
+    lay_out_encoding(measure, CODEC_LZSS, limits.blocks, limits.block_size, params.level);
     return measure.size();
 }
 
 void lzss_gpu_encode(Blocks blocks, const encode_params &params, Piece *pieces, void *scratch,
                      cudaStream_t stream) {
     Arena arena(scratch);
-    Encoding encoding = lay_out(arena, blocks.count, blocks.largest, params.level);
+    Encoding encoding =
+        lay_out_encoding(arena, CODEC_LZSS, blocks.count, blocks.largest, params.level);
     encoding.blocks = blocks;
-    cudaMemsetAsync(encoding.states, 0, blocks.count * sizeof(match::BlockState), stream);
-    incompressible_gpu_mark(blocks, CODEC_LZSS, encoding.incompressible_scratch, stream);
-    match::find_matches(encoding, stream);
+    find_sections(encoding, stream);
     make_symbols(encoding, stream);
     code_streams(encoding, stream);
-    list_pieces<<<DIVIDE_UP(blocks.count * encoding.segments, THREADS), THREADS, 0, stream>>>(
-        encoding, pieces);
+    list_sections(encoding, pieces, 0, stream);
 }

@@ -128,7 +128,7 @@ __global__ void __launch_bounds__(LZSS_STREAMS *WARP) encode_streams(Encoding en
     if (used > 1) {
         uint32_t table_size = build_code(space, used, count);
         size = table_size ? pack_parts(symbols, count, space, table_size,
-                                       encoding.coded(block, section, stream))
+                                       encoding.coded(block, number, stream))
                           : count;
     }
     if (lane_id() == 0)

@@ -28,12 +28,23 @@ struct Encoding : match::Search {
     DEVICE_INLINE uint8_t *symbols(uint32_t block, const Section &section, uint32_t stream) const {
         return reinterpret_cast<uint8_t *>(lookup_of(block)) + stream_at(section, stream);
     }
-    DEVICE_INLINE uint8_t *coded(uint32_t block, const Section &section, uint32_t stream) const {
-        return reinterpret_cast<uint8_t *>(work_of(block)) + stream_at(section, stream);
+    // Once the symbols are made, each stream has room here for as many bytes as it has symbols.
+    DEVICE_INLINE uint8_t *coded(uint32_t block, uint32_t number, uint32_t stream) const {
+        uint32_t at = 4 * SEGMENT_SIZE * sections_of(block)[number].first_segment;
+        for (uint32_t i = 0; i < stream; i++)
+            at += ROUND_UP(entry(block, number).counts[i], 16);
+        return reinterpret_cast<uint8_t *>(work_of(block)) + at;
     }
 };
 
+Encoding lay_out_encoding(Arena &arena, codec_id codec, size_t block_count, size_t block_size,
+                          int level);
+
+// These run in this order. The last leaves the first `skipped` of each block's pieces to its
+// caller.
+void find_sections(const Encoding &encoding, cudaStream_t stream);
 void make_symbols(const Encoding &encoding, cudaStream_t stream);
 void code_streams(const Encoding &encoding, cudaStream_t stream);
+void list_sections(const Encoding &encoding, Piece *pieces, uint32_t skipped, cudaStream_t stream);
 
 } // namespace lzss

@@ -93,8 +93,10 @@ const output_form *format_form(format_id id, seekable_choice seekable) {
 
 task format_encoding_task(format_id id, seekable_choice seekable, task wanted) {
     const output_form *form = format_form(id, seekable);
-    if (form->takes_any_codec)
+    if (form->takes_any_codec) {
+        wanted.params.codec = codec_at_level(wanted.params.codec, wanted.params.level);
         return wanted;
+    }
     task what = {.params = {.codec = form->codec,
                             .level = wanted.params.level,
                             .history_size = form->history_size},

@@ -51,6 +51,12 @@ def calls(count: int, is_arm: bool) -> bytes:
     return bytes(code)
 
 
+def table(rows: int) -> bytes:
+    """Rows whose fields follow one another so regularly that contexts pay."""
+    fields = ((draw.getrandbits(8), draw.randbytes(2).hex(), draw.randrange(9)) for _ in range(rows))
+    return "".join(f"{a:08b} has {b}{'-' * (40 + 9 * (c % 2))}{c}\n" for a, b, c in fields).encode()
+
+
 LONG = text(12) * 1100  # over 64 KiB, and small when packed
 BYTES = [b"a" * 40, text(30), text(600), draw.randbytes(50), LONG]
 NUMBERS = [(size, columns, numbers(size, columns)) for size in (1, 2, 4, 8) for columns in (1, 3)]
@@ -78,6 +84,8 @@ def make_archives() -> Iterator[bytes]:
         yield compress(plain, f"--codec={codec}", f"--type=u{8 * size}", *shape)
     for prefix, is_arm in itertools.product([b"", b"abc", bytes(65000)], (False, True)):
         yield compress(prefix + calls(400, is_arm), "-10")
+    for plain in [*BYTES, table(300) + bytes(33000), table(900) + bytes(230000)]:
+        yield compress(plain, "--codec=lzss", "-10")
 
 
 def payloads(archives: Iterable[bytes]) -> dict[str, list[bytes]]:

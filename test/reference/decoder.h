@@ -39,6 +39,17 @@ uint64_t ref_take_number(ref_input *from, unsigned size);
 uint64_t ref_take_bits(ref_input *from, unsigned count);
 void ref_skip_padding(ref_input *from);
 
+static inline size_t ref_count_zero_bits(ref_input *bits) {
+    size_t zeros = 0;
+    while (ref_take_bits(bits, 1) == 0)
+        zeros++;
+    return zeros;
+}
+
+static inline size_t ref_divide_up(size_t value, size_t unit) {
+    return (value + unit - 1) / unit;
+}
+
 // Copies may reach back to bytes[0], and nothing may be written from bytes[limit] on.
 typedef struct {
     uint8_t *bytes;
@@ -63,6 +74,7 @@ unsigned ref_take_value_size(ref_input *header);
 void ref_decode_stored(ref_input *payload, ref_output *block);
 void ref_decode_snappy(ref_input *payload, ref_output *block);
 void ref_decode_lzss(ref_input *payload, ref_output *block);
+void ref_decode_lzans(ref_input *payload, ref_output *block);
 void ref_decode_fl(ref_input *payload, ref_output *block);
 void ref_decode_pafl(ref_input *payload, ref_output *block);
 void ref_decode_filtered(ref_input *payload, ref_output *block);

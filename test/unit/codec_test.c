@@ -8,7 +8,7 @@
 #define FOR_EACH_CHOICE(params)                                                                    \
     for (encode_params params = {.level = LEVEL_DEFAULT}; (params).codec < CODEC_COUNT;            \
          (params).codec++)                                                                         \
-        if (codecs[(params).codec].selectable)
+        if (codecs[(params).codec].in_filter)
 
 // The full blocks come first, so that they share a batch with each other and with a short one.
 static const size_t awkward_sizes[] = {
@@ -129,6 +129,7 @@ TEST(codecs_keep_their_released_numbers) {
     for (unsigned number = 0; number < COUNT_OF(released); number++)
         CHECK(codec_with_number(number, &found) &&
               strcmp(codecs[found].name, released[number]) == 0);
+    CHECK(codec_with_number(6, &found) && found == CODEC_LZANS);
     CHECK(codec_with_number(7, &found) && found == CODEC_FILTERED2);
     CHECK(!codec_with_number(255, &found));
 }
@@ -187,7 +188,7 @@ TEST_ON_ENGINES(codecs_store_only_what_does_not_shrink) {
         blocks[kind] = sample_block(kind, &random, ENGINE_BLOCK_SIZE);
     FOR_EACH_CHOICE (params) {
         const test_block *coded = encode(on, params, blocks, SAMPLE_KINDS);
-        bool finds_matches = params.codec == CODEC_SNAPPY || params.codec == CODEC_LZSS;
+        bool finds_matches = codecs[params.codec].model != MODEL_BIT_PACKING;
         for (sample_kind kind = 0; kind < SAMPLE_KINDS; kind++) {
             if (!finds_matches && kind != SAMPLE_ZEROS && kind != SAMPLE_RANDOM)
                 continue; // the others may go either way

@@ -51,6 +51,7 @@ static bool advise_on(const excerpt *taken, const content_guess *content, encode
         add_option(result, "-%d", params.level);
     if (taken->stream_block_size != default_block_size(&params))
         add_option(result, "--block-size=%zu", taken->stream_block_size);
+    params.codec = codec_at_level(params.codec, params.level);
     if (!measure_ratio(taken, &params, &result->ratio))
         return false;
     if (content->kind != KIND_NUMBERS)

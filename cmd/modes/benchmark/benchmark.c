@@ -95,7 +95,7 @@ static bool report_codec(benchmark *bench, const sample *file, encode_params wan
             continue;
         report_row row = {.file = file,
                           .tool = "gcz",
-                          .codec = row_name(bench->chosen, params),
+                          .codec = row_name(bench->chosen, &wanted),
                           .device = on_gpu ? "gpu" : "cpu",
                           .level = codecs[params->codec].has_levels ? params->level : 0};
         failure problem = (on_gpu ? measure_gpu : measure_cpu)(bench, &config, file, &row.measured);
