@@ -29,6 +29,14 @@ SHARED_INLINE uint32_t trailing_zeros64(uint64_t value) {
 #endif
 }
 
+SHARED_INLINE uint32_t set_bit_count(uint32_t value) {
+#ifdef __CUDA_ARCH__
+    return (uint32_t)__popc(value);
+#else
+    return (uint32_t)__builtin_popcount(value);
+#endif
+}
+
 // `count` must be below 32.
 SHARED_INLINE uint32_t low_bits(uint32_t value, uint32_t count) {
     return value & ((1U << count) - 1);

@@ -15,7 +15,8 @@ SHARED_INLINE search_params deflate_search(int level, bool is_whole) {
         level,
         DEFLATE_MIN_MATCH,
         {is_whole ? SECTION_ENDLESS : (uint32_t)DEFLATE_SECTION_WEIGHT, BLOCK_SIZE_MAX, 0, 0},
-        {DEFLATE_WINDOW, 3, UINT32_MAX, 1, 0, REPEATS_NONE}};
+        {DEFLATE_WINDOW, 3, UINT32_MAX, 1, 0, REPEATS_NONE},
+        false};
     return params;
 }
 

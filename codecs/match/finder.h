@@ -18,6 +18,7 @@ typedef struct {
     search_effort effort;
     finder_kind kind;
     bool wide;
+    bool numeric; // whether the segment is
 } search_plan;
 
 enum {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "codecs/match/finder_buckets.h"
+#include "codecs/match/numeric.h"
 
 // An option in one number, so that the better of two is the greater and no branch need choose. From
 // the top: its gain, whether it has a repeat offset, how near that is, and its length.
@@ -40,7 +41,8 @@ ALWAYS_INLINE uint32_t option_length(option choice) {
 typedef struct {
     const uint8_t *plain;
     uint32_t at;
-    uint32_t most; // bytes that count towards a length
+    uint32_t most;      // bytes that count towards a length
+    uint32_t predicted; // in a numeric segment, a bit for each predicted byte
 } site;
 
 ALWAYS_INLINE uint32_t length_from(site here, uint32_t from, search_plan plan) {
@@ -56,26 +58,42 @@ ALWAYS_INLINE option better_of(option best, option other, bool allowed) {
     return MAX(best, other);
 }
 
+ALWAYS_INLINE int candidate_gain(uint32_t length, uint32_t offset, uint32_t order,
+                                 uint32_t predicted, search_plan plan) {
+    return plan.numeric ? numeric_candidate_gain(length, offset, order, predicted)
+                        : search_candidate_gain(length, offset);
+}
+
 ALWAYS_INLINE option try_repeat(option best, site here, uint32_t offset, uint32_t age,
                                 search_plan plan) {
     uint32_t length = length_from(here, here.at - offset, plan);
-    return better_of(best, option_of(search_repeat_gain(length, age), true, offset, length),
-                     length >= plan.effort.min_repeat);
+    int gain = plan.numeric ? numeric_repeat_gain(length, age) : search_repeat_gain(length, age);
+    return better_of(best, option_of(gain, true, offset, length), length >= plan.effort.min_repeat);
 }
 
-ALWAYS_INLINE option try_candidate(option best, site here, uint32_t entry, search_plan plan) {
+ALWAYS_INLINE option try_candidate(option best, site here, uint32_t entry, uint32_t order,
+                                   search_plan plan) {
     uint32_t from = entry_position(entry), offset = here.at - from;
     uint32_t length = length_from(here, from, plan);
-    return better_of(best, option_of(search_candidate_gain(length, offset), false, offset, length),
+    int gain = candidate_gain(length, offset, order, here.predicted, plan);
+    return better_of(best, option_of(gain, false, offset, length),
                      length >= plan.effort.min_candidate);
 }
 
-// The least length with which this entry, or any farther one, could beat `best`.
-ALWAYS_INLINE uint32_t length_to_beat(option best, site here, uint32_t entry) {
-    uint32_t per_byte = (uint32_t)(search_candidate_gain(1, 1) - search_candidate_gain(0, 1));
-    int cost = -search_candidate_gain(0, here.at - entry_position(entry));
+// No shorter match lets this entry, or any farther one, beat `best`.
+ALWAYS_INLINE uint32_t length_to_beat(option best, site here, uint32_t entry, uint32_t order,
+                                      search_plan plan) {
+    uint32_t per_byte = plan.numeric ? NUMERIC_LITERAL_BITS : SEARCH_LITERAL_BITS;
+    uint32_t offset = here.at - entry_position(entry);
+    int cost = -candidate_gain(0, offset, order, 0, plan);
     uint32_t length = (uint32_t)(option_gain(best) + cost) / per_byte + 1;
-    return MAX(length, (uint32_t)SEARCH_HASHED_BYTES);
+    length = MAX(length, (uint32_t)SEARCH_HASHED_BYTES);
+    if (!plan.numeric || length > NUMERIC_SHORT_LENGTH)
+        return length;
+    // A longer match pays for at least the same predicted bytes, as long as it is short.
+    int lacking = option_gain(best) - numeric_candidate_gain(length, offset, order, here.predicted);
+    length += (uint32_t)MAX(lacking + (int)per_byte, 0) / per_byte;
+    return MIN(length, NUMERIC_SHORT_LENGTH + 1U);
 }
 
 // A bit for each of the first `count` entries that has the tag of `own`, and `word` at its position
@@ -102,12 +120,12 @@ TARGET_AVX2 static inline uint32_t sift_avx2(const uint32_t *entries, uint32_t c
 }
 #endif
 
-// Tries entries that are in order, nearest first. To beat `best`, a match needs a certain length,
-// and a look at the last four of those bytes rules most entries out.
+// Tries entries that are in order, nearest first, and follow `order` others. To beat `best`, a
+// match needs a certain length, and a look at the last four of those bytes rules most entries out.
 ALWAYS_INLINE option try_entries(option best, site here, const uint32_t *entries, uint32_t count,
-                                 uint32_t own, search_plan plan) {
+                                 uint32_t order, uint32_t own, search_plan plan) {
     for (uint32_t done = 0; done < count; done += FIND_LANES, entries += FIND_LANES) {
-        uint32_t needed = length_to_beat(best, here, entries[0]);
+        uint32_t needed = length_to_beat(best, here, entries[0], order + done, plan);
         if (needed > here.most)
             break;
         const uint8_t *probe = here.plain + needed - 4;
@@ -115,7 +133,8 @@ ALWAYS_INLINE option try_entries(option best, site here, const uint32_t *entries
         uint32_t passed = IF_WIDE(plan.wide, sift_avx2(entries, lanes, own, probe, word),
                                   sift_portable(entries, lanes, own, probe, word));
         for (; passed; passed &= passed - 1)
-            best = try_candidate(best, here, entries[lowest_bit(passed)], plan);
+            best = try_candidate(best, here, entries[lowest_bit(passed)],
+                                 order + done + lowest_bit(passed), plan);
     }
     return best;
 }
@@ -126,10 +145,10 @@ ALWAYS_INLINE option try_bucket(option best, site here, const finder *find, bool
     const uint32_t *entries = find->found + place * plan.effort.depth;
     if (first || plan.effort.depth < 4) {
         for (uint32_t hint = find->hints[place]; hint; hint &= hint - 1)
-            best = try_candidate(best, here, entries[lowest_bit(hint)], plan);
+            best = try_candidate(best, here, entries[lowest_bit(hint)], lowest_bit(hint), plan);
         return best;
     }
-    return try_entries(best, here, entries, plan.effort.depth, find->entries[place], plan);
+    return try_entries(best, here, entries, plan.effort.depth, 0, find->entries[place], plan);
 }
 
 ALWAYS_INLINE option try_ring(option best, site here, finder *find, search_plan plan) {
@@ -138,16 +157,18 @@ ALWAYS_INLINE option try_ring(option best, site here, finder *find, search_plan 
     uint32_t bucket = find->indexes[in_window(here.at)], count = ring_counts(find)[bucket];
     const uint32_t *ring = ring_of(find, bucket, depth);
     uint32_t latest = ring_latest(count, depth);
-    best = try_entries(best, here, ring + latest, MIN(depth - latest, count), own, plan);
-    return try_entries(best, here, ring, count < depth ? 0 : latest, own, plan);
+    best = try_entries(best, here, ring + latest, MIN(depth - latest, count), 0, own, plan);
+    return try_entries(best, here, ring, count < depth ? 0 : latest, depth - latest, own, plan);
 }
 
 ALWAYS_INLINE option try_chain(option best, site here, finder *find, search_plan plan) {
     const uint32_t *links = chain_links(find);
     uint32_t from = here.at;
-    for (uint32_t i = 0; i < plan.effort.depth && from > 0 && option_length(best) != here.most;
-         i++) {
-        best = try_candidate(best, here, links[from], plan);
+    for (uint32_t i = 0; i < plan.effort.depth && from > 0; i++) {
+        // In a numeric segment, a shorter match may still gain more.
+        if (!plan.numeric && option_length(best) == here.most)
+            break;
+        best = try_candidate(best, here, links[from], i, plan);
         from = entry_position(links[from]);
     }
     return best;
@@ -157,7 +178,7 @@ ALWAYS_INLINE option try_candidates(option best, site here, finder *find, bool f
                                     search_plan plan) {
     switch (plan.kind) {
     case FIND_TABLE:
-        return try_candidate(best, here, find->found[in_window(here.at)], plan);
+        return try_candidate(best, here, find->found[in_window(here.at)], 0, plan);
     case FIND_BUCKETS:
         return try_bucket(best, here, find, first, plan);
     case FIND_RINGS:

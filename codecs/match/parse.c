@@ -73,11 +73,23 @@ ALWAYS_INLINE uint32_t promising(const segment *part, uint32_t at, search_plan p
     return hits;
 }
 
+ALWAYS_INLINE uint32_t predicted_bytes(const segment *part, uint32_t at, search_plan plan) {
+    const uint8_t *bytes = part->find->plain + at;
+    uint32_t predicted = 0;
+#pragma GCC unroll 2
+    for (uint32_t age = 0; age < plan.effort.repeats; age++)
+        if (LIKELY(part->repeats[age]))
+            predicted |=
+                numeric_predicted(equal_bytes(bytes, bytes - part->repeats[age], plan.wide));
+    return predicted;
+}
+
 // Returns the best option if it is above `bar`, or else `bar`. At the `first` position of step 2
 // nearly any candidate is above it, so sifting them beforehand would not pay.
 ALWAYS_INLINE option best_above(option bar, const segment *part, uint32_t at, bool first,
                                 search_plan plan) {
-    site here = {part->find->plain, at, MIN(part->reach - at, plan.effort.horizon)};
+    site here = {part->find->plain, at, MIN(part->reach - at, plan.effort.horizon),
+                 plan.numeric ? predicted_bytes(part, at, plan) : 0};
     option best = bar;
 #pragma GCC unroll 2
     for (uint32_t age = 0; age < plan.effort.repeats; age++)
@@ -182,6 +194,24 @@ ALWAYS_INLINE void take(segment *part, uint32_t at, option best, search_plan pla
     part->repeats[0] = offset;
 }
 
+ALWAYS_INLINE uint32_t take_matches(segment *part, search_plan plan) {
+    for (;;) {
+        uint32_t cursor = part->anchor;
+        option best = first_option(part, &cursor, plan);
+        if (!best)
+            return (uint32_t)(part->next - part->find->matches);
+        best = defer(part, &cursor, best, plan);
+        take(part, cursor, best, plan);
+    }
+}
+
+ALWAYS_INLINE bool is_numeric(const segment *part) {
+    uint32_t hits = 0;
+    for (uint32_t sample = 0; sample < NUMERIC_SAMPLES && part->start < part->end; sample++)
+        hits += numeric_sample_hits(part->find->plain, part->start, part->end, sample);
+    return hits >= NUMERIC_MIN_HITS;
+}
+
 ALWAYS_INLINE uint32_t parse_with(const match_parser *parser, search_plan plan) {
     finder *find = parser->scratch;
     uint32_t start = parser->next_origin;
@@ -197,14 +227,11 @@ ALWAYS_INLINE uint32_t parse_with(const match_parser *parser, search_plan plan) 
     };
     if (start == 0)
         finder_hash(find, 0, plan);
-    for (;;) {
-        uint32_t cursor = part.anchor;
-        option best = first_option(&part, &cursor, plan);
-        if (!best)
-            return (uint32_t)(part.next - find->matches);
-        best = defer(&part, &cursor, best, plan);
-        take(&part, cursor, best, plan);
-    }
+    if (plan.kind == FIND_TABLE || !parser->params.detects_numeric || !is_numeric(&part))
+        return take_matches(&part, plan);
+    plan.numeric = true;
+    plan.effort.lazy = NUMERIC_LAZY;
+    return take_matches(&part, plan);
 }
 
 ALWAYS_INLINE finder_kind kind_for_large_blocks(search_effort effort) {
@@ -226,14 +253,14 @@ static finder_kind kind_for(uint32_t plain_size, search_effort effort) {
 ALWAYS_INLINE search_plan plan_for(int step, uint32_t min_length, bool wide) {
     search_effort effort =
         search_effort_for((search_params){.step = step, .min_length = 2 + (min_length > 2)});
-    return (search_plan){effort, kind_for_large_blocks(effort), wide};
+    return (search_plan){effort, kind_for_large_blocks(effort), wide, false};
 }
 
 ALWAYS_INLINE uint32_t parse_at_step(const match_parser *parser, bool wide) {
     search_effort effort = search_effort_for(parser->params);
     uint32_t min_length = parser->params.min_length;
     if (kind_for(parser->plain_size, effort) == FIND_CHAINS)
-        return parse_with(parser, (search_plan){effort, FIND_CHAINS, wide});
+        return parse_with(parser, (search_plan){effort, FIND_CHAINS, wide, false});
     switch (parser->params.step) {
     case 1:
         return parse_with(parser, plan_for(1, min_length, wide));
@@ -248,7 +275,7 @@ ALWAYS_INLINE uint32_t parse_at_step(const match_parser *parser, bool wide) {
     case 6:
         return parse_with(parser, plan_for(6, min_length, wide));
     default:
-        return parse_with(parser, (search_plan){effort, FIND_RINGS, wide});
+        return parse_with(parser, (search_plan){effort, FIND_RINGS, wide, false});
     }
 }
 

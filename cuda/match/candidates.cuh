@@ -2,6 +2,7 @@
 #pragma once
 
 #include "codecs/deflate/search.h"
+#include "codecs/match/numeric.h"
 #include "cuda/match/search.cuh"
 
 namespace match {
@@ -34,8 +35,9 @@ DEVICE_INLINE uint32_t length_of(uint32_t key) {
 struct RepeatCosts {
     static constexpr bool HAS_WINDOW = false;
     static constexpr uint32_t WINDOW = BLOCK_SIZE_MAX;
+    static constexpr bool IS_NUMERIC = false;
 
-    static DEVICE_INLINE int candidate_gain(uint32_t length, uint32_t offset) {
+    static DEVICE_INLINE int candidate_gain(uint32_t length, uint32_t offset, uint32_t, uint32_t) {
         return search_candidate_gain(length, offset);
     }
     static DEVICE_INLINE int repeat_gain(uint32_t length, uint32_t, uint32_t age) {
@@ -43,11 +45,24 @@ struct RepeatCosts {
     }
 };
 
+struct NumericCosts : RepeatCosts {
+    static constexpr bool IS_NUMERIC = true;
+
+    static DEVICE_INLINE int candidate_gain(uint32_t length, uint32_t offset, uint32_t order,
+                                            uint32_t predicted) {
+        return numeric_candidate_gain(length, offset, order, predicted);
+    }
+    static DEVICE_INLINE int repeat_gain(uint32_t length, uint32_t, uint32_t age) {
+        return numeric_repeat_gain(length, age);
+    }
+};
+
 struct DeflateCosts {
     static constexpr bool HAS_WINDOW = true;
     static constexpr uint32_t WINDOW = DEFLATE_WINDOW;
+    static constexpr bool IS_NUMERIC = false;
 
-    static DEVICE_INLINE int candidate_gain(uint32_t length, uint32_t offset) {
+    static DEVICE_INLINE int candidate_gain(uint32_t length, uint32_t offset, uint32_t, uint32_t) {
         return deflate_gain(length, offset);
     }
     static DEVICE_INLINE int repeat_gain(uint32_t length, uint32_t offset, uint32_t) {
@@ -97,14 +112,18 @@ struct Candidates {
 };
 
 template <typename Costs> struct CandidateSearch {
+    static constexpr uint32_t LITERAL_BITS =
+        Costs::IS_NUMERIC ? uint32_t{NUMERIC_LITERAL_BITS} : uint32_t{SEARCH_LITERAL_BITS};
+
     const Position &here;
     uint32_t min_length;
+    uint32_t predicted; // in a numeric segment, a bit for each predicted byte
     Candidates found = {};
 
     DEVICE_INLINE void try_offset(uint32_t offset, uint32_t order) {
         uint32_t length = here.length_at(offset);
-        uint32_t key =
-            make_key(Costs::candidate_gain(length, offset), REPEATS + order, length, min_length);
+        int gain = Costs::candidate_gain(length, offset, order, predicted);
+        uint32_t key = make_key(gain, REPEATS + order, length, min_length);
         found.own_offset = key > found.own_key ? offset : found.own_offset;
         found.own_key = max(found.own_key, key);
     }
@@ -146,8 +165,8 @@ template <typename Costs> struct CandidateSearch {
         uint32_t hopeful = 0;
 #pragma unroll
         for (uint32_t i = 0; i < burst; i++) {
-            uint32_t cost = static_cast<uint32_t>(-Costs::candidate_gain(0, offsets[i] | 1));
-            uint32_t needed = (gain_of(best) + cost) / SEARCH_LITERAL_BITS + 1;
+            uint32_t cost = static_cast<uint32_t>(-Costs::candidate_gain(0, offsets[i] | 1, 0, 0));
+            uint32_t needed = (gain_of(best) + cost) / LITERAL_BITS + 1;
             hopeful |= uint32_t{here.may_reach(needed, offsets[i])} << i & (offsets[i] ? ~0U : 0);
         }
         for (; hopeful; hopeful &= hopeful - 1) {
@@ -179,7 +198,9 @@ template <typename Costs> struct CandidateSearch {
 #pragma unroll 1
         for (uint32_t order = member + BUCKET_LANES; burst > 0; order += burst * BUCKET_LANES) {
             uint32_t best = max(found.key, best_repeat), offsets[HELD];
-            uint32_t stopped = lanes_where(!goes_on || length_of(found.key) == here.limit);
+            // In a numeric segment, a shorter match may still gain more.
+            bool is_unbeatable = !Costs::IS_NUMERIC && length_of(found.key) == here.limit;
+            uint32_t stopped = lanes_where(!goes_on || is_unbeatable);
             bool searches = order - member < bucket.depth &&
                             (stopped >> (lane_id() - member)) % (1U << BUCKET_LANES) == 0;
             if (!any_lane(searches))

@@ -13,9 +13,17 @@ constexpr uint32_t RESIDENT_BLOCKS = 16; // these multiprocessors hold no more
 constexpr uint32_t RESIDENT_BLOCKS = 24; // holds the compiler to 40 registers
 #endif
 
+// What the repeat offsets give at a position.
+struct RepeatOptions {
+    uint32_t key;       // of the best match
+    uint32_t predicted; // in a numeric segment, a bit for each predicted byte
+};
+
 // A window is the GROUP positions that the warp looks at together, with `lanes` lanes for each.
 template <uint32_t lanes, uint32_t burst, typename Costs> struct Parser {
     static constexpr uint32_t GROUP = WARP / lanes;
+    static_assert(!Costs::IS_NUMERIC || GROUP - 1 + NUMERIC_SHORT_LENGTH <= WARP,
+                  "one comparison of the window covers a short match at any of its positions");
 
     const search_effort &effort;
     const uint8_t *in;
@@ -28,6 +36,10 @@ template <uint32_t lanes, uint32_t burst, typename Costs> struct Parser {
     uint32_t latest = 0, second_latest = 0; // offsets; 0 for none
     uint32_t previous_start = first, previous_end = first, floor = first;
 
+    DEVICE_INLINE uint32_t lazy() const {
+        return Costs::IS_NUMERIC ? uint32_t{NUMERIC_LAZY} : effort.lazy;
+    }
+
     // Positions past the end search with no room, and so find nothing.
     DEVICE_INLINE uint32_t position_in(uint32_t window) const {
         return min(window + lane_id() / lanes, end - 1);
@@ -38,18 +50,18 @@ template <uint32_t lanes, uint32_t burst, typename Costs> struct Parser {
         return at < end ? min(effort.horizon, reach - at) : 0;
     }
 
-    // `best_repeat` is the key of the best match at a repeat offset. With the hash table, one
-    // window serves several matches and that key goes stale, so only the search of buckets uses it.
+    // With the hash table, one window serves several matches and `repeats` goes stale, so only the
+    // search of buckets uses it.
     DEVICE_INLINE Candidates search_candidates(uint32_t window, uint32_t looked_up,
-                                               uint32_t best_repeat) const {
+                                               RepeatOptions repeats) const {
         prefetch(lookup + min(window + 2 * WARP + 2 * lane_id(), end - 1));
         Position here(in, position_in(window), room_in(window));
-        CandidateSearch<Costs> finder = {here, effort.min_candidate - hash_cut};
+        CandidateSearch<Costs> finder = {here, effort.min_candidate - hash_cut, repeats.predicted};
         if (lanes == 1)
             finder.try_from_table(looked_up);
         else
             finder.template try_bucket<burst>(buckets + looked_up, min(effort.depth, looked_up),
-                                              SEARCH_HASHED_BYTES - hash_cut, best_repeat);
+                                              SEARCH_HASHED_BYTES - hash_cut, repeats.key);
         return finder.found;
     }
 
@@ -74,22 +86,27 @@ template <uint32_t lanes, uint32_t burst, typename Costs> struct Parser {
         return make_key(Costs::repeat_gain(length, offset, age), age, length, effort.min_repeat);
     }
 
-    DEVICE_INLINE uint32_t search_repeats(uint32_t window) const {
+    DEVICE_INLINE uint32_t predicted_by(uint32_t mask, uint32_t offset) const {
+        return Costs::IS_NUMERIC && offset ? numeric_predicted(mask >> lane_id() / lanes) : 0;
+    }
+
+    DEVICE_INLINE RepeatOptions search_repeats(uint32_t window) const {
         uint32_t mask = equal_at_offset(window, latest);
         if (effort.repeats == 1)
-            return repeat_key(window, mask, latest, 0);
+            return {repeat_key(window, mask, latest, 0), predicted_by(mask, latest)};
         uint32_t second_mask = equal_at_offset(window, second_latest);
-        return max(repeat_key(window, mask, latest, 0),
-                   repeat_key(window, second_mask, second_latest, 1));
+        return {max(repeat_key(window, mask, latest, 0),
+                    repeat_key(window, second_mask, second_latest, 1)),
+                predicted_by(mask, latest) | predicted_by(second_mask, second_latest)};
     }
 
     // The lazy rule: finds the first position from `lowest` that has a match, and no clearly better
     // one just after it in this window.
     DEVICE_INLINE uint32_t first_settled(uint32_t gain, uint32_t lowest) const {
         bool put_off = false;
-        if (effort.lazy >= 1)
+        if (lazy() >= 1)
             put_off = __shfl_down_sync(ALL_LANES, gain, lanes) > gain + 1;
-        if (effort.lazy >= 2)
+        if (lazy() >= 2)
             put_off |= __shfl_down_sync(ALL_LANES, gain, 2 * lanes) > gain + 2;
         return lowest_bit(lanes_where(gain > 0 && !put_off) & ALL_LANES << lowest * lanes) / lanes;
     }
@@ -134,13 +151,13 @@ template <uint32_t lanes, uint32_t burst, typename Costs> struct Parser {
         uint32_t cursor = first, window = first, looked_up = lookup[position_in(first)];
         Candidates found;
         while (cursor < end) {
-            uint32_t key = search_repeats(window);
+            RepeatOptions repeats = search_repeats(window);
             if (cursor == window)
-                found = search_candidates(window, looked_up, key);
-            key = max(key, found.key);
+                found = search_candidates(window, looked_up, repeats);
+            uint32_t key = max(repeats.key, found.key);
             uint32_t chosen = first_settled(gain_of(key), cursor - window);
             uint32_t at = window + chosen, offset = 0;
-            if (chosen + effort.lazy < GROUP) {
+            if (chosen + lazy() < GROUP) {
                 key = from_lane(key, chosen * lanes);
                 offset = offset_of(key, chosen, found);
                 cursor = at + length_of(key);
@@ -162,18 +179,13 @@ template <uint32_t lanes, uint32_t burst, typename Costs> struct Parser {
     }
 };
 
-// A warp for each segment, with `lanes` lanes for each position of a group. Like a CPU it searches
-// only where the parse leads, which is a fraction of all positions, and so can afford to follow
-// each candidate far.
 template <uint32_t lanes, uint32_t burst, typename Costs>
-__global__ void __launch_bounds__(WARPS *WARP, RESIDENT_BLOCKS)
-    parse(const __grid_constant__ Search search) {
-    uint32_t block = warp_in_grid() / search.segments, segment = warp_in_grid() % search.segments;
-    if (block >= search.blocks.count || !search.is_searched(block))
-        return;
+DEVICE_INLINE void parse_segment(const Search &search, uint32_t block, uint32_t segment) {
+    // The shuffles keep the compiler from holding values for the other kind of segment in
+    // registers.
+    block = from_lane(block, 0);
+    segment = from_lane(segment, 0);
     uint32_t size = search.plain_size(block), first = segment * SEGMENT_SIZE;
-    if (first >= size)
-        return;
     Parser<lanes, burst, Costs> parser = {search.effort,
                                           search.plain(block),
                                           search.lookup_of(block),
@@ -188,6 +200,36 @@ __global__ void __launch_bounds__(WARPS *WARP, RESIDENT_BLOCKS)
     if (lane_id() == 0)
         search.segments_of(block)[segment] = {
             parser.count, max(parser.previous_end, min(first + SEGMENT_SIZE, size)), 0, 0};
+}
+
+DEVICE_INLINE bool is_numeric(const uint8_t *in, uint32_t first, uint32_t end) {
+    if (first >= end)
+        return false;
+    uint32_t hits = 0;
+#pragma unroll
+    for (uint32_t done = 0; done < NUMERIC_SAMPLES; done += WARP)
+        hits += count_bits(lanes_where(numeric_sample_hits(in, first, end, done + lane_id())));
+    return hits >= NUMERIC_MIN_HITS;
+}
+
+// A warp for each segment, with `lanes` lanes for each position of a group. Like a CPU it searches
+// only where the parse leads, which is a fraction of all positions, and so can afford to follow
+// each candidate far.
+template <uint32_t lanes, uint32_t burst, typename Costs>
+__global__ void __launch_bounds__(WARPS *WARP, RESIDENT_BLOCKS)
+    parse(const __grid_constant__ Search search) {
+    uint32_t block = warp_in_grid() / search.segments, segment = warp_in_grid() % search.segments;
+    if (block >= search.blocks.count || !search.is_searched(block))
+        return;
+    uint32_t size = search.plain_size(block), first = segment * SEGMENT_SIZE;
+    if (first >= size)
+        return;
+    if constexpr (lanes > 1 && !Costs::HAS_WINDOW) {
+        if (search.detects_numeric &&
+            is_numeric(search.plain(block), first, min(first + SEGMENT_SIZE, search_end_of(size))))
+            return parse_segment<lanes, burst, NumericCosts>(search, block, segment);
+    }
+    parse_segment<lanes, burst, Costs>(search, block, segment);
 }
 
 template <typename Costs> auto parser_for(const Search &search) {

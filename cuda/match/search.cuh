@@ -42,6 +42,7 @@ struct Target {
     cost_model costs;
     bool is_optimal;
     optimal_effort optimal;
+    bool detects_numeric = false;
     bool is_for_deflate = false; // which has a short window, and costs of its own
     uint32_t bucket_bits = SEARCH_BUCKET_BITS;
     // A stripe is the positions that one thread block sorts. A count of them must fit 16 bits.
@@ -57,7 +58,8 @@ inline Target target_for(codec_id codec, search_params params) {
             params.sections,
             params.costs,
             is_optimal,
-            is_optimal ? optimal_effort_of(params.step) : optimal_effort{}};
+            is_optimal ? optimal_effort_of(params.step) : optimal_effort{},
+            params.detects_numeric};
 }
 
 // How the positions of one block are sorted into buckets.

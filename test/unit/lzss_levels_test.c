@@ -170,7 +170,8 @@ TEST(lzss_levels_round_trip_from_gpu_to_every_engine) {
 }
 
 TEST(lzss_levels_are_each_no_larger_than_the_one_before) {
-    const block_list samples = every_kind(5, &(size_t){ENGINE_BLOCK_SIZE}, 1);
+    block_list samples = every_kind(5, &(size_t){ENGINE_BLOCK_SIZE}, 1);
+    samples.count = SAMPLE_TABLE; // tables have a rule and a test of their own, from -4 up
     size_t totals[LEVEL_FAST_MAX + 1] = {0};
     for (int level = LEVEL_MIN; level <= LEVEL_FAST_MAX; level++) {
         const test_block *coded = encode(engine_cpu(), level, samples);

@@ -27,8 +27,9 @@ static void index_buckets(const match_model *model) {
     }
 }
 
-match_model match_model_index(const uint8_t *plain, uint32_t size, search_effort effort) {
-    match_model model = {plain, size, effort, test_alloc(size * sizeof(uint32_t))};
+match_model match_model_index(const uint8_t *plain, uint32_t size, search_params params) {
+    match_model model = {plain, size, search_effort_for(params), params.detects_numeric,
+                         test_alloc(size * sizeof(uint32_t))};
     (model.effort.depth ? index_buckets : index_table)(&model);
     return model;
 }
@@ -37,6 +38,7 @@ typedef struct {
     const match_model *model;
     uint32_t end, reach;
     uint32_t repeats[2]; // 0 where there is none yet
+    bool numeric;
 } segment;
 
 typedef struct {
@@ -53,19 +55,31 @@ static uint32_t length_at(const segment *part, uint32_t at, uint32_t offset, uin
     return length;
 }
 
+static uint32_t predicted_at(const segment *part, uint32_t at) {
+    uint32_t predicted = 0;
+    for (uint32_t age = 0; age < part->model->effort.repeats && part->repeats[age]; age++)
+        for (uint32_t i = 2; i < NUMERIC_SHORT_LENGTH; i++)
+            predicted |= (uint32_t)(length_at(part, at + i - 2, part->repeats[age], 3) == 3) << i;
+    return predicted;
+}
+
 static option best_at(const segment *part, uint32_t at) {
     const search_effort *effort = &part->model->effort;
     option best = {0, 0};
     for (uint32_t age = 0; age < effort->repeats && part->repeats[age]; age++) {
         uint32_t length = length_at(part, at, part->repeats[age], effort->horizon);
-        if (length >= effort->min_repeat && search_repeat_gain(length, age) > best.gain)
-            best = (option){search_repeat_gain(length, age), part->repeats[age]};
+        int gain = (part->numeric ? numeric_repeat_gain : search_repeat_gain)(length, age);
+        if (length >= effort->min_repeat && gain > best.gain)
+            best = (option){gain, part->repeats[age]};
     }
-    uint32_t from = part->model->nearest[at];
+    uint32_t from = part->model->nearest[at],
+             predicted = part->numeric ? predicted_at(part, at) : 0;
     for (uint32_t i = 0; i < MAX(effort->depth, 1) && from < at; i++) {
         uint32_t length = length_at(part, at, at - from, effort->horizon);
-        if (length >= effort->min_candidate && search_candidate_gain(length, at - from) > best.gain)
-            best = (option){search_candidate_gain(length, at - from), at - from};
+        int gain = part->numeric ? numeric_candidate_gain(length, at - from, i, predicted)
+                                 : search_candidate_gain(length, at - from);
+        if (length >= effort->min_candidate && gain > best.gain)
+            best = (option){gain, at - from};
         from = part->model->nearest[from];
     }
     return best;
@@ -73,7 +87,8 @@ static option best_at(const segment *part, uint32_t at) {
 
 static option defer(const segment *part, uint32_t *at) {
     option best = best_at(part, *at);
-    for (uint32_t k = 1; k <= part->model->effort.lazy && *at + k < part->end; k++) {
+    uint32_t lazy = part->numeric ? NUMERIC_LAZY : part->model->effort.lazy;
+    for (uint32_t k = 1; k <= lazy && *at + k < part->end; k++) {
         option later = best_at(part, *at + k);
         if (later.gain > best.gain + (int)k) {
             best = later;
@@ -90,6 +105,11 @@ uint32_t match_model_parse(const match_model *model, uint32_t start, segment_mat
         .end = MIN(start + SEGMENT_SIZE, search_end_of(model->size)),
         .reach = MIN(start + SEGMENT_SIZE + SEGMENT_OVERLAP, model->size),
     };
+    uint32_t hits = 0;
+    for (uint32_t sample = 0; sample < NUMERIC_SAMPLES && start < part.end; sample++)
+        hits += numeric_sample_hits(model->plain, start, part.end, sample);
+    part.numeric = model->detects_numeric && model->effort.depth > 0 && hits >= NUMERIC_MIN_HITS;
+
     uint32_t count = 0;
     for (uint32_t cursor = start, previous_end = start; cursor < part.end;) {
         uint32_t at = cursor, group_end = MIN(cursor + model->effort.group, part.end);

@@ -59,7 +59,7 @@ static void check_parse(const fixture *with, const uint8_t *plain, uint32_t size
 
 static void model_block(fixture *with, const uint8_t *plain, uint32_t size, search_params params,
                         uint32_t *counts) {
-    match_model model = match_model_index(plain, size, search_effort_for(params));
+    match_model model = match_model_index(plain, size, params);
     for (uint32_t i = 0, total = 0; i * SEGMENT_SIZE < size; total += counts[i++])
         counts[i] = match_model_parse(&model, i * SEGMENT_SIZE, with->modelled + total);
 }

@@ -1,6 +1,7 @@
 // The generators of random numbers and sample data.
 #include "test/unit/samples.h"
 
+#include <stdio.h>
 #include <string.h>
 
 // SplitMix64.
@@ -87,6 +88,18 @@ static void fill_mixed(prng *random, uint8_t *data, size_t size) {
     }
 }
 
+// Two columns count up and one is random, all in fixed widths.
+static void fill_table(prng *random, uint8_t *data, size_t size) {
+    size_t step = prng_between(random, 2, 9), limit = prng_between(random, 100, 1000);
+    for (size_t at = 0, row = 0; at < size; row++) {
+        char line[64];
+        size_t length = (size_t)snprintf(line, sizeof line, "%08zu,%08zu,%06zu\n", row, row * step,
+                                         prng_below(random, limit));
+        memcpy(data + at, line, MIN(length, size - at));
+        at += length;
+    }
+}
+
 static const struct {
     const char *name;
     void (*fill)(prng *random, uint8_t *data, size_t size);
@@ -94,6 +107,7 @@ static const struct {
     [SAMPLE_TEXT] = {"text", fill_text},          [SAMPLE_ZEROS] = {"zeros", fill_zeros},
     [SAMPLE_PERIODS] = {"periods", fill_periods}, [SAMPLE_REPEATS] = {"repeats", fill_repeats},
     [SAMPLE_RANDOM] = {"random", fill_random},    [SAMPLE_MIXED] = {"mixed", fill_mixed},
+    [SAMPLE_TABLE] = {"a table", fill_table},
 };
 
 const char *sample_name(sample_kind kind) {

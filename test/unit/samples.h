@@ -21,6 +21,7 @@ typedef enum {
     SAMPLE_REPEATS, // long copies from far back, between random bytes
     SAMPLE_RANDOM,
     SAMPLE_MIXED,
+    SAMPLE_TABLE, // lines of decimal numbers
     SAMPLE_KINDS,
 } sample_kind;
 
