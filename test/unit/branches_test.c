@@ -22,7 +22,13 @@ enum {
 };
 
 static const encode_params slow_auto = {
-    .codec = CODEC_DEFAULT, .level = LEVEL_FAST_MAX + 1, .automatic = true};
+    .codec = CODEC_LZANS, .level = LEVEL_FAST_MAX + 1, .automatic = true};
+
+// Goes round the codecs that gcz(5) allows inside filtered2.
+static codec_id any_inner_codec(size_t nth) {
+    return nth % (INNER_CODECS + 1) == INNER_CODECS ? CODEC_LZANS
+                                                    : inner_codec(nth % (INNER_CODECS + 1));
+}
 
 // Mostly bytes that matter to a scan, so that branches overlap each other and the ends of tiles.
 static uint8_t *make_dense_branches(prng *random, size_t size) {
@@ -106,8 +112,9 @@ TEST_ON_ENGINE_LIST(branches_decode_each_kind_with_each_inner_codec_and_length) 
     test_block blocks[3 * 12 * KINDS + 2], *next = blocks;
     for (uint32_t i = 0; i < 12 * KINDS; i++) {
         uint32_t size = 3 * TILE - 5 + i / KINDS;
-        *next++ = write_block(&random, inner_codec(i / KINDS), size, i % KINDS);
-        filter how = {.inner = inner_codec(i), .value_size = 2, .columns = 3, .flags = i / 4 % 4};
+        *next++ = write_block(&random, any_inner_codec(i / KINDS), size, i % KINDS);
+        filter how = {
+            .inner = any_inner_codec(i), .value_size = 2, .columns = 3, .flags = i / 4 % 4};
         *next = make_filtered_block(&random, how, size);
         next[1] = sealed(*next);
         CHECK_EQUAL(next[1].result, STATUS_OK);
@@ -155,12 +162,17 @@ TEST_ON_ENGINES(branches_tell_a_newer_header_from_damage) {
         judge_by_reference(next);
         expecting(STATUS_BAD_PAYLOAD, *next++);
     }
-    // The older codec never holds branches.
-    *next = valid;
-    next->codec = CODEC_FILTERED;
-    for (size_t at = AT_CRC; at < HEADER_SIZE; at++)
-        *next = with_byte(*next, at, 0);
-    expecting(STATUS_BAD_PAYLOAD, *next++);
+    // The older codec holds neither branches nor lzans.
+    filter table = {.inner = CODEC_LZANS, .value_size = 2, .columns = 3};
+    const test_block later[] = {valid, make_filtered_block(&random, table, 3000)};
+    for (size_t i = 0; i < COUNT_OF(later); i++) {
+        CHECK_EQUAL(later[i].codec, CODEC_FILTERED2);
+        *next = later[i];
+        next->codec = CODEC_FILTERED;
+        for (size_t at = AT_CRC; at < HEADER_SIZE; at++)
+            *next = with_byte(*next, at, 0);
+        expecting(STATUS_BAD_PAYLOAD, *next++);
+    }
     engine_check_decode(on, blocks, (size_t)(next - blocks));
 }
 
@@ -168,7 +180,7 @@ TEST_ON_ENGINES(branches_agree_with_the_reference_on_mutated_payloads) {
     prng random = {4};
     test_block originals[2 * KINDS];
     for (uint32_t i = 0; i < COUNT_OF(originals); i++)
-        originals[i] = write_block(&random, inner_codec(i), 6000 + i, i % KINDS);
+        originals[i] = write_block(&random, any_inner_codec(i), 6000 + i, i % KINDS);
     check_mutations(on, &random, originals, COUNT_OF(originals));
 }
 

@@ -29,7 +29,7 @@ test_block make_filtered_block(prng *random, filter how, uint32_t plain_size) {
     sample_fill(SAMPLE_RANDOM, random, packed + packed_size - raw_size, raw_size);
 
     test_block block = {.packed = packed, .plain_size = plain_size, .packed_size = packed_size};
-    block.codec = CODEC_FILTERED;
+    block.codec = filter_codec(&how, codecs[how.inner].number);
     block.label = make_label("%s, size %u, flags %u, %u raw, %u columns", codecs[how.inner].name,
                              how.value_size, how.flags, how.raw_planes, how.columns);
     judge_by_reference(&block);
