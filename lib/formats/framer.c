@@ -14,6 +14,11 @@ failure framer_open(framer *self, const output_form *form, stream_start start) {
     return (failure){0};
 }
 
+void form_checksum_blocks(const output_form *form, batch *work) {
+    for (block *next = work->blocks; next < work->blocks + work->block_count; next++)
+        next->crc = form->block_checksum(work->plain + next->plain_at, next->plain_size);
+}
+
 failure framer_add(framer *self, batch *work, bool closes, content_kind content,
                    framed_batch *framed) {
     *framed = (framed_batch){0};

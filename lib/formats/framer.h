@@ -36,6 +36,8 @@ typedef struct {
     bool states_known_size; // its header has the plain size, if that is known in advance
     // Changes the size of the blocks or of the history, for the task's level. It may be NULL.
     void (*suit_level)(task *what);
+    // Gives each block its `crc`, if the engines do not compute this checksum. It may be NULL.
+    uint32_t (*block_checksum)(const uint8_t *plain, size_t size);
 
     size_t state_size;
     // Writes headers and trailers into the gaps between the payloads, and up to a few dozen bytes
@@ -66,6 +68,9 @@ typedef struct {
 } framed_batch;
 
 failure framer_open(framer *self, const output_form *form, stream_start start);
+
+// Comes before framer_add() if the form has `block_checksum`. Any thread may do it, in any order.
+void form_checksum_blocks(const output_form *form, batch *work);
 
 // Takes the batches in order. A batch may have no blocks, and still needs its packed buffer.
 // After a failure `*framed` is empty.

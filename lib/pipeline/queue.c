@@ -44,6 +44,7 @@ struct entry {
 
 struct queue {
     const pipeline_config *config;
+    const output_form *form; // NULL if decoding
     pthread_mutex_t lock;
     pthread_cond_t planner_wake, cpu_wake, gpu_wake;
     bool is_closing;
@@ -197,6 +198,7 @@ static bool is_ready(const queue *self, const entry *item, size_t bytes_ahead, d
     const sink *to;
     switch (item->step) {
     case SLOT_TO_READ:
+    case SLOT_TO_CHECKSUM:
         return true;
     case SLOT_TO_CODE:
         return has_free_coder &&
@@ -239,6 +241,8 @@ static void advance(queue *self, entry *item, slot_step step) {
     if (step == SLOT_TO_CODE && !batch_needs_engine(work, what))
         step = SLOT_TO_ORDER;
     if (step == SLOT_TO_VERIFY && (!self->config->verify || what->decode || !work->block_count))
+        step = SLOT_TO_CHECKSUM;
+    if (step == SLOT_TO_CHECKSUM && !(self->form && self->form->block_checksum))
         step = SLOT_TO_ORDER;
     if (step == SLOT_TO_WRITE && (!part->owner->to || part->output_size + part->appendix_size == 0))
         step = SLOT_TO_RETIRE;
@@ -448,6 +452,12 @@ static void verify_step(queue *self, entry *item) {
         slot_fail(&item->slot, result);
 }
 
+static void checksum_step(queue *self, entry *item) {
+    double left_at = leave_lock(self);
+    form_checksum_blocks(self->form, &item->slot.work);
+    retake_lock(self, SLOT_TO_CHECKSUM, left_at);
+}
+
 static void order_step(queue *self, entry *item) {
     job *owner = item->slot.part.owner;
     if (self->gpu_refusal.code)
@@ -495,8 +505,10 @@ static void retire_step(queue *self, entry *item) {
 
 static void take_step(queue *self, entry *item) {
     static void (*const steps[])(queue *, entry *) = {
-        [SLOT_TO_READ] = read_step,   [SLOT_TO_CODE] = code_step,   [SLOT_TO_VERIFY] = verify_step,
-        [SLOT_TO_ORDER] = order_step, [SLOT_TO_WRITE] = write_step, [SLOT_TO_RETIRE] = retire_step,
+        [SLOT_TO_READ] = read_step,     [SLOT_TO_CODE] = code_step,
+        [SLOT_TO_VERIFY] = verify_step, [SLOT_TO_CHECKSUM] = checksum_step,
+        [SLOT_TO_ORDER] = order_step,   [SLOT_TO_WRITE] = write_step,
+        [SLOT_TO_RETIRE] = retire_step,
     };
     slot_step step = item->step;
     if (step == SLOT_TO_CODE &&
@@ -557,6 +569,7 @@ failure queue_open(queue **opened, const pipeline_config *config, void *(*gpu_ma
     if (!self)
         return no_resources(errno);
     self->config = self->order.config = config;
+    self->form = config->what.decode ? NULL : format_form(config->format, config->seekable);
     self->scheduler = scheduler_of(config);
     self->budget = budget_of(config);
     self->gpu_main = gpu_main;

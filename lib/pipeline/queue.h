@@ -14,6 +14,7 @@ typedef enum {
     SLOT_TO_READ,
     SLOT_TO_CODE,
     SLOT_TO_VERIFY,
+    SLOT_TO_CHECKSUM,
     SLOT_TO_ORDER,
     SLOT_TO_WRITE,
     SLOT_TO_RETIRE,

@@ -1,12 +1,11 @@
 // Reads zstd. A frame that fits a slot is a block, so that many can be decoded at once. Any other
 // frame is a stream, which libzstd decodes here.
 // The blocks of which zstd makes a frame are called its sections here, to keep the two apart.
-#define XXH_INLINE_ALL
-#include <xxhash.h>
 #include <zstd.h>
 
 #include "codecs/zstd/blocks.h"
 #include "codecs/zstd/format.h"
+#include "lib/formats/zstd/checksum.h"
 #include "lib/formats/zstd/header.h"
 #include "lib/formats/zstd/seek_table.h"
 #include "util/clock.h"
@@ -30,7 +29,7 @@ typedef struct {
     size_t wanted;      // what libzstd last returned: the size of the input that it wants next
     bool is_flushing;   // the room ran out, so libzstd may hold more output
     bool in_trailer;
-    XXH64_state_t digest;
+    zstd_checksum digest;
 } zstd_state;
 
 // Shows bytes of the frame, or none if they are not there or not in time.
@@ -100,7 +99,7 @@ static failure open_stream(chunk_reader *reader, const zstd_header *frame, chunk
         lookahead_take(&reader->input, state->header, frame->size, &state->header_size);
     state->header[ZSTD_MAGIC_SIZE] &= (uint8_t)~HAS_CHECKSUM;
     state->in_trailer = false;
-    XXH64_reset(&state->digest, 0);
+    zstd_checksum_begin(&state->digest);
     next->kind = CHUNK_STREAM;
     next->header = (chunk_header){.codec = CODEC_ZSTD_FRAME};
     next->awaits = 1;
@@ -235,11 +234,11 @@ static failure unpack_frame(chunk_reader *reader, chunk *frame, view packed, byt
 }
 
 static void add_to_digest(void *opaque, const uint8_t *plain, size_t size) {
-    XXH64_update(&((zstd_state *)opaque)->digest, plain, size);
+    zstd_checksum_add(&((zstd_state *)opaque)->digest, plain, size);
 }
 
 static uint32_t get_digest(const void *opaque) {
-    return (uint32_t)XXH64_digest(&((const zstd_state *)opaque)->digest);
+    return zstd_checksum_value(&((const zstd_state *)opaque)->digest);
 }
 
 const format_reader zstd_reader = {.state_size = sizeof(zstd_state),

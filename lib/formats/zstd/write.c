@@ -1,11 +1,9 @@
 // Writes zstd frames (RFC 8878), and the seek table of zstd's seekable format.
 #include "lib/formats/zstd/zstd.h"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 #include "codecs/zstd/blocks.h"
 #include "codecs/zstd/format.h"
+#include "lib/formats/zstd/checksum.h"
 #include "util/bytes.h"
 
 enum {
@@ -41,9 +39,9 @@ static uint8_t *prepend_header(uint8_t *end, frame_header header) {
 
 // An empty block ends the frame, because a block from a pipe may be written before it is known to
 // be the last.
-static uint8_t *append_trailer(uint8_t *at, const XXH64_state_t *checksum) {
+static uint8_t *append_trailer(uint8_t *at, uint32_t checksum) {
     store32(at, EMPTY_LAST_BLOCK);
-    store32(at + ZSTD_BLOCK_HEADER_SIZE, (uint32_t)XXH64_digest(checksum));
+    store32(at + ZSTD_BLOCK_HEADER_SIZE, checksum);
     return at + TRAILER_SIZE;
 }
 
@@ -79,15 +77,15 @@ static failure correct_header(framer *self, batch *work) {
 }
 
 static failure frame_as_one(framer *self, batch *work, batch_place place, byte_run *run) {
-    XXH64_state_t *checksum = self->state;
+    zstd_checksum *checksum = self->state;
     if (place.opens) {
-        XXH64_reset(checksum, 0);
+        zstd_checksum_begin(checksum);
         run->start = prepend_header(run->start, header_of(&self->start));
     }
-    XXH64_update(checksum, work->plain, batch_plain_size(work));
+    zstd_checksum_add(checksum, work->plain, batch_plain_size(work));
     if (!place.closes)
         return (failure){0};
-    run->end = append_trailer(run->end, checksum);
+    run->end = append_trailer(run->end, zstd_checksum_value(checksum));
     uint64_t stated_size = self->start.stated_size;
     bool has_shrunk = stated_size != SIZE_UNKNOWN && stated_size != self->plain_size;
     return has_shrunk ? correct_header(self, work) : (failure){0};
@@ -106,7 +104,7 @@ const output_form zstd_frame_form = {
     .joins_inputs = true,
     .states_known_size = true,
     .suit_level = add_history,
-    .state_size = sizeof(XXH64_state_t),
+    .state_size = sizeof(zstd_checksum),
     .frame = frame_as_one,
 };
 
@@ -125,10 +123,7 @@ static failure frame_block(framer *self, const batch *work, const block *coded, 
         return result;
     frame_header header = {.content_size = coded->plain_size, .size_width = SEEKABLE_SIZE_WIDTH};
     const uint8_t *start = prepend_header(payload, header);
-    XXH64_state_t checksum;
-    XXH64_reset(&checksum, 0);
-    XXH64_update(&checksum, work->plain + coded->plain_at, coded->plain_size);
-    run->end = append_trailer(payload + coded->packed_size, &checksum);
+    run->end = append_trailer(payload + coded->packed_size, coded->crc);
     store32(entry, (uint32_t)(run->end - start));
     store32(entry + 4, coded->plain_size);
     return result;
@@ -157,8 +152,10 @@ static failure frame_each_block(framer *self, batch *work, batch_place place, by
     for (uint32_t i = 0; i < work->block_count && !result.code; i++)
         result = frame_block(self, work, &work->blocks[i], run);
     // Empty input gets an empty frame, since some readers refuse a file with only a seek table.
-    if (place.closes && !result.code && self->plain_size == 0)
-        result = frame_block(self, work, &(block){.packed_at = SEEKABLE_GAP}, run);
+    if (place.closes && !result.code && self->plain_size == 0) {
+        block empty = {.packed_at = SEEKABLE_GAP, .crc = zstd_checksum_of(NULL, 0)};
+        result = frame_block(self, work, &empty, run);
+    }
     return place.closes && !result.code ? finish_seek_table(self) : result;
 }
 
@@ -167,5 +164,6 @@ const output_form zstd_seekable_form = {
     .layout = {.gap_cut = BLOCK_GAP - SEEKABLE_GAP, .never_stored = true, .unchecked = true},
     .is_seekable = true,
     .joins_inputs = true,
+    .block_checksum = zstd_checksum_of,
     .frame = frame_each_block,
 };
