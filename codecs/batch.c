@@ -1,4 +1,5 @@
-// The CPU engine: codes, checksums and counts the blocks of one batch on the calling thread.
+// The CPU engine: codes and checksums the blocks of one batch on the calling thread, and counts
+// their keywords.
 #include "codecs/batch.h"
 
 #include <errno.h>
@@ -6,7 +7,8 @@
 
 #include "codecs/filters/filters.h"
 
-// Large enough that system calls and copies to the GPU cost little, small enough to share out.
+// A batch is large enough that system calls and copies to the GPU cost little, and small enough
+// that every worker gets some.
 #define BATCH_TARGET MIB(4)
 // Some codecs need no scratch, but an allocation of no bytes may fail.
 #define SCRATCH_MIN ((size_t)64)
@@ -27,7 +29,8 @@ void batch_cut(batch *work, size_t plain_size, size_t block_size) {
     }
 }
 
-// The most that any codec needs to decode an archive's block, or any that the GPU may refuse.
+// The most scratch that any codec needs to decode a block. With `cpu_only`, it leaves out the
+// codecs whose blocks the GPU always takes.
 static size_t decode_scratch_size(bool cpu_only) {
     size_t largest = SCRATCH_MIN;
     FOR_EACH_CODEC (id) {
@@ -77,7 +80,8 @@ static status decode_block(const batch *work, const block *item, uint8_t *plain,
                                                                              : STATUS_BAD_CHECKSUM;
 }
 
-// Such a block may be shorter than planned, so each starts where the one before it really ends.
+// A block whose size is known only as a bound may be shorter than planned, so each starts where the
+// one before it really ends.
 static status decode_bounded_block(batch *work, block *item) {
     item->plain_at = item == work->blocks ? 0 : item[-1].plain_at + item[-1].plain_size;
     return codecs[item->codec].decode_bounded(work->packed + item->packed_at, item->packed_size,

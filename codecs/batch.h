@@ -1,5 +1,5 @@
-// A batch is some consecutive blocks. It is the unit of work of both engines, the CPU's and the
-// GPU's.
+// A batch is some consecutive blocks. It is the unit of work of an engine, which is the code that
+// takes a batch through its codec on one device: the CPU or the GPU.
 #pragma once
 
 #include "codecs/codec.h"
@@ -17,7 +17,7 @@ typedef struct {
 } block;
 
 enum {
-    BLOCK_GAP = 28, // room for the container's header, so that a batch goes out in one write
+    BLOCK_GAP = 28, // room for the format's header, so that a batch goes out in one write
     BATCH_MAX_BLOCKS = BLOCK_SIZE_MAX / BLOCK_SIZE_MIN,
     BLOCK_GROWTH_MAX = SNAPPY_PIECE_BOUND - SNAPPY_PIECE, // of a payload that is never stored
     // What either buffer needs beyond the plain bytes of the batch.
@@ -46,12 +46,12 @@ typedef struct {
 // What an engine is asked to do with each batch.
 typedef struct {
     bool decode;
-    bool only_checks; // with `decode`: an engine may keep the decoded bytes to itself
+    bool only_checks; // with `decode`: the decoded bytes need not reach the host
     encode_params params;
     size_t block_size;   // encoding only
     bool is_repetition;  // encoding: the input is one block over and over, only to be timed
     block_layout layout; // encoding only
-    // With `decode`: also count these. An engine may then keep the decoded bytes to itself.
+    // With `decode`: also count these keywords. The decoded bytes then need not reach the host.
     const word_table *keywords;
 } task;
 
@@ -79,7 +79,7 @@ static inline bool task_is_slow(const task *what) {
 }
 
 // Plain bytes that a decoding task only passes on need no engine. Those that the planner had to
-// decode itself do go through the CPU's, which counts them as its blocks.
+// decode itself do go through the CPU engine, so that the statistics show them as the CPU's blocks.
 SHARED_INLINE bool batch_needs_engine(const batch *work, const task *what) {
     return work->block_count > 0 &&
            (!what->decode || !work->is_plain || work->cpu_only || what->keywords);

@@ -17,7 +17,7 @@ typedef enum {
     CODEC_PAFL,
     CODEC_FILTERED,       // a filter around another codec
     CODEC_LZANS,          // lzss with a stronger entropy coder
-    CODEC_FILTERED2,      // the same, with more filters and inner codecs
+    CODEC_FILTERED2,      // CODEC_FILTERED with more filters and inner codecs
     CODEC_RAW_SNAPPY,     // one Snappy stream, with its preamble
     CODEC_DEFLATE,        // one whole DEFLATE stream
     CODEC_DEFLATE_STREAM, // a part of a longer DEFLATE stream
@@ -53,11 +53,12 @@ typedef enum {
     DELTA_OFF,
 } delta_choice;
 
-// Follows a CPU encoder through a block that takes seconds.
+// Receives the progress of a CPU encoder, in a block that takes seconds.
 typedef struct encode_monitor encode_monitor;
 struct encode_monitor {
-    // Hears that so many more plain bytes are done. It returns false once the result is no longer
-    // wanted, and the encoder should then finish in the quickest way.
+    // The encoder calls this with the number of plain bytes done since its last call. It returns
+    // false once the result is no longer wanted, and the encoder should then finish in the quickest
+    // way.
     bool (*report)(encode_monitor *self, size_t plain_size);
 };
 
@@ -66,7 +67,7 @@ typedef struct {
     int level;
     unsigned value_size; // of the numbers in the input: 1, 2, 4 or 8 bytes, or 0 to find out
     delta_choice delta;
-    unsigned columns; // interleaved ones, or 0 if not given
+    unsigned columns; // the number of interleaved columns, or 0 if not given
     bool automatic;   // --codec=auto: each block may get a filter, or pafl in place of `codec`
     // The bytes just before the block that its matches may refer to. In a task this is the most
     // that is wanted. An encoder is given the number that its block really has.
@@ -127,7 +128,7 @@ typedef status bounded_decoder(const uint8_t *packed, size_t packed_size, uint8_
 typedef struct {
     const char *name;
     bool in_gcz;     // .gcz archives may hold it
-    uint8_t number;  // what they call it; a released number never changes its meaning
+    uint8_t number;  // its number in them, which never changes once it is released
     bool in_filter;  // it may code a filter's output; this needs both devices, both ways
     bool selectable; // --codec offers it
     bool has_levels;

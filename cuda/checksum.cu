@@ -10,11 +10,12 @@
 namespace {
 
 constexpr uint32_t VECTOR = sizeof(uint4);
-constexpr uint32_t ROW = WARP * VECTOR;
+constexpr uint32_t ROW = WARP * VECTOR; // the bytes that a warp loads at once
 constexpr uint32_t SPAN_ROWS = 64;
-constexpr uint32_t SPAN = SPAN_ROWS * ROW;
+constexpr uint32_t SPAN = SPAN_ROWS * ROW; // the bytes that one warp sums
 constexpr uint32_t SPANS_MAX = BLOCK_SIZE_MAX / SPAN;
-constexpr uint32_t DIGIT_BITS = 5; // so that a digit can select a lane
+// A word is multiplied in digits of so many bits, so that a digit's value can select a lane.
+constexpr uint32_t DIGIT_BITS = 5;
 constexpr uint32_t DIGITS = DIVIDE_UP(32, DIGIT_BITS);
 constexpr uint32_t THREADS = 128;
 constexpr uint32_t ONE = 1U << 31; // these CRCs keep the lowest power of x in the top bit
@@ -44,6 +45,7 @@ struct Modulus {
     }
 };
 
+// For each digit of a word and each value of it: its product with past_bytes(bytes).
 struct DigitProducts {
     uint32_t of[DIGITS][WARP] = {};
 
@@ -55,6 +57,7 @@ struct DigitProducts {
     }
 };
 
+// `of[i]` is past_bytes(first_bytes + i * step_bytes).
 template <uint32_t count> struct Powers {
     uint32_t of[count] = {};
 
@@ -65,6 +68,7 @@ template <uint32_t count> struct Powers {
     }
 };
 
+// The factors that move a remainder past a row, a word, some lanes' vectors, or some spans.
 struct Factors {
     DigitProducts past_row, past_word;
     Powers<WARP> past_lanes;
@@ -100,7 +104,7 @@ struct Multiplier {
 };
 
 // A warp takes each span, and reads it in rows of 16 bytes a lane. Spans and rows are counted back
-// from the block's last whole 16 bytes. So the short one comes first, where zeros can pad it
+// from the block's last whole 16 bytes. So a short span or row comes first, where zeros can pad it
 // without changing the sum.
 template <uint32_t polynomial> __global__ void sum_spans(Blocks blocks, uint32_t spans_per_block) {
     constexpr Modulus modulus = {polynomial};

@@ -3,7 +3,8 @@
 
 #include "codecs/batch.h"
 
-// For buffers. With CUDA's context and the kernels' code, gcz stays under 4 GiB.
+// The default cap on buffers on the GPU. With CUDA's context and the kernels' code, gcz stays under
+// 4 GiB.
 #define GPU_MEMORY_DEFAULT MIB(3328)
 
 BEGIN_C_API

@@ -51,7 +51,8 @@ const GpuCodec &encoder_of(const task &what) {
     return gpu_codecs[choice_is_wanted(&what.params) ? CODEC_FILTERED : what.params.codec];
 }
 
-// Small payloads are many, so those whose decoders take any alignment cross the bus in one copy.
+// Whether a batch's payloads cross the bus in one copy, which saves many small ones. They are then
+// not aligned, so all their decoders must allow that.
 bool travels_whole(const batch *work) {
     return !work->is_plain &&
            std::all_of(work->blocks, work->blocks + work->block_count,
@@ -77,15 +78,16 @@ void GpuJob::close() {
     cudaFreeHost(host_blocks);
 }
 
-// `there` comes with the fields that depend on the kind of job.
-void GpuJob::add_block(const block &item, DeviceBlock there) {
-    there.plain_size = item.plain_size;
-    there.packed_size = item.packed_size;
-    there.crc = item.crc;
-    host_blocks[blocks.count++] = there;
+// Appends a block to the launch. In `on_device` the caller has set the fields that differ between
+// encoding and decoding.
+void GpuJob::add_block(const block &item, DeviceBlock on_device) {
+    on_device.plain_size = item.plain_size;
+    on_device.packed_size = item.packed_size;
+    on_device.crc = item.crc;
+    host_blocks[blocks.count++] = on_device;
     blocks.largest = MAX(blocks.largest, item.plain_size);
     blocks.plain_extent =
-        static_cast<size_t>(there.plain - host_blocks[0].plain) + aligned(item.plain_size);
+        static_cast<size_t>(on_device.plain - host_blocks[0].plain) + aligned(item.plain_size);
 }
 
 cudaError_t GpuJob::upload_blocks() {
@@ -116,19 +118,19 @@ cudaError_t EncodingJob::copy_in(Launch launch) {
     Copier copier(cudaMemcpyHostToDevice, stream);
     uint8_t *next_plain = plain, *next_packed = packed;
     for (const batch *work : launch) {
-        DeviceBlock there = {};
-        there.packed = next_packed;
-        there.first_in_batch = blocks.count;
-        there.codec = what.params.codec;
+        DeviceBlock on_device = {};
+        on_device.packed = next_packed;
+        on_device.first_in_batch = blocks.count;
+        on_device.codec = what.params.codec;
         for (const block *item = work->blocks; item < work->blocks + work->block_count; item++) {
-            there.history_size = block_history_size(work, item, &what);
+            on_device.history_size = block_history_size(work, item, &what);
             bool follows = item > work->blocks && item[-1].plain_size % ALIGNMENT == 0;
-            size_t history = follows ? 0 : there.history_size;
-            there.plain = next_plain + aligned(history);
-            copier.add(there.plain - history, work->plain + item->plain_at - history,
+            size_t history = follows ? 0 : on_device.history_size;
+            on_device.plain = next_plain + aligned(history);
+            copier.add(on_device.plain - history, work->plain + item->plain_at - history,
                        history + item->plain_size);
-            add_block(*item, there);
-            next_plain = there.plain + aligned(item->plain_size);
+            add_block(*item, on_device);
+            next_plain = on_device.plain + aligned(item->plain_size);
         }
         next_packed += aligned(batch_plain_size(work) + BATCH_SLACK);
         CUDA_TRY(copier.finish());
@@ -162,14 +164,15 @@ cudaError_t EncodingJob::copy_out(Launch launch, cudaEvent_t blocks_fetched) {
 }
 
 void EncodingJob::take_results(Launch launch) {
-    const DeviceBlock *there = host_blocks;
+    const DeviceBlock *on_device = host_blocks;
     for (batch *work : launch)
-        for (block *item = work->blocks; item < work->blocks + work->block_count; item++, there++) {
-            item->result = there->result;
-            item->packed_at = there->packed_at;
-            item->packed_size = there->packed_size;
-            item->crc = there->crc;
-            item->codec = there->codec;
+        for (block *item = work->blocks; item < work->blocks + work->block_count;
+             item++, on_device++) {
+            item->result = on_device->result;
+            item->packed_at = on_device->packed_at;
+            item->packed_size = on_device->packed_size;
+            item->crc = on_device->crc;
+            item->codec = on_device->codec;
         }
 }
 
@@ -187,19 +190,19 @@ cudaError_t DecodingJob::copy_in(Launch launch) {
     Copier copier(cudaMemcpyHostToDevice, stream);
     uint8_t *next_plain = plain, *next_packed = packed;
     for (const batch *work : launch) {
-        DeviceBlock there = {};
-        there.first_in_batch = blocks.count;
+        DeviceBlock on_device = {};
+        on_device.first_in_batch = blocks.count;
         bool whole = travels_whole(work);
         for (const block *item = work->blocks; item < work->blocks + work->block_count; item++) {
-            there.plain = next_plain;
-            there.packed = next_packed + (whole ? item->packed_at : 0);
-            there.codec = item->codec;
-            add_block(*item, there);
+            on_device.plain = next_plain;
+            on_device.packed = next_packed + (whole ? item->packed_at : 0);
+            on_device.codec = item->codec;
+            add_block(*item, on_device);
             next_plain += aligned(item->plain_size);
             if (work->is_plain) {
-                copier.add(there.plain, work->plain + item->plain_at, item->plain_size);
+                copier.add(on_device.plain, work->plain + item->plain_at, item->plain_size);
             } else if (!whole) {
-                copier.add(there.packed, work->packed + item->packed_at, item->packed_size);
+                copier.add(on_device.packed, work->packed + item->packed_at, item->packed_size);
                 next_packed += aligned(item->packed_size);
             }
         }
@@ -228,23 +231,24 @@ void DecodingJob::checksum(Launch launch) {
         verify_checksums(blocks, stream);
 }
 
-// fetch_blocks() may be overwriting the host's copy meanwhile, but with the same addresses.
+// This reads `host_blocks` while fetch_blocks() may be overwriting them. That is safe, because it
+// reads only addresses, which the kernels do not change.
 cudaError_t DecodingJob::copy_out(Launch launch, cudaEvent_t) {
     if (what.only_checks)
         return cudaSuccess;
     Copier copier(cudaMemcpyDeviceToHost, stream);
-    const DeviceBlock *there = host_blocks;
+    const DeviceBlock *on_device = host_blocks;
     for (const batch *work : launch) {
         for (const block *item = work->blocks; item < work->blocks + work->block_count; item++)
-            copier.add(work->plain + item->plain_at, there++->plain, item->plain_size);
+            copier.add(work->plain + item->plain_at, on_device++->plain, item->plain_size);
         CUDA_TRY(copier.finish());
     }
     return cudaSuccess;
 }
 
 void DecodingJob::take_results(Launch launch) {
-    const DeviceBlock *there = host_blocks;
+    const DeviceBlock *on_device = host_blocks;
     for (batch *work : launch)
         for (block *item = work->blocks; item < work->blocks + work->block_count; item++)
-            item->result = there++->result;
+            item->result = on_device++->result;
 }

@@ -1,4 +1,5 @@
-// The kinds of job that a GPU worker can do, as the steps that it takes with each launch.
+// The steps that a GPU worker takes with each launch, for each kind of job: encoding and decoding
+// here, and counting in words/counter.cuh.
 #pragma once
 
 #include "cuda/codec.cuh"
@@ -18,7 +19,9 @@ struct Launch {
     }
 };
 
-// Making a job and laying it out do not call CUDA, so they also serve to measure its memory.
+// A worker has one of these, which serves every job of its task. The constructor and lay_out() do
+// not call CUDA, so they also serve to measure the memory. `capacity` is the plain bytes of a full
+// batch, and `batch_limit` the most batches in a launch.
 class GpuJob {
   public:
     GpuJob(const task &what, size_t capacity, size_t batch_limit)
@@ -37,13 +40,13 @@ class GpuJob {
     virtual void count() {
     }
     cudaError_t fetch_blocks();
-    // The event follows fetch_blocks() in the stream.
+    // `blocks_fetched` is recorded in the stream just after fetch_blocks().
     virtual cudaError_t copy_out(Launch launch, cudaEvent_t blocks_fetched) = 0;
     virtual void take_results(Launch launch) = 0;
 
   protected:
     void lay_out_buffers(Arena &arena, size_t scratch_size);
-    void add_block(const block &item, DeviceBlock there);
+    void add_block(const block &item, DeviceBlock on_device);
     cudaError_t upload_blocks();
 
     task what;

@@ -65,7 +65,7 @@ typedef struct {
     uint64_t block;     // counted from 1 through the whole input
     uint64_t offset;    // in the archive, of that block's header
     uint64_t needed;    // bytes
-    uint64_t stated;    // by a header
+    uint64_t stated;    // a number that a header gives
     uint64_t unchecked; // plain bytes of the damaged block that were passed on all the same
     const char *format; // the name of the file format, unless that is gcz's own
 } failure;

@@ -46,7 +46,8 @@ typedef enum {
     BITPACK_MODES,
 } bitpack_mode;
 
-// A descriptor is this shape, packed into 32 bits, and then two values: the origin and the base.
+// A vector's descriptor is these fields, its shape, packed into 32 bits, and then two values: the
+// origin and the base.
 typedef struct {
     uint32_t width, outlier_width, outlier_count;
     uint32_t mode;

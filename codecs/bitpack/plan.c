@@ -120,8 +120,8 @@ static void consider_widths(const bitpack_encoder *encoder, candidate *best, pla
     }
 }
 
-// The floor needs this plan's best width even if the plan loses. So the search is bounded by the
-// plan's own cost at a likely width, and not by the best plan so far.
+// bitpack_floor() needs this plan's best width even if the plan loses. So the search is bounded by
+// the plan's own cost at a likely width, and not by the best plan so far.
 static candidate patched_zigzag(bitpack_encoder *encoder, const loaded_vector *vector) {
     plan_form form = {BITPACK_ZIGZAG, 0};
     uint32_t top = measure(encoder, vector, form), likely = MIN(encoder->zigzag_width, top);

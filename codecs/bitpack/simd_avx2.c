@@ -93,7 +93,8 @@ SIMD_INLINE simd_words permute(simd_words words, simd_words indexes) {
     return (simd_words)INTRINSIC(permutevar8x32_epi32, words, indexes);
 }
 
-// AVX2 cannot expand, so a table gives, for each set of flags, each lane's source lane or -1.
+// AVX2 has no instruction that spreads words over chosen lanes, so a table gives, for each set of
+// flags, each lane's source lane or -1.
 #define SOURCE(flags, lane) ((flags) >> (lane)&1 ? __builtin_popcount((flags) % (1 << (lane))) : -1)
 #define SOURCES_1(f)                                                                               \
     {                                                                                              \

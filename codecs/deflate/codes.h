@@ -50,7 +50,8 @@ SHARED_INLINE deflate_symbol deflate_distance_symbol(uint32_t distance) {
     return deflate_split(DEFLATE_LITERAL_SYMBOLS, distance - 1, 1);
 }
 
-// The code lengths of both alphabets, as the header has them.
+// The code lengths of both alphabets, as the header has them: each run of equal lengths is a symbol
+// of a third alphabet, and some extra bits.
 typedef struct {
     uint32_t literal_count, distance_count, run_count;
     uint8_t symbols[DEFLATE_SYMBOLS], extras[DEFLATE_SYMBOLS];

@@ -1,6 +1,7 @@
 // DEFLATE on the CPU. libdeflate codes whole streams. It can neither start from a history nor leave
 // a stream open, so zlib codes the parts of a longer stream. But zlib has nothing for the slow
-// levels, where libdeflate codes each part as a whole stream, which is then opened again.
+// levels, where libdeflate codes each part as a whole stream, whose final block is then marked as
+// not final.
 #include "codecs/deflate/deflate.h"
 
 #include <libdeflate.h>
@@ -129,7 +130,8 @@ typedef struct {
     size_t start, end;
 } bit_range;
 
-// Only decoding can find a block. The decoded bytes are dropped. Returns false if zlib fails.
+// Only decoding can find where a DEFLATE block starts. The decoded bytes are dropped. Returns false
+// if zlib fails.
 static bool find_final_block(const uint8_t *packed, size_t size, uint8_t *scratch,
                              bit_range *found) {
     arena memory = {scratch, ZLIB_DECODE_SCRATCH};
@@ -151,8 +153,8 @@ static bool find_final_block(const uint8_t *packed, size_t size, uint8_t *scratc
     }
 }
 
-// Takes the mark from the final block, and adds an empty stored block, which ends on a whole byte.
-// Returns the new size.
+// Clears the bit that marks the final block, and adds an empty stored block, which ends on a whole
+// byte. Returns the new size.
 static size_t reopen_stream(uint8_t *packed, bit_range final_block) {
     packed[final_block.start / 8] &= (uint8_t) ~(1U << final_block.start % 8);
     uint8_t *last = packed + final_block.end / 8;

@@ -1,4 +1,4 @@
-// DEFLATE on the CPU, in the two shapes that gzip output needs.
+// DEFLATE on the CPU, in the two kinds of payload that gzip output needs.
 #pragma once
 
 #include "codecs/codec.h"
@@ -9,7 +9,8 @@ enum {
     DEFLATE_GROWTH_LIMIT = 5,
 
     DEFLATE_STREAM_BLOCK_SIZE = 256 << 10,
-    // At the slow levels the CPU cannot use the history, so it needs larger blocks to make up.
+    // At the slow levels the CPU cannot use the history, so it needs larger blocks to reach the
+    // same ratio.
     DEFLATE_SLOW_BLOCK_SIZE = 4 << 20,
 };
 

@@ -1,4 +1,4 @@
-// Writes long runs of bits a word at a time, lowest bit first.
+// Writes long strings of bits a word at a time, lowest bit first.
 #pragma once
 
 #include "util/bytes.h"

@@ -2,7 +2,8 @@
 // a cluster well. This is k-means, with a histogram's coded size as its distance from a cluster.
 // Clusters are split until there are enough, and then those that do not pay are dropped.
 //
-// A whole team calls these functions.
+// The histograms are called members. All threads of a team (team.h) call these functions together,
+// and the first of them is the leader.
 #pragma once
 
 #include "codecs/entropy/price.h"
@@ -20,7 +21,7 @@ enum {
     CLUSTER_DROPPING_ROUNDS = 24,
 };
 
-// Two counts share a word, so that a team can add to them.
+// Two counts share a word, because a GPU's atomic additions take 32 bits.
 typedef struct __attribute__((aligned(16))) {
     uint32_t pairs[CLUSTER_SYMBOLS / 2];
 } histogram;
@@ -36,13 +37,13 @@ SHARED_INLINE void histogram_add(histogram *counts, uint32_t symbol, uint32_t co
 
 typedef struct {
     const histogram *counts;
-    uint32_t own_price; // with a table of its own, and what chance alone would add to that
+    uint32_t own_price; // with a table of its own, plus 2 bits for each symbol that it uses
     uint8_t cluster;
     bool is_empty;
 } cluster_member;
 
 typedef struct {
-    uint32_t most;         // clusters
+    uint32_t most;         // the most clusters that there may be
     uint32_t price;        // of having a cluster
     uint32_t symbol_price; // and of each symbol in it
 } cluster_goal;
@@ -52,7 +53,7 @@ typedef struct {
     uint32_t sums[CLUSTER_MAX][CLUSTER_SYMBOLS], overall[CLUSTER_SYMBOLS];
     uint32_t totals[CLUSTER_MAX], used_symbols[CLUSTER_MAX];
     team_total savings[CLUSTER_MAX]; // for its members, over their second best cluster
-    team_total misfits[CLUSTER_MAX]; // the most that a member loses, above that member's index
+    team_total misfits[CLUSTER_MAX]; // a member's greatest loss << 32 | that member's index
     uint32_t live;                   // a bit for each cluster
     bool has_changed;
 } clustering;
@@ -102,7 +103,7 @@ SHARED_INLINE void cluster_add_up(clustering *state) {
 }
 
 SHARED_INLINE void cluster_set_prices(clustering *state) {
-    const uint32_t scale = 64; // keeps fractions of the prior
+    const uint32_t scale = 64; // so that fractions of the added symbols count
     uint32_t everything = 1;
     for (uint32_t cluster = 0; cluster < CLUSTER_MAX; cluster++)
         everything += state->totals[cluster];
@@ -154,7 +155,8 @@ SHARED_INLINE void cluster_settle(clustering *state, cluster_member *members, ui
     team_wait();
 }
 
-// The leader starts new clusters from the worst misfits, at most one from each old cluster.
+// The leader starts new clusters from the members that lose the most against their `own_price`, at
+// most one from each old cluster.
 SHARED_INLINE bool cluster_split(clustering *state, cluster_member *members, uint32_t most) {
     uint32_t old = state->live;
     for (uint32_t fresh = 0; fresh < most; fresh++) {

@@ -12,12 +12,13 @@ enum {
     HUFFMAN_MAX_LENGTH = 11,
     HUFFMAN_LOOKUP_SIZE = 1 << HUFFMAN_MAX_LENGTH,
 
-    HUFFMAN_WAYS = 4, // parts come in fours, for a CPU to interleave
+    HUFFMAN_WAYS = 4, // parts come in groups of so many, which a CPU decodes side by side
     HUFFMAN_MAX_PART = 2048,
     HUFFMAN_MAX_PARTS = 32,
     HUFFMAN_PART_SIZE_BYTES = 2,
 
-    // The table is a number for each used symbol, or for each gap between them.
+    // The table of code lengths is a list of numbers: one for each used symbol, and one for each
+    // gap between those.
     HUFFMAN_FIRST_LENGTH = 7,
     HUFFMAN_GAP = 1,
     HUFFMAN_MAX_TABLE = 512, // bytes that huffman_write_table() may write

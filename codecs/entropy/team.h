@@ -1,7 +1,7 @@
-// Lets one text of an algorithm run on a team of threads. On the GPU the team is a thread block,
-// and on the CPU it is the calling thread alone.
+// Lets the same source code run on a team of threads, on either device. On the GPU the team is a
+// thread block, and on the CPU it is the calling thread alone.
 //
-// Between two calls of team_wait(), what one member writes no other may touch, except through the
+// Between two calls of team_wait(), what one thread writes no other may touch, except through the
 // atomic steps below. Their order does not change the result, so both devices get the same one.
 #pragma once
 
@@ -26,7 +26,7 @@ typedef unsigned long long team_total;
 #define team_max(most, value) (*(most) = MAX(*(most), value))
 #endif
 
-// Shares out the indexes below `count` among the members.
+// Shares out the indexes below `count` among the team's threads.
 #define TEAM_FOR(index, count)                                                                     \
     for (uint32_t index = TEAM_RANK; (index) < (count); (index) += TEAM_SIZE)
 

@@ -28,7 +28,7 @@ enum {
     BRANCH_GAIN_SHARE = 16,  // a region must also gain a repeat for every so many branches
 };
 
-// There is a hash for every two bytes.
+// The table has about one hash value for every two bytes of the block.
 SHARED_INLINE uint32_t branch_table_words(uint32_t plain_size) {
     return DIVIDE_UP(plain_size, 2 * BRANCH_HASHES_PER_WORD);
 }
@@ -91,7 +91,7 @@ typedef struct {
     int32_t branches, gain;
 } branch_votes;
 
-// Step 2, likewise. It adds to the votes for each kind.
+// Step 2, for the same tile and kinds. It adds to each kind's count, its votes.
 SHARED_INLINE void branch_vote_tile(const uint8_t *plain, uint32_t plain_size, uint32_t start,
                                     uint32_t kind, const uint32_t *table,
                                     branch_votes votes[BRANCH_KINDS]) {
@@ -104,7 +104,7 @@ SHARED_INLINE void branch_vote_tile(const uint8_t *plain, uint32_t plain_size, u
     }
 }
 
-// Step 3.
+// Step 3: the kind of code in a region.
 SHARED_INLINE uint32_t branch_best_kind(const branch_votes votes[BRANCH_KINDS]) {
     uint32_t best = BRANCHES_NONE;
     for (uint32_t kind = BRANCHES_X86; kind < BRANCH_KINDS; kind++)

@@ -19,7 +19,8 @@
 #include "codecs/filters/estimate_lzss.h"
 #include "codecs/filters/survey.h"
 
-// The first four equal the filter's flags.
+// A transform is what a filter does besides separating the columns. The first four values equal the
+// filter's flags.
 typedef enum {
     TRANSFORM_COLUMNS = 0,
     TRANSFORM_DELTA = FILTER_DELTA,
@@ -80,7 +81,7 @@ SHARED_INLINE bool choice_packs_bits(uint32_t variant) {
     return variant < VARIANT_UNFILTERED && variant % TRANSFORM_COUNT == TRANSFORM_PACKED;
 }
 
-// The shape with the largest values. It has no columns if none has.
+// The shape with the largest values. Its `columns` is 0 if no shape is valid.
 SHARED_INLINE filter choice_widest_shape(const survey_shapes *shapes) {
     uint32_t rank = SURVEY_SIZES - 1;
     while (rank > 0 && shapes->of_size[rank].columns == 0)
@@ -112,7 +113,7 @@ SHARED_INLINE bool choice_allows(uint32_t transform, const filter *shape, const 
            (shape->value_size > 1 && !(is_split && transform == TRANSFORM_PLANES));
 }
 
-// The filter that a variant stands for. It has no columns if the variant is not allowed.
+// The filter that a variant stands for. Its `columns` is 0 if the variant is not allowed.
 SHARED_INLINE filter choice_variant(uint32_t variant, const survey_shapes *shapes,
                                     uint32_t plain_size, const choice_goal *goal) {
     filter widest = choice_widest_shape(shapes), how = widest;
@@ -175,8 +176,9 @@ SHARED_INLINE bool choice_wants_alignment(const filter *widest, const choice_goa
 }
 
 // Picks the filter, given the estimates of the allowed variants. If the block is better unfiltered,
-// only the result's codec counts. Estimates are rough, so a filter must win by
-// a margin, and a split shape by another. Bit packing is many times faster, so it may lose by one.
+// only the result's codec counts. Estimates are rough, so a filter must win by a margin
+// (CHOICE_MARGIN), and a split shape by a second margin. Bit packing is many times faster, so it is
+// chosen even if it loses by one margin.
 SHARED_INLINE filter choice_best(const size_estimate *estimates, const survey_shapes *shapes,
                                  uint32_t plain_size, uint32_t branches_save,
                                  const choice_goal *goal) {

@@ -1,8 +1,8 @@
 // Estimates the size that lzss would give a filtered block, from a sample. Both devices run this
 // code.
 //
-// The estimate comes from a trial: a greedy parse of the sample's second half, whose symbols are
-// counted and not written. It differs from the encoder's parse in two ways. Its segments are so
+// The estimate comes from a trial parse: a greedy parse of the sample's second half, whose symbols
+// are counted and not written. It differs from the encoder's parse in two ways. Its segments are so
 // short that one GPU thread can take each. And it keeps separate counts for each of several groups
 // of positions, as the whole block will have separate Huffman codes for its strips.
 //
@@ -109,7 +109,7 @@ typedef struct {
     uint32_t min_repeat, key_size;
 } trial_parse;
 
-// What a trial finds besides the symbols that it counts.
+// What a trial parse finds besides the symbols that it counts.
 typedef struct {
     uint32_t extra_bits;
     uint32_t far_matches, far_bytes;

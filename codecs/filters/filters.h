@@ -12,7 +12,7 @@ size_t choosing_encode(const uint8_t *plain, size_t plain_size, uint8_t *packed,
                        const encode_params *params, void *scratch, codec_id *used);
 size_t choosing_encode_scratch(size_t plain_size, const encode_params *params);
 
-// Step 1 of choice.h. If the block is not to be filtered, no shape has columns.
+// Step 1 of choice.h. If the block is not to be filtered, every shape's `columns` is 0.
 survey_shapes choose_shapes(const uint8_t *plain, uint32_t plain_size, const encode_params *params);
 
 // Steps 1 and 2, and the pick of step 3. The map is that of the branch filter, if it is picked.

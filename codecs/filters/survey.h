@@ -1,9 +1,9 @@
 // The survey finds the shape of the numbers in a block: the size of a value, the number of columns,
 // and the prefix bytes before the first value. It looks only at SURVEY_SPANS short spans.
 //
-// First it finds the stride, as the lag at which bytes are most like earlier ones. Then it costs
-// each shape that fits the stride. Both devices run this code. The measurements do not depend on
-// each other, so a GPU gives each its own thread.
+// First it finds the stride, as the lag at which bytes are most like earlier ones. Then it
+// estimates the cost of each shape that fits the stride. Both devices run this code. The
+// measurements do not depend on each other, so a GPU gives each its own thread.
 #pragma once
 
 #include <stdlib.h>
@@ -81,14 +81,15 @@ SHARED_INLINE uint32_t survey_stride(const uint32_t *distances, uint32_t lag_cou
     }
     uint32_t usual = total / lag_count, gap = usual - distances[best - 1];
     if (gap <= usual / 24)
-        return usual < SURVEY_MAX_DISTANCE / 4 ? 1 : 0; // if every lag is good, these are bytes
+        return usual < SURVEY_MAX_DISTANCE / 4 ? 1 : 0; // all lags are close: 1-byte values
     uint32_t stride = 1, close = distances[best - 1] + MIN(gap / 8 + SURVEY_CHANCE, gap / 2);
     while (best % stride != 0 || distances[stride - 1] > close)
         stride++;
     return stride;
 }
 
-// The shape with this index. It has no columns if it does not fit the stride or the user's options.
+// The shape with this index. Its `columns` is 0 if it does not fit the stride or the user's
+// options.
 SHARED_INLINE filter survey_shape(uint32_t index, uint32_t stride, const encode_params *params) {
     uint32_t alignment = index % SURVEY_ALIGNMENTS + 1;
     uint32_t size = 1U << floor_log2(alignment);
@@ -152,13 +153,14 @@ SHARED_INLINE bool survey_is_mixed(const survey_votes *votes) {
     return is_mixed;
 }
 
-// The likeliest shape for each size of value. It has no columns if that size is ruled out.
+// The likeliest shape for each size of value. Its `columns` is 0 if that size is ruled out.
 typedef struct {
     filter of_size[SURVEY_SIZES];
 } survey_shapes;
 
-// `votes` must be zeros for shapes without columns. Costs compare shapes of one size well, but they
-// favour small sizes. So every size that divides the stride is kept, for the estimates to decide.
+// `votes` must be zeros for shapes whose `columns` is 0. Costs compare shapes of one size well, but
+// they favour small sizes. So every size that divides the stride is kept, for the estimates to
+// decide.
 SHARED_INLINE survey_shapes survey_best_shapes(const survey_votes *votes, uint32_t stride,
                                                const encode_params *params) {
     survey_shapes best;

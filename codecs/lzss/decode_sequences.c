@@ -43,7 +43,7 @@ ALWAYS_INLINE bool take_offset(lzss_section *section, bool changes, uint32_t *of
     if (UNLIKELY(!take_symbol(section, LZSS_OFFSETS, changes, &symbol) ||
                  symbol >= LZSS_OFFSET_SYMBOLS))
         return false;
-    uint32_t spelled = MAX(symbol, LZSS_REPEAT_OFFSETS); // for a repeat, one with no extra bits
+    uint32_t spelled = MAX(symbol, LZSS_REPEAT_OFFSETS); // a repeat reads no extra bits
     if (UNLIKELY(!take_field(section, lzss_offset_extra_count(spelled), &field)))
         return false;
     uint32_t fresh = lzss_join_offset(spelled, field);

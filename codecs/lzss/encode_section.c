@@ -8,34 +8,34 @@ void lzss_section_start(lzss_section *section, uint32_t start) {
     for (size_t i = 0; i < LZSS_STREAMS; i++)
         section->writer.next[i] = section->symbols[i];
     section->writer.extra = bits_start(section->extra);
-    for (size_t i = 0; i < LZSS_HISTORY; i++)
-        section->batch.offsets[i] = LZSS_FIRST_OFFSET;
+    for (size_t i = 0; i < LZSS_PAST_OFFSETS; i++)
+        section->list.offsets[i] = LZSS_FIRST_OFFSET;
 }
 
-static void add_batch(lzss_section *section, const uint8_t *plain, uint32_t start,
-                      const segment_match *matches, uint32_t count) {
-    lzss_sequences *batch = &section->batch;
+static void add_matches(lzss_section *section, const uint8_t *plain, uint32_t start,
+                        const segment_match *matches, uint32_t count) {
+    lzss_sequences *list = &section->list;
     uint8_t *literals = section->writer.next[LZSS_LITERALS];
     uint32_t at = section->end - start;
     for (size_t i = 0; i < count; i++) {
         segment_match match = matches[i];
         literals = copy_literals(literals, plain + start + at, match.start - at);
-        batch->runs[i] = match.start - at;
-        batch->lengths[i] = (uint32_t)(match.end - match.start);
-        batch->offsets[LZSS_HISTORY + i] = match.offset;
+        list->runs[i] = match.start - at;
+        list->lengths[i] = (uint32_t)(match.end - match.start);
+        list->offsets[LZSS_PAST_OFFSETS + i] = match.offset;
         at = match.end;
     }
-    batch->runs[0] += section->end - section->match_end;
+    list->runs[0] += section->end - section->match_end;
     section->end = section->match_end = start + at;
     section->writer.next[LZSS_LITERALS] = literals;
-    lzss_write_symbols(&section->writer, batch, count);
-    memmove(batch->offsets, batch->offsets + count, LZSS_HISTORY * sizeof *batch->offsets);
+    lzss_write_symbols(&section->writer, list, count);
+    memmove(list->offsets, list->offsets + count, LZSS_PAST_OFFSETS * sizeof *list->offsets);
 }
 
 void lzss_section_add(lzss_section *section, const uint8_t *plain, const parsed_segment *segment) {
-    for (uint32_t i = 0; i < segment->count; i += LZSS_SEQUENCE_BATCH)
-        add_batch(section, plain, segment->origin, segment->matches + i,
-                  MIN(segment->count - i, (uint32_t)LZSS_SEQUENCE_BATCH));
+    for (uint32_t i = 0; i < segment->count; i += LZSS_SEQUENCES_AT_ONCE)
+        add_matches(section, plain, segment->origin, segment->matches + i,
+                    MIN(segment->count - i, (uint32_t)LZSS_SEQUENCES_AT_ONCE));
     uint8_t **literals = &section->writer.next[LZSS_LITERALS];
     *literals = copy_literals(*literals, plain + section->end, segment->end - section->end);
     section->end = segment->end;

@@ -13,7 +13,7 @@ typedef struct {
     uint32_t start, end; // the bytes that it holds so far
     uint32_t match_end;  // of its last match, or else its start
     lzss_symbol_writer writer;
-    lzss_sequences batch;
+    lzss_sequences list;
     uint8_t symbols[LZSS_STREAMS][LZSS_STREAM_ROOM];
     uint8_t extra[sizeof(uint64_t) * LZSS_SECTION_MATCHES];
 } lzss_section;
@@ -21,7 +21,7 @@ typedef struct {
 void lzss_section_start(lzss_section *section, uint32_t start);
 void lzss_section_add(lzss_section *section, const uint8_t *plain, const parsed_segment *segment);
 uint32_t lzss_section_weight(const lzss_section *section);
-// Returns the end of what it wrote, or NULL if that is past `limit`. It may overwrite one stream's
-// worth more.
+// Writes the section and its directory entry. Returns the end of the section, or NULL if that is
+// past `limit`. It may write past `limit` by as much as one stream takes.
 uint8_t *lzss_section_pack(const lzss_section *section, uint8_t *entry_bytes, uint8_t *packed,
                            const uint8_t *limit);

@@ -7,11 +7,11 @@ enum {
     LONG_LENGTH = LZSS_MIN_MATCH + LZSS_LONG_MATCH
 };
 
-// How many sequences lie between this one and the nearest with its offset, or LZSS_HISTORY.
+// How many sequences lie between this one and the nearest with its offset, or LZSS_PAST_OFFSETS.
 ALWAYS_INLINE uint32_t age_portable(const uint32_t *offset) {
-    uint32_t same = 1 << LZSS_HISTORY;
+    uint32_t same = 1 << LZSS_PAST_OFFSETS;
 #pragma GCC unroll 16
-    for (uint32_t age = 0; age < LZSS_HISTORY; age++)
+    for (uint32_t age = 0; age < LZSS_PAST_OFFSETS; age++)
         same |= (uint32_t)(*(offset - 1 - age) == *offset) << age;
     return lowest_bit(same);
 }
@@ -19,7 +19,7 @@ ALWAYS_INLINE uint32_t age_portable(const uint32_t *offset) {
 #ifdef __x86_64__
 TARGET_AVX2 static inline uint32_t age_avx2(const uint32_t *offset) {
     uint32_t same =
-        top_bits(_mm256_cmpeq_epi32(load256(offset - LZSS_HISTORY), each_lane(*offset)));
+        top_bits(_mm256_cmpeq_epi32(load256(offset - LZSS_PAST_OFFSETS), each_lane(*offset)));
     return _lzcnt_u32((uint32_t)(offset[-1] == *offset) << 31 | same << 23 | 1 << 22);
 }
 #endif
@@ -38,18 +38,18 @@ ALWAYS_INLINE void put_length(lzss_symbol_writer *writer, lzss_stream stream, ui
 
 ALWAYS_INLINE void put_offset(lzss_symbol_writer *writer, uint32_t offset, uint32_t age) {
     lzss_number number = lzss_split_offset(offset);
-    uint32_t in_full = -(uint32_t)(age == LZSS_HISTORY);
+    uint32_t in_full = -(uint32_t)(age == LZSS_PAST_OFFSETS);
     *writer->next[LZSS_OFFSETS] = (uint8_t)((number.symbol & in_full) | ((age - 1) & ~in_full));
     writer->next[LZSS_OFFSETS] += age > 0;
     bits_put(&writer->extra, number.extra & in_full, number.extra_count & in_full);
 }
 
-ALWAYS_INLINE void write_singly(lzss_symbol_writer *shared, const lzss_sequences *batch,
+ALWAYS_INLINE void write_singly(lzss_symbol_writer *shared, const lzss_sequences *list,
                                 uint32_t count, bool wide) {
-    lzss_symbol_writer writer = *shared; // which no store of a symbol can alias
+    lzss_symbol_writer writer = *shared; // a copy, which the stores of symbols cannot alias
     for (size_t i = 0; i < count; i++) {
-        const uint32_t *offset = batch->offsets + LZSS_HISTORY + i;
-        uint32_t run = batch->runs[i], length = batch->lengths[i];
+        const uint32_t *offset = list->offsets + LZSS_PAST_OFFSETS + i;
+        uint32_t run = list->runs[i], length = list->lengths[i];
         uint32_t age = IF_WIDE(wide, age_avx2(offset), age_portable(offset));
         *writer.next[LZSS_TOKENS]++ = (uint8_t)lzss_token(run, length, age > 0);
         put_length(&writer, LZSS_RUNS, run, LZSS_LONG_RUN);
@@ -60,9 +60,9 @@ ALWAYS_INLINE void write_singly(lzss_symbol_writer *shared, const lzss_sequences
 }
 
 #ifdef __x86_64__
-TARGET_AVX2 static void write_avx2(lzss_symbol_writer *writer, const lzss_sequences *batch,
+TARGET_AVX2 static void write_avx2(lzss_symbol_writer *writer, const lzss_sequences *list,
                                    uint32_t count) {
-    write_singly(writer, batch, count, true);
+    write_singly(writer, list, count, true);
 }
 
 // Sixteen numbers, with C's operators.
@@ -119,9 +119,9 @@ TARGET_AVX512 ALWAYS_INLINE lane_fields put_lengths(uint8_t **next, lanes values
 }
 
 TARGET_AVX512 ALWAYS_INLINE lanes ages_of(const uint32_t *offsets) {
-    lanes ages = all_lanes(LZSS_HISTORY);
+    lanes ages = all_lanes(LZSS_PAST_OFFSETS);
 #pragma GCC unroll 16
-    for (uint32_t back = LZSS_HISTORY; back > 0; back--)
+    for (uint32_t back = LZSS_PAST_OFFSETS; back > 0; back--)
         ages = choose(_mm512_cmpeq_epi32_mask(_mm512_loadu_si512(offsets),
                                               _mm512_loadu_si512(offsets - back)),
                       all_lanes(back - 1), ages);
@@ -131,7 +131,7 @@ TARGET_AVX512 ALWAYS_INLINE lanes ages_of(const uint32_t *offsets) {
 // As lzss_split_offset().
 TARGET_AVX512 ALWAYS_INLINE lane_fields put_offsets(uint8_t **next, lanes offsets, lanes ages,
                                                     __mmask16 present) {
-    __mmask16 in_full = present & at_least(ages, LZSS_HISTORY);
+    __mmask16 in_full = present & at_least(ages, LZSS_PAST_OFFSETS);
     lanes upper = offsets / 4 + 2;
     lanes width = choose(in_full, floor_log2_lanes(upper) - 1, all_lanes(0));
     put_symbols(next, choose(in_full, 8 * width + 4 * (upper >> width) + offsets % 4, ages - 1),
@@ -139,17 +139,17 @@ TARGET_AVX512 ALWAYS_INLINE lane_fields put_offsets(uint8_t **next, lanes offset
     return low_bits_lanes(upper, width);
 }
 
-TARGET_AVX512 static void write_avx512(lzss_symbol_writer *shared, const lzss_sequences *batch,
+TARGET_AVX512 static void write_avx512(lzss_symbol_writer *shared, const lzss_sequences *list,
                                        uint32_t count) {
     lzss_symbol_writer writer = *shared;
     // A sequence's extra bits: the first 32, the rest, and their number.
-    _Alignas(64) uint32_t lows[LZSS_SEQUENCE_BATCH], highs[LZSS_SEQUENCE_BATCH],
-        widths[LZSS_SEQUENCE_BATCH];
+    _Alignas(64) uint32_t lows[LZSS_SEQUENCES_AT_ONCE], highs[LZSS_SEQUENCES_AT_ONCE],
+        widths[LZSS_SEQUENCES_AT_ONCE];
     for (uint32_t i = 0; i < count; i += 16) {
         __mmask16 present = (__mmask16)low_bits(UINT32_MAX, MIN(count - i, 16));
-        const uint32_t *offsets = batch->offsets + LZSS_HISTORY + i;
-        lanes runs = (lanes)_mm512_maskz_loadu_epi32(present, batch->runs + i);
-        lanes lengths = (lanes)_mm512_maskz_loadu_epi32(present, batch->lengths + i);
+        const uint32_t *offsets = list->offsets + LZSS_PAST_OFFSETS + i;
+        lanes runs = (lanes)_mm512_maskz_loadu_epi32(present, list->runs + i);
+        lanes lengths = (lanes)_mm512_maskz_loadu_epi32(present, list->lengths + i);
         lanes ages = ages_of(offsets);
         put_symbols(&writer.next[LZSS_TOKENS],
                     capped(runs, LZSS_LONG_RUN) |
@@ -172,12 +172,12 @@ TARGET_AVX512 static void write_avx512(lzss_symbol_writer *shared, const lzss_se
 }
 #endif
 
-void lzss_write_symbols(lzss_symbol_writer *writer, const lzss_sequences *batch, uint32_t count) {
+void lzss_write_symbols(lzss_symbol_writer *writer, const lzss_sequences *list, uint32_t count) {
 #ifdef __x86_64__
     if (cpu_best_tier() >= CPU_AVX2) {
-        (cpu_best_tier() >= CPU_AVX512 ? write_avx512 : write_avx2)(writer, batch, count);
+        (cpu_best_tier() >= CPU_AVX512 ? write_avx512 : write_avx2)(writer, list, count);
         return;
     }
 #endif
-    write_singly(writer, batch, count, false);
+    write_singly(writer, list, count, false);
 }

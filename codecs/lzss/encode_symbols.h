@@ -5,13 +5,14 @@
 #include "codecs/lzss/search.h"
 
 enum {
-    LZSS_HISTORY = LZSS_REPEAT_OFFSETS + 1, // sequences whose offsets can be named
-    LZSS_SEQUENCE_BATCH = 512,              // a multiple of any vector's lanes
+    LZSS_PAST_OFFSETS = LZSS_REPEAT_OFFSETS + 1, // sequences whose offsets can be named
+    LZSS_SEQUENCES_AT_ONCE = 512,                // a multiple of any vector's lanes
 };
 
 typedef struct {
-    uint32_t runs[LZSS_SEQUENCE_BATCH], lengths[LZSS_SEQUENCE_BATCH];
-    uint32_t offsets[LZSS_HISTORY + LZSS_SEQUENCE_BATCH]; // after those of the sequences before
+    uint32_t runs[LZSS_SEQUENCES_AT_ONCE], lengths[LZSS_SEQUENCES_AT_ONCE];
+    // The first LZSS_PAST_OFFSETS are those of the sequences before this list.
+    uint32_t offsets[LZSS_PAST_OFFSETS + LZSS_SEQUENCES_AT_ONCE];
 } lzss_sequences;
 
 // Where each stream's next symbol goes. Up to 16 bytes past it may be overwritten.
@@ -20,4 +21,4 @@ typedef struct {
     bit_writer extra;
 } lzss_symbol_writer;
 
-void lzss_write_symbols(lzss_symbol_writer *writer, const lzss_sequences *batch, uint32_t count);
+void lzss_write_symbols(lzss_symbol_writer *writer, const lzss_sequences *list, uint32_t count);

@@ -87,7 +87,7 @@ ALWAYS_INLINE size_t common_before(const uint8_t *a, const uint8_t *b, size_t li
     return MIN(length, limit);
 }
 
-// A length of 0 puts nothing.
+// A literal of length 0 adds nothing to the output.
 ALWAYS_INLINE uint8_t *put_literal(uint8_t *out, const uint8_t *from, size_t length) {
     if (LIKELY(length <= QUICK_LITERAL)) {
         *out = (uint8_t)((length - 1) << 2);

@@ -1,4 +1,4 @@
-// A list of keywords: read from its text, and made into a table.
+// Reads a list of keywords from its text, and builds their hash table.
 #pragma once
 
 #include "codecs/words/table.h"
@@ -8,12 +8,12 @@ enum {
 };
 
 typedef struct {
-    uint32_t at, size; // in the table's text
-    uint32_t cell;
+    uint32_t at, size; // of its bytes, in `table.text`
+    uint32_t cell;     // its place in the hash table
 } keyword;
 
 typedef struct {
-    keyword *keywords; // in the order of their first lines
+    keyword *keywords; // without repeats, in the order in which they first appear
     uint32_t count;
     word_table table;
 } word_list;
@@ -24,12 +24,12 @@ typedef enum {
     LIST_EMPTY,
     LIST_UTF16,
     LIST_UTF32,
-    // These are found on a line.
+    // The faults below belong to one line, which list_verdict names.
     LIST_TOO_MANY,
     LIST_NOT_TEXT,
     LIST_LONG_KEYWORD,
     LIST_SPACE_IN_KEYWORD,
-    LIST_NOT_LETTERS, // with folding
+    LIST_NOT_LETTERS, // with --fold, a keyword has a byte that is no letter
 } list_fault;
 
 typedef struct {
@@ -43,5 +43,6 @@ typedef struct {
 list_verdict word_list_parse(word_list *list, const uint8_t *text, size_t size, bool fold);
 void word_list_free(word_list *list);
 
-// For word_list_parse(): gives distinct keywords their cells. False if memory runs out.
+// For word_list_parse(): builds `table` from the keywords, which must all differ. Returns false if
+// memory runs out.
 bool word_list_build_table(word_list *list);

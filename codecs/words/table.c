@@ -4,7 +4,7 @@
 #include "codecs/words/list.h"
 
 enum {
-    PILOT_TRIES = 1 << 12, // a fifth of the cells stay free, so a few dozen usually do
+    PILOT_TRIES = 1 << 12, // a fifth of the cells stay free, so a few dozen tries are usual
 };
 
 #define GOLDEN_RATIO UINT64_C(0x9E3779B97F4A7C15)

@@ -1,7 +1,7 @@
 // The blocks of a zstd frame, as RFC 8878 defines them, for an encoder on either device.
 //
-// A compressed block is a section of literals and then one of sequences. A sequence is a run of
-// those literals and a match. Each of its three fields is coded as a symbol and extra bits.
+// A compressed block has its literals first, and then its sequences. A sequence is a run of those
+// literals and a match. Each of its three fields is coded as a symbol and extra bits.
 #pragma once
 
 #include "codecs/match/repeats.h"
@@ -25,7 +25,7 @@ SHARED_INLINE void zstd_write_block_header(uint8_t *header, zstd_block_type type
     header[2] = (uint8_t)(bits >> 16);
 }
 
-// In the order of their tables.
+// The fields of a sequence, in the order in which a block gives their tables.
 typedef enum {
     ZSTD_RUN,
     ZSTD_OFFSET,
@@ -55,8 +55,9 @@ SHARED_INLINE zstd_code zstd_length_code(uint32_t length) {
     return code;
 }
 
-// What a sequence stores for its offset. After no literals, the names of the repeat offsets move
-// down. The latest then has none, so such a match must have been joined to the match before.
+// What a sequence stores for its offset. After no literals, the values that name the repeat offsets
+// shift by one. The latest offset then has no such value, so such a match must have been joined to
+// the match before.
 SHARED_INLINE uint32_t zstd_offset_value(repeat_offsets repeats, uint32_t offset, uint32_t run) {
     uint32_t age = repeat_age(repeats, offset);
     return age == NO_REPEAT ? offset + REPEAT_COUNT : age + (run > 0);

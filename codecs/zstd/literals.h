@@ -137,7 +137,8 @@ SHARED_INLINE void zstd_choose_literals(zstd_literal_coder *coder, uint32_t lite
         coder->type = ZSTD_LITERALS_HUFFMAN;
 }
 
-// The type for one block of the section. With `was_sent`, an earlier one has had literals.
+// How the literals of one zstd block of the section are coded. `was_sent` says that an earlier
+// block had literals, and so has sent the Huffman code.
 SHARED_INLINE zstd_literals_type zstd_literals_type_of(const zstd_literal_coder *coder,
                                                        uint32_t literals, bool was_sent) {
     if (literals == 0)

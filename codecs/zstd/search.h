@@ -1,7 +1,8 @@
 // How the zstd encoder uses the search, on either device.
 //
-// A section becomes one zstd block, or several if it is light: they take segments while those fit,
-// and share the section's tables. Each block starts with no repeat offsets, so that blocks can be
+// A section becomes one zstd block. Only a light section, one whose weight is below
+// ZSTD_LIGHT_WEIGHT, may outgrow that and become several. They take segments while those fit, and
+// share the section's tables. Each block starts with no repeat offsets, so that blocks can be
 // encoded side by side. Within it, a match is joined to the one before if it follows at once and
 // has the same offset.
 //
@@ -35,8 +36,9 @@ SHARED_INLINE search_params zstd_search(int level) {
     return params;
 }
 
-// The quick test sees only the block itself. At the slow levels, bytes that it calls incompressible
-// may still repeat the history, or be a little uneven.
+// The test for incompressible data sees only the block itself. At the slow levels, bytes that it
+// calls incompressible may still repeat the history, or have frequencies uneven enough for a
+// Huffman code to gain.
 SHARED_INLINE bool zstd_tests_for_incompressible(const encode_params *params) {
     return !is_slow_level(params->level);
 }

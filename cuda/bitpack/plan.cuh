@@ -202,7 +202,8 @@ template <typename T> class Planner {
         return {mode, top, top, 0, range.low};
     }
 
-    // The lanes build a histogram of the residuals' leading zeros, and then each costs one width.
+    // The lanes build a histogram of the residuals' leading zeros, and then each works out the cost
+    // of one width.
     template <uint32_t mode> DEVICE_INLINE Plan<Word> patched_plan(Word low) const {
         constexpr uint32_t WORD_BITS = 8 * sizeof(Word), BITS = 8 * sizeof(T);
         for (uint32_t i = lane_id(); i <= WORD_BITS; i += WARP)

@@ -64,7 +64,7 @@ struct Part {
     DEVICE_INLINE bool ends_stream() const {
         return search.history_size == 0;
     }
-    // The output goes where the search kept its lookup.
+    // The output reuses the search's `lookup` array, which is no longer needed.
     DEVICE_INLINE uint32_t *words() const {
         return search.lookup_of(block) + section.first_segment * SEGMENT_SIZE;
     }

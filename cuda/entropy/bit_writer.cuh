@@ -1,10 +1,11 @@
-// A run of bits that a whole warp writes.
+// A string of bits that a whole warp writes.
 #pragma once
 
 #include "cuda/warp.cuh"
 #include "util/portable.h"
 
-// Joins the lanes' bit fields in shared memory, and passes on whole words. Call clear(0) first.
+// Joins the lanes' bit fields in the stage, a buffer in shared memory, and passes on whole words.
+// Call clear(0) first.
 template <uint32_t words_per_lane> struct StagedBitWriter {
     static constexpr uint32_t STAGE_WORDS = words_per_lane * WARP + 3;
 

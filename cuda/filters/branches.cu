@@ -26,7 +26,7 @@ DEVICE_INLINE uint32_t tile_start(uint32_t regions) {
     return blockIdx.x % regions * BRANCH_REGION + lane_id() * BRANCH_TILE;
 }
 
-// The grid's second dimension is the machine.
+// Step 1 of branch_choice.h. blockIdx.y is 0 for x86 code, and 1 for ARM code.
 __global__ void note_branches(const __grid_constant__ Choosing args) {
     uint32_t block = blockIdx.x / args.regions, start = tile_start(args.regions);
     const DeviceBlock &item = args.blocks.items[block];

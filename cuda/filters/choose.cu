@@ -62,7 +62,8 @@ Choosing lay_out(Arena &arena, size_t block_count, size_t block_size) {
     return args;
 }
 
-// A thread measures each lag of each block. That is as parallel as can be, since all else waits.
+// A thread measures each lag of each block. The work is spread so finely because every later kernel
+// waits for it.
 __global__ void measure_lags(const __grid_constant__ Choosing args) {
     uint32_t block = blockIdx.x / LAG_SHARES,
              lag = blockIdx.x % LAG_SHARES * LAG_THREADS + threadIdx.x;
@@ -144,7 +145,8 @@ DEVICE_INLINE size_estimate estimate_bitpack(const filter_sample &sample, delta_
     return choice_bitpack_estimate(&sample, shared.bits);
 }
 
-// A team of threads filters each column of each span, since with one column there are only 16.
+// Several threads share each column of each span, since a sample of one column has only 16 of
+// those.
 DEVICE_INLINE void take_sample(const filter_sample &sample, uint8_t *bytes) {
     constexpr uint32_t TEAM = 8;
     uint32_t columns = sample.how.columns;
@@ -180,8 +182,8 @@ DEVICE_INLINE void find_candidates(const filter_sample &sample, Estimating &shar
     __syncthreads();
 }
 
-// The first warp parses, with a lane for each segment. Then a thread costs each alphabet of each
-// group. Only the first warp's result is complete.
+// The first warp parses, with a lane for each segment. Then a thread estimates the bits of each
+// alphabet of each group. Only the first warp's result is complete.
 DEVICE_INLINE size_estimate estimate_lzss(const filter_sample &sample, int level,
                                           Estimating &shared, uint16_t *candidates,
                                           const uint32_t *far_index) {

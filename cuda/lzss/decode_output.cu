@@ -155,8 +155,9 @@ DEVICE_INLINE void write_tile(TileMemory &memory, const uint32_t (&sources)[BYTE
     __syncthreads();
 }
 
-// A thread block builds each tile. It draws a ticket for that, and tickets go to each block's tiles
-// in order. So the tile that it must wait for is always running or done, and there is no deadlock.
+// A thread block builds each tile. It learns which from a ticket, the next value of a shared
+// counter, and tickets go to each block's tiles in order. So the tile that it must wait for is
+// always running or done, and there is no deadlock.
 __global__ void __launch_bounds__(THREADS, 2) build_tiles(Decoding args) {
     __shared__ TileMemory memory;
     if (threadIdx.x == 0)

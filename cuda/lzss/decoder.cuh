@@ -18,7 +18,7 @@ struct PlacedSection {
 // A match and the literals before it, which include those left at the end of an earlier section.
 struct alignas(16) Sequence {
     uint32_t match_start, match_end, offset;
-    uint32_t literal_lag; // a literal's position less its index
+    uint32_t literal_lag; // a literal's place in the output, less its index among the literals
 };
 
 // What lzans puts before an lzss payload.

@@ -77,7 +77,7 @@ void list_sections(const Encoding &encoding, Piece *pieces, uint32_t skipped, cu
 
 using namespace lzss;
 
-// The first one is the directory.
+// A block's first piece is its directory.
 uint32_t lzss_gpu_pieces(size_t block_size) {
     return 1 + lzss_max_sections(static_cast<uint32_t>(block_size)) * PIECES_PER_SECTION;
 }

@@ -8,13 +8,13 @@ namespace {
 using match::Match;
 
 constexpr uint32_t WARPS = 2;
-constexpr uint32_t HISTORY = LZSS_REPEAT_OFFSETS + 1;
+constexpr uint32_t PAST_OFFSETS = LZSS_REPEAT_OFFSETS + 1;
 
 struct SymbolWriter {
     const uint8_t *in;
     uint8_t *streams[LZSS_STREAMS];
     WarpBitWriter extra;
-    uint32_t *offsets; // the last HISTORY sequences', and then this round's
+    uint32_t *offsets; // the last PAST_OFFSETS sequences', and then this round's
     uint32_t covered;
     WarpCursor written[LZSS_STREAMS] = {};
 
@@ -27,14 +27,14 @@ struct SymbolWriter {
     // How many sequences back this lane's offset was last used, or 0.
     DEVICE_INLINE uint32_t recall(uint32_t offset, uint32_t count) {
         uint32_t lane = lane_id(), distance = 0;
-        offsets[HISTORY + lane] = offset;
+        offsets[PAST_OFFSETS + lane] = offset;
         __syncwarp();
 #pragma unroll
-        for (uint32_t back = HISTORY; back > 0; back--)
-            distance = offsets[HISTORY + lane - back] == offset ? back : distance;
-        uint32_t kept = offsets[count + lane % HISTORY];
+        for (uint32_t back = PAST_OFFSETS; back > 0; back--)
+            distance = offsets[PAST_OFFSETS + lane - back] == offset ? back : distance;
+        uint32_t kept = offsets[count + lane % PAST_OFFSETS];
         __syncwarp();
-        if (lane < HISTORY)
+        if (lane < PAST_OFFSETS)
             offsets[lane] = kept;
         return distance;
     }
@@ -68,7 +68,8 @@ struct SymbolWriter {
 
 // A warp for each section, and a lane for each of 32 sequences at a time.
 __global__ void write_symbols(Encoding encoding) {
-    __shared__ uint32_t stages[WARPS][WarpBitWriter::STAGE_WORDS], offsets[WARPS][HISTORY + WARP];
+    __shared__ uint32_t stages[WARPS][WarpBitWriter::STAGE_WORDS],
+        offsets[WARPS][PAST_OFFSETS + WARP];
     uint32_t block = warp_in_grid() / encoding.segments,
              number = warp_in_grid() % encoding.segments;
     if (block >= encoding.blocks.count || number >= encoding.states[block].section_count)

@@ -28,7 +28,7 @@ struct Encoding : match::Search {
     uint16_t *repeated_bytes;
 };
 
-// One of the zstd blocks of a section.
+// A part is one of the zstd blocks of a section. Only a light section has more than one.
 struct Part : Section {
     bool is_rle;
     // These reuse the search's memory, which has four bytes for each position in each of two
@@ -62,7 +62,8 @@ DEVICE_INLINE void for_each_part(const Encoding &encoding, uint32_t block, const
     }
 }
 
-// The first gathers the literals too. The second finishes each zstd block, and lists its pieces.
+// These run in this order. code_sequences() also gathers the literals, and code_literals() also
+// finishes each zstd block and lists its pieces.
 void code_sequences(const Encoding &encoding, cudaStream_t stream);
 void code_literals(const Encoding &encoding, Piece *pieces, cudaStream_t stream);
 
