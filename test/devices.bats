@@ -160,6 +160,12 @@ compress_long_file() {
     "$GCZ" -dc --device=cpu both.gcz | cmp - long
 }
 
+@test "a small last batch does not wait for a core that was overtaken" {
+    truncate -s $((4 * 1048576 + 600000)) long
+    "$GCZ" -c --codec=fl --device=cpu <long >expected
+    MOCK_GPU=slow-cpu gcz -c -T1 --codec=fl long | cmp - expected
+}
+
 @test "--device=auto starts the GPU for one block only if a core is slower" {
     truncate -s 8M block
     gcz --codec=fl --type=u64 -T16 -c block >/dev/null

@@ -67,7 +67,6 @@ struct queue {
         pthread_t threads[THREADS_MAX + IO_WORKERS];
         unsigned count, idle;
         unsigned coding;            // those that hold scratch
-        unsigned detached;          // those of them whose result nobody waits for
         void *scratch[THREADS_MAX]; // a stack of what is not in use, from `coding` up
     } cpu;
 
@@ -272,12 +271,14 @@ static void wake_cpu_worker(queue *self) {
     const entry *item = next_ready(self);
     if (!item)
         return;
-    bool one_is_awake = self->cpu.idle + self->cpu.detached < self->cpu.count;
+    // Nobody waits for what a detached worker is coding.
+    unsigned detached = self->scheduler.cores_overtaken + (self->scheduler.trial == TRIAL_RUNNING);
+    bool one_is_awake = self->cpu.idle + detached < self->cpu.count;
     if (one_is_awake && self->tiny_count == self->end - self->oldest &&
         (item->step != SLOT_TO_CODE || self->tiny_count < TINY_BACKLOG))
         return;
     // A detached worker is lost for a while, and a GPU needs many threads to read for it.
-    unsigned wanted = MIN(self->allowed.coders + self->cpu.detached, THREADS_MAX) + IO_WORKERS;
+    unsigned wanted = MIN(self->allowed.coders + detached, THREADS_MAX) + IO_WORKERS;
     if (self->cpu.idle > 0)
         pthread_cond_signal(&self->cpu_wake);
     else if (self->cpu.count < wanted)
@@ -412,10 +413,8 @@ static failure run_with_scratch(queue *self, slot *item, slot_step step,
 // memory, then so will the batch, and that reports it.
 static void trial_step(queue *self, entry *item) {
     item->users++;
-    self->cpu.detached++;
     run_with_scratch(self, &item->slot, SLOT_TO_CODE, run_trial);
     scheduler_end_trial(&self->scheduler, clock_seconds());
-    self->cpu.detached--;
     release(self, item);
 }
 
@@ -439,7 +438,7 @@ static void code_step(queue *self, entry *item) {
         scheduler_end_on_cpu(&self->scheduler, item->load, item->coding_since, clock_seconds());
     item->is_redoable = false;
     if (item->is_replaced)
-        self->cpu.detached--;
+        self->scheduler.cores_overtaken--;
     else if (result.code || was_cut_short)
         slot_fail(&item->slot, result.code ? result : item->slot.part.owner->result);
     else
@@ -785,7 +784,7 @@ static void redo_slow_batches(queue *self) {
         copy->bytes_coded = slow->bytes_coded;
         slow->users++;
         slow->is_replaced = true;
-        self->cpu.detached++;
+        self->scheduler.cores_overtaken++;
         self->ring[at % SLOTS_MAX] = copy;
         advance(self, copy, SLOT_TO_READ);
     }

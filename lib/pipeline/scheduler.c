@@ -283,10 +283,12 @@ static bool cores_help(const scheduler *self, workload load) {
            core_seconds(self, load) < helpful_queue_share * full_queue_seconds(self, load);
 }
 
+// A small batch is left to the cores, unless it would have to wait for one that was overtaken.
 bool scheduler_gpu_takes(const scheduler *self, workload load) {
     if (self->config->device == DEVICE_GPU)
         return self->gpu != GPU_GONE && !load.cpu_only;
-    return self->gpu == GPU_RUNNING && suits_gpu(load);
+    bool has_no_core = self->cores_overtaken > 0 && self->cores_overtaken >= self->cores;
+    return self->gpu == GPU_RUNNING && (has_no_core ? !load.cpu_only : suits_gpu(load));
 }
 
 // Beside the GPU, a core takes a batch that is so far back that the GPU would finish it later.

@@ -39,12 +39,13 @@ typedef struct {
     uint64_t samples;
 } pace;
 
-// The caller keeps `gpu`, `cores` and `queue_depth` up to date, and leaves the rest alone.
+// The caller keeps the fields up to `queue_depth` up to date, and leaves the rest alone.
 typedef struct {
     const pipeline_config *config;
     gpu_state gpu;
-    unsigned cores;     // threads that may code at once
-    size_t queue_depth; // slots that may be in use at once
+    unsigned cores;           // threads that may code at once
+    unsigned cores_overtaken; // those still coding a batch that the GPU redoes
+    size_t queue_depth;       // slots that may be in use at once
 
     uint64_t jobs_announced, bytes_announced, bytes_begun;
     bool has_pipe; // a source's size is not known

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "cuda/gpu.h"
-#include "lib/pipeline/scheduler.h"
+#include "lib/pipeline/slot.h"
 
 enum {
     CARD_COUNT = 2,
@@ -62,7 +62,8 @@ failure run_slowly(batch *work, const task *what, void *scratch) {
         take_time(work, MODEST_CORE_BYTES_PER_MICROSECOND);
     else if (getenv("MOCK_GPU") && !trouble_came)
         take_time(work, SLOW_CORE_BYTES_PER_MICROSECOND);
-    while (has_trouble("slow-cpu") && batch_plain_size(work) > TRIAL_SIZE)
+    // A smaller batch is never redone, and a pipe's stall can make one at any time.
+    while (has_trouble("slow-cpu") && batch_plain_size(work) >= SMALL_BATCH)
         pause();
     return run_on_cpu(work, what, scratch);
 }
