@@ -6,17 +6,17 @@
 
 enum {
     DEFLATE_BUCKET_BITS = 14,
-    DEFLATE_SECTION_WEIGHT = 24 << 10,
 };
 
-// A whole stream has a single section.
+// A whole stream has a single section. DEFLATE has a single code for literals and lengths, so its
+// prices take a further pass to settle, which the highest level gives them.
 SHARED_INLINE search_params deflate_search(int level, bool is_whole) {
-    search_params params = {
-        level,
-        DEFLATE_MIN_MATCH,
-        {is_whole ? SECTION_ENDLESS : (uint32_t)DEFLATE_SECTION_WEIGHT, BLOCK_SIZE_MAX, 0, 0},
-        {DEFLATE_WINDOW, 3, UINT32_MAX, 1, 0, REPEATS_NONE},
-        false};
+    uint32_t weight = (search_is_optimal(level) ? 64 : 24) << 10;
+    search_params params = {level + (level == LEVEL_MAX),
+                            DEFLATE_MIN_MATCH,
+                            {is_whole ? SECTION_ENDLESS : weight, BLOCK_SIZE_MAX, 0, 0},
+                            {DEFLATE_WINDOW, DEFLATE_MAX_MATCH, 3, UINT32_MAX, 1, 0, REPEATS_NONE},
+                            false};
     return params;
 }
 

@@ -19,7 +19,7 @@ SHARED_INLINE search_params lzss_search(int level) {
     search_params params = {level,
                             LZSS_MIN_MATCH,
                             {LZSS_SECTION_WEIGHT, BLOCK_SIZE_MAX, 0, 0},
-                            {BLOCK_SIZE_MAX, 5, 8, 1, 2, REPEATS_TOKEN},
+                            {BLOCK_SIZE_MAX, 0, 5, 8, 1, 2, REPEATS_TOKEN},
                             true};
     return params;
 }

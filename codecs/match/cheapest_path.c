@@ -27,23 +27,16 @@ void path_set_prices(path_search *search) {
 static void offer_jump(walk *self, uint32_t side, uint32_t cost, uint32_t offset, bool wide) {
     const path_search *search = self->search;
     const uint8_t *here = self->plain + self->at;
-    uint32_t length = self->jump.end && self->jump.state.repeats.first == offset
-                          ? self->jump.end - self->at
-                          : common_length(here, here - offset, self->bounds.reach - self->at, wide);
-    cost += number_price(search->prices.symbols,
-                         length_number(&search->model, length - search->min_length));
-    jump_offer(&self->jump, state_after_match(&self->states[side], cost, offset, length), self->at,
+    uint32_t length = common_length(here, here - offset, self->bounds.reach - self->at, wide);
+    jump_offer(&self->jump, &search->prices, &search->model, search->min_length,
+               &self->states[side], cost, offset, length, self->at,
                search->finder->effort->patience);
 }
 
 // Tries one offset at the lengths from `shortest` to `longest`. `cost` lacks the length's price.
-ALWAYS_INLINE void try_lengths(walk *self, uint32_t side, uint32_t cost, uint32_t offset,
-                               uint32_t shortest, uint32_t longest, bool wide) {
+ALWAYS_INLINE void try_range(walk *self, uint32_t side, uint32_t cost, uint32_t offset,
+                             uint32_t shortest, uint32_t longest) {
     path_search *search = self->search;
-    if (UNLIKELY(longest == LADDER_MAX_LENGTH)) {
-        offer_jump(self, side, cost, offset, wide);
-        longest--;
-    }
     size_t here = self->at - self->bounds.start;
     for (uint32_t length = shortest; length <= longest; length += PATH_LANES) {
         lanes *costs = (lanes *)&search->costs[here + length];
@@ -56,6 +49,19 @@ ALWAYS_INLINE void try_lengths(walk *self, uint32_t side, uint32_t cost, uint32_
     }
 }
 
+// The same, without the middle lengths of an option whose greatest is `top`, and with its jump.
+ALWAYS_INLINE void try_lengths(walk *self, uint32_t side, uint32_t cost, uint32_t offset,
+                               uint32_t shortest, uint32_t longest, uint32_t top, bool wide) {
+    uint32_t min_length = self->search->min_length;
+    try_range(self, side, cost, offset, shortest, MIN(longest, min_length + TRIED_LENGTHS - 1));
+    if (LIKELY(longest < min_length + TRIED_LENGTHS))
+        return;
+    if (longest == LADDER_MAX_LENGTH)
+        offer_jump(self, side, cost, offset, wide);
+    uint32_t first = first_long_length(min_length, MIN(top, LADDER_MAX_LENGTH - 1U));
+    try_range(self, side, cost, offset, MAX(shortest, first), MIN(longest, LADDER_MAX_LENGTH - 1U));
+}
+
 // Step 1, for one state.
 ALWAYS_INLINE void try_repeats(walk *self, uint32_t side, uint32_t most, bool wide) {
     const path_search *search = self->search;
@@ -64,10 +70,12 @@ ALWAYS_INLINE void try_repeats(walk *self, uint32_t side, uint32_t most, bool wi
 #pragma GCC unroll 3
     for (uint32_t age = !side; age < REPEAT_COUNT; age++) {
         uint32_t offset = repeat_at(state->repeats, age);
-        if (LIKELY(load16(here) != load16(here - offset)) || offset == 0)
+        if (LIKELY(load16(here) != load16(here - offset)) || offset == 0 ||
+            (side && here[-1] == (here - offset)[-1]))
             continue;
+        uint32_t longest = common_length(here, here - offset, most, wide);
         try_lengths(self, side, state->cost + search->prices.kinds[4 * side + age], offset,
-                    search->min_length, common_length(here, here - offset, most, wide), wide);
+                    search->min_length, longest, longest, wide);
     }
 }
 
@@ -77,7 +85,7 @@ ALWAYS_INLINE void try_ladder(walk *self, uint32_t most, bool wide) {
     const ladder *matches = &search->finder->ladders[self->at - search->finder->first];
     uint32_t matched = self->states[0].cost + search->prices.kinds[NO_REPEAT];
     uint32_t literal = self->states[1].cost + search->prices.kinds[4 + NO_REPEAT];
-    uint32_t shortest = search->min_length;
+    uint32_t shortest = search->min_length, top = MIN(rung_length(ladder_top(matches)), most);
     for (size_t i = 0; i < LADDER_RUNGS && matches->rungs[i] != RUNG_EMPTY && shortest <= most;
          i++) {
         uint32_t offset = rung_offset(matches->rungs[i]);
@@ -85,7 +93,7 @@ ALWAYS_INLINE void try_ladder(walk *self, uint32_t most, bool wide) {
         uint32_t price =
             number_price(search->prices.symbols, offset_number(&search->model, offset));
         try_lengths(self, literal < matched, MIN(literal, matched) + price, offset, shortest,
-                    longest, wide);
+                    longest, top, wide);
         shortest = longest + 1;
     }
 }

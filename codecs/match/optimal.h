@@ -18,10 +18,14 @@
 // The parse of a span is a search for the cheapest path. A position has two states: the cheapest
 // way to reach it with a match, and the cheapest with a literal. Each has its own repeat offsets.
 // From a position, in this order, with ties going to the earlier:
-//   1. Each state that costs less than STATE_MARGIN above the other tries its repeat offsets, at
-//      every length. The state after a match leaves out the offset of that match.
-//   2. The state from which a new offset is cheaper tries every length at its nearest rung.
+//   1. Each state that costs less than STATE_MARGIN above the other tries its repeat offsets. The
+//      state after a match leaves out the offset of that match. The state after a literal leaves
+//      out those that match that literal too, since they were tried a position earlier.
+//   2. The state from which a new offset is cheaper tries the ladder, each length at its nearest
+//      rung.
 //   3. The state from which a literal is cheaper goes on to the next position.
+// A match is cut short to let the next one start, which is near one of its ends. So only the
+// shortest and the longest TRIED_LENGTHS lengths are tried.
 // Steps 1 and 2 are skipped where a match reaches the next position for less than this one's cost
 // plus `skip_price`, unless a jump is due.
 //
@@ -42,8 +46,10 @@ enum {
     PARSE_MARGIN = 256,
     // The positions that a parse can reach, other than by a jump.
     PARSE_POSITIONS = SEGMENT_SIZE + 2 * PARSE_MARGIN + 1,
+    TRIED_LENGTHS = 32,
     STATE_MARGIN = 12 * PRICE_BIT,
-    JUMP_BYTE_PRICE = 4 * PRICE_BIT, // what a longer jump may cost for each further byte
+    JUMP_BYTE_PRICE = PRICE_BIT / 10, // what a longer jump may cost for each further byte
+    LONGEST_PRICE = 2 * PRICE_BIT,    // of the symbol for the longest match, where that is common
     COST_UNREACHED = 1 << 29,
 
     MAX_PREFIXES = 10,
@@ -51,7 +57,7 @@ enum {
     MAX_NEIGHBOURS = 6,
     MAX_NEIGHBOUR_DISTANCE = 32,
     MAX_PASSES = 4,
-    NEVER_SKIP = -COST_UNREACHED / 2,
+    OPTIMAL_LAST_STEP = LEVEL_MAX + 1,
 };
 
 // Each list ends at its first 0.
@@ -65,7 +71,7 @@ typedef struct {
 } optimal_effort;
 
 BEGIN_C_API
-// The step is above SEARCH_STEPS.
+// The step is above SEARCH_STEPS. It is the level, unless a writer asks for more.
 optimal_effort optimal_effort_of(int step);
 END_C_API
 
@@ -122,6 +128,11 @@ SHARED_INLINE void derive_prices(parse_prices *prices, const cost_model *model, 
         prices->empty_run = (uint16_t)empty_run;
 }
 
+// The first of the longest lengths that are tried. None is among the shortest too.
+SHARED_INLINE uint32_t first_long_length(uint32_t min_length, uint32_t longest) {
+    return MAX(min_length + 2 * TRIED_LENGTHS, longest + 1) - TRIED_LENGTHS;
+}
+
 // A way to reach a position. Its cost includes the price of its run of literals so far.
 typedef struct {
     uint32_t cost;
@@ -157,13 +168,24 @@ typedef struct {
     uint32_t due;      // the position from which it is taken
 } parse_jump;
 
-SHARED_INLINE void jump_offer(parse_jump *jump, parse_state state, uint32_t at, uint32_t patience) {
-    int further = (int)(at + state.length - jump->end);
-    if (jump->end && (int)(state.cost - jump->state.cost) >= further * JUMP_BYTE_PRICE)
+// `cost` is that of the path and the offset. In a format with a longest match, a jump is a whole
+// number of those, since what is left is better parsed with what follows.
+SHARED_INLINE void jump_offer(parse_jump *jump, const parse_prices *prices, const cost_model *model,
+                              uint32_t min_length, const parse_state *from, uint32_t cost,
+                              uint32_t offset, uint32_t length, uint32_t at, uint32_t patience) {
+    if (model->longest && length >= model->longest) {
+        uint32_t parts = length / model->longest;
+        length = parts * model->longest;
+        cost = from->cost + parts * (cost - from->cost + LONGEST_PRICE);
+    } else {
+        cost += number_price(prices->symbols, length_number(model, length - min_length));
+    }
+    int further = (int)(at + length - jump->end);
+    if (jump->end && (int)(cost - jump->state.cost) >= further * JUMP_BYTE_PRICE)
         return;
     jump->due = jump->end ? jump->due : at + patience;
-    jump->state = state;
-    jump->end = at + state.length;
+    jump->state = state_after_match(from, cost, offset, length);
+    jump->end = at + length;
 }
 
 // Whether a match of the path is kept, and if so, how.

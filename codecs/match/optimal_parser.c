@@ -73,8 +73,8 @@ static void set_prices(optimal_parser *parser, size_t segments) {
         totals[alphabet_of(symbol)] += counts[symbol];
     path_search *search = &parser->search;
     for (uint32_t symbol = 0; symbol < PRICED_SYMBOLS; symbol++)
-        search->prices.symbols[symbol] = (uint16_t)symbol_price(
-            &search->model, symbol, counts[symbol], totals[alphabet_of(symbol)]);
+        search->prices.symbols[symbol] =
+            (uint16_t)symbol_price(&search->model, symbol, counts[symbol], totals);
     path_set_prices(search);
 }
 

@@ -15,6 +15,7 @@ typedef enum {
 // how much of each number goes into the symbol.
 typedef struct {
     uint32_t window;           // the greatest offset
+    uint32_t longest;          // a longer match is coded as several; 0 if there is no limit
     uint32_t exact_length_log; // lengths up to this power of two have a symbol each
     uint32_t offset_bias;      // it is added to an offset first, modulo 2^32
     uint32_t offset_high_bits; // those after the leading one: 0 or 1
@@ -117,19 +118,24 @@ SHARED_INLINE uint32_t first_price(const cost_model *model, uint32_t symbol) {
     return MIN(1 + symbol - PRICED_RUNS, 5) * PRICE_BIT;
 }
 
-// `total` is the count of the symbol's whole alphabet. Every symbol counts half a time more, so
-// that one which did not occur can still be tried.
+// `totals` has the count of each alphabet. Every symbol counts half a time more, so that one which
+// did not occur can still be tried.
 SHARED_INLINE uint32_t symbol_price(const cost_model *model, uint32_t symbol, uint32_t count,
-                                    uint32_t total) {
+                                    const uint32_t *totals) {
+    uint32_t total = totals[alphabet_of(symbol)];
     bool is_kind = symbol >= PRICED_KINDS && symbol < PRICED_OFFSETS;
     if (is_kind && model->repeats == REPEATS_NONE)
         return 0;
     if (total == 0 && symbol >= PRICED_RUNS)
         return first_price(model, symbol);
+    // Where runs are not coded, literals and lengths share one code.
+    if (model->repeats == REPEATS_NONE && symbol < PRICED_KINDS)
+        total = totals[alphabet_of(PRICED_LITERALS)] + totals[alphabet_of(PRICED_LENGTHS)];
     uint32_t unseen = is_kind ? 4 : 64;
     uint32_t price = price_log2(2 * total + unseen) - price_log2(2 * count + 1);
-    // A literal has a Huffman code, which takes at least one bit.
-    return MIN(MAX(price, symbol < PRICED_RUNS ? (uint32_t)PRICE_BIT : 0), (uint32_t)PRICE_MOST);
+    // A Huffman code takes at least one bit.
+    bool is_huffman = symbol < PRICED_RUNS || model->repeats == REPEATS_NONE;
+    return MIN(MAX(price, is_huffman ? (uint32_t)PRICE_BIT : 0), (uint32_t)PRICE_MOST);
 }
 
 SHARED_INLINE uint32_t number_price(const uint16_t *prices, priced_number number) {

@@ -31,7 +31,7 @@ SHARED_INLINE search_params zstd_search(int level) {
         level == 3 ? 4 : level,
         ZSTD_MIN_MATCH,
         {ZSTD_SECTION_WEIGHT, ZSTD_BLOCK_MAX, ZSTD_LIGHT_WEIGHT, ZSTD_LIGHT_SIZE},
-        {ZSTD_PLAIN_LIMIT, 5, REPEAT_COUNT, 0, 0, REPEATS_ZSTD},
+        {ZSTD_PLAIN_LIMIT, 0, 5, REPEAT_COUNT, 0, 0, REPEATS_ZSTD},
         level > 3};
     return params;
 }

@@ -50,8 +50,8 @@ DEVICE_INLINE void set_prices(const Search &search, uint32_t block, uint32_t fir
     }
     __syncthreads();
     for (uint32_t symbol = threadIdx.x; symbol < PRICED_SYMBOLS; symbol += THREADS)
-        space.prices.symbols[symbol] = static_cast<uint16_t>(
-            symbol_price(&search.costs, symbol, sums[symbol], space.totals[alphabet_of(symbol)]));
+        space.prices.symbols[symbol] =
+            static_cast<uint16_t>(symbol_price(&search.costs, symbol, sums[symbol], space.totals));
     __syncthreads();
     for (uint32_t index = threadIdx.x; index <= LADDER_MAX_LENGTH; index += THREADS)
         derive_prices(&space.prices, &search.costs, search.min_length, index);
@@ -74,6 +74,7 @@ struct Walk {
     uint32_t at = bounds.start;
     parse_state matched = {prices.empty_run, {}, 0, 0}, literal = {COST_UNREACHED, {}, 0, 0};
     parse_jump jump = {};
+    uint32_t known_offset = 0, known_end = 0;
 
     DEVICE_INLINE parse_state state_on(bool after_literal) const {
         return after_literal ? literal : matched;
@@ -89,13 +90,8 @@ struct Walk {
 
     // `cost` lacks the price of the length.
     DEVICE_INLINE void offer_jump(const parse_state &from, uint32_t cost, uint32_t offset) {
-        uint32_t length = jump.end && jump.state.repeats.first == offset
-                              ? jump.end - at
-                              : warp_match_length(in, at, offset, bounds.reach);
-        cost +=
-            number_price(prices.symbols, length_number(&search.costs, length - search.min_length));
-        jump_offer(&jump, state_after_match(&from, cost, offset, length), at,
-                   search.optimal.patience);
+        jump_offer(&jump, &prices, &search.costs, search.min_length, &from, cost, offset,
+                   length_at(offset), at, search.optimal.patience);
     }
 
     DEVICE_INLINE void try_length(const parse_state &from, uint32_t cost, uint32_t offset,
@@ -106,12 +102,34 @@ struct Walk {
             target = make_arrival(state_after_match(&from, cost, offset, length));
     }
 
-    DEVICE_INLINE uint32_t length_at(uint32_t offset, uint32_t most) const {
-        uint32_t mine = at + lane_id();
-        uint32_t length = lowest_bit(lanes_where(in[mine] != in[mine - offset]));
-        if (length == WARP && most > WARP)
-            length += warp_match_length(in, at + WARP, offset, at + most);
-        return min(length, most);
+    // Calls `attempt` with this lane's lengths, of which there are at most two.
+    template <typename Attempt>
+    DEVICE_INLINE void for_each_length(uint32_t longest, Attempt attempt) {
+        static_assert(TRIED_LENGTHS == WARP,
+                      "a lane has one of the shortest and one of the longest");
+        longest = min(longest, LADDER_MAX_LENGTH - 1U);
+        if (search.min_length + lane_id() <= longest)
+            attempt(search.min_length + lane_id());
+        if (longest >= search.min_length + TRIED_LENGTHS) {
+            uint32_t length = first_long_length(search.min_length, longest) + lane_id();
+            if (length <= longest)
+                attempt(length);
+        }
+        __syncwarp();
+    }
+
+    // Inside a long match the same offsets are asked for again and again. So each lane remembers
+    // where the match at one offset ends, which saves waiting for memory.
+    DEVICE_INLINE uint32_t length_at(uint32_t offset) {
+        uint32_t known = warp_max(known_offset == offset ? known_end : 0);
+        if (known > at)
+            return known - at;
+        uint32_t length = warp_match_length(in, at, offset, bounds.reach);
+        if (lane_id() == offset * 0x9E3779B1U >> 27) {
+            known_offset = offset;
+            known_end = at + length;
+        }
+        return length;
     }
 
     // Step 1. First a lane for each repeat offset of each state compares two bytes.
@@ -120,20 +138,19 @@ struct Walk {
         uint32_t own = side ? repeat_at(literal.repeats, age) : repeat_at(matched.repeats, age);
         uint32_t cost = side ? literal.cost : matched.cost;
         own = cost < best + STATE_MARGIN ? own : 0;
-        bool agrees = (in[at] == in[at - own]) & (in[at + 1] == in[at + 1 - own]) & (own > 0);
+        uint32_t before = at - (own > 0 ? side : 0);
+        bool agrees = (in[at] == in[at - own]) & (in[at + 1] == in[at + 1 - own]) & (own > 0) &
+                      (!side | (in[before] != in[before - own]));
         constexpr uint32_t TRIED = 0x76; // the lanes of the ages that each side tries
         for (uint32_t rest = lanes_where(agrees) & TRIED; rest; rest &= rest - 1) {
             uint32_t chosen = lowest_bit(rest), offset = from_lane(own, chosen);
-            uint32_t longest = length_at(offset, most);
+            uint32_t longest = min(length_at(offset), most);
             parse_state from = state_on(chosen / 4);
             uint32_t base = from.cost + prices.kinds[chosen];
-            if (longest == LADDER_MAX_LENGTH) {
+            if (longest == LADDER_MAX_LENGTH)
                 offer_jump(from, base, offset);
-                longest--;
-            }
-            for (uint32_t length = search.min_length + lane_id(); length <= longest; length += WARP)
-                try_length(from, base, offset, length);
-            __syncwarp();
+            for_each_length(longest,
+                            [&](uint32_t length) { try_length(from, base, offset, length); });
         }
     }
 
@@ -148,17 +165,14 @@ struct Walk {
         };
         ladder matches = {{rungs.x, rungs.y, rungs.z, rungs.w}};
         uint32_t top = ladder_top(&matches), longest = min(rung_length(top), most);
-        if (longest == LADDER_MAX_LENGTH) {
+        if (longest == LADDER_MAX_LENGTH)
             offer_jump(from, cost_of(rung_offset(top)), rung_offset(top));
-            longest--;
-        }
-        for (uint32_t length = search.min_length + lane_id(); length <= longest; length += WARP) {
+        for_each_length(longest, [&](uint32_t length) {
             uint32_t rung = length <= rung_length(rungs.z) ? rungs.z : top;
             rung = length <= rung_length(rungs.y) ? rungs.y : rung;
             rung = length <= rung_length(rungs.x) ? rungs.x : rung;
             try_length(from, cost_of(rung_offset(rung)), rung_offset(rung), length);
-        }
-        __syncwarp();
+        });
     }
 
     DEVICE_INLINE void try_matches(uint4 rungs) {

@@ -15,6 +15,8 @@ constexpr uint32_t THREADS = 256;
 // eight stand below the hash in the sort's key, and the rest are its value.
 constexpr uint32_t SORT_POSITIONS = 1 << 24;
 
+constexpr uint32_t SWEEP = 6 << 20, LINKED_AT_ONCE = 4;
+
 // The blocks of one sort. A place counts positions through all of them.
 struct Group {
     uint32_t first_block, block_count;
@@ -41,13 +43,23 @@ __global__ void hash_prefixes(const __grid_constant__ Search search, Group group
     values[place] = static_cast<uint16_t>(place);
 }
 
-// A thread for each sorted place. One that has no earlier place with its hash links to itself.
+// A thread for each four sorted places. One that has no earlier place with its hash links to
+// itself. The writes are scattered, so each row of the grid makes only those of one SWEEP, which
+// fits the cache.
 __global__ void link_places(const uint32_t *keys, const uint16_t *values, uint32_t *links) {
-    uint32_t index = blockIdx.x * THREADS + threadIdx.x, before = max(index, 1U) - 1;
-    uint32_t key = __ldcs(keys + index), earlier_key = __ldcs(keys + before);
-    uint32_t place = (key & 0xFF) << 16 | __ldcs(values + index);
-    uint32_t earlier = (earlier_key & 0xFF) << 16 | __ldcs(values + before);
-    links[place] = (key ^ earlier_key) >> 8 ? place : earlier;
+    uint32_t first = (blockIdx.x * THREADS + threadIdx.x) * LINKED_AT_ONCE,
+             before = max(first, 1U) - 1;
+    uint4 own_keys = __ldcs(reinterpret_cast<const uint4 *>(keys + first));
+    ushort4 own_values = __ldcs(reinterpret_cast<const ushort4 *>(values + first));
+    uint32_t key[] = {__ldcs(keys + before), own_keys.x, own_keys.y, own_keys.z, own_keys.w};
+    uint32_t place[] = {__ldcs(values + before), own_values.x, own_values.y, own_values.z,
+                        own_values.w};
+#pragma unroll
+    for (uint32_t i = 0; i <= LINKED_AT_ONCE; i++) {
+        place[i] |= (key[i] & 0xFF) << 16;
+        if (i > 0 && place[i] / SWEEP == blockIdx.y)
+            links[place[i]] = (key[i] ^ key[i - 1]) >> 8 ? place[i] : place[i - 1];
+    }
 }
 
 // The position of a thread, in kernels that have one for each ladder of the group.
@@ -157,8 +169,8 @@ void find_in_group(const Search &search, Group group, cudaStream_t stream) {
         cub::DeviceRadixSort::SortPairs(search.sort_scratch, room, keys, values, places, 8,
                                         static_cast<int>(8 + prefix_hash_bits(*size, group.stride)),
                                         stream);
-        link_places<<<places / THREADS, THREADS, 0, stream>>>(keys.Current(), values.Current(),
-                                                              keys.Alternate());
+        link_places<<<{places / (THREADS * LINKED_AT_ONCE), DIVIDE_UP(places, SWEEP)}, THREADS, 0,
+                      stream>>>(keys.Current(), values.Current(), keys.Alternate());
         offer_links<<<sites / THREADS, THREADS, 0, stream>>>(search, group, *size, keys.Alternate(),
                                                              size[1] ? nullptr : keys.Current());
     }
