@@ -1,4 +1,5 @@
 // Decodes through libzstd: whole frames, and the payloads of the zstd encoder to verify them.
+#include <stdatomic.h>
 #include <string.h>
 #include <zstd.h>
 #include <zstd_errors.h>
@@ -51,9 +52,15 @@ status zstd_status_of(size_t outcome) {
     }
 }
 
+// Making a context takes longer than decoding a tiny frame, so one is kept for the next caller.
 status zstd_decode_frame(const uint8_t *packed, size_t packed_size, uint8_t *plain,
                          uint32_t *plain_size) {
-    size_t outcome = ZSTD_decompress(plain, *plain_size, packed, packed_size);
+    static ZSTD_DCtx *_Atomic spare;
+    ZSTD_DCtx *decoder = atomic_exchange(&spare, NULL);
+    if (!decoder && !(decoder = ZSTD_createDCtx()))
+        return STATUS_NO_RESOURCES;
+    size_t outcome = ZSTD_decompressDCtx(decoder, plain, *plain_size, packed, packed_size);
+    ZSTD_freeDCtx(atomic_exchange(&spare, decoder));
     if (!ZSTD_isError(outcome))
         *plain_size = (uint32_t)outcome;
     return zstd_status_of(outcome);
