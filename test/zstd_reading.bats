@@ -171,6 +171,11 @@ END
     zstd -qf -D dictionary text
     refused text.zst 'needs dictionary 77777,*; use zstd -d -D*'
     fails_with 'text.zst: needs dictionary*' gcz -df --rm text.zst
+    for option in '-D dictionary' --patch-from=sampleaa; do
+        read -ra options <<<"$option"
+        zstd -qf --no-dictID "${options[@]}" text -o unnamed.zst
+        refused unnamed.zst '*does not decode;*made with a dictionary or --patch-from, use zstd -d*'
+    done
     [[ -e text.zst ]]
     log_lines 1 5000 | cmp - text
 }

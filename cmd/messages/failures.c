@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "cmd/messages/message.h"
+#include "lib/formats/formats.h"
 #include "util/portable.h"
 #include "util/size.h"
 #include "util/usable.h"
@@ -38,6 +39,15 @@ static explanation damage(failure what, const char *finding) {
         return with_remedy(remedy, "corrupt at offset %" PRIu64 ": %s", what.offset, finding);
     return with_remedy(remedy, "corrupt at block %" PRIu64 ", offset %" PRIu64 ": %s", what.block,
                        what.offset, finding);
+}
+
+// A zstd frame need not name its dictionary, and then it fails just as a damaged one does.
+static explanation bad_payload(failure what) {
+    explanation result = damage(what, "the data does not decode");
+    if (what.format && strcmp(what.format, formats[FORMAT_ZSTD].name) == 0)
+        result.remedy = "use another copy, or -d --recover for what comes before; "
+                        "if it was made with a dictionary or --patch-from, use zstd -d with that";
+    return result;
 }
 
 static explanation misplaced(failure what) {
@@ -157,7 +167,7 @@ static explanation explain(failure what) {
     case STATUS_MISPLACED:
         return misplaced(what);
     case STATUS_BAD_PAYLOAD:
-        return damage(what, "the data does not decode");
+        return bad_payload(what);
     case STATUS_BAD_CHECKSUM:
         return damage(what, "checksum mismatch");
     case STATUS_NOT_VERIFIED:
