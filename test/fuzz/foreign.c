@@ -1,6 +1,7 @@
 // Other tools' formats read the same from a file, from a pipe and by range, and as their own
 // libraries read them.
 #define ZLIB_CONST
+#include <libdeflate.h>
 #include <zlib.h>
 #include <zstd.h>
 
@@ -15,8 +16,23 @@ enum {
     RECOVERS = 8,
 };
 
+// Decodes the member at the stream's input as inflate() would, if libdeflate takes it for valid.
+static bool inflate_leniently(z_stream *stream) {
+    static struct libdeflate_decompressor *decoder;
+    decoder = decoder ? decoder : libdeflate_alloc_decompressor();
+    size_t used, made;
+    if (libdeflate_gzip_decompress_ex(decoder, stream->next_in, stream->avail_in, stream->next_out,
+                                      stream->avail_out, &used, &made) != LIBDEFLATE_SUCCESS)
+        return false;
+    stream->next_in += used;
+    stream->avail_in -= (uInt)used;
+    stream->next_out += made;
+    stream->avail_out -= (uInt)made;
+    return true;
+}
+
 // Zeros may stand between members. It has no bytes if one is corrupt.
-static fuzz_bytes by_zlib(fuzz_bytes members) {
+static fuzz_bytes by_gzip_libraries(fuzz_bytes members, bool is_lenient) {
     static uint8_t plain[READING_ROOM + 1];
     z_stream stream = {.next_in = members.bytes,
                        .avail_in = (uInt)members.size,
@@ -25,7 +41,8 @@ static fuzz_bytes by_zlib(fuzz_bytes members) {
     CHECK_EQUAL(inflateInit2(&stream, MAX_WBITS + 16), Z_OK);
     bool is_valid = true;
     while (is_valid && stream.avail_in > 0) {
-        is_valid = inflate(&stream, Z_FINISH) == Z_STREAM_END && inflateReset(&stream) == Z_OK;
+        is_valid = (is_lenient && inflate_leniently(&stream)) ||
+                   (inflate(&stream, Z_FINISH) == Z_STREAM_END && inflateReset(&stream) == Z_OK);
         for (; stream.avail_in > 0 && *stream.next_in == 0; stream.avail_in--)
             stream.next_in++;
     }
@@ -73,6 +90,15 @@ static void check_library_agrees(fuzz_bytes expected, const reading *whole) {
         check_same_bytes(whole->output, expected);
 }
 
+// gcz reads BGZF with libdeflate, which lets some faults pass that zlib refuses, such as codes for
+// symbols that do not exist. Returns false if that has happened.
+static bool check_gzip_libraries_agree(fuzz_bytes input, const reading *whole) {
+    fuzz_bytes expected = by_gzip_libraries(input, false);
+    bool was_lenient = !expected.bytes && whole->code == STATUS_OK;
+    check_library_agrees(was_lenient ? by_gzip_libraries(input, true) : expected, whole);
+    return !was_lenient;
+}
+
 // libzstd's two calls enforce some limits differently, and gcz uses both. Returns whether they
 // agree.
 static bool check_libzstd_agrees(fuzz_bytes input, const reading *whole) {
@@ -100,8 +126,8 @@ void fuzz_foreign_format(fuzz_bytes input, unsigned variant) {
     reading whole = read_input(input, (reading_way){.hint = hint});
     if (whole.format != hint.format || input.size == 0 || reading_gave_up(&whole))
         return;
-    if (hint.format == FORMAT_GZIP)
-        check_library_agrees(by_zlib(input), &whole);
+    if (hint.format == FORMAT_GZIP && !check_gzip_libraries_agree(input, &whole))
+        return;
     if (hint.format == FORMAT_SNAPPY_RAW)
         check_library_agrees(payload_by_libsnappy(input, READING_ROOM), &whole);
     if (hint.format == FORMAT_ZSTD && !check_libzstd_agrees(input, &whole))
