@@ -1,0 +1,216 @@
+// Opens and closes the queue, and gives its slots to the planners.
+#include "lib/pipeline/queue.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "lib/pipeline/queue/cpu_steps.h"
+#include "lib/pipeline/queue/state.h"
+#include "util/clock.h"
+#include "util/pages.h"
+
+// The slots may take half of the memory. CUDA must fit into the rest, or a cgroup would kill gcz.
+#define GPU_HOST_MEMORY_MIN MIB(512)
+
+// For the pipeline.
+
+static void wait_until_empty(queue *self) {
+    while (self->oldest < self->end)
+        pthread_cond_wait(&self->planner_wake, &self->lock);
+}
+
+static failure start_threads(queue *self) {
+    if (self->scheduler.gpu == GPU_STARTING)
+        queue_start_gpu_thread(self);
+    else if (!gpu_cuda_version() && self->config->device == DEVICE_AUTO)
+        queue_give_up_gpu(self, (failure){.code = STATUS_GPU_NOT_BUILT});
+    else if (self->budget.usable < GPU_HOST_MEMORY_MIN)
+        queue_give_up_gpu(self,
+                          (failure){.code = STATUS_MEMORY_LIMIT, .needed = GPU_HOST_MEMORY_MIN});
+    return queue_add_cpu_worker(self);
+}
+
+failure queue_open(queue **opened, const pipeline_config *config, void *(*gpu_main)(void *)) {
+    queue *self = *opened = calloc(1, sizeof *self);
+    if (!self)
+        return no_resources(errno);
+    self->config = self->order.config = config;
+    self->form = config->what.decode ? NULL : format_form(config->format, config->seekable);
+    self->scheduler = scheduler_of(config);
+    self->budget = budget_of(config);
+    self->cpu_main = queue_cpu_main;
+    self->gpu_main = gpu_main;
+    self->lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP; // it is held briefly
+    pthread_condattr_t monotonic;
+    pthread_condattr_init(&monotonic);
+    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
+    pthread_cond_init(&self->planner_wake, &monotonic);
+    pthread_cond_init(&self->cpu_wake, &monotonic);
+    pthread_cond_init(&self->gpu_wake, &monotonic);
+    pthread_condattr_destroy(&monotonic);
+
+    // For decoding the slots start small, and grow when an archive's blocks need it.
+    size_t block_size = config->what.decode ? BLOCK_SIZE_MIN : config->what.block_size;
+    failure result = queue_fit(self, batch_capacity(block_size));
+    lock(self);
+    if (!result.code)
+        result = start_threads(self);
+    unlock(self);
+    return result;
+}
+
+void queue_close(queue *self) {
+    if (!self)
+        return;
+    lock(self);
+    wait_until_empty(self);
+    self->is_closing = true;
+    pthread_cond_broadcast(&self->cpu_wake);
+    pthread_cond_broadcast(&self->gpu_wake);
+    unlock(self);
+    for (unsigned i = 0; i < self->cpu.count; i++)
+        pthread_join(self->cpu.threads[i], NULL);
+    if (self->has_gpu_thread)
+        pthread_join(self->gpu_thread, NULL);
+
+    order_close(&self->order);
+    queue_free_spares(self, 0);
+    for (size_t i = 0; i < THREADS_MAX; i++)
+        pages_free(self->cpu.scratch[i], self->budget.scratch_size);
+    pthread_cond_destroy(&self->gpu_wake);
+    pthread_cond_destroy(&self->cpu_wake);
+    pthread_cond_destroy(&self->planner_wake);
+    pthread_mutex_destroy(&self->lock);
+    free(self);
+}
+
+const pipeline_config *queue_config(const queue *self) {
+    return self->config;
+}
+
+void queue_announce(queue *self, const job *next) {
+    byte_range range = job_range(next);
+    lock(self);
+    scheduler_announce(&self->scheduler, MIN(source_remaining(next->from), range.end - range.start),
+                       !next->from->seekable);
+    unlock(self);
+}
+
+failure queue_await_gpu(queue *self) {
+    lock(self);
+    while (queue_awaits_gpu(self))
+        pthread_cond_wait(&self->planner_wake, &self->lock);
+    failure result = self->gpu_refusal;
+    unlock(self);
+    return result;
+}
+
+uint64_t queue_progress(queue *self) {
+    lock(self);
+    uint64_t bytes = self->bytes_retired;
+    for (uint64_t at = self->oldest; at < self->end; at++)
+        bytes += entry_at(self, at)->bytes_coded;
+    unlock(self);
+    return bytes;
+}
+
+pipeline_stats queue_drain(queue *self) {
+    lock(self);
+    wait_until_empty(self);
+    pipeline_stats stats = self->stats;
+    stats.read = self->step_seconds[SLOT_TO_READ];
+    stats.cpu_coding = self->step_seconds[SLOT_TO_CODE];
+    stats.verifying = self->step_seconds[SLOT_TO_VERIFY];
+    stats.write = self->step_seconds[SLOT_TO_WRITE];
+    gpu_skip skip = stats.gpu_blocks ? GPU_NOT_SKIPPED : scheduler_explain(&self->scheduler);
+    stats.gpu_skipped = skip && stats.gpu_failure.code ? GPU_SKIPPED_BROKEN : skip;
+    unlock(self);
+    return stats;
+}
+
+// For the planners.
+
+// A GPU needs a deep queue to run at full speed, but a pipe is too slow to fill one. While CUDA
+// starts, reading runs ahead, but leaves a slot for each batch that the GPU will redo.
+static size_t planning_depth(const queue *self, const job *owner) {
+    const scheduler *plan = &self->scheduler;
+    size_t deep = self->allowed.gpu_depth, shallow = self->allowed.cpu_depth;
+    if (!owner->from->seekable || plan->gpu == GPU_OFF || plan->gpu == GPU_GONE)
+        return shallow;
+    return plan->gpu == GPU_STARTING ? MAX(deep - MIN(deep, plan->cores_coding), shallow) : deep;
+}
+
+slot *queue_acquire(queue *self, job *owner) {
+    lock(self);
+    entry *item;
+    for (;;) {
+        size_t depth = self->scheduler.queue_depth = planning_depth(self, owner);
+        if ((item =
+                 queue_take_spare(self, depth + MIN(self->tiny_count, (size_t)2 * TINY_BACKLOG))))
+            break;
+        pthread_cond_wait(&self->planner_wake, &self->lock);
+    }
+    item->slot.part = (portion){.owner = owner, .last = owner->result.code != STATUS_OK};
+    unlock(self);
+    return &item->slot;
+}
+
+void queue_push(queue *self, slot *planned, slot_step first) {
+    entry *item = (entry *)planned;
+    bool is_tiny = planned->part.last && planned->part.read_size < TINY_JOB &&
+                   batch_plain_size(&planned->work) < TINY_JOB;
+    lock(self);
+    self->ring[self->end++ % SLOTS_MAX] = item;
+    item->is_tiny = is_tiny;
+    self->tiny_count += is_tiny;
+    queue_advance(self, item, first);
+    // Decoding a lone tiny file takes less time than moving it to another core.
+    if (is_tiny && self->config->what.decode && self->end - self->oldest == 1)
+        while ((item = queue_next_ready(self)))
+            queue_take_step(self, item);
+    queue_wake_cpu_worker(self);
+    unlock(self);
+}
+
+// One slot of the new size is made before the old ones go, so that a failure changes nothing.
+failure queue_fit(queue *self, size_t capacity) {
+    if (capacity <= self->capacity) // only the caller's thread changes it
+        return (failure){0};
+    failure result = budget_check(&self->budget, capacity, 0);
+    if (result.code)
+        return result;
+    entry *first = queue_new_entry(self, capacity);
+    if (!first)
+        return no_resources(errno);
+    lock(self);
+    wait_until_empty(self);
+    queue_free_spares(self, 0);
+    queue_push_spare(self, first);
+    self->capacity = capacity;
+    self->allowed = budget_share(&self->budget, capacity);
+    self->scheduler.cores = self->allowed.coders;
+    pthread_cond_broadcast(&self->gpu_wake);
+    unlock(self);
+    return result;
+}
+
+failure queue_set_aside(queue *self, size_t size) {
+    failure result = budget_check(&self->budget, self->capacity, size);
+    if (result.code)
+        return result;
+    size_t each = slot_memory(&self->config->what, self->capacity);
+    lock(self);
+    self->set_aside_count = MIN(DIVIDE_UP(size, each), self->allowed.slots - 1);
+    while (self->used_count > queue_slots_allowed(self))
+        pthread_cond_wait(&self->planner_wake, &self->lock);
+    queue_free_spares(self, queue_slots_allowed(self) - self->used_count);
+    unlock(self);
+    return result;
+}
+
+void queue_add_time(queue *self, slot_step step, double since) {
+    double seconds = clock_seconds() - since;
+    lock(self);
+    self->step_seconds[step] += seconds;
+    unlock(self);
+}
