@@ -31,7 +31,8 @@ typedef enum {
 enum {
     LEVEL_MIN = 1,
     LEVEL_DEFAULT = 6,
-    LEVEL_FAST_MAX = 9, // the slow levels above it search for the cheapest parse
+    LEVEL_FAST_MAX = 9,   // the slow levels above it search for the cheapest parse
+    LEVEL_LZANS_MIN = 12, // its models take a GPU a third as long as the levels below do
     LEVEL_MAX = 19,
 
     BLOCK_SIZE_MIN = 64 << 10,
@@ -177,7 +178,7 @@ static inline bool monitor_report(encode_monitor *monitor, size_t plain_size) {
 
 // The codec that does the work when users choose `id`. lzans has no name on the command line.
 static inline codec_id codec_at_level(codec_id id, int level) {
-    return id == CODEC_LZSS && is_slow_level(level) ? CODEC_LZANS : id;
+    return id == CODEC_LZSS && level >= LEVEL_LZANS_MIN ? CODEC_LZANS : id;
 }
 
 // Whether a core needs seconds for a block, and much scratch.

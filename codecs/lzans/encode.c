@@ -88,10 +88,10 @@ static void take_apart(workspace *work, const uint8_t *draft, size_t draft_size,
 
 // Writes a stream so that it ends at `end`, and returns its size. If that is its count, it is to
 // stay raw.
-static uint32_t code_stream(const lzans_training *job, uint32_t index, uint8_t *end) {
-    const lzans_model *model = &job->work->model;
-    const lzans_source *source = &job->sources[index];
-    lzans_stream_header header = lzans_header_of(job, index);
+static uint32_t code_stream(const lzans_training *training, uint32_t index, uint8_t *end) {
+    const lzans_model *model = &training->work->model;
+    const lzans_source *source = &training->sources[index];
+    lzans_stream_header header = lzans_header_of(training, index);
     uint32_t length = lzans_part_length(source->count, header.part_count);
     uint32_t states[LZANS_MAX_PARTS];
     for (uint32_t part = 0; part < LZANS_MAX_PARTS; part++)
@@ -102,7 +102,7 @@ static uint32_t code_stream(const lzans_training *job, uint32_t index, uint8_t *
         for (uint32_t part = DIVIDE_UP(source->count - step, length); part-- > 0;) {
             uint32_t at = part * length + step;
             uint32_t table = header.tables[lzans_context_at(model, source, at, step == 0)];
-            lzans_range range = job->work->ranges[table][source->symbols[at]];
+            lzans_range range = training->work->ranges[table][source->symbols[at]];
             if (lzans_state_is_full(states[part], range) && --words_left >= 0) {
                 store16(start -= LZANS_WORD_SIZE, (uint16_t)states[part]);
                 states[part] >>= LZANS_WORD_BITS;
@@ -121,18 +121,19 @@ static uint32_t code_stream(const lzans_training *job, uint32_t index, uint8_t *
 
 // Returns the bytes of the model that it wrote, or 0 if it left the streams as they were.
 static uint32_t recode(workspace *work, lzss_stream stream, uint32_t max_tables, uint8_t *model) {
-    lzans_training job = {stream,        max_tables,     work->section_count, work->sources[stream],
-                          work->members, &work->training};
-    lzans_choose_classes(&job);
-    for (uint32_t i = 0; i < job.source_count; i++)
-        lzans_count(&job, i);
-    uint32_t model_size = lzans_choose_tables(&job, model);
-    for (uint32_t i = 0; i < job.source_count && model_size > 0; i++) {
-        const lzans_source *source = &job.sources[i];
+    lzans_training training = {
+        stream,        max_tables,     work->section_count, work->sources[stream],
+        work->members, &work->training};
+    lzans_choose_classes(&training);
+    for (uint32_t i = 0; i < training.source_count; i++)
+        lzans_count(&training, i);
+    uint32_t model_size = lzans_choose_tables(&training, model);
+    for (uint32_t i = 0; i < training.source_count && model_size > 0; i++) {
+        const lzans_source *source = &training.sources[i];
         if (!lzans_is_modelled(source))
             continue;
         uint8_t *end = work->rooms[0] + source->count;
-        uint32_t size = work->sections[i].entry.sizes[stream] = code_stream(&job, i, end);
+        uint32_t size = work->sections[i].entry.sizes[stream] = code_stream(&training, i, end);
         // The symbols are in the workspace, and have now been read for the last time.
         if (size < source->count)
             memcpy((uint8_t *)source->symbols, end - size, size);

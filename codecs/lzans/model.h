@@ -18,7 +18,7 @@ enum {
     // A change of level takes at most 15 bits.
     LZANS_MODEL_ROOM = (2 * LZANS_MAX_TABLES + 2) * LZANS_SYMBOLS,
     // A part costs three bytes, and a GPU takes as long for a stream as for one of its parts.
-    LZANS_PART_SYMBOLS = 3072,
+    LZANS_PART_SYMBOLS = 2048,
     LZANS_FEW_SYMBOLS = 1024,
     // About what a table takes in the payload, and what each of its symbols adds.
     LZANS_TABLE_PRICE = 200 * PRICE_BIT,
@@ -88,18 +88,18 @@ SHARED_INLINE uint32_t lzans_context_at(const lzans_model *model, const lzans_so
 }
 
 // Counts a sample of the pairs, and returns the step between them.
-SHARED_INLINE uint32_t lzans_count_pairs(const lzans_training *job, bool by_hint) {
-    lzans_workspace *work = job->work;
+SHARED_INLINE uint32_t lzans_count_pairs(const lzans_training *training, bool by_hint) {
+    lzans_workspace *work = training->work;
     uint32_t total = 0;
-    for (uint32_t i = 0; i < job->source_count; i++)
-        total += lzans_is_modelled(&job->sources[i]) ? job->sources[i].count : 0;
+    for (uint32_t i = 0; i < training->source_count; i++)
+        total += lzans_is_modelled(&training->sources[i]) ? training->sources[i].count : 0;
     // The step is odd, because hints and data often repeat at a power of two.
     uint32_t step = DIVIDE_UP(total, CLUSTER_MAX_TOTAL / 2) | 1;
     TEAM_FOR (i, LZANS_SYMBOLS * LZANS_SYMBOLS)
         work->pairs[i / LZANS_SYMBOLS][i % LZANS_SYMBOLS] = 0;
     team_wait();
-    for (uint32_t i = 0; i < job->source_count; i++) {
-        lzans_source source = job->sources[i];
+    for (uint32_t i = 0; i < training->source_count; i++) {
+        lzans_source source = training->sources[i];
         TEAM_FOR (sample, lzans_is_modelled(&source) ? source.count / step : 0) {
             uint32_t at = sample * step;
             uint32_t value = by_hint ? source.hints[at] : lzans_previous(&source, at, at == 0);
@@ -118,13 +118,14 @@ SHARED_INLINE uint32_t lzans_count_pairs(const lzans_training *job, bool by_hint
     return step;
 }
 
-SHARED_INLINE void lzans_classify(const lzans_training *job, bool by_hint, uint32_t most,
+SHARED_INLINE void lzans_classify(const lzans_training *training, bool by_hint, uint32_t most,
                                   lzans_classes *classes) {
-    lzans_workspace *work = job->work;
+    lzans_workspace *work = training->work;
     if (most > 1) {
-        uint32_t step = lzans_count_pairs(job, by_hint);
+        uint32_t step = lzans_count_pairs(training, by_hint);
         // A class adds to each stream's header, and needs about one more table.
-        cluster_goal goal = {most, LZANS_TABLE_PRICE + 32 * PRICE_BIT * job->source_count / step,
+        cluster_goal goal = {most,
+                             LZANS_TABLE_PRICE + 32 * PRICE_BIT * training->source_count / step,
                              LZANS_LEVEL_PRICE};
         cluster_histograms(&work->clusters, work->values, LZANS_SYMBOLS, goal);
     }
@@ -140,21 +141,21 @@ SHARED_INLINE void lzans_classify(const lzans_training *job, bool by_hint, uint3
     team_wait();
 }
 
-SHARED_INLINE void lzans_choose_classes(const lzans_training *job) {
-    lzans_class_limits limits = lzans_class_limits_of(job->stream);
-    lzans_model *model = &job->work->model;
-    lzans_classify(job, false, MIN(limits.previous, job->max_tables), &model->previous);
-    lzans_classify(job, true, MIN(limits.hints, job->max_tables), &model->hints);
+SHARED_INLINE void lzans_choose_classes(const lzans_training *training) {
+    lzans_class_limits limits = lzans_class_limits_of(training->stream);
+    lzans_model *model = &training->work->model;
+    lzans_classify(training, false, MIN(limits.previous, training->max_tables), &model->previous);
+    lzans_classify(training, true, MIN(limits.hints, training->max_tables), &model->hints);
 }
 
-SHARED_INLINE void lzans_count(const lzans_training *job, uint32_t index) {
-    const lzans_model *model = &job->work->model;
-    lzans_source source = job->sources[index];
+SHARED_INLINE void lzans_count(const lzans_training *training, uint32_t index) {
+    const lzans_model *model = &training->work->model;
+    lzans_source source = training->sources[index];
     uint32_t contexts = lzans_context_count(model);
     TEAM_FOR (i, contexts * CLUSTER_SYMBOLS / 2)
         source.counts[i / (CLUSTER_SYMBOLS / 2)].pairs[i % (CLUSTER_SYMBOLS / 2)] = 0;
     TEAM_FOR (context, contexts)
-        job->members[index * contexts + context].counts = &source.counts[context];
+        training->members[index * contexts + context].counts = &source.counts[context];
     team_wait();
     if (!lzans_is_modelled(&source))
         return;
@@ -229,29 +230,30 @@ SHARED_INLINE uint32_t lzans_write_model(const lzans_workspace *work, uint8_t *b
 
 // rANS decodes more slowly than a Huffman code, so it must save a little for each symbol.
 // Literals must save more, because they can be many and their hints take longer to find.
-SHARED_INLINE bool lzans_model_pays(const lzans_training *job, uint32_t model_size) {
-    uint64_t size = model_size + job->work->price / (8 * PRICE_BIT), count = 0, size_without = 0;
-    for (const lzans_source *source = job->sources; source < job->sources + job->source_count;
-         source++) {
+SHARED_INLINE bool lzans_model_pays(const lzans_training *training, uint32_t model_size) {
+    uint64_t size = model_size + training->work->price / (8 * PRICE_BIT), count = 0,
+             size_without = 0;
+    for (const lzans_source *source = training->sources;
+         source < training->sources + training->source_count; source++) {
         if (!lzans_is_modelled(source))
             continue;
-        size += lzans_stream_header_size(&job->work->model) +
+        size += lzans_stream_header_size(&training->work->model) +
                 lzans_part_count(source->count) * (LZANS_STATE_SIZE - 1);
         size_without += source->size;
         count += source->count;
     }
-    return size + count / (job->stream == LZSS_LITERALS ? 128 : 1024) < size_without;
+    return size + count / (training->stream == LZSS_LITERALS ? 128 : 1024) < size_without;
 }
 
 // `bytes` has LZANS_MODEL_ROOM. To the leader it returns how many of them are to go into the
 // payload, which is 0 if the model does not pay.
-SHARED_INLINE uint32_t lzans_choose_tables(const lzans_training *job, uint8_t *bytes) {
-    lzans_workspace *work = job->work;
-    cluster_goal goal = {job->max_tables, LZANS_TABLE_PRICE, LZANS_LEVEL_PRICE};
+SHARED_INLINE uint32_t lzans_choose_tables(const lzans_training *training, uint8_t *bytes) {
+    lzans_workspace *work = training->work;
+    cluster_goal goal = {training->max_tables, LZANS_TABLE_PRICE, LZANS_LEVEL_PRICE};
     if (team_leads())
         work->price = 0;
-    cluster_histograms(&work->clusters, job->members,
-                       job->source_count * lzans_context_count(&work->model), goal);
+    cluster_histograms(&work->clusters, training->members,
+                       training->source_count * lzans_context_count(&work->model), goal);
     TEAM_FOR (cluster, CLUSTER_MAX)
         if (work->clusters.totals[cluster] > 0)
             lzans_make_table(work, cluster);
@@ -260,17 +262,17 @@ SHARED_INLINE uint32_t lzans_choose_tables(const lzans_training *job, uint8_t *b
         return 0;
     work->model.table_count = cluster_number(&work->clusters, CLUSTER_MAX);
     uint32_t size = work->model.table_count > 0 ? lzans_write_model(work, bytes) : 0;
-    return size > 0 && lzans_model_pays(job, size) ? size : 0;
+    return size > 0 && lzans_model_pays(training, size) ? size : 0;
 }
 
-SHARED_INLINE lzans_stream_header lzans_header_of(const lzans_training *job, uint32_t index) {
-    uint32_t contexts = lzans_context_count(&job->work->model);
-    lzans_stream_header header = {lzans_part_count(job->sources[index].count),
-                                  lzans_stream_header_size(&job->work->model),
+SHARED_INLINE lzans_stream_header lzans_header_of(const lzans_training *training, uint32_t index) {
+    uint32_t contexts = lzans_context_count(&training->work->model);
+    lzans_stream_header header = {lzans_part_count(training->sources[index].count),
+                                  lzans_stream_header_size(&training->work->model),
                                   {0}};
     for (uint32_t context = 0; context < contexts; context++) {
-        const cluster_member *member = &job->members[index * contexts + context];
-        header.tables[context] = member->is_empty ? 0 : job->work->table_of[member->cluster];
+        const cluster_member *member = &training->members[index * contexts + context];
+        header.tables[context] = member->is_empty ? 0 : training->work->table_of[member->cluster];
     }
     return header;
 }

@@ -17,14 +17,14 @@ typedef enum {
 typedef struct {
     search_effort effort;
     finder_kind kind;
-    bool wide;
-    bool numeric; // whether the segment is
+    bool wide;    // the CPU has AVX2
+    bool numeric; // the segment is mostly digits; see codecs/match/numeric.h
 } search_plan;
 
 enum {
     FIND_WINDOW = 512,
     FIND_AHEAD = 256, // positions that are looked up in one go
-    FIND_LANES = 8,   // candidates that are sifted in one go, and the most in a short bucket
+    FIND_LANES = 8,   // candidates whose tags are compared at once, and the most in a short bucket
     BUCKET_COUNT = 1 << SEARCH_BUCKET_BITS,
 };
 
@@ -37,8 +37,9 @@ typedef struct {
     _Alignas(64) uint32_t indexes[FIND_WINDOW]; // of its bucket, or its place in the hash table
     uint32_t entries[FIND_WINDOW];
     uint32_t found[FIND_WINDOW * FIND_LANES];
-    // A hint has a bit for each entry found that has the position's tag. The first span is repeated
-    // at the end, so that a load never has to wrap.
+    // A tag is the byte of hash in a search_entry(). These masks have a bit for each entry found
+    // that has the position's tag. The first span is repeated at the end, so that a load never has
+    // to wrap.
     uint8_t hints[FIND_WINDOW + SPAN];
 
     segment_match matches[SEGMENT_MAX_MATCHES]; // of the latest segment

@@ -7,9 +7,8 @@
 // the window:
 //   1. For each prefix size, those of the latest `depth` earlier positions whose prefixes have the
 //      same hash, nearest first. Such a match must be as long as the prefix.
-//   2. That of the top rung at each of the `neighbours` distances ahead, as step 1 left it. A long
-//   match is often
-//      hidden at its start by nearer, shorter ones, and this finds it from where it is not.
+//   2. That of the top rung at each of the `neighbours` distances ahead, as step 1 left it. Nearer,
+//      shorter matches often hide a long one at its start, and this finds it from further on.
 //
 // Passes. A region is REGION_SEGMENTS segments that share prices (codecs/match/prices.h). Each pass
 // parses the first `spans` bytes of every segment, and its symbols' counts give the next pass its

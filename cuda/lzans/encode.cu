@@ -12,7 +12,7 @@ namespace {
 
 using match::Section;
 
-constexpr uint32_t WARPS = 2, TEAM = 512, COUNTING_TEAM = 256;
+constexpr uint32_t WARPS = 2, TEAM = 1024, COUNTING_TEAM = 256;
 // Making a model takes half a MiB however small the block is, so blocks take turns.
 constexpr uint32_t BLOCKS_AT_ONCE = 16;
 constexpr uint32_t OWN_PIECES = 1 + LZSS_STREAMS; // the first byte, and the models
@@ -124,26 +124,26 @@ __global__ void list_sources(const __grid_constant__ Encoding encoding) {
 
 // A team for each unit.
 __global__ void __launch_bounds__(TEAM) choose_classes(const __grid_constant__ Encoding encoding) {
-    lzans_training job = encoding.training(blockIdx.x);
-    if (job.source_count > 0)
-        lzans_choose_classes(&job);
+    lzans_training training = encoding.training(blockIdx.x);
+    if (training.source_count > 0)
+        lzans_choose_classes(&training);
 }
 
 // A team for each section of each unit.
 __global__ void __launch_bounds__(COUNTING_TEAM)
     count_symbols(const __grid_constant__ Encoding encoding) {
-    lzans_training job = encoding.training(blockIdx.y);
-    if (blockIdx.x < job.source_count)
-        lzans_count(&job, blockIdx.x);
+    lzans_training training = encoding.training(blockIdx.y);
+    if (blockIdx.x < training.source_count)
+        lzans_count(&training, blockIdx.x);
 }
 
 // A team for each unit.
 __global__ void __launch_bounds__(TEAM) choose_tables(const __grid_constant__ Encoding encoding) {
-    lzans_training job = encoding.training(blockIdx.x);
+    lzans_training training = encoding.training(blockIdx.x);
     size_t unit = encoding.in_launch(blockIdx.x);
     uint32_t size = 0;
-    if (job.source_count > 0)
-        size = lzans_choose_tables(&job, encoding.models + unit * LZANS_MODEL_ROOM);
+    if (training.source_count > 0)
+        size = lzans_choose_tables(&training, encoding.models + unit * LZANS_MODEL_ROOM);
     if (team_leads())
         encoding.model_sizes[unit] = size;
 }
@@ -195,21 +195,21 @@ __global__ void __launch_bounds__(WARPS *WARP)
     recode_streams(const __grid_constant__ Encoding encoding) {
     __shared__ lzans_stream_header headers[WARPS];
     uint32_t unit = blockIdx.y, number = warp_in_grid(), block = encoding.block_of(unit);
-    lzans_training job = encoding.training(unit);
-    if (number >= job.source_count || encoding.model_sizes[encoding.in_launch(unit)] == 0)
+    lzans_training training = encoding.training(unit);
+    if (number >= training.source_count || encoding.model_sizes[encoding.in_launch(unit)] == 0)
         return;
-    lzans_source source = job.sources[number];
+    lzans_source source = training.sources[number];
     if (!lzans_is_modelled(&source))
         return;
     lzans_stream_header &header = headers[warp_in_block()];
     if (lane_id() == 0)
-        header = lzans_header_of(&job, number);
+        header = lzans_header_of(&training, number);
     __syncwarp();
 
-    uint8_t *room = encoding.coded(block, number, job.stream);
+    uint8_t *room = encoding.coded(block, number, training.stream);
     uint32_t state = LZANS_LOW_STATE, size = source.count;
     int32_t limit = lzans_word_limit(&header, source.count);
-    int32_t words = put_parts(*job.work, source, header, limit, room, state);
+    int32_t words = put_parts(*training.work, source, header, limit, room, state);
     if (words <= limit) {
         uint32_t words_size = static_cast<uint32_t>(words) * LZANS_WORD_SIZE;
         size = lzans_words_at(&header) + words_size;
@@ -217,10 +217,10 @@ __global__ void __launch_bounds__(WARPS *WARP)
         if (lane_id() < header.part_count)
             store32(room + header.size + lane_id() * LZANS_STATE_SIZE, state);
         if (lane_id() == 0)
-            lzans_write_stream_header(&job.work->model, &header, room);
+            lzans_write_stream_header(&training.work->model, &header, room);
     }
     if (lane_id() == 0)
-        encoding.entry(block, number).sizes[job.stream] = size;
+        encoding.entry(block, number).sizes[training.stream] = size;
 }
 
 // A warp for each block, and a lane for each kind of stream.

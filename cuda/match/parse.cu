@@ -7,6 +7,7 @@ namespace {
 
 constexpr uint32_t WARPS = 2;
 constexpr uint32_t DEEP_BURST = 3; // entries that a lane probes at once; 2 and 4 are slower
+constexpr uint32_t DEEP_RESIDENT_BLOCKS = 20; // the deepest search needs 48 registers
 #if __CUDA_ARCH__ == 750 || __CUDA_ARCH__ == 860 || __CUDA_ARCH__ == 870
 constexpr uint32_t RESIDENT_BLOCKS = 16; // these multiprocessors hold no more
 #else
@@ -216,7 +217,9 @@ DEVICE_INLINE bool is_numeric(const uint8_t *in, uint32_t first, uint32_t end) {
 // only where the parse leads, which is a fraction of all positions, and so can afford to follow
 // each candidate far.
 template <uint32_t lanes, uint32_t burst, typename Costs>
-__global__ void __launch_bounds__(WARPS *WARP, RESIDENT_BLOCKS)
+__global__ void __launch_bounds__(WARPS *WARP, burst > 1
+                                                   ? MIN(RESIDENT_BLOCKS, DEEP_RESIDENT_BLOCKS)
+                                                   : RESIDENT_BLOCKS)
     parse(const __grid_constant__ Search search) {
     uint32_t block = warp_in_grid() / search.segments, segment = warp_in_grid() % search.segments;
     if (block >= search.blocks.count || !search.is_searched(block))

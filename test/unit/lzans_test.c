@@ -143,8 +143,8 @@ TEST(lzans_keeps_a_section_within_its_histograms) {
 }
 
 TEST(lzans_does_the_work_of_lzss_at_the_slow_levels_only) {
-    CHECK_EQUAL(codec_at_level(CODEC_LZSS, LEVEL_FAST_MAX), CODEC_LZSS);
-    CHECK_EQUAL(codec_at_level(CODEC_LZSS, LEVEL_FAST_MAX + 1), CODEC_LZANS);
+    CHECK_EQUAL(codec_at_level(CODEC_LZSS, 11), CODEC_LZSS);
+    CHECK_EQUAL(codec_at_level(CODEC_LZSS, 12), CODEC_LZANS);
     CHECK_EQUAL(codec_at_level(CODEC_SNAPPY, LEVEL_MAX), CODEC_SNAPPY);
 }
 
