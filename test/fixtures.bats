@@ -11,7 +11,7 @@ FIXTURES=$BATS_TEST_DIRNAME/fixtures
 # decodes_fixtures SUFFIX COMMAND...: given each file, it prints the plain data whose sum was kept.
 decodes_fixtures() {
     local set sum name count=0
-    for set in "$FIXTURES"/v*/{cpu,gpu}; do
+    for set in "$FIXTURES"/v*/*; do
         while read -r sum name; do
             [[ $name == *"$1" ]] || continue
             same "$("${@:2}" "$set/$name" </dev/null | sha256sum)  $name" "$sum  -  $name"
@@ -34,6 +34,11 @@ filters() {
     cat "$FIXTURES/v1/$1"/*.gcz >all
     gcz -lv --json all | json "sorted({$2 for row in rows if row.get('codec') == 'filtered'
         for h in [open('all', 'rb').read()[row['offset'] + 28:][:16]]})"
+}
+
+# payload_bytes ARCHIVE COUNT: the first bytes of its first payload, in hexadecimal.
+payload_bytes() {
+    od -An -tx1 -j52 -N"$2" "$1" | tr -d ' '
 }
 
 @test "the CPU decodes every fixture" {
@@ -65,9 +70,9 @@ filters() {
 @test "the fixtures hold blocks of every codec" {
     offered=$(gcz -h | sed -n 's/.*--codec=NAME *auto, //p' | tr -d , | tr ' ' '\n')
     for device in cpu gpu; do
-        held=$(cat "$FIXTURES"/v*/"$device"/*.gcz | gcz -lv --json |
+        held=$(cat "$FIXTURES/v1/$device"/*.gcz "$FIXTURES"/v2/*/*.gcz | gcz -lv --json |
             json '"\n".join(sorted({row["codec"] for row in rows if "codec" in row}))')
-        same "$held" "$(printf '%s\nfiltered\nstored\n' "$offered" | sort)"
+        same "$held" "$(printf '%s\n' "$offered" filtered filtered2 lzans stored | sort)"
     done
 }
 
@@ -81,8 +86,20 @@ filters() {
     done
 }
 
+@test "the fixtures hold four kinds of model, both kinds of branches, and a filter around lzans" {
+    for set in "$FIXTURES"/v2/*; do
+        same "$(payload_bytes "$set/lzans-10-table.gcz" 1)" 0f
+        same "$(payload_bytes "$set/branches-x86.gcz" 3)" 060004
+        same "$(payload_bytes "$set/branches-arm.gcz" 3)" 060004
+        same "$(payload_bytes "$set/columns-lzans.gcz" 2)" 0604
+    done
+}
+
 @test "make.sh lists the fixtures that are kept, and remakes their plain data" {
-    "$FIXTURES/make.sh" "$GCZ" cpu fresh
-    diff fresh/plain.sha256 "$FIXTURES/v1/cpu/plain.sha256"
-    diff fresh/plain.sha256 "$FIXTURES/v1/gpu/plain.sha256"
+    for set in v1 v2; do
+        "$FIXTURES/make.sh" "$set" "$GCZ" cpu "$set"
+        for kept in "$FIXTURES/$set"/*/plain.sha256; do
+            diff "$set/plain.sha256" "$kept"
+        done
+    done
 }
