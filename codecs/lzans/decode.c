@@ -65,6 +65,7 @@ ALWAYS_INLINE const lzans_table *find_table(const table_finder *finder, context_
 }
 
 // Moves a word into the state if that is low. Nobody can predict that, so it must not be a branch.
+// NOLINTNEXTLINE(readability-non-const-parameter): the assembly writes through it.
 ALWAYS_INLINE uint32_t refill(uint32_t state, const uint8_t *words, ptrdiff_t *next) {
     uint32_t refilled = state << LZANS_WORD_BITS | load16(words + *next * LZANS_WORD_SIZE);
 #ifdef __x86_64__

@@ -109,7 +109,7 @@ SHARED_INLINE uint32_t lzans_count_pairs(const lzans_training *training, bool by
     team_wait();
     TEAM_FOR (i, LZANS_SYMBOLS * LZANS_SYMBOLS / 2) {
         uint32_t value = i / (LZANS_SYMBOLS / 2), pair = i % (LZANS_SYMBOLS / 2);
-        const uint32_t *counts = &work->pairs[value][2 * pair];
+        const uint32_t *counts = &work->pairs[value][(size_t)2 * pair];
         work->by_value[value].pairs[pair] = MIN(counts[0], 0xFFFF) | MIN(counts[1], 0xFFFF) << 16;
         if (pair == 0)
             work->values[value].counts = &work->by_value[value];
