@@ -231,8 +231,7 @@ SHARED_INLINE uint32_t lzans_write_model(const lzans_workspace *work, uint8_t *b
 // rANS decodes more slowly than a Huffman code, so it must save a little for each symbol.
 // Literals must save more, because they can be many and their hints take longer to find.
 SHARED_INLINE bool lzans_model_pays(const lzans_training *training, uint32_t model_size) {
-    uint64_t size = model_size + training->work->price / (8 * PRICE_BIT), count = 0,
-             size_without = 0;
+    uint64_t size = model_size + training->work->price / PRICE_BIT / 8, count = 0, size_without = 0;
     for (const lzans_source *source = training->sources;
          source < training->sources + training->source_count; source++) {
         if (!lzans_is_modelled(source))
