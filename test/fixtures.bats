@@ -55,6 +55,11 @@ payload_bytes() {
     decodes_fixtures .gcz reference
 }
 
+@test "zstd reads the zstd fixtures" {
+    need zstd
+    decodes_fixtures .zst zstd -dc
+}
+
 @test "gzip and bgzip read the gzip fixtures" {
     need gzip bgzip
     decodes_fixtures .gz gzip -dc
@@ -86,9 +91,11 @@ payload_bytes() {
     done
 }
 
-@test "the fixtures hold four kinds of model, both kinds of branches, and a filter around lzans" {
+@test "the fixtures hold a model of each kind, both kinds of branches, and a filter around lzans" {
     for set in "$FIXTURES"/v2/*; do
-        same "$(payload_bytes "$set/lzans-10-table.gcz" 1)" 0f
+        table=$(payload_bytes "$set/lzans-19-table.gcz" 1)
+        copies=$(payload_bytes "$set/lzans-19-copies.gcz" 1)
+        same $((16#$table | 16#$copies)) 31
         same "$(payload_bytes "$set/branches-x86.gcz" 3)" 060004
         same "$(payload_bytes "$set/branches-arm.gcz" 3)" 060004
         same "$(payload_bytes "$set/columns-lzans.gcz" 2)" 0604
