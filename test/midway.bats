@@ -138,7 +138,7 @@ resize_midway() {
 
 # The pipe holds gcz back, so that the batches that it reads later have another history.
 rewrite_midway() {
-    gcz -c -T1 -1 --format=gzip --no-seekable changing |
+    gcz -c -T1 -1 --device=cpu --format=gzip --no-seekable changing |
         { head -c 1 && dd if=/dev/zero of=changing bs=1M count=28 conv=notrunc status=none && cat; } >out.gz
 }
 

@@ -248,8 +248,11 @@ agrees_with_python_snappy() {
     printf '\0\0\0\1\0\0\0\4\2\4ab' >bad
     refused bad 'corrupt*a length does not fit*' --format=snappy-hadoop
     head -c 60M /dev/zero | gcz --format=snappy-raw >zeros
-    refused zeros 'needs at least ?? MiB of memory; raise --memory' --format=snappy-raw --memory=40M
-    gcz -t --format=snappy-raw --memory=100M zeros
+    raw=(gcz -t --format=snappy-raw)
+    fails_with 'zeros: needs at least ?? MiB of memory; raise --memory' "${raw[@]}" --memory=40M zeros
+    # The rest of a pipe is unknown, so its need allows for the longest payload.
+    fails_with '*: needs at least 1?? MiB of memory; raise --memory' piped zeros "${raw[@]}" --memory=40M
+    "${raw[@]}" --memory=100M zeros
 }
 
 @test "raw Snappy refuses what it cannot state the length of" {

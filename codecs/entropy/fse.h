@@ -116,9 +116,9 @@ SHARED_INLINE void fse_spread(const fse_distribution *distribution, uint8_t *own
     for (uint32_t symbol = 0; symbol < distribution->symbol_count; symbol++)
         for (int i = 0; i < distribution->shares[symbol]; i++) {
             owners[at] = (uint8_t)symbol;
-            do
+            do {
                 at = (at + size / 2 + size / 8 + 3) & (size - 1);
-            while (at >= end);
+            } while (at >= end);
         }
 }
 

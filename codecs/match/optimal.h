@@ -62,10 +62,10 @@ enum {
 // Each list ends at its first 0.
 typedef struct {
     uint8_t prefix_sizes[MAX_PREFIXES + 1];
-    uint32_t depth;
+    uint8_t depth;
     uint8_t neighbours[MAX_NEIGHBOURS + 1];
-    uint32_t patience; // below LADDER_MAX_LENGTH - 1
-    int skip_price;
+    uint8_t patience; // below LADDER_MAX_LENGTH - 1
+    int16_t skip_price;
     uint16_t spans[MAX_PASSES + 1];
 } optimal_effort;
 

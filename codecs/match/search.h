@@ -77,7 +77,8 @@ SHARED_INLINE search_effort search_effort_of(int step) {
         {64, 2, 2, 4, 256, 2, SEARCH_HASHED_BYTES},
         {128, 2, 2, 4, 256, 2, SEARCH_HASHED_BYTES},
     };
-    return steps[step - 1];
+    // The chooser of filters estimates the optimal parse by the deepest lazy search.
+    return steps[MIN(step, (int)SEARCH_STEPS) - 1];
 }
 
 // Eight bytes can be loaded at any position below this.

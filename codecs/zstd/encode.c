@@ -136,9 +136,9 @@ ALWAYS_INLINE uint8_t *pack_literals(workspace *work, const zstd_block *block, u
     zstd_literals_type type = zstd_literals_type_of(coder, count, work->sent_tree);
     work->sent_tree |= count > 0;
     uint8_t *end = packed + zstd_literals_header_size(coder, type, count);
-    if (!zstd_has_streams(type))
+    if (!zstd_has_streams(type)) {
         end = mempcpy(end, literals, type == ZSTD_LITERALS_RLE ? 1 : count);
-    else
+    } else {
         for (uint32_t stream = 0; stream < zstd_stream_count(count); stream++) {
             uint32_t first = zstd_stream_start(count, stream);
             uint8_t *start = end;
@@ -146,6 +146,7 @@ ALWAYS_INLINE uint8_t *pack_literals(workspace *work, const zstd_block *block, u
                               start);
             sizes[stream] = (uint32_t)(end - start);
         }
+    }
     zstd_write_literals_header(packed, coder, type, count, sizes);
     return end;
 }

@@ -53,7 +53,9 @@ def calls(count: int, is_arm: bool) -> bytes:
 
 def table(rows: int) -> bytes:
     """Rows whose fields follow one another so regularly that contexts pay."""
-    fields = ((draw.getrandbits(8), draw.randbytes(2).hex(), draw.randrange(9)) for _ in range(rows))
+    fields = (
+        (draw.getrandbits(8), draw.randbytes(2).hex(), draw.randrange(9)) for _ in range(rows)
+    )
     return "".join(f"{a:08b} has {b}{'-' * (40 + 9 * (c % 2))}{c}\n" for a, b, c in fields).encode()
 
 
