@@ -113,13 +113,14 @@ SHARED_INLINE void fse_spread(const fse_distribution *distribution, uint8_t *own
     for (uint32_t symbol = 0; symbol < distribution->symbol_count; symbol++)
         if (distribution->shares[symbol] == FSE_RARE)
             owners[--end] = (uint8_t)symbol;
-    for (uint32_t symbol = 0; symbol < distribution->symbol_count; symbol++)
+    for (uint32_t symbol = 0; symbol < distribution->symbol_count; symbol++) {
         for (int i = 0; i < distribution->shares[symbol]; i++) {
             owners[at] = (uint8_t)symbol;
             do {
                 at = (at + size / 2 + size / 8 + 3) & (size - 1);
             } while (at >= end);
         }
+    }
 }
 
 // `owners` is room for a byte for each state. A log of 0 gives a table that writes no bits.

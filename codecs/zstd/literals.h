@@ -121,19 +121,20 @@ SHARED_INLINE uint32_t zstd_describe_tree(zstd_literal_coder *coder, uint32_t co
 }
 
 // `keys` and `spare` are as for prefix_choose_lengths(), and the coder's lengths are all 0. Each
-// stream is assumed to waste a whole byte, so the choice is made before any bit is packed.
+// stream is assumed to waste a whole byte, so the choice is made before any bit is packed. Raw
+// literals decode many times faster, so a code must save a 64th.
 SHARED_INLINE void zstd_choose_literals(zstd_literal_coder *coder, uint32_t literals,
                                         const uint32_t *keys, uint32_t used, uint32_t *spare) {
     coder->type = used == 1 ? ZSTD_LITERALS_RLE : ZSTD_LITERALS_RAW;
     if (used < 2)
         return;
     uint32_t bits = prefix_choose_lengths(keys, used, ZSTD_MAX_CODE_LENGTH, spare, coder->lengths);
-    if (bits / 8 + literals / 256 >= literals)
+    if (bits / 8 + literals / 64 >= literals)
         return;
     uint32_t last = zstd_assign_codes(coder, coder->lengths[prefix_symbol(keys[0])]);
     coder->tree_size = zstd_describe_tree(coder, last);
     uint32_t size = coder->tree_size + 3 * zstd_stream_count(literals) + bits / 8;
-    if (coder->tree_size > 0 && size + literals / 256 < literals)
+    if (coder->tree_size > 0 && size + literals / 64 < literals)
         coder->type = ZSTD_LITERALS_HUFFMAN;
 }
 

@@ -17,7 +17,7 @@
 #include "codecs/zstd/format.h"
 
 enum {
-    ZSTD_SECTION_WEIGHT = 64 << 10, // less gains 0.05%, and makes decoding slower
+    ZSTD_SECTION_WEIGHT = 112 << 10, // half as much gains 0.03%, and makes decoding slower
     ZSTD_LIGHT_WEIGHT = 32 << 10,
     ZSTD_LIGHT_SIZE = 1 << 20,
     ZSTD_SECTION_BLOCKS = ZSTD_LIGHT_SIZE / (ZSTD_BLOCK_MAX - SEGMENT_SIZE - SEGMENT_OVERLAP) + 1,
