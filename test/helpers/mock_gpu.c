@@ -14,8 +14,9 @@ enum {
     CARD_COUNT = 2,
     BATCHES_BEFORE_FAILING = 1,
     SLOW_CORE_BYTES_PER_MICROSECOND = 12,
-    // For the trouble "modest": a card that is as fast as 24 cores, which stay slow.
-    MODEST_CORE_BYTES_PER_MICROSECOND = 3,
+    // For the trouble "modest": a card that is as fast as 24 cores, which stay slow. Both are so
+    // slow that the real coding, which a busy machine stretches, is a small part of their time.
+    MODEST_CORE_BYTES_PER_MICROSECOND = 1,
     MODEST_CARD_BYTES_PER_MICROSECOND = 24 * MODEST_CORE_BYTES_PER_MICROSECOND,
     MODEST_MEMORY_PER_BYTE = 32, // the slow levels need about as much
 };
