@@ -11,9 +11,9 @@ namespace {
 
 constexpr uint32_t VECTOR = sizeof(uint4);
 constexpr uint32_t ROW = WARP * VECTOR; // the bytes that a warp loads at once
-constexpr uint32_t SPAN_ROWS = 64;
-constexpr uint32_t SPAN = SPAN_ROWS * ROW; // the bytes that one warp sums
-constexpr uint32_t SPANS_MAX = BLOCK_SIZE_MAX / SPAN;
+constexpr uint32_t SHARE_ROWS = 64;
+constexpr uint32_t SHARE = SHARE_ROWS * ROW; // the bytes that one warp sums
+constexpr uint32_t SHARES_MAX = BLOCK_SIZE_MAX / SHARE;
 // A word is multiplied in digits of so many bits, so that a digit's value can select a lane.
 constexpr uint32_t DIGIT_BITS = 5;
 constexpr uint32_t DIGITS = DIVIDE_UP(32, DIGIT_BITS);
@@ -68,15 +68,15 @@ template <uint32_t count> struct Powers {
     }
 };
 
-// The factors that move a remainder past a row, a word, some lanes' vectors, or some spans.
+// The factors that move a remainder past a row, a word, some lanes' vectors, or some shares.
 struct Factors {
     DigitProducts past_row, past_word;
     Powers<WARP> past_lanes;
-    Powers<SPANS_MAX> past_spans;
+    Powers<SHARES_MAX> past_shares;
 
     constexpr explicit Factors(Modulus modulus)
         : past_row(modulus, ROW), past_word(modulus, 4), past_lanes(modulus, 4, VECTOR),
-          past_spans(modulus, 0, SPAN) {
+          past_shares(modulus, 0, SHARE) {
     }
 };
 
@@ -103,22 +103,23 @@ struct Multiplier {
     }
 };
 
-// A warp takes each span, and reads it in rows of 16 bytes a lane. Spans and rows are counted back
-// from the block's last whole 16 bytes. So a short span or row comes first, where zeros can pad it
-// without changing the sum.
-template <uint32_t polynomial> __global__ void sum_spans(Blocks blocks, uint32_t spans_per_block) {
+// A warp takes each share, and reads it in rows of 16 bytes a lane. Shares and rows are counted
+// back from the block's last whole 16 bytes. So a short share or row comes first, where zeros can
+// pad it without changing the sum.
+template <uint32_t polynomial>
+__global__ void sum_shares(Blocks blocks, uint32_t shares_per_block) {
     constexpr Modulus modulus = {polynomial};
     const Factors &factors = polynomial == CRC32_POLYNOMIAL ? crc32_factors : crc32c_factors;
-    uint32_t index = warp_in_grid() / spans_per_block;
-    uint32_t spans_after = warp_in_grid() % spans_per_block;
+    uint32_t index = warp_in_grid() / shares_per_block;
+    uint32_t shares_after = warp_in_grid() % shares_per_block;
     if (index >= blocks.count)
         return;
     DeviceBlock &item = blocks.items[index];
     uint32_t body = item.plain_size / VECTOR;
-    if (spans_after * (SPAN / VECTOR) >= body)
+    if (shares_after * (SHARE / VECTOR) >= body)
         return;
-    uint32_t end = body - spans_after * (SPAN / VECTOR);
-    uint32_t rows = min(DIVIDE_UP(end, WARP), SPAN_ROWS);
+    uint32_t end = body - shares_after * (SHARE / VECTOR);
+    uint32_t rows = min(DIVIDE_UP(end, WARP), SHARE_ROWS);
     const uint4 *vectors = reinterpret_cast<const uint4 *>(in_global(item.plain));
 
     int at = static_cast<int>(end - rows * WARP + lane_id());
@@ -134,9 +135,9 @@ template <uint32_t polynomial> __global__ void sum_spans(Blocks blocks, uint32_t
     }
     Multiplier by_word(factors.past_word);
     uint32_t mine = by_word(by_word(by_word(sum.x) ^ sum.y) ^ sum.z) ^ sum.w;
-    uint32_t span = warp_xor(modulus.multiply(mine, factors.past_lanes.of[WARP - 1 - lane_id()]));
+    uint32_t share = warp_xor(modulus.multiply(mine, factors.past_lanes.of[WARP - 1 - lane_id()]));
     if (lane_id() == 0)
-        atomicXor(&item.partial_crc, modulus.multiply(span, factors.past_spans.of[spans_after]));
+        atomicXor(&item.partial_crc, modulus.multiply(share, factors.past_shares.of[shares_after]));
 }
 
 // A thread for each block adds the last few bytes, and then sets or checks the CRC.
@@ -160,9 +161,9 @@ __global__ void finish_checksums(Blocks blocks, Modulus modulus, bool verify) {
 
 template <uint32_t polynomial>
 void checksum_blocks(Blocks blocks, bool verify, cudaStream_t stream) {
-    uint32_t spans = DIVIDE_UP(blocks.largest, SPAN);
-    sum_spans<polynomial>
-        <<<DIVIDE_UP(blocks.count * spans, THREADS / WARP), THREADS, 0, stream>>>(blocks, spans);
+    uint32_t shares = DIVIDE_UP(blocks.largest, SHARE);
+    sum_shares<polynomial>
+        <<<DIVIDE_UP(blocks.count * shares, THREADS / WARP), THREADS, 0, stream>>>(blocks, shares);
     finish_checksums<<<DIVIDE_UP(blocks.count, THREADS), THREADS, 0, stream>>>(blocks, {polynomial},
                                                                                verify);
 }

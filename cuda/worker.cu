@@ -1,10 +1,10 @@
-// A GPU worker: a CUDA stream and its memory, which takes each launch through a job's steps.
+// A GPU worker: a CUDA stream and its memory, which takes each launch through an engine's steps.
 #include <new>
 #include <variant>
 
+#include "cuda/engine.cuh"
 #include "cuda/failure.cuh"
 #include "cuda/gpu.h"
-#include "cuda/job.cuh"
 #include "cuda/priority.cuh"
 #include "cuda/words/counter.cuh"
 
@@ -22,25 +22,25 @@ enum Mark {
     MARK_COUNT
 };
 
-using AnyJob = std::variant<EncodingJob, DecodingJob, CountingJob>;
+using AnyEngine = std::variant<EncodingEngine, DecodingEngine, CountingEngine>;
 
-AnyJob job_for(const task &what, size_t capacity, size_t batch_count) {
+AnyEngine engine_for(const task &what, size_t capacity, size_t batch_count) {
     if (what.keywords)
-        return CountingJob(what, capacity, batch_count);
+        return CountingEngine(what, capacity, batch_count);
     if (what.decode)
-        return DecodingJob(what, capacity, batch_count);
-    return EncodingJob(what, capacity, batch_count);
+        return DecodingEngine(what, capacity, batch_count);
+    return EncodingEngine(what, capacity, batch_count);
 }
 
-GpuJob &steps_of(AnyJob &job) {
-    return std::visit([](GpuJob &kind) -> GpuJob & { return kind; }, job);
+GpuEngine &steps_of(AnyEngine &engine) {
+    return std::visit([](GpuEngine &kind) -> GpuEngine & { return kind; }, engine);
 }
 
 } // namespace
 
 struct gpu_worker {
     int device;
-    AnyJob job;
+    AnyEngine engine;
     cudaStream_t stream = nullptr;
     cudaEvent_t marks[MARK_COUNT] = {};
     void *memory = nullptr;
@@ -57,8 +57,8 @@ cudaError_t open_worker(gpu_worker &worker, size_t size) {
     // Kernels read a little past their inputs, and gaps are copied out: none of it may be stale.
     CUDA_TRY(cudaMemsetAsync(worker.memory, 0, size, worker.stream));
     Arena arena(worker.memory);
-    steps_of(worker.job).lay_out(arena);
-    return steps_of(worker.job).open(worker.stream);
+    steps_of(worker.engine).lay_out(arena);
+    return steps_of(worker.engine).open(worker.stream);
 }
 
 cudaError_t mark(const gpu_worker &worker, Mark reached) {
@@ -73,24 +73,24 @@ cudaError_t add_time(const gpu_worker &worker, Mark from, Mark to, double *secon
 }
 
 cudaError_t run_launch(gpu_worker &worker, Launch launch, gpu_times *times) {
-    GpuJob &job = steps_of(worker.job);
+    GpuEngine &engine = steps_of(worker.engine);
     CUDA_TRY(cudaSetDevice(worker.device));
     CUDA_TRY(mark(worker, STARTED));
-    CUDA_TRY(job.copy_in(launch));
+    CUDA_TRY(engine.copy_in(launch));
     CUDA_TRY(mark(worker, COPIED_IN));
-    job.code(launch);
+    engine.code(launch);
     CUDA_TRY(mark(worker, CODED));
-    job.checksum(launch);
+    engine.checksum(launch);
     CUDA_TRY(mark(worker, CHECKED));
-    job.count();
+    engine.count();
     CUDA_TRY(cudaGetLastError());
     CUDA_TRY(mark(worker, COUNTED));
-    CUDA_TRY(job.fetch_blocks());
+    CUDA_TRY(engine.fetch_blocks());
     CUDA_TRY(mark(worker, BLOCKS_FETCHED));
-    CUDA_TRY(job.copy_out(launch, worker.marks[BLOCKS_FETCHED]));
+    CUDA_TRY(engine.copy_out(launch, worker.marks[BLOCKS_FETCHED]));
     CUDA_TRY(mark(worker, COPIED_OUT));
     CUDA_TRY(cudaEventSynchronize(worker.marks[COPIED_OUT]));
-    job.take_results(launch);
+    engine.take_results(launch);
 
     CUDA_TRY(add_time(worker, STARTED, COPIED_IN, &times->copy_in));
     CUDA_TRY(add_time(worker, COPIED_IN, COUNTED, &times->kernels));
@@ -117,16 +117,16 @@ cudaError_t run_stretches(gpu_worker &worker, batch *const *batches, size_t coun
 } // namespace
 
 size_t gpu_worker_memory(const task *what, size_t capacity, size_t batch_count) {
-    AnyJob job = job_for(*what, capacity, batch_count);
+    AnyEngine engine = engine_for(*what, capacity, batch_count);
     Arena measure;
-    steps_of(job).lay_out(measure);
+    steps_of(engine).lay_out(measure);
     return measure.size();
 }
 
 failure gpu_worker_open(gpu_worker **worker, int device, const task *what, size_t capacity,
                         size_t batch_count) {
     size_t size = gpu_worker_memory(what, capacity, batch_count);
-    *worker = new (std::nothrow) gpu_worker{device, job_for(*what, capacity, batch_count)};
+    *worker = new (std::nothrow) gpu_worker{device, engine_for(*what, capacity, batch_count)};
     failure result =
         cuda_failure(*worker ? open_worker(**worker, size) : cudaErrorMemoryAllocation);
     if (result.code) {
@@ -140,7 +140,7 @@ failure gpu_worker_open(gpu_worker **worker, int device, const task *what, size_
 void gpu_worker_close(gpu_worker *worker) {
     if (!worker)
         return;
-    steps_of(worker->job).close();
+    steps_of(worker->engine).close();
     cudaFree(worker->memory);
     for (cudaEvent_t event : worker->marks)
         if (event)

@@ -1,4 +1,4 @@
-// The clock for measuring spans of time.
+// The clock for measuring durations.
 #pragma once
 
 #include <time.h>

@@ -119,14 +119,14 @@ TARGET_CRC static uint32_t extend_by_stripes(uint32_t state, const uint8_t *data
 // shortens the input and leaves its CRC the same.
 enum {
     FOLD_VECTORS = 4,
-    FOLD_SPAN = FOLD_VECTORS * 64,
-    FOLD_LEAST = 2 * FOLD_SPAN, // anything shorter has nothing to fold onto
+    FOLD_WIDTH = FOLD_VECTORS * 64,
+    FOLD_LEAST = 2 * FOLD_WIDTH, // anything shorter has nothing to fold onto
 };
 
-// These factors move the two halves of a 128-bit lane forward by FOLD_SPAN bytes. Multiplying
+// These factors move the two halves of a 128-bit lane forward by FOLD_WIDTH bytes. Multiplying
 // bit-reflected values adds a factor of x^33, so the exponents are 33 less.
-#define FOLD_FIRST_HALF 0xDCB17AA4U  // x^(8 * FOLD_SPAN + 64 - 33)
-#define FOLD_SECOND_HALF 0xB9E02B86U // x^(8 * FOLD_SPAN - 33)
+#define FOLD_FIRST_HALF 0xDCB17AA4U  // x^(8 * FOLD_WIDTH + 64 - 33)
+#define FOLD_SECOND_HALF 0xB9E02B86U // x^(8 * FOLD_WIDTH - 33)
 
 TARGET_AVX512 ALWAYS_INLINE __m512i fold_onto(__m512i earlier, __m512i later) {
     enum {
@@ -138,22 +138,22 @@ TARGET_AVX512 ALWAYS_INLINE __m512i fold_onto(__m512i earlier, __m512i later) {
                                      XOR_OF_THREE);
 }
 
-// Folds the data, at least FOLD_SPAN bytes, into one span that has the same CRC.
+// Folds the data, at least FOLD_WIDTH bytes, into FOLD_WIDTH bytes that have the same CRC.
 TARGET_AVX512 static uint32_t extend_by_folding(uint32_t state, const uint8_t *data, size_t size) {
-    __m512i span[FOLD_VECTORS];
+    __m512i vectors[FOLD_VECTORS];
     for (size_t i = 0; i < FOLD_VECTORS; i++)
-        span[i] = _mm512_loadu_si512(data + 64 * i);
-    span[0] = _mm512_xor_si512(span[0], _mm512_maskz_set1_epi32(1, (int)state));
-    size_t at = FOLD_SPAN;
-    for (; size - at >= FOLD_SPAN; at += FOLD_SPAN) {
+        vectors[i] = _mm512_loadu_si512(data + 64 * i);
+    vectors[0] = _mm512_xor_si512(vectors[0], _mm512_maskz_set1_epi32(1, (int)state));
+    size_t at = FOLD_WIDTH;
+    for (; size - at >= FOLD_WIDTH; at += FOLD_WIDTH) {
 #pragma GCC unroll 4
         for (size_t i = 0; i < FOLD_VECTORS; i++)
-            span[i] = fold_onto(span[i], _mm512_loadu_si512(data + at + 64 * i));
+            vectors[i] = fold_onto(vectors[i], _mm512_loadu_si512(data + at + 64 * i));
     }
-    uint8_t folded[FOLD_SPAN];
+    uint8_t folded[FOLD_WIDTH];
     for (size_t i = 0; i < FOLD_VECTORS; i++)
-        _mm512_storeu_si512(folded + 64 * i, span[i]);
-    return extend_serially(extend_serially(0, folded, FOLD_SPAN), data + at, size - at);
+        _mm512_storeu_si512(folded + 64 * i, vectors[i]);
+    return extend_serially(extend_serially(0, folded, FOLD_WIDTH), data + at, size - at);
 }
 #endif
 

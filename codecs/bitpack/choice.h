@@ -2,13 +2,13 @@
 // devices follow it, so that they write the same bytes. Arithmetic wraps at the size of a value,
 // comparisons are signed, and unused bytes are zeros.
 //
-// The block's header comes from a sample: BITPACK_SPANS spans of BITPACK_SPAN bytes, at
-// bitpack_span_at(). A block shorter than one span has no sample.
+// The block's header comes from a sample: BITPACK_SNIPPETS snippets of BITPACK_SNIPPET bytes, at
+// bitpack_snippet_at(). A block shorter than one snippet has no sample.
 // - Unless the user gave it, the value size is the one with the lowest cost, or the largest among
-//   equals. Each value after a span's first 8 bytes costs 1, plus the bit length of the zigzag of
-//   its difference from the value before.
+//   equals. Each value after a snippet's first 8 bytes costs 1, plus the bit length of the zigzag
+//   of its difference from the value before.
 // - The step is the greatest common divisor of the first BITPACK_STEP_SAMPLE differences in each
-//   span, taken without sign. It is 1 if they are all 0, or if there is no sample.
+//   snippet, taken without sign. It is 1 if they are all 0, or if there is no sample.
 //
 // Each vector v then gets a plan. A short last vector is first filled up with its last value. Let
 // d[i] = v[i] - v[0]. If the step is above 1, equals 2^k * odd, and every d[i] has k low zero bits,
@@ -39,15 +39,15 @@
 #include "codecs/bitpack/format.h"
 
 enum {
-    BITPACK_SPANS = 16,
-    BITPACK_SPAN = 512,
+    BITPACK_SNIPPETS = 16,
+    BITPACK_SNIPPET = 512,
     BITPACK_STEP_SAMPLE = 32,
     BITPACK_PIVOT_STRIDE = BITPACK_VECTOR / 3,
 };
 
-// Spans are spread evenly, aligned for any value, and may overlap.
-SHARED_INLINE uint32_t bitpack_span_at(uint32_t plain_size, uint32_t span) {
-    return (plain_size - BITPACK_SPAN) / 16 * (2 * span + 1) / (2 * BITPACK_SPANS) * 16;
+// Snippets are spread evenly, aligned for any value, and may overlap.
+SHARED_INLINE uint32_t bitpack_snippet_at(uint32_t plain_size, uint32_t snippet) {
+    return (plain_size - BITPACK_SNIPPET) / 16 * (2 * snippet + 1) / (2 * BITPACK_SNIPPETS) * 16;
 }
 
 SHARED_INLINE uint64_t bitpack_common_divisor(uint64_t a, uint64_t b) {

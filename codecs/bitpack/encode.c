@@ -5,14 +5,14 @@
 #include "codecs/bitpack/loops.h"
 
 enum {
-    SAMPLE_SIZE = BITPACK_SPANS * BITPACK_SPAN,
-    UNCOUNTED_BYTES = 8, // at the start of each span
+    SAMPLE_SIZE = BITPACK_SNIPPETS * BITPACK_SNIPPET,
+    UNCOUNTED_BYTES = 8, // at the start of each snippet
 };
 
 _Static_assert(SAMPLE_SIZE == sizeof(bitpack_numbers), "the sample is whole vectors of any size");
 
-static const uint8_t *span_start(const bitpack_encoder *encoder, uint32_t span) {
-    return encoder->plain + bitpack_span_at(encoder->plain_size, span);
+static const uint8_t *snippet_start(const bitpack_encoder *encoder, uint32_t snippet) {
+    return encoder->plain + bitpack_snippet_at(encoder->plain_size, snippet);
 }
 
 static uint32_t total_length(const bitpack_lengths *lengths) {
@@ -22,9 +22,9 @@ static uint32_t total_length(const bitpack_lengths *lengths) {
     return total;
 }
 
-// The spans have been copied end to end, so that the loops for vectors can measure them.
+// The snippets have been copied end to end, so that the loops for vectors can measure them.
 static uint32_t sample_cost(bitpack_encoder *encoder, uint32_t size) {
-    uint32_t cost = BITPACK_SPANS * (BITPACK_SPAN - UNCOUNTED_BYTES) / size;
+    uint32_t cost = BITPACK_SNIPPETS * (BITPACK_SNIPPET - UNCOUNTED_BYTES) / size;
     bitpack_lengths *lengths = &encoder->lengths[BITPACK_ZIGZAG];
     for (size_t at = 0; at < SAMPLE_SIZE; at += (size_t)BITPACK_VECTOR * size) {
         bitpack_series values = {.numbers = encoder->copied.bytes + at, .size = size};
@@ -33,7 +33,7 @@ static uint32_t sample_cost(bitpack_encoder *encoder, uint32_t size) {
         bitpack_range unused[2];
         encoder->loops->differentiate(&values, &encoder->differences, &unused[0], &unused[1]);
         encoder->loops->measure(&zigzags, lengths);
-        for (size_t first = 0; first < BITPACK_VECTOR; first += BITPACK_SPAN / size)
+        for (size_t first = 0; first < BITPACK_VECTOR; first += BITPACK_SNIPPET / size)
             memset(lengths->of + first, 0, UNCOUNTED_BYTES / size);
         cost += total_length(lengths);
     }
@@ -42,11 +42,11 @@ static uint32_t sample_cost(bitpack_encoder *encoder, uint32_t size) {
 
 static uint32_t find_value_size(bitpack_encoder *encoder) {
     uint32_t best = sizeof(uint64_t), least_cost = UINT32_MAX;
-    if (encoder->plain_size < BITPACK_SPAN)
+    if (encoder->plain_size < BITPACK_SNIPPET)
         return best;
-    for (uint32_t span = 0; span < BITPACK_SPANS; span++)
-        memcpy(encoder->copied.bytes + (size_t)span * BITPACK_SPAN, span_start(encoder, span),
-               BITPACK_SPAN);
+    for (uint32_t snippet = 0; snippet < BITPACK_SNIPPETS; snippet++)
+        memcpy(encoder->copied.bytes + (size_t)snippet * BITPACK_SNIPPET,
+               snippet_start(encoder, snippet), BITPACK_SNIPPET);
     for (uint32_t size = best; size > 0; size /= 2) {
         uint32_t cost = sample_cost(encoder, size);
         if (cost < least_cost) {
@@ -65,11 +65,11 @@ static uint64_t distance_from_previous(const uint8_t *values, size_t index, uint
 }
 
 static uint64_t find_step(const bitpack_encoder *encoder) {
-    if (encoder->plain_size < BITPACK_SPAN)
+    if (encoder->plain_size < BITPACK_SNIPPET)
         return 1;
     uint64_t step = 0;
-    for (uint32_t span = 0; span < BITPACK_SPANS && step != 1; span++) {
-        const uint8_t *values = span_start(encoder, span);
+    for (uint32_t snippet = 0; snippet < BITPACK_SNIPPETS && step != 1; snippet++) {
+        const uint8_t *values = snippet_start(encoder, snippet);
         for (size_t i = 1; i <= BITPACK_STEP_SAMPLE; i++)
             step = bitpack_common_divisor(distance_from_previous(values, i, encoder->value_size),
                                           step);

@@ -47,8 +47,8 @@ survey_shapes choose_shapes(const uint8_t *plain, uint32_t plain_size,
     survey_votes votes[SURVEY_SHAPES] = {0};
     for (uint32_t index = 0; index < SURVEY_SHAPES; index++) {
         filter shape = survey_shape(index, stride, params);
-        for (uint32_t span = 0; span < SURVEY_SPANS && shape.columns > 0; span++) {
-            survey_votes next = survey_vote(plain, plain_size, shape, span);
+        for (uint32_t snippet = 0; snippet < SURVEY_SNIPPETS && shape.columns > 0; snippet++) {
+            survey_votes next = survey_vote(plain, plain_size, shape, snippet);
             votes[index].cost += next.cost;
             votes[index].for_columns += next.for_columns;
             votes[index].against_columns += next.against_columns;
@@ -59,9 +59,9 @@ survey_shapes choose_shapes(const uint8_t *plain, uint32_t plain_size,
 
 static size_estimate estimate_bitpack(const filter_sample *sample, delta_choice delta) {
     uint32_t bits = 0;
-    for (uint32_t span = 1; span < sample->spans; span += 2)
+    for (uint32_t snippet = 1; snippet < sample->snippets; snippet += 2)
         for (uint32_t column = 0; column < sample->how.columns; column++)
-            bits += packed_column_bits(sample, span, column, delta);
+            bits += packed_column_bits(sample, snippet, column, delta);
     return choice_bitpack_estimate(sample, bits);
 }
 
@@ -77,9 +77,9 @@ static void build_far_index(const filter_sample *sample, uint32_t *index) {
 // `value_size` is the sample's own, as a constant.
 ALWAYS_INLINE void filter_columns(filter_sample sample, uint8_t *bytes, uint32_t value_size) {
     sample.how.value_size = value_size;
-    for (uint32_t span = 0; span < sample.spans; span++)
+    for (uint32_t snippet = 0; snippet < sample.snippets; snippet++)
         for (uint32_t column = 0; column < sample.how.columns; column++)
-            sample_filter_column(&sample, span, column, 0, 1, bytes);
+            sample_filter_column(&sample, snippet, column, 0, 1, bytes);
 }
 
 static void take_sample(const filter_sample *sample, workspace *work) {

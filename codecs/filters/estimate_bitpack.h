@@ -7,7 +7,7 @@
 #include "util/bits.h"
 
 enum {
-    PACKED_VALUES_MAX = 256, // values that are measured for one column of a span
+    PACKED_VALUES_MAX = 256, // values that are measured for one column of a snippet
     PACKED_STEP_SAMPLE = 32, // differences in which a common factor is sought
 };
 
@@ -40,8 +40,8 @@ SHARED_INLINE uint64_t packed_magnitude(const filter_sample *sample, uint64_t ch
 SHARED_INLINE uint64_t packed_step(const filter_sample *sample) {
     uint64_t step = 0;
     for (uint32_t i = 0; i < PACKED_STEP_SAMPLE && step != 1; i++) {
-        uint32_t record = sample_span_record(sample, i % sample->spans) +
-                          i / sample->spans % (sample->span_records - 1);
+        uint32_t record = sample_snippet_record(sample, i % sample->snippets) +
+                          i / sample->snippets % (sample->snippet_records - 1);
         uint64_t change =
             packed_difference(sample, sample_position(sample, record, i % sample->how.columns));
         step = bitpack_common_divisor(packed_magnitude(sample, change), step);
@@ -49,15 +49,15 @@ SHARED_INLINE uint64_t packed_step(const filter_sample *sample) {
     return step;
 }
 
-// The bits for one column of a span, in the cheapest of the codec's three modes. A short span is
-// measured on past its end, because the codec fits one width to many more values.
-SHARED_INLINE uint32_t packed_column_bits(const filter_sample *sample, uint32_t span,
+// The bits for one column of a snippet, in the cheapest of the codec's three modes. A short snippet
+// is measured on past its end, because the codec fits one width to many more values.
+SHARED_INLINE uint32_t packed_column_bits(const filter_sample *sample, uint32_t snippet,
                                           uint32_t column, delta_choice delta) {
     uint32_t size = sample->how.value_size, spare = 64 - 8 * size;
     uint32_t stride = filter_stride(&sample->how);
-    uint32_t first = sample_span_record(sample, span),
+    uint32_t first = sample_snippet_record(sample, snippet),
              start = sample_position(sample, first, column);
-    uint32_t count = MAX(sample->span_records, PACKED_VALUES_MAX / sample->how.columns);
+    uint32_t count = MAX(sample->snippet_records, PACKED_VALUES_MAX / sample->how.columns);
     count = MIN(MIN(count, (uint32_t)PACKED_VALUES_MAX),
                 filter_record_count(&sample->how, sample->plain_size) - first - 1);
     uint64_t origin = sample_value(sample, start);
@@ -86,7 +86,7 @@ SHARED_INLINE uint32_t packed_column_bits(const filter_sample *sample, uint32_t 
                                                      sample->how.inner == CODEC_PAFL);
         bits = MIN(bits, in_mode);
     }
-    return bits * sample->span_records / count;
+    return bits * sample->snippet_records / count;
 }
 
 // The block's payload size, if the sample's second half takes `bits`.

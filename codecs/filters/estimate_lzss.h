@@ -50,15 +50,15 @@ typedef struct {
 // second half of an unfiltered sample.
 SHARED_INLINE far_match far_match_around(const filter_sample *sample, const uint32_t *index,
                                          uint32_t start, uint32_t at, uint32_t end) {
-    uint32_t span_size = 2 * sample->half_size / sample->spans, nth = at / span_size;
-    uint32_t span = 2 * nth - sample->spans + 1;
-    start = MAX(start, nth * span_size);
-    end = MIN(end, (nth + 1) * span_size);
+    uint32_t snippet_size = 2 * sample->half_size / sample->snippets, nth = at / snippet_size;
+    uint32_t snippet = 2 * nth - sample->snippets + 1;
+    start = MAX(start, nth * snippet_size);
+    end = MIN(end, (nth + 1) * snippet_size);
     far_match found = {at, at};
     if (at + FAR_KEY > end)
         return found;
     uint32_t position =
-        sample_position(sample, sample_span_record(sample, span), 0) + at % span_size;
+        sample_position(sample, sample_snippet_record(sample, snippet), 0) + at % snippet_size;
     const uint8_t *plain = sample->plain;
     uint32_t source = index[far_hash(plain + position, sample->plain_size)];
     if (source >= position || load64(plain + source) != load64(plain + position))

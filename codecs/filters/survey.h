@@ -1,5 +1,5 @@
 // The survey finds the shape of the numbers in a block: the size of a value, the number of columns,
-// and the prefix bytes before the first value. It looks only at SURVEY_SPANS short spans.
+// and the prefix bytes before the first value. It looks only at SURVEY_SNIPPETS short snippets.
 //
 // First it finds the stride, as the lag at which bytes are most like earlier ones. Then it
 // estimates the cost of each shape that fits the stride. Both devices run this code. The
@@ -14,13 +14,13 @@
 enum {
     SURVEY_MIN_SIZE = 2 << 10, // smaller blocks are not filtered
     SURVEY_SMALL = 64 << 10,   // below this, a full survey would take as long as the encoding
-    SURVEY_SPANS = 16,
-    SURVEY_SPAN = 256,
-    SURVEY_SHORT_SPAN = 64,                  // what is read of a span in a small block
-    SURVEY_LOOKBACK = FILTER_MAX_STRIDE + 8, // how far before a span the survey may read
+    SURVEY_SNIPPETS = 16,
+    SURVEY_SNIPPET = 256,
+    SURVEY_SHORT_SNIPPET = 64,               // what is read of a snippet in a small block
+    SURVEY_LOOKBACK = FILTER_MAX_STRIDE + 8, // how far before a snippet the survey may read
     SURVEY_MAX_LAG = FILTER_MAX_STRIDE,
     SURVEY_BYTE_CAP = 16, // bytes that differ by this much or more count as unrelated
-    SURVEY_MAX_DISTANCE = SURVEY_SPANS * SURVEY_SPAN * SURVEY_BYTE_CAP,
+    SURVEY_MAX_DISTANCE = SURVEY_SNIPPETS * SURVEY_SNIPPET * SURVEY_BYTE_CAP,
     SURVEY_CHANCE = SURVEY_MAX_DISTANCE / 64, // about how far chance moves a distance
 
     SURVEY_SIZES = 4, // of values: 1, 2, 4 and 8 bytes
@@ -29,17 +29,17 @@ enum {
     SURVEY_SHAPES = 2 * SURVEY_ALIGNMENTS,
 };
 
-SHARED_INLINE uint32_t survey_span_at(uint32_t plain_size, uint32_t span) {
-    uint32_t room = (plain_size - SURVEY_LOOKBACK - SURVEY_SPAN - 8) / 8;
-    return SURVEY_LOOKBACK + room * (2 * span + 1) / (2 * SURVEY_SPANS) * 8;
+SHARED_INLINE uint32_t survey_snippet_at(uint32_t plain_size, uint32_t snippet) {
+    uint32_t room = (plain_size - SURVEY_LOOKBACK - SURVEY_SNIPPET - 8) / 8;
+    return SURVEY_LOOKBACK + room * (2 * snippet + 1) / (2 * SURVEY_SNIPPETS) * 8;
 }
 
-// Whether the spans look like text: they have white space, but no other control characters.
+// Whether the snippets look like text: they have white space, but no other control characters.
 SHARED_INLINE bool survey_sees_text(const uint8_t *plain, uint32_t plain_size) {
     uint8_t spaces = 0, controls = 0;
-    for (uint32_t span = 0; span < SURVEY_SPANS; span++) {
-        const uint8_t *here = plain + survey_span_at(plain_size, span);
-        for (uint32_t i = 0; i < SURVEY_SHORT_SPAN; i++) {
+    for (uint32_t snippet = 0; snippet < SURVEY_SNIPPETS; snippet++) {
+        const uint8_t *here = plain + survey_snippet_at(plain_size, snippet);
+        for (uint32_t i = 0; i < SURVEY_SHORT_SNIPPET; i++) {
             bool is_space =
                 (here[i] == ' ') | (here[i] == '\t') | (here[i] == '\n') | (here[i] == '\r');
             spaces |= is_space;
@@ -59,9 +59,9 @@ SHARED_INLINE uint32_t survey_lag_count(uint32_t plain_size) {
 SHARED_INLINE uint32_t survey_lag_distance(const uint8_t *plain, uint32_t plain_size,
                                            uint32_t lag) {
     int likeness = 0;
-    for (uint32_t span = 0; span < SURVEY_SPANS; span++) {
-        const uint8_t *here = plain + survey_span_at(plain_size, span), *there = here - lag;
-        for (uint32_t i = 0; i < SURVEY_SPAN; i++) {
+    for (uint32_t snippet = 0; snippet < SURVEY_SNIPPETS; snippet++) {
+        const uint8_t *here = plain + survey_snippet_at(plain_size, snippet), *there = here - lag;
+        for (uint32_t i = 0; i < SURVEY_SNIPPET; i++) {
             uint8_t up = (uint8_t)(here[i] - there[i]), down = (uint8_t)(there[i] - here[i]);
             uint8_t apart = MIN(up, down), far = MAX(apart, (uint8_t)SURVEY_BYTE_CAP);
             likeness += abs(far - apart); // this form compiles to one SIMD instruction
@@ -104,12 +104,13 @@ SHARED_INLINE filter survey_shape(uint32_t index, uint32_t stride, const encode_
     return shape;
 }
 
-// Estimates the bits that a span's values would take as differences within their columns. Low zero
-// bytes, as in round floats, cost little. The shift drops the bytes that are loaded after a value.
+// Estimates the bits that a snippet's values would take as differences within their columns. Low
+// zero bytes, as in round floats, cost little. The shift drops the bytes that are loaded after a
+// value.
 SHARED_INLINE uint32_t survey_shape_cost(const uint8_t *plain, uint32_t plain_size,
-                                         const filter *shape, uint32_t span) {
-    uint32_t length = plain_size < SURVEY_SMALL ? SURVEY_SHORT_SPAN : SURVEY_SPAN;
-    const uint8_t *here = plain + survey_span_at(plain_size, span) + shape->prefix;
+                                         const filter *shape, uint32_t snippet) {
+    uint32_t length = plain_size < SURVEY_SMALL ? SURVEY_SHORT_SNIPPET : SURVEY_SNIPPET;
+    const uint8_t *here = plain + survey_snippet_at(plain_size, snippet) + shape->prefix;
     uint32_t spare = 64 - 8 * shape->value_size, cost = 0;
     for (uint32_t at = 0; at < length; at += shape->value_size) {
         uint64_t difference = (load64(here + at) - load64(here + at - filter_stride(shape)))
@@ -121,24 +122,24 @@ SHARED_INLINE uint32_t survey_shape_cost(const uint8_t *plain, uint32_t plain_si
     return cost;
 }
 
-// The evidence for a shape, summed over the spans.
+// The evidence for a shape, summed over the snippets.
 typedef struct {
     uint32_t cost;
-    uint32_t for_columns, against_columns; // spans where columns halve the cost, or barely help
+    uint32_t for_columns, against_columns; // snippets where columns halve the cost, or barely help
 } survey_votes;
 
-// Compares a shape with the same values in one column. A constant span costs the same either way,
-// so it does not count against columns.
+// Compares a shape with the same values in one column. A constant snippet costs the same either
+// way, so it does not count against columns.
 SHARED_INLINE survey_votes survey_vote(const uint8_t *plain, uint32_t plain_size, filter shape,
-                                       uint32_t span) {
-    survey_votes votes = {survey_shape_cost(plain, plain_size, &shape, span), 0, 0};
+                                       uint32_t snippet) {
+    survey_votes votes = {survey_shape_cost(plain, plain_size, &shape, snippet), 0, 0};
     if (shape.columns == 1)
         return votes;
     shape.columns = 1;
-    uint32_t as_one = survey_shape_cost(plain, plain_size, &shape, span);
+    uint32_t as_one = survey_shape_cost(plain, plain_size, &shape, snippet);
     votes.for_columns = 2 * votes.cost <= as_one;
     votes.against_columns =
-        10 * votes.cost >= 9 * as_one && as_one > SURVEY_SPAN / shape.value_size;
+        10 * votes.cost >= 9 * as_one && as_one > SURVEY_SNIPPET / shape.value_size;
     return votes;
 }
 
@@ -149,7 +150,7 @@ SHARED_INLINE bool survey_is_mixed(const survey_votes *votes) {
     bool is_mixed = false;
     for (uint32_t index = SURVEY_ALIGNMENTS; index < SURVEY_SHAPES; index++)
         is_mixed |=
-            votes[index].for_columns > 0 && votes[index].against_columns >= SURVEY_SPANS / 4;
+            votes[index].for_columns > 0 && votes[index].against_columns >= SURVEY_SNIPPETS / 4;
     return is_mixed;
 }
 

@@ -5,7 +5,7 @@
 #include <immintrin.h>
 
 // Takes whole vectors of tokens, and leaves the rest.
-TARGET_AVX512 static uint8_t *hint_by_vectors(uint8_t *hints, lzss_span *tokens, uint32_t bits) {
+TARGET_AVX512 static uint8_t *hint_by_vectors(uint8_t *hints, lzss_cursor *tokens, uint32_t bits) {
     __m512i wanted = _mm512_set1_epi8((char)bits);
     for (; tokens->end - tokens->next >= 64; tokens->next += 64) {
         __m512i some = _mm512_loadu_si512(tokens->next);
@@ -17,7 +17,7 @@ TARGET_AVX512 static uint8_t *hint_by_vectors(uint8_t *hints, lzss_span *tokens,
 }
 #endif
 
-uint8_t *lzans_hint_by_tokens(uint8_t *hints, lzss_span tokens, lzss_stream stream) {
+uint8_t *lzans_hint_by_tokens(uint8_t *hints, lzss_cursor tokens, lzss_stream stream) {
 #ifdef __x86_64__
     if (cpu_best_tier() >= CPU_AVX512)
         hints = hint_by_vectors(hints, &tokens, lzans_taker_bits(stream));

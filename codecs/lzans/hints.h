@@ -6,7 +6,7 @@
 #include "codecs/lzss/decode.h"
 
 // For the runs, the lengths or the offsets.
-uint8_t *lzans_hint_by_tokens(uint8_t *hints, lzss_span tokens, lzss_stream stream);
+uint8_t *lzans_hint_by_tokens(uint8_t *hints, lzss_cursor tokens, lzss_stream stream);
 
 // For the literals of some sequences, and for those that are left after a section's last one.
 uint8_t *lzans_hint_runs(uint8_t *hints, const lzss_sequences *list);

@@ -28,7 +28,7 @@ bool lzss_open_directory(lzss_directory *directory, const uint8_t *packed, size_
 
 bool lzss_open_section(lzss_directory *directory, lzss_section *section) {
     lzss_entry entry = section->entry = lzss_read_entry(directory->entries.next);
-    lzss_span *left = &directory->sections;
+    lzss_cursor *left = &directory->sections;
     if (!lzss_entry_is_valid(&entry) ||
         entry.plain_size > directory->plain_size - directory->position ||
         lzss_section_size(&entry) > (size_t)(left->end - left->next))

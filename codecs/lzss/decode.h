@@ -16,11 +16,11 @@ enum {
 // Bytes yet to be taken.
 typedef struct {
     const uint8_t *next, *end;
-} lzss_span;
+} lzss_cursor;
 
 // Memory to prefetch: the rest of the payload, and the section's part of the output.
 typedef struct {
-    lzss_span packed, plain;
+    lzss_cursor packed, plain;
 } lzss_upcoming;
 
 // The reader's state within a section. CODEC_READ_SLACK bytes can be read after each of its
@@ -28,7 +28,7 @@ typedef struct {
 typedef struct {
     lzss_entry entry;
     const uint8_t *bytes;
-    lzss_span streams[LZSS_STREAMS];
+    lzss_cursor streams[LZSS_STREAMS];
     const uint8_t *extra;
     size_t extra_taken, extra_count;          // in bits
     uint32_t position, end;                   // in the block
@@ -52,7 +52,7 @@ typedef struct {
 
 // The sections of a payload that are yet to be opened.
 typedef struct {
-    lzss_span entries, sections;
+    lzss_cursor entries, sections;
     uint32_t position, plain_size;
 } lzss_directory;
 

@@ -8,10 +8,10 @@ enum {
 // Takes a symbol if `wanted`, and otherwise gives 0. It has no branch, as tokens are unpredictable.
 ALWAYS_INLINE bool take_symbol(lzss_section *section, lzss_stream stream, bool wanted,
                                uint32_t *symbol) {
-    lzss_span *span = &section->streams[stream];
-    *symbol = *span->next & (0U - wanted);
-    span->next += wanted;
-    return span->next <= span->end;
+    lzss_cursor *cursor = &section->streams[stream];
+    *symbol = *cursor->next & (0U - wanted);
+    cursor->next += wanted;
+    return cursor->next <= cursor->end;
 }
 
 ALWAYS_INLINE bool take_field(lzss_section *section, uint32_t width, uint32_t *field) {

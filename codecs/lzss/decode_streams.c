@@ -184,12 +184,12 @@ ALWAYS_INLINE size_t safe_rounds(const workload *work, const group *four) {
 }
 
 // Huffman decoding hardly uses main memory, so it prefetches for the later stages, which do.
-ALWAYS_INLINE void prefetch_lines(lzss_span *span, ptrdiff_t count) {
-    if (span->end - span->next < count * CACHE_LINE)
+ALWAYS_INLINE void prefetch_lines(lzss_cursor *cursor, ptrdiff_t count) {
+    if (cursor->end - cursor->next < count * CACHE_LINE)
         return;
     for (ptrdiff_t i = 0; i < count; i++)
-        __builtin_prefetch(span->next + i * CACHE_LINE, 0, 2);
-    span->next += count * CACHE_LINE;
+        __builtin_prefetch(cursor->next + i * CACHE_LINE, 0, 2);
+    cursor->next += count * CACHE_LINE;
 }
 
 // Decodes several rounds. The symbols first go to rows a fixed distance apart, so that one register
@@ -253,7 +253,7 @@ ALWAYS_INLINE bool decode_streams(lzss_section *section, uint32_t modelled,
                                   uint8_t (*rooms)[LZSS_STREAM_ROOM], lzss_upcoming upcoming) {
     const lzss_entry *entry = &section->entry;
     const uint8_t *bytes = section->bytes;
-    lzss_span *streams = section->streams;
+    lzss_cursor *streams = section->streams;
     workload work;
     work.bytes = bytes;
     work.upcoming = upcoming;

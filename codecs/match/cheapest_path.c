@@ -1,4 +1,4 @@
-// Finds the cheapest path through a span, as codecs/match/optimal.h defines it.
+// Finds the cheapest path through an extent, as codecs/match/optimal.h defines it.
 #include "codecs/match/cheapest_path.h"
 
 #include "codecs/match/spans.h"

@@ -1,4 +1,4 @@
-// The optimal parse of one span on the CPU.
+// The optimal parse of one extent on the CPU.
 #pragma once
 
 #include "codecs/match/ladder_finder.h"

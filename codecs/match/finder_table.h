@@ -17,7 +17,7 @@ static inline void table_clear(finder *find) {
 }
 
 ALWAYS_INLINE void table_index_span(finder *find, uint32_t first, bool look_up) {
-    if (UNLIKELY(first % SEARCH_REGION == 0))
+    if (UNLIKELY(first % SEARCH_PERIOD == 0))
         table_clear(find);
     size_t span = in_window(first);
     if (look_up) {

@@ -4,8 +4,8 @@
 #include "codecs/match/optimal.h"
 
 enum {
-    // The ladders at hand: those of a region with its margins, and the neighbours of the last.
-    LADDERS_KEPT = REGION_SEGMENTS * SEGMENT_SIZE + 2 * PARSE_MARGIN + MAX_NEIGHBOUR_DISTANCE,
+    // The ladders at hand: those of a zone with its margins, and the neighbours of the last.
+    LADDERS_KEPT = ZONE_SEGMENTS * SEGMENT_SIZE + 2 * PARSE_MARGIN + MAX_NEIGHBOUR_DISTANCE,
     FINDER_CHUNK = 1024, // positions that go through one hash table before the next takes its turn
 };
 

@@ -10,11 +10,11 @@
 //   2. That of the top rung at each of the `neighbours` distances ahead, as step 1 left it. Nearer,
 //      shorter matches often hide a long one at its start, and this finds it from further on.
 //
-// Passes. A region is REGION_SEGMENTS segments that share prices (codecs/match/prices.h). Each pass
-// parses the first `spans` bytes of every segment, and its symbols' counts give the next pass its
-// prices. The first prices come from the literals of the first span alone.
+// Passes. A zone is ZONE_SEGMENTS segments that share prices (codecs/match/prices.h). Each pass
+// parses the first `extents` bytes of every segment, and its symbols' counts give the next pass its
+// prices. The first prices come from the literals of the first extent alone.
 //
-// The parse of a span is a search for the cheapest path. A position has two states: the cheapest
+// The parse of an extent is a search for the cheapest path. A position has two states: the cheapest
 // way to reach it with a match, and the cheapest with a literal. Each has its own repeat offsets.
 // From a position, in this order, with ties going to the earlier:
 //   1. Each state that costs less than STATE_MARGIN above the other tries its repeat offsets. The
@@ -33,7 +33,7 @@
 //
 // A whole segment's parse starts PARSE_MARGIN bytes early and stops as much late, so that it has
 // mostly met its neighbours' paths at the seams. It keeps the matches that start before the end of
-// its span, cut to the start of the segment.
+// its extent, cut to the start of the segment.
 #pragma once
 
 #include "codecs/match/ladder.h"
@@ -41,7 +41,7 @@
 #include "codecs/match/search.h"
 
 enum {
-    REGION_SEGMENTS = 16,
+    ZONE_SEGMENTS = 16,
     PARSE_MARGIN = 256,
     // The positions that a parse can reach, other than by a jump.
     PARSE_POSITIONS = SEGMENT_SIZE + 2 * PARSE_MARGIN + 1,
@@ -66,7 +66,7 @@ typedef struct {
     uint8_t neighbours[MAX_NEIGHBOURS + 1];
     uint8_t patience; // below LADDER_MAX_LENGTH - 1
     int16_t skip_price;
-    uint16_t spans[MAX_PASSES + 1];
+    uint16_t extents[MAX_PASSES + 1];
 } optimal_effort;
 
 BEGIN_C_API
@@ -81,16 +81,16 @@ SHARED_INLINE uint32_t optimal_window(const cost_model *model, uint32_t history_
 
 // The positions of one parse.
 typedef struct {
-    uint32_t origin, span_end; // of the matches that it keeps
-    uint32_t start, stop;      // of its path
-    uint32_t reach;            // no match goes beyond
+    uint32_t origin, extent_end; // of the matches that it keeps
+    uint32_t start, stop;        // of its path
+    uint32_t reach;              // no match goes beyond
 } parse_bounds;
 
-SHARED_INLINE parse_bounds parse_bounds_of(uint32_t origin, uint32_t span, uint32_t first,
+SHARED_INLINE parse_bounds parse_bounds_of(uint32_t origin, uint32_t extent, uint32_t first,
                                            uint32_t size) {
-    uint32_t margin = span == SEGMENT_SIZE ? (uint32_t)PARSE_MARGIN : 0;
-    parse_bounds bounds = {origin, MIN(origin + span, size), origin - MIN(margin, origin - first),
-                           MIN(origin + span + margin, size),
+    uint32_t margin = extent == SEGMENT_SIZE ? (uint32_t)PARSE_MARGIN : 0;
+    parse_bounds bounds = {origin, MIN(origin + extent, size), origin - MIN(margin, origin - first),
+                           MIN(origin + extent + margin, size),
                            MIN(origin + SEGMENT_SIZE + SEGMENT_OVERLAP, size)};
     return bounds;
 }
@@ -193,5 +193,5 @@ SHARED_INLINE bool parse_keeps(const parse_bounds *bounds, uint32_t min_length, 
     kept->start = (uint16_t)(MAX(start, bounds->origin) - bounds->origin);
     kept->end = (uint16_t)(end - bounds->origin);
     kept->offset = offset;
-    return start < bounds->span_end && end >= bounds->origin + min_length;
+    return start < bounds->extent_end && end >= bounds->origin + min_length;
 }

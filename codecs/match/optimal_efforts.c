@@ -8,7 +8,7 @@
 optimal_effort optimal_effort_of(int step) {
     // clang-format off
     static const optimal_effort efforts[OPTIMAL_LAST_STEP - SEARCH_STEPS] = {
-        // Prefix sizes, depth, neighbours, patience, skip price, spans.
+        // Prefix sizes, depth, neighbours, patience, skip price, extents.
         {{4, 8, 24, 128},                      1, {1, 4, 16}, 16,  128,  {1024, WHOLE}},
         {{4, 8, 24, 128},                      1, NEIGHBOURS, 48,  128,  {1024, WHOLE}},
         {{4, 8, 24, 128},                      1, NEIGHBOURS, 48,  -256, {1024, WHOLE}},

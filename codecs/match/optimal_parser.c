@@ -1,4 +1,4 @@
-// Runs the passes of the optimal parse over each region, and counts their symbols.
+// Runs the passes of the optimal parse over each zone, and counts their symbols.
 #include "codecs/match/optimal_parser.h"
 
 #include "codecs/match/cheapest_path.h"
@@ -13,7 +13,7 @@ struct optimal_parser {
     optimal_effort effort;
     uint32_t first; // the first position that is not history
     uint32_t section_counts[PRICED_SYMBOLS];
-    segment_parse segments[REGION_SEGMENTS];
+    segment_parse segments[ZONE_SEGMENTS];
     path_search search;
     ladder_finder finder;
     _Alignas(64) uint32_t tables[];
@@ -60,7 +60,7 @@ static void count_symbols(const optimal_parser *parser, segment_parse *segment,
         repeats = repeats_after(repeats, match->offset);
         at = match->end;
     }
-    for (; at < bounds.span_end - bounds.origin; at++)
+    for (; at < bounds.extent_end - bounds.origin; at++)
         counts[PRICED_LITERALS + plain[at]]++;
 }
 
@@ -78,11 +78,11 @@ static void set_prices(optimal_parser *parser, size_t segments) {
     path_set_prices(search);
 }
 
-// Without `parses`, it counts the spans as literals.
-static void run_pass(optimal_parser *parser, uint32_t origin, size_t segments, uint32_t span,
+// Without `parses`, it counts the extents as literals.
+static void run_pass(optimal_parser *parser, uint32_t origin, size_t segments, uint32_t extent,
                      bool parses) {
     for (segment_parse *next = parser->segments; next < parser->segments + segments; next++) {
-        parse_bounds bounds = parse_bounds_of(origin, span, parser->first, parser->finder.size);
+        parse_bounds bounds = parse_bounds_of(origin, extent, parser->first, parser->finder.size);
         segment_match *end = next->matches + SEGMENT_MAX_MATCHES;
         next->first = parses ? path_find(&parser->search, bounds, end) : end;
         count_symbols(parser, next, bounds);
@@ -90,27 +90,27 @@ static void run_pass(optimal_parser *parser, uint32_t origin, size_t segments, u
     }
 }
 
-static void parse_region(optimal_parser *parser, uint32_t origin) {
-    uint32_t size = parser->finder.size, end = MIN(origin + REGION_SEGMENTS * SEGMENT_SIZE, size);
+static void parse_zone(optimal_parser *parser, uint32_t origin) {
+    uint32_t size = parser->finder.size, end = MIN(origin + ZONE_SEGMENTS * SEGMENT_SIZE, size);
     size_t segments = DIVIDE_UP(end - origin, SEGMENT_SIZE);
     ladder_finder_advance(&parser->finder,
                           origin - MIN(origin - parser->first, (uint32_t)PARSE_MARGIN),
                           MIN(end + PARSE_MARGIN, size));
-    run_pass(parser, origin, segments, parser->effort.spans[0], false);
-    for (const uint16_t *span = parser->effort.spans; *span; span++) {
+    run_pass(parser, origin, segments, parser->effort.extents[0], false);
+    for (const uint16_t *extent = parser->effort.extents; *extent; extent++) {
         set_prices(parser, segments);
-        run_pass(parser, origin, segments, *span, true);
+        run_pass(parser, origin, segments, *extent, true);
     }
 }
 
 static segment_parse *segment_at(optimal_parser *parser, uint32_t origin) {
-    return &parser->segments[(origin - parser->first) / SEGMENT_SIZE % REGION_SEGMENTS];
+    return &parser->segments[(origin - parser->first) / SEGMENT_SIZE % ZONE_SEGMENTS];
 }
 
 segment_match *optimal_parser_matches(optimal_parser *parser, uint32_t origin, uint32_t *count) {
     segment_parse *segment = segment_at(parser, origin);
     if (segment == parser->segments)
-        parse_region(parser, origin);
+        parse_zone(parser, origin);
     *count = (uint32_t)(segment->matches + SEGMENT_MAX_MATCHES - segment->first);
     return segment->first;
 }

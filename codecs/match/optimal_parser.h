@@ -1,4 +1,4 @@
-// The optimal parse on the CPU, for codecs/match/parse.c. It works a region at a time.
+// The optimal parse on the CPU, for codecs/match/parse.c. It works a zone at a time.
 #pragma once
 
 #include "codecs/match/parse.h"

@@ -3,9 +3,9 @@
 //
 // Candidates. A candidate is an earlier position whose first bytes have the same hash. Only
 // positions below search_end_of() are indexed or searched.
-//   - With `depth` 0, a hash table gives one candidate. The block is cut into regions of
-//     SEARCH_REGION bytes. The candidate is the latest even position with the same
-//     search_table_index() that lies in the same region, and before the aligned SEARCH_TABLE_LAG
+//   - With `depth` 0, a hash table gives one candidate. The block is cut into periods of
+//     SEARCH_PERIOD bytes. The candidate is the latest even position with the same
+//     search_table_index() that lies in the same period, and before the aligned SEARCH_TABLE_LAG
 //     bytes that hold the position. If there is none, it is position 0.
 //   - Otherwise the candidates are the latest `depth` positions in the same search_bucket().
 //
@@ -50,7 +50,7 @@ enum {
 
     SEARCH_TABLE_BITS = 14,
     SEARCH_TABLE_LAG = 32,
-    SEARCH_REGION = 1 << 20,
+    SEARCH_PERIOD = 1 << 20,
 
     SEARCH_BUCKET_BITS = 16,
     SEARCH_HASHED_BYTES = 5,

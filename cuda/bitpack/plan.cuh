@@ -68,7 +68,7 @@ template <typename T> class Planner {
                    static_cast<Word>(type.odd_inverse);
         };
         Range divided = range_of<BITPACK_FRAME>(divide);
-        scaled = divided.span < frame.span;
+        scaled = divided.spread < frame.spread;
         if (!scaled)
             return;
         frame = divided;
@@ -118,7 +118,7 @@ template <typename T> class Planner {
 
   private:
     struct Range {
-        Word low, span;
+        Word low, spread;
     };
 
     Word x[PASSES][QUAD];
@@ -196,9 +196,9 @@ template <typename T> class Planner {
             residuals<mode>(range.low, [&](uint32_t, Quad<Word> quad) {
                 all |= quad.of[0] | quad.of[1] | quad.of[2] | quad.of[3];
             });
-            range.span = warp_fold(all, [](Word a, Word b) { return a | b; });
+            range.spread = warp_fold(all, [](Word a, Word b) { return a | b; });
         }
-        uint32_t top = bit_length(range.span >> SPARE_BITS);
+        uint32_t top = bit_length(range.spread >> SPARE_BITS);
         return {mode, top, top, 0, range.low};
     }
 

@@ -10,7 +10,7 @@ constexpr uint32_t LAG_THREADS = 128, LAG_SHARES = DIVIDE_UP(SURVEY_MAX_LAG, LAG
 constexpr uint32_t INDEX_THREADS = 256, INDEX_SHARE = 8 * INDEX_THREADS;
 constexpr uint32_t ESTIMATE_THREADS = 128;
 constexpr uint32_t CANDIDATE_ROOM = SAMPLE_BYTES / 2 + TRIAL_WINDOW;
-static_assert(SURVEY_SPANS <= WARP, "a lane for each span");
+static_assert(SURVEY_SNIPPETS <= WARP, "a lane for each snippet");
 static_assert(TRIAL_WINDOW == WARP, "a lane for each position of a window");
 static_assert(SAMPLE_BYTES / 2 <= WARP * TRIAL_SEGMENT, "a lane for each segment");
 static_assert(TRIAL_GROUPS * ALPHABETS <= ESTIMATE_THREADS, "a thread for each stream");
@@ -73,7 +73,7 @@ __global__ void measure_lags(const __grid_constant__ Choosing args) {
             survey_lag_distance(in_global(item.plain), item.plain_size, lag + 1);
 }
 
-// A warp takes each shape of each block, and a lane takes each span.
+// A warp takes each shape of each block, and a lane takes each snippet.
 __global__ void vote_on_shapes(const __grid_constant__ Choosing args) {
     __shared__ uint32_t distances[SURVEY_MAX_LAG];
     uint32_t block = blockIdx.x / SURVEY_SHAPES, index = blockIdx.x % SURVEY_SHAPES;
@@ -88,7 +88,7 @@ __global__ void vote_on_shapes(const __grid_constant__ Choosing args) {
     uint32_t stride = survey_stride(distances, lags);
     filter shape = survey_shape(index, stride, &args.goal.params);
     survey_votes own = {};
-    if (args.has_shapes(stride) && shape.columns > 0 && lane_id() < SURVEY_SPANS)
+    if (args.has_shapes(stride) && shape.columns > 0 && lane_id() < SURVEY_SNIPPETS)
         own = survey_vote(in_global(item.plain), item.plain_size, shape, lane_id());
     own = {warp_sum(own.cost), warp_sum(own.for_columns), warp_sum(own.against_columns)};
     if (lane_id() == 0)
@@ -134,23 +134,24 @@ struct Estimating {
     uint32_t bits;
 };
 
-// A thread measures each column of each span in the second half.
+// A thread measures each column of each snippet in the second half.
 DEVICE_INLINE size_estimate estimate_bitpack(const filter_sample &sample, delta_choice delta,
                                              Estimating &shared) {
     uint32_t columns = sample.how.columns;
-    for (uint32_t unit = threadIdx.x; unit < sample.spans / 2 * columns; unit += ESTIMATE_THREADS)
+    for (uint32_t unit = threadIdx.x; unit < sample.snippets / 2 * columns;
+         unit += ESTIMATE_THREADS)
         atomicAdd(&shared.bits,
                   packed_column_bits(&sample, unit / columns * 2 + 1, unit % columns, delta));
     __syncthreads();
     return choice_bitpack_estimate(&sample, shared.bits);
 }
 
-// Several threads share each column of each span, since a sample of one column has only 16 of
+// Several threads share each column of each snippet, since a sample of one column has only 16 of
 // those.
 DEVICE_INLINE void take_sample(const filter_sample &sample, uint8_t *bytes) {
     constexpr uint32_t TEAM = 8;
     uint32_t columns = sample.how.columns;
-    for (uint32_t unit = threadIdx.x / TEAM; unit < sample.spans * columns;
+    for (uint32_t unit = threadIdx.x / TEAM; unit < sample.snippets * columns;
          unit += ESTIMATE_THREADS / TEAM)
         sample_filter_column(&sample, unit / columns, unit % columns, threadIdx.x % TEAM, TEAM,
                              bytes);

@@ -7,7 +7,7 @@ namespace {
 constexpr uint32_t WARPS = 4;
 constexpr uint32_t THREADS = WARPS * WARP;
 constexpr uint32_t RING = LADDER_MAX_LENGTH + 1;
-static_assert(REGION_SEGMENTS % WARPS == 0, "the warps of a thread block share their prices");
+static_assert(ZONE_SEGMENTS % WARPS == 0, "the warps of a thread block share their prices");
 
 // The cheapest match that ends at a position: its cost, its rung, and its other two repeat offsets,
 // each above a byte of the run before it.
@@ -232,7 +232,7 @@ struct Walk {
     // Leaves the kept matches at the end of their room.
     DEVICE_INLINE Segment walk_back(uint2 *matches) {
         __syncwarp();
-        Segment kept = {SEGMENT_MAX_MATCHES, bounds.span_end, SEGMENT_MAX_MATCHES, 0};
+        Segment kept = {SEGMENT_MAX_MATCHES, bounds.extent_end, SEGMENT_MAX_MATCHES, 0};
         parse_state last = state_on(literal.cost < matched.cost);
         for (uint32_t offset = last.repeats.first, length = last.length, run = last.run;;) {
             segment_match found;
@@ -256,7 +256,7 @@ struct Walk {
 
 // A warp for each segment. It takes the positions in order, with a lane for each length of a match.
 __global__ void __launch_bounds__(THREADS, 8)
-    find_paths(const __grid_constant__ Search search, uint32_t span) {
+    find_paths(const __grid_constant__ Search search, uint32_t extent) {
     __shared__ Workspace space;
     uint32_t units = DIVIDE_UP(search.parsed_segments, WARPS), block = blockIdx.x / units;
     uint32_t history = search.history(block), size = search.plain_size(block);
@@ -264,12 +264,12 @@ __global__ void __launch_bounds__(THREADS, 8)
     uint32_t nth = blockIdx.x % units * WARPS;
     if (!search.is_searched(block) || skipped + nth >= count)
         return;
-    uint32_t region = skipped + nth / REGION_SEGMENTS * REGION_SEGMENTS;
-    set_prices(search, block, region, min(region + REGION_SEGMENTS, count), space);
+    uint32_t zone = skipped + nth / ZONE_SEGMENTS * ZONE_SEGMENTS;
+    set_prices(search, block, zone, min(zone + ZONE_SEGMENTS, count), space);
     uint32_t segment = skipped + nth + warp_in_block();
     if (segment >= count)
         return;
-    parse_bounds bounds = parse_bounds_of(segment * SEGMENT_SIZE, span, history, size);
+    parse_bounds bounds = parse_bounds_of(segment * SEGMENT_SIZE, extent, history, size);
     size_t steps = (size_t{block} * search.segments + segment) * PARSE_POSITIONS;
     Walk walk = {search,
                  space.prices,
@@ -287,9 +287,9 @@ __global__ void __launch_bounds__(THREADS, 8)
 
 } // namespace
 
-void find_cheapest_paths(const Search &search, uint32_t span, cudaStream_t stream) {
+void find_cheapest_paths(const Search &search, uint32_t extent, cudaStream_t stream) {
     find_paths<<<search.blocks.count * DIVIDE_UP(search.parsed_segments, WARPS), THREADS, 0,
-                 stream>>>(search, span);
+                 stream>>>(search, extent);
 }
 
 } // namespace match

@@ -14,7 +14,7 @@ constexpr uint32_t STEPS = 16; // positions for each lane in a burst
 constexpr uint32_t BURST = STEPS * WARP;
 constexpr uint32_t PLACE_THREADS = 256, FILL_THREADS = 512;
 constexpr uint32_t NONE = ~0U;
-static_assert(SEARCH_REGION % BURST == 0 && SEARCH_TABLE_LAG == WARP, "");
+static_assert(SEARCH_PERIOD % BURST == 0 && SEARCH_TABLE_LAG == WARP, "");
 
 extern __shared__ uint32_t table[];
 
@@ -75,10 +75,10 @@ DEVICE_INLINE void pass_table_round(const uint8_t *in, uint32_t first, uint32_t 
     }
 }
 
-// A thread block for each region. Positions past the end come last, so entering them does no harm.
-__global__ void __launch_bounds__(RING_THREADS, 2) find_in_table(Search search, uint32_t regions) {
-    uint32_t block = blockIdx.x / regions, first = blockIdx.x % regions * SEARCH_REGION;
-    uint32_t end = min(first + SEARCH_REGION, search_end_of(search.plain_size(block)));
+// A thread block for each period. Positions past the end come last, so entering them does no harm.
+__global__ void __launch_bounds__(RING_THREADS, 2) find_in_table(Search search, uint32_t periods) {
+    uint32_t block = blockIdx.x / periods, first = blockIdx.x % periods * SEARCH_PERIOD;
+    uint32_t end = min(first + SEARCH_PERIOD, search_end_of(search.plain_size(block)));
     if (!search.is_searched(block) || first >= end)
         return;
     uint32_t *lookup = search.lookup_of(block);
@@ -233,9 +233,9 @@ void launch_with_table(void (*kernel)(Search, uint32_t), uint32_t grid, size_t t
 void index_positions(const Search &search, cudaStream_t stream) {
     uint32_t count = search.blocks.count, largest = search.history_size + search.blocks.largest;
     if (search.effort.depth == 0) {
-        uint32_t regions = DIVIDE_UP(largest, SEARCH_REGION);
-        launch_with_table(find_in_table, count * regions, sizeof(uint32_t) << SEARCH_TABLE_BITS,
-                          search, regions, stream);
+        uint32_t periods = DIVIDE_UP(largest, SEARCH_PERIOD);
+        launch_with_table(find_in_table, count * periods, sizeof(uint32_t) << SEARCH_TABLE_BITS,
+                          search, periods, stream);
         return;
     }
     size_t all_counts = search.bucket_count() * sizeof(uint16_t);

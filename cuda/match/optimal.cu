@@ -24,7 +24,7 @@ DEVICE_INLINE void count_literals(const uint8_t *in, uint32_t from, uint32_t run
 
 // A warp for each segment, and a lane for each of 32 matches at a time. Before the first pass it
 // gives every segment no matches, those of the history too.
-__global__ void count_symbols(const __grid_constant__ Search search, uint32_t span,
+__global__ void count_symbols(const __grid_constant__ Search search, uint32_t extent,
                               bool is_parsed) {
     __shared__ uint32_t all_counts[WARPS][PRICED_SYMBOLS];
     uint32_t block = warp_in_grid() / search.segments, number = warp_in_grid() % search.segments;
@@ -40,7 +40,7 @@ __global__ void count_symbols(const __grid_constant__ Search search, uint32_t sp
         counts[symbol] = 0;
     __syncwarp();
     const uint8_t *in = search.plain(block);
-    uint32_t end = min(covered + span, search.plain_size(block));
+    uint32_t end = min(covered + extent, search.plain_size(block));
     repeat_offsets repeats = {};
     for_each_match(
         search, block, {number, number + is_parsed, 0, 0, 0, 0}, [&](Match next, uint32_t count) {
@@ -65,10 +65,10 @@ __global__ void count_symbols(const __grid_constant__ Search search, uint32_t sp
 void parse_optimally(const Search &search, cudaStream_t stream) {
     find_ladders(search, stream);
     uint32_t grid = DIVIDE_UP(search.blocks.count * search.segments, WARPS);
-    count_symbols<<<grid, WARPS * WARP, 0, stream>>>(search, search.optimal.spans[0], false);
-    for (const uint16_t *span = search.optimal.spans; *span; span++) {
-        find_cheapest_paths(search, *span, stream);
-        count_symbols<<<grid, WARPS * WARP, 0, stream>>>(search, *span, true);
+    count_symbols<<<grid, WARPS * WARP, 0, stream>>>(search, search.optimal.extents[0], false);
+    for (const uint16_t *extent = search.optimal.extents; *extent; extent++) {
+        find_cheapest_paths(search, *extent, stream);
+        count_symbols<<<grid, WARPS * WARP, 0, stream>>>(search, *extent, true);
     }
 }
 

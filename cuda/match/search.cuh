@@ -220,6 +220,6 @@ void parse_segments(const Search &search, cudaStream_t stream);
 void parse_optimally(const Search &search, cudaStream_t stream);
 size_t ladder_sort_scratch(size_t positions);
 void find_ladders(const Search &search, cudaStream_t stream);
-void find_cheapest_paths(const Search &search, uint32_t span, cudaStream_t stream);
+void find_cheapest_paths(const Search &search, uint32_t extent, cudaStream_t stream);
 
 } // namespace match

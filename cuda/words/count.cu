@@ -10,7 +10,7 @@ constexpr uint32_t THREADS = 512;
 constexpr uint32_t LENDER = WARP - 1;
 constexpr uint32_t ROW = LENDER * TEXT_VECTOR;
 constexpr uint32_t SHARE = 16 * ROW;
-constexpr uint32_t SPAN = THREADS / WARP * SHARE;
+constexpr uint32_t GROUP_SIZE = THREADS / WARP * SHARE;
 constexpr size_t SHARED_MEMORY_MAX = KIB(48); // what every GPU allows without opting in
 
 DEVICE_INLINE uint32_t from_next_lane(uint32_t value) {
@@ -131,19 +131,20 @@ DEVICE_INLINE uint32_t *move_to_shared_memory(word_table &table) {
     return counts;
 }
 
-// A thread block takes each span, which is long enough to pay for its copy of the table, and a warp
-// takes each share of that. Each lane looks up the words that start in its vector, from registers.
+// A thread block takes each group, which is long enough to pay for its copy of the table, and a
+// warp takes each share of that. Each lane looks up the words that start in its vector, from
+// registers.
 template <bool fold, bool fits_shared>
 __global__ void __launch_bounds__(THREADS)
-    count_spans(Blocks blocks, const BlockWords *words, word_table table, uint32_t *all_counts) {
-    uint32_t span = blockIdx.x * SPAN;
+    count_shares(Blocks blocks, const BlockWords *words, word_table table, uint32_t *all_counts) {
+    uint32_t group = blockIdx.x * GROUP_SIZE;
     uint32_t last_space = words[blockIdx.y].last_space;
-    if (span >= last_space)
+    if (group >= last_space)
         return;
     uint32_t *batch_counts = all_counts + size_t{words[blockIdx.y].batch} * table.cell_count;
     uint32_t *counts = fits_shared ? move_to_shared_memory(table) : batch_counts;
     count_share<fold>(table, in_global(blocks.items[blockIdx.y].plain),
-                      span + warp_in_block() * SHARE, last_space, counts);
+                      group + warp_in_block() * SHARE, last_space, counts);
     if (fits_shared) {
         __syncthreads();
         for (uint32_t cell = threadIdx.x; cell < table.cell_count; cell += THREADS)
@@ -158,8 +159,8 @@ void count_inner_words(Blocks blocks, const BlockWords *words, const word_table 
                        uint32_t *counts, cudaStream_t stream) {
     size_t shared = shared_memory_for(table);
     bool fits = shared <= SHARED_MEMORY_MAX;
-    auto kernel = table.fold ? (fits ? count_spans<true, true> : count_spans<true, false>)
-                             : (fits ? count_spans<false, true> : count_spans<false, false>);
-    dim3 grid(DIVIDE_UP(blocks.largest, SPAN), blocks.count);
+    auto kernel = table.fold ? (fits ? count_shares<true, true> : count_shares<true, false>)
+                             : (fits ? count_shares<false, true> : count_shares<false, false>);
+    dim3 grid(DIVIDE_UP(blocks.largest, GROUP_SIZE), blocks.count);
     kernel<<<grid, THREADS, fits ? shared : 0, stream>>>(blocks, words, table, counts);
 }

@@ -8,8 +8,8 @@ static cudaError_t upload(T *to, const T *from, size_t count, cudaStream_t strea
     return cudaMemcpyAsync(to, from, count * sizeof(T), cudaMemcpyHostToDevice, stream);
 }
 
-void CountingJob::lay_out(Arena &arena) {
-    DecodingJob::lay_out(arena);
+void CountingEngine::lay_out(Arena &arena) {
+    DecodingEngine::lay_out(arena);
     const word_table &table = *what.keywords;
     keys = arena.take<word_key>(table.cell_count);
     pilots = arena.take<uint32_t>(table.bucket_count);
@@ -18,8 +18,8 @@ void CountingJob::lay_out(Arena &arena) {
     counts = arena.take<uint32_t>(batch_limit * table.cell_count);
 }
 
-cudaError_t CountingJob::open(cudaStream_t own_stream) {
-    CUDA_TRY(DecodingJob::open(own_stream));
+cudaError_t CountingEngine::open(cudaStream_t own_stream) {
+    CUDA_TRY(DecodingEngine::open(own_stream));
     CUDA_TRY(upload(keys, what.keywords->keys, what.keywords->cell_count, stream));
     CUDA_TRY(upload(pilots, what.keywords->pilots, what.keywords->bucket_count, stream));
     CUDA_TRY(upload(text, what.keywords->text, what.keywords->text_size, stream));
@@ -27,14 +27,14 @@ cudaError_t CountingJob::open(cudaStream_t own_stream) {
     return cudaMallocHost(&host_counts, counts_size(batch_limit));
 }
 
-void CountingJob::close() {
-    DecodingJob::close();
+void CountingEngine::close() {
+    DecodingEngine::close();
     cudaFreeHost(host_words);
     cudaFreeHost(host_counts);
 }
 
-cudaError_t CountingJob::copy_in(Launch launch) {
-    CUDA_TRY(DecodingJob::copy_in(launch));
+cudaError_t CountingEngine::copy_in(Launch launch) {
+    CUDA_TRY(DecodingEngine::copy_in(launch));
     size_t block_count = 0;
     for (uint32_t number = 0; number < launch.size(); number++)
         for (uint32_t i = 0; i < launch.first[number]->block_count; i++)
@@ -43,7 +43,7 @@ cudaError_t CountingJob::copy_in(Launch launch) {
     return cudaMemsetAsync(counts, 0, counts_size(launch.size()), stream);
 }
 
-void CountingJob::count() {
+void CountingEngine::count() {
     word_table table = *what.keywords;
     table.keys = keys;
     table.pilots = pilots;
@@ -52,7 +52,7 @@ void CountingJob::count() {
     count_inner_words(blocks, words, table, counts, stream);
 }
 
-cudaError_t CountingJob::copy_out(Launch launch, cudaEvent_t) {
+cudaError_t CountingEngine::copy_out(Launch launch, cudaEvent_t) {
     CUDA_TRY(cudaMemcpyAsync(host_words, words, blocks.count * sizeof(BlockWords),
                              cudaMemcpyDeviceToHost, stream));
     return cudaMemcpyAsync(host_counts, counts, counts_size(launch.size()), cudaMemcpyDeviceToHost,
@@ -60,8 +60,8 @@ cudaError_t CountingJob::copy_out(Launch launch, cudaEvent_t) {
 }
 
 // The words that cross from block to block within a batch are counted here.
-void CountingJob::take_results(Launch launch) {
-    DecodingJob::take_results(launch);
+void CountingEngine::take_results(Launch launch) {
+    DecodingEngine::take_results(launch);
     const BlockWords *next_block = host_words;
     const uint32_t *next_counts = host_counts;
     for (batch *work : launch) {

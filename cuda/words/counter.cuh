@@ -1,12 +1,12 @@
-// The job of counting keywords: it decodes, and brings back counts in place of the plain bytes.
+// The engine that counts keywords. It decodes, and brings back counts in place of the plain bytes.
 #pragma once
 
-#include "cuda/job.cuh"
+#include "cuda/engine.cuh"
 #include "cuda/words/words.cuh"
 
-class CountingJob : public DecodingJob {
+class CountingEngine : public DecodingEngine {
   public:
-    using DecodingJob::DecodingJob;
+    using DecodingEngine::DecodingEngine;
     void lay_out(Arena &arena) override;
     cudaError_t open(cudaStream_t own_stream) override;
     void close() override;

@@ -54,17 +54,17 @@ static int64_t difference_at(const column *in, size_t at) {
     return minus(in, value_at(in, at), value_at(in, at - in->value_size));
 }
 
-static uint32_t span_count(const column *in) {
-    return in->plain_size < BITPACK_SPAN ? 0 : BITPACK_SPANS;
+static uint32_t snippet_count(const column *in) {
+    return in->plain_size < BITPACK_SNIPPET ? 0 : BITPACK_SNIPPETS;
 }
 
 static uint32_t find_value_size(column in) {
     uint32_t best = 0, least = UINT32_MAX;
     for (in.value_size = 8; in.value_size > 0; in.value_size /= 2) {
         uint32_t cost = 0;
-        for (uint32_t span = 0; span < span_count(&in); span++) {
-            size_t start = bitpack_span_at(in.plain_size, span);
-            for (size_t at = 8; at < BITPACK_SPAN; at += in.value_size)
+        for (uint32_t snippet = 0; snippet < snippet_count(&in); snippet++) {
+            size_t start = bitpack_snippet_at(in.plain_size, snippet);
+            for (size_t at = 8; at < BITPACK_SNIPPET; at += in.value_size)
                 cost += 1 + bit_length(zigzag(&in, difference_at(&in, start + at)));
         }
         if (cost < least) {
@@ -77,8 +77,8 @@ static uint32_t find_value_size(column in) {
 
 static uint64_t find_step(const column *in) {
     uint64_t step = 0;
-    for (uint32_t span = 0; span < span_count(in); span++) {
-        size_t start = bitpack_span_at(in->plain_size, span);
+    for (uint32_t snippet = 0; snippet < snippet_count(in); snippet++) {
+        size_t start = bitpack_snippet_at(in->plain_size, snippet);
         for (size_t i = 1; i <= BITPACK_STEP_SAMPLE; i++) {
             int64_t change = difference_at(in, start + i * in->value_size);
             step = bitpack_common_divisor(step, change < 0 ? -(uint64_t)change : (uint64_t)change);

@@ -8,7 +8,7 @@
 static void index_table(const match_model *model) {
     uint32_t latest[1 << SEARCH_TABLE_BITS];
     for (uint32_t at = 0; at < search_end_of(model->size); at++) {
-        if (at % SEARCH_REGION == 0)
+        if (at % SEARCH_PERIOD == 0)
             memset(latest, 0, sizeof latest);
         else if (at % SEARCH_TABLE_LAG == 0)
             for (uint32_t before = at - SEARCH_TABLE_LAG; before < at; before += 2)

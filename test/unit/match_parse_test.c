@@ -8,7 +8,7 @@
 #include "test/unit/samples.h"
 
 enum {
-    LARGEST = SEARCH_REGION + 5 * SEGMENT_SIZE + 3
+    LARGEST = SEARCH_PERIOD + 5 * SEGMENT_SIZE + 3
 };
 
 // The encoder's memory, which keeps what earlier blocks left in it.
@@ -124,7 +124,7 @@ TEST(lzss_encodes_each_kind_of_sample_as_modelled) {
     }
 }
 
-// These cross a table's region, and are too large for chains at any level.
+// These cross a table's period, and are too large for chains at any level.
 TEST(lzss_encodes_large_blocks_as_modelled) {
     for (int level = LEVEL_MIN; level <= LEVEL_FAST_MAX; level++) {
         fixture with = fixture_for(level);

@@ -71,9 +71,9 @@ static summary parse(const uint8_t *plain, uint32_t history, uint32_t size, sear
     return found;
 }
 
-// The size takes the parser into a second region.
+// The size takes the parser into a second zone.
 TEST(optimal_parse_depends_on_neither_the_scratch_nor_the_cpu_tier) {
-    uint32_t size = REGION_SEGMENTS * SEGMENT_SIZE + SEGMENT_SIZE + 5;
+    uint32_t size = ZONE_SEGMENTS * SEGMENT_SIZE + SEGMENT_SIZE + 5;
     const uint8_t *plain = sample_make(SAMPLE_MIXED, &(prng){3}, size + CODEC_READ_SLACK);
     search_params params = zstd_search(14);
     summary expected = parse(plain, 0, size, params, SAMPLE_ZEROS);

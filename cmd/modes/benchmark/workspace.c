@@ -16,7 +16,7 @@ enum {
     HELPERS_MAX = 15, // more threads would not add memory bandwidth
 };
 
-// One operation over a span of memory, cut into slices that threads claim.
+// One operation over a buffer, cut into slices that threads claim.
 typedef struct sweep sweep;
 struct sweep {
     bool (*apply)(const sweep *, size_t at, size_t size);
@@ -73,16 +73,16 @@ static bool equals_model(const sweep *work, size_t at, size_t size) {
     return memcmp(work->target + at, work->model + at, size) == 0;
 }
 
-static void release(const workspace *space, region *memory) {
+static void release(const workspace *space, large_buffer *memory) {
     if (!memory->bytes)
         return;
     if (space->pinned)
         gpu_unpin(memory->bytes);
     pages_free(memory->bytes, memory->capacity);
-    *memory = (region){0};
+    *memory = (large_buffer){0};
 }
 
-static bool reserve(const workspace *space, region *memory, size_t size) {
+static bool reserve(const workspace *space, large_buffer *memory, size_t size) {
     if (size <= memory->capacity)
         return true;
     release(space, memory);
@@ -90,7 +90,7 @@ static bool reserve(const workspace *space, region *memory, size_t size) {
     void *bytes = pages_allocate(size);
     if (!bytes)
         return false;
-    *memory = (region){bytes, size};
+    *memory = (large_buffer){bytes, size};
     pages_prefer_huge(bytes, size);
     run_sweep(&(sweep){.apply = fault_in, .target = bytes, .size = size});
     if (space->pinned)
@@ -98,7 +98,7 @@ static bool reserve(const workspace *space, region *memory, size_t size) {
     return true;
 }
 
-// Up to TILED_SIZE the regions grow by doubling, so that a list of files seldom remaps them.
+// Up to TILED_SIZE the buffers grow by doubling, so that a list of files seldom remaps them.
 static size_t generous_size(size_t size) {
     size_t doubled = MIB(1);
     while (doubled < MIN(size, TILED_SIZE))

@@ -7,16 +7,16 @@
 typedef struct {
     uint8_t *bytes;
     size_t capacity;
-} region;
+} large_buffer;
 
 typedef struct {
-    bool pinned; // whether the regions are pinned, for this GPU:
+    bool pinned; // whether the buffers are pinned, for this GPU:
     int gpu_index;
-    region plain, packed, restored;
+    large_buffer plain, packed, restored;
     size_t filled; // how much of `plain` holds the current file, repeated
 } workspace;
 
-// Makes `plain` begin with `size` bytes of the repeated file, and gives the other two regions
+// Makes `plain` begin with `size` bytes of the repeated file, and gives the other two buffers
 // room for their archive and their copy. Set `filled` to 0 when the file changes.
 failure workspace_fill(workspace *space, const sample *file, size_t size);
 

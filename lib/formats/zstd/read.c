@@ -127,7 +127,7 @@ static bool skip_by_seek_table(chunk_reader *reader, chunk *next) {
     const source *from = reader->input.from;
     if (next->offset > 0 || !from->seekable || reader->options.wanted_from == 0)
         return false;
-    frame_span unwanted = seek_table_find(from, reader->options.wanted_from);
+    leading_frames unwanted = seek_table_find(from, reader->options.wanted_from);
     if (unwanted.plain_size == 0)
         return false;
     next->kind = CHUNK_BLOCK;

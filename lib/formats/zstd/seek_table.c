@@ -40,26 +40,26 @@ static bool locate_table(const source *from, seek_table *table) {
            load32(header + ZSTD_MAGIC_SIZE) == body_size;
 }
 
-// Adds the entry's frame to the span, if the frame's header confirms the entry.
-static bool add_entry(const source *from, const uint8_t *entry, frame_span *span) {
+// Adds the entry's frame to the others, if the frame's header confirms the entry.
+static bool add_entry(const source *from, const uint8_t *entry, leading_frames *frames) {
     uint32_t packed_size = load32(entry), plain_size = load32(entry + 4);
     uint8_t bytes[ZSTD_HEADER_MAX];
     size_t size = MIN(packed_size, sizeof bytes);
     zstd_header header;
-    if (size == 0 || !read_exactly(from, span->packed_size, bytes, size) ||
+    if (size == 0 || !read_exactly(from, frames->packed_size, bytes, size) ||
         zstd_read_header(bytes, size, &header) != STATUS_OK)
         return false;
-    span->count += !header.is_skippable;
-    span->packed_size += packed_size;
-    span->plain_size += plain_size;
+    frames->count += !header.is_skippable;
+    frames->packed_size += packed_size;
+    frames->plain_size += plain_size;
     if (header.is_skippable)
         return plain_size == 0 && packed_size == header.size + header.skipped_size;
     return header.has_content_size && header.content_size == plain_size;
 }
 
-frame_span seek_table_find(const source *from, uint64_t plain_offset) {
-    const frame_span none = {0};
-    frame_span all = none, found = none;
+leading_frames seek_table_find(const source *from, uint64_t plain_offset) {
+    const leading_frames none = {0};
+    leading_frames all = none, found = none;
     seek_table table;
     if (!locate_table(from, &table))
         return none;

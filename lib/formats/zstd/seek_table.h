@@ -7,8 +7,8 @@
 typedef struct {
     uint64_t count; // without the skippable ones
     uint64_t packed_size, plain_size;
-} frame_span;
+} leading_frames;
 
 // Returns the frames that end at or before `plain_offset`, or none if the source, which must be
 // seekable, has no table that can be trusted.
-frame_span seek_table_find(const source *from, uint64_t plain_offset);
+leading_frames seek_table_find(const source *from, uint64_t plain_offset);

@@ -1,5 +1,5 @@
-// The steps that a GPU worker takes with each launch, for each kind of job: encoding and decoding
-// here, and counting in words/counter.cuh.
+// The engines of the GPU: the steps that a worker takes with each launch. Those for encoding and
+// decoding are here, and the one for counting is in words/counter.cuh.
 #pragma once
 
 #include "cuda/codec.cuh"
@@ -22,12 +22,12 @@ struct Launch {
 // A worker has one of these, which serves every job of its task. The constructor and lay_out() do
 // not call CUDA, so they also serve to measure the memory. `capacity` is the plain bytes of a full
 // batch, and `batch_limit` the most batches in a launch.
-class GpuJob {
+class GpuEngine {
   public:
-    GpuJob(const task &what, size_t capacity, size_t batch_limit)
+    GpuEngine(const task &what, size_t capacity, size_t batch_limit)
         : what(what), capacity(capacity), batch_limit(batch_limit) {
     }
-    virtual ~GpuJob() = default;
+    virtual ~GpuEngine() = default;
 
     virtual void lay_out(Arena &arena) = 0;
     virtual cudaError_t open(cudaStream_t own_stream);
@@ -59,9 +59,9 @@ class GpuJob {
     DeviceBlock *host_blocks = nullptr; // their copy on the host
 };
 
-class EncodingJob : public GpuJob {
+class EncodingEngine : public GpuEngine {
   public:
-    using GpuJob::GpuJob;
+    using GpuEngine::GpuEngine;
     void lay_out(Arena &arena) override;
     cudaError_t copy_in(Launch launch) override;
     void code(Launch launch) override;
@@ -74,9 +74,9 @@ class EncodingJob : public GpuJob {
 };
 
 // It also takes plain batches, which it only uploads.
-class DecodingJob : public GpuJob {
+class DecodingEngine : public GpuEngine {
   public:
-    using GpuJob::GpuJob;
+    using GpuEngine::GpuEngine;
     void lay_out(Arena &arena) override;
     cudaError_t copy_in(Launch launch) override;
     void code(Launch launch) override;

@@ -1,5 +1,5 @@
 // The host's side of encoding and decoding on the GPU: where blocks lie, and what crosses the bus.
-#include "cuda/job.cuh"
+#include "cuda/engine.cuh"
 
 #include <algorithm>
 
@@ -30,7 +30,8 @@ class Copier {
         size += next_size;
     }
 
-    // A copy may not span two pinned regions, so this is also called after each batch.
+    // A copy may not cross from one pinned buffer to another, so this is also called after each
+    // batch.
     cudaError_t finish() {
         if (size > 0 && error == cudaSuccess)
             error = cudaMemcpyAsync(to, from, size, kind, stream);
@@ -61,7 +62,7 @@ bool travels_whole(const batch *work) {
 
 } // namespace
 
-void GpuJob::lay_out_buffers(Arena &arena, size_t scratch_size) {
+void GpuEngine::lay_out_buffers(Arena &arena, size_t scratch_size) {
     blocks.items = arena.take<DeviceBlock>(limits.blocks);
     plain = arena.take<uint8_t>(limits.plain_extent);
     packed = arena.take<uint8_t>(batch_limit * (capacity + BATCH_SLACK + ALIGNMENT) +
@@ -69,18 +70,18 @@ void GpuJob::lay_out_buffers(Arena &arena, size_t scratch_size) {
     scratch = arena.take<uint8_t>(scratch_size);
 }
 
-cudaError_t GpuJob::open(cudaStream_t own_stream) {
+cudaError_t GpuEngine::open(cudaStream_t own_stream) {
     stream = own_stream;
     return cudaMallocHost(&host_blocks, limits.blocks * sizeof(DeviceBlock));
 }
 
-void GpuJob::close() {
+void GpuEngine::close() {
     cudaFreeHost(host_blocks);
 }
 
 // Appends a block to the launch. In `on_device` the caller has set the fields that differ between
 // encoding and decoding.
-void GpuJob::add_block(const block &item, DeviceBlock on_device) {
+void GpuEngine::add_block(const block &item, DeviceBlock on_device) {
     on_device.plain_size = item.plain_size;
     on_device.packed_size = item.packed_size;
     on_device.crc = item.crc;
@@ -90,17 +91,17 @@ void GpuJob::add_block(const block &item, DeviceBlock on_device) {
         static_cast<size_t>(on_device.plain - host_blocks[0].plain) + aligned(item.plain_size);
 }
 
-cudaError_t GpuJob::upload_blocks() {
+cudaError_t GpuEngine::upload_blocks() {
     return cudaMemcpyAsync(blocks.items, host_blocks, blocks.count * sizeof(DeviceBlock),
                            cudaMemcpyHostToDevice, stream);
 }
 
-cudaError_t GpuJob::fetch_blocks() {
+cudaError_t GpuEngine::fetch_blocks() {
     return cudaMemcpyAsync(host_blocks, blocks.items, blocks.count * sizeof(DeviceBlock),
                            cudaMemcpyDeviceToHost, stream);
 }
 
-void EncodingJob::lay_out(Arena &arena) {
+void EncodingEngine::lay_out(Arena &arena) {
     size_t block_limit = DIVIDE_UP(capacity, what.block_size) * batch_limit;
     size_t histories = what.block_size % ALIGNMENT ? block_limit : batch_limit;
     limits = {block_limit, what.block_size,
@@ -113,7 +114,7 @@ void EncodingJob::lay_out(Arena &arena) {
 
 // A block that directly follows the one before it on the device finds its history in place. So the
 // history is uploaded only for a batch's first block, and where alignment leaves a gap.
-cudaError_t EncodingJob::copy_in(Launch launch) {
+cudaError_t EncodingEngine::copy_in(Launch launch) {
     blocks = {blocks.items, 0, 0, 0};
     Copier copier(cudaMemcpyHostToDevice, stream);
     uint8_t *next_plain = plain, *next_packed = packed;
@@ -138,19 +139,19 @@ cudaError_t EncodingJob::copy_in(Launch launch) {
     return upload_blocks();
 }
 
-void EncodingJob::code(Launch) {
+void EncodingEngine::code(Launch) {
     const GpuCodec &encoder = encoder_of(what);
     encoder.encode(blocks, what.params, pieces, scratch, stream);
     pack_blocks(blocks, pieces, encoder.pieces_per_block(blocks.largest), what.layout, stream);
 }
 
-void EncodingJob::checksum(Launch) {
+void EncodingEngine::checksum(Launch) {
     if (!what.layout.unchecked)
         set_checksums(blocks, codecs[what.params.codec].checksum, stream);
 }
 
 // The size of each copy depends on the blocks' results, so the host waits for those first.
-cudaError_t EncodingJob::copy_out(Launch launch, cudaEvent_t blocks_fetched) {
+cudaError_t EncodingEngine::copy_out(Launch launch, cudaEvent_t blocks_fetched) {
     CUDA_TRY(cudaEventSynchronize(blocks_fetched));
     const DeviceBlock *end = host_blocks;
     for (const batch *work : launch) {
@@ -163,7 +164,7 @@ cudaError_t EncodingJob::copy_out(Launch launch, cudaEvent_t blocks_fetched) {
     return cudaSuccess;
 }
 
-void EncodingJob::take_results(Launch launch) {
+void EncodingEngine::take_results(Launch launch) {
     const DeviceBlock *on_device = host_blocks;
     for (batch *work : launch)
         for (block *item = work->blocks; item < work->blocks + work->block_count;
@@ -176,7 +177,7 @@ void EncodingJob::take_results(Launch launch) {
         }
 }
 
-void DecodingJob::lay_out(Arena &arena) {
+void DecodingEngine::lay_out(Arena &arena) {
     size_t block_limit = BATCH_MAX_BLOCKS * batch_limit, scratch_size = 0;
     limits = {block_limit, capacity, capacity * batch_limit + block_limit * ALIGNMENT};
     for (const GpuCodec &each : gpu_codecs)
@@ -185,7 +186,7 @@ void DecodingJob::lay_out(Arena &arena) {
     lay_out_buffers(arena, scratch_size);
 }
 
-cudaError_t DecodingJob::copy_in(Launch launch) {
+cudaError_t DecodingEngine::copy_in(Launch launch) {
     blocks = {blocks.items, 0, 0, 0};
     Copier copier(cudaMemcpyHostToDevice, stream);
     uint8_t *next_plain = plain, *next_packed = packed;
@@ -215,7 +216,7 @@ cudaError_t DecodingJob::copy_in(Launch launch) {
     return upload_blocks();
 }
 
-void DecodingJob::code(Launch launch) {
+void DecodingEngine::code(Launch launch) {
     if ((*launch.first)->is_plain)
         return;
     bool present[CODEC_COUNT] = {};
@@ -226,14 +227,14 @@ void DecodingJob::code(Launch launch) {
             gpu_codecs[id].decode(blocks, scratch, stream);
 }
 
-void DecodingJob::checksum(Launch launch) {
+void DecodingEngine::checksum(Launch launch) {
     if (!(*launch.first)->is_plain && !(*launch.first)->unchecked)
         verify_checksums(blocks, stream);
 }
 
 // This reads `host_blocks` while fetch_blocks() may be overwriting them. That is safe, because it
 // reads only addresses, which the kernels do not change.
-cudaError_t DecodingJob::copy_out(Launch launch, cudaEvent_t) {
+cudaError_t DecodingEngine::copy_out(Launch launch, cudaEvent_t) {
     if (what.only_checks)
         return cudaSuccess;
     Copier copier(cudaMemcpyDeviceToHost, stream);
@@ -246,7 +247,7 @@ cudaError_t DecodingJob::copy_out(Launch launch, cudaEvent_t) {
     return cudaSuccess;
 }
 
-void DecodingJob::take_results(Launch launch) {
+void DecodingEngine::take_results(Launch launch) {
     const DeviceBlock *on_device = host_blocks;
     for (batch *work : launch)
         for (block *item = work->blocks; item < work->blocks + work->block_count; item++)
