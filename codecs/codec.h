@@ -5,6 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "codecs/choose/description.h"
 #include "util/portable.h"
 #include "util/status.h"
 
@@ -74,6 +75,12 @@ typedef struct {
     // that is wanted. An encoder is given the number that its block really has.
     uint32_t history_size;
     encode_monitor *monitor; // or NULL
+    // More that the user may say about the numbers. The first two go with `value_size`.
+    data_kind kind;
+    bool is_big_endian;
+    unsigned row_length; // or 0 if not given
+    // For a CPU encoder: what its block holds, by the detector and the user's options together.
+    description content;
 } encode_params;
 
 SHARED_INLINE bool is_slow_level(int level) {
@@ -133,6 +140,7 @@ typedef struct {
     bool in_filter;  // it may code a filter's output; this needs both devices, both ways
     bool selectable; // --codec offers it
     bool has_levels;
+    bool needs_description;    // its encoders read it, even without --codec=auto
     bool gpu_encodes;          // the GPU's kernels have their own table, in cuda/codec.cu
     bool same_bytes;           // both devices write the same payload
     uint32_t gpu_decode_limit; // larger blocks are left to the CPU; 0 if all are

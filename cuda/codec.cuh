@@ -22,6 +22,7 @@ struct DeviceBlock {
     codec_id codec;
     status result;
     uint32_t history_size; // encoding: the bytes of earlier input that stand just before `plain`
+    description content;   // encoding
 };
 
 // The blocks of one launch, whose plain buffers follow one another. They may have different codecs,
@@ -31,6 +32,7 @@ struct Blocks {
     uint32_t count;
     uint32_t largest;    // plain size
     size_t plain_extent; // from the first block's start to the last one's aligned end
+    const DeviceBlock *on_host = nullptr; // the items as the job uploaded them
 
     __device__ size_t plain_at(uint32_t block) const {
         return static_cast<size_t>(items[block].plain - items[0].plain);

@@ -92,6 +92,7 @@ void GpuEngine::add_block(const block &item, DeviceBlock on_device) {
 }
 
 cudaError_t GpuEngine::upload_blocks() {
+    blocks.on_host = host_blocks;
     return cudaMemcpyAsync(blocks.items, host_blocks, blocks.count * sizeof(DeviceBlock),
                            cudaMemcpyHostToDevice, stream);
 }

@@ -122,7 +122,8 @@ source "$BATS_TEST_DIRNAME/helpers/common.bash"
 @test "a wrong value lists the right ones" {
     fails_with "--codec: 'zip' is not one of auto, snappy*" gcz --codec=zip text
     fails_with "--codec: 'stored' is not one of *" gcz --codec=stored text
-    fails_with "--type: 'u24' is not one of u8, i8, *, bf16, f32, f64" gcz --type=u24 text
+    fails_with "--type: 'u24' is not one of u8, i8, *, bf16, f32, f64, u16be, *, f64be" gcz --type=u24 text
+    fails_with "--type: 'u8be' is not one of *" gcz --type=u8be text
     fails_with "--delta: 'yes' is not one of auto, on, off" gcz --delta=yes text
     for device in tpu gpu: gpu:-1 gpu:1x gpu:4294967296 ''; do
         fails_with "--device: '$device' is not one of auto, cpu, gpu, gpu:N" gcz --device="$device" text
@@ -135,6 +136,9 @@ source "$BATS_TEST_DIRNAME/helpers/common.bash"
     done
     for count in 0 1025 two; do
         fails_with "--columns: '$count' is not a number from 1 to 1024" gcz --columns="$count" text
+    done
+    for count in 0 1048577 wide; do
+        fails_with "--row-length: '$count' is not a number from 1 to 1048576" gcz --row-length="$count" text
     done
     fails_with '--columns: a record has at most 1024 bytes*' gcz --columns=257 --type=f32 text
     fails_with "-B: '1.5M' is not a whole number*" gcz -B 1.5M text

@@ -7,6 +7,7 @@
 bool option_set_block_size(options *parsed, const char *text);
 bool option_set_codec(options *parsed, const char *name);
 bool option_set_columns(options *parsed, const char *text);
+bool option_set_row_length(options *parsed, const char *text);
 bool option_set_delta(options *parsed, const char *name);
 bool option_set_device(options *parsed, const char *origin, const char *name);
 bool option_set_flush_timeout(options *parsed, const char *text);

@@ -68,6 +68,8 @@ static const char *beyond_format(const options *parsed, const file_format *forma
         return "--type";
     if (params->columns)
         return "--columns";
+    if (params->row_length)
+        return "--row-length";
     if (params->delta != DELTA_AUTO)
         return "--delta";
     return parsed->block_size_given && format->form->block_size ? "-B" : NULL;

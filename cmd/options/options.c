@@ -32,6 +32,7 @@ enum {
     OPTION_RANGE,
     OPTION_RECOVER,
     OPTION_REMOVE,
+    OPTION_ROW_LENGTH,
     OPTION_SEEKABLE,
     OPTION_STATS,
     OPTION_SYNC,
@@ -80,6 +81,7 @@ static const struct option long_options[] = {
     {"recover", no_argument, NULL, OPTION_RECOVER},
     {"recursive", no_argument, NULL, 'r'},
     {"rm", no_argument, NULL, OPTION_REMOVE},
+    {"row-length", required_argument, NULL, OPTION_ROW_LENGTH},
     {"seekable", no_argument, NULL, OPTION_SEEKABLE},
     {"stats", no_argument, NULL, OPTION_STATS},
     {"stdout", no_argument, NULL, 'c'},
@@ -228,6 +230,8 @@ static bool apply_option(parser *state, int option) {
         return option_set_type(parsed, optarg);
     case OPTION_COLUMNS:
         return option_set_columns(parsed, optarg);
+    case OPTION_ROW_LENGTH:
+        return option_set_row_length(parsed, optarg);
     case OPTION_DELTA:
         return option_set_delta(parsed, optarg);
     case OPTION_DEVICE:

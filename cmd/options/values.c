@@ -7,6 +7,7 @@
 
 #include "cmd/messages/message.h"
 #include "cmd/options/help.h"
+#include "cmd/options/types.h"
 #include "codecs/filters/format.h"
 #include "util/size.h"
 
@@ -20,7 +21,7 @@ bool option_set_output(options *parsed, const char *name) {
 
 static bool choose_among(const char *const *names, size_t count, const char *option,
                          const char *name, size_t *index) {
-    char list[128] = "";
+    char list[256] = "";
     for (*index = 0; *index < count; ++*index) {
         if (strcmp(name, names[*index]) == 0)
             return true;
@@ -57,16 +58,18 @@ bool option_set_format(options *parsed, const char *name) {
     return true;
 }
 
-// The codecs treat every value as plain bits, so only the size in a type's name matters.
 bool option_set_type(options *parsed, const char *name) {
-    static const char *const types[] = {"u8",  "i8",  "u16", "i16",  "u32", "i32",
-                                        "u64", "i64", "f16", "bf16", "f32", "f64"};
+    const char *names[COUNT_OF(value_types)];
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        names[i] = value_types[i].name;
     size_t index;
-    if (!choose_among(types, COUNT_OF(types), "--type", name, &index))
+    if (!choose_among(names, COUNT_OF(names), "--type", name, &index))
         return false;
-    parsed->type = types[index];
-    unsigned long bits = strtoul(name + strcspn(name, "0123456789"), NULL, 10);
-    parsed->pipeline.what.params.value_size = (unsigned)(bits / CHAR_BIT);
+    encode_params *params = &parsed->pipeline.what.params;
+    parsed->type = names[index];
+    params->kind = value_types[index].kind;
+    params->value_size = value_types[index].size;
+    params->is_big_endian = value_types[index].is_big_endian;
     return true;
 }
 
@@ -86,6 +89,15 @@ bool option_set_columns(options *parsed, const char *text) {
         return message_error("--columns", "'%s' is not a number from 1 to %d", text,
                              FILTER_MAX_STRIDE);
     parsed->pipeline.what.params.columns = (unsigned)count;
+    return true;
+}
+
+bool option_set_row_length(options *parsed, const char *text) {
+    uint64_t count;
+    if (!count_parse(text, &count) || count < 1 || count > ROW_LENGTH_MAX)
+        return message_error("--row-length", "'%s' is not a number from 1 to %d", text,
+                             ROW_LENGTH_MAX);
+    parsed->pipeline.what.params.row_length = (unsigned)count;
     return true;
 }
 

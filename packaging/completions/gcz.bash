@@ -11,9 +11,9 @@ _gcz_options() {
         --analyze --benchmark --best --block-size= --codec= --columns= --compress --count-words= \
         --decompress --delta= --device= --fast --flush-timeout= --fold --force --format= --help \
         --json --keep --list --list-devices --memory= --no-name --no-progress --no-seekable \
-        --output= --progress --quiet --range= --recover --recursive --rm --seekable --stats \
-        --stdout --suffix= --sync --test --threads= --to-stdout --type= --uncompress --verbose \
-        --verify --version
+        --output= --progress --quiet --range= --recover --recursive --rm --row-length= --seekable \
+        --stats --stdout --suffix= --sync --test --threads= --to-stdout --type= --uncompress \
+        --verbose --verify --version
 }
 
 # As in gcz, the last mode counts.
@@ -49,9 +49,10 @@ _gcz() {
     --delta) _gcz_offer auto on off ;;
     --device) [[ $cur == *:* ]] || _gcz_offer auto cpu gpu gpu: ;;
     --format) _gcz_offer gcz gzip sz snappy-raw snappy-hadoop snappy-java zstd ;;
-    --type) _gcz_offer {u,i}{8,16,32,64} f16 bf16 f32 f64 ;;
+    --type) _gcz_offer {u,i}{8,16,32,64} f16 bf16 f32 f64 {{u,i,f}{16,32,64},bf16}be ;;
     --count-words | --output | -*([^-BoST])o) _filedir ;;
-    --block-size | --columns | --flush-timeout | --memory | --range | --suffix | --threads) ;;
+    --block-size | --columns | --flush-timeout | --memory | --range | --row-length) ;;
+    --suffix | --threads) ;;
     -*([^-BoST])[BST]) ;;
     *)
         if [[ $cur == -* ]]; then

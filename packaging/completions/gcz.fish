@@ -68,8 +68,10 @@ for name in gcz ungcz gczcat
     complete -c $name -s 9 -l best -d 'Compress smallest of the fast levels'
     complete -c $name -o1{0,1,2,3,4,5,6,7,8,9} -d 'Compress smaller still, and slowly'
     complete -c $name -l codec -xa 'auto snappy lzss fl pafl' -d 'Choose the codec'
-    complete -c $name -l type -xa '{u,i}{8,16,32,64} f16 bf16 f32 f64' -d 'Read the input as numbers'
+    complete -c $name -l type -xa '{u,i}{8,16,32,64} f16 bf16 f32 f64 {u,i,f}{16,32,64}be bf16be' \
+        -d 'Read the input as numbers'
     complete -c $name -l columns -x -d 'Read the input as interleaved columns'
+    complete -c $name -l row-length -x -d 'Read the input as a grid with rows of this length'
     complete -c $name -l delta -xa 'auto on off' -d 'Code the differences between neighbours'
     complete -c $name -s B -l block-size -x -d 'Set the size of a block'
 

@@ -13,11 +13,11 @@ typedef enum {
     KIND_NUMBERS,
     KIND_INCOMPRESSIBLE,
     KIND_BINARY, // none of the others
-} data_kind;
+} reported_kind;
 
 // Anything but numbers is described as one column of unsigned bytes.
 typedef struct {
-    data_kind kind;
+    reported_kind kind;
     const char *type; // as --type names it
     bool is_signed;   // of integers
     uint32_t value_size, columns;

@@ -86,7 +86,7 @@ enum {
 static const encode_params automatic = {
     .codec = CODEC_LZSS, .level = LEVEL_DEFAULT, .automatic = true};
 
-static content_guess bytes_of_kind(data_kind kind) {
+static content_guess bytes_of_kind(reported_kind kind) {
     return (content_guess){.kind = kind, .type = "u8", .value_size = 1, .columns = 1};
 }
 
