@@ -173,12 +173,28 @@ ALWAYS_INLINE uint32_t extend_backwards(const uint8_t *plain, uint32_t at, uint3
     return at;
 }
 
+// Inside a long match with a short offset, each position's bytes come again one offset later. Its
+// entry would be pushed out of its bucket before any search could see it, so only the last
+// positions need indexing. `end` is that of the match.
+ALWAYS_INLINE void skip_indexing(const segment *part, uint32_t end, uint32_t offset,
+                                 search_plan plan) {
+    finder *find = part->find;
+    uint64_t kept = (uint64_t)MAX(plan.effort.depth, 2) * offset + 2 * SPAN;
+    end = MIN(end, part->end);
+    if (find->indexed + kept + SPAN > end)
+        return;
+    find->indexed = (end - (uint32_t)kept) / SPAN * SPAN;
+    finder_hash(find, find->indexed, plan);
+}
+
 // Steps 3 and 4.
 ALWAYS_INLINE void take(segment *part, uint32_t at, option best, search_plan plan) {
     const uint8_t *plain = part->find->plain;
     uint32_t offset = option_offset(best), end = at + option_length(best);
-    if (option_length(best) == plan.effort.horizon)
+    if (option_length(best) == plan.effort.horizon) {
         end += common_length(plain + end, plain + end - offset, part->reach - end, plan.wide);
+        skip_indexing(part, end, offset, plan);
+    }
     uint32_t start = extend_backwards(plain, at, offset, part->floor);
     if (UNLIKELY(start < MIN(part->anchor, part->previous_start + SEARCH_SWALLOW))) {
         part->next--;

@@ -120,11 +120,11 @@ ALWAYS_INLINE uint32_t span_length(const uint8_t *a, const uint8_t *b, bool wide
     return IF_WIDE(wide, span_length_avx2(a, b), span_length_portable(a, b));
 }
 
-// Reads up to a span past `most`.
+// Reads up to a span past `most`. The loads of a long match do not wait for each other's results.
 ALWAYS_INLINE uint32_t common_length(const uint8_t *a, const uint8_t *b, uint32_t most, bool wide) {
     uint32_t length = span_length(a, b, wide);
-    for (uint32_t step = length; UNLIKELY(step == SPAN) && length < most; length += step)
-        step = span_length(a + length, b + length, wide);
+    for (uint32_t done = SPAN; UNLIKELY(length == done) && done < most; done += SPAN)
+        length = done + span_length(a + done, b + done, wide);
     return MIN(length, most);
 }
 

@@ -147,6 +147,24 @@ TEST(lzss_encodes_small_alphabets_as_modelled) {
     }
 }
 
+// The parser indexes only the end of a long run. The same runs come again, at other lengths, so
+// that their matches depend on which positions the buckets hold.
+TEST(lzss_encodes_long_runs_as_modelled) {
+    for (int level = LEVEL_MIN; level <= LEVEL_FAST_MAX; level++) {
+        fixture with = fixture_for(level);
+        uint32_t size = 600 << 10;
+        const uint8_t *pattern = sample_make(SAMPLE_RANDOM, &with.random, 64);
+        uint8_t *plain = test_alloc(size + CODEC_READ_SLACK);
+        for (size_t at = 0; at < size;) {
+            size_t period = prng_skewed(&with.random, 64);
+            size_t run = prng_skewed(&with.random, KIB(40));
+            for (size_t i = 0; i < run && at < size; i++)
+                plain[at++] = pattern[i % period];
+        }
+        check_block(&with, "long runs", plain, size, level);
+    }
+}
+
 TEST(incompressible_blocks_are_told_from_those_that_can_shrink) {
     prng random = {1};
     uint32_t size = 1 << 20;
