@@ -81,6 +81,8 @@ typedef struct {
     unsigned row_length; // or 0 if not given
     // For a CPU encoder: what its block holds, by the detector and the user's options together.
     description content;
+    // For a CPU encoder that searches: so many of the block's last bytes are not worth a search.
+    uint32_t literal_tail;
 } encode_params;
 
 SHARED_INLINE bool is_slow_level(int level) {

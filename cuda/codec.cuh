@@ -22,6 +22,7 @@ struct DeviceBlock {
     codec_id codec;
     status result;
     uint32_t history_size; // encoding: the bytes of earlier input that stand just before `plain`
+    uint32_t literal_tail; // encoding: as in encode_params
     description content;   // encoding
 };
 

@@ -18,38 +18,59 @@ static size_t directory_end(uint32_t sections) {
     return LZSS_COUNT_SIZE + (size_t)sections * LZSS_ENTRY_SIZE;
 }
 
+// The directory's size is not known until the end, so the sections go behind room for the longest.
+typedef struct {
+    uint8_t *start, *end;
+    const uint8_t *limit;
+    uint32_t sections;
+} payload;
+
+// Returns false if the payload passes its limit.
+static bool finish_section(lzss_section *section, payload *out) {
+    out->end = lzss_section_pack(section, out->start + directory_end(out->sections++), out->end,
+                                 out->limit);
+    lzss_section_start(section, section->end);
+    return out->end;
+}
+
+static bool write_parsed(workspace *work, const uint8_t *plain, uint32_t size,
+                         const encode_params *params, payload *out) {
+    lzss_section *section = &work->section;
+    match_parser parser =
+        match_parser_start(plain, 0, size, lzss_search(params->level), work->parser);
+    parser.monitor = params->monitor;
+    for (parsed_segment next; match_parser_next(&parser, &next);) {
+        if (match_parser_starts_section(&parser, lzss_section_weight(section),
+                                        next.end - section->start) &&
+            !finish_section(section, out))
+            return false;
+        lzss_section_add(section, plain, &next);
+    }
+    return finish_section(section, out);
+}
+
 size_t lzss_encode_within(const uint8_t *plain, uint32_t size, uint8_t *packed, size_t limit,
                           const encode_params *params, void *scratch) {
     if (is_incompressible(plain, size, scratch))
         return 0;
 
     workspace *work = scratch;
-    lzss_section *section = &work->section;
-    match_parser parser =
-        match_parser_start(plain, 0, size, lzss_search(params->level), work->parser);
-    parser.monitor = params->monitor;
-    // The directory's size is not known yet, so the sections go behind room for the longest one.
-    uint8_t *body = packed + directory_end(lzss_max_sections(size)), *body_end = body;
-    uint32_t sections = 0;
-    lzss_section_start(section, 0);
-    for (bool goes_on = true; goes_on;) {
-        parsed_segment next;
-        goes_on = match_parser_next(&parser, &next);
-        if (!goes_on || match_parser_starts_section(&parser, lzss_section_weight(section),
-                                                    next.end - section->start)) {
-            body_end = lzss_section_pack(section, packed + directory_end(sections++), body_end,
-                                         body + limit);
-            if (!body_end)
-                return 0;
-            lzss_section_start(section, section->end);
-        }
-        if (goes_on)
-            lzss_section_add(section, plain, &next);
+    uint8_t *body = packed + directory_end(lzss_max_sections(size));
+    payload out = {packed, body, body + limit, 0};
+    uint32_t parsed_size = search_parsed_size(size, params->literal_tail);
+    lzss_section_start(&work->section, 0);
+    if (parsed_size > 0 && !write_parsed(work, plain, parsed_size, params, &out))
+        return 0;
+    for (uint32_t at = parsed_size; at < size; at += LZSS_LITERAL_SECTION) {
+        parsed_segment literals = {at, at, MIN(at + LZSS_LITERAL_SECTION, size), NULL, 0};
+        lzss_section_add(&work->section, plain, &literals);
+        if (!finish_section(&work->section, &out))
+            return 0;
     }
-    size_t body_size = (size_t)(body_end - body);
-    store16(packed, (uint16_t)sections);
-    memmove(packed + directory_end(sections), body, body_size);
-    return directory_end(sections) + body_size;
+    size_t body_size = (size_t)(out.end - body);
+    store16(packed, (uint16_t)out.sections);
+    memmove(packed + directory_end(out.sections), body, body_size);
+    return directory_end(out.sections) + body_size;
 }
 
 size_t lzss_encode(const uint8_t *plain, size_t plain_size, uint8_t *packed,

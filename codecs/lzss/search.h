@@ -2,6 +2,7 @@
 //
 // An offset is coded as that of the nearest earlier sequence that has it, if one is near enough.
 // A stream of one repeated symbol is constant, and others follow huffman_pays().
+// The bytes past search_parsed_size() go into sections of their own, which have only literals.
 #pragma once
 
 #include <assert.h>
@@ -11,6 +12,7 @@
 
 enum {
     LZSS_SECTION_WEIGHT = 36 << 10,
+    LZSS_LITERAL_SECTION = ROUND_UP(LZSS_SECTION_WEIGHT, SEGMENT_SIZE),
 };
 
 static_assert((int)SEGMENT_SIZE >= (int)LZSS_BYTES_PER_SECTION, "each segment may be a section");

@@ -175,6 +175,12 @@ SHARED_INLINE uint32_t search_history(uint32_t history_size) {
     return history_size / SEGMENT_SIZE * SEGMENT_SIZE;
 }
 
+// The bytes of a block that are parsed, if its last `literal_tail` are to stay literals. The parser
+// takes them for the whole block.
+SHARED_INLINE uint32_t search_parsed_size(uint32_t plain_size, uint32_t literal_tail) {
+    return MIN(ROUND_UP(plain_size - literal_tail, SEGMENT_SIZE), plain_size);
+}
+
 SHARED_INLINE search_effort search_effort_for(search_params params) {
     search_effort effort = search_effort_of(params.step);
     effort.min_repeat = MAX(effort.min_repeat, params.min_length);

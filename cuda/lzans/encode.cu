@@ -45,7 +45,7 @@ struct Encoding : lzss::Encoding {
     }
     // It has no sources if the block can have no model.
     DEVICE_INLINE lzans_training training(uint32_t unit) const {
-        uint32_t max_tables = lzans_max_tables(plain_size(block_of(unit)));
+        uint32_t max_tables = lzans_max_tables(blocks.items[block_of(unit)].plain_size);
         return {unit % LZSS_STREAMS,
                 max_tables,
                 max_tables > 0 ? section_count(block_of(unit)) : 0,

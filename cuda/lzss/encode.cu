@@ -15,6 +15,28 @@ __host__ __device__ size_t directory_size(size_t sections) {
     return LZSS_COUNT_SIZE + sections * LZSS_ENTRY_SIZE;
 }
 
+// A warp for each block adds the sections that follow its parsed bytes, and a lane takes each.
+__global__ void add_literal_sections(const __grid_constant__ Encoding encoding) {
+    uint32_t block = blockIdx.x, size = encoding.blocks.items[block].plain_size;
+    uint32_t parsed_size = encoding.plain_size(block);
+    if (!encoding.is_searched(block) || parsed_size == size)
+        return;
+    uint32_t first = encoding.states[block].section_count;
+    uint32_t count = DIVIDE_UP(size - parsed_size, LZSS_LITERAL_SECTION);
+    for (uint32_t i = lane_id(); i < count; i += WARP) {
+        uint32_t begin = parsed_size + i * LZSS_LITERAL_SECTION;
+        uint32_t end = min(begin + LZSS_LITERAL_SECTION, size);
+        Section section = {
+            begin / SEGMENT_SIZE, DIVIDE_UP(end, SEGMENT_SIZE), begin, end - begin, end - begin, 0};
+        encoding.sections_of(block)[first + i] = section;
+        for (uint32_t segment = section.first_segment; segment < section.end_segment; segment++)
+            encoding.segments_of(block)[segment] = {};
+    }
+    __syncwarp();
+    if (lane_id() == 0)
+        encoding.states[block].section_count = first + count;
+}
+
 // A thread for each section that a block could have.
 __global__ void list_pieces(const __grid_constant__ Encoding encoding, Piece *pieces,
                             uint32_t skipped) {
@@ -66,6 +88,7 @@ void find_sections(const Encoding &encoding, cudaStream_t stream) {
     incompressible_gpu_mark(encoding.blocks, encoding.codec, encoding.incompressible_scratch,
                             stream);
     match::find_matches(encoding, stream);
+    add_literal_sections<<<encoding.blocks.count, WARP, 0, stream>>>(encoding);
 }
 
 void list_sections(const Encoding &encoding, Piece *pieces, uint32_t skipped, cudaStream_t stream) {

@@ -117,7 +117,8 @@ struct Search : Target {
         return search_history(blocks.items[block].history_size);
     }
     DEVICE_INLINE uint32_t plain_size(uint32_t block) const {
-        return history(block) + blocks.items[block].plain_size;
+        const DeviceBlock &item = blocks.items[block];
+        return history(block) + search_parsed_size(item.plain_size, item.literal_tail);
     }
     DEVICE_INLINE const uint8_t *plain(uint32_t block) const {
         return in_global(blocks.items[block].plain - history(block));
@@ -150,7 +151,7 @@ struct Search : Target {
         return counts + (size_t{block} * segments + segment) * PRICED_SYMBOLS;
     }
     DEVICE_INLINE uint32_t window(uint32_t block) const {
-        return optimal_window(&costs, history(block), blocks.items[block].plain_size);
+        return optimal_window(&costs, history(block), plain_size(block) - history(block));
     }
     DEVICE_INLINE Segment *segments_of(uint32_t block) const {
         return segment_list + size_t{block} * segments;
