@@ -75,14 +75,14 @@ static test_block *random_columns(prng *random, size_t value_size) {
 
 typedef struct {
     char text[160];
-} description;
+} vector_fields;
 
-static description describe(const uint8_t *descriptor, size_t value_size) {
+static vector_fields describe(const uint8_t *descriptor, size_t value_size) {
     bitpack_shape shape = bitpack_unpack_shape(load32(descriptor));
     uint64_t origin = 0, base = 0;
     memcpy(&origin, descriptor + BITPACK_SHAPE_SIZE, value_size);
     memcpy(&base, descriptor + BITPACK_SHAPE_SIZE + value_size, value_size);
-    description made;
+    vector_fields made;
     snprintf(made.text, sizeof made.text,
              "mode %u, scaled %u, width %u, %u outliers of %u more bits, origin %#" PRIx64
              ", base %#" PRIx64,
