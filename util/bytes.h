@@ -32,3 +32,7 @@ static inline bool all_zero(const uint8_t *bytes, size_t size) {
 typedef struct {
     uint8_t *start, *end;
 } byte_run;
+
+static inline size_t run_size(byte_run run) {
+    return (size_t)(run.end - run.start);
+}

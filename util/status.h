@@ -40,7 +40,8 @@ typedef enum {
     // The system; `error_number` is errno.
     STATUS_READ_FAILED,
     STATUS_WRITE_FAILED,
-    STATUS_NO_RESOURCES, // memory or threads
+
+    STATUS_NO_RESOURCES, // the system gives no more memory or threads
     STATUS_MEMORY_LIMIT, // the cap is below `needed`
 
     // The GPU.
@@ -69,3 +70,13 @@ typedef struct {
     uint64_t unchecked; // plain bytes of the damaged block that were passed on all the same
     const char *format; // the name of the file format, unless that is gcz's own
 } failure;
+
+#define NO_RESOURCES ((failure){.code = STATUS_NO_RESOURCES})
+
+// If the call fails, the calling function returns its failure.
+#define TRY(call)                                                                                  \
+    do {                                                                                           \
+        failure tried = (call);                                                                    \
+        if (tried.code)                                                                            \
+            return tried;                                                                          \
+    } while (0)

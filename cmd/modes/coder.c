@@ -233,17 +233,11 @@ static void run_file(coder *call, const char *path) {
         pipeline_drain(call->engine);
 }
 
-static void ignore_end(job *finished) {
-    (void)finished;
-}
-
 // An empty job ends the stream, because the last input may have failed to open.
 static void end_joined_stream(coder *call) {
     source nothing = source_from_memory("", 0);
-    job ending = {.from = &nothing, .to = &call->joint_output->bytes, .done = ignore_end};
-    pipeline_submit(call->engine, &ending);
-    pipeline_drain(call->engine);
-    if (ending.result.code && !call->failed) {
+    job ending = {.from = &nothing, .to = &call->joint_output->bytes};
+    if (pipeline_run(call->engine, &ending).code && !call->failed) {
         message_failure(call->joint_output->name, ending.result);
         call->failed = true;
     }

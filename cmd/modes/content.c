@@ -5,10 +5,6 @@
 #include "cmd/file/suffix.h"
 #include "cmd/messages/message.h"
 
-static void ignore_end(job *finished) {
-    (void)finished;
-}
-
 void content_check_end(const job *finished, const char *name) {
     if (finished->lacks_end_mark)
         message_warning(name, "has no end-of-file block, so it may have been cut; compare its size "
@@ -22,9 +18,7 @@ bool content_read(pipeline *engine, const char *path, const options *given, job 
     work.from = &input.bytes;
     work.passes = given->force ? PASS_FOREIGN : PASS_PLAIN;
     work.hint = suffix_hint(input.name, given);
-    work.done = ignore_end;
-    pipeline_submit(engine, &work);
-    pipeline_drain(engine);
+    pipeline_run(engine, &work);
     input_close(&input);
     if (work.result.code)
         return message_failure(input.name, work.result);

@@ -8,7 +8,6 @@
 #include "cmd/messages/json.h"
 #include "cmd/messages/message.h"
 #include "cmd/messages/stats.h"
-#include "lib/formats/detect.h"
 #include "util/size.h"
 #include "util/usable.h"
 

@@ -1,7 +1,6 @@
 // The steps of reading that are the same for all formats.
 #include "lib/formats/chunks.h"
 
-#include <errno.h>
 #include <stdlib.h>
 
 void chunks_open(chunk_reader *reader, source *from, reader_options options) {
@@ -12,7 +11,7 @@ void chunks_open(chunk_reader *reader, source *from, reader_options options) {
 failure chunks_set_format(chunk_reader *reader, const format_reader *format) {
     reader->state = calloc(1, MAX(format->state_size, 1));
     if (!reader->state)
-        return (failure){.code = STATUS_NO_RESOURCES, .error_number = errno};
+        return NO_RESOURCES;
     reader->format = format;
     return (failure){0};
 }
@@ -45,15 +44,14 @@ failure chunks_end_block(chunk_reader *reader, chunk *current, uint64_t got) {
 
 failure chunks_skip_block(chunk_reader *reader, chunk *current) {
     size_t got;
-    failure result = lookahead_take(&reader->input, NULL, current->header.packed_size, &got);
-    return result.code ? result : chunks_end_block(reader, current, got);
+    TRY(lookahead_take(&reader->input, NULL, current->header.packed_size, &got));
+    return chunks_end_block(reader, current, got);
 }
 
 failure chunks_await(chunk_reader *reader, const chunk *stream, view *packed) {
-    failure result = lookahead_peek_some(&reader->input, 0, stream->awaits,
-                                         MAX(stream->awaits, LOOKAHEAD_STEP), packed);
-    bool is_cut = !result.code && packed->size < stream->awaits;
-    return is_cut ? chunk_fault(stream, STATUS_TRUNCATED) : result;
+    TRY(lookahead_peek_some(&reader->input, 0, stream->awaits, MAX(stream->awaits, LOOKAHEAD_STEP),
+                            packed));
+    return chunk_fault(stream, packed->size < stream->awaits ? STATUS_TRUNCATED : STATUS_OK);
 }
 
 failure chunks_unpack(chunk_reader *reader, chunk *stream, view packed, byte_run room,
@@ -78,9 +76,4 @@ failure chunks_check_digest(const chunk_reader *reader, const chunk *stream) {
     bool differs = chunks_need_digest(reader, stream) &&
                    reader->format->get_digest(reader->state) != stream->header.crc;
     return chunk_fault(stream, differs ? STATUS_BAD_CHECKSUM : STATUS_OK);
-}
-
-failure chunks_resume(chunk_reader *reader, failure damage, content_gap *gap) {
-    bool can_resume = reader->format && reader->format->resume;
-    return can_resume ? reader->format->resume(reader, damage, gap) : damage;
 }

@@ -43,11 +43,11 @@ typedef struct {
     uint64_t window_size; // the part of that which holds earlier plain bytes
 } chunk;
 
-// The content that was lost to damage.
+// Content that a damaged archive no longer has. Zeros stand in for `size` bytes, which may be none.
 typedef struct {
-    uint64_t size;
-    bool maybe_more; // the end of a frame may be lost too, and its length with it
-} content_gap;
+    uint64_t offset, size;
+    bool maybe_more; // an unknown amount is missing at `offset` too, such as the end of a frame
+} loss;
 
 typedef struct chunk_reader chunk_reader;
 
@@ -62,7 +62,9 @@ typedef struct {
     void (*digest)(void *state, const uint8_t *plain, size_t size);
     uint32_t (*get_digest)(const void *state);
     failure (*check_end)(const chunk *current); // of a block that has run to the end of the input
-    failure (*resume)(chunk_reader *reader, failure damage, content_gap *gap);
+    // Moves on to the next chunk that can be trusted, or to the end, and says what is lost, apart
+    // from its offset. Returns `damage` if it cannot.
+    failure (*resume)(chunk_reader *reader, failure damage, loss *gap);
     void (*close)(void *state);
 } format_reader;
 
@@ -110,9 +112,6 @@ failure chunks_unpack(chunk_reader *reader, chunk *stream, view packed, byte_run
 bool chunks_need_digest(const chunk_reader *reader, const chunk *stream);
 void chunks_digest(const chunk_reader *reader, const uint8_t *plain, size_t size);
 failure chunks_check_digest(const chunk_reader *reader, const chunk *stream);
-
-// Moves on to the next chunk that can be trusted, or to the end. Returns `damage` if it cannot.
-failure chunks_resume(chunk_reader *reader, failure damage, content_gap *gap);
 
 static inline failure chunk_fault(const chunk *current, status code) {
     return (failure){.code = code, .block = current->number, .offset = current->offset};

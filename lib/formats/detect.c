@@ -1,8 +1,7 @@
 // Tells formats apart by their magic numbers, and says what it can of input that has none.
-#include "lib/formats/detect.h"
-
 #include "lib/formats/foreign.h"
-#include "lib/formats/gcz/reader.h"
+#include "lib/formats/formats.h"
+#include "lib/formats/gcz/archive.h"
 
 enum {
     // gcz's own reader goes to the source directly after its first header, so no more may be read.
@@ -72,9 +71,7 @@ static failure explain_unknown(chunk_reader *reader, format_hint hint) {
     if (options.takes_plain)
         return unknown;
     view head;
-    failure result = lookahead_peek(&reader->input, 0, GUESSING_VIEW, &head);
-    if (result.code)
-        return result;
+    TRY(lookahead_peek(&reader->input, 0, GUESSING_VIEW, &head));
     if (hint.origin == HINT_NONE)
         unknown = guess_format(head, STATUS_NOT_ARCHIVE);
     if (hint.format == FORMAT_GCZ && !options.recovers && gcz_find_record(&reader->input))
@@ -101,6 +98,6 @@ static failure find_format(chunk_reader *reader, format_hint hint, format_id *fo
 
 failure detect_format(chunk_reader *reader, format_hint hint, format_id *format) {
     *format = hint.format;
-    failure result = find_format(reader, hint, format);
-    return result.code ? result : chunks_set_format(reader, formats[*format].reader);
+    TRY(find_format(reader, hint, format));
+    return chunks_set_format(reader, formats[*format].reader);
 }

@@ -1,7 +1,7 @@
 // The table of file formats.
 #include "lib/formats/formats.h"
 
-#include "lib/formats/gcz/reader.h"
+#include "lib/formats/gcz/archive.h"
 #include "lib/formats/gzip/gzip.h"
 #include "lib/formats/snappy/framings.h"
 #include "lib/formats/zstd/header.h"

@@ -79,6 +79,10 @@ static inline const char *format_foreign_name(format_id id) {
     return id == FORMAT_GCZ ? NULL : formats[id].name;
 }
 
+// Sets `*format`, and readies the reader for it. After a failure `*format` is the hint's.
+// It consumes nothing if it succeeds, or if the reader takes plain input or recovers.
+failure detect_format(chunk_reader *reader, format_hint hint, format_id *format);
+
 // Returns NULL if the format has no such form.
 const output_form *format_form(format_id id, seekable_choice seekable);
 

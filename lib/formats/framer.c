@@ -1,15 +1,12 @@
 // The steps of writing that all formats share.
 #include "lib/formats/framer.h"
 
-#include <errno.h>
 #include <stdlib.h>
-
-static const failure no_memory = {.code = STATUS_NO_RESOURCES, .error_number = ENOMEM};
 
 failure framer_open(framer *self, const output_form *form, stream_start start) {
     void *state = form->state_size ? calloc(1, form->state_size) : NULL;
     if (form->state_size && !state)
-        return no_memory;
+        return NO_RESOURCES;
     *self = (framer){.form = form, .start = start, .state = state};
     return (failure){0};
 }
@@ -20,21 +17,18 @@ void form_checksum_blocks(const output_form *form, batch *work) {
 }
 
 failure framer_add(framer *self, batch *work, bool closes, content_kind content,
-                   framed_batch *framed) {
-    *framed = (framed_batch){0};
+                   batch_output *output) {
+    *output = (batch_output){0};
     byte_run run = {work->packed, work->packed + batch_packed_size(work)};
     batch_place place = {.opens = !self->has_begun, .closes = closes, .content = content};
     self->plain_size += batch_plain_size(work);
     if (!self->trouble.code)
         self->trouble = self->form->frame(self, work, place, &run);
-    if (self->trouble.code)
-        return self->trouble;
+    TRY(self->trouble);
     self->has_begun = true;
-    framed->run = run;
+    output->run = run;
     if (closes) {
-        framed->appendix = self->appendix;
-        framed->appendix_size = self->appendix_size;
-        framed->new_header = self->new_header;
+        *output = (batch_output){run, self->appendix, self->appendix_size, self->new_header};
         self->appendix = NULL;
     }
     return (failure){0};
@@ -51,7 +45,7 @@ failure framer_extend_appendix(framer *self, size_t size, uint8_t **added) {
     if (needed > self->appendix_capacity) {
         uint8_t *larger = realloc(self->appendix, 2 * needed);
         if (!larger)
-            return no_memory;
+            return NO_RESOURCES;
         self->appendix = larger;
         self->appendix_capacity = 2 * needed;
     }

@@ -53,19 +53,22 @@ struct framer {
     bool has_begun;      // a batch has been framed
     uint64_t plain_size; // so far, with the batch that is being framed
     failure trouble;     // the first failure, after which the stream cannot go on
-    byte_run new_header; // the last batch may set it, in its own buffer; see framed_batch
+    byte_run new_header; // the last batch may set it, in its own buffer; see batch_output
     uint8_t *appendix;   // bytes that will follow the last batch, such as a seek table
     size_t appendix_size, appendix_capacity;
 };
 
-// The output for one batch: `run`, which lies in the batch's packed buffer, and then the appendix.
+// The output for one batch: `run`, which lies in one of the batch's buffers, and then the appendix.
 typedef struct {
     byte_run run;
     uint8_t *appendix; // NULL but for a stream's last batch; the caller frees it
     size_t appendix_size;
-    byte_run
-        new_header; // if not empty, it replaces the stream's first bytes after all other writes
-} framed_batch;
+    byte_run new_header; // if any, it replaces the stream's first bytes after all other writes
+} batch_output;
+
+static inline size_t output_size(const batch_output *output) {
+    return run_size(output->run) + output->appendix_size;
+}
 
 failure framer_open(framer *self, const output_form *form, stream_start start);
 
@@ -73,9 +76,9 @@ failure framer_open(framer *self, const output_form *form, stream_start start);
 void form_checksum_blocks(const output_form *form, batch *work);
 
 // Takes the batches in order. A batch may have no blocks, and still needs its packed buffer.
-// After a failure `*framed` is empty.
+// After a failure `*output` is empty.
 failure framer_add(framer *self, batch *work, bool closes, content_kind content,
-                   framed_batch *framed);
+                   batch_output *output);
 
 // Frees the framer, whether or not its stream is complete. It may be closed already.
 void framer_close(framer *self);

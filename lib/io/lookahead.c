@@ -1,7 +1,6 @@
 // A window on a source. It reads no more of a pipe than is asked for, and little more of a file.
 #include "lib/io/lookahead.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -49,7 +48,7 @@ static failure reserve(lookahead *input, size_t size) {
     size_t capacity = size + size / 4;
     uint8_t *buffer = realloc(input->buffer, capacity);
     if (!buffer)
-        return (failure){.code = STATUS_NO_RESOURCES, .error_number = errno};
+        return NO_RESOURCES;
     input->buffer = buffer;
     input->capacity = capacity;
     return (failure){0};
@@ -61,9 +60,8 @@ static failure move_window(lookahead *input, uint64_t at, size_t size) {
     size_t wanted = at == 0 ? size : MAX(size, least); // the start may be that of any format
     input->window_at = at;
     input->end = 0;
-    failure result = reserve(input, wanted);
-    return result.code ? result
-                       : source_read_at(input->from, at, input->buffer, wanted, &input->end);
+    TRY(reserve(input, wanted));
+    return source_read_at(input->from, at, input->buffer, wanted, &input->end);
 }
 
 static failure extend_window(lookahead *input, size_t least, size_t most) {

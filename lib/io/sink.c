@@ -125,11 +125,8 @@ static failure write_around_zeros(const sink *to, uint64_t position, const uint8
             at += HOLE_SIZE;
         if (at == hole)
             continue;
-        failure result = write_all(to, position + done, bytes + done, hole - done);
-        if (!result.code)
-            result = leave_hole(to, bytes + hole, at - hole);
-        if (result.code)
-            return result;
+        TRY(write_all(to, position + done, bytes + done, hole - done));
+        TRY(leave_hole(to, bytes + hole, at - hole));
         done = at;
     }
     return write_all(to, position + done, bytes + done, size - done);

@@ -1,9 +1,7 @@
 // Where a job's bytes go: a descriptor of any kind, memory, or a function.
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
-#include <stdint.h>
 
 #include "util/status.h"
 

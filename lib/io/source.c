@@ -127,7 +127,7 @@ failure source_skip(source *from, size_t size, size_t *got) {
         return (failure){0};
     uint8_t *unwanted = malloc(SKIP_STEP);
     if (!unwanted)
-        return (failure){.code = STATUS_NO_RESOURCES, .error_number = errno};
+        return NO_RESOURCES;
     failure result = {0};
     for (size_t count = 1; !result.code && count > 0 && *got < size; *got += count)
         result = source_read(from, unwanted, MIN(size - *got, SKIP_STEP), &count);

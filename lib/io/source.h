@@ -2,9 +2,7 @@
 // seekable is called a pipe, though it may also be a socket, a terminal or a file in /proc.
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
-#include <stdint.h>
 #include <sys/stat.h>
 
 #include "util/status.h"

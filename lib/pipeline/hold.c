@@ -1,7 +1,6 @@
 // Grows one mapping, which the kernel does without copying.
 #include "lib/pipeline/hold.h"
 
-#include <errno.h>
 #include <sys/mman.h>
 
 #include "util/clock.h"
@@ -12,18 +11,18 @@
 #define LONGEST_STEP MIB(8)
 
 failure hold_grow(queue *slots, holding *held, size_t room) {
-    failure result = queue_set_aside(slots, room);
-    if (result.code || room <= held->room)
-        return result;
+    TRY(queue_set_aside(slots, room));
+    if (room <= held->room)
+        return (failure){0};
     void *moved =
         held->bytes ? mremap(held->bytes, held->room, room, MREMAP_MAYMOVE) : pages_allocate(room);
     if (!moved || moved == MAP_FAILED)
-        return (failure){.code = STATUS_NO_RESOURCES, .error_number = errno};
+        return NO_RESOURCES;
     held->bytes = moved;
     held->room = room;
     if (room >= LONGEST_STEP)
         pages_prefer_huge(moved, room);
-    return result;
+    return (failure){0};
 }
 
 failure hold_read(queue *slots, holding *held, lookahead *input, uint64_t most) {

@@ -2,20 +2,12 @@
 #pragma once
 
 #include "lib/formats/formats.h"
-#include "lib/formats/parts.h"
 #include "lib/io/sink.h"
-#include "lib/io/source.h"
 
 // Plain bytes, from `start` up to but not including `end`.
 typedef struct {
     uint64_t start, end;
 } byte_range;
-
-// Content that a damaged archive no longer has. Zeros stand in for `size` bytes, which may be none.
-typedef struct {
-    uint64_t offset, size;
-    bool maybe_more; // an unknown amount is missing at `offset` too
-} loss;
 
 // Decoding: the input that is taken as it is, where it is no archive.
 typedef enum {
@@ -42,8 +34,8 @@ struct job {
     // Decoding: if set, this is shown each intact batch, in order and on any thread.
     void (*inspect)(void *inspector, const batch *decoded);
     void *inspector;
-    // Called once, after the last write, on any thread; one at a time, in the order of submission.
-    // The pipeline does not touch the job afterwards.
+    // If set, this is called after the last write, on any thread, for one job at a time and in the
+    // order of submission. The pipeline does not touch the job afterwards.
     void (*done)(job *finished);
 
     // Set by the pipeline.

@@ -33,40 +33,27 @@ static void frame_encoded(order_state *self, slot *item) {
         part->trouble = open_framer(self, item, closes);
     if (!stream->form)
         return;
-    framed_batch framed;
-    failure result = framer_add(stream, &item->work, closes, part->content, &framed);
+    failure result = framer_add(stream, &item->work, closes, part->content, &part->output);
     if (result.code)
         part->trouble = result;
-    part->output = framed.run.start;
-    part->output_size = (size_t)(framed.run.end - framed.run.start);
-    part->appendix = framed.appendix;
-    part->appendix_size = framed.appendix_size;
-    part->new_header = framed.new_header;
 }
 
-static void replace_with_zeros(slot *item, const block *damaged) {
-    job *owner = item->part.owner;
-    memset(item->work.plain + damaged->plain_at, 0, damaged->plain_size);
-    owner->lost(owner, (loss){.offset = item->part.plain_position + damaged->plain_at,
-                              .size = damaged->plain_size});
-}
-
-// Unless the job recovers, its output stops before the first block that did not decode.
+// The output stops before the first block that did not decode, or has zeros in its place if the job
+// recovers.
 static size_t valid_size(slot *item) {
     portion *part = &item->part;
     const batch *work = &item->work;
     for (uint32_t i = 0; i < work->block_count; i++) {
         const block *next = &work->blocks[i];
-        if (next->result != STATUS_OK && part->owner->lost) {
-            replace_with_zeros(item, next);
-        } else if (next->result != STATUS_OK) {
-            part->trouble = (failure){
-                .code = next->result,
-                .block = part->first_block + i,
-                .offset = item->header_offsets[i],
-            };
+        if (next->result == STATUS_OK)
+            continue;
+        if (!part->owner->lost) {
+            part->trouble = slot_fault(item, i, next->result);
             return next->plain_at;
         }
+        memset(work->plain + next->plain_at, 0, next->plain_size);
+        part->owner->lost(part->owner, (loss){.offset = part->plain_position + next->plain_at,
+                                              .size = next->plain_size});
     }
     return batch_plain_size(work);
 }
@@ -84,8 +71,7 @@ static void select_decoded(slot *item) {
         size_t valid = valid_size(item);
         size_t end = MIN(valid, range.end - MIN(range.end, part->plain_position));
         size_t start = MIN(range.start - MIN(range.start, part->plain_position), end);
-        part->output = item->work.plain + start;
-        part->output_size = end - start;
+        part->output.run = (byte_run){item->work.plain + start, item->work.plain + end};
         if (part->owner->inspect && !part->trouble.code)
             part->owner->inspect(part->owner->inspector, &item->work);
     }
@@ -111,12 +97,12 @@ void order_slot(order_state *self, slot *item, bool job_has_failed) {
     job *owner = part->owner;
     end_at_change(self, item);
     if (job_has_failed)
-        part->output_size = 0;
+        part->output = (batch_output){0};
     else if (self->config->what.decode)
         select_decoded(item);
     else
         frame_encoded(self, item);
-    size_t size = part->output_size + part->appendix_size;
+    size_t size = output_size(&part->output);
     owner->bytes_out += size;
     if (owner->to) {
         part->output_position = owner->to->position;
@@ -125,8 +111,4 @@ void order_slot(order_state *self, slot *item, bool job_has_failed) {
     if (part->last && !owner->leaves_stream_open)
         framer_close(&self->framer);
     self->source_ended &= !part->last;
-}
-
-void order_close(order_state *self) {
-    framer_close(&self->framer);
 }

@@ -15,5 +15,3 @@ typedef struct {
 
 // A failure is left in the slot's `trouble`. The slot of a job that has failed gets no output.
 void order_slot(order_state *self, slot *item, bool job_has_failed);
-
-void order_close(order_state *self);

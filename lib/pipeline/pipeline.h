@@ -7,7 +7,7 @@
 #include "lib/pipeline/config.h"
 #include "lib/pipeline/job.h"
 
-typedef struct pipeline pipeline;
+typedef struct queue pipeline; // its callers see nothing of the queue
 
 // With DEVICE_GPU it starts the GPU, and fails if that cannot be used.
 failure pipeline_open(pipeline **opened, const pipeline_config *config);
@@ -19,6 +19,9 @@ failure pipeline_await_gpu(pipeline *self);
 // Few jobs are unfinished at a time, so descriptors do not pile up. Only one thread may submit.
 void pipeline_submit(pipeline *self, job *next);
 
+// Submits the job and waits until every job is done. Returns its result.
+failure pipeline_run(pipeline *self, job *next);
+
 // The bytes of all sources that have been dealt with. At the slow levels that includes all that is
 // coded, even of unfinished blocks. Any thread may ask.
 uint64_t pipeline_progress(pipeline *self);
@@ -27,5 +30,5 @@ uint64_t pipeline_progress(pipeline *self);
 pipeline_stats pipeline_drain(pipeline *self);
 
 // Stops the threads and frees everything. That can mean waiting for CUDA, so a process that is
-// about to end drains and calls _exit() instead.
+// about to end drains and calls _exit() instead. `self` may be NULL.
 void pipeline_close(pipeline *self);

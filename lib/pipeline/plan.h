@@ -5,8 +5,9 @@
 
 // plan_plain.c
 void plan_encoding(queue *slots, job *owner);
-// Passes on `head` and then the rest of the source as they are, starting with this slot.
-void plan_copy(queue *slots, slot *item, const uint8_t *head, size_t head_size);
+// Queues the rest of the source as plain batches. The first is this slot, which may already hold
+// `filled` bytes of a pipe.
+void plan_plain(queue *slots, slot *item, size_t filled);
 
 // plan_archive.c
 void plan_decoding(queue *slots, job *owner);

@@ -1,7 +1,6 @@
 // Plans the decoding of one input: finds its format, and decides what becomes of each chunk.
-#include "lib/formats/detect.h"
 #include "lib/pipeline/plan.h"
-#include "lib/pipeline/plan_serial.h"
+#include "lib/pipeline/walk.h"
 
 static failure take_block(walk *self, chunk *current) {
     uint64_t size = current->header.plain_size;
@@ -12,18 +11,18 @@ static failure take_block(walk *self, chunk *current) {
     failure result =
         is_wanted ? walk_add_block(self, current) : chunks_skip_block(self->reader, current);
     if (result.code == STATUS_TRUNCATED && self->owner->lost)
-        walk_add_gap(self, (content_gap){.size = size});
+        walk_add_gap(self, (loss){.size = size});
     else
         self->position += size;
     return result;
 }
 
+// Only a job whose format has a way past damage keeps its `lost`.
 static failure recover(walk *self, failure damage) {
-    content_gap gap;
-    failure result = chunks_resume(self->reader, damage, &gap);
-    if (!result.code)
-        walk_add_gap(self, gap);
-    return result;
+    loss gap;
+    TRY(self->reader->format->resume(self->reader, damage, &gap));
+    walk_add_gap(self, gap);
+    return (failure){0};
 }
 
 // Marks the slot as the last if the job ends with this step.
@@ -114,9 +113,11 @@ void plan_decoding(queue *slots, job *owner) {
     if (owner->lost)
         opening = open_for_recovery(&self, opening);
     view head = lookahead_leftover(&reader.input);
-    if (lets_pass(owner, opening.code))
-        plan_copy(slots, self.item, head.bytes, head.size);
-    else
+    if (lets_pass(owner, opening.code)) {
+        memcpy(self.item->work.plain, head.bytes, head.size);
+        plan_plain(slots, self.item, head.size);
+    } else {
         walk_input(&self, opening);
+    }
     chunks_close(&reader);
 }

@@ -1,5 +1,4 @@
 // Cuts plain input into batches. A pipe is read here, but most of a file is left for the workers.
-#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -47,14 +46,6 @@ static content_kind content_of(const job *owner) {
     return goes_on ? CONTENT_PART : CONTENT_LAST_PART;
 }
 
-static bool push(queue *slots, slot *item, slot_step first) {
-    bool last = item->part.last;
-    if (last)
-        item->part.content = content_of(item->part.owner);
-    queue_push(slots, item, first);
-    return !last;
-}
-
 // The size from stat() is only a claim, so a short batch is left to a worker only if nothing
 // follows it. Otherwise it is read here, which finds the true end.
 static slot_step plan_file_batch(queue *slots, slot *item) {
@@ -77,12 +68,6 @@ static slot_step plan_file_batch(queue *slots, slot *item) {
     from->position += part->read_size;
     part->last = part->trouble.code || part->read_size < item->capacity;
     return is_deferred ? SLOT_TO_READ : SLOT_TO_CODE;
-}
-
-static void plan_file(queue *slots, slot *item) {
-    job *owner = item->part.owner;
-    while (push(slots, item, item->part.last ? SLOT_TO_CODE : plan_file_batch(slots, item)))
-        item = queue_acquire(slots, owner);
 }
 
 // Reads until the slot is full, the input ends, or the pipe stalls while bytes are due to be
@@ -111,7 +96,8 @@ static size_t read_pipe(pipe_state *pipe, slot *item, size_t *filled) {
 }
 
 // A pipe cannot be read again, so each batch hands on the bytes that the next one needs too.
-static void plan_pipe_batch(pipe_state *pipe, slot *item, size_t filled) {
+static slot_step plan_pipe_batch(queue *slots, pipe_state *pipe, slot *item, size_t filled) {
+    double start = clock_seconds();
     portion *part = &item->part;
     uint8_t *plain = item->work.plain;
     filled += pipe->partial_size;
@@ -127,27 +113,32 @@ static void plan_pipe_batch(pipe_state *pipe, slot *item, size_t filled) {
     history = slot_history_size(item, part->plain_position + size);
     pipe->partial_size = filled - size;
     memcpy(pipe->carried, plain + size - history, history + pipe->partial_size);
+    queue_add_time(slots, SLOT_TO_READ, start);
+    return SLOT_TO_CODE;
 }
 
-// The slot may hold the first `filled` bytes already.
-static void plan_pipe(queue *slots, slot *item, size_t filled) {
+void plan_plain(queue *slots, slot *item, size_t filled) {
     job *owner = item->part.owner;
     const task *what = item->what;
+    bool is_pipe = !owner->from->seekable;
     unsigned timeout_ms = queue_config(slots)->flush_timeout_ms;
     pipe_state pipe = {.block_size = what->decode ? 1 : what->block_size,
                        .flush_timeout = timeout_ms && !what->decode ? timeout_ms / 1e3 : INFINITY,
-                       .carried = malloc(slot_carry_size(what) + 1)};
-    if (!pipe.carried) {
-        slot_fail(item, (failure){.code = STATUS_NO_RESOURCES, .error_number = errno});
-        item->part.last = true;
-    }
-    for (;; item = queue_acquire(slots, owner), filled = 0) {
-        double start = clock_seconds();
-        if (pipe.carried && !item->part.last)
-            plan_pipe_batch(&pipe, item, filled);
-        queue_add_time(slots, SLOT_TO_READ, start);
-        if (!push(slots, item, SLOT_TO_CODE))
-            break;
+                       .carried = is_pipe ? malloc(slot_carry_size(what) + 1) : NULL};
+    for (bool last = false; !last; filled = 0) {
+        slot_step first = SLOT_TO_CODE;
+        if (is_pipe && !pipe.carried) {
+            slot_fail(item, NO_RESOURCES);
+            item->part.last = true;
+        } else if (!item->part.last) {
+            first = is_pipe ? plan_pipe_batch(slots, &pipe, item, filled)
+                            : plan_file_batch(slots, item);
+        }
+        last = item->part.last;
+        if (last)
+            item->part.content = content_of(owner);
+        queue_push(slots, item, first);
+        item = last ? NULL : queue_acquire(slots, owner);
     }
     free(pipe.carried);
 }
@@ -194,7 +185,7 @@ static void plan_with_size_first(queue *slots, slot *item, uint64_t limit) {
     if (is_held)
         plan_held(slots, item, &held);
     else
-        plan_file(slots, item);
+        plan_plain(slots, item, 0);
     hold_release(slots, &held);
 }
 
@@ -219,16 +210,6 @@ void plan_encoding(queue *slots, job *owner) {
     uint64_t size_limit = formats[owner->format].size_limit;
     if (size_limit)
         plan_with_size_first(slots, item, size_limit);
-    else if (owner->from->seekable)
-        plan_file(slots, item);
     else
-        plan_pipe(slots, item, 0);
-}
-
-void plan_copy(queue *slots, slot *item, const uint8_t *head, size_t head_size) {
-    memcpy(item->work.plain, head, head_size);
-    if (item->part.owner->from->seekable)
-        plan_file(slots, item);
-    else
-        plan_pipe(slots, item, head_size);
+        plan_plain(slots, item, 0);
 }

@@ -1,8 +1,8 @@
-// Decodes streams straight into slots, and large blocks by way of memory of their own.
-#include "lib/pipeline/plan_serial.h"
-
+// Decodes on the submitting thread: streams straight into slots, and large blocks by way of memory
+// of their own. Workers still write the result, or count its words.
 #include "codecs/snappy/snappy.h"
 #include "lib/pipeline/hold.h"
+#include "lib/pipeline/walk.h"
 #include "util/clock.h"
 
 // Returns the free room for plain bytes in the slot or in a new one, or none if the job has failed.
@@ -62,7 +62,7 @@ static void finish_digest(walk *self, const chunk *stream) {
     size_t size = self->item->part.digest_size;
     self->item->part.digest_size = 0;
     if (size < stream->header.plain_size)
-        queue_drain(self->queue);
+        pipeline_drain(self->queue);
     chunks_digest(self->reader, work->plain + batch_plain_size(work) - size, size);
 }
 
@@ -114,24 +114,25 @@ static void copy_into_slots(walk *self, const uint8_t *plain, size_t plain_size,
         byte_run room = make_room(self);
         if (!room.start)
             return;
-        size_t size = MIN((size_t)(room.end - room.start), plain_size - done);
+        size_t size = MIN(run_size(room), plain_size - done);
         memcpy(room.start, plain + done, size);
         done += size;
         add_plain(self, size, done == plain_size ? packed_size : 0);
     }
 }
 
-// Sizes are checked against the input and the cap before anything is allocated.
+// Also makes room for the plain bytes. Sizes are checked against the input and the cap before
+// anything is allocated.
 static failure hold_payload(walk *self, chunk *current, holding *held) {
     const chunk_header *header = &current->header;
     const source *from = self->owner->from;
     if (from->seekable && header->packed_size > source_remaining(from))
         return chunk_fault(current, STATUS_TRUNCATED);
     size_t known_size = current->runs_to_end ? 0 : header->packed_size;
-    failure result = queue_set_aside(self->queue, known_size + header->plain_size);
-    if (!result.code)
-        result = hold_read(self->queue, held, &self->reader->input, header->packed_size);
-    return result.code ? result : chunks_end_block(self->reader, current, held->size);
+    TRY(queue_set_aside(self->queue, known_size + header->plain_size));
+    TRY(hold_read(self->queue, held, &self->reader->input, header->packed_size));
+    TRY(chunks_end_block(self->reader, current, held->size));
+    return hold_grow(self->queue, held, held->size + header->plain_size);
 }
 
 // Only Snappy's framings without checksums have such blocks. A match may refer to any earlier byte
@@ -140,8 +141,6 @@ failure plan_large_block(walk *self, chunk *current) {
     const chunk_header *header = &current->header;
     holding held = {0};
     failure result = hold_payload(self, current, &held);
-    if (!result.code)
-        result = hold_grow(self->queue, &held, held.size + header->plain_size);
     // The rest of a pipe is unknown, so the need that is stated allows for the longest payload that
     // Snappy's own encoder writes. Otherwise the next try could fail with a larger figure.
     if (result.code == STATUS_MEMORY_LIMIT && current->runs_to_end)

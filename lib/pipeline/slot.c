@@ -1,7 +1,6 @@
 // A slot's buffers, and the steps that need nothing but the slot.
 #include "lib/pipeline/slot.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -54,7 +53,7 @@ bool slot_open(slot *item, const task *what, size_t capacity) {
 }
 
 void slot_clear(slot *item) {
-    free(item->part.appendix);
+    free(item->part.output.appendix);
     item->part = (portion){0};
     item->work.block_count = item->work.history_size = 0;
     item->work.is_plain = item->work.unchecked = item->work.cpu_only = false;
@@ -94,6 +93,12 @@ void slot_fail(slot *item, failure why) {
     item->work.block_count = 0;
 }
 
+failure slot_fault(const slot *item, uint32_t index, status code) {
+    return (failure){.code = code,
+                     .block = item->part.first_block + index,
+                     .offset = item->header_offsets[index]};
+}
+
 static failure read_plain(slot *item) {
     portion *part = &item->part;
     uint8_t *plain = item->work.plain;
@@ -110,19 +115,14 @@ static failure read_plain(slot *item) {
     return result;
 }
 
-static failure read_payloads(slot *item) {
+failure slot_read(slot *item) {
+    if (item->work.is_plain)
+        return read_plain(item);
     const portion *part = &item->part;
     size_t got;
-    failure result = source_read_at(part->owner->from, part->read_position, item->work.packed,
-                                    part->read_size, &got);
-    if (result.code || got == part->read_size)
-        return result;
-    return (failure){
-        .code = STATUS_TRUNCATED, .block = part->first_block, .offset = item->header_offsets[0]};
-}
-
-failure slot_read(slot *item) {
-    return item->work.is_plain ? read_plain(item) : read_payloads(item);
+    TRY(source_read_at(part->owner->from, part->read_position, item->work.packed, part->read_size,
+                       &got));
+    return got < part->read_size ? slot_fault(item, 0, STATUS_TRUNCATED) : (failure){0};
 }
 
 void slot_copy_input(slot *item, const slot *original) {
@@ -137,7 +137,7 @@ void slot_copy_input(slot *item, const slot *original) {
 failure slot_encode_sample(const slot *item, size_t size, void *scratch) {
     batch sample = {.plain = item->work.plain, .packed = pages_allocate(packed_room(size))};
     if (!sample.packed)
-        return (failure){.code = STATUS_NO_RESOURCES, .error_number = errno};
+        return NO_RESOURCES;
     batch_cut(&sample, size, item->what->block_size);
     failure result = batch_run(&sample, item->what, scratch);
     pages_free(sample.packed, packed_room(size));
@@ -151,18 +151,19 @@ failure slot_verify(slot *item, void *scratch) {
 }
 
 failure slot_write(const slot *item) {
-    const portion *part = &item->part;
-    sink *to = part->owner->to;
-    failure result = sink_write(to, part->output_position, part->output, part->output_size);
-    if (result.code || !part->appendix)
-        return result;
-    return sink_write(to, part->output_position + part->output_size, part->appendix,
-                      part->appendix_size);
+    const batch_output *output = &item->part.output;
+    const sink *to = item->part.owner->to;
+    uint64_t at = item->part.output_position;
+    TRY(sink_write(to, at, output->run.start, run_size(output->run)));
+    if (!output->appendix)
+        return (failure){0};
+    return sink_write(to, at + run_size(output->run), output->appendix, output->appendix_size);
 }
 
 failure slot_write_new_header(const slot *item) {
     const portion *part = &item->part;
-    size_t size = (size_t)(part->new_header.end - part->new_header.start);
-    uint64_t end = part->output_position + part->output_size + part->appendix_size;
-    return sink_write(part->owner->to, end - part->owner->bytes_out, part->new_header.start, size);
+    byte_run header = part->output.new_header;
+    uint64_t end = part->output_position + output_size(&part->output);
+    return sink_write(part->owner->to, end - part->owner->bytes_out, header.start,
+                      run_size(header));
 }

@@ -1,48 +1,55 @@
 // A slot: one entry of the queue, with a batch of blocks and their buffers.
 //
-// A slot belongs to one thread at a time, so the steps that are declared here take no lock.
+// A slot is used for one batch after another. It belongs to one thread at a time, so these
+// functions take no lock.
 #pragma once
 
 #include "lib/pipeline/job.h"
 
 enum {
-    SMALL_BATCH = 1 << 20, // a smaller one is not worth a huge page, pinning, or waking a GPU
+    SMALL_BATCH = 1 << 20, // a smaller batch is not worth huge pages, pinning, or a GPU
 };
 
-// The part of a job that a slot carries.
+// What a slot's batch is to its job. The planner fills this in, unless a field says otherwise.
 typedef struct {
     job *owner;
-    bool last;
-    uint64_t read_position; // in the source, of the batch's packed bytes
-    size_t read_size;       // the bytes of the source that the batch accounts for
-    bool source_ended;      // before `read_size` bytes, because it has shrunk
-    // Encoding a file: the CRC-32C of the batch's history, and of what the next batch's must be.
-    uint32_t history_crc, next_history_crc;
-    uint64_t first_block;
-    uint64_t plain_position; // of the batch: in the input if encoding, in the content if decoding
-    content_kind content;    // encoding, in the last slot
-    bool is_gap;             // decoding: the slot has no blocks, but the zeros for `missing`
+    bool last; // no batch of the job follows
+    failure
+        trouble; // any step may set it; the job fails with it once the batch's blocks are written
+    size_t read_size;        // how many bytes of the source the batch stands for
+    uint64_t plain_position; // where the batch starts: in the input, or in an archive's content
+
+    // Encoding.
+    content_kind content; // in the last batch: whether the job's input is its whole source
+    // The read step sets these, so that the order step can tell if a file changed between two
+    // reads.
+    bool source_ended;         // the file gave fewer than `read_size` bytes
+    uint32_t history_crc;      // the CRC-32C of the history that was read with this batch
+    uint32_t next_history_crc; // that of the bytes which the next batch must find as its history
+
+    // Decoding.
+    uint64_t read_position; // where the first payload starts in the source
+    uint64_t first_block;   // the number of the first block, for messages
+    bool is_gap;            // the batch has no blocks, only zeros in place of `missing`
     loss missing;
-    // Decoding: the last `digest_size` plain bytes go to this reader's checksum, in their turn.
+    // The order step adds the batch's last `digest_size` plain bytes to the checksum of the stream
+    // that this reader is decoding.
     const chunk_reader *digester;
     size_t digest_size;
-    failure trouble; // it ends the job after the batch's blocks
 
-    const uint8_t *output;
-    size_t output_size;
-    uint8_t *appendix; // encoding: it follows `output`, and is freed when the slot is cleared
-    size_t appendix_size;
-    byte_run new_header; // encoding: it may replace the first bytes of the job's output
-    uint64_t output_position;
+    // The order step sets these, for the write step.
+    batch_output output;
+    uint64_t output_position; // in the job's sink
 } portion;
 
 typedef struct {
     const task *what;
-    size_t capacity; // plain bytes
+    size_t capacity; // the most plain bytes that its batch may have
     bool has_huge_pages, is_pinned;
     portion part;
     batch work;
-    uint64_t header_offsets[BATCH_MAX_BLOCKS]; // decoding: in the source, for messages
+    uint64_t
+        header_offsets[BATCH_MAX_BLOCKS]; // decoding: of each block in the source, for messages
 } slot;
 
 // The memory of one slot's buffers.
@@ -52,12 +59,13 @@ size_t slot_memory(const task *what, size_t capacity);
 // history, and the start of a block that has not arrived in full.
 size_t slot_carry_size(const task *what);
 
-// Allocates the buffers, or returns false and sets errno. The slot starts as zeros.
+// Allocates the buffers of a slot that is all zeros, or returns false.
 bool slot_open(slot *item, const task *what, size_t capacity);
+// Empties the slot for its next batch.
 void slot_clear(slot *item);
 void slot_close(slot *item);
 
-// Says that the slot will hold about this many plain bytes.
+// Asks for huge pages if the slot is about to hold enough plain bytes to repay them.
 void slot_expect(slot *item, size_t plain_size);
 
 // Makes blocks of the first `plain_size` bytes of the plain buffer.
@@ -72,18 +80,21 @@ void slot_pin(slot *item, int gpu_index);
 // Drops the batch's blocks, and has the job end with this failure when the slot's turn comes.
 void slot_fail(slot *item, failure why);
 
+// Decoding: a failure that names the batch's block with this index.
+failure slot_fault(const slot *item, uint32_t index, status code);
+
 // Reads the batch from a seekable source: its plain bytes and history, or else its payloads.
 failure slot_read(slot *item);
 
 // Takes the plain bytes and history from another slot, which a thread may be encoding meanwhile.
 void slot_copy_input(slot *item, const slot *original);
 
-// Encodes the batch's first bytes and discards the result. The slot does not change, so another
-// thread may be encoding it meanwhile.
+// Encodes the batch's first bytes for the scheduler's trial, and discards the result. The slot does
+// not change, so another thread may be encoding it meanwhile.
 failure slot_encode_sample(const slot *item, size_t size, void *scratch);
 
 failure slot_verify(slot *item, void *scratch);
 failure slot_write(const slot *item);
 
-// For the last slot of a job, once all of the job's output is written.
+// Replaces the start of the job's output with `output.new_header`, once all the rest is written.
 failure slot_write_new_header(const slot *item);

@@ -1,8 +1,6 @@
-// Puts blocks into slots and sends the slots on. A file's payloads are left for the workers to
-// read.
+// Puts blocks into slots and sends the slots on. Workers read a file's payloads.
 #include "lib/pipeline/walk.h"
 
-#include <errno.h>
 #include <stdlib.h>
 
 #include "util/clock.h"
@@ -80,7 +78,7 @@ static size_t packed_place(const walk *self, uint64_t payload_at) {
 static failure carry_over(walk *self, uint64_t payload_at, size_t size) {
     uint8_t *part = malloc(size + 1);
     if (!part)
-        return (failure){.code = STATUS_NO_RESOURCES, .error_number = ENOMEM};
+        return NO_RESOURCES;
     memcpy(part, self->item->work.packed + packed_place(self, payload_at), size);
     walk_next_slot(self, 0);
     memcpy(self->item->work.packed + packed_place(self, payload_at), part, size);
@@ -122,10 +120,8 @@ failure walk_add_block(walk *self, chunk *current) {
         return (failure){0};
     uint64_t payload_at = lookahead_position(&self->reader->input);
     slot_expect(self->item, batch_plain_size(&self->item->work) + header->plain_size);
-    failure result = self->owner->from->seekable ? chunks_skip_block(self->reader, current)
-                                                 : read_piped_payload(self, current);
-    if (result.code)
-        return result;
+    TRY(self->owner->from->seekable ? chunks_skip_block(self->reader, current)
+                                    : read_piped_payload(self, current));
     portion *part = &self->item->part;
     batch *work = &self->item->work;
     if (work->block_count == 0) {
@@ -144,11 +140,11 @@ failure walk_add_block(walk *self, chunk *current) {
     self->item->header_offsets[work->block_count] = current->offset;
     work->blocks[work->block_count++] = added;
     part->read_size = batch_packed_size(work);
-    return result;
+    return (failure){0};
 }
 
 // The zeros get slots of their own, so that they are written and reported in their turn.
-void walk_add_gap(walk *self, content_gap gap) {
+void walk_add_gap(walk *self, loss gap) {
     uint64_t at = MAX(self->position, self->range.start);
     self->position += gap.size;
     uint64_t end = MAX(MIN(self->position, self->range.end), at);
@@ -158,8 +154,8 @@ void walk_add_gap(walk *self, content_gap gap) {
         portion *part = &self->item->part;
         part->is_gap = true;
         part->missing = (loss){at, MIN(end - at, self->item->capacity), gap.maybe_more};
-        part->output = memset(self->item->work.plain, 0, part->missing.size);
-        part->output_size = part->missing.size;
+        uint8_t *zeros = memset(self->item->work.plain, 0, part->missing.size);
+        part->output.run = (byte_run){zeros, zeros + part->missing.size};
         at += part->missing.size;
         gap.maybe_more = false;
         if (at == end) {

@@ -32,4 +32,9 @@ bool walk_can_hold(const walk *self, const chunk *current);
 failure walk_add_block(walk *self, chunk *current);
 
 // Adds zeros in place of content that is lost, and moves the position past them.
-void walk_add_gap(walk *self, content_gap gap);
+void walk_add_gap(walk *self, loss gap);
+
+// plan_serial.c decodes the chunks that cannot be left to a worker. Both functions consume the
+// chunk, fill slots with its plain bytes, and move the position past them.
+failure plan_stream(walk *self, chunk *current);
+failure plan_large_block(walk *self, chunk *current); // one that does not fit into a slot

@@ -29,12 +29,12 @@ static failure measure_whole_ratio(contexts *state, const sample *file, figures 
     size_t room = ZSTD_compressBound(file->size);
     uint8_t *packed = malloc(room);
     if (!packed)
-        return OUT_OF_MEMORY;
+        return NO_RESOURCES;
     ZSTD_CCtx_setParameter(state->encoder, ZSTD_c_nbWorkers, (int)cpu_usable_cores());
     size_t size = encode(state, file->bytes, file->size, packed, room);
     free(packed);
     if (size == 0)
-        return OUT_OF_MEMORY;
+        return NO_RESOURCES;
     measured->ratio = (double)file->size / (double)size;
     measured->ratio_sampled = false;
     return (failure){0};
@@ -42,7 +42,7 @@ static failure measure_whole_ratio(contexts *state, const sample *file, figures 
 
 static failure measure(const sample *file, int level, figures *measured) {
     contexts state = {ZSTD_createCCtx(), ZSTD_createDCtx()};
-    failure problem = OUT_OF_MEMORY;
+    failure problem = NO_RESOURCES;
     if (state.encoder && state.decoder) {
         ZSTD_CCtx_setParameter(state.encoder, ZSTD_c_compressionLevel, level);
         block_coder coder = {BLOCK_SIZE_DEFAULT, &state, encode, decode, 0};

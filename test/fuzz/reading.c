@@ -20,10 +20,6 @@ static void note_loss(job *damaged, loss what) {
     self->losses++;
 }
 
-static void ignore_end(job *finished) {
-    (void)finished;
-}
-
 static pipeline *open_line(void) {
     static pipeline *line;
     static const pipeline_config config = {
@@ -50,8 +46,7 @@ reading read_input(fuzz_bytes input, reading_way way) {
                                     .to = &to,
                                     .hint = way.hint,
                                     .range = way.range,
-                                    .lost = way.recovers ? note_loss : NULL,
-                                    .done = ignore_end}};
+                                    .lost = way.recovers ? note_loss : NULL}};
     pipeline_submit(open_line(), &self.work);
     pipeline_drain(open_line());
     if (way.from_pipe)

@@ -21,7 +21,7 @@ static framer open_framer(format_id format, seekable_choice seekable, uint64_t s
 }
 
 static byte_run add(framer *stream, batch *work, bool closes, status expected) {
-    framed_batch framed;
+    batch_output framed;
     CHECK_EQUAL(framer_add(stream, work, closes, CONTENT_WHOLE, &framed).code, expected);
     return framed.run;
 }

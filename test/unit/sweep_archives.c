@@ -39,7 +39,7 @@ static void add_framed(sweep_archive *archive, framer *stream, const test_block 
                     .codec = coded->codec};
         memcpy(work->packed + work->blocks[0].packed_at, coded->packed, size);
     }
-    framed_batch framed;
+    batch_output framed;
     CHECK_EQUAL(framer_add(stream, work, closes, CONTENT_WHOLE, &framed).code, STATUS_OK);
     byte_string_append(&archive->packed, framed.run.start,
                        (size_t)(framed.run.end - framed.run.start));

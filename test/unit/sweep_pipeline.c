@@ -33,10 +33,6 @@ static pipeline *line_for(const engine *on) {
     return *line;
 }
 
-static void ignore_end(job *finished) {
-    (void)finished;
-}
-
 static sweep_result *decode_all(const engine *on, const sweep_archive *original,
                                 const byte_string *inputs, size_t count) {
     pipeline *line = line_for(on);
@@ -46,10 +42,8 @@ static sweep_result *decode_all(const engine *on, const sweep_archive *original,
     for (size_t i = 0; i < count; i++) {
         jobs[i].from = source_from_memory(inputs[i].bytes, inputs[i].size);
         jobs[i].to = sink_from_memory(outputs + i * room, room);
-        jobs[i].work = (job){.from = &jobs[i].from,
-                             .to = &jobs[i].to,
-                             .hint = {original->format, HINT_OPTION},
-                             .done = ignore_end};
+        jobs[i].work = (job){
+            .from = &jobs[i].from, .to = &jobs[i].to, .hint = {original->format, HINT_OPTION}};
         pipeline_submit(line, &jobs[i].work);
     }
     pipeline_drain(line);

@@ -74,7 +74,7 @@ failure measure_codec_on_one_core(const task *what, const sample *file, figures 
     codec_state state = {&what->params, file,
                          .scratch = aligned_alloc(SCRATCH_ALIGNMENT, scratch_size)};
     if (!state.scratch)
-        return OUT_OF_MEMORY;
+        return NO_RESOURCES;
     memset(state.scratch, 1, scratch_size); // page faults are not timed
 
     block_coder coder = {what->block_size, &state, own_encode, own_decode,
@@ -110,7 +110,7 @@ failure measure_zlib_on_one_core(int level, const sample *file, figures *measure
 failure measure_counting_on_one_core(const task *what, const sample *file, double *speed) {
     word_counts result = {.counts = calloc(what->keywords->cell_count, sizeof(uint32_t))};
     if (!result.counts)
-        return OUT_OF_MEMORY;
+        return NO_RESOURCES;
     size_t capacity = batch_capacity(what->block_size);
     run_times passes = {0};
     double start = clock_seconds();

@@ -1,7 +1,6 @@
 // What a measurement yields, and the median that sums up its runs.
 #pragma once
 
-#include <errno.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -10,7 +9,6 @@
 
 // The failure of a measurement whose output was not its input.
 #define ROUND_TRIP_FAILED ((failure){.code = STATUS_BAD_CHECKSUM})
-#define OUT_OF_MEMORY ((failure){.code = STATUS_NO_RESOURCES, .error_number = ENOMEM})
 
 enum {
     TIMED_RUNS = 3, // after one that warms up

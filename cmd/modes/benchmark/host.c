@@ -21,16 +21,10 @@ typedef struct {
     leg encode, decode;
 } trip;
 
-// pipeline_drain() is the only sign of the end that is needed here.
-static void ignore_end(job *finished) {
-    (void)finished;
-}
-
 static failure run_leg(pipeline *line, format_id format, source from, sink to, leg *done) {
-    job work = {.from = &from, .to = &to, .hint = {format, HINT_OPTION}, .done = ignore_end};
+    job work = {.from = &from, .to = &to, .hint = {format, HINT_OPTION}};
     double start = clock_seconds();
-    pipeline_submit(line, &work);
-    pipeline_drain(line);
+    pipeline_run(line, &work);
     *done = (leg){work.bytes_out, clock_seconds() - start};
     return work.result;
 }

@@ -101,7 +101,7 @@ static failure check_on_cpu(const trial *run) {
     void *scratch = aligned_alloc(SCRATCH_ALIGNMENT,
                                   ROUND_UP(batch_verify_scratch_size(what), SCRATCH_ALIGNMENT));
     if (!scratch)
-        return OUT_OF_MEMORY;
+        return NO_RESOURCES;
     size_t spacing = DIVIDE_UP(run->batch_count, CPU_CHECKED_BATCHES);
     failure problem = {0};
     for (size_t i = 0; i < run->batch_count && !problem.code; i += spacing)
@@ -148,7 +148,7 @@ static failure open_trial(trial *run, const pipeline_config *config, workspace *
     run->batches = calloc(run->batch_count, sizeof *run->batches);
     run->pointers = (batch **)calloc(run->batch_count, sizeof(batch *));
     if (!run->batches || !run->pointers)
-        return OUT_OF_MEMORY;
+        return NO_RESOURCES;
     return workspace_reserve_packed(space, run->batch_count * packed_stride(run));
 }
 
@@ -212,7 +212,7 @@ failure kernels_measure_counting(const pipeline_config *config, workspace *space
     uint32_t *counts =
         calloc((run.batch_count + 1) * config->what.keywords->cell_count, sizeof *counts);
     if (!problem.code)
-        problem = counts ? time_counting(&run, counts, speed) : OUT_OF_MEMORY;
+        problem = counts ? time_counting(&run, counts, speed) : NO_RESOURCES;
     free(counts);
     close_trial(&run);
     return problem;

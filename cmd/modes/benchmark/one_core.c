@@ -101,7 +101,7 @@ failure one_core_measure(const block_coder *coder, const sample *file, figures *
     run.packed = malloc(run.packed_room + CODEC_READ_SLACK);
     uint8_t *history = malloc(coder->history_size + largest);
 
-    failure problem = OUT_OF_MEMORY;
+    failure problem = NO_RESOURCES;
     if (run.packed && history) {
         run.restored = history + coder->history_size;
         memset(run.packed, 1, run.packed_room + CODEC_READ_SLACK); // page faults are not timed

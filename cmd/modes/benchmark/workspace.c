@@ -114,7 +114,7 @@ failure workspace_fill(workspace *space, const sample *file, size_t size) {
     size_t packed_room = room + room / 16; // for headers, and for the slack of every batch
     if (!reserve(space, &space->plain, room) || !reserve(space, &space->restored, room) ||
         !reserve(space, &space->packed, packed_room))
-        return OUT_OF_MEMORY;
+        return NO_RESOURCES;
     run_sweep(&(sweep){.apply = repeat_model,
                        .target = space->plain.bytes,
                        .size = size,
@@ -125,7 +125,7 @@ failure workspace_fill(workspace *space, const sample *file, size_t size) {
 }
 
 failure workspace_reserve_packed(workspace *space, size_t size) {
-    return reserve(space, &space->packed, size) ? (failure){0} : OUT_OF_MEMORY;
+    return reserve(space, &space->packed, size) ? (failure){0} : NO_RESOURCES;
 }
 
 void workspace_spoil_restored(const workspace *space, size_t size) {

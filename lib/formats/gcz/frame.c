@@ -40,7 +40,7 @@ static void advance(frame_cursor *cursor, const frame_record *block) {
     cursor->crc_of_crcs = crc32c(cursor->crc_of_crcs, &block->crc, CRC_SIZE);
 }
 
-frame_cursor frame_write_header(uint8_t *header, uint32_t block_size, uint64_t source_offset) {
+static frame_cursor write_header(uint8_t *header, uint32_t block_size, uint64_t source_offset) {
     memcpy(header, FRAME_MAGIC, FRAME_MAGIC_SIZE);
     store32(header + HEADER_VERSION_AND_FLAGS, FRAME_VERSION);
     store32(header + HEADER_BLOCK_SIZE, block_size);
@@ -61,34 +61,26 @@ static void write_record(const frame_cursor *cursor, uint8_t *bytes, const frame
     seal(bytes, FRAME_RECORD_SIZE);
 }
 
-void frame_write_block(frame_cursor *cursor, uint8_t *record, frame_record block) {
-    block.kind = RECORD_BLOCK;
-    write_record(cursor, record, &block);
-    advance(cursor, &block);
-}
-
-void frame_write_end(const frame_cursor *cursor, uint8_t *record, content_kind content) {
-    write_record(
-        cursor, record,
-        &(frame_record){.kind = RECORD_END, .crc = cursor->crc_of_crcs, .content = content});
-}
-
 static failure frame_blocks(framer *self, batch *work, batch_place place, byte_run *run) {
     frame_cursor *cursor = self->state;
     if (place.opens) {
         run->start -= FRAME_HEADER_SIZE;
-        *cursor = frame_write_header(run->start, (uint32_t)self->start.block_size,
-                                     self->start.source_offset);
+        *cursor =
+            write_header(run->start, (uint32_t)self->start.block_size, self->start.source_offset);
     }
     for (const block *next = work->blocks; next < work->blocks + work->block_count; next++) {
-        frame_write_block(cursor, work->packed + next->packed_at - BLOCK_GAP,
-                          (frame_record){.codec = next->codec,
-                                         .plain_size = next->plain_size,
-                                         .packed_size = next->packed_size,
-                                         .crc = next->crc});
+        frame_record record = {.kind = RECORD_BLOCK,
+                               .codec = next->codec,
+                               .plain_size = next->plain_size,
+                               .packed_size = next->packed_size,
+                               .crc = next->crc};
+        write_record(cursor, work->packed + next->packed_at - BLOCK_GAP, &record);
+        advance(cursor, &record);
     }
     if (place.closes) {
-        frame_write_end(cursor, run->end, place.content);
+        frame_record end = {
+            .kind = RECORD_END, .crc = cursor->crc_of_crcs, .content = place.content};
+        write_record(cursor, run->end, &end);
         run->end += FRAME_RECORD_SIZE;
     }
     return (failure){0};

@@ -13,6 +13,7 @@ enum {
 };
 
 typedef enum {
+    RECORD_NONE = 0, // in no archive
     RECORD_BLOCK = 1,
     RECORD_END = 2,
     RECORD_SKIPPABLE = 3,
@@ -38,12 +39,6 @@ typedef struct {
 } frame_cursor;
 
 extern const output_form gcz_form;
-
-// Returns the cursor for writing the frame's records.
-frame_cursor frame_write_header(uint8_t *header, uint32_t block_size, uint64_t source_offset);
-// Takes the codec, sizes and CRC from `block`.
-void frame_write_block(frame_cursor *cursor, uint8_t *record, frame_record block);
-void frame_write_end(const frame_cursor *cursor, uint8_t *record, content_kind content);
 
 // Whether `size` bytes, which may be fewer than the magic number has, could open a frame.
 bool frame_has_magic(const uint8_t *bytes, size_t size);

@@ -1,6 +1,4 @@
 // Gives an archive's blocks as chunks, and goes on after damage.
-#include "lib/formats/gcz/reader.h"
-
 #include "lib/formats/gcz/salvage.h"
 #include "util/clock.h"
 
@@ -20,30 +18,27 @@ static archive_reader *archive_of(chunk_reader *reader) {
 
 static failure next_block(chunk_reader *reader, chunk *next) {
     archive_reader *archive = archive_of(reader);
-    failure result = {0};
     if (archive->frames == 0)
-        result =
-            lookahead_take(&reader->input, archive->head, FRAME_HEADER_SIZE, &archive->head_size);
-    archive_event event = ARCHIVE_FRAME_END;
-    frame_record record = {0};
-    while (!result.code && event == ARCHIVE_FRAME_END) {
-        result = archive_next(archive, &event, &record);
-        if (event == ARCHIVE_FRAME_END)
-            parts_add_frame(&reader->parts, record.content, archive->frame.source_offset,
-                            archive->frame.plain_offset);
+        TRY(lookahead_take(&reader->input, archive->head, FRAME_HEADER_SIZE, &archive->head_size));
+    frame_record record;
+    TRY(archive_next(archive, &record));
+    while (record.kind == RECORD_END) {
+        parts_add_frame(&reader->parts, record.content, archive->frame.source_offset,
+                        archive->frame.plain_offset);
+        TRY(archive_next(archive, &record));
     }
     reader->frames = archive->frames;
-    next->kind = event == ARCHIVE_BLOCK ? CHUNK_BLOCK : CHUNK_END;
+    next->kind = record.kind == RECORD_BLOCK ? CHUNK_BLOCK : CHUNK_END;
     next->header = (chunk_header){.packed_size = record.packed_size,
                                   .plain_size = record.plain_size,
                                   .codec = record.codec,
                                   .crc = record.crc};
     next->offset = archive->header_offset;
     next->block_size = archive->frame.block_size;
-    return result;
+    return (failure){0};
 }
 
-static failure resume(chunk_reader *reader, failure damage, content_gap *gap) {
+static failure resume(chunk_reader *reader, failure damage, loss *gap) {
     gcz_state *state = reader->state;
     return salvage_resume(&state->salvage, archive_of(reader), damage, gap);
 }

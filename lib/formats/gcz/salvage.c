@@ -92,10 +92,10 @@ static record_chain follow_chain(salvage_state *state, const source *from, read_
     record_chain chain = {.start = start};
     frame_record record, last = {0};
     uint64_t payload_at = 0;
-    archive_event event;
-    while (!chain.is_outermost && !archive_next(&reader, &event, &record).code) {
+    while (!chain.is_outermost && !archive_next(&reader, &record).code) {
         chain.is_confirmed = payload_at > 0;
-        chain.is_outermost = event == ARCHIVE_END || reader.header_offset - start.at > block_size;
+        chain.is_outermost =
+            record.kind == RECORD_NONE || reader.header_offset - start.at > block_size;
         if (reader.frames == 1)
             chain.start.frame.shortest_block = reader.frame.shortest_block;
         payload_at = view.position;
@@ -237,9 +237,8 @@ static bool find_resumption(salvage_state *state, const source *from, uint64_t a
 static bool chain_crosses(archive_reader *reader, uint64_t mark) {
     source *view = reader->from;
     frame_record record;
-    archive_event event;
-    for (bool crossed = false; !archive_next(reader, &event, &record).code;) {
-        if (crossed || event == ARCHIVE_END)
+    for (bool crossed = false; !archive_next(reader, &record).code;) {
+        if (crossed || record.kind == RECORD_NONE)
             return crossed || reader->frame_end == view->size;
         if (reader->header_offset > mark + FRAME_HEADER_SIZE)
             return false; // the reader took the damage for padding
@@ -283,18 +282,18 @@ static bool in_same_frame(read_point damage, read_point found) {
            (is_near || !may_span_frames(damage, found));
 }
 
-static content_gap gap_between_frames(read_point damage, read_point found) {
+static loss gap_between_frames(read_point damage, read_point found) {
     uint64_t bytes = found.at - MIN(damage.at, found.at);
     // The header of a frame from --range says how much content comes before it.
     uint64_t reached = damage.frame.source_offset + damage.frame.plain_offset;
     uint64_t resumed = found.frame.source_offset;
     if (resumed > 0 && resumed >= reached && !damage.frame.has_gap &&
         could_hold(bytes, resumed - reached))
-        return (content_gap){.size = resumed - reached};
+        return (loss){.size = resumed - reached};
     uint64_t lost_start = found.frame.plain_offset;
     bool lacks_only_end_record = !found.in_frame && bytes == FRAME_RECORD_SIZE;
-    return (content_gap){.size = could_hold(bytes, lost_start) ? lost_start : 0,
-                         .maybe_more = !lacks_only_end_record};
+    return (loss){.size = could_hold(bytes, lost_start) ? lost_start : 0,
+                  .maybe_more = !lacks_only_end_record};
 }
 
 // If the damage is between frames, assume that it took a frame's header.
@@ -320,8 +319,7 @@ static bool is_damage(status code) {
            code == STATUS_TRUNCATED || code == STATUS_BAD_HEADER || code == STATUS_MISPLACED;
 }
 
-failure salvage_resume(salvage_state *state, archive_reader *reader, failure damage,
-                       content_gap *gap) {
+failure salvage_resume(salvage_state *state, archive_reader *reader, failure damage, loss *gap) {
     if (!is_damage(damage.code))
         return damage;
     source *from = reader->from;
@@ -338,8 +336,8 @@ failure salvage_resume(salvage_state *state, archive_reader *reader, failure dam
         found = (read_point){.at = from->size};
     }
     if (in_same_frame(within, found)) {
-        *gap = (content_gap){.size = found.frame.plain_offset - within.frame.plain_offset,
-                             .maybe_more = may_span_frames(within, found)};
+        *gap = (loss){.size = found.frame.plain_offset - within.frame.plain_offset,
+                      .maybe_more = may_span_frames(within, found)};
         if (found.at > lost.at)
             found.frame.block_size = within.frame.block_size;
         if (has_tiny_blocks(within))

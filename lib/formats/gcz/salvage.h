@@ -1,7 +1,6 @@
 // Finds the place where a damaged gcz archive goes on.
 #pragma once
 
-#include "lib/formats/chunks.h"
 #include "lib/formats/gcz/archive.h"
 
 enum {
@@ -36,5 +35,4 @@ typedef struct {
 // Call it after archive_next() has failed with `damage`. It moves the reader to the next header
 // that can be trusted, or to the end, and returns `damage` if there is no way past that.
 // The source must be seekable. All calls together take time in proportion to the source's size.
-failure salvage_resume(salvage_state *state, archive_reader *reader, failure damage,
-                       content_gap *gap);
+failure salvage_resume(salvage_state *state, archive_reader *reader, failure damage, loss *gap);

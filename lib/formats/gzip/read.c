@@ -27,8 +27,6 @@ typedef struct {
     bool in_trailer;
 } gzip_state;
 
-static const failure no_memory = {.code = STATUS_NO_RESOURCES, .error_number = ENOMEM};
-
 // Gives zlib the bytes, and consumes those that it takes. `damage` is what an error would mean.
 static failure inflate_some(chunk_reader *reader, const chunk *member, view packed, int flush,
                             status damage) {
@@ -40,7 +38,7 @@ static failure inflate_some(chunk_reader *reader, const chunk *member, view pack
     lookahead_consume(&reader->input, packed.size - stream->avail_in);
     state->in_trailer = outcome == Z_STREAM_END;
     if (outcome == Z_MEM_ERROR)
-        return no_memory;
+        return NO_RESOURCES;
     return chunk_fault(member, outcome == Z_DATA_ERROR ? damage : STATUS_OK);
 }
 
@@ -59,7 +57,7 @@ static failure open_stream(chunk_reader *reader, chunk *member) {
     member->awaits = 1;
     gzip_state *state = reader->state;
     if (!reset_inflater(state))
-        return no_memory;
+        return NO_RESOURCES;
     z_stream *stream = &state->inflater;
     uint8_t no_room;
     stream->next_out = &no_room;
@@ -71,7 +69,7 @@ static failure open_stream(chunk_reader *reader, chunk *member) {
         if (!result.code)
             result = inflate_some(reader, member, packed, Z_BLOCK, STATUS_BAD_HEADER);
     } while (!result.code && !(stream->data_type & BEFORE_A_BLOCK));
-    return result.code || inflateReset2(stream, UNWRAPPED) == Z_OK ? result : no_memory;
+    return result.code || inflateReset2(stream, UNWRAPPED) == Z_OK ? result : NO_RESOURCES;
 }
 
 static bool bgzf_is_end(const uint8_t *bytes, size_t size) {

@@ -1,10 +1,8 @@
 // Opens and closes the queue, and gives its slots to the planners.
 #include "lib/pipeline/queue.h"
 
-#include <errno.h>
 #include <stdlib.h>
 
-#include "lib/pipeline/queue/cpu_steps.h"
 #include "lib/pipeline/queue/state.h"
 #include "util/clock.h"
 #include "util/pages.h"
@@ -12,7 +10,7 @@
 // The slots may take half of the memory. CUDA must fit into the rest, or a cgroup would kill gcz.
 #define GPU_HOST_MEMORY_MIN MIB(512)
 
-// For the pipeline.
+// The pipeline's interface.
 
 static void wait_until_empty(queue *self) {
     while (self->oldest < self->end)
@@ -22,7 +20,7 @@ static void wait_until_empty(queue *self) {
 static failure start_threads(queue *self) {
     if (self->scheduler.gpu == GPU_STARTING)
         queue_start_gpu_thread(self);
-    else if (!gpu_cuda_version() && self->config->device == DEVICE_AUTO)
+    else if (!gpu_cuda_version() && self->config.device == DEVICE_AUTO)
         queue_give_up_gpu(self, (failure){.code = STATUS_GPU_NOT_BUILT});
     else if (self->budget.usable < GPU_HOST_MEMORY_MIN)
         queue_give_up_gpu(self,
@@ -30,16 +28,18 @@ static failure start_threads(queue *self) {
     return queue_add_cpu_worker(self);
 }
 
-failure queue_open(queue **opened, const pipeline_config *config, void *(*gpu_main)(void *)) {
+failure pipeline_open(pipeline **opened, const pipeline_config *wanted) {
     queue *self = *opened = calloc(1, sizeof *self);
     if (!self)
-        return no_resources(errno);
-    self->config = self->order.config = config;
-    self->form = config->what.decode ? NULL : format_form(config->format, config->seekable);
+        return NO_RESOURCES;
+    const pipeline_config *config = self->order.config = &self->config;
+    self->config = *wanted;
+    if (!config->what.decode) {
+        self->config.what = format_encoding_task(config->format, config->seekable, config->what);
+        self->form = format_form(config->format, config->seekable);
+    }
     self->scheduler = scheduler_of(config);
     self->budget = budget_of(config);
-    self->cpu_main = queue_cpu_main;
-    self->gpu_main = gpu_main;
     self->lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP; // it is held briefly
     pthread_condattr_t monotonic;
     pthread_condattr_init(&monotonic);
@@ -56,10 +56,16 @@ failure queue_open(queue **opened, const pipeline_config *config, void *(*gpu_ma
     if (!result.code)
         result = start_threads(self);
     unlock(self);
+    if (!result.code && !config->reads_first)
+        result = pipeline_await_gpu(self);
+    if (result.code) {
+        pipeline_close(self);
+        *opened = NULL;
+    }
     return result;
 }
 
-void queue_close(queue *self) {
+void pipeline_close(pipeline *self) {
     if (!self)
         return;
     lock(self);
@@ -70,10 +76,10 @@ void queue_close(queue *self) {
     unlock(self);
     for (unsigned i = 0; i < self->cpu.count; i++)
         pthread_join(self->cpu.threads[i], NULL);
-    if (self->has_gpu_thread)
-        pthread_join(self->gpu_thread, NULL);
+    if (self->gpu.has_thread)
+        pthread_join(self->gpu.thread, NULL);
 
-    order_close(&self->order);
+    framer_close(&self->order.framer);
     queue_free_spares(self, 0);
     for (size_t i = 0; i < THREADS_MAX; i++)
         pages_free(self->cpu.scratch[i], self->budget.scratch_size);
@@ -84,28 +90,16 @@ void queue_close(queue *self) {
     free(self);
 }
 
-const pipeline_config *queue_config(const queue *self) {
-    return self->config;
-}
-
-void queue_announce(queue *self, const job *next) {
-    byte_range range = job_range(next);
-    lock(self);
-    scheduler_announce(&self->scheduler, MIN(source_remaining(next->from), range.end - range.start),
-                       !next->from->seekable);
-    unlock(self);
-}
-
-failure queue_await_gpu(queue *self) {
+failure pipeline_await_gpu(pipeline *self) {
     lock(self);
     while (queue_awaits_gpu(self))
         pthread_cond_wait(&self->planner_wake, &self->lock);
-    failure result = self->gpu_refusal;
+    failure result = self->gpu.refusal;
     unlock(self);
     return result;
 }
 
-uint64_t queue_progress(queue *self) {
+uint64_t pipeline_progress(pipeline *self) {
     lock(self);
     uint64_t bytes = self->bytes_retired;
     for (uint64_t at = self->oldest; at < self->end; at++)
@@ -114,7 +108,7 @@ uint64_t queue_progress(queue *self) {
     return bytes;
 }
 
-pipeline_stats queue_drain(queue *self) {
+pipeline_stats pipeline_drain(pipeline *self) {
     lock(self);
     wait_until_empty(self);
     pipeline_stats stats = self->stats;
@@ -129,6 +123,18 @@ pipeline_stats queue_drain(queue *self) {
 }
 
 // For the planners.
+
+const pipeline_config *queue_config(const queue *self) {
+    return &self->config;
+}
+
+void queue_announce(queue *self, const job *next) {
+    byte_range range = job_range(next);
+    lock(self);
+    scheduler_announce(&self->scheduler, MIN(source_remaining(next->from), range.end - range.start),
+                       !next->from->seekable);
+    unlock(self);
+}
 
 // A GPU needs a deep queue to run at full speed, but a pipe is too slow to fill one. While CUDA
 // starts, reading runs ahead, but leaves a slot for each batch that the GPU will redo.
@@ -145,8 +151,8 @@ slot *queue_acquire(queue *self, job *owner) {
     entry *item;
     for (;;) {
         size_t depth = self->scheduler.queue_depth = planning_depth(self, owner);
-        if ((item =
-                 queue_take_spare(self, depth + MIN(self->tiny_count, (size_t)2 * TINY_BACKLOG))))
+        item = queue_take_spare(self, depth + MIN(self->tiny_count, (size_t)2 * TINY_BACKLOG));
+        if (item)
             break;
         pthread_cond_wait(&self->planner_wake, &self->lock);
     }
@@ -165,7 +171,7 @@ void queue_push(queue *self, slot *planned, slot_step first) {
     self->tiny_count += is_tiny;
     queue_advance(self, item, first);
     // Decoding a lone tiny file takes less time than moving it to another core.
-    if (is_tiny && self->config->what.decode && self->end - self->oldest == 1)
+    if (is_tiny && self->config.what.decode && self->end - self->oldest == 1)
         while ((item = queue_next_ready(self)))
             queue_take_step(self, item);
     queue_wake_cpu_worker(self);
@@ -176,12 +182,10 @@ void queue_push(queue *self, slot *planned, slot_step first) {
 failure queue_fit(queue *self, size_t capacity) {
     if (capacity <= self->capacity) // only the caller's thread changes it
         return (failure){0};
-    failure result = budget_check(&self->budget, capacity, 0);
-    if (result.code)
-        return result;
+    TRY(budget_check(&self->budget, capacity, 0));
     entry *first = queue_new_entry(self, capacity);
     if (!first)
-        return no_resources(errno);
+        return NO_RESOURCES;
     lock(self);
     wait_until_empty(self);
     queue_free_spares(self, 0);
@@ -191,21 +195,19 @@ failure queue_fit(queue *self, size_t capacity) {
     self->scheduler.cores = self->allowed.coders;
     pthread_cond_broadcast(&self->gpu_wake);
     unlock(self);
-    return result;
+    return (failure){0};
 }
 
 failure queue_set_aside(queue *self, size_t size) {
-    failure result = budget_check(&self->budget, self->capacity, size);
-    if (result.code)
-        return result;
-    size_t each = slot_memory(&self->config->what, self->capacity);
+    TRY(budget_check(&self->budget, self->capacity, size));
+    size_t each = slot_memory(&self->config.what, self->capacity);
     lock(self);
     self->set_aside_count = MIN(DIVIDE_UP(size, each), self->allowed.slots - 1);
     while (self->used_count > queue_slots_allowed(self))
         pthread_cond_wait(&self->planner_wake, &self->lock);
     queue_free_spares(self, queue_slots_allowed(self) - self->used_count);
     unlock(self);
-    return result;
+    return (failure){0};
 }
 
 void queue_add_time(queue *self, slot_step step, double since) {

@@ -9,7 +9,7 @@
 
 entry *queue_new_entry(const queue *self, size_t capacity) {
     entry *item = calloc(1, sizeof *item);
-    if (item && slot_open(&item->slot, &self->config->what, capacity))
+    if (item && slot_open(&item->slot, &self->config.what, capacity))
         return item;
     free(item);
     return NULL;
@@ -47,6 +47,7 @@ entry *queue_take_spare(queue *self, size_t limit) {
     if (!item)
         return NULL;
     self->used_count++;
+    item->owner = self;
     item->users = 1;
     item->is_taken = item->is_tiny = item->is_replaced = false;
     item->bytes_coded = 0;
@@ -66,7 +67,7 @@ void queue_release(queue *self, entry *item) {
 // Choosing a step.
 
 bool queue_awaits_gpu(const queue *self) {
-    return self->config->device == DEVICE_GPU && self->scheduler.gpu == GPU_STARTING;
+    return self->config.device == DEVICE_GPU && self->scheduler.gpu == GPU_STARTING;
 }
 
 static bool waits_for(const entry *item, slot_step step) {
@@ -118,16 +119,16 @@ entry *queue_next_ready(const queue *self) {
 void queue_advance(queue *self, entry *item, slot_step step) {
     const batch *work = &item->slot.work;
     const portion *part = &item->slot.part;
-    const task *what = &self->config->what;
+    const task *what = &self->config.what;
     if (step == SLOT_TO_VERIFY && task_is_slow(what))
         item->bytes_coded = part->read_size;
     if (step == SLOT_TO_CODE && !batch_needs_engine(work, what))
         step = SLOT_TO_ORDER;
-    if (step == SLOT_TO_VERIFY && (!self->config->verify || what->decode || !work->block_count))
+    if (step == SLOT_TO_VERIFY && (!self->config.verify || what->decode || !work->block_count))
         step = SLOT_TO_CHECKSUM;
     if (step == SLOT_TO_CHECKSUM && !(self->form && self->form->block_checksum))
         step = SLOT_TO_ORDER;
-    if (step == SLOT_TO_WRITE && (!part->owner->to || part->output_size + part->appendix_size == 0))
+    if (step == SLOT_TO_WRITE && (!part->owner->to || output_size(&part->output) == 0))
         step = SLOT_TO_RETIRE;
     item->step = step;
     item->is_taken = false;
@@ -141,10 +142,10 @@ void queue_advance(queue *self, entry *item, slot_step step) {
 // The threads.
 
 failure queue_add_cpu_worker(queue *self) {
-    int error = pthread_create(&self->cpu.threads[self->cpu.count], NULL, self->cpu_main, self);
+    int error = pthread_create(&self->cpu.threads[self->cpu.count], NULL, queue_cpu_main, self);
     self->cpu.count += !error;
     self->cpu.idle += !error;
-    return error ? no_resources(error) : (failure){0};
+    return error ? NO_RESOURCES : (failure){0};
 }
 
 void queue_wake_cpu_worker(queue *self) {
@@ -176,18 +177,18 @@ void queue_give_up_gpu(queue *self, failure why) {
     if (was == GPU_GONE)
         return;
     if (queue_awaits_gpu(self))
-        self->gpu_refusal = why;
+        self->gpu.refusal = why;
     bool lacks_memory = why.code == STATUS_GPU_FULL || why.code == STATUS_MEMORY_LIMIT;
     self->stats.gpu_failed_midway =
-        was == GPU_RUNNING && self->config->device == DEVICE_AUTO && !lacks_memory;
+        was == GPU_RUNNING && self->config.device == DEVICE_AUTO && !lacks_memory;
     self->stats.gpu_failure = why;
     self->scheduler.gpu = GPU_GONE;
     queue_wake_all(self);
 }
 
 void queue_start_gpu_thread(queue *self) {
-    int error = pthread_create(&self->gpu_thread, NULL, self->gpu_main, self);
-    self->has_gpu_thread = !error;
+    int error = pthread_create(&self->gpu.thread, NULL, queue_gpu_main, self);
+    self->gpu.has_thread = !error;
     if (error)
-        queue_give_up_gpu(self, no_resources(error));
+        queue_give_up_gpu(self, NO_RESOURCES);
 }

@@ -3,7 +3,7 @@
 //
 // One lock guards all of `struct queue`, the entries in it, each job's `result` and each sink's
 // `writers`. It is never held across a step. In this folder a function expects it held, unless it
-// says otherwise or is declared in queue.h.
+// says otherwise or is declared outside it.
 #pragma once
 
 #include <pthread.h>
@@ -22,6 +22,7 @@ enum {
 typedef struct entry entry;
 struct entry {
     slot slot; // first, so that a slot's address is its entry's
+    queue *owner;
     slot_step step;
     bool is_taken; // a thread is taking that step
     bool is_tiny;
@@ -36,7 +37,7 @@ struct entry {
 };
 
 struct queue {
-    const pipeline_config *config;
+    pipeline_config config;
     const output_form *form; // NULL if decoding
     pthread_mutex_t lock;
     pthread_cond_t planner_wake, cpu_wake, gpu_wake;
@@ -63,10 +64,13 @@ struct queue {
         void *scratch[THREADS_MAX]; // a stack of what is not in use, from `coding` up
     } cpu;
 
-    void *(*cpu_main)(void *), *(*gpu_main)(void *); // what the threads run
-    pthread_t gpu_thread;
-    bool has_gpu_thread;
-    failure gpu_refusal; // with DEVICE_GPU: why it did not start
+    struct {
+        pthread_t thread; // the first, which starts the others
+        bool has_thread;
+        failure refusal;         // with DEVICE_GPU: why it did not start
+        size_t memory;           // on the device, for all the workers
+        unsigned started, count; // the workers that have begun, and those that have not retired
+    } gpu;
 
     pipeline_stats stats;
     double step_seconds[SLOT_TO_RETIRE + 1];
@@ -83,10 +87,6 @@ static inline void unlock(queue *self) {
 
 static inline entry *entry_at(const queue *self, uint64_t position) {
     return self->ring[position % SLOTS_MAX];
-}
-
-static inline failure no_resources(int error_number) {
-    return (failure){.code = STATUS_NO_RESOURCES, .error_number = error_number};
 }
 
 // The supply of slots.
@@ -117,6 +117,13 @@ void queue_advance(queue *self, entry *item, slot_step step);
 
 // The threads.
 
+// cpu_workers.c and gpu_workers.c have their main functions, which get the queue and lock it.
+void *queue_cpu_main(void *argument);
+void *queue_gpu_main(void *argument);
+
+// Takes the slot's next step on the CPU, and leaves the lock for as long as the work lasts.
+void queue_take_step(queue *self, entry *item);
+
 failure queue_add_cpu_worker(queue *self);
 
 // Threads start only when there is work for them. If one cannot start, the others do its share.
@@ -126,7 +133,7 @@ void queue_wake_cpu_worker(queue *self);
 // Wakes every thread whose wait depends on the GPU's state.
 void queue_wake_all(queue *self);
 
-// As queue_lose_gpu(), but with the lock held.
+// From now on the CPU codes every batch, or with DEVICE_GPU the jobs fail.
 void queue_give_up_gpu(queue *self, failure why);
 
 void queue_start_gpu_thread(queue *self);

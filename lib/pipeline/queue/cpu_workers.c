@@ -1,7 +1,5 @@
 // What a CPU worker does: it takes one step after another, with whichever slot is ready.
-#include "lib/pipeline/queue/cpu_steps.h"
-
-#include <errno.h>
+#include "lib/pipeline/queue/state.h"
 
 #include "util/clock.h"
 #include "util/pages.h"
@@ -10,7 +8,7 @@
 static void review_new_watch(queue *self) {
     if (self->scheduler.gpu != GPU_OFF || !self->scheduler.watch.is_on)
         return;
-    if (self->has_gpu_thread)
+    if (self->gpu.has_thread)
         pthread_cond_broadcast(&self->gpu_wake);
     else
         queue_start_gpu_thread(self);
@@ -45,45 +43,37 @@ static void read_step(queue *self, entry *item) {
 
 typedef struct {
     encode_monitor monitor; // first, so that its address is that of the whole
-    queue *owner;
     entry *item;
 } entry_monitor;
 
 // An encoder calls this, without the lock. A replaced slot's job may be gone.
 static bool note_bytes_coded(encode_monitor *monitor, size_t plain_size) {
-    const entry_monitor *of = (entry_monitor *)monitor;
-    entry *item = of->item;
-    lock(of->owner);
+    entry *item = ((entry_monitor *)monitor)->item;
+    lock(item->owner);
     bool is_wanted = !item->is_replaced && !item->slot.part.owner->result.code;
     item->bytes_coded = MIN(item->bytes_coded + plain_size, item->load.plain_size);
-    unlock(of->owner);
+    unlock(item->owner);
     return is_wanted;
 }
 
-// These three run without the lock.
+// These two run without the lock.
 
-static failure code_batch(queue *self, slot *item, void *scratch) {
-    entry_monitor following = {{note_bytes_coded}, self, (entry *)item};
+static failure code_batch(slot *item, void *scratch) {
+    entry_monitor following = {{note_bytes_coded}, (entry *)item};
     task what = *item->what;
     if (task_is_slow(&what))
         what.params.monitor = &following.monitor;
     return batch_run(&item->work, &what, scratch);
 }
 
-static failure run_trial(queue *self, slot *item, void *scratch) {
-    (void)self;
+static failure run_trial(slot *item, void *scratch) {
     return slot_encode_sample(item, TRIAL_SIZE, scratch);
-}
-
-static failure verify_batch(queue *self, slot *item, void *scratch) {
-    (void)self;
-    return slot_verify(item, scratch);
 }
 
 // Scratch is allocated at its first use, without the lock. A small batch touches little of the slow
 // levels' large scratch, so there each batch decides on huge pages.
 static failure run_with_scratch(queue *self, slot *item, slot_step step,
-                                failure (*run)(queue *self, slot *item, void *scratch)) {
+                                failure (*run)(slot *item, void *scratch)) {
     size_t size = self->budget.scratch_size;
     void *scratch = self->cpu.scratch[self->cpu.coding];
     self->cpu.scratch[self->cpu.coding++] = NULL;
@@ -96,7 +86,7 @@ static failure run_with_scratch(queue *self, slot *item, slot_step step,
         pages_prefer_huge(scratch, size);
     else if (scratch && is_slow)
         pages_avoid_huge(scratch, size);
-    failure result = scratch ? run(self, item, scratch) : no_resources(errno);
+    failure result = scratch ? run(item, scratch) : NO_RESOURCES;
     retake_lock(self, step, left_at);
     self->cpu.scratch[--self->cpu.coding] = scratch;
     return result;
@@ -112,8 +102,7 @@ static void trial_step(queue *self, entry *item) {
 }
 
 static void code_step(queue *self, entry *item) {
-    if (self->config->device == DEVICE_GPU && self->stats.gpu_failure.code &&
-        !item->load.cpu_only) {
+    if (self->config.device == DEVICE_GPU && self->stats.gpu_failure.code && !item->load.cpu_only) {
         slot_fail(&item->slot, self->stats.gpu_failure);
         return;
     }
@@ -123,7 +112,7 @@ static void code_step(queue *self, entry *item) {
     if (!was_watching)
         review_new_watch(self);
     failure result = run_with_scratch(self, &item->slot, SLOT_TO_CODE, code_batch);
-    bool was_cut_short = task_is_slow(&self->config->what) &&
+    bool was_cut_short = task_is_slow(&self->config.what) &&
                          (item->is_replaced || item->slot.part.owner->result.code);
     if (item->is_redoable && was_cut_short)
         scheduler_drop_on_cpu(&self->scheduler, item->load, item->coding_since, clock_seconds());
@@ -139,7 +128,7 @@ static void code_step(queue *self, entry *item) {
 }
 
 static void verify_step(queue *self, entry *item) {
-    failure result = run_with_scratch(self, &item->slot, SLOT_TO_VERIFY, verify_batch);
+    failure result = run_with_scratch(self, &item->slot, SLOT_TO_VERIFY, slot_verify);
     if (result.code)
         slot_fail(&item->slot, result);
 }
@@ -152,8 +141,8 @@ static void checksum_step(queue *self, entry *item) {
 
 static void order_step(queue *self, entry *item) {
     job *owner = item->slot.part.owner;
-    if (self->gpu_refusal.code)
-        owner->result = self->gpu_refusal;
+    if (self->gpu.refusal.code)
+        owner->result = self->gpu.refusal;
     bool has_failed = owner->result.code != STATUS_OK;
     double left_at = leave_lock(self);
     order_slot(&self->order, &item->slot, has_failed);
@@ -183,10 +172,11 @@ static void retire_step(queue *self, entry *item) {
         self->stats.bytes_in += owner->bytes_in;
         self->stats.bytes_out += owner->bytes_out;
         double left_at = leave_lock(self);
-        if (item->slot.part.new_header.start && !owner->result.code)
+        if (item->slot.part.output.new_header.start && !owner->result.code)
             owner->result = slot_write_new_header(&item->slot);
         owner->result.format = format_foreign_name(owner->format);
-        owner->done(owner);
+        if (owner->done)
+            owner->done(owner);
         retake_lock(self, SLOT_TO_WRITE, left_at);
     }
     self->bytes_retired += item->slot.part.read_size;
