@@ -92,14 +92,6 @@ compress_long_file() {
     folder_holds text
 }
 
-@test "--device=auto keeps 64 cores at work beside a card that is worth 24" {
-    truncate -s 1M block
-    mapfile -t blocks < <(yes block | head -n 192)
-    MOCK_GPU=modest gcz -c -T64 --codec=snappy --stats --json "${blocks[@]}" 2>report |
-        "$GCZ" -d --device=cpu | cmp - <(head -c 192M /dev/zero)
-    same "$(json 'rows[0]["cpu_blocks"] >= 64, rows[0]["gpu_blocks"] > 0' <report)" '(True, True)'
-}
-
 @test "-v and --stats say why --device=auto left the GPU alone" {
     same "$(gcz -cv text 2>&1 >/dev/null | tail -n +2)" \
         'gcz: gpu:0: not used: the input is too small to repay starting it'

@@ -136,7 +136,8 @@ resize_midway() {
     done
 }
 
-# The pipe holds gcz back, so that the batches that it reads later have another history.
+# The pipe holds gcz back, so that the batches that it reads later have another history. Only the
+# CPU is held back so soon: for a GPU, gcz reads hundreds of megabytes ahead.
 rewrite_midway() {
     gcz -c -T1 -1 --device=cpu --format=gzip --no-seekable changing |
         { head -c 1 && dd if=/dev/zero of=changing bs=1M count=28 conv=notrunc status=none && cat; } >out.gz
@@ -150,4 +151,25 @@ rewrite_midway() {
     [[ -s out ]]
     cmp -n 4000000 out original
     (($(stat -c %s out) < 28 << 20))
+}
+
+# keeps_start_of_zeroed PROGRAM: in whichever order the batches are read, all but the first find
+# zeros. So the second has a history that the first did not end with.
+keeps_start_of_zeroed() {
+    need_faults
+    log_lines 1 150000 >changing
+    GCZ=$1 fails_with 'changing: changed while it was read; the archive holds only its first 4 MiB' \
+        with_faults zeroed gcz -1 --device=gpu --format=gzip --no-seekable --rm changing
+    gzip -dc changing.gz | cmp - <(head -c 4M changing)
+    folder_holds changing changing.gz text
+}
+
+@test "a GPU that reads ahead also keeps only what precedes a rewrite" {
+    has_gpu || skip "no usable GPU"
+    keeps_start_of_zeroed "$GCZ"
+}
+
+@test "the mock GPU also keeps only what precedes a rewrite" {
+    need_beside gcz-mock-gpu
+    keeps_start_of_zeroed "${GCZ%/*}/gcz-mock-gpu"
 }

@@ -97,7 +97,10 @@ ssize_t pread64(int fd, void *bytes, size_t size, off64_t offset) {
         return fail(EIO);
     if (has_fault("overwritten")) // it is empty for a moment, and then as long as before
         return futimens(fd, NULL);
-    return note("read", syscall(SYS_pread64, fd, bytes, size, offset));
+    ssize_t got = note("read", syscall(SYS_pread64, fd, bytes, size, offset));
+    if (has_fault("zeroed") && offset > 0 && got > 0) // as if just after the read of its start
+        memset(bytes, 0, (size_t)got);
+    return got;
 }
 
 int fsync(int fd) {

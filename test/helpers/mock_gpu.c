@@ -1,6 +1,5 @@
 // A GPU engine that runs on the CPU, and has the trouble that $MOCK_GPU names.
 // It notes each start, and each worker that gets no memory, in the file $MOCK_GPU_LOG.
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,11 +13,7 @@ enum {
     CARD_COUNT = 2,
     BATCHES_BEFORE_FAILING = 1,
     SLOW_CORE_BYTES_PER_MICROSECOND = 12,
-    // For the trouble "modest": a card that is as fast as 24 cores, which stay slow. Both are so
-    // slow that the real coding, which a busy machine stretches, is a small part of their time.
-    MODEST_CORE_BYTES_PER_MICROSECOND = 1,
-    MODEST_CARD_BYTES_PER_MICROSECOND = 24 * MODEST_CORE_BYTES_PER_MICROSECOND,
-    MODEST_MEMORY_PER_BYTE = 32, // the slow levels need about as much
+    SLOW_LEVEL_MEMORY_PER_BYTE = 32,
 };
 
 struct gpu_worker {
@@ -42,10 +37,6 @@ static void note(const char *event, int device) {
     }
 }
 
-static void take_time(const batch *work, size_t bytes_per_microsecond) {
-    usleep((useconds_t)(batch_plain_size(work) / bytes_per_microsecond));
-}
-
 // The linker's --wrap fixes these names. A slow CPU makes --device=auto turn to the GPU.
 failure run_on_cpu(batch *work, const task *what, void *scratch) __asm__("__real_batch_run");
 failure run_slowly(batch *work, const task *what, void *scratch) __asm__("__wrap_batch_run");
@@ -59,10 +50,8 @@ static void stall(const batch *work, encode_monitor *monitor) {
 failure run_slowly(batch *work, const task *what, void *scratch) {
     if (has_trouble("stalled-cpu"))
         stall(work, what->params.monitor);
-    else if (has_trouble("modest"))
-        take_time(work, MODEST_CORE_BYTES_PER_MICROSECOND);
     else if (getenv("MOCK_GPU") && !trouble_came)
-        take_time(work, SLOW_CORE_BYTES_PER_MICROSECOND);
+        usleep((useconds_t)(batch_plain_size(work) / SLOW_CORE_BYTES_PER_MICROSECOND));
     // A smaller batch is never redone, and a pipe's stall can make one at any time.
     while (has_trouble("slow-cpu") && batch_plain_size(work) >= SMALL_BATCH)
         pause();
@@ -110,8 +99,7 @@ void gpu_unpin(void *memory) {
 }
 
 size_t gpu_worker_memory(const task *what, size_t capacity, size_t batch_count) {
-    return (has_trouble("modest") || task_is_slow(what) ? MODEST_MEMORY_PER_BYTE : 2) * capacity *
-           batch_count;
+    return (task_is_slow(what) ? SLOW_LEVEL_MEMORY_PER_BYTE : 2) * capacity * batch_count;
 }
 
 failure gpu_worker_open(gpu_worker **worker, int device, const task *what, size_t capacity,
@@ -149,13 +137,6 @@ failure gpu_worker_run(gpu_worker *worker, batch *const *batches, size_t batch_c
     }
     while (has_trouble("shared") && !was_refused) // so that a second worker is needed
         usleep(1000);
-    static pthread_mutex_t card = PTHREAD_MUTEX_INITIALIZER;
-    if (has_trouble("modest")) {
-        pthread_mutex_lock(&card);
-        for (size_t i = 0; i < batch_count; i++)
-            take_time(batches[i], MODEST_CARD_BYTES_PER_MICROSECOND);
-        pthread_mutex_unlock(&card);
-    }
     failure result = {0};
     for (size_t i = 0; i < batch_count && !result.code; i++)
         result = run_on_cpu(batches[i], &worker->what, worker->scratch);

@@ -212,6 +212,36 @@ TEST(scheduler_has_cores_take_what_a_modest_gpu_would_finish_later) {
     CHECK(scheduler_gpu_redoes(&self, full_batch, 6)); // it holds up a full queue by now
 }
 
+// Plays ten seconds with a full queue, in steps of the time that the GPU needs for a batch. Returns
+// how many batches the cores finish, none of which may be redone.
+static unsigned batches_on_cores(unsigned cores, unsigned worth) {
+    scheduler self = beside_gpu(cores, worth);
+    unsigned *taken_at = test_alloc(sizeof *taken_at * worth), finished = 0;
+    for (unsigned step = 0; step < 10 * worth; step++) {
+        double now = 1 + (double)step / worth;
+        unsigned *taken = &taken_at[step % worth];
+        for (; *taken > 0; --*taken, finished++) {
+            CHECK(!scheduler_gpu_redoes(&self, full_batch, 1));
+            scheduler_end_on_cpu(&self, full_batch, now - 1, now);
+        }
+        size_t waiting = self.queue_depth - self.cores_coding, ahead = 0;
+        for (size_t i = 0; i < waiting; i++) {
+            if (self.cores_coding < cores && scheduler_cpu_takes(&self, full_batch, ahead, now))
+                *taken += scheduler_begin_on_cpu(&self, full_batch, now);
+            else
+                ahead += MIB(8);
+        }
+        CHECK(ahead >= MIB(8)); // the GPU is not left without work
+        scheduler_end_launch(&self, MIB(8), scheduler_begin_launch(&self, MIB(8)), 1.0 / worth);
+    }
+    return finished;
+}
+
+TEST(scheduler_keeps_64_cores_at_work_beside_a_card_that_is_worth_24) {
+    CHECK_EQUAL(batches_on_cores(64, 24), 9 * 64);
+    CHECK_EQUAL(batches_on_cores(16, 100), 0);
+}
+
 TEST(scheduler_keeps_cores_out_of_the_way_of_a_fast_gpu) {
     scheduler self = beside_gpu(16, 100);
     CHECK(!scheduler_cpu_takes(&self, full_batch, 59 * MIB(8), 2));
