@@ -95,10 +95,9 @@ completes_values() {
 
 parser_options() {
     {
-        sed -n 's/.* short_options\[\] = "\(.*\)";/\1/p' "$CHECKOUT/cmd/options/options.c" |
-            grep -o '[A-Za-z]' | sed 's/^/-/'
+        sed -n "s/^ *{[^,]*, [^']*'\\([A-Za-z]\\)'.*/-\\1/p" "$CHECKOUT/cmd/options/table.c"
         printf -- '-%s\n' {1..19}
-        sed -n 's/^ *{"\([a-z-]*\)", [a-z]*_argument,.*/--\1/p' "$CHECKOUT/cmd/options/options.c"
+        sed -n 's/^ *{"\([a-z-]*\)", .*/--\1/p' "$CHECKOUT/cmd/options/table.c"
     } | as_set
 }
 

@@ -37,6 +37,15 @@ SHARED_INLINE uint32_t set_bit_count(uint32_t value) {
 #endif
 }
 
+SHARED_INLINE uint64_t greatest_common_divisor(uint64_t a, uint64_t b) {
+    while (b != 0) {
+        uint64_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
+}
+
 // `count` must be below 32.
 SHARED_INLINE uint32_t low_bits(uint32_t value, uint32_t count) {
     return value & ((1U << count) - 1);

@@ -19,11 +19,9 @@ static uint64_t address_limit(void) {
 }
 
 size_t usable_memory(void) {
-    const uint64_t limits[] = {machine_memory(), cgroup_memory(CGROUP_OWN_FILES), address_limit()};
-    size_t lowest = SIZE_MAX;
-    for (size_t i = 0; i < COUNT_OF(limits); i++)
-        lowest = (size_t)MIN(lowest, limits[i]);
-    return lowest;
+    uint64_t machine = machine_memory(), group = cgroup_memory(CGROUP_OWN_FILES),
+             addresses = address_limit();
+    return MIN(machine, MIN(group, addresses));
 }
 
 bool usable_addresses_are_limited(void) {

@@ -6,7 +6,6 @@
 
 #include "cmd/messages/message.h"
 #include "lib/formats/formats.h"
-#include "util/portable.h"
 #include "util/size.h"
 #include "util/usable.h"
 

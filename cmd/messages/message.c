@@ -8,13 +8,6 @@
 
 #include "cmd/messages/utf8.h"
 
-// The least verbosity at which each kind of line shows.
-enum {
-    SHOW_ERRORS = -1,
-    SHOW_WARNINGS = 0,
-    SHOW_NOTES = 1,
-};
-
 static int current_verbosity;
 // The width of the status line that is showing. The lock of stderr guards it, but it is atomic too,
 // because ThreadSanitizer cannot see that lock.
@@ -56,12 +49,14 @@ void message_status(const char *text) {
     funlockfile(stderr);
 }
 
-__attribute__((format(printf, 3, 0))) static void
-print_line(int least_verbosity, const char *name, const char *format, va_list arguments) {
+bool message_print(int least_verbosity, const char *name, const char *format, ...) {
     if (current_verbosity < least_verbosity)
-        return;
+        return false;
     char text[2 * PATH_MAX];
+    va_list arguments;
+    va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
     flockfile(stderr);
     message_status("");
     fputs("gcz: ", stderr);
@@ -72,28 +67,7 @@ print_line(int least_verbosity, const char *name, const char *format, va_list ar
     message_put_escaped(stderr, text);
     fputc('\n', stderr);
     funlockfile(stderr);
-}
-
-bool message_error(const char *name, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    print_line(SHOW_ERRORS, name, format, arguments);
-    va_end(arguments);
     return false;
-}
-
-void message_warning(const char *name, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    print_line(SHOW_WARNINGS, name, format, arguments);
-    va_end(arguments);
-}
-
-void message_note(const char *name, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    print_line(SHOW_NOTES, name, format, arguments);
-    va_end(arguments);
 }
 
 bool message_errno(const char *name) {

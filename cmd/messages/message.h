@@ -21,10 +21,13 @@ typedef struct {
 void message_set_adjustable(adjustable_options options);
 
 // `name` may be NULL. Control characters are escaped, in the name and in the text.
-// An error returns false, for its caller to pass on. -q hides warnings; notes need -v.
-PRINTF_LIKE(2) bool message_error(const char *name, const char *format, ...);
-PRINTF_LIKE(2) void message_warning(const char *name, const char *format, ...);
-PRINTF_LIKE(2) void message_note(const char *name, const char *format, ...);
+// It returns false, for the caller of message_error() to pass on.
+PRINTF_LIKE(3) bool message_print(int least_verbosity, const char *name, const char *format, ...);
+
+// -q hides warnings, and a second -q errors too. Notes need -v.
+#define message_error(...) message_print(-1, __VA_ARGS__)
+#define message_warning(...) message_print(0, __VA_ARGS__)
+#define message_note(...) message_print(1, __VA_ARGS__)
 
 // Shows a line that the next one, or a message, overwrites. An empty text erases it.
 void message_status(const char *text);

@@ -10,26 +10,21 @@
 typedef struct {
     const char *label, *key;
     double seconds;
-} stage;
+} stage; // a list of them ends with one that has no label
 
-// Why --device=auto gave the GPU no block. The name is NULL if it did give it some.
+// Why --device=auto gave the GPU no block.
 typedef struct {
     const char *name; // for JSON
     failure_text words;
 } gpu_excuse;
 
-typedef struct {
-    const pipeline_stats *totals;
-    double ratio, bytes_per_second;
-    unsigned threads;
-    const char *gpu;
-    gpu_excuse unused;
-    const stage *stages;
-    size_t stage_count;
-} report;
-
 double stats_ratio(uint64_t plain_bytes, uint64_t packed_bytes) {
     return packed_bytes ? (double)plain_bytes / (double)packed_bytes : 0;
+}
+
+static double ratio_of(const pipeline_stats *totals, const pipeline_config *config) {
+    uint64_t in = totals->bytes_in, out = totals->bytes_out;
+    return config->what.decode ? stats_ratio(out, in) : stats_ratio(in, out);
 }
 
 static gpu_excuse excuse_for_failure(failure why) {
@@ -60,42 +55,48 @@ static void print_size(const char *label, uint64_t size) {
     fprintf(stderr, "%-11s %" PRIu64 " bytes (%s)\n", label, size, size_format(size).text);
 }
 
-static void print_text(const report *run) {
-    print_size("input", run->totals->bytes_in);
-    print_size("output", run->totals->bytes_out);
-    fprintf(stderr, "%-11s %.3f\n", "ratio", run->ratio);
+static void print_text(const pipeline_stats *totals, const pipeline_config *config,
+                       const stage *stages, double seconds) {
+    print_size("input", totals->bytes_in);
+    print_size("output", totals->bytes_out);
+    fprintf(stderr, "%-11s %.3f\n", "ratio", ratio_of(totals, config));
     fprintf(stderr, "%-11s %" PRIu64 " on cpu (-T%u), %" PRIu64 " on %s\n", "blocks",
-            run->totals->cpu_blocks, run->threads, run->totals->gpu_blocks, run->gpu);
-    if (run->unused.name)
-        fprintf(stderr, "%-11s %s\n", "gpu unused", run->unused.words.text);
-    for (size_t i = 0; i < run->stage_count; i++)
-        fprintf(stderr, "%-11s %.4f s\n", run->stages[i].label, run->stages[i].seconds);
-    fprintf(stderr, "%-11s %.1f MB/s\n", "speed", run->bytes_per_second / 1e6);
+            totals->cpu_blocks, config->threads, totals->gpu_blocks,
+            options_gpu_name(config->gpu_index).text);
+    if (totals->gpu_skipped)
+        fprintf(stderr, "%-11s %s\n", "gpu unused", excuse_for(totals).words.text);
+    for (; stages->label; stages++)
+        fprintf(stderr, "%-11s %.4f s\n", stages->label, stages->seconds);
+    uint64_t plain_bytes = config->what.decode ? totals->bytes_out : totals->bytes_in;
+    fprintf(stderr, "%-11s %.1f MB/s\n", "speed", (double)plain_bytes / seconds / 1e6);
 }
 
-static void print_json(const report *run) {
-    const char *devices[2] = {0};
-    size_t device_count = 0;
-    if (run->totals->cpu_blocks)
-        devices[device_count++] = "cpu";
-    if (run->totals->gpu_blocks)
-        devices[device_count++] = run->gpu;
+static void print_json(const pipeline_stats *totals, const pipeline_config *config,
+                       const stage *stages) {
+    gpu_name gpu = options_gpu_name(config->gpu_index);
+    const char *devices[] = {totals->cpu_blocks ? "cpu" : gpu.text, gpu.text};
     json_object line = json_begin(stderr);
-    json_integer(&line, "bytes_in", run->totals->bytes_in);
-    json_integer(&line, "bytes_out", run->totals->bytes_out);
-    json_number(&line, "ratio", run->ratio);
-    json_texts(&line, "devices", devices, device_count);
-    json_integer(&line, "threads", run->threads);
-    json_integer(&line, "cpu_blocks", run->totals->cpu_blocks);
-    json_integer(&line, "gpu_blocks", run->totals->gpu_blocks);
-    if (run->unused.name)
-        json_text(&line, "gpu_unused", run->unused.name);
-    for (size_t i = 0; i < run->stage_count; i++)
-        json_number(&line, run->stages[i].key, run->stages[i].seconds);
+    json_integer(&line, "bytes_in", totals->bytes_in);
+    json_integer(&line, "bytes_out", totals->bytes_out);
+    json_number(&line, "ratio", ratio_of(totals, config));
+    json_texts(&line, "devices", devices,
+               (size_t)(totals->cpu_blocks > 0) + (totals->gpu_blocks > 0));
+    json_integer(&line, "threads", config->threads);
+    json_integer(&line, "cpu_blocks", totals->cpu_blocks);
+    json_integer(&line, "gpu_blocks", totals->gpu_blocks);
+    if (totals->gpu_skipped)
+        json_text(&line, "gpu_unused", excuse_for(totals).name);
+    for (; stages->label; stages++)
+        json_number(&line, stages->key, stages->seconds);
     json_end(&line);
 }
 
-static void print_stats(const pipeline_stats *totals, double seconds, const options *given) {
+void stats_report(const pipeline_stats *totals, double seconds, const options *given) {
+    gpu_name gpu = options_gpu_name(given->pipeline.gpu_index);
+    if (totals->gpu_failed_midway)
+        message_warning(gpu.text, "%s; the CPU took over", message_cause(totals->gpu_failure).text);
+    else if (totals->gpu_skipped && totals->cpu_blocks > 0 && !given->stats)
+        message_note(gpu.text, "not used: %s", excuse_for(totals).words.text);
     const stage stages[] = {
         {"start-up", "start_up_seconds", totals->gpu_start},
         {"read", "read_seconds", totals->read},
@@ -106,32 +107,10 @@ static void print_stats(const pipeline_stats *totals, double seconds, const opti
         {"verify", "verify_seconds", totals->verifying},
         {"write", "write_seconds", totals->write},
         {"total", "total_seconds", seconds},
+        {0},
     };
-    bool decoded = given->pipeline.what.decode;
-    uint64_t plain_bytes = decoded ? totals->bytes_out : totals->bytes_in;
-    gpu_name gpu = options_gpu_name(given->pipeline.gpu_index);
-    report run = {
-        .totals = totals,
-        .ratio = stats_ratio(plain_bytes, decoded ? totals->bytes_in : totals->bytes_out),
-        .bytes_per_second = (double)plain_bytes / seconds,
-        .threads = given->pipeline.threads,
-        .gpu = gpu.text,
-        .unused = excuse_for(totals),
-        .stages = stages,
-        .stage_count = COUNT_OF(stages),
-    };
-    if (given->json)
-        print_json(&run);
-    else
-        print_text(&run);
-}
-
-void stats_report(const pipeline_stats *totals, double seconds, const options *given) {
-    gpu_name gpu = options_gpu_name(given->pipeline.gpu_index);
-    if (totals->gpu_failed_midway)
-        message_warning(gpu.text, "%s; the CPU took over", message_cause(totals->gpu_failure).text);
-    else if (totals->gpu_skipped && totals->cpu_blocks > 0 && !given->stats)
-        message_note(gpu.text, "not used: %s", excuse_for(totals).words.text);
-    if (given->stats)
-        print_stats(totals, seconds, given);
+    if (given->stats && given->json)
+        print_json(totals, &given->pipeline, stages);
+    else if (given->stats)
+        print_text(totals, &given->pipeline, stages, seconds);
 }

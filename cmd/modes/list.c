@@ -38,7 +38,8 @@ static void put_under(listing *list, const char *heading) {
     list->heading = heading;
 }
 
-static void print_block_row(const summary *sum, const chunk *listed) {
+static void print_block_row(listing *list, const summary *sum, const chunk *listed) {
+    put_under(list, block_heading);
     const chunk_header *header = &listed->header;
     char crc[9] = "-";
     if (sum->format->checksum && !listed->lacks_checksum)
@@ -67,29 +68,11 @@ static void print_block_json(const char *name, const summary *sum, const chunk *
     json_end(&line);
 }
 
-static void print_block(listing *list, const char *name, const summary *sum, const chunk *listed) {
-    if (list->given->json) {
-        print_block_json(name, sum, listed);
-    } else {
-        put_under(list, block_heading);
-        print_block_row(sum, listed);
-    }
-}
-
-static size_t name_codecs(const summary *sum, const char *names[CODEC_COUNT]) {
-    size_t count = 0;
-    for (size_t id = 0; id < CODEC_COUNT; id++)
-        if (sum->uses[id])
-            names[count++] = codecs[id].name;
-    return count;
-}
-
-static void print_summary_row(const char *name, const summary *sum) {
+static void print_summary_row(const char *name, const summary *sum, const char *const *names,
+                              size_t count) {
     printf("%6" PRIu64 " %8" PRIu64 " %11s %13s %8.3f  ", sum->frames, sum->blocks,
            size_format(sum->packed_bytes).text, size_format(sum->plain_bytes).text,
            stats_ratio(sum->plain_bytes, sum->packed_bytes));
-    const char *names[CODEC_COUNT];
-    size_t count = name_codecs(sum, names);
     int width = count ? 0 : printf("-");
     for (size_t i = 0; i < count; i++)
         width += printf("%s%s", i ? "," : "", names[i]);
@@ -98,9 +81,8 @@ static void print_summary_row(const char *name, const summary *sum) {
     putchar('\n');
 }
 
-static void print_summary_json(const char *name, const summary *sum) {
-    const char *names[CODEC_COUNT] = {0};
-    size_t count = name_codecs(sum, names);
+static void print_summary_json(const char *name, const summary *sum, const char *const *names,
+                               size_t count) {
     json_object line = json_begin(stdout);
     json_text(&line, "kind", name ? "file" : "total");
     if (name)
@@ -120,12 +102,14 @@ static void print_summary_json(const char *name, const summary *sum) {
 
 // The total has no name.
 static void print_summary(listing *list, const char *name, const summary *sum) {
-    if (list->given->json) {
-        print_summary_json(name, sum);
-    } else {
+    const char *names[CODEC_COUNT] = {0};
+    size_t count = 0;
+    for (size_t id = 0; id < CODEC_COUNT; id++)
+        if (sum->uses[id])
+            names[count++] = codecs[id].name;
+    if (!list->given->json)
         put_under(list, file_heading);
-        print_summary_row(name, sum);
-    }
+    (list->given->json ? print_summary_json : print_summary_row)(name, sum, names, count);
 }
 
 // A stream tells its true sizes only to a decoder.
@@ -136,17 +120,15 @@ static failure decode_stream(chunk_reader *reader, chunk *stream, size_t memory)
                          .stated = stream->window_size};
     static uint8_t unwanted[KIB(256)];
     byte_run room = {unwanted, unwanted + sizeof unwanted};
-    failure result = {0};
-    while (!result.code && stream->kind == CHUNK_STREAM) {
+    while (stream->kind == CHUNK_STREAM) {
         view packed;
-        size_t got = 0;
-        result = chunks_await(reader, stream, &packed);
-        if (!result.code)
-            result = chunks_unpack(reader, stream, packed, room, &got);
+        size_t got;
+        TRY(chunks_await(reader, stream, &packed));
+        TRY(chunks_unpack(reader, stream, packed, room, &got));
         if (chunks_need_digest(reader, stream))
             chunks_digest(reader, unwanted, got);
     }
-    return result.code ? result : chunks_check_digest(reader, stream);
+    return chunks_check_digest(reader, stream);
 }
 
 static failure walk_chunks(listing *list, const char *name, chunk_reader *reader, summary *sum) {
@@ -155,14 +137,13 @@ static failure walk_chunks(listing *list, const char *name, chunk_reader *reader
         failure result = chunks_next(reader, &next);
         if (next.kind == CHUNK_END)
             return result;
-        result = next.kind == CHUNK_BLOCK
-                     ? chunks_skip_block(reader, &next)
-                     : decode_stream(reader, &next, list->given->pipeline.memory);
-        if (result.code)
-            return result;
+        TRY(next.kind == CHUNK_BLOCK ? chunks_skip_block(reader, &next)
+                                     : decode_stream(reader, &next, list->given->pipeline.memory));
         sum->frames = reader->frames;
-        if (list->given->verbosity > 0)
-            print_block(list, name, sum, &next);
+        if (list->given->verbosity > 0 && list->given->json)
+            print_block_json(name, sum, &next);
+        else if (list->given->verbosity > 0)
+            print_block_row(list, sum, &next);
         sum->blocks++;
         sum->plain_bytes += next.header.plain_size;
         sum->uses[next.header.codec] = true;

@@ -36,6 +36,7 @@ typedef struct {
     progress_choice progress;
     const char *suffix; // -S, or that of the format
     const char *type;   // --type, or NULL
+    const char *device; // --device, or NULL
     const char *keyword_list;
     const char *output; // -o, or NULL
     int verbosity;      // the number of -v, minus the number of -q

@@ -37,6 +37,7 @@
 #pragma once
 
 #include "codecs/bitpack/format.h"
+#include "util/bits.h"
 
 enum {
     BITPACK_SNIPPETS = 16,
@@ -48,15 +49,6 @@ enum {
 // Snippets are spread evenly, aligned for any value, and may overlap.
 SHARED_INLINE uint32_t bitpack_snippet_at(uint32_t plain_size, uint32_t snippet) {
     return (plain_size - BITPACK_SNIPPET) / 16 * (2 * snippet + 1) / (2 * BITPACK_SNIPPETS) * 16;
-}
-
-SHARED_INLINE uint64_t bitpack_common_divisor(uint64_t a, uint64_t b) {
-    while (b != 0) {
-        uint64_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
 }
 
 // The inverse of an odd number modulo 2^64. Multiplying by it divides any multiple of `odd`

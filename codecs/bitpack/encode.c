@@ -71,8 +71,8 @@ static uint64_t find_step(const bitpack_encoder *encoder) {
     for (uint32_t snippet = 0; snippet < BITPACK_SNIPPETS && step != 1; snippet++) {
         const uint8_t *values = snippet_start(encoder, snippet);
         for (size_t i = 1; i <= BITPACK_STEP_SAMPLE; i++)
-            step = bitpack_common_divisor(distance_from_previous(values, i, encoder->value_size),
-                                          step);
+            step = greatest_common_divisor(distance_from_previous(values, i, encoder->value_size),
+                                           step);
     }
     return MAX(step, 1);
 }

@@ -44,7 +44,7 @@ SHARED_INLINE uint64_t packed_step(const filter_sample *sample) {
                           i / sample->snippets % (sample->snippet_records - 1);
         uint64_t change =
             packed_difference(sample, sample_position(sample, record, i % sample->how.columns));
-        step = bitpack_common_divisor(packed_magnitude(sample, change), step);
+        step = greatest_common_divisor(packed_magnitude(sample, change), step);
     }
     return step;
 }

@@ -40,6 +40,7 @@ typedef struct {
 
 // The sum of a stream's stretches so far.
 typedef struct {
+    const word_table *table;
     uint64_t *counts; // the caller's memory
     word_edges edges;
 } word_tally;
@@ -53,8 +54,8 @@ void words_count(const word_table *table, const uint8_t *text, uint32_t size, wo
 word_match word_edges_join(word_edges *stretch, const word_edges *next, const word_table *table);
 
 // A stream starts and ends as if with white space.
-void word_tally_start(word_tally *tally, const word_table *table);
-void word_tally_add(word_tally *tally, const word_counts *next, const word_table *table);
-void word_tally_finish(word_tally *tally, const word_table *table);
+word_tally word_tally_start(const word_table *table, uint64_t *counts);
+void word_tally_add(word_tally *tally, const word_counts *next);
+void word_tally_finish(word_tally *tally);
 
 END_C_API

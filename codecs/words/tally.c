@@ -38,22 +38,21 @@ word_match word_edges_join(word_edges *stretch, const word_edges *next, const wo
 
 static const word_edges white_space = {.has_space = true};
 
-static void join(word_tally *tally, const word_edges *next, const word_table *table) {
-    word_match completed = word_edges_join(&tally->edges, next, table);
+static void join(word_tally *tally, const word_edges *next) {
+    word_match completed = word_edges_join(&tally->edges, next, tally->table);
     tally->counts[completed.cell] += completed.found;
 }
 
-void word_tally_start(word_tally *tally, const word_table *table) {
-    memset(tally->counts, 0, table->cell_count * sizeof *tally->counts);
-    tally->edges = white_space;
+word_tally word_tally_start(const word_table *table, uint64_t *counts) {
+    return (word_tally){table, memset(counts, 0, table->cell_count * sizeof *counts), white_space};
 }
 
-void word_tally_add(word_tally *tally, const word_counts *next, const word_table *table) {
-    for (uint32_t cell = 0; cell < table->cell_count; cell++)
+void word_tally_add(word_tally *tally, const word_counts *next) {
+    for (uint32_t cell = 0; cell < tally->table->cell_count; cell++)
         tally->counts[cell] += next->counts[cell];
-    join(tally, &next->edges, table);
+    join(tally, &next->edges);
 }
 
-void word_tally_finish(word_tally *tally, const word_table *table) {
-    join(tally, &white_space, table);
+void word_tally_finish(word_tally *tally) {
+    join(tally, &white_space);
 }

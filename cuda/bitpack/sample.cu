@@ -24,7 +24,7 @@ template <typename T> DEVICE_INLINE uint32_t snippet_cost(const uint8_t *snippet
 }
 
 DEVICE_INLINE uint64_t warp_common_divisor(uint64_t value) {
-    return warp_fold(value, [](uint64_t a, uint64_t b) { return bitpack_common_divisor(a, b); });
+    return warp_fold(value, [](uint64_t a, uint64_t b) { return greatest_common_divisor(a, b); });
 }
 
 DEVICE_INLINE uint32_t cheapest_size(const uint8_t *snippet, uint32_t *costs) {

@@ -4,7 +4,7 @@
 #include "lib/formats/gcz/archive.h"
 #include "lib/formats/gzip/gzip.h"
 #include "lib/formats/snappy/framings.h"
-#include "lib/formats/zstd/header.h"
+#include "lib/formats/zstd/zstd.h"
 
 #define MAGIC(text) .magic = (text), .magic_size = sizeof(text) - 1
 

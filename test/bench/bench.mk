@@ -2,7 +2,7 @@
 
 PEER_FOLDER := $(BUILD)/peers
 # The peers share the method and the output of -b.
-PEER_OBJECTS := $(call objects_of,$(addprefix cmd/modes/benchmark/,figures.c one_core.c report.c sample.c) \
+PEER_OBJECTS := $(call objects_of,$(addprefix cmd/modes/benchmark/,one_core.c report.c sample.c) \
     cmd/messages/json.c cmd/messages/message.c cmd/messages/failures.c lib/io/source.c \
     $(call sources_in,util,c))
 NVCOMP_INCLUDES = $(if $(NVCOMP),-isystem $(NVCOMP)/include)
@@ -51,6 +51,6 @@ $(PEER_FOLDER)/tiers: test/bench/tiers.c $(sort $(PEER_OBJECTS) \
 
 # Run by hand too: the filters' kernels on their own.
 $(PEER_FOLDER)/transpose: test/bench/transpose.cu test/bench/device.cuh \
-    $(call objects_of,cuda/filters/transpose.cu cmd/modes/benchmark/figures.c)
+    $(call objects_of,cuda/filters/transpose.cu)
 	@mkdir -p $(@D)
 	$(COMPILE_CUDA) -o $@ $< $(filter %.o,$^)

@@ -5,7 +5,7 @@
 #include <zlib.h>
 #include <zstd.h>
 
-#include "lib/formats/zstd/header.h"
+#include "lib/formats/zstd/zstd.h"
 #include "test/fuzz/payload.h"
 #include "test/fuzz/reading.h"
 

@@ -5,14 +5,13 @@
 static void check_counts(const word_list *list, fuzz_bytes text, size_t run_size) {
     const word_table *table = &list->table;
     word_counts run = {.counts = test_alloc(table->cell_count * sizeof *run.counts)};
-    word_tally tally = {.counts = test_alloc(table->cell_count * sizeof *tally.counts)};
-    word_tally_start(&tally, table);
+    word_tally tally = word_tally_start(table, test_alloc(table->cell_count * sizeof(uint64_t)));
     for (size_t at = 0; at < text.size; at += run_size) {
         size_t size = MIN(run_size, text.size - at);
         words_count(table, fuzz_with_slack(text.bytes + at, size), (uint32_t)size, &run);
-        word_tally_add(&tally, &run, table);
+        word_tally_add(&tally, &run);
     }
-    word_tally_finish(&tally, table);
+    word_tally_finish(&tally);
     const uint64_t *expected = count_naively(list, text.bytes, text.size);
     for (size_t i = 0; i < list->count; i++)
         CHECK_EQUAL(tally.counts[list->keywords[i].cell], expected[i]);

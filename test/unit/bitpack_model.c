@@ -81,7 +81,7 @@ static uint64_t find_step(const column *in) {
         size_t start = bitpack_snippet_at(in->plain_size, snippet);
         for (size_t i = 1; i <= BITPACK_STEP_SAMPLE; i++) {
             int64_t change = difference_at(in, start + i * in->value_size);
-            step = bitpack_common_divisor(step, change < 0 ? -(uint64_t)change : (uint64_t)change);
+            step = greatest_common_divisor(step, change < 0 ? -(uint64_t)change : (uint64_t)change);
         }
     }
     return step ? step : 1;

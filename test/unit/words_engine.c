@@ -122,8 +122,7 @@ uint64_t *count_on_engine(const engine *on, const word_list *list, test_block *b
                           size_t count) {
     const word_table *table = &list->table;
     counter opened = open_counter(on, table);
-    word_tally tally = {.counts = test_alloc(table->cell_count * sizeof(uint64_t))};
-    word_tally_start(&tally, table);
+    word_tally tally = word_tally_start(table, test_alloc(table->cell_count * sizeof(uint64_t)));
     prng random = {count};
     bool valid = true;
     for (size_t done = 0; done < count;) {
@@ -135,14 +134,14 @@ uint64_t *count_on_engine(const engine *on, const word_list *list, test_block *b
         }
         run_batches(&opened, batch_count);
         for (batch **work = opened.batches; work < opened.batches + batch_count; work++) {
-            word_tally_add(&tally, &(*work)->words, table);
+            word_tally_add(&tally, &(*work)->words);
             for (size_t i = 0; i < (*work)->block_count; i++, done++) {
                 blocks[done].result = (*work)->blocks[i].result;
                 valid &= blocks[done].result == STATUS_OK;
             }
         }
     }
-    word_tally_finish(&tally, table);
+    word_tally_finish(&tally);
     gpu_worker_close(opened.worker);
     free(opened.scratch);
     uint64_t *counts = test_alloc(list->count * sizeof *counts);

@@ -49,11 +49,8 @@ static pipeline_config config_for(const benchmark *bench, const sample *file, en
 static failure measure_gpu(benchmark *bench, const pipeline_config *config, const sample *file,
                            figures *measured) {
     size_t size = sample_tiled_size(file, TILED_SIZE);
-    failure problem = workspace_fill(&bench->space, file, size);
-    if (!problem.code)
-        problem = kernels_measure(config, &bench->space, size, measured);
-    if (problem.code)
-        return problem;
+    TRY(workspace_fill(&bench->space, file, size));
+    TRY(kernels_measure(config, &bench->space, size, measured));
     pipeline **decoder =
         host_leaves_decoding_to_cpu(config) ? &bench->cpu_decoder : &bench->gpu_decoder;
     return host_measure(config, decoder, &bench->space, file->size, size, measured);
@@ -69,13 +66,9 @@ static size_t cpu_tiled_size(const pipeline_config *config, const sample *file, 
 
 static failure measure_cpu(benchmark *bench, const pipeline_config *config, const sample *file,
                            figures *measured) {
-    failure problem = measure_codec_on_one_core(&config->what, file, measured);
-    if (problem.code)
-        return problem;
+    TRY(measure_codec_on_one_core(&config->what, file, measured));
     size_t size = cpu_tiled_size(config, file, measured->kernel.encode);
-    problem = workspace_fill(&bench->space, file, size);
-    if (problem.code)
-        return problem;
+    TRY(workspace_fill(&bench->space, file, size));
     return host_measure(config, &bench->cpu_decoder, &bench->space, file->size, size, measured);
 }
 
@@ -137,8 +130,8 @@ static bool report_codecs(benchmark *bench, const sample *file) {
 static failure count_on_gpu(benchmark *bench, const pipeline_config *config, const sample *file,
                             double *speed) {
     size_t size = sample_tiled_size(file, TILED_SIZE);
-    failure problem = workspace_fill(&bench->space, file, size);
-    return problem.code ? problem : kernels_measure_counting(config, &bench->space, size, speed);
+    TRY(workspace_fill(&bench->space, file, size));
+    return kernels_measure_counting(config, &bench->space, size, speed);
 }
 
 static bool report_counting_on(benchmark *bench, const sample *file, bool on_gpu) {
@@ -192,12 +185,9 @@ bool benchmark_files(const options *chosen) {
         sample_free(&file);
     }
 
-    if (bench.cpu_decoder)
-        pipeline_close(bench.cpu_decoder);
-    if (bench.gpu_decoder)
-        pipeline_close(bench.gpu_decoder);
+    pipeline_close(bench.cpu_decoder);
+    pipeline_close(bench.gpu_decoder);
     workspace_free(&bench.space);
-    if (chosen->keyword_list)
-        word_list_free(&bench.keywords);
+    word_list_free(&bench.keywords);
     return ok;
 }

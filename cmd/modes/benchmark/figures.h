@@ -1,7 +1,7 @@
 // What a measurement yields, and the median that sums up its runs.
 #pragma once
 
-#include <stdbool.h>
+#include <assert.h>
 #include <stddef.h>
 
 #include "util/portable.h"
@@ -34,10 +34,16 @@ typedef struct {
     double seconds[RUNS_MAX];
 } run_times;
 
-BEGIN_C_API
+static inline void run_times_add(run_times *runs, double seconds) {
+    assert(runs->count < RUNS_MAX);
+    size_t at = runs->count++;
+    for (; at > 0 && runs->seconds[at - 1] > seconds; at--)
+        runs->seconds[at] = runs->seconds[at - 1];
+    runs->seconds[at] = seconds;
+}
 
-void run_times_add(run_times *runs, double seconds);
 // The speed of the median run, each of which covered `size` bytes.
-double run_times_speed(const run_times *runs, size_t size);
-
-END_C_API
+static inline double run_times_speed(const run_times *runs, size_t size) {
+    double median = (runs->seconds[(runs->count - 1) / 2] + runs->seconds[runs->count / 2]) / 2;
+    return median > 0 ? (double)size / median : 0;
+}

@@ -17,12 +17,14 @@ typedef struct {
     size_t batch_count;
     batch *batches;
     batch **pointers; // to each of `batches`
+    gpu_worker *worker;
+    size_t launch_size; // in batches
 } trial;
 
+// Plain bytes a second.
 typedef struct {
-    gpu_worker *worker;
-    size_t batch_count;
-} sized_worker;
+    double kernels, unchecked, counting;
+} kernel_speeds;
 
 static size_t packed_stride(const trial *run) {
     return ROUND_UP(MIN(run->capacity, run->size) + BATCH_SLACK, PACKED_ALIGNMENT);
@@ -42,11 +44,9 @@ static void cut_batches(const trial *run) {
 
 // The worker is as large as memory allows, then trimmed so that no launch is left with a few
 // batches.
-static failure open_worker(const trial *run, const task *what, sized_worker *opened) {
+static failure open_worker(trial *run, const task *what) {
     size_t free_memory = 0;
-    failure problem = gpu_start(run->config->gpu_index, &free_memory);
-    if (problem.code)
-        return problem;
+    TRY(gpu_start(run->config->gpu_index, &free_memory));
     size_t allowed = run->config->memory ? run->config->memory : GPU_MEMORY_DEFAULT;
     size_t least = gpu_worker_memory(what, run->capacity, 1);
     if (least > allowed)
@@ -56,43 +56,34 @@ static failure open_worker(const trial *run, const task *what, sized_worker *ope
     while (count > 1 && gpu_worker_memory(what, run->capacity, count) > limit)
         count--;
     size_t launches = DIVIDE_UP(run->batch_count, count);
-    opened->batch_count = DIVIDE_UP(run->batch_count, launches);
-    return gpu_worker_open(&opened->worker, run->config->gpu_index, what, run->capacity,
-                           opened->batch_count);
+    run->launch_size = DIVIDE_UP(run->batch_count, launches);
+    return gpu_worker_open(&run->worker, run->config->gpu_index, what, run->capacity,
+                           run->launch_size);
 }
 
-static failure run_all_batches(const trial *run, sized_worker through, gpu_times *times) {
-    failure problem = {0};
-    for (size_t at = 0; at < run->batch_count && !problem.code; at += through.batch_count) {
-        size_t count = MIN(through.batch_count, run->batch_count - at);
-        problem = gpu_worker_run(through.worker, run->pointers + at, count, times);
+static failure run_all_batches(const trial *run, gpu_times *times) {
+    for (size_t at = 0; at < run->batch_count; at += run->launch_size) {
+        size_t count = MIN(run->launch_size, run->batch_count - at);
+        TRY(gpu_worker_run(run->worker, run->pointers + at, count, times));
     }
-    return problem;
+    return (failure){0};
 }
 
-static bool blocks_passed(const batch *batches, size_t count) {
-    for (const batch *work = batches; work < batches + count; work++)
-        for (size_t i = 0; i < work->block_count; i++)
-            if (work->blocks[i].result != STATUS_OK)
-                return false;
-    return true;
-}
-
-static failure encode_once(const trial *run, sized_worker through, gpu_times *times) {
+static failure encode_once(const trial *run, gpu_times *times) {
     cut_batches(run);
-    return run_all_batches(run, through, times);
+    return run_all_batches(run, times);
 }
 
-static failure decode_once(const trial *run, sized_worker through, gpu_times *times) {
+static failure decode_once(const trial *run, gpu_times *times) {
     for (size_t i = 0; i < run->batch_count; i++)
         run->batches[i].plain = run->space->restored.bytes + i * run->capacity;
     workspace_spoil_restored(run->space, run->size);
-    failure problem = run_all_batches(run, through, times);
-    if (problem.code)
-        return problem;
-    bool whole = blocks_passed(run->batches, run->batch_count) &&
-                 workspace_is_restored(run->space, run->size);
-    return whole ? problem : ROUND_TRIP_FAILED;
+    TRY(run_all_batches(run, times));
+    for (const batch *work = run->batches; work < run->batches + run->batch_count; work++)
+        for (size_t i = 0; i < work->block_count; i++)
+            if (work->blocks[i].result != STATUS_OK)
+                return ROUND_TRIP_FAILED;
+    return workspace_is_restored(run->space, run->size) ? (failure){0} : ROUND_TRIP_FAILED;
 }
 
 // One core would take seconds for them all, so it decodes evenly spread batches.
@@ -110,34 +101,39 @@ static failure check_on_cpu(const trial *run) {
     return problem.code == STATUS_NOT_VERIFIED ? ROUND_TRIP_FAILED : problem;
 }
 
-static failure time_direction(const trial *run, bool decode, figures *measured) {
-    task what = run->config->what;
-    what.decode = decode;
-    sized_worker through = {0};
-    failure problem = open_worker(run, &what, &through);
-    if (problem.code)
-        return problem;
-
-    run_times runs = {0}, unchecked = {0};
-    for (int round = 0; round <= TIMED_RUNS && !problem.code; round++) {
+// The first round only warms up.
+static failure time_rounds(trial *run, const task *what,
+                           failure (*once)(const trial *run, gpu_times *times),
+                           kernel_speeds *found) {
+    TRY(open_worker(run, what));
+    failure problem = once(run, &(gpu_times){0});
+    run_times kernels = {0}, unchecked = {0}, counting = {0};
+    while (kernels.count < TIMED_RUNS && !problem.code) {
         gpu_times times = {0};
-        problem = (decode ? decode_once : encode_once)(run, through, &times);
-        if (round == 0)
-            continue;
-        run_times_add(&runs, times.kernels);
+        problem = once(run, &times);
+        run_times_add(&kernels, times.kernels);
         run_times_add(&unchecked, times.kernels - times.checksums);
+        run_times_add(&counting, times.counting);
     }
-    gpu_worker_close(through.worker);
-    if (problem.code)
-        return problem;
-
-    *(decode ? &measured->kernel.decode : &measured->kernel.encode) =
-        run_times_speed(&runs, run->size);
-    *(decode ? &measured->unchecked.decode : &measured->unchecked.encode) =
-        run_times_speed(&unchecked, run->size);
-    if (decode)
-        measured->decode_launch_size = MIN(through.batch_count * run->capacity, run->size);
+    gpu_worker_close(run->worker);
+    if (!problem.code)
+        *found = (kernel_speeds){run_times_speed(&kernels, run->size),
+                                 run_times_speed(&unchecked, run->size),
+                                 run_times_speed(&counting, run->size)};
     return problem;
+}
+
+static failure time_both_ways(trial *run, figures *measured) {
+    task what = run->config->what;
+    kernel_speeds encoding, decoding = {0};
+    TRY(time_rounds(run, &what, encode_once, &encoding));
+    what.decode = true;
+    bool decodes = !host_leaves_decoding_to_cpu(run->config);
+    TRY(decodes ? time_rounds(run, &what, decode_once, &decoding) : check_on_cpu(run));
+    measured->kernel = (speeds){encoding.kernels, decoding.kernels};
+    measured->unchecked = (speeds){encoding.unchecked, decoding.unchecked};
+    measured->decode_launch_size = decodes ? MIN(run->launch_size * run->capacity, run->size) : 0;
+    return (failure){0};
 }
 
 static failure open_trial(trial *run, const pipeline_config *config, workspace *space,
@@ -162,10 +158,7 @@ failure kernels_measure(const pipeline_config *config, workspace *space, size_t 
     trial run;
     failure problem = open_trial(&run, config, space, size);
     if (!problem.code)
-        problem = time_direction(&run, false, measured);
-    if (!problem.code)
-        problem = host_leaves_decoding_to_cpu(config) ? check_on_cpu(&run)
-                                                      : time_direction(&run, true, measured);
+        problem = time_both_ways(&run, measured);
     close_trial(&run);
     return problem;
 }
@@ -180,29 +173,17 @@ static bool last_batch_counted_right(const trial *run, uint32_t *spare) {
 }
 
 // `counts` has room for those of each batch, and of one more.
-static failure time_counting(const trial *run, uint32_t *counts, double *speed) {
+static failure time_counting(trial *run, uint32_t *counts, double *speed) {
     size_t cells = run->config->what.keywords->cell_count;
     cut_batches(run);
     for (size_t i = 0; i < run->batch_count; i++) {
         run->batches[i].is_plain = true;
         run->batches[i].words.counts = counts + (i + 1) * cells;
     }
-    sized_worker through = {0};
-    failure problem = open_worker(run, &run->config->what, &through);
-    if (problem.code)
-        return problem;
-    run_times runs = {0};
-    for (int round = 0; round <= TIMED_RUNS && !problem.code; round++) {
-        gpu_times times = {0};
-        problem = run_all_batches(run, through, &times);
-        if (round > 0)
-            run_times_add(&runs, times.counting);
-    }
-    gpu_worker_close(through.worker);
-    if (problem.code)
-        return problem;
-    *speed = run_times_speed(&runs, run->size);
-    return last_batch_counted_right(run, counts) ? problem : ROUND_TRIP_FAILED;
+    kernel_speeds found;
+    TRY(time_rounds(run, &run->config->what, run_all_batches, &found));
+    *speed = found.counting;
+    return last_batch_counted_right(run, counts) ? (failure){0} : ROUND_TRIP_FAILED;
 }
 
 failure kernels_measure_counting(const pipeline_config *config, workspace *space, size_t size,

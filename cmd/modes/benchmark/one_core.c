@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "util/bits.h"
 #include "util/clock.h"
 
 #define PASS_SECONDS_MAX 2.0 // a pass takes no more blocks after this
@@ -23,20 +24,11 @@ typedef struct {
     double encode_seconds, decode_seconds;
 } pass_totals;
 
-static size_t common_divisor(size_t a, size_t b) {
-    while (b) {
-        size_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
-}
-
 // Stepping by this many blocks visits each once, and a pass that stops early is still evenly
 // spread.
 static size_t spreading_stride(size_t block_count) {
     size_t stride = (size_t)((double)block_count * GOLDEN_SECTION);
-    while (common_divisor(block_count, stride) != 1)
+    while (greatest_common_divisor(block_count, stride) != 1)
         stride++;
     return stride;
 }

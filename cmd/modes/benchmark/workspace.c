@@ -18,8 +18,9 @@ enum {
 
 // One operation over a buffer, cut into slices that threads claim.
 typedef struct sweep sweep;
+typedef bool slice_step(const sweep *work, size_t at, size_t size);
 struct sweep {
-    bool (*apply)(const sweep *, size_t at, size_t size);
+    slice_step *apply;
     uint8_t *target;
     const uint8_t *model;
     size_t size, model_size;
@@ -36,7 +37,9 @@ static void *claim_slices(void *argument) {
 }
 
 // The caller works too, so a thread that cannot be started only costs time.
-static bool run_sweep(sweep *work) {
+static bool run_sweep(slice_step *apply, uint8_t *target, size_t size, const uint8_t *model,
+                      size_t model_size) {
+    sweep *work = &(sweep){apply, target, model, size, .model_size = model_size};
     pthread_t helpers[HELPERS_MAX];
     size_t spare_cores = cpu_usable_cores() - 1, started = 0;
     size_t wanted = MIN(MIN(spare_cores, HELPERS_MAX), work->size / SLICE_SIZE);
@@ -92,7 +95,7 @@ static bool reserve(const workspace *space, large_buffer *memory, size_t size) {
         return false;
     *memory = (large_buffer){bytes, size};
     pages_prefer_huge(bytes, size);
-    run_sweep(&(sweep){.apply = fault_in, .target = bytes, .size = size});
+    run_sweep(fault_in, bytes, size, NULL, 0);
     if (space->pinned)
         gpu_pin(space->gpu_index, bytes, size);
     return true;
@@ -115,11 +118,7 @@ failure workspace_fill(workspace *space, const sample *file, size_t size) {
     if (!reserve(space, &space->plain, room) || !reserve(space, &space->restored, room) ||
         !reserve(space, &space->packed, packed_room))
         return NO_RESOURCES;
-    run_sweep(&(sweep){.apply = repeat_model,
-                       .target = space->plain.bytes,
-                       .size = size,
-                       .model = file->bytes,
-                       .model_size = file->size});
+    run_sweep(repeat_model, space->plain.bytes, size, file->bytes, file->size);
     space->filled = size;
     return (failure){0};
 }
@@ -129,22 +128,15 @@ failure workspace_reserve_packed(workspace *space, size_t size) {
 }
 
 void workspace_spoil_restored(const workspace *space, size_t size) {
-    run_sweep(&(sweep){.apply = differ_from_model,
-                       .target = space->restored.bytes,
-                       .model = space->plain.bytes,
-                       .size = size});
+    run_sweep(differ_from_model, space->restored.bytes, size, space->plain.bytes, size);
 }
 
 bool workspace_is_restored(const workspace *space, size_t size) {
-    return run_sweep(&(sweep){.apply = equals_model,
-                              .target = space->restored.bytes,
-                              .model = space->plain.bytes,
-                              .size = size});
+    return run_sweep(equals_model, space->restored.bytes, size, space->plain.bytes, size);
 }
 
 void workspace_free(workspace *space) {
     release(space, &space->plain);
     release(space, &space->packed);
     release(space, &space->restored);
-    space->filled = 0;
 }

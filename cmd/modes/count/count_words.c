@@ -28,50 +28,26 @@ static void print_counts(const word_list *list, const uint64_t *counts, bool jso
     }
 }
 
-typedef struct {
-    word_tally *tally;
-    const word_table *table;
-} counter;
-
-static void add_batch(void *inspector, const batch *decoded) {
-    const counter *self = inspector;
-    word_tally_add(self->tally, &decoded->words, self->table);
+static void add_batch(void *tally, const batch *decoded) {
+    word_tally_add(tally, &decoded->words);
 }
 
-// A file that fails adds nothing. Returns how many were counted.
+// A file that fails adds nothing. `sums` has room for one file's counts after its own. Returns how
+// many files were counted.
 static size_t count_files(pipeline *engine, const options *given, const word_table *table,
-                          uint64_t *sums, word_tally *tally) {
+                          uint64_t *sums) {
     size_t counted = 0;
-    job work = {.inspect = add_batch, .inspector = &(counter){tally, table}};
     for (size_t i = 0; i < given->file_count; i++) {
-        word_tally_start(tally, table);
-        if (!content_read(engine, given->files[i], given, work))
+        word_tally tally = word_tally_start(table, sums + table->cell_count);
+        if (!content_read(engine, given->files[i], given,
+                          (job){.inspect = add_batch, .inspector = &tally}))
             continue;
-        word_tally_finish(tally, table);
+        word_tally_finish(&tally);
         for (uint32_t cell = 0; cell < table->cell_count; cell++)
-            sums[cell] += tally->counts[cell];
+            sums[cell] += tally.counts[cell];
         counted++;
     }
     return counted;
-}
-
-static bool count_and_report(const options *given, const word_list *list, uint64_t *sums,
-                             word_tally *tally) {
-    double started = clock_seconds();
-    pipeline_config config = given->pipeline;
-    config.what.keywords = &list->table;
-    pipeline *engine;
-    failure opening = pipeline_open(&engine, &config);
-    if (opening.code)
-        return message_failure(NULL, opening);
-    progress_start(engine, given);
-    size_t counted = count_files(engine, given, &list->table, sums, tally);
-    progress_stop();
-    if (counted > 0 || given->file_count == 0)
-        print_counts(list, sums, given->json);
-    pipeline_stats totals = pipeline_drain(engine);
-    stats_report(&totals, clock_seconds() - started, given);
-    return counted == given->file_count;
 }
 
 bool count_words(const options *given) {
@@ -79,12 +55,23 @@ bool count_words(const options *given) {
     static word_list list;
     if (!keywords_load(&list, given->keyword_list, given->fold))
         return false;
-    size_t cells = list.table.cell_count;
-    uint64_t *counts = calloc(2 * cells, sizeof *counts);
-    if (!counts)
+    double started = clock_seconds();
+    pipeline_config config = given->pipeline;
+    config.what.keywords = &list.table;
+    pipeline *engine;
+    failure opening = pipeline_open(&engine, &config);
+    if (opening.code)
+        return message_failure(NULL, opening);
+    uint64_t *sums = calloc((size_t)2 * list.table.cell_count, sizeof *sums);
+    if (!sums)
         return message_errno(given->keyword_list);
-    bool succeeded =
-        count_and_report(given, &list, counts, &(word_tally){.counts = counts + cells});
-    free(counts);
-    return succeeded;
+    progress_start(engine, given);
+    size_t counted = count_files(engine, given, &list.table, sums);
+    progress_stop();
+    if (counted > 0 || given->file_count == 0)
+        print_counts(&list, sums, given->json);
+    free(sums);
+    pipeline_stats totals = pipeline_drain(engine);
+    stats_report(&totals, clock_seconds() - started, given);
+    return counted == given->file_count;
 }

@@ -23,7 +23,6 @@ enum {
 
 typedef struct {
     z_stream inflater;
-    bool has_inflater;
     bool in_trailer;
 } gzip_state;
 
@@ -42,13 +41,6 @@ static failure inflate_some(chunk_reader *reader, const chunk *member, view pack
     return chunk_fault(member, outcome == Z_DATA_ERROR ? damage : STATUS_OK);
 }
 
-static bool reset_inflater(gzip_state *state) {
-    if (state->has_inflater)
-        return inflateReset2(&state->inflater, GZIP_WRAPPED) == Z_OK;
-    state->has_inflater = inflateInit2(&state->inflater, GZIP_WRAPPED) == Z_OK;
-    return state->has_inflater;
-}
-
 // zlib reads the header and the data in separate steps, and the trailer is checked here. So each
 // fault gets its own status, and libdeflate's much faster CRC can be used.
 static failure open_stream(chunk_reader *reader, chunk *member) {
@@ -56,25 +48,19 @@ static failure open_stream(chunk_reader *reader, chunk *member) {
     member->header = (chunk_header){.codec = CODEC_DEFLATE};
     member->awaits = 1;
     gzip_state *state = reader->state;
-    if (!reset_inflater(state))
-        return NO_RESOURCES;
     z_stream *stream = &state->inflater;
+    if ((stream->state ? inflateReset2(stream, GZIP_WRAPPED)
+                       : inflateInit2(stream, GZIP_WRAPPED)) != Z_OK)
+        return NO_RESOURCES;
     uint8_t no_room;
     stream->next_out = &no_room;
     stream->avail_out = 0;
-    failure result;
     do {
         view packed;
-        result = chunks_await(reader, member, &packed);
-        if (!result.code)
-            result = inflate_some(reader, member, packed, Z_BLOCK, STATUS_BAD_HEADER);
-    } while (!result.code && !(stream->data_type & BEFORE_A_BLOCK));
-    return result.code || inflateReset2(stream, UNWRAPPED) == Z_OK ? result : NO_RESOURCES;
-}
-
-static bool bgzf_is_end(const uint8_t *bytes, size_t size) {
-    return size >= sizeof bgzf_end_member &&
-           memcmp(bytes, bgzf_end_member, sizeof bgzf_end_member) == 0;
+        TRY(chunks_await(reader, member, &packed));
+        TRY(inflate_some(reader, member, packed, Z_BLOCK, STATUS_BAD_HEADER));
+    } while (!(stream->data_type & BEFORE_A_BLOCK));
+    return inflateReset2(stream, UNWRAPPED) == Z_OK ? (failure){0} : NO_RESOURCES;
 }
 
 // Returns 0 if no subfield of the extra field states it.
@@ -127,17 +113,15 @@ static failure open_member(chunk_reader *reader, view head, chunk *next) {
     if (!bgzf_read_header(head.bytes, head.size, member))
         return open_stream(reader, next);
     view tail;
-    failure result = lookahead_peek_some(&reader->input, member->header_size + member->packed_size,
-                                         GZIP_TRAILER_SIZE, GZIP_TRAILER_SIZE + HEADER_VIEW, &tail);
-    if (result.code)
-        return result;
+    TRY(lookahead_peek_some(&reader->input, member->header_size + member->packed_size,
+                            GZIP_TRAILER_SIZE, GZIP_TRAILER_SIZE + HEADER_VIEW, &tail));
     next->is_broken_block = !bgzf_read_trailer(tail.bytes, tail.size, member);
     if (next->is_broken_block)
         return open_stream(reader, next);
     lookahead_consume(&reader->input, member->header_size);
     next->kind = CHUNK_BLOCK;
     reader->lacks_end_mark = true;
-    return result;
+    return (failure){0};
 }
 
 static failure next_member(chunk_reader *reader, chunk *next) {
@@ -152,16 +136,14 @@ static failure next_member(chunk_reader *reader, chunk *next) {
         if (result.code || head.size == 0)
             return result;
         if (head.bytes[0] == 0) { // tapes and tar pad with zeros
-            result = lookahead_skip_zeros(input, &(bool){false});
-            if (result.code)
-                return result;
+            TRY(lookahead_skip_zeros(input, &(bool){false}));
             continue;
         }
         if (memcmp(head.bytes, GZIP_MAGIC, MIN(head.size, GZIP_MAGIC_SIZE)) != 0)
             return chunk_fault(next, STATUS_TRAILING_GARBAGE);
         reader->frames++;
         reader->lacks_end_mark = false;
-        if (!bgzf_is_end(head.bytes, head.size))
+        if (head.size < BGZF_END_SIZE || memcmp(head.bytes, bgzf_end_member, BGZF_END_SIZE) != 0)
             return open_member(reader, head, next);
         lookahead_consume(input, BGZF_END_SIZE);
     }
@@ -192,10 +174,9 @@ static failure unpack_member(chunk_reader *reader, chunk *member, view packed, b
     return result;
 }
 
-static void close_state(void *opaque) {
-    gzip_state *state = opaque;
-    if (state->has_inflater)
-        inflateEnd(&state->inflater);
+// zlib ignores a stream that was never set up.
+static void close_state(void *state) {
+    inflateEnd(&((gzip_state *)state)->inflater);
 }
 
 const format_reader gzip_reader = {.state_size = sizeof(gzip_state),

@@ -31,10 +31,8 @@ static failure read_next_header(chunk_reader *reader, chunk *next,
         if (code != STATUS_TRUNCATED && !all_zero(head->bytes, head->size))
             break;
     }
-    if (result.code)
-        return result;
-    if (code)
-        return chunk_fault(next, code);
+    TRY(result);
+    TRY(chunk_fault(next, code));
     state->owed = owed;
     return result;
 }
@@ -53,9 +51,7 @@ failure snappy_next_chunk(chunk_reader *reader, chunk *next, snappy_header_reade
             next->kind = CHUNK_BLOCK;
             return result;
         }
-        result = chunks_skip_block(reader, next);
-        if (result.code)
-            return result;
+        TRY(chunks_skip_block(reader, next));
     }
 }
 

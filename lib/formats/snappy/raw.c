@@ -1,6 +1,4 @@
 // Writes and reads a file that is one raw Snappy stream.
-#include <string.h>
-
 #include "codecs/snappy/snappy.h"
 #include "lib/formats/snappy/framings.h"
 
@@ -59,10 +57,8 @@ static failure next_stream(chunk_reader *reader, chunk *next) {
     reader->frames = 1;
     const source *from = reader->input.from;
     view head;
-    failure result = lookahead_peek(&reader->input, 0,
-                                    from->seekable ? SNAPPY_MAX_PREAMBLE : LOOKAHEAD_STEP, &head);
-    if (result.code)
-        return result;
+    TRY(lookahead_peek(&reader->input, 0, from->seekable ? SNAPPY_MAX_PREAMBLE : LOOKAHEAD_STEP,
+                       &head));
     if (head.size == LOOKAHEAD_STEP)
         return open_long_pipe(head, next);
     next->header.packed_size = from->seekable ? source_remaining(from) : head.size;
@@ -77,7 +73,7 @@ static failure next_stream(chunk_reader *reader, chunk *next) {
     if (next->header.plain_size == 0)
         return chunks_skip_block(reader, next);
     next->kind = CHUNK_BLOCK;
-    return result;
+    return (failure){0};
 }
 
 // The preamble's own size is no longer at hand, so this allows for the shortest and the longest.

@@ -1,5 +1,5 @@
 // The fields of a frame's header, in the order of RFC 8878.
-#include "lib/formats/zstd/header.h"
+#include "lib/formats/zstd/zstd.h"
 
 bool zstd_starts_skippable(const uint8_t *bytes, size_t size) {
     return size == 0 || ((bytes[0] & 0xF0) == 0x50 &&

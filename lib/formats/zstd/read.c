@@ -6,8 +6,7 @@
 #include "codecs/zstd/blocks.h"
 #include "codecs/zstd/format.h"
 #include "lib/formats/zstd/checksum.h"
-#include "lib/formats/zstd/header.h"
-#include "lib/formats/zstd/seek_table.h"
+#include "lib/formats/zstd/zstd.h"
 #include "util/clock.h"
 
 // A pipe must hold a whole frame before that can be a block. If it stalls meanwhile, or is slow,
@@ -86,13 +85,13 @@ static void open_block(chunk *next) {
     next->size_is_unproven = true;
 }
 
-static uint64_t largest_window(void) {
-    return UINT64_C(1) << ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound;
+static int largest_window_log(void) {
+    return ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound;
 }
 
 // libzstd is told that the frame has no checksum, so that another thread can compute it.
 static failure open_stream(chunk_reader *reader, const zstd_header *frame, chunk *next) {
-    if (frame->window_size > largest_window())
+    if (frame->window_size > UINT64_C(1) << largest_window_log())
         return (failure){.code = STATUS_WINDOW_TOO_LARGE, .stated = frame->window_size};
     zstd_state *state = reader->state;
     failure result =
@@ -140,8 +139,8 @@ static bool skip_by_seek_table(chunk_reader *reader, chunk *next) {
 
 static failure skip_frame(lookahead *input, const zstd_header *frame, const chunk *next) {
     size_t size = frame->size + frame->skipped_size, got;
-    failure result = lookahead_take(input, NULL, size, &got);
-    return !result.code && got < size ? chunk_fault(next, STATUS_TRUNCATED) : result;
+    TRY(lookahead_take(input, NULL, size, &got));
+    return chunk_fault(next, got < size ? STATUS_TRUNCATED : STATUS_OK);
 }
 
 static failure next_frame(chunk_reader *reader, chunk *next) {
@@ -182,8 +181,7 @@ static status start_decoder(zstd_state *state) {
     state->decoder = ZSTD_createDCtx();
     if (!state->decoder)
         return STATUS_NO_RESOURCES;
-    ZSTD_DCtx_setParameter(state->decoder, ZSTD_d_windowLogMax,
-                           ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound);
+    ZSTD_DCtx_setParameter(state->decoder, ZSTD_d_windowLogMax, largest_window_log());
     ZSTD_inBuffer header = {state->header, state->header_size, 0};
     ZSTD_outBuffer no_room = {&(uint8_t){0}, 0, 0};
     state->wanted = ZSTD_decompressStream(state->decoder, &no_room, &header);
@@ -194,7 +192,7 @@ static status start_decoder(zstd_state *state) {
 // A call that fails does not report what it wrote, so each call gets no more than one section, and
 // a damaged one takes no earlier one with it. libzstd asks for a section with the next one's
 // header.
-static size_t decode_sections(zstd_state *state, ZSTD_outBuffer *out, ZSTD_inBuffer *in) {
+static void decode_sections(zstd_state *state, ZSTD_outBuffer *out, ZSTD_inBuffer *in) {
     size_t available = in->size;
     do {
         size_t step = state->wanted;
@@ -204,7 +202,6 @@ static size_t decode_sections(zstd_state *state, ZSTD_outBuffer *out, ZSTD_inBuf
         state->is_flushing = out->pos == out->size;
     } while (state->wanted > 0 && !ZSTD_isError(state->wanted) && !state->is_flushing &&
              in->pos < available);
-    return state->wanted;
 }
 
 static failure unpack_frame(chunk_reader *reader, chunk *frame, view packed, byte_run *room) {
@@ -220,17 +217,17 @@ static failure unpack_frame(chunk_reader *reader, chunk *frame, view packed, byt
         return chunk_fault(frame, code);
     ZSTD_inBuffer in = {packed.bytes, packed.size, 0};
     ZSTD_outBuffer out = {room->start, (size_t)(room->end - room->start), 0};
-    size_t outcome = decode_sections(state, &out, &in);
+    decode_sections(state, &out, &in);
     lookahead_consume(&reader->input, in.pos);
     room->start += out.pos;
     frame->awaits = !state->is_flushing;
-    if (outcome == 0) {
+    if (state->wanted == 0) {
         free_decoder(state);
         state->in_trailer = true;
         frame->awaits = ZSTD_CHECKSUM_SIZE;
         frame->kind = frame->lacks_checksum ? CHUNK_END : CHUNK_STREAM;
     }
-    return chunk_fault(frame, zstd_status_of(outcome));
+    return chunk_fault(frame, zstd_status_of(state->wanted));
 }
 
 static void add_to_digest(void *opaque, const uint8_t *plain, size_t size) {

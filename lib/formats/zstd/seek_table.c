@@ -1,9 +1,7 @@
 // No checksum covers a seek table, and a wrong size in it would shift all the content that follows.
 // So a table counts only if it covers the whole file, and each of its entries leads to a frame
 // whose own header states the same plain size. That takes one short read for each frame.
-#include "lib/formats/zstd/seek_table.h"
-
-#include "lib/formats/zstd/header.h"
+#include "lib/formats/zstd/zstd.h"
 
 enum {
     FOOTER_FLAGS = 4, // offsets in the footer, which starts with the number of entries

@@ -4,7 +4,6 @@
 #include "codecs/zstd/blocks.h"
 #include "codecs/zstd/format.h"
 #include "lib/formats/zstd/checksum.h"
-#include "util/bytes.h"
 
 enum {
     EMPTY_LAST_BLOCK = 1,
@@ -118,45 +117,40 @@ static failure frame_block(framer *self, const batch *work, const block *coded, 
     if (seek_entry_count(self) == SEEK_FRAMES_MAX)
         return (failure){.code = STATUS_TOO_MANY_FRAMES};
     uint8_t *entry, *payload = work->packed + coded->packed_at;
-    failure result = framer_extend_appendix(self, SEEK_ENTRY_SIZE, &entry);
-    if (result.code)
-        return result;
+    TRY(framer_extend_appendix(self, SEEK_ENTRY_SIZE, &entry));
     frame_header header = {.content_size = coded->plain_size, .size_width = SEEKABLE_SIZE_WIDTH};
     const uint8_t *start = prepend_header(payload, header);
     run->end = append_trailer(payload + coded->packed_size, coded->crc);
     store32(entry, (uint32_t)(run->end - start));
     store32(entry + 4, coded->plain_size);
-    return result;
+    return (failure){0};
 }
 
 static failure finish_seek_table(framer *self) {
     uint32_t frame_count = (uint32_t)seek_entry_count(self);
     uint8_t *footer;
-    failure result = framer_extend_appendix(self, SEEK_FOOTER_SIZE, &footer);
-    if (result.code)
-        return result;
+    TRY(framer_extend_appendix(self, SEEK_FOOTER_SIZE, &footer));
     store32(self->appendix, SEEK_TABLE_MAGIC_NUMBER);
     store32(self->appendix + 4, (uint32_t)(self->appendix_size - SKIPPABLE_HEADER_SIZE));
     store32(footer, frame_count);
     footer[4] = 0; // no flags
     store32(footer + 5, SEEK_FOOTER_MAGIC_NUMBER);
-    return result;
+    return (failure){0};
 }
 
 // A gap holds a trailer and a header, so the first is not used in full.
 static failure frame_each_block(framer *self, batch *work, batch_place place, byte_run *run) {
-    failure result = {0};
     if (place.opens)
-        result = framer_extend_appendix(self, SKIPPABLE_HEADER_SIZE, &(uint8_t *){NULL});
+        TRY(framer_extend_appendix(self, SKIPPABLE_HEADER_SIZE, &(uint8_t *){NULL}));
     run->start = run->end = work->packed + TRAILER_SIZE;
-    for (uint32_t i = 0; i < work->block_count && !result.code; i++)
-        result = frame_block(self, work, &work->blocks[i], run);
+    for (uint32_t i = 0; i < work->block_count; i++)
+        TRY(frame_block(self, work, &work->blocks[i], run));
     // Empty input gets an empty frame, since some readers refuse a file with only a seek table.
-    if (place.closes && !result.code && self->plain_size == 0) {
+    if (place.closes && self->plain_size == 0) {
         block empty = {.packed_at = SEEKABLE_GAP, .crc = zstd_checksum_of(NULL, 0)};
-        result = frame_block(self, work, &empty, run);
+        TRY(frame_block(self, work, &empty, run));
     }
-    return place.closes && !result.code ? finish_seek_table(self) : result;
+    return place.closes ? finish_seek_table(self) : (failure){0};
 }
 
 const output_form zstd_seekable_form = {

@@ -26,6 +26,7 @@ enum {
     SMALLEST_WINDOW_LOG = 10,
     WINDOW_LOG_SHIFT = 3,
 
+    ZSTD_HEADER_MAX = 18,
     SKIPPABLE_HEADER_SIZE = 8,
     SEEK_ENTRY_SIZE = 8, // without the optional checksum
     SEEK_FOOTER_SIZE = 9,
@@ -34,3 +35,32 @@ enum {
 // One frame, or a frame for each block and a seek table.
 extern const output_form zstd_frame_form, zstd_seekable_form;
 extern const format_reader zstd_reader;
+
+// A frame's header. libzstd's stable functions tell too little of it.
+typedef struct {
+    size_t size;
+    bool is_skippable;
+    uint32_t skipped_size; // of a skippable frame, after its header
+
+    bool has_checksum, has_content_size;
+    uint64_t content_size;
+    uint64_t window_size; // how far back a match may refer
+    uint32_t dictionary;  // its number, or 0 if the frame names none
+} zstd_header;
+
+// Whether `size` bytes, which may be fewer than a magic number has, could open a skippable frame.
+bool zstd_starts_skippable(const uint8_t *bytes, size_t size);
+
+// Takes at least one byte. Returns STATUS_TRAILING_GARBAGE if the bytes open no frame, and
+// STATUS_TRUNCATED if it needs more of them.
+status zstd_read_header(const uint8_t *bytes, size_t size, zstd_header *header);
+
+// Frames at the start of a file.
+typedef struct {
+    uint64_t count; // without the skippable ones
+    uint64_t packed_size, plain_size;
+} leading_frames;
+
+// Uses the seek table to find the frames that end at or before `plain_offset`. Returns none if the
+// source, which must be seekable, has no table that can be trusted.
+leading_frames seek_table_find(const source *from, uint64_t plain_offset);

@@ -1,8 +1,9 @@
-// Parses the values of options. The message for a wrong value says which are valid.
-#include "cmd/options/checks.h"
+// The table of options, and the parsers of their values. The message for a wrong value says which
+// are valid.
+#include "cmd/options/internal.h"
 
 #include <limits.h>
-#include <stdlib.h>
+#include <stddef.h>
 #include <string.h>
 
 #include "cmd/messages/message.h"
@@ -11,7 +12,7 @@
 #include "codecs/filters/format.h"
 #include "util/size.h"
 
-bool option_set_output(options *parsed, const char *name) {
+static bool parse_output(options *parsed, const char *name) {
     if (!*name)
         return message_error("-o", "the name is empty");
     parsed->to_stdout = strcmp(name, "-") == 0;
@@ -31,7 +32,7 @@ static bool choose_among(const char *const *names, size_t count, const char *opt
     return message_error(option, "'%s' is not one of %s", name, list);
 }
 
-bool option_set_codec(options *parsed, const char *name) {
+static bool parse_codec(options *parsed, const char *name) {
     codec_id *chosen = &parsed->pipeline.what.params.codec;
     *chosen = CODEC_DEFAULT;
     parsed->codec_given = strcmp(name, "auto") != 0;
@@ -46,7 +47,7 @@ bool option_set_codec(options *parsed, const char *name) {
     return message_error("--codec", "'%s' is not one of %s", name, help_codec_names());
 }
 
-bool option_set_format(options *parsed, const char *name) {
+static bool parse_format(options *parsed, const char *name) {
     const char *names[FORMAT_COUNT];
     for (format_id id = 0; id < FORMAT_COUNT; id++)
         names[id] = formats[id].name;
@@ -58,7 +59,7 @@ bool option_set_format(options *parsed, const char *name) {
     return true;
 }
 
-bool option_set_type(options *parsed, const char *name) {
+static bool parse_type(options *parsed, const char *name) {
     const char *names[COUNT_OF(value_types)];
     for (size_t i = 0; i < COUNT_OF(names); i++)
         names[i] = value_types[i].name;
@@ -73,7 +74,7 @@ bool option_set_type(options *parsed, const char *name) {
     return true;
 }
 
-bool option_set_delta(options *parsed, const char *name) {
+static bool parse_delta(options *parsed, const char *name) {
     static const char *const choices[] = {
         [DELTA_AUTO] = "auto", [DELTA_ON] = "on", [DELTA_OFF] = "off"};
     size_t index;
@@ -83,21 +84,39 @@ bool option_set_delta(options *parsed, const char *name) {
     return true;
 }
 
-bool option_set_columns(options *parsed, const char *text) {
+static bool parse_number(const char *option, const char *text, unsigned least, unsigned most,
+                         unsigned *number) {
     uint64_t count;
-    if (!count_parse(text, &count) || count < 1 || count > FILTER_MAX_STRIDE)
-        return message_error("--columns", "'%s' is not a number from 1 to %d", text,
-                             FILTER_MAX_STRIDE);
-    parsed->pipeline.what.params.columns = (unsigned)count;
+    if (!count_parse(text, &count) || count < least || count > most)
+        return message_error(option, "'%s' is not a number from %u to %u", text, least, most);
+    *number = (unsigned)count;
     return true;
 }
 
-bool option_set_row_length(options *parsed, const char *text) {
-    uint64_t count;
-    if (!count_parse(text, &count) || count < 1 || count > ROW_LENGTH_MAX)
-        return message_error("--row-length", "'%s' is not a number from 1 to %d", text,
-                             ROW_LENGTH_MAX);
-    parsed->pipeline.what.params.row_length = (unsigned)count;
+static bool parse_columns(options *parsed, const char *text) {
+    return parse_number("--columns", text, 1, FILTER_MAX_STRIDE,
+                        &parsed->pipeline.what.params.columns);
+}
+
+static bool parse_row_length(options *parsed, const char *text) {
+    return parse_number("--row-length", text, 1, ROW_LENGTH_MAX,
+                        &parsed->pipeline.what.params.row_length);
+}
+
+static bool parse_threads(options *parsed, const char *text) {
+    return parse_number("-T", text, 0, THREADS_MAX, &parsed->pipeline.threads);
+}
+
+static bool parse_keyword_list(options *parsed, const char *path) {
+    parsed->keyword_list = path;
+    if (parsed->mode != MODE_BENCHMARK)
+        parsed->mode = MODE_COUNT_WORDS;
+    return true;
+}
+
+// The name is checked later, when it is known whether the environment has a say.
+static bool note_device(options *parsed, const char *name) {
+    parsed->device = name;
     return true;
 }
 
@@ -121,16 +140,8 @@ gpu_name options_gpu_name(int index) {
     return name;
 }
 
-bool option_set_threads(options *parsed, const char *text) {
-    uint64_t count;
-    if (!count_parse(text, &count) || count > THREADS_MAX)
-        return message_error("-T", "'%s' is not a number from 0 to %d", text, THREADS_MAX);
-    parsed->pipeline.threads = (unsigned)count;
-    return true;
-}
-
 // The limit is that of poll().
-bool option_set_flush_timeout(options *parsed, const char *text) {
+static bool parse_flush_timeout(options *parsed, const char *text) {
     uint64_t milliseconds;
     if (!count_parse(text, &milliseconds) || milliseconds > INT_MAX)
         return message_error("--flush-timeout", "'%s' is not a number of milliseconds from 0 to %d",
@@ -139,7 +150,7 @@ bool option_set_flush_timeout(options *parsed, const char *text) {
     return true;
 }
 
-bool option_set_block_size(options *parsed, const char *text) {
+static bool parse_block_size(options *parsed, const char *text) {
     uint64_t size;
     if (strpbrk(text, ".,"))
         return message_error("-B", "'%s' is not a whole number; write 1.5M as 1536K", text);
@@ -151,7 +162,7 @@ bool option_set_block_size(options *parsed, const char *text) {
     return true;
 }
 
-bool option_set_memory(options *parsed, const char *text) {
+static bool parse_memory(options *parsed, const char *text) {
     uint64_t size;
     if (!size_parse(text, &size) || size == 0)
         return message_error("--memory", "'%s' is not a size such as 256M or 2G", text);
@@ -159,7 +170,7 @@ bool option_set_memory(options *parsed, const char *text) {
     return true;
 }
 
-bool option_set_suffix(options *parsed, const char *suffix) {
+static bool parse_suffix(options *parsed, const char *suffix) {
     if (!*suffix || strchr(suffix, '/'))
         return message_error("-S", "'%s' is not a suffix such as %s", suffix,
                              formats[FORMAT_GCZ].suffixes[0].text);
@@ -167,7 +178,7 @@ bool option_set_suffix(options *parsed, const char *suffix) {
     return true;
 }
 
-bool option_set_range(options *parsed, const char *text) {
+static bool parse_range(options *parsed, const char *text) {
     char offset[32];
     size_t offset_length = strcspn(text, ":");
     snprintf(offset, sizeof offset, "%.*s", (int)offset_length, text);
@@ -180,3 +191,61 @@ bool option_set_range(options *parsed, const char *text) {
     parsed->range = (byte_range){start, start + MIN(size, UINT64_MAX - start)};
     return true;
 }
+
+#define SETS(field, value)                                                                         \
+    .field_offset = offsetof(options, field), .field_size = sizeof((options){0}.field),            \
+    .setting = (value)
+
+const option_row option_rows[OPTION_ROWS_MAX] = {
+    {"analyze", SETS(mode, MODE_ANALYZE)},
+    {"benchmark", 'b', SETS(mode, MODE_BENCHMARK)},
+    {"best", .letter = '0' + LEVEL_FAST_MAX},
+    {"block-size", 'B', .parse = parse_block_size},
+    {"codec", .parse = parse_codec},
+    {"columns", .parse = parse_columns},
+    {"compress", 'z', SETS(mode, MODE_COMPRESS)},
+    {"count-words", .parse = parse_keyword_list},
+    {"decompress", 'd', SETS(mode, MODE_DECOMPRESS)},
+    {"delta", .parse = parse_delta},
+    {"device", .parse = note_device},
+    {"fast", .letter = '0' + LEVEL_MIN},
+    {"flush-timeout", .parse = parse_flush_timeout},
+    {"fold", SETS(fold, true)},
+    {"force", 'f', SETS(force, true)},
+    {"format", .parse = parse_format},
+    {NULL, 'h', SETS(mode, MODE_SHORT_HELP)},
+    {"help", SETS(mode, MODE_LONG_HELP)},
+    {"json", SETS(json, true)},
+    {"keep", 'k', SETS(remove, false)},
+    {"list", 'l', SETS(mode, MODE_LIST)},
+    {"list-devices", SETS(mode, MODE_LIST_DEVICES)},
+    {"memory", .parse = parse_memory},
+    {"no-name", .letter = 'n'}, // gcz never stores a name or a time
+    {"no-progress", SETS(progress, PROGRESS_NEVER)},
+    {"no-seekable", SETS(pipeline.seekable, SEEKABLE_NO)},
+    {"output", 'o', .parse = parse_output},
+    {"progress", SETS(progress, PROGRESS_ALWAYS)},
+    {"quiet", 'q', .verbosity = -1},
+    {"range", .parse = parse_range},
+    {"recover", SETS(recover, true)},
+    {"recursive", 'r', SETS(recursive, true)},
+    {"rm", SETS(remove, true)},
+    {"row-length", .parse = parse_row_length},
+    {"seekable", SETS(pipeline.seekable, SEEKABLE_YES)},
+    {"stats", SETS(stats, true)},
+    {"stdout", 'c', .parse = parse_output, .implied = "-"},
+    {"suffix", 'S', .parse = parse_suffix},
+    {"sync", SETS(sync, true)},
+    {"test", 't', SETS(mode, MODE_TEST)},
+    {"threads", 'T', .parse = parse_threads},
+    {"to-stdout", 'c', .parse = parse_output, .implied = "-"},
+    {"type", .parse = parse_type},
+    {"uncompress", 'd', SETS(mode, MODE_DECOMPRESS)},
+    {"verbose", 'v', .verbosity = +1},
+    {"verify", SETS(pipeline.verify, true)},
+    {"version", 'V', SETS(mode, MODE_VERSION)},
+    // Release 1.0.0 accepted these abbreviations, which later options would make ambiguous.
+    {.name = "n", SETS(progress, PROGRESS_NEVER)},
+    {.name = "no", SETS(progress, PROGRESS_NEVER)},
+    {.name = "no-", SETS(progress, PROGRESS_NEVER)},
+};

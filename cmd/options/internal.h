@@ -1,0 +1,27 @@
+// What the files of this folder share. A function that returns false has printed a message.
+#pragma once
+
+#include "cmd/options/options.h"
+
+typedef struct {
+    const char *name; // of the long option, or NULL
+    char letter;      // of the short one, or 0
+    // An option with a value has a parser. The value is the user's, unless the option implies one.
+    bool (*parse)(options *parsed, const char *value);
+    const char *implied;
+    // Any other option may set a field of `options`, or change the verbosity.
+    size_t field_offset, field_size;
+    int setting, verbosity;
+} option_row;
+
+enum {
+    OPTION_ROWS_MAX = 64
+};
+
+// table.c
+extern const option_row option_rows[OPTION_ROWS_MAX];
+bool option_set_device(options *parsed, const char *origin, const char *name);
+
+// conflicts.c: these check that the options go together.
+bool options_suit_mode(const options *parsed);
+bool options_suit_format(const options *parsed);
