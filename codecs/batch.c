@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "codecs/choose/detect.h"
 #include "codecs/filters/filters.h"
 
 // A batch is large enough that system calls and copies to the GPU cost little, and small enough
@@ -29,6 +30,11 @@ void batch_cut(batch *work, size_t plain_size, size_t block_size) {
     }
 }
 
+void batch_undo_cuts(batch *work, const task *what) {
+    if (task_cuts_blocks(what))
+        batch_cut(work, batch_plain_size(work), what->block_size);
+}
+
 // The most scratch that any codec needs to decode a block. With `cpu_only`, it leaves out the
 // codecs whose blocks the GPU always takes.
 static size_t decode_scratch_size(bool cpu_only) {
@@ -43,20 +49,22 @@ static size_t decode_scratch_size(bool cpu_only) {
 size_t batch_scratch_size(const task *what) {
     return what->decode
                ? decode_scratch_size(false)
-               : MAX(choosing_encode_scratch(what->block_size, &what->params), SCRATCH_MIN);
+               : MAX(choosing_encode_scratch(what->block_size, &what->params), DETECT_SCRATCH);
 }
 
 size_t batch_cpu_only_scratch_size(const task *what) {
     return what->decode ? decode_scratch_size(true) : 0;
 }
 
-static status encode_block(batch *work, block *item, const task *what, void *scratch) {
+static status encode_block(batch *work, block *item, const description *content, const task *what,
+                           void *scratch) {
     uint32_t previous_end = item == work->blocks ? 0 : item[-1].packed_at + item[-1].packed_size;
     item->packed_at = previous_end + BLOCK_GAP - what->layout.gap_cut;
     const uint8_t *plain = work->plain + item->plain_at;
     uint8_t *packed = work->packed + item->packed_at;
     encode_params params = what->params;
     params.history_size = block_history_size(work, item, what);
+    params.content = *content;
     size_t size = choosing_encode(plain, item->plain_size, packed, &params, scratch, &item->codec);
     if (size == CODEC_OUT_OF_MEMORY)
         return STATUS_NO_RESOURCES;
@@ -68,6 +76,47 @@ static status encode_block(batch *work, block *item, const task *what, void *scr
     item->packed_size = (uint32_t)size;
     item->crc = what->layout.unchecked ? 0 : block_checksum(item->codec, plain, item->plain_size);
     return STATUS_OK;
+}
+
+_Static_assert((int)STRETCHES_MAX <= (int)BATCH_MAX_BLOCKS,
+               "a batch has room for a block's stretches");
+
+// Encodes the stretches of the batch's last block in its place, as far as they stay smaller. There
+// is no room to keep the block's own payload meanwhile, so if they lose it is encoded again.
+static status try_cuts(batch *work, const detection *found, const task *what, void *scratch) {
+    block *first = &work->blocks[work->block_count - 1], whole = *first;
+    for (uint32_t i = 0; i < found->stretch_count; i++) {
+        const stretch *next = &found->stretches[i];
+        first[i] = (block){.plain_at = whole.plain_at + next->at, .plain_size = next->size};
+        status result = encode_block(work, &first[i], &next->content, what, scratch);
+        if (result != STATUS_OK)
+            return result;
+        if (first[i].packed_at + first[i].packed_size >= whole.packed_at + whole.packed_size) {
+            *first = whole;
+            return encode_block(work, first, &found->whole, what, scratch);
+        }
+    }
+    work->block_count += found->stretch_count - 1;
+    return STATUS_OK;
+}
+
+// Lists the blocks anew, each as itself or as its stretches.
+static status encode_batch(batch *work, const task *what, void *scratch) {
+    size_t size = batch_plain_size(work);
+    status result = STATUS_OK;
+    work->block_count = 0;
+    for (size_t at = 0; at < size && result == STATUS_OK; at += what->block_size) {
+        block *item = &work->blocks[work->block_count++];
+        *item = (block){.plain_at = (uint32_t)at,
+                        .plain_size = (uint32_t)MIN(what->block_size, size - at)};
+        detection found;
+        detect(work->plain + at, item->plain_size, &what->params, task_cuts_blocks(what), &found,
+               scratch);
+        result = encode_block(work, item, &found.whole, what, scratch);
+        if (result == STATUS_OK && found.stretch_count > 1)
+            result = try_cuts(work, &found, what, scratch);
+    }
+    return result;
 }
 
 static status decode_block(const batch *work, const block *item, uint8_t *plain,
@@ -89,10 +138,10 @@ static status decode_bounded_block(batch *work, block *item) {
 }
 
 failure batch_run(batch *work, const task *what, void *scratch) {
+    if (!what->decode)
+        return encode_batch(work, what, scratch) == STATUS_OK ? (failure){0} : out_of_memory;
     for (block *item = work->blocks; item < work->blocks + work->block_count; item++) {
-        if (!what->decode)
-            item->result = encode_block(work, item, what, scratch);
-        else if (codecs[item->codec].decode_bounded)
+        if (codecs[item->codec].decode_bounded)
             item->result = decode_bounded_block(work, item);
         else if (!work->is_plain)
             item->result =

@@ -7,7 +7,8 @@
 #include "codecs/words/count.h"
 
 // To encode, the caller sets the plain side and the engine sets the rest. It leaves a gap before
-// each payload, for the format's header. To decode, the caller sets everything but `result`.
+// each payload, for the format's header, and may cut a block into several. To decode, the caller
+// sets everything but `result`.
 typedef struct {
     uint32_t plain_at, plain_size;   // within batch.plain
     uint32_t packed_at, packed_size; // within batch.packed
@@ -50,6 +51,7 @@ typedef struct {
     encode_params params;
     size_t block_size;   // encoding only
     bool is_repetition;  // encoding: the input is one block over and over, only to be timed
+    bool keeps_blocks;   // encoding: --codec=auto may not cut blocks into shorter ones
     block_layout layout; // encoding only
     // With `decode`: also count these keywords. The decoded bytes then need not reach the host.
     const word_table *keywords;
@@ -72,6 +74,11 @@ SHARED_INLINE uint32_t block_history_size(const batch *work, const block *item, 
 // Whether a decoded batch must reach the host's plain buffer.
 SHARED_INLINE bool task_returns_plain(const task *what) {
     return !what->only_checks && !what->keywords;
+}
+
+static inline bool task_cuts_blocks(const task *what) {
+    return !what->decode && what->params.automatic && codecs[what->params.codec].in_filter &&
+           !what->keeps_blocks;
 }
 
 static inline bool task_is_slow(const task *what) {
@@ -101,6 +108,9 @@ size_t batch_capacity(size_t block_size);
 
 // Cuts the first `plain_size` bytes of the batch into blocks, ready for encoding or counting.
 void batch_cut(batch *work, size_t plain_size, size_t block_size);
+
+// An engine that failed may have left the blocks cut shorter. The next one starts with this.
+void batch_undo_cuts(batch *work, const task *what);
 
 // The CPU engine. A damaged block only gets its `result`. The batch as a whole fails if a codec
 // runs out of memory, and then none of its blocks may be used.

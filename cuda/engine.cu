@@ -63,7 +63,8 @@ bool travels_whole(const batch *work) {
 } // namespace
 
 void GpuEngine::lay_out_buffers(Arena &arena, size_t scratch_size) {
-    blocks.items = arena.take<DeviceBlock>(limits.blocks);
+    list_limit = MAX(list_limit, limits.blocks);
+    blocks.items = arena.take<DeviceBlock>(list_limit);
     plain = arena.take<uint8_t>(limits.plain_extent);
     packed = arena.take<uint8_t>(batch_limit * (capacity + BATCH_SLACK + ALIGNMENT) +
                                  limits.blocks * ALIGNMENT);
@@ -72,7 +73,7 @@ void GpuEngine::lay_out_buffers(Arena &arena, size_t scratch_size) {
 
 cudaError_t GpuEngine::open(cudaStream_t own_stream) {
     stream = own_stream;
-    return cudaMallocHost(&host_blocks, limits.blocks * sizeof(DeviceBlock));
+    return cudaMallocHost(&host_blocks, list_limit * sizeof(DeviceBlock));
 }
 
 void GpuEngine::close() {
@@ -108,9 +109,51 @@ void EncodingEngine::lay_out(Arena &arena) {
     limits = {block_limit, what.block_size,
               capacity * batch_limit + block_limit * ALIGNMENT +
                   histories * aligned(what.params.history_size)};
-    const GpuCodec &encoder = encoder_of(what);
-    pieces = arena.take<Piece>(block_limit * encoder.pieces_per_block(what.block_size));
-    lay_out_buffers(arena, encoder.encode_scratch(limits, what.params));
+    list_limit = block_limit * (task_cuts_blocks(&what) ? stretch_limit(what.block_size) : 1);
+    piece_limit = block_limit * pieces_per_block(what.block_size) +
+                  (list_limit - block_limit) * pieces_per_block(1);
+    pieces = arena.take<Piece>(piece_limit);
+    scratch_size = encode_scratch(limits);
+    lay_out_buffers(arena, scratch_size);
+}
+
+void EncodingEngine::lay_out_pinned(Arena &arena) {
+    detector.lay_out(arena, limits);
+    wholes = arena.take<DeviceBlock>(limits.blocks);
+    parts = arena.take<DeviceBlock>(list_limit);
+}
+
+cudaError_t EncodingEngine::open(cudaStream_t own_stream) {
+    CUDA_TRY(GpuEngine::open(own_stream));
+    if (!detection_is_wanted(&what.params))
+        return cudaSuccess;
+    Arena measure;
+    lay_out_pinned(measure);
+    CUDA_TRY(cudaMallocHost(&pinned, measure.size()));
+    Arena arena(pinned);
+    lay_out_pinned(arena);
+    return cudaEventCreateWithFlags(&event, cudaEventBlockingSync | cudaEventDisableTiming);
+}
+
+void EncodingEngine::close() {
+    if (event)
+        cudaEventDestroy(event);
+    cudaFreeHost(pinned);
+    GpuEngine::close();
+}
+
+uint32_t EncodingEngine::pieces_per_block(size_t block_size) const {
+    return encoder_of(what).pieces_per_block(block_size);
+}
+
+size_t EncodingEngine::encode_scratch(LaunchLimits group) const {
+    return encoder_of(what).encode_scratch(group, what.params);
+}
+
+cudaError_t EncodingEngine::encode(Blocks group) {
+    encoder_of(what).encode(group, what.params, pieces, scratch, stream);
+    pack_blocks(group, pieces, pieces_per_block(group.largest), what.layout, stream);
+    return cudaSuccess;
 }
 
 // A block that directly follows the one before it on the device finds its history in place. So the
@@ -119,7 +162,8 @@ cudaError_t EncodingEngine::copy_in(Launch launch) {
     blocks = {blocks.items, 0, 0, 0};
     Copier copier(cudaMemcpyHostToDevice, stream);
     uint8_t *next_plain = plain, *next_packed = packed;
-    for (const batch *work : launch) {
+    for (batch *work : launch) {
+        batch_undo_cuts(work, &what);
         DeviceBlock on_device = {};
         on_device.packed = next_packed;
         on_device.first_in_batch = blocks.count;
@@ -137,13 +181,19 @@ cudaError_t EncodingEngine::copy_in(Launch launch) {
         next_packed += aligned(batch_plain_size(work) + BATCH_SLACK);
         CUDA_TRY(copier.finish());
     }
-    return upload_blocks();
+    return cudaSuccess;
 }
 
-void EncodingEngine::code(Launch) {
-    const GpuCodec &encoder = encoder_of(what);
-    encoder.encode(blocks, what.params, pieces, scratch, stream);
-    pack_blocks(blocks, pieces, encoder.pieces_per_block(blocks.largest), what.layout, stream);
+cudaError_t EncodingEngine::code(Launch) {
+    if (detection_is_wanted(&what.params)) {
+        CUDA_TRY(detector.run(host_blocks, blocks.count, what.params, task_cuts_blocks(&what),
+                              stream, event));
+        for (uint32_t i = 0; i < blocks.count; i++)
+            if (detector.stretch_count(i) > 1)
+                return encode_with_cuts();
+    }
+    CUDA_TRY(upload_blocks());
+    return encode(blocks);
 }
 
 void EncodingEngine::checksum(Launch) {
@@ -151,31 +201,37 @@ void EncodingEngine::checksum(Launch) {
         set_checksums(blocks, codecs[what.params.codec].checksum, stream);
 }
 
-// The size of each copy depends on the blocks' results, so the host waits for those first.
+// The size of each copy depends on the blocks' results, so the host waits for those first. Unless
+// blocks were cut, a batch's payloads already lie as they will on the host, and go in one copy.
 cudaError_t EncodingEngine::copy_out(Launch launch, cudaEvent_t blocks_fetched) {
     CUDA_TRY(cudaEventSynchronize(blocks_fetched));
-    const DeviceBlock *end = host_blocks;
+    Copier copier(cudaMemcpyDeviceToHost, stream);
+    const DeviceBlock *next = host_blocks;
+    uint32_t gap = BLOCK_GAP - what.layout.gap_cut;
     for (const batch *work : launch) {
-        end += work->block_count;
-        if (work->block_count > 0)
-            CUDA_TRY(cudaMemcpyAsync(work->packed, end[-1].packed,
-                                     end[-1].packed_at + end[-1].packed_size,
-                                     cudaMemcpyDeviceToHost, stream));
+        uint8_t *to = work->packed;
+        for (size_t left = batch_plain_size(work); left > 0; left -= next++->plain_size) {
+            copier.add(to, next->packed + next->packed_at - gap, gap + next->packed_size);
+            to += gap + next->packed_size;
+        }
+        CUDA_TRY(copier.finish());
     }
     return cudaSuccess;
 }
 
 void EncodingEngine::take_results(Launch launch) {
-    const DeviceBlock *on_device = host_blocks;
-    for (batch *work : launch)
-        for (block *item = work->blocks; item < work->blocks + work->block_count;
-             item++, on_device++) {
-            item->result = on_device->result;
-            item->packed_at = on_device->packed_at;
-            item->packed_size = on_device->packed_size;
-            item->crc = on_device->crc;
-            item->codec = on_device->codec;
+    const DeviceBlock *next = host_blocks;
+    uint32_t gap = BLOCK_GAP - what.layout.gap_cut;
+    for (batch *work : launch) {
+        size_t size = batch_plain_size(work);
+        work->block_count = 0;
+        for (uint32_t at = 0; at < size; at += next++->plain_size) {
+            uint32_t packed_at = static_cast<uint32_t>(batch_packed_size(work)) + gap;
+            work->blocks[work->block_count++] = {
+                at,        next->plain_size, packed_at,   next->packed_size,
+                next->crc, next->codec,      next->result};
         }
+    }
 }
 
 void DecodingEngine::lay_out(Arena &arena) {
@@ -217,15 +273,16 @@ cudaError_t DecodingEngine::copy_in(Launch launch) {
     return upload_blocks();
 }
 
-void DecodingEngine::code(Launch launch) {
+cudaError_t DecodingEngine::code(Launch launch) {
     if ((*launch.first)->is_plain)
-        return;
+        return cudaSuccess;
     bool present[CODEC_COUNT] = {};
     for (uint32_t i = 0; i < blocks.count; i++)
         present[host_blocks[i].codec] = true;
     for (size_t id = 0; id < CODEC_COUNT; id++)
         if (present[id])
             gpu_codecs[id].decode(blocks, scratch, stream);
+    return cudaSuccess;
 }
 
 void DecodingEngine::checksum(Launch launch) {

@@ -2,6 +2,7 @@
 // decoding are here, and the one for counting is in words/counter.cuh.
 #pragma once
 
+#include "cuda/choose/detect.cuh"
 #include "cuda/codec.cuh"
 
 // The batches that a worker codes at once. They agree in `is_plain` and `unchecked`.
@@ -33,9 +34,9 @@ class GpuEngine {
     virtual cudaError_t open(cudaStream_t own_stream);
     virtual void close();
 
-    // The steps of a launch, in order. All but the last only queue their work on the stream.
+    // The steps of a launch, in order. All but the last queue their work on the stream.
     virtual cudaError_t copy_in(Launch launch) = 0;
-    virtual void code(Launch launch) = 0;
+    virtual cudaError_t code(Launch launch) = 0;
     virtual void checksum(Launch launch) = 0;
     virtual void count() {
     }
@@ -52,6 +53,7 @@ class GpuEngine {
     task what;
     size_t capacity, batch_limit;
     LaunchLimits limits = {};
+    size_t list_limit = 0; // the most blocks of a launch, once they are cut
     cudaStream_t stream = nullptr;
     uint8_t *plain = nullptr, *packed = nullptr;
     void *scratch = nullptr;
@@ -63,14 +65,32 @@ class EncodingEngine : public GpuEngine {
   public:
     using GpuEngine::GpuEngine;
     void lay_out(Arena &arena) override;
+    cudaError_t open(cudaStream_t own_stream) override;
+    void close() override;
     cudaError_t copy_in(Launch launch) override;
-    void code(Launch launch) override;
+    cudaError_t code(Launch launch) override;
     void checksum(Launch launch) override;
     cudaError_t copy_out(Launch launch, cudaEvent_t blocks_fetched) override;
     void take_results(Launch launch) override;
 
   private:
+    void lay_out_pinned(Arena &arena);
+    uint32_t pieces_per_block(size_t block_size) const;
+    size_t encode_scratch(LaunchLimits group) const;
+    cudaError_t encode(Blocks group);
+
+    // These are in engine_cuts.cu.
+    bool has_room_for(LaunchLimits group) const;
+    cudaError_t encode_in_groups(DeviceBlock *list, uint32_t count);
+    uint32_t place_stretches();
+    cudaError_t encode_with_cuts();
+
     Piece *pieces = nullptr;
+    size_t piece_limit = 0, scratch_size = 0;
+    GpuDetector detector;
+    DeviceBlock *wholes = nullptr, *parts = nullptr; // blocks and their stretches, on the host
+    void *pinned = nullptr;                          // holds those, and the detector's lists
+    cudaEvent_t event = nullptr;
 };
 
 // It also takes plain batches, which it only uploads.
@@ -79,7 +99,7 @@ class DecodingEngine : public GpuEngine {
     using GpuEngine::GpuEngine;
     void lay_out(Arena &arena) override;
     cudaError_t copy_in(Launch launch) override;
-    void code(Launch launch) override;
+    cudaError_t code(Launch launch) override;
     void checksum(Launch launch) override;
     cudaError_t copy_out(Launch launch, cudaEvent_t blocks_fetched) override;
     void take_results(Launch launch) override;

@@ -13,3 +13,10 @@ failure cuda_failure(cudaError_t error);
         if (error_ != cudaSuccess)                                                                 \
             return error_;                                                                         \
     } while (0)
+
+// Sleeps until the stream has done its work. `event` must have cudaEventBlockingSync.
+inline cudaError_t wait_for_stream(cudaStream_t stream, cudaEvent_t event) {
+    CUDA_TRY(cudaGetLastError());
+    CUDA_TRY(cudaEventRecord(event, stream));
+    return cudaEventSynchronize(event);
+}

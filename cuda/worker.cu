@@ -78,7 +78,7 @@ cudaError_t run_launch(gpu_worker &worker, Launch launch, gpu_times *times) {
     CUDA_TRY(mark(worker, STARTED));
     CUDA_TRY(engine.copy_in(launch));
     CUDA_TRY(mark(worker, COPIED_IN));
-    engine.code(launch);
+    CUDA_TRY(engine.code(launch));
     CUDA_TRY(mark(worker, CODED));
     engine.checksum(launch);
     CUDA_TRY(mark(worker, CHECKED));

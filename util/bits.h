@@ -29,6 +29,15 @@ SHARED_INLINE uint32_t trailing_zeros64(uint64_t value) {
 #endif
 }
 
+SHARED_INLINE uint64_t swap_bytes64(uint64_t value) {
+#ifdef __CUDA_ARCH__
+    return (uint64_t)__byte_perm((uint32_t)value, 0, 0x0123) << 32 |
+           __byte_perm((uint32_t)(value >> 32), 0, 0x0123);
+#else
+    return __builtin_bswap64(value);
+#endif
+}
+
 SHARED_INLINE uint32_t set_bit_count(uint32_t value) {
 #ifdef __CUDA_ARCH__
     return (uint32_t)__popc(value);

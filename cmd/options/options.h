@@ -35,7 +35,6 @@ typedef struct {
     byte_range range;
     progress_choice progress;
     const char *suffix; // -S, or that of the format
-    const char *type;   // --type, or NULL
     const char *device; // --device, or NULL
     const char *keyword_list;
     const char *output; // -o, or NULL

@@ -67,7 +67,6 @@ static bool parse_type(options *parsed, const char *name) {
     if (!choose_among(names, COUNT_OF(names), "--type", name, &index))
         return false;
     encode_params *params = &parsed->pipeline.what.params;
-    parsed->type = names[index];
     params->kind = value_types[index].kind;
     params->value_size = value_types[index].size;
     params->is_big_endian = value_types[index].is_big_endian;

@@ -125,8 +125,8 @@ failure slot_read(slot *item) {
     return got < part->read_size ? slot_fault(item, 0, STATUS_TRUNCATED) : (failure){0};
 }
 
-void slot_copy_input(slot *item, const slot *original) {
-    size_t history = original->work.history_size, size = batch_plain_size(&original->work);
+void slot_copy_input(slot *item, const slot *original, size_t size) {
+    size_t history = original->work.history_size;
     slot_expect(item, size);
     memcpy(item->work.plain - history, original->work.plain - history, history + size);
     item->work.history_size = (uint32_t)history;

@@ -87,7 +87,8 @@ failure slot_fault(const slot *item, uint32_t index, status code);
 failure slot_read(slot *item);
 
 // Takes the plain bytes and history from another slot, which a thread may be encoding meanwhile.
-void slot_copy_input(slot *item, const slot *original);
+// The caller gives the plain size, since a core may be rewriting the original's list of blocks.
+void slot_copy_input(slot *item, const slot *original, size_t size);
 
 // Encodes the batch's first bytes for the scheduler's trial, and discards the result. The slot does
 // not change, so another thread may be encoding it meanwhile.

@@ -97,8 +97,9 @@ static bool same_task(const task *a, const task *b) {
     const encode_params *x = &a->params, *y = &b->params;
     return x->codec == y->codec && x->level == y->level && x->value_size == y->value_size &&
            x->delta == y->delta && x->columns == y->columns && x->automatic == y->automatic &&
-           x->history_size == y->history_size && a->block_size == b->block_size &&
-           a->layout.gap_cut == b->layout.gap_cut &&
+           x->kind == y->kind && x->is_big_endian == y->is_big_endian &&
+           x->row_length == y->row_length && x->history_size == y->history_size &&
+           a->block_size == b->block_size && a->layout.gap_cut == b->layout.gap_cut &&
            a->layout.never_stored == b->layout.never_stored &&
            a->layout.unchecked == b->layout.unchecked;
 }
@@ -245,6 +246,7 @@ static void run_on_gpu(const task *what, const launch_shape *shape, batch *const
 
 static test_block *run_all(const engine *on, task what, const test_block *blocks, size_t count) {
     const launch_shape *shape = shape_for(blocks, count);
+    what.keeps_blocks = true;
     if (!what.block_size)
         what.block_size = shape->block_size;
     test_block *results =

@@ -12,17 +12,16 @@
 
 static bool analyze_file(pipeline *line, const char *path, const options *given, excerpt *taken) {
     const task *what = &given->pipeline.what;
-    sink to = excerpt_start(taken, what->block_size);
+    sink to = excerpt_start(taken);
     if (!content_read(line, path, given, (job){.to = &to}))
         return false;
     excerpt_finish(taken);
 
     analysis found = {.name = strcmp(path, "-") == 0 ? STDIN_NAME : path, .taken = taken};
-    if (!guess_content(taken, &found.content))
-        return message_errno(found.name);
-    guess_defer_to_user(taken, given->type, what->params, &found.content);
     found.entropy = statistics_entropy(taken->bytes, taken->size);
-    statistics_count_widths(taken, &found.content, &found.widths);
+    if (!summarize_content(taken, what->params, found.entropy, &found.content))
+        return message_errno(found.name);
+    statistics_count_widths(taken, &found.content.values, &found.widths);
     if (!advise(taken, &found.content, what->params.level, &found.codecs))
         return message_errno(found.name);
     message_status(""); // the meter may share the terminal
@@ -37,7 +36,7 @@ bool analyze_files(const options *given) {
     if (opening.code)
         return message_failure(NULL, opening);
     excerpt taken;
-    if (!excerpt_open(&taken))
+    if (!excerpt_open(&taken, given->pipeline.what.block_size))
         return message_errno(NULL);
     progress_start(line, given);
     bool succeeded = true;

@@ -3,10 +3,13 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 #include "cmd/messages/json.h"
 #include "cmd/messages/message.h"
 #include "util/size.h"
+
+#define MOST 0.9 // a smaller share of the input is stated
 
 enum {
     HISTOGRAM_ROWS = 17, // at most
@@ -23,13 +26,35 @@ static const struct {
     [KIND_BINARY] = {"binary", "binary data of no known shape"},
 };
 
-static void print_content(const content_guess *content) {
+static void print_with_commas(uint32_t number) {
+    uint32_t unit = 1;
+    while (number / unit >= 1000)
+        unit *= 1000;
+    printf("%u", number / unit);
+    for (unit /= 1000; unit > 0; unit /= 1000)
+        printf(",%03u", number / unit % 1000);
+}
+
+static void print_numbers(const char *type, const description *values) {
+    printf(": %.*s", (int)(strlen(type) - (values->is_big_endian ? strlen("be") : 0)), type);
+    if (values->columns > 1)
+        printf(" in %u columns", values->columns);
+    if (values->is_big_endian)
+        printf(", big-endian");
+    if (values->row_length > 0) {
+        printf(", rows of ");
+        print_with_commas(values->row_length);
+    }
+    if (values->prefix > 0)
+        printf(", %u byte%s out of alignment", values->prefix, values->prefix == 1 ? "" : "s");
+}
+
+static void print_content(const content_summary *content) {
     printf("  content   %s", kinds[content->kind].words);
     if (content->kind == KIND_NUMBERS)
-        printf(": %s in %u column%s", content->type, content->columns,
-               content->columns == 1 ? "" : "s");
-    if (content->prefix > 0)
-        printf(", %u byte%s out of alignment", content->prefix, content->prefix == 1 ? "" : "s");
+        print_numbers(content->type, &content->values);
+    if (content->kind != KIND_EMPTY && content->share < MOST)
+        printf(" (%.0f%% of it)", 100 * content->share);
     putchar('\n');
 }
 
@@ -121,7 +146,7 @@ static void print_json_advice(json_object *list, const advice *one) {
 }
 
 void analysis_print_json(const analysis *found) {
-    const content_guess *content = &found->content;
+    const content_summary *content = &found->content;
     json_object line = json_begin(stdout);
     json_text(&line, "file", found->name);
     json_integer(&line, "plain_bytes", found->taken->stream_size);
@@ -129,9 +154,10 @@ void analysis_print_json(const analysis *found) {
     json_number(&line, "entropy_bits_per_byte", found->entropy);
     json_text(&line, "content", kinds[content->kind].key);
     json_text(&line, "type", content->type);
-    json_integer(&line, "columns", content->columns);
-    json_integer(&line, "lead_bytes", content->prefix);
-    size_t width_count = 8 * content->value_size + 1;
+    json_integer(&line, "columns", content->values.columns);
+    json_integer(&line, "row_length", content->values.row_length);
+    json_integer(&line, "lead_bytes", content->values.prefix);
+    size_t width_count = 8 * content->values.value_size + 1;
     json_integers(&line, "value_widths", found->widths.values, width_count);
     json_integers(&line, "difference_widths", found->widths.differences, width_count);
     json_object list = json_begin_list(&line, "codecs");

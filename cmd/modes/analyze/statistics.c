@@ -3,31 +3,36 @@
 
 #include <math.h>
 
-double statistics_entropy_of(const uint64_t *counts, size_t symbols) {
-    double total = 0, bits = 0;
-    for (size_t i = 0; i < symbols; i++)
-        total += (double)counts[i];
-    for (size_t i = 0; i < symbols; i++)
-        if (counts[i] > 0)
-            bits += (double)counts[i] / total * log2(total / (double)counts[i]);
-    return bits;
-}
+#include "codecs/choose/snippets.h"
 
 double statistics_entropy(const uint8_t *bytes, size_t size) {
     uint64_t counts[UINT8_MAX + 1] = {0};
     for (size_t i = 0; i < size; i++)
         counts[bytes[i]]++;
-    return statistics_entropy_of(counts, COUNT_OF(counts));
+    double bits = 0;
+    for (size_t i = 0; i < COUNT_OF(counts); i++)
+        if (counts[i] > 0)
+            bits += (double)counts[i] / (double)size * log2((double)size / (double)counts[i]);
+    return bits;
+}
+
+// The bits that a number needs, which stands in the top bytes. A signed one takes them as a zigzag.
+static uint32_t width_of(uint64_t number, bool is_signed, uint32_t size) {
+    if (is_signed)
+        number = number << 1 ^ (0 - (number >> 63));
+    return bit_length64(number >> (64 - 8 * size));
 }
 
 // The joints between an excerpt's pieces add too few wrong differences to show.
-void statistics_count_widths(const excerpt *taken, const content_guess *content,
+void statistics_count_widths(const excerpt *taken, const description *content,
                              width_counts *counts) {
-    uint32_t size = content->value_size, stride = size * content->columns;
+    uint32_t size = content->value_size, stride = description_record_size(content);
     for (size_t at = content->prefix; at + size <= taken->size; at += size) {
-        uint64_t value = value_at(taken->bytes + at, size);
-        counts->values[bit_length64(content->is_signed ? value_zigzag(value, size) : value)]++;
-        if (at >= stride)
-            counts->differences[bit_length64(value_change_at(taken->bytes + at, size, stride))]++;
+        uint64_t value = top_value(taken->bytes + at, content->is_big_endian, size);
+        counts->values[width_of(value, content->kind == DATA_SIGNED, size)]++;
+        if (at < stride)
+            continue;
+        uint64_t before = top_value(taken->bytes + at - stride, content->is_big_endian, size);
+        counts->differences[width_of(value - before, true, size)]++;
     }
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <zlib.h>
 
+#include "codecs/choose/detect.h"
 #include "codecs/filters/filters.h"
 #include "util/clock.h"
 
@@ -31,6 +32,7 @@ static size_t own_encode(void *state, const uint8_t *plain, size_t plain_size, u
     encode_params params = *own->params;
     own->history_size = params.history_size =
         (uint32_t)MIN(params.history_size, (size_t)(plain - own->file->bytes));
+    params.content = detect_whole(plain, (uint32_t)plain_size, &params, own->scratch);
     size_t packed_size =
         choosing_encode(plain, plain_size, packed, &params, own->scratch, &own->used);
     if (packed_size < plain_size)

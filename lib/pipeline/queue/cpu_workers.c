@@ -33,7 +33,7 @@ static void read_step(queue *self, entry *item) {
     failure result = {0};
     double left_at = leave_lock(self);
     if (item->original)
-        slot_copy_input(&item->slot, &item->original->slot);
+        slot_copy_input(&item->slot, &item->original->slot, item->original->load.plain_size);
     else
         result = slot_read(&item->slot);
     retake_lock(self, SLOT_TO_READ, left_at);

@@ -1,0 +1,98 @@
+// Runs the detector over an excerpt, and finds the description that most of its bytes have.
+#include "cmd/modes/analyze/analysis.h"
+
+#include <stdlib.h>
+
+#include "cmd/options/types.h"
+#include "codecs/choose/detect.h"
+
+enum {
+    BALLOTS_MAX = 64, // later descriptions get no votes
+};
+
+typedef struct {
+    description content;
+    size_t bytes;
+} ballot;
+
+typedef struct {
+    ballot ballots[BALLOTS_MAX];
+    size_t count;
+} election;
+
+static bool agree(const description *a, const description *b) {
+    return a->kind == b->kind && a->value_size == b->value_size && a->columns == b->columns &&
+           a->is_big_endian == b->is_big_endian;
+}
+
+static void vote(election *votes, const description *content, size_t bytes) {
+    ballot *own = votes->ballots;
+    while (own < votes->ballots + votes->count && !agree(&own->content, content))
+        own++;
+    if (own == votes->ballots + BALLOTS_MAX)
+        return;
+    if (own == votes->ballots + votes->count)
+        votes->ballots[votes->count++] = (ballot){*content, 0};
+    if (own->content.row_length == 0)
+        own->content.row_length = content->row_length;
+    own->bytes += bytes;
+}
+
+// The result does not depend on -B.
+static void vote_on_stretches(election *votes, excerpt taken, const encode_params *params,
+                              void *scratch) {
+    taken.stream_block_size = BLOCK_SIZE_DEFAULT;
+    for (excerpt_block part = {0}; excerpt_next_block(&taken, &part);) {
+        detection found;
+        detect(part.bytes, part.size, params, true, &found, scratch);
+        if (found.stretch_count == 1)
+            vote(votes, &found.whole, part.size);
+        for (uint32_t i = 0; i < found.stretch_count && found.stretch_count > 1; i++)
+            vote(votes, &found.stretches[i].content, found.stretches[i].size);
+    }
+}
+
+// Even random bytes measure below 8 bits each, by about 184 bits divided by their number.
+static bool looks_random(size_t size, double entropy) {
+    return size >= DESCRIBE_SIZE_MIN && entropy > 7.99 - 250.0 / (double)size;
+}
+
+static const char *type_name(const description *numbers) {
+    const value_type *type = value_types;
+    while (type->kind != numbers->kind || type->size != numbers->value_size ||
+           type->is_big_endian != numbers->is_big_endian)
+        type++;
+    return type->name;
+}
+
+bool summarize_content(const excerpt *taken, encode_params params, double entropy,
+                       content_summary *summary) {
+    void *scratch = aligned_alloc(64, ROUND_UP(DETECT_SCRATCH, 64));
+    if (!scratch)
+        return false;
+    params.codec = CODEC_DEFAULT;
+    params.automatic = true;
+    election votes = {0};
+    vote_on_stretches(&votes, *taken, &params, scratch);
+    free(scratch);
+    const ballot *winner = votes.ballots;
+    for (const ballot *next = winner; next < votes.ballots + votes.count; next++)
+        winner = next->bytes > winner->bytes ? next : winner;
+
+    *summary = (content_summary){.kind = KIND_NUMBERS,
+                                 .values = winner->content,
+                                 .share = (double)winner->bytes / (double)MAX(taken->size, 1)};
+    if (taken->size > 0 && params.value_size && !description_is_table(&winner->content)) {
+        // The input is shorter than one of the user's records.
+        summary->values = given_description(&params);
+        summary->values.columns = MAX(params.columns, 1);
+    } else if (!description_is_numbers(&winner->content)) {
+        summary->kind = taken->size == 0                     ? KIND_EMPTY
+                        : winner->content.kind == DATA_TEXT  ? KIND_TEXT
+                        : looks_random(taken->size, entropy) ? KIND_INCOMPRESSIBLE
+                                                             : KIND_BINARY;
+        summary->values = (description){.kind = DATA_UNSIGNED, .value_size = 1, .columns = 1};
+    }
+    summary->type = type_name(&summary->values);
+    return true;
+}

@@ -1,0 +1,75 @@
+// Decides where a block is cut into shorter ones. The host does this for both devices, from what
+// either has measured:
+//
+// 1. Describe the whole block, and label each of its tiles (describe.h).
+// 2. Group the tiles into stretches, with cuts_propose(). If there is only one, that is all.
+// 3. Find the exact edge at the start of each later stretch (edges.h).
+// 4. Describe each stretch, and join those that turn out alike, with cuts_settle().
+//
+// Matches do not cross blocks, so a cut can lose more than it gains. The engine therefore encodes
+// the whole block as well as its stretches, and keeps whichever is smaller.
+#pragma once
+
+#include "codecs/choose/edges.h"
+
+enum {
+    STRETCH_TILES_MIN = 3,
+    TILES_MAX = BLOCK_SIZE_MAX / (int)TILE_SIZE,
+    STRETCHES_MAX = TILES_MAX / (int)STRETCH_TILES_MIN,
+};
+
+typedef struct {
+    uint32_t at, size; // in the block
+    tile_label label;
+    description content;
+} stretch;
+
+// The most stretches that a block can have.
+static inline size_t stretch_limit(size_t block_size) {
+    return MAX(block_size / TILE_SIZE / STRETCH_TILES_MIN, 1);
+}
+
+// Whether the encoders need descriptions at all.
+static inline bool detection_is_wanted(const encode_params *params) {
+    return codecs[params->codec].needs_description ||
+           (codecs[params->codec].in_filter && (params->automatic || params->columns > 0));
+}
+
+// What the user gave, with zeros for the rest.
+static inline description given_description(const encode_params *params) {
+    description given = {params->kind,       params->value_size,   params->columns, 0,
+                         params->row_length, params->is_big_endian};
+    return given;
+}
+
+// The number of tiles to label. If the user describes the input, then all of it is one table.
+static inline uint32_t tiles_to_label(const encode_params *params, uint32_t block_size) {
+    bool is_given = params->value_size || params->columns || params->row_length;
+    return is_given || tile_count(block_size) < 2 * STRETCH_TILES_MIN ? 0 : tile_count(block_size);
+}
+
+// A block's labels, as many as tiles_to_label() says.
+typedef struct {
+    const tile_label *labels;
+    uint32_t count;
+    uint32_t block_size;
+} tiling;
+
+BEGIN_C_API
+
+// Withdraws the description of a table if most of the stretch's tiles speak against it.
+description cuts_confirm(const tiling *tiles, const stretch *part);
+
+// Sets all but the descriptions of up to stretch_limit() stretches, and returns their number.
+uint32_t cuts_propose(const tiling *tiles, stretch *stretches);
+
+// Where to look for the edge between a proposed stretch and the one before it. All windows must be
+// taken before any edge is moved.
+edge_window cuts_window(const stretch *second);
+void cuts_move_edge(stretch *second, uint32_t edge);
+
+// Returns the new number of stretches. If that is 1, the block stays whole, and `stretches` is
+// void.
+uint32_t cuts_settle(const tiling *tiles, stretch *stretches, uint32_t count);
+
+END_C_API

@@ -1,0 +1,389 @@
+// Describes a stretch of a block from a sample of it, on a team of threads, for both devices.
+//
+// 1. Count control characters, to tell text.
+// 2. Find the stride: the lag at which bytes are most like earlier ones. Without one, the stretch
+// is
+//    no table.
+// 3. Weigh each reading whose values fit the stride (readings.h).
+// 4. Find the columns, as the lag at which the values differ least.
+// 5. Look for rows (rows.h).
+#pragma once
+
+#include "codecs/choose/rows.h"
+
+enum {
+    DESCRIBE_SIZE_MIN = 2 << 10, // a filter would not pay in less
+    FEW_COLUMNS = 8,
+
+    // A tile is a part of a block that gets a quick description of its own, as its label.
+    TILE_SIZE = 32 << 10,
+    TILE_SNIPPETS = 2,
+    TILE_MAX_LAG = 64,
+};
+
+// What the threads add up.
+typedef struct {
+    uint32_t controls, spaces, zeros;
+    uint32_t lines, even_lines;       // newlines, and those with another a stride before
+    uint32_t closest, total_distance; // `closest` is a likeness above a lag, so the highest wins
+    evidence readings[READINGS];
+    // By the number of columns less one; the last is for the stride. Even and odd values are apart.
+    uint32_t column_bits[FEW_COLUMNS + 1][2];
+    uint32_t unrelated_bits; // for differences from the values of another snippet
+    uint32_t below_zero, at_edge;
+} findings;
+
+typedef struct {
+    findings found;
+    uint32_t distances[TILE_MAX_LAG];
+} tile_workspace;
+
+typedef struct {
+    findings found;
+    union {
+        uint32_t distances[RECORD_SIZE_MAX];
+        row_search rows;
+    };
+} describe_workspace;
+
+SHARED_INLINE void findings_clear(findings *found) {
+    TEAM_FOR (i, (uint32_t)(sizeof *found / sizeof(uint32_t)))
+        ((uint32_t *)found)[i] = 0;
+    team_wait();
+}
+
+SHARED_INLINE uint8_t is_space(uint8_t byte) {
+    return (byte == ' ') | ((uint8_t)(byte - '\t') <= '\r' - '\t');
+}
+
+// Text may have escapes for a terminal's colours.
+SHARED_INLINE uint8_t is_control(uint8_t byte) {
+    return (byte < ' ') & (byte != '\033') & !is_space(byte);
+}
+
+// For a stretch that is too short for a sample.
+SHARED_INLINE bool is_all_text(const uint8_t *bytes, uint32_t size, findings *found) {
+    TEAM_FOR (i, size)
+        team_add(&found->controls, (uint32_t)is_control(bytes[i]));
+    team_wait();
+    return found->controls == 0;
+}
+
+SHARED_INLINE void count_characters(const snippets *sample, findings *found) {
+    TEAM_FOR (unit, sample->count * (SNIPPET_SIZE / 32)) {
+        const uint8_t *here =
+            sample->bytes + snippet_at(sample, unit % sample->count) + unit / sample->count * 32;
+        uint8_t controls = 0, spaces = 0, zeros = 0;
+        for (uint32_t i = 0; i < 32; i++) {
+            spaces += is_space(here[i]);
+            controls += is_control(here[i]);
+            zeros = (uint8_t)(zeros + (here[i] == 0));
+        }
+        team_add(&found->controls, (uint32_t)controls);
+        team_add(&found->zeros, (uint32_t)zeros);
+        team_add(&found->spaces, (uint32_t)spaces);
+    }
+}
+
+SHARED_INLINE void measure_lags(const snippets *sample, uint32_t lag_count, uint32_t *distances,
+                                findings *found) {
+    TEAM_FOR (i, lag_count)
+        distances[i] = 0;
+    for (uint32_t index = 0; index < sample->count; index++) {
+        const uint8_t *here = sample->bytes + snippet_at(sample, index);
+        TEAM_FOR (i, lag_count)
+            distances[i] += snippet_distance(here, i + 1);
+    }
+    TEAM_FOR (i, lag_count) {
+        uint32_t likeness = sample->count * SNIPPET_DISTANCE_MAX - distances[i];
+        team_max(&found->closest, likeness * RECORD_SIZE_MAX + (RECORD_SIZE_MAX - 1 - i));
+        team_add(&found->total_distance, distances[i]);
+    }
+    team_wait();
+}
+
+typedef struct {
+    uint32_t stride; // or 0
+    bool is_text;
+    bool is_sparse; // most bytes are zeros, as they are in sparse values of any size
+    bool is_blank;  // the bytes hardly change, so that they would suit any description
+} outline;
+
+// Multiples of the stride come about as close as the stride itself, so this takes the least divisor
+// of the closest lag that does.
+SHARED_INLINE outline outline_of(const snippets *sample, uint32_t lag_count,
+                                 const uint32_t *distances, const findings *found) {
+    uint32_t farthest = sample->count * SNIPPET_DISTANCE_MAX;
+    uint32_t best = RECORD_SIZE_MAX - found->closest % RECORD_SIZE_MAX;
+    uint32_t usual = found->total_distance / lag_count, gap = usual - distances[best - 1];
+    uint32_t close = distances[best - 1] + MIN(gap / 8 + farthest / 64, gap / 2);
+    outline result = {1, found->controls - found->zeros <= sample->count * SNIPPET_SIZE / 256,
+                      found->zeros > sample->count * SNIPPET_SIZE / 4 * 3,
+                      distances[best - 1] == 0 || usual < farthest / 64};
+    while (best % result.stride != 0 || distances[result.stride - 1] > close)
+        result.stride++;
+    // Long lags are many, and so are the chances that one of them meets a repeat. Runs of zeros
+    // make lag 1 close in all sorts of binary data.
+    bool has_zeros = found->zeros > sample->count * SNIPPET_SIZE / 32;
+    bool stands_out = gap > usual / (result.stride > 8                 ? 12
+                                     : result.stride == 1 && has_zeros ? 4
+                                                                       : 24);
+    // Printable bytes may also be small numbers, but those have no spaces, and a clear stride.
+    result.is_text &= !has_zeros && (found->spaces > 0 || gap <= usual / 6);
+    if (result.is_text)
+        result.stride = stands_out && result.stride > 3 ? result.stride : 0;
+    else if (!stands_out) // bytes that are close at every lag are small numbers
+        result.stride = usual < farthest / 4;
+    return result;
+}
+
+// Text is a table only if nearly all its lines have the stride's length, or its records have no
+// lines.
+SHARED_INLINE bool has_even_lines(const snippets *sample, uint32_t stride, findings *found) {
+    TEAM_FOR (unit, sample->count * (SNIPPET_SIZE / 32)) {
+        const uint8_t *here = sample->bytes + snippet_at(sample, unit % sample->count) +
+                              unit / sample->count * 32,
+                      *there = here - stride;
+        uint8_t lines = 0, even_lines = 0;
+        for (uint32_t i = 0; i < 32; i++) {
+            lines = (uint8_t)(lines + (here[i] == '\n'));
+            even_lines += (here[i] == '\n') & (there[i] == '\n');
+        }
+        team_add(&found->lines, (uint32_t)lines);
+        team_add(&found->even_lines, (uint32_t)even_lines);
+    }
+    team_wait();
+    return found->even_lines >= found->lines - found->lines / 8;
+}
+
+// A bit for each reading that fits the stride and what the user gave.
+SHARED_INLINE uint32_t readings_to_weigh(uint32_t stride, const description *given) {
+    uint32_t wanted = 0;
+    for (uint32_t index = 0; index < READINGS; index++) {
+        description reading = reading_with_index(index);
+        uint32_t size = reading.value_size;
+        bool fits =
+            (stride % size == 0 || 8 % stride == 0) && given->columns * size <= RECORD_SIZE_MAX;
+        if (given->value_size)
+            fits = size == given->value_size && reading.is_big_endian == given->is_big_endian;
+        wanted |= (uint32_t)(fits && index != ALIGNMENTS) << index; // bytes have no order
+    }
+    return wanted;
+}
+
+SHARED_INLINE description find_reading(const snippets *sample, uint32_t stride,
+                                       const description *given, findings *found) {
+    uint32_t weighed = readings_to_weigh(stride, given);
+    TEAM_FOR (unit, READINGS * sample->count) {
+        uint32_t index = unit / sample->count;
+        if (!(weighed >> index & 1))
+            continue;
+        description reading = reading_with_index(index);
+        uint32_t lag = stride > 0 && stride % reading.value_size == 0 ? stride : reading.value_size;
+        evidence own =
+            weigh_snippet(sample->bytes + snippet_at(sample, unit % sample->count), &reading, lag);
+        evidence *sum = &found->readings[index];
+        team_add(&sum->bits, own.bits);
+        team_add(&sum->zero_bytes, own.zero_bytes);
+        team_add(&sum->zero_bits, own.zero_bits);
+        team_add(&sum->changed, own.changed);
+        team_add(&sum->floats, own.floats);
+        team_add(&sum->halves, own.halves);
+        team_add(&sum->negative, own.negative);
+        team_add(&sum->odd, own.odd);
+    }
+    team_wait();
+    return best_reading(found->readings, weighed, stride);
+}
+
+// The number of columns that an index of `column_bits` stands for, or 0.
+SHARED_INLINE uint32_t column_candidate(uint32_t index, uint32_t stride, uint32_t value_size) {
+    if (index < FEW_COLUMNS)
+        return index + 1;
+    return stride % value_size == 0 && stride / value_size > FEW_COLUMNS ? stride / value_size : 0;
+}
+
+SHARED_INLINE uint32_t change_bits(const uint8_t *here, const uint8_t *there,
+                                   const description *content) {
+    uint32_t width =
+        slope_width(ordered_value(here, content) - ordered_value(there, content), content);
+    return width ? width + 2 : 0;
+}
+
+SHARED_INLINE void measure_columns(const snippets *sample, uint32_t stride,
+                                   const description *content, findings *found) {
+    uint32_t size = content->value_size;
+    TEAM_FOR (unit, (FEW_COLUMNS + 1) * sample->count) {
+        uint32_t index = unit / sample->count, even = 0, odd = 0;
+        uint32_t lag = column_candidate(index, stride, size) * size;
+        const uint8_t *here =
+            sample->bytes + snippet_at(sample, unit % sample->count) + content->prefix;
+        for (uint32_t at = 0; at < SNIPPET_SIZE && lag > 0; at += 2 * size) {
+            even += change_bits(here + at, here + at - lag, content);
+            odd += change_bits(here + at + size, here + at + size - lag, content);
+        }
+        team_add(&found->column_bits[index][0], even);
+        team_add(&found->column_bits[index][1], odd);
+    }
+    TEAM_FOR (index, sample->count) {
+        const uint8_t *first = sample->bytes + content->prefix;
+        const uint8_t *here = first + snippet_at(sample, index);
+        const uint8_t *there = first + snippet_at(sample, (index + 1) % sample->count);
+        uint32_t bits = 0, below_zero = 0, at_edge = 0;
+        for (uint32_t at = 0; at < SNIPPET_SIZE; at += size) {
+            uint32_t top = (uint32_t)(top_value(here + at, content->is_big_endian, size) >> 56);
+            bits += change_bits(here + at, there + at, content);
+            below_zero += top >= 0xE0 && (size > 1 || top != 0xFF); // 255 is usually full scale
+            at_edge += top - 0x60 < 0x40;
+        }
+        team_add(&found->unrelated_bits, bits);
+        team_add(&found->below_zero, below_zero);
+        team_add(&found->at_edge, at_edge);
+    }
+    team_wait();
+}
+
+SHARED_INLINE uint32_t bits_with_columns(const findings *found, uint32_t index) {
+    return found->column_bits[index][0] + found->column_bits[index][1];
+}
+
+// More columns must clearly beat fewer. Many columns need a wider margin, since a short row of a
+// grid is a little like them. Returns an index of `column_bits`.
+SHARED_INLINE uint32_t best_columns(const findings *found, uint32_t stride, uint32_t value_size) {
+    // Two channels that are much alike show only in the different steps to each.
+    const uint32_t *steps = found->column_bits[0];
+    uint32_t chance = 3 * rough_square_root(8 * value_size * bits_with_columns(found, 0));
+    uint32_t best = MAX(steps[0], steps[1]) - MIN(steps[0], steps[1]) >
+                    chance + bits_with_columns(found, 0) / 16;
+    for (uint32_t index = best + 1; index <= FEW_COLUMNS; index++) {
+        uint32_t bits = bits_with_columns(found, best);
+        uint32_t margin = MAX(bits / (index < FEW_COLUMNS ? 16 : 8), chance);
+        if (column_candidate(index, stride, value_size) > 0 &&
+            bits_with_columns(found, index) + margin < bits)
+            best = index;
+    }
+    return best;
+}
+
+// Takes the user's word, as far as a stretch of this size allows.
+SHARED_INLINE description with_options(description content, const description *given,
+                                       uint32_t size) {
+    if (given->value_size) {
+        content.kind = given->kind;
+        content.value_size = given->value_size;
+        content.is_big_endian = given->is_big_endian;
+    }
+    if (given->value_size || given->columns || given->row_length) {
+        content.kind = MAX(content.kind, DATA_UNSIGNED);
+        content.value_size = MAX(content.value_size, 1U);
+        content.columns = given->columns ? given->columns : MAX(content.columns, 1U);
+    }
+    uint32_t record_size = description_record_size(&content);
+    if (record_size == 0)
+        return content;
+    uint32_t records = (size - content.prefix) / record_size;
+    if (given->row_length)
+        content.row_length = given->row_length < records ? given->row_length : 0;
+    description none = {DATA_BYTES, 0, 0, 0, 0, false};
+    return records > 0 && record_size <= RECORD_SIZE_MAX ? content : none;
+}
+
+// Every thread of the team gets the result. `given` has the user's options, and zeros where there
+// are none.
+SHARED_INLINE description describe(const uint8_t *bytes, uint32_t size, const description *given,
+                                   describe_workspace *work) {
+    description content = {DATA_BYTES, 0, 0, 0, 0, false};
+    findings *found = &work->found;
+    findings_clear(found);
+    if (size < DESCRIBE_SIZE_MIN) {
+        content.kind = is_all_text(bytes, size, found) ? DATA_TEXT : DATA_BYTES;
+        return with_options(content, given, size);
+    }
+    // A short stretch has too few long records for a filter to pay.
+    uint32_t lag_count = MIN(MAX(size / 512, (uint32_t)TILE_MAX_LAG), (uint32_t)RECORD_SIZE_MAX);
+    uint32_t count = MIN(MAX(size / SNIPPET_SPACING, 4U), (uint32_t)SNIPPETS_MAX);
+    snippets sample = snippets_of(bytes, size, count, lag_count);
+    count_characters(&sample, found);
+    measure_lags(&sample, lag_count, work->distances, found);
+    outline shape = outline_of(&sample, lag_count, work->distances, found);
+    if (!given->value_size && (shape.is_text || shape.stride == 0 || found->total_distance == 0)) {
+        content.kind = shape.is_text ? DATA_TEXT : DATA_BYTES;
+        if (shape.is_text && shape.stride > 0 && has_even_lines(&sample, shape.stride, found))
+            content.columns = shape.stride;
+        content.value_size = content.columns > 0;
+        return with_options(content, given, size);
+    }
+
+    content = find_reading(&sample, shape.stride, given, found);
+    if (given->value_size)
+        content.kind = MAX(given->kind, DATA_UNSIGNED);
+    measure_columns(&sample, shape.stride, &content, found);
+    uint32_t value_count = count * SNIPPET_SIZE / content.value_size;
+    uint32_t best = best_columns(found, shape.stride, content.value_size);
+    content.columns = column_candidate(best, shape.stride, content.value_size);
+    // Signed numbers are often just below zero, and seldom near their limits.
+    if (content.kind == DATA_UNSIGNED && found->below_zero > 4 * found->at_edge + value_count / 256)
+        content.kind = DATA_SIGNED;
+    content = with_options(content, given, size);
+
+    // In a grid, neighbours are closer than values from far apart.
+    uint32_t near_bits = bits_with_columns(found, best);
+    if (description_is_table(&content) && !given->row_length &&
+        near_bits + MIN(value_count / 2, near_bits / 8) < found->unrelated_bits)
+        content.row_length = find_row_length(bytes, size, &content, &work->rows);
+    return content;
+}
+
+// Tiles with the same label belong together. A label leaves out whatever two snippets cannot tell
+// reliably, such as the columns and the byte order.
+typedef uint8_t tile_label;
+
+enum {
+    LABEL_BLANK, // suits any neighbour
+    LABEL_NO_TABLE,
+    LABEL_LINES,        // text in lines of one length
+    LABEL_NUMBERS = 32, // plus their size, plus a position within a value
+    LABEL_FLOATS = 16,  // is added to that
+    LABEL_BYTES = 64,   // plus the size of their records
+};
+
+// 0 if the label is not that of a table.
+SHARED_INLINE uint32_t label_value_size(tile_label label) {
+    if (label >= LABEL_NUMBERS && label < LABEL_BYTES)
+        return 1U << floor_log2(label % LABEL_FLOATS);
+    return label >= LABEL_LINES;
+}
+
+// The bytes after a block's last whole tile get no label.
+SHARED_INLINE uint32_t tile_count(uint32_t block_size) {
+    return block_size / TILE_SIZE;
+}
+
+SHARED_INLINE tile_label label_tile(const uint8_t *tile, tile_workspace *work) {
+    snippets sample = snippets_of(tile, TILE_SIZE, TILE_SNIPPETS, TILE_MAX_LAG);
+    findings_clear(&work->found);
+    count_characters(&sample, &work->found);
+    measure_lags(&sample, TILE_MAX_LAG, work->distances, &work->found);
+    outline shape = outline_of(&sample, TILE_MAX_LAG, work->distances, &work->found);
+    if (shape.is_blank)
+        return LABEL_BLANK;
+    if (shape.stride == 0)
+        return LABEL_NO_TABLE;
+    if (shape.is_text) {
+        bool is_table =
+            has_even_lines(&sample, shape.stride, &work->found) && work->found.lines > 0;
+        return is_table ? LABEL_LINES : LABEL_NO_TABLE;
+    }
+    description nothing = {DATA_BYTES, 0, 0, 0, 0, false};
+    description reading = find_reading(&sample, shape.stride, &nothing, &work->found);
+    uint32_t size = reading.value_size;
+    if (size == 1 && shape.is_sparse)
+        return LABEL_BLANK;
+    if (size == 1)
+        return (tile_label)(LABEL_BYTES + shape.stride);
+    // Readings that are hard to tell apart agree about this byte.
+    bool is_floats = description_is_floats(&reading);
+    uint32_t anchor =
+        is_floats || size == 2 ? reading_top_byte(&reading) : reading_low_byte(&reading);
+    return (tile_label)(LABEL_NUMBERS + size + anchor + (is_floats ? LABEL_FLOATS : 0));
+}

@@ -1,0 +1,104 @@
+// Encodes a launch in which the detector has proposed to cut some blocks into stretches.
+//
+// Each block and each stretch gets a place of its own in the output, as large as its plain bytes.
+// The places of a block's stretches cover that of the block. So the blocks are encoded first, then
+// the stretches over them, and last, once more, any block that was smaller than its stretches.
+#include "cuda/engine.cuh"
+
+#include <algorithm>
+
+#include "cuda/failure.cuh"
+
+// Whether the scratch and the pieces suffice for such a group of blocks.
+bool EncodingEngine::has_room_for(LaunchLimits group) const {
+    return group.blocks * pieces_per_block(group.block_size) <= piece_limit &&
+           encode_scratch(group) <= scratch_size;
+}
+
+// Codecs give every block of a call the scratch and the thread blocks that the largest needs. So
+// the blocks go by size, in as few groups as fit. Afterwards they are in the order of their plain
+// bytes, and have their results.
+cudaError_t EncodingEngine::encode_in_groups(DeviceBlock *list, uint32_t count) {
+    std::sort(list, list + count, [](const DeviceBlock &a, const DeviceBlock &b) {
+        return a.plain_size > b.plain_size;
+    });
+    for (uint32_t first = 0; first < count;) {
+        Blocks group = {blocks.items + first, 0, list[first].plain_size, 0, list + first};
+        for (; first < count; first++) {
+            size_t extent = group.plain_extent + ROUND_UP(list[first].plain_size, 16);
+            if (group.count > 0 && !has_room_for({group.count + 1, group.largest, extent}))
+                break;
+            list[first].first_in_batch = group.count++;
+            group.plain_extent = extent;
+        }
+        CUDA_TRY(cudaMemcpyAsync(group.items, group.on_host, group.count * sizeof *list,
+                                 cudaMemcpyHostToDevice, stream));
+        CUDA_TRY(encode(group));
+    }
+    CUDA_TRY(
+        cudaMemcpyAsync(list, blocks.items, count * sizeof *list, cudaMemcpyDeviceToHost, stream));
+    CUDA_TRY(wait_for_stream(stream, event));
+    std::sort(list, list + count,
+              [](const DeviceBlock &a, const DeviceBlock &b) { return a.plain < b.plain; });
+    return cudaSuccess;
+}
+
+// Lists the blocks in `wholes`, and the stretches in `parts`. Returns the number of stretches.
+uint32_t EncodingEngine::place_stretches() {
+    uint32_t part_count = 0;
+    uint8_t *next_packed = nullptr;
+    for (uint32_t i = 0; i < blocks.count; i++) {
+        DeviceBlock &whole = host_blocks[i];
+        whole.packed = whole.first_in_batch == i ? whole.packed : next_packed;
+        wholes[i] = whole;
+        uint32_t count = detector.stretch_count(i);
+        for (uint32_t k = 0; k < count && count > 1; k++) {
+            const stretch &next = detector.stretches(i)[k];
+            DeviceBlock &part = parts[part_count++] = whole;
+            part.plain += next.at;
+            part.packed += next.at + k * BLOCK_GAP;
+            part.plain_size = next.size;
+            part.content = next.content;
+        }
+        next_packed = whole.packed + whole.plain_size + count * BLOCK_GAP;
+    }
+    return part_count;
+}
+
+// Whether a block's stretches, which start at `first`, take less room than it does.
+static bool stretches_win(const DeviceBlock &whole, const DeviceBlock *first, uint32_t count) {
+    size_t size = 0;
+    for (const DeviceBlock *part = first; part < first + count; part++)
+        size += BLOCK_GAP + part->packed_size;
+    return size < BLOCK_GAP + whole.packed_size;
+}
+
+cudaError_t EncodingEngine::encode_with_cuts() {
+    uint32_t part_count = place_stretches(), whole_count = blocks.count, lost = 0;
+    CUDA_TRY(encode_in_groups(wholes, whole_count));
+    CUDA_TRY(encode_in_groups(parts, part_count));
+
+    // `host_blocks` still has the blocks as they were before they were encoded.
+    const DeviceBlock *first = parts;
+    for (uint32_t i = 0; i < whole_count; i++) {
+        uint32_t count = detector.stretch_count(i);
+        if (count > 1 && !stretches_win(wholes[i], first, count))
+            host_blocks[lost++] = host_blocks[i];
+        first += count > 1 ? count : 0;
+    }
+    if (lost > 0)
+        CUDA_TRY(encode_in_groups(host_blocks, lost));
+
+    blocks.count = blocks.largest = 0;
+    first = parts;
+    for (uint32_t i = 0; i < whole_count; i++) {
+        uint32_t count = detector.stretch_count(i);
+        bool is_cut = count > 1 && stretches_win(wholes[i], first, count);
+        for (uint32_t k = 0; k < (is_cut ? count : 1); k++) {
+            const DeviceBlock &kept = host_blocks[blocks.count++] = is_cut ? first[k] : wholes[i];
+            blocks.largest = MAX(blocks.largest, kept.plain_size);
+        }
+        first += count > 1 ? count : 0;
+    }
+    return upload_blocks();
+}
