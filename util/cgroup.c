@@ -59,8 +59,7 @@ static uint64_t read_memory(const cgroup *group) {
 
 // The limits of all its ancestors apply to a group. Walking up also finds a container's own group,
 // which is mounted as the root even when the path is still the one that the host sees.
-static uint64_t lowest_up_to_root(cgroup group, limit_reader *read_limit) {
-    uint64_t lowest = CGROUP_NO_LIMIT;
+static uint64_t lowest_up_to_root(cgroup group, limit_reader *read_limit, uint64_t lowest) {
     for (;;) {
         uint64_t limit = read_limit(&group);
         lowest = MIN(lowest, limit);
@@ -89,13 +88,9 @@ static uint64_t lowest_limit(cgroup_files files, const char *controller, limit_r
         strsep(&rest, ":");
         char *controllers = strsep(&rest, ":");
         char *path = strsep(&rest, "\n");
-        if (!path)
-            continue;
-        cgroup group = {files.root, *controllers ? controller : "", path};
-        if (!*controllers || has_controller(controllers, controller)) {
-            uint64_t limit = lowest_up_to_root(group, read_limit);
-            lowest = MIN(lowest, limit);
-        }
+        cgroup group = {files.root, path && *controllers ? controller : "", path};
+        if (path && (!*controllers || has_controller(controllers, controller)))
+            lowest = lowest_up_to_root(group, read_limit, lowest);
     }
     fclose(file);
     return lowest;

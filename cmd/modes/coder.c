@@ -13,7 +13,6 @@
 #include "cmd/messages/progress.h"
 #include "cmd/messages/stats.h"
 #include "cmd/modes/content.h"
-#include "lib/formats/foreign.h"
 #include "util/clock.h"
 #include "util/size.h"
 

@@ -24,11 +24,14 @@ void chunks_close(chunk_reader *reader) {
 }
 
 failure chunks_next(chunk_reader *reader, chunk *next) {
-    *next = (chunk){.number = reader->blocks + 1, .offset = lookahead_position(&reader->input)};
-    failure result = reader->format->next(reader, next);
+    failure result;
+    do {
+        *next = (chunk){.number = reader->blocks + 1, .offset = lookahead_position(&reader->input)};
+        result = reader->format->next(reader, next);
+    } while (!result.code && next->kind == CHUNK_PASSED);
     if (result.code)
         next->kind = CHUNK_END;
-    reader->blocks += next->kind == CHUNK_BLOCK || next->kind == CHUNK_STREAM;
+    reader->blocks += next->kind != CHUNK_END;
     return result;
 }
 

@@ -11,6 +11,7 @@ typedef enum {
     CHUNK_END,    // of the input, or of a stream
     CHUNK_BLOCK,  // a payload of known sizes, which any thread can decode by itself
     CHUNK_STREAM, // a payload that only the reader can decode, and so find the end of
+    CHUNK_PASSED, // only from a format's `next`: it has consumed bytes that hold no content
 } chunk_kind;
 
 // What a decoder needs to know of one payload, and where that lies.

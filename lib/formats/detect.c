@@ -1,5 +1,5 @@
 // Tells formats apart by their magic numbers, and says what it can of input that has none.
-#include "lib/formats/foreign.h"
+#include "codecs/snappy/snappy.h"
 #include "lib/formats/formats.h"
 #include "lib/formats/gcz/archive.h"
 
@@ -8,6 +8,52 @@ enum {
     MAGIC_VIEW = FRAME_HEADER_SIZE,
     GUESSING_VIEW = 256,
 };
+
+#define MAGIC(text) text, sizeof(text) - 1
+
+// The formats that gcz does not read, so that an error can say which tool to use.
+static const struct {
+    const char *tool;
+    const char *magic;
+    size_t size;
+} foreign_formats[] = {
+    // zstd's formats from before its specification.
+    {"zstd 0.5", MAGIC("\x25\xB5\x2F\xFD")},
+    {"zstd 0.6", MAGIC("\x26\xB5\x2F\xFD")},
+    {"zstd 0.7", MAGIC("\x27\xB5\x2F\xFD")},
+    {"xz", MAGIC("\xFD\x37zXZ\0")},
+    {"lz4", MAGIC("\x04\x22\x4D\x18")},
+    {"lz4", MAGIC("\x02\x21\x4C\x18")},
+    {"bzip2", MAGIC("BZh")},
+    {"lzip", MAGIC("LZIP")},
+    {"zip", MAGIC("PK\x03\x04")},
+    // Framings of Snappy, the last two from drafts of the .sz format.
+    {"snzip", MAGIC("SNZ\x01")},
+    {"snappy-in-java or snzip", MAGIC("snappy\0")},
+    {"an old snzip", MAGIC("\xFF\x06\0snappy")},
+    {"an old snzip", MAGIC("\xFF\x06\0sNaPpY")},
+};
+
+const char *foreign_tool(const uint8_t *bytes, size_t size) {
+    for (size_t i = 0; i < COUNT_OF(foreign_formats); i++)
+        if (size >= foreign_formats[i].size &&
+            memcmp(bytes, foreign_formats[i].magic, foreign_formats[i].size) == 0)
+            return foreign_formats[i].tool;
+    return NULL;
+}
+
+// Of the framings of Snappy that gcz does not read, one has no magic number. Apple's .iwa files put
+// a zero byte and a size of three bytes before each Snappy stream.
+static const char *foreign_snappy_tool(const uint8_t *bytes, size_t size) {
+    enum {
+        HEADER_SIZE = 4
+    };
+    if (size <= HEADER_SIZE || bytes[0] != 0 || bytes[HEADER_SIZE] == 0)
+        return NULL;
+    size_t stated = load32(bytes) >> 8, seen = MIN(stated, size - HEADER_SIZE);
+    snappy_outline expected = seen < stated ? SNAPPY_UNFINISHED : SNAPPY_COMPLETE;
+    return snappy_trace(bytes + HEADER_SIZE, seen) == expected ? "Apple iWork or snzip" : NULL;
+}
 
 static bool agrees_with_magic(format_id id, view head) {
     const file_format *format = &formats[id];
@@ -21,7 +67,11 @@ static bool ends_within_magic(view head) {
     for (format_id id = 0; id < FORMAT_COUNT; id++)
         if (head.size < formats[id].magic_size && agrees_with_magic(id, head))
             return true;
-    return foreign_ends_within_magic(head.bytes, head.size);
+    for (size_t i = 0; i < COUNT_OF(foreign_formats); i++)
+        if (head.size < foreign_formats[i].size &&
+            memcmp(head.bytes, foreign_formats[i].magic, head.size) == 0)
+            return true;
+    return false;
 }
 
 // An input that ends within a magic number counts as cut only if that format is the expected one.

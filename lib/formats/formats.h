@@ -24,6 +24,7 @@ typedef enum {
 
 enum {
     SUFFIXES_MAX = 4,
+    FOREIGN_MAGIC_MAX = 9,
 };
 
 typedef struct {
@@ -82,6 +83,9 @@ static inline const char *format_foreign_name(format_id id) {
 // Sets `*format`, and readies the reader for it. After a failure `*format` is the hint's.
 // It consumes nothing if it succeeds, or if the reader takes plain input or recovers.
 failure detect_format(chunk_reader *reader, format_hint hint, format_id *format);
+
+// The tool whose magic number opens `bytes`, if gcz does not read its format. Otherwise NULL.
+const char *foreign_tool(const uint8_t *bytes, size_t size);
 
 // Returns NULL if the format has no such form.
 const output_form *format_form(format_id id, seekable_choice seekable);

@@ -126,27 +126,24 @@ static failure open_member(chunk_reader *reader, view head, chunk *next) {
 
 static failure next_member(chunk_reader *reader, chunk *next) {
     lookahead *input = &reader->input;
-    for (;;) {
-        view head = {0};
-        failure result;
-        next->offset = lookahead_position(input);
-        while (lookahead_extend(input, HEADER_VIEW, &head, &result) &&
-               bgzf_header_is_cut(head.bytes, head.size))
-            continue;
-        if (result.code || head.size == 0)
-            return result;
-        if (head.bytes[0] == 0) { // tapes and tar pad with zeros
-            TRY(lookahead_skip_zeros(input, &(bool){false}));
-            continue;
-        }
-        if (memcmp(head.bytes, GZIP_MAGIC, MIN(head.size, GZIP_MAGIC_SIZE)) != 0)
-            return chunk_fault(next, STATUS_TRAILING_GARBAGE);
-        reader->frames++;
-        reader->lacks_end_mark = false;
-        if (head.size < BGZF_END_SIZE || memcmp(head.bytes, bgzf_end_member, BGZF_END_SIZE) != 0)
-            return open_member(reader, head, next);
-        lookahead_consume(input, BGZF_END_SIZE);
-    }
+    view head = {0};
+    failure result;
+    while (lookahead_extend(input, HEADER_VIEW, &head, &result) &&
+           bgzf_header_is_cut(head.bytes, head.size))
+        continue;
+    if (result.code || head.size == 0)
+        return result;
+    next->kind = CHUNK_PASSED;
+    if (head.bytes[0] == 0) // tapes and tar pad with zeros
+        return lookahead_skip_zeros(input, &(bool){false});
+    if (memcmp(head.bytes, GZIP_MAGIC, MIN(head.size, GZIP_MAGIC_SIZE)) != 0)
+        return chunk_fault(next, STATUS_TRAILING_GARBAGE);
+    reader->frames++;
+    reader->lacks_end_mark = false;
+    if (head.size < BGZF_END_SIZE || memcmp(head.bytes, bgzf_end_member, BGZF_END_SIZE) != 0)
+        return open_member(reader, head, next);
+    lookahead_consume(input, BGZF_END_SIZE);
+    return result;
 }
 
 static failure check_trailer(chunk_reader *reader, chunk *member, const uint8_t *trailer) {

@@ -19,40 +19,26 @@ static failure padding_or(failure damage, chunk_reader *reader, view head) {
 }
 
 // Waits for no more bytes than the header needs. Zeros could be padding, so those need a full view.
-static failure read_next_header(chunk_reader *reader, chunk *next,
-                                snappy_header_reader *read_header, view *head) {
+failure snappy_next_chunk(chunk_reader *reader, chunk *next, snappy_header_reader *read_header) {
     snappy_state *state = reader->state;
+    uint64_t owed = 0;
     status code = state->owed ? STATUS_TRUNCATED : STATUS_OK;
-    uint64_t owed = state->owed;
+    view head = {0};
     failure result;
-    while (lookahead_extend(&reader->input, SNAPPY_HEADER_VIEW, head, &result)) {
+    while (lookahead_extend(&reader->input, SNAPPY_HEADER_VIEW, &head, &result)) {
         owed = state->owed;
-        code = read_header(head->bytes, head->size, &owed, &next->header);
-        if (code != STATUS_TRUNCATED && !all_zero(head->bytes, head->size))
+        code = read_header(head.bytes, head.size, &owed, &next->header);
+        if (code != STATUS_TRUNCATED && !all_zero(head.bytes, head.size))
             break;
     }
     TRY(result);
-    TRY(chunk_fault(next, code));
+    if (code || head.size == 0)
+        return padding_or(chunk_fault(next, code), reader, head);
     state->owed = owed;
-    return result;
-}
-
-failure snappy_next_chunk(chunk_reader *reader, chunk *next, snappy_header_reader *read_header) {
-    lookahead *input = &reader->input;
-    for (;;) {
-        view head = {0};
-        next->offset = lookahead_position(input);
-        failure result = read_next_header(reader, next, read_header, &head);
-        if (result.code || head.size == 0)
-            return padding_or(result, reader, head);
-        reader->frames += next->header.opens_frame || reader->frames == 0;
-        lookahead_consume(input, next->header.header_size);
-        if (next->header.plain_size > 0) {
-            next->kind = CHUNK_BLOCK;
-            return result;
-        }
-        TRY(chunks_skip_block(reader, next));
-    }
+    reader->frames += next->header.opens_frame || reader->frames == 0;
+    lookahead_consume(&reader->input, next->header.header_size);
+    next->kind = next->header.plain_size > 0 ? CHUNK_BLOCK : CHUNK_PASSED;
+    return next->kind == CHUNK_BLOCK ? result : chunks_skip_block(reader, next);
 }
 
 status snappy_raw_read_size(const uint8_t *bytes, size_t size, chunk_header *header) {

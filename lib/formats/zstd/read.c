@@ -76,15 +76,6 @@ static bool measure_frame(chunk_reader *reader, const zstd_header *frame, chunk_
     return trailer && sizes->plain_size > 0 && sizes->plain_size <= bound;
 }
 
-static void open_block(chunk *next) {
-    const chunk_header *sizes = &next->header;
-    uint64_t packed_size =
-        sizes->packed_size - MIN(sizes->packed_size, FRAMING_ALLOWANCE + ZSTD_CHECKSUM_SIZE);
-    next->kind = CHUNK_BLOCK;
-    next->block_size = ROUND_UP(MAX(sizes->plain_size, packed_size), BLOCK_SIZE_STEP);
-    next->size_is_unproven = true;
-}
-
 static int largest_window_log(void) {
     return ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound;
 }
@@ -117,7 +108,12 @@ static failure open_frame(chunk_reader *reader, const zstd_header *frame, chunk 
     // A block gives all of its bytes or none, but recovery wants those before the damage.
     if (reader->options.recovers || !measure_frame(reader, frame, &next->header))
         return open_stream(reader, frame, next);
-    open_block(next);
+    const chunk_header *sizes = &next->header;
+    uint64_t packed_size =
+        sizes->packed_size - MIN(sizes->packed_size, FRAMING_ALLOWANCE + ZSTD_CHECKSUM_SIZE);
+    next->kind = CHUNK_BLOCK;
+    next->block_size = ROUND_UP(MAX(sizes->plain_size, packed_size), BLOCK_SIZE_STEP);
+    next->size_is_unproven = true;
     return (failure){0};
 }
 
@@ -137,36 +133,26 @@ static bool skip_by_seek_table(chunk_reader *reader, chunk *next) {
     return true;
 }
 
-static failure skip_frame(lookahead *input, const zstd_header *frame, const chunk *next) {
-    size_t size = frame->size + frame->skipped_size, got;
-    TRY(lookahead_take(input, NULL, size, &got));
-    return chunk_fault(next, got < size ? STATUS_TRUNCATED : STATUS_OK);
-}
-
 static failure next_frame(chunk_reader *reader, chunk *next) {
     lookahead *input = &reader->input;
-    failure result = {0};
     if (skip_by_seek_table(reader, next))
+        return (failure){0};
+    view head = {0};
+    zstd_header frame = {0};
+    failure result;
+    status code = STATUS_TRUNCATED;
+    while (code == STATUS_TRUNCATED && lookahead_extend(input, ZSTD_HEADER_MAX, &head, &result))
+        code = zstd_read_header(head.bytes, head.size, &frame);
+    if (result.code || head.size == 0)
         return result;
-    while (!result.code && next->kind == CHUNK_END) {
-        view head = {0};
-        zstd_header frame = {0};
-        status code = STATUS_TRUNCATED;
-        next->offset = lookahead_position(input);
-        while (code == STATUS_TRUNCATED && lookahead_extend(input, ZSTD_HEADER_MAX, &head, &result))
-            code = zstd_read_header(head.bytes, head.size, &frame);
-        if (result.code || head.size == 0)
-            break;
-        if (head.bytes[0] == 0) // tapes and tar pad with zeros
-            result = lookahead_skip_zeros(input, &(bool){false});
-        else if (code)
-            result = chunk_fault(next, code);
-        else if (frame.is_skippable)
-            result = skip_frame(input, &frame, next);
-        else
-            result = open_frame(reader, &frame, next);
-    }
-    return result;
+    next->kind = CHUNK_PASSED;
+    if (head.bytes[0] == 0) // tapes and tar pad with zeros
+        return lookahead_skip_zeros(input, &(bool){false});
+    TRY(chunk_fault(next, code));
+    if (!frame.is_skippable)
+        return open_frame(reader, &frame, next);
+    next->header.packed_size = frame.size + frame.skipped_size;
+    return chunks_skip_block(reader, next);
 }
 
 static void free_decoder(void *opaque) {
