@@ -23,7 +23,10 @@ WARNINGS := -Wall -Wextra -Wconversion
 # gcz must run under `ulimit -s 64`. Tests need not, and sanitizers and -O0 make frames larger.
 STACK_WARNING = $(if $(filter test/% -fsanitize% -O0,$< $(CC) $(CFLAGS)),,-Wframe-larger-than=36864)
 C_DIALECT := -std=c17 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I.
-COMPILE_C = $(CC) $(C_DIALECT) -pthread $(WARNINGS) $(WERROR) $(CPPFLAGS) $(CFLAGS)
+# The command and the shared library are linked from the same objects. Hidden names keep the calls
+# between them direct.
+SHAREABLE := -fPIC -fvisibility=hidden
+COMPILE_C = $(CC) $(C_DIALECT) -pthread $(SHAREABLE) $(WARNINGS) $(WERROR) $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) -pthread $(CFLAGS) $(LDFLAGS)
 LIBS = $(CUDA_LIBS) -ldeflate -lz -lzstd -lm $(LDLIBS)
 

@@ -53,6 +53,6 @@ else
       -gencode arch=compute_$(PTX_ARCH),code=compute_$(PTX_ARCH) \
       -DPTX_ARCHITECTURE=$(patsubst %a,%,$(PTX_ARCH:f=))
   COMPILE_CUDA = $(NVCC) -std=c++17 -I. $(CUDA_INCLUDES) $(GENCODE) \
-      $(addprefix -Xcompiler=,$(WARNINGS) $(WERROR)) $(if $(WERROR),--Werror all-warnings) \
+      $(addprefix -Xcompiler=,$(SHAREABLE) $(WARNINGS) $(WERROR)) $(if $(WERROR),--Werror all-warnings) \
       --forward-unknown-to-host-compiler $(CPPFLAGS) $(NVCCFLAGS)
 endif
