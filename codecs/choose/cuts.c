@@ -155,6 +155,11 @@ static bool are_alike(const description *a, const description *b) {
            (a->row_length == b->row_length || !a->row_length || !b->row_length);
 }
 
+// Recovery from damage counts on blocks being no shorter than the least block size.
+static bool belong_together(const stretch *a, const stretch *b) {
+    return MIN(a->size, b->size) < BLOCK_SIZE_MIN || are_alike(&a->content, &b->content);
+}
+
 // Machine code and the pages of databases look like records of many integers, but filters seldom
 // help them. Such a stretch keeps its description only if it is large and its tiles agree.
 static bool is_doubtful(const stretch *part, uint32_t block_size) {
@@ -182,7 +187,7 @@ uint32_t cuts_settle(const tiling *tiles, stretch *stretches, uint32_t count) {
         stretch next = stretches[i];
         next.content =
             is_doubtful(&next, tiles->block_size) ? (description){0} : cuts_confirm(tiles, &next);
-        if (kept > 0 && are_alike(&stretches[kept - 1].content, &next.content)) {
+        if (kept > 0 && belong_together(&stretches[kept - 1], &next)) {
             stretch *joined = &stretches[kept - 1];
             joined->content = next.size > joined->size ? next.content : joined->content;
             joined->size += next.size;

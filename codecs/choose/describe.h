@@ -162,8 +162,8 @@ SHARED_INLINE uint32_t readings_to_weigh(uint32_t stride, const description *giv
     for (uint32_t index = 0; index < READINGS; index++) {
         description reading = reading_with_index(index);
         uint32_t size = reading.value_size;
-        bool fits =
-            (stride % size == 0 || 8 % stride == 0) && given->columns * size <= RECORD_SIZE_MAX;
+        bool fits = (stride % size == 0 || stride == 1 || stride == 4) &&
+                    given->columns * size <= RECORD_SIZE_MAX;
         if (given->value_size)
             fits = size == given->value_size && reading.is_big_endian == given->is_big_endian;
         wanted |= (uint32_t)(fits && index != ALIGNMENTS) << index; // bytes have no order

@@ -34,41 +34,94 @@ typedef struct {
 
 // Real quantities keep to a narrow band of exponents, whereas integers and misaligned floats do
 // not. `top` is a value's highest 16 bits, without the sign.
-SHARED_INLINE bool has_likely_exponent(uint32_t top, uint32_t value_size) {
+SHARED_INLINE uint32_t has_likely_exponent(uint32_t top, uint32_t value_size) {
     if (value_size == 8)
         return (top >> 4) - (1023 - 100) <= 100 + 64;
     return (top >> 7) - (127 - 48) <= 48 + (value_size == 4 ? 40U : 16U);
 }
 
 // Files mark missing floats with the usual NaN, or with a huge number such as 1e20 or -1e34.
-SHARED_INLINE bool is_fill(uint32_t top, uint32_t value_size) {
+SHARED_INLINE uint32_t is_fill(uint32_t top, uint32_t value_size) {
     if (value_size == 8)
-        return top == 0x7FF8 || (top >> 4) - (1023 + 66) <= 127 - 66;
-    return value_size == 4 && (top == 0x7FC0 || (top >> 7) - (127 + 66) <= 127 - 66);
+        return (top == 0x7FF8) | ((top >> 4) - (1023 + 66) <= 127 - 66);
+    return (value_size == 4) & ((top == 0x7FC0) | ((top >> 7) - (127 + 66) <= 127 - 66));
 }
 
-// The differences leave out the top bit. That is a float's sign, and an integer only wraps sooner.
+// `value` is below 2^31. AVX2 cannot count leading zeros, but it can convert to floats. The bit
+// below the highest is cleared, so that rounding never reaches the exponent.
+SHARED_INLINE uint32_t bit_length31(uint32_t value) {
+#ifdef __CUDA_ARCH__
+    return 32 - (uint32_t)__clz((int)value);
+#else
+    float converted = (float)(int32_t)(value & ~(value >> 1));
+    uint32_t bits;
+    memcpy(&bits, &converted, sizeof bits);
+    return (uint32_t)MAX((int32_t)(bits >> 23) - 126, 0);
+#endif
+}
+
+// A value beside the one a record before it. Their difference leaves out the top bit. That is a
+// float's sign, and an integer only wraps sooner.
+typedef struct {
+    uint32_t top;           // the value's highest 16 bits
+    uint32_t is_nonzero;    // apart from its top bit
+    uint32_t length, zeros; // the difference's significant bits, and how many low ones are zeros
+} comparison;
+
+SHARED_INLINE comparison compare_wide(const uint8_t *here, const uint8_t *there,
+                                      bool is_big_endian) {
+    uint64_t value = top_value(here, is_big_endian, 8);
+    uint64_t step = top_magnitude((value - top_value(there, is_big_endian, 8)) << 1) >> 1;
+    comparison result = {(uint32_t)(value >> 48), value << 1 != 0, bit_length64(step),
+                         trailing_zeros64(step | (step == 0))};
+    return result;
+}
+
+// Like top_value(), in 32 bits, and in a form that compiles to SIMD instructions.
+SHARED_INLINE uint32_t narrow_value(const uint8_t *bytes, bool is_big_endian, uint32_t value_size) {
+#ifdef __CUDA_ARCH__
+    return (uint32_t)(top_value(bytes, is_big_endian, value_size) >> 32);
+#else
+    if (value_size == 1)
+        return (uint32_t)*bytes << 24;
+    if (value_size == 2)
+        return (uint32_t)(is_big_endian ? __builtin_bswap16(load16(bytes)) : load16(bytes)) << 16;
+    return is_big_endian ? __builtin_bswap32(load32(bytes)) : load32(bytes);
+#endif
+}
+
+SHARED_INLINE comparison compare_narrow(const uint8_t *here, const uint8_t *there,
+                                        bool is_big_endian, uint32_t value_size) {
+    uint32_t value = narrow_value(here, is_big_endian, value_size);
+    uint32_t change = (value - narrow_value(there, is_big_endian, value_size)) << 1;
+    uint32_t step = MIN(change, 0 - change) >> (32 - 8 * value_size + 1);
+    comparison result = {value >> 16, value << 1 != 0, bit_length31(step),
+                         bit_length31((step & (0 - step)) >> 1)};
+    return result;
+}
+
 SHARED_INLINE evidence weigh_values(const uint8_t *first, uint32_t lag, bool is_big_endian,
                                     uint32_t value_size) {
-    const uint32_t spare = 64 - 8 * value_size + 1;
     evidence found = {0, 0, 0, 0, 0, 0, 0, 0};
-    for (uint32_t at = 0; at < SNIPPET_SIZE; at += value_size) {
-        uint64_t value = top_value(first + at, is_big_endian, value_size);
-        uint64_t before = top_value(first + at - lag, is_big_endian, value_size);
-        uint64_t step = top_magnitude((value - before) << 1) >> spare;
-        uint32_t differs = step != 0, top = (uint32_t)(value << 1 >> 49);
-        uint32_t changed = differs & (value << 1 != 0) & !is_fill(top, value_size);
-        found.bits += bit_length64(step) + DIFFERENCE_OVERHEAD * differs;
+    for (uint32_t i = 0; i < SNIPPET_SIZE / value_size; i++) {
+        const uint8_t *here = first + (size_t)i * value_size;
+        comparison next = value_size == 8
+                              ? compare_wide(here, here - lag, is_big_endian)
+                              : compare_narrow(here, here - lag, is_big_endian, value_size);
+        uint32_t differs = next.length != 0, top = next.top & 0x7FFF;
+        uint32_t changed = differs & next.is_nonzero & (is_fill(top, value_size) ^ 1);
+        found.bits += next.length + DIFFERENCE_OVERHEAD * differs;
         found.changed += changed;
         if (value_size == 1)
             continue;
-        uint32_t zeros = trailing_zeros64(step | !differs);
-        found.zero_bytes += zeros / 8;
-        found.zero_bits += zeros % 8;
+        found.zero_bytes += next.zeros / 8;
+        found.zero_bits += next.zeros % 8;
         found.floats += changed & has_likely_exponent(top, value_size);
-        found.halves += value_size == 2 && changed & ((top >> 10) - 1 <= 14 + 7);
-        found.negative += value_size == 2 && changed & (uint32_t)(value >> 63);
-        found.odd += changed & at / value_size;
+        found.odd += changed & i;
+        if (value_size > 2)
+            continue;
+        found.halves += changed & ((top >> 10) - 1 <= 14 + 7);
+        found.negative += changed & next.top >> 15;
     }
     found.bits -= 8 * found.zero_bytes;
     return found;

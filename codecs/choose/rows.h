@@ -11,7 +11,7 @@
 enum {
     ROW_SEARCH_MAX = 12 << 10, // records
     ROW_SEARCH_MIN = 8,
-    ROWS_MIN = 12,
+    ROWS_MIN = 24,
     ROW_STRETCHES = 6,
     ROW_CANDIDATES = 14,
     // Two more trials show what a candidate must beat: no row at all, and lags picked at random.
@@ -53,12 +53,25 @@ SHARED_INLINE uint8_t slope_byte(uint64_t slope, const description *content) {
     return (uint8_t)(slope >> 63 ? 0 - width : width);
 }
 
+// Each thread takes some consecutive slopes, so that it loads each value only once.
+SHARED_INLINE void rows_take_slopes(const uint8_t *first, description content, uint32_t count,
+                                    uint8_t *slopes, uint32_t value_size) {
+    content.value_size = value_size; // now a constant
+    uint32_t record_size = description_record_size(&content), each = DIVIDE_UP(count, TEAM_SIZE);
+    uint32_t start = MIN(TEAM_RANK * each, count), end = MIN(start + each, count);
+    uint64_t before = ordered_value(first + start * record_size - record_size, &content);
+    for (uint32_t i = start; i < end; i++) {
+        uint64_t value = ordered_value(first + i * record_size, &content);
+        slopes[i] = slope_byte(value - before, &content);
+        before = value;
+    }
+}
+
 // Adds the distances of one stretch of slopes, whose longest lag reaches back to `first`.
 SHARED_INLINE void rows_compare_stretch(const uint8_t *first, const description *content,
                                         uint32_t max_lag, row_search *search) {
-    TEAM_FOR (i, max_lag + SNIPPET_SIZE)
-        search->slopes[i] =
-            slope_byte(slope_at(first + i * description_record_size(content), content), content);
+    WITH_CONSTANT_SIZE(content->value_size, rows_take_slopes, first, *content,
+                       max_lag + SNIPPET_SIZE, search->slopes);
     team_wait();
     TEAM_FOR (i, max_lag)
         search->distances[i] += (uint16_t)snippet_distance(search->slopes + max_lag, i + 1);
@@ -145,7 +158,7 @@ SHARED_INLINE uint32_t find_row_length(const uint8_t *bytes, uint32_t size,
                                        const description *content, row_search *search) {
     uint32_t record_size = description_record_size(content);
     uint32_t records = (size - content->prefix) / record_size;
-    if (records < 8 * SNIPPET_SIZE)
+    if (records < 16 * SNIPPET_SIZE)
         return 0;
     uint32_t max_lag = MIN(records / ROWS_MIN / 4 * 4, (uint32_t)ROW_SEARCH_MAX);
     const uint8_t *second = bytes + content->prefix + record_size; // the first with a slope

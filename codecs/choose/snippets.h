@@ -73,7 +73,7 @@ SHARED_INLINE uint32_t snippet_distance(const uint8_t *here, uint32_t lag) {
     const uint8_t *there = here - lag;
     int likeness = 0;
     for (uint32_t i = 0; i < SNIPPET_SIZE; i++) {
-        uint8_t a = here[i] ^ 0x80, b = there[i] ^ 0x80;
+        int8_t a = (int8_t)here[i], b = (int8_t)there[i];
         uint8_t apart = (uint8_t)(MAX(a, b) - MIN(a, b));
         uint8_t far = MAX(apart, (uint8_t)BYTE_DISTANCE_MAX);
         likeness += abs(far - apart); // this form compiles to one SIMD instruction
