@@ -76,20 +76,20 @@ static void smooth_labels(const tiling *tiles, tile_label *smooth) {
     }
 }
 
-// A stretch that is too short joins the one before it, or at the start the one after it.
+// Runs of tiles that are too short for a stretch are shared between their neighbours.
 uint32_t cuts_propose(const tiling *tiles, stretch *stretches) {
     tile_label smooth[TILES_MAX];
     smooth_labels(tiles, smooth);
-    uint32_t count = 0;
+    uint32_t count = 0, last_end = 0;
     for (uint32_t first = 0, end = 0; first < tiles->count; first = end) {
         while (end < tiles->count && smooth[end] == smooth[first])
             end++;
-        if (end - first >= STRETCH_TILES_MIN &&
-            (count == 0 || stretches[count - 1].label != smooth[first])) {
-            stretches[count] =
-                (stretch){.at = count ? first * TILE_SIZE : 0, .label = smooth[first]};
-            count++;
-        }
+        if (end - first < STRETCH_TILES_MIN)
+            continue;
+        uint32_t at = count ? (last_end + first) * (TILE_SIZE / 2) : 0;
+        if (count == 0 || stretches[count - 1].label != smooth[first])
+            stretches[count++] = (stretch){.at = at, .label = smooth[first]};
+        last_end = end;
     }
     if (count == 0)
         stretches[count++] = (stretch){.label = LABEL_NO_TABLE};

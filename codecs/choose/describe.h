@@ -2,8 +2,7 @@
 //
 // 1. Count control characters, to tell text.
 // 2. Find the stride: the lag at which bytes are most like earlier ones. Without one, the stretch
-// is
-//    no table.
+//    is no table.
 // 3. Weigh each reading whose values fit the stride (readings.h).
 // 4. Find the columns, as the lag at which the values differ least.
 // 5. Look for rows (rows.h).

@@ -99,7 +99,8 @@ static bool same_task(const task *a, const task *b) {
            x->delta == y->delta && x->columns == y->columns && x->automatic == y->automatic &&
            x->kind == y->kind && x->is_big_endian == y->is_big_endian &&
            x->row_length == y->row_length && x->history_size == y->history_size &&
-           a->block_size == b->block_size && a->layout.gap_cut == b->layout.gap_cut &&
+           a->block_size == b->block_size && a->keeps_blocks == b->keeps_blocks &&
+           a->layout.gap_cut == b->layout.gap_cut &&
            a->layout.never_stored == b->layout.never_stored &&
            a->layout.unchecked == b->layout.unchecked;
 }
@@ -288,6 +289,37 @@ test_block *engine_encode(const engine *on, encode_params params, const test_blo
 test_block *engine_encode_task(const engine *on, task what, const test_block *blocks,
                                size_t count) {
     return run_all(on, what, blocks, count);
+}
+
+test_blocks engine_encode_stream(const engine *on, task what, const uint8_t *plain, size_t size) {
+    const launch_shape *shape = &small_launches;
+    size_t each = shape->capacity / what.block_size * what.block_size,
+           count = DIVIDE_UP(size, each);
+    CHECK(count <= shape->batch_count);
+    batch *batches[MAX_BATCHES];
+    for (size_t i = 0; i < count; i++) {
+        size_t part = MIN(each, size - i * each);
+        batches[i] = empty_batch(shape, i);
+        memcpy(batches[i]->plain, plain + i * each, part);
+        batch_cut(batches[i], part, what.block_size);
+    }
+    if (on->is_gpu)
+        run_on_gpu(&what, shape, batches, count);
+    else
+        run_on_cpu(on->tier, &what, batches, count);
+
+    test_blocks coded = {test_alloc(count * BATCH_MAX_BLOCKS * sizeof(test_block)), 0};
+    for (size_t i = 0; i < count; i++) {
+        test_block *first = coded.items + coded.count;
+        for (const block *item = batches[i]->blocks;
+             item < batches[i]->blocks + batches[i]->block_count; item++)
+            coded.items[coded.count++] = (test_block){.label = "a part of a stream",
+                                                      .plain = plain + i * each + item->plain_at,
+                                                      .plain_size = item->plain_size};
+        CHECK_EQUAL(batch_plain_size(batches[i]), MIN(each, size - i * each));
+        unload_packed(batches[i], what.layout, first);
+    }
+    return coded;
 }
 
 test_block *engine_decode(const engine *on, const test_block *blocks, size_t count) {

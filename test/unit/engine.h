@@ -83,6 +83,15 @@ test_block *engine_decode(const engine *on, const test_block *blocks, size_t cou
 // If the task has history, they do so only where they follow each other in memory.
 test_block *engine_encode_task(const engine *on, task what, const test_block *blocks, size_t count);
 
+typedef struct {
+    test_block *items;
+    size_t count;
+} test_blocks;
+
+// Encodes one input as the pipeline does. Only here may the engine cut blocks. The task's block
+// size is at most 2 MiB, and the input at most 16 batches of that size.
+test_blocks engine_encode_stream(const engine *on, task what, const uint8_t *plain, size_t size);
+
 // Checks that each block decodes with the status in its `result` and, if that is STATUS_OK, to its
 // `plain`.
 void engine_check_decode(const engine *on, const test_block *blocks, size_t count);
