@@ -5,8 +5,8 @@
 #include <errno.h>
 #include <string.h>
 
+#include "codecs/choose/choose.h"
 #include "codecs/choose/detect.h"
-#include "codecs/filters/filters.h"
 
 // A batch is large enough that system calls and copies to the GPU cost little, and small enough
 // that every worker gets some.

@@ -23,30 +23,30 @@ static status stored_decode(const uint8_t *packed, size_t packed_size, uint8_t *
 }
 
 // A codec that may stand inside a filter, and that both devices run.
-#define INNER_CODEC(stored_number, its_model)                                                      \
-    .in_gcz = true, .number = (stored_number), .in_filter = true, .model = (its_model),            \
-    .encode_limit = BLOCK_SIZE_MAX, .gpu_encodes = true, .gpu_decode_limit = BLOCK_SIZE_MAX
+#define INNER_CODEC(stored_number)                                                                 \
+    .in_gcz = true, .number = (stored_number), .in_filter = true, .encode_limit = BLOCK_SIZE_MAX,  \
+    .gpu_encodes = true, .gpu_decode_limit = BLOCK_SIZE_MAX
 
 // clang-format off
 const codec codecs[CODEC_COUNT] = {
     [CODEC_STORED] = {"stored", .in_gcz = true, .number = 0, .gpu_decode_limit = BLOCK_SIZE_MAX,
         .decode = stored_decode},
-    [CODEC_SNAPPY] = {"snappy", INNER_CODEC(1, MODEL_NEAR_MATCHES), .selectable = true,
+    [CODEC_SNAPPY] = {"snappy", INNER_CODEC(1), .selectable = true, .estimate = ESTIMATE_BY_SAMPLE,
         .encode = snappy_encode, .encode_scratch = snappy_encode_scratch, .decode = snappy_decode},
-    [CODEC_LZSS] = {"lzss", INNER_CODEC(2, MODEL_MATCH_SEARCH), .selectable = true,
+    [CODEC_LZSS] = {"lzss", INNER_CODEC(2), .selectable = true, .estimate = ESTIMATE_BY_LZSS,
         .has_levels = true, .same_bytes = true,
         .encode = lzss_encode, .encode_scratch = lzss_encode_scratch,
         .decode = lzss_decode, .decode_scratch = lzss_decode_scratch},
-    [CODEC_FL] = {"fl", INNER_CODEC(3, MODEL_BIT_PACKING), .selectable = true,
+    [CODEC_FL] = {"fl", INNER_CODEC(3), .selectable = true, .estimate = ESTIMATE_BY_ENCODING,
         .same_bytes = true,
         .encode = bitpack_encode, .encode_scratch = bitpack_encode_scratch, .decode = fl_decode},
-    [CODEC_PAFL] = {"pafl", INNER_CODEC(4, MODEL_BIT_PACKING), .selectable = true,
-        .same_bytes = true,
+    [CODEC_PAFL] = {"pafl", INNER_CODEC(4), .selectable = true, .estimate = ESTIMATE_BY_ENCODING,
+        .in_auto = true, .same_bytes = true,
         .encode = bitpack_encode, .encode_scratch = bitpack_encode_scratch, .decode = pafl_decode},
     // choosing_encode() writes these blocks, on behalf of the codec inside.
     [CODEC_FILTERED] = {"filtered", .in_gcz = true, .number = 5, .gpu_decode_limit = BLOCK_SIZE_MAX,
         .decode = filtered_decode, .decode_scratch = filtered_decode_scratch},
-    [CODEC_LZANS] = {"lzans", INNER_CODEC(6, MODEL_MATCH_SEARCH),
+    [CODEC_LZANS] = {"lzans", INNER_CODEC(6), .estimate = ESTIMATE_BY_LZSS,
         .has_levels = true, .same_bytes = true,
         .encode = lzans_encode, .encode_scratch = lzans_encode_scratch,
         .decode = lzans_decode, .decode_scratch = lzans_decode_scratch},

@@ -70,7 +70,7 @@ typedef struct {
     unsigned value_size; // of the numbers in the input: 1, 2, 4 or 8 bytes, or 0 to find out
     delta_choice delta;
     unsigned columns; // the number of interleaved columns, or 0 if not given
-    bool automatic;   // --codec=auto: each block may get a filter, or pafl in place of `codec`
+    bool automatic;   // --codec=auto: each block may get a filter, or a codec for numbers
     // The bytes just before the block that its matches may refer to. In a task this is the most
     // that is wanted. An encoder is given the number that its block really has.
     uint32_t history_size;
@@ -108,12 +108,12 @@ typedef enum {
     CHECKSUM_NONE,
 } checksum_kind;
 
-// How the chooser of filters estimates what a codec makes of a sample.
+// How a contest (codecs/choose/contest.h) learns what a codec would make of a block.
 typedef enum {
-    MODEL_NEAR_MATCHES, // it finds only repeats that are close by
-    MODEL_MATCH_SEARCH, // it uses codecs/match/, which finds repeats anywhere in the block
-    MODEL_BIT_PACKING,
-} size_model;
+    ESTIMATE_BY_SAMPLE,   // it encodes a sample
+    ESTIMATE_BY_LZSS,     // lzss encodes a sample; the codec has its search and its `literal_tail`
+    ESTIMATE_BY_ENCODING, // it is a codec for numbers, and so fast that it encodes the whole block
+} estimate_kind;
 
 // The CPU functions take blocks of at least one byte. Scratch is working memory that the caller
 // provides: it is aligned to 64 bytes, and holds whatever its last user left there.
@@ -148,7 +148,8 @@ typedef struct {
     uint32_t gpu_decode_limit; // larger blocks are left to the CPU; 0 if all are
     uint32_t encode_limit;     // the largest block that its encoders take
     checksum_kind checksum;
-    size_model model; // only with `in_filter`
+    estimate_kind estimate; // only with `in_filter`
+    bool in_auto;           // with ESTIMATE_BY_ENCODING: --codec=auto tries it on every table
 
     // The CPU. A function is NULL if the codec cannot do that, or needs no scratch for it.
     block_encoder *encode;

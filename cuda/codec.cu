@@ -28,8 +28,8 @@ static constexpr GpuCodecs make_table() {
                        bitpack_gpu_decode_scratch, fl_gpu_decode};
     table[CODEC_PAFL] = {bitpack_gpu_pieces, bitpack_gpu_encode_scratch, bitpack_gpu_encode,
                          bitpack_gpu_decode_scratch, pafl_gpu_decode};
-    table[CODEC_FILTERED] = {filters_gpu_pieces, filters_gpu_encode_scratch, filters_gpu_encode,
-                             filters_gpu_decode_scratch, filters_gpu_decode};
+    table[CODEC_FILTERED] = {nullptr, nullptr, nullptr, filters_gpu_decode_scratch,
+                             filters_gpu_decode};
     table[CODEC_FILTERED2] = {nullptr, nullptr, nullptr, filters_gpu_decode_scratch,
                               filters2_gpu_decode};
     table[CODEC_RAW_SNAPPY] = {snappy_gpu_pieces, snappy_gpu_encode_scratch, snappy_gpu_encode,

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "codecs/filters/choice.h"
+#include "cuda/choose/choose.cuh"
 #include "cuda/failure.cuh"
 
 namespace {
@@ -47,10 +47,6 @@ class Copier {
     size_t size = 0;
     cudaError_t error = cudaSuccess;
 };
-
-const GpuCodec &encoder_of(const task &what) {
-    return gpu_codecs[choice_is_wanted(&what.params) ? CODEC_FILTERED : what.params.codec];
-}
 
 // Whether a batch's payloads cross the bus in one copy, which saves many small ones. They are then
 // not aligned, so all their decoders must allow that.
@@ -143,15 +139,22 @@ void EncodingEngine::close() {
 }
 
 uint32_t EncodingEngine::pieces_per_block(size_t block_size) const {
-    return encoder_of(what).pieces_per_block(block_size);
+    return choice_is_wanted(&what.params)
+               ? choosing_gpu_pieces(block_size)
+               : gpu_codecs[what.params.codec].pieces_per_block(block_size);
 }
 
 size_t EncodingEngine::encode_scratch(LaunchLimits group) const {
-    return encoder_of(what).encode_scratch(group, what.params);
+    return choice_is_wanted(&what.params)
+               ? choosing_gpu_scratch(group, what.params)
+               : gpu_codecs[what.params.codec].encode_scratch(group, what.params);
 }
 
 cudaError_t EncodingEngine::encode(Blocks group) {
-    encoder_of(what).encode(group, what.params, pieces, scratch, stream);
+    if (choice_is_wanted(&what.params))
+        CUDA_TRY(choosing_gpu_encode(group, what.params, pieces, scratch, stream, event));
+    else
+        gpu_codecs[what.params.codec].encode(group, what.params, pieces, scratch, stream);
     pack_blocks(group, pieces, pieces_per_block(group.largest), what.layout, stream);
     return cudaSuccess;
 }

@@ -2,29 +2,24 @@
 #include "cuda/codec.cuh"
 
 #include "cuda/memory.cuh"
+#include "cuda/pieces.cuh"
 
 namespace {
 
 constexpr uint32_t COPY_THREADS = 256;
 constexpr uint32_t STORED_SHARE = 64 << 10;
 
-// Places the pieces within their payload. One warp for each block is enough for hundreds of pieces.
+// A warp for each block places the pieces within their payload.
 __global__ void place_pieces(Blocks blocks, Piece *pieces, uint32_t pieces_per_block,
                              bool never_stored) {
     DeviceBlock &item = blocks.items[blockIdx.x];
-    pieces += size_t{blockIdx.x} * pieces_per_block;
-    WarpCursor payload = {0};
-    for (uint32_t first = 0; first < pieces_per_block; first += WARP) {
-        uint32_t index = first + lane_id();
-        uint32_t at = payload.take(index < pieces_per_block ? pieces[index].size : 0);
-        if (index < pieces_per_block)
-            pieces[index].at = at;
-    }
+    uint32_t size =
+        warp_place_pieces(pieces + size_t{blockIdx.x} * pieces_per_block, pieces_per_block);
     if (lane_id() != 0)
         return;
-    if (payload.position >= item.plain_size && !never_stored)
+    if (size >= item.plain_size && !never_stored)
         item.codec = CODEC_STORED;
-    item.packed_size = item.codec == CODEC_STORED ? item.plain_size : payload.position;
+    item.packed_size = item.codec == CODEC_STORED ? item.plain_size : size;
 }
 
 // Places each payload within its batch. A warp for each block adds up the sizes before it.

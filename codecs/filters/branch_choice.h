@@ -9,7 +9,7 @@
 // 1. Note both forms of all that looks like a branch, of any kind, in a table of hashes.
 // 2. Count for each region and kind how many more of its branches repeat in their absolute form.
 // 3. Give each region the kind with the highest count, if that is clearly above chance.
-// 4. Estimate from the sum of those counts what the filter saves.
+// 4. Judge by the sum of those counts whether the filter may pay, or even must.
 //
 // No result depends on the order within a step.
 #pragma once
@@ -22,10 +22,9 @@ enum {
     BRANCH_REPEATED = 2,
     BRANCH_HASHES_PER_WORD = 16,
 
-    BRANCH_CONTEXT = 2, // a branch counts as a repeat only together with so many bytes before it
-    BRANCH_REPEAT_BYTES = 3, // about what a repeat saves
-    BRANCH_MIN_GAIN = 16,    // repeats in a region
-    BRANCH_GAIN_SHARE = 16,  // a region must also gain a repeat for every so many branches
+    BRANCH_CONTEXT = 2,   // a branch counts as a repeat only together with so many bytes before it
+    BRANCH_MIN_GAIN = 16, // repeats in a region
+    BRANCH_GAIN_SHARE = 16, // a region must also gain a repeat for every so many branches
 };
 
 // The table has about one hash value for every two bytes of the block.
@@ -89,6 +88,7 @@ SHARED_INLINE void branch_note_tile(const uint8_t *plain, uint32_t plain_size, u
 
 typedef struct {
     int32_t branches, gain;
+    int32_t as_they_are; // the branches that repeat without the filter
 } branch_votes;
 
 // Step 2, for the same tile and kinds. It adds to each kind's count, its votes.
@@ -99,8 +99,9 @@ SHARED_INLINE void branch_vote_tile(const uint8_t *plain, uint32_t plain_size, u
         branch_hashes hashes = branch_hash_forms(&scan, plain_size);
         branch_votes *own = &votes[kind == BRANCHES_X86 ? kind : BRANCHES_ARM + scan.at % 4];
         own->branches++;
-        own->gain +=
-            branch_repeats(table, hashes.absolute) - branch_repeats(table, hashes.relative);
+        bool repeats_as_it_is = branch_repeats(table, hashes.relative);
+        own->gain += branch_repeats(table, hashes.absolute) - repeats_as_it_is;
+        own->as_they_are += repeats_as_it_is;
     }
 }
 
@@ -114,8 +115,16 @@ SHARED_INLINE uint32_t branch_best_kind(const branch_votes votes[BRANCH_KINDS]) 
     return best;
 }
 
-// Step 4, in bytes. It is 0 unless the header and the map are paid for several times over.
-SHARED_INLINE uint32_t branch_saving(uint32_t total_gain, uint32_t plain_size) {
-    uint32_t cost = FILTER_HEADER_SIZE + branch_map_size(plain_size);
-    return total_gain > cost ? total_gain * BRANCH_REPEAT_BYTES - cost : 0;
+// Step 4. A repeat saves a few bytes, so this many pay for the header and the map several times
+// over.
+SHARED_INLINE bool branch_filter_may_pay(const branch_votes *total, uint32_t plain_size) {
+    return (uint32_t)total->gain > FILTER_HEADER_SIZE + branch_map_size(plain_size);
+}
+
+// Whether the filter pays even at worst. That is if each repeat that it makes saves 2 bytes, each
+// that it may break costs 3, and each absolute target that does not repeat costs 1 more than a
+// distance.
+SHARED_INLINE bool branch_filter_must_pay(const branch_votes *total) {
+    int32_t single = total->branches - total->gain - total->as_they_are;
+    return 2 * total->gain > 3 * total->as_they_are + single;
 }

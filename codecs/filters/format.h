@@ -80,8 +80,13 @@ SHARED_INLINE uint32_t filter_plane_size(const filter *how, uint32_t plain_size)
     return filter_record_count(how, plain_size) * how->columns;
 }
 
+// These three also hold for no filter, whose payload is just that of the codec.
+SHARED_INLINE uint32_t filter_header_size(const filter *how) {
+    return filter_is_none(how) ? 0 : FILTER_HEADER_SIZE;
+}
+
 SHARED_INLINE uint32_t filter_coded_size(const filter *how, uint32_t plain_size) {
-    if (filter_has_branches(how))
+    if (how->columns == 0)
         return plain_size;
     return filter_plane_size(how, plain_size) * (how->value_size - how->raw_planes);
 }

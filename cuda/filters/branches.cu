@@ -14,9 +14,7 @@ static_assert(BRANCH_REGION == WARP * BRANCH_TILE, "a lane for each tile");
 static_assert(size_t{BRANCH_GROUP} <= CODEC_READ_SLACK, "a scan reads the whole of the last group");
 
 struct Choosing {
-    Blocks blocks;
-    uint8_t *maps; // `regions` for each block
-    uint32_t *total_gains;
+    const BranchChoice *list;
     uint32_t *tables; // `table_words` for each block
     uint32_t regions;
     size_t table_words;
@@ -29,31 +27,40 @@ DEVICE_INLINE uint32_t tile_start(uint32_t regions) {
 // Step 1 of branch_choice.h. blockIdx.y is 0 for x86 code, and 1 for ARM code.
 __global__ void note_branches(const __grid_constant__ Choosing args) {
     uint32_t block = blockIdx.x / args.regions, start = tile_start(args.regions);
-    const DeviceBlock &item = args.blocks.items[block];
-    if (start < item.plain_size)
-        branch_note_tile(in_global(item.plain), item.plain_size, start,
+    const BranchChoice &item = args.list[block];
+    if (start < item.size)
+        branch_note_tile(in_global(item.plain), item.size, start,
                          blockIdx.y == 0 ? BRANCHES_X86 : BRANCHES_ANY_ARM,
                          args.tables + block * args.table_words);
 }
 
+DEVICE_INLINE int32_t signed_warp_sum(int32_t value) {
+    return static_cast<int32_t>(warp_sum(static_cast<uint32_t>(value)));
+}
+
 __global__ void vote_on_kinds(const __grid_constant__ Choosing args) {
-    uint32_t block = blockIdx.x / args.regions, start = tile_start(args.regions);
-    const uint8_t *plain = in_global(args.blocks.items[block].plain);
-    uint32_t size = args.blocks.items[block].plain_size;
+    uint32_t block = blockIdx.x / args.regions, region = blockIdx.x % args.regions;
+    uint32_t start = tile_start(args.regions);
+    BranchChoice item = args.list[block];
+    if (region >= branch_map_size(item.size))
+        return;
+    const uint8_t *plain = in_global(item.plain);
     const uint32_t *table = args.tables + block * args.table_words;
     branch_votes votes[BRANCH_KINDS] = {};
-    if (start < size) {
-        branch_vote_tile(plain, size, start, BRANCHES_X86, table, votes);
-        branch_vote_tile(plain, size, start, BRANCHES_ANY_ARM, table, votes);
+    if (start < item.size) {
+        branch_vote_tile(plain, item.size, start, BRANCHES_X86, table, votes);
+        branch_vote_tile(plain, item.size, start, BRANCHES_ANY_ARM, table, votes);
     }
     for (branch_votes &own : votes)
-        own = {static_cast<int32_t>(warp_sum(static_cast<uint32_t>(own.branches))),
-               static_cast<int32_t>(warp_sum(static_cast<uint32_t>(own.gain)))};
+        own = {signed_warp_sum(own.branches), signed_warp_sum(own.gain),
+               signed_warp_sum(own.as_they_are)};
     if (lane_id() != 0)
         return;
     uint32_t kind = branch_best_kind(votes);
-    args.maps[blockIdx.x] = static_cast<uint8_t>(kind);
-    atomicAdd(&args.total_gains[block], static_cast<uint32_t>(votes[kind].gain));
+    item.map[region] = static_cast<uint8_t>(kind);
+    atomicAdd(&item.total->branches, votes[kind].branches);
+    atomicAdd(&item.total->gain, votes[kind].gain);
+    atomicAdd(&item.total->as_they_are, votes[kind].as_they_are);
 }
 
 __global__ void copy_regions(const Conversion *list, uint32_t regions) {
@@ -78,18 +85,13 @@ size_t choose_branches_scratch(size_t block_count, size_t block_size) {
     return block_count * branch_table_words(static_cast<uint32_t>(block_size)) * sizeof(uint32_t);
 }
 
-void choose_branches(Blocks blocks, uint8_t *maps, uint32_t *total_gains, void *scratch,
+void choose_branches(const BranchChoice *list, uint32_t count, uint32_t largest, void *scratch,
                      cudaStream_t stream) {
-    Choosing args = {blocks,
-                     maps,
-                     total_gains,
-                     static_cast<uint32_t *>(scratch),
-                     branch_map_size(blocks.largest),
-                     branch_table_words(blocks.largest)};
-    cudaMemsetAsync(total_gains, 0, blocks.count * sizeof *total_gains, stream);
-    cudaMemsetAsync(scratch, 0, choose_branches_scratch(blocks.count, blocks.largest), stream);
-    note_branches<<<dim3(blocks.count * args.regions, 2), WARP, 0, stream>>>(args);
-    vote_on_kinds<<<blocks.count * args.regions, WARP, 0, stream>>>(args);
+    Choosing args = {list, static_cast<uint32_t *>(scratch), branch_map_size(largest),
+                     branch_table_words(largest)};
+    cudaMemsetAsync(scratch, 0, choose_branches_scratch(count, largest), stream);
+    note_branches<<<dim3(count * args.regions, 2), WARP, 0, stream>>>(args);
+    vote_on_kinds<<<count * args.regions, WARP, 0, stream>>>(args);
 }
 
 void convert_branches(const Conversion *list, uint32_t count, uint32_t largest, bool undo,

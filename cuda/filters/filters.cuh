@@ -1,23 +1,13 @@
-// Filters on the GPU. The encoder takes all the steps of codecs/filters/choice.h, and sets each
-// block's codec.
+// Filters on the GPU: applying one to a block, undoing it, and decoding filtered blocks.
 #pragma once
 
-#include "codecs/filters/choice.h"
+#include "codecs/filters/branch_choice.h"
 #include "cuda/codec.cuh"
 
-uint32_t filters_gpu_pieces(size_t block_size);
-size_t filters_gpu_encode_scratch(LaunchLimits limits, const encode_params &params);
-GpuEncoder filters_gpu_encode;
 size_t filters_gpu_decode_scratch(LaunchLimits limits);
 GpuDecoder filters_gpu_decode, filters2_gpu_decode;
 
 namespace filters {
-
-// Chooses each block's filter. For the branch filter, each block has
-// branch_map_size(blocks.largest) bytes of `maps`.
-size_t choose_scratch(LaunchLimits limits);
-void choose(Blocks blocks, const encode_params &params, filter *chosen, uint8_t *maps,
-            void *scratch, cudaStream_t stream);
 
 // One block to gather into columns and planes, or to scatter back. Both buffers are aligned to 16,
 // and have `size` bytes. A size of 0 means that there is nothing to do.
@@ -36,9 +26,16 @@ constexpr __host__ __device__ size_t sums_for(size_t plain_bytes, size_t blocks)
 void gather(const Transposition *list, uint32_t count, uint32_t largest, cudaStream_t stream);
 void scatter(const Transposition *list, uint32_t count, uint32_t largest, cudaStream_t stream);
 
-// Steps 1 to 3 of branch_choice.h. Sets each block's map, and the sum of its regions' gains.
+// One block for which to take steps 1 to 3 of branch_choice.h.
+struct BranchChoice {
+    const uint8_t *plain; // aligned to 16
+    uint32_t size;
+    uint8_t *map;
+    branch_votes *total; // of the kinds in the map; it starts as zeros
+};
+
 size_t choose_branches_scratch(size_t block_count, size_t block_size);
-void choose_branches(Blocks blocks, uint8_t *maps, uint32_t *total_gains, void *scratch,
+void choose_branches(const BranchChoice *list, uint32_t count, uint32_t largest, void *scratch,
                      cudaStream_t stream);
 
 // One block to copy while the branch filter is applied or undone. Both buffers are aligned to 16. A

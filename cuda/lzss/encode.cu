@@ -77,7 +77,8 @@ Encoding lay_out_encoding(Arena &arena, codec_id codec, size_t block_count, size
                          {},
                          {},
                          {}};
-    encoding.incompressible_scratch = arena.take<uint8_t>(incompressible_gpu_scratch(block_count));
+    encoding.incompressible_scratch =
+        arena.take<uint8_t>(incompressible_gpu_scratch(block_count, block_size));
     encoding.entry_list = arena.take<lzss_entry>(block_count * encoding.segments);
     encoding.directories = arena.take<uint8_t>(block_count * directory_size(encoding.segments));
     return encoding;

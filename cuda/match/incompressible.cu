@@ -82,14 +82,16 @@ __global__ void judge_blocks(Blocks blocks, codec_id codec, Tally *tallies) {
 
 } // namespace
 
-size_t incompressible_gpu_scratch(size_t block_count) {
-    return block_count * sizeof(Tally);
+size_t incompressible_gpu_scratch(size_t block_count, size_t block_size) {
+    return block_size < INCOMPRESSIBLE_MIN_SIZE ? 0 : block_count * sizeof(Tally);
 }
 
 void incompressible_gpu_mark(Blocks blocks, codec_id codec, void *scratch, cudaStream_t stream) {
+    if (blocks.largest < INCOMPRESSIBLE_MIN_SIZE)
+        return;
     Tally *tallies = static_cast<Tally *>(scratch);
     uint32_t shares = DIVIDE_UP(blocks.largest, SHARE);
-    cudaMemsetAsync(tallies, 0, incompressible_gpu_scratch(blocks.count), stream);
+    cudaMemsetAsync(tallies, 0, incompressible_gpu_scratch(blocks.count, blocks.largest), stream);
     count_sample<<<blocks.count * shares, THREADS, 0, stream>>>(blocks, codec, tallies, shares);
     count_anchors<<<blocks.count * shares, THREADS, 0, stream>>>(blocks, codec, tallies, shares);
     judge_blocks<<<blocks.count, WARP, 0, stream>>>(blocks, codec, tallies);

@@ -3,7 +3,7 @@
 
 #include "cuda/codec.cuh"
 
-size_t incompressible_gpu_scratch(size_t block_count);
+size_t incompressible_gpu_scratch(size_t block_count, size_t block_size);
 
 // Changes each incompressible block of this codec to CODEC_STORED. The plain bytes need only be
 // aligned to 4.

@@ -14,7 +14,8 @@ Encoding lay_out(Arena &arena, size_t block_count, size_t block_size, const enco
     match::Target target = match::target_for(CODEC_ZSTD, zstd_search(params.level));
     target.history_size = params.history_size;
     Encoding encoding = {match::lay_out_search(arena, target, block_count, block_size), {}, {}};
-    encoding.incompressible_scratch = arena.take<uint8_t>(incompressible_gpu_scratch(block_count));
+    encoding.incompressible_scratch =
+        arena.take<uint8_t>(incompressible_gpu_scratch(block_count, block_size));
     encoding.repeated_bytes = arena.take<uint16_t>(block_count * encoding.segments);
     return encoding;
 }

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "codecs/batch.h"
-#include "codecs/filters/filters.h"
+#include "codecs/choose/choose.h"
 #include "test/fuzz/payload.h"
 
 #define LONGEST_BLOCK KIB(160)

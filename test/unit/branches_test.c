@@ -240,8 +240,9 @@ TEST_ON_ENGINE_LIST(branches_are_found_region_by_region_at_the_slow_levels) {
 }
 
 static bool branches_are_chosen(const uint8_t *plain, size_t size) {
-    return choose_branches(plain, (uint32_t)size, test_alloc(DIVIDE_UP(size, REGION)),
-                           test_alloc(choose_branches_scratch(size))) > 0;
+    branch_votes votes = choose_branches(plain, (uint32_t)size, test_alloc(DIVIDE_UP(size, REGION)),
+                                         test_alloc(choose_branches_scratch(size)));
+    return branch_filter_may_pay(&votes, (uint32_t)size);
 }
 
 TEST(branches_are_left_alone_where_the_filter_would_cost) {
@@ -262,16 +263,26 @@ TEST(branches_are_left_alone_where_the_filter_would_cost) {
     }
 }
 
-// AArch64 code looks like a column of numbers, so both filters may seem to help one block.
-TEST(branches_beat_a_table_only_by_saving_more) {
-    survey_shapes shapes = {.of_size[2] = {.value_size = 4, .columns = 1}};
-    choice_goal goal = {slow_auto, MODEL_MATCH_SEARCH};
-    size_estimate estimates[VARIANT_COUNT];
-    for (uint32_t variant = 0; variant < VARIANT_COUNT; variant++)
-        estimates[variant] = (size_estimate){.size = variant < VARIANT_UNFILTERED ? 9000 : 10000};
-    CHECK_EQUAL(choice_best(estimates, &shapes, REGION, 500, &goal).columns, 1);
-    CHECK_EQUAL(choice_best(estimates, &shapes, REGION, 1500, &goal).flags, BRANCHES);
-    CHECK_EQUAL(choice_best(estimates, &shapes, REGION, 20000, &goal).flags, BRANCHES);
+// Copies of code that lie between linked code are in its regions, and the filter makes them differ.
+TEST(branches_never_lose_to_lzss_where_code_is_partly_copied) {
+    enum {
+        PART = 2 << 10,
+        SIZE = 48 * PART,
+    };
+    encode_params plain = slow_auto;
+    plain.automatic = false;
+    prng random = {8};
+    for (uint32_t copies = 0; copies < 8; copies++) {
+        uint8_t *bytes = test_alloc(SIZE);
+        fill_code(&random, bytes, 0, SIZE, copies % 2 ? X86 : ARM, true);
+        for (size_t at = PART; at < SIZE; at += PART)
+            if (prng_below(&random, 12) < copies)
+                memcpy(bytes + at, bytes, PART);
+        test_block block = {.label = "code", .plain = bytes, .plain_size = SIZE};
+        test_context("code with %u copied parts in 12", copies);
+        CHECK(engine_encode(engine_cpu(), slow_auto, &block, 1)->packed_size <=
+              engine_encode(engine_cpu(), plain, &block, 1)->packed_size);
+    }
 }
 
 // Blocks with branches, with packed numbers and with no filter share a launch, and so its scratch.
@@ -296,7 +307,7 @@ TEST(branches_and_packed_numbers_have_the_same_bytes_on_gpu) {
         }
     }
     const test_block *expected = engine_encode(engine_cpu(), slow_auto, blocks, COUNT_OF(blocks));
-    CHECK_EQUAL(expected[0].packed[AT_INNER], codecs[CODEC_PAFL].number);
+    CHECK(codecs[expected[0].codec].in_auto);
     CHECK_EQUAL(expected[1].codec, CODEC_FILTERED2);
     const test_block *actual = engine_encode(gpu, slow_auto, blocks, COUNT_OF(blocks));
     for (size_t i = 0; i < COUNT_OF(blocks); i++) {

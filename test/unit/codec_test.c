@@ -188,7 +188,7 @@ TEST_ON_ENGINES(codecs_store_only_what_does_not_shrink) {
         blocks[kind] = sample_block(kind, &random, ENGINE_BLOCK_SIZE);
     FOR_EACH_CHOICE (params) {
         const test_block *coded = encode(on, params, blocks, SAMPLE_KINDS);
-        bool finds_matches = codecs[params.codec].model != MODEL_BIT_PACKING;
+        bool finds_matches = codecs[params.codec].estimate != ESTIMATE_BY_ENCODING;
         for (sample_kind kind = 0; kind < SAMPLE_KINDS; kind++) {
             if (!finds_matches && kind != SAMPLE_ZEROS && kind != SAMPLE_RANDOM)
                 continue; // the others may go either way

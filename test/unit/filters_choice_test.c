@@ -130,15 +130,16 @@ TEST_CHOICE(filters_find_the_size_columns_and_prefix) {
     }
 }
 
-TEST_CHOICE(filters_keep_random_planes_raw) {
-    encode_params params = automatic;
+TEST_CHOICE(filters_spend_next_to_nothing_on_random_planes) {
+    encode_params params = {.codec = CODEC_LZSS, .level = QUICK_LEVEL, .columns = 1};
     for (uint32_t i = 0; i < 3; i++) {
         params.value_size = 2U << i;
-        *blocks = make_records(random, (records){RECORDS_RANDOM_LOW, 2U << i, 1, i, KIB(160) << i});
-        filter how = filter_of(encode_checked(on, params, blocks, 1));
+        *blocks = make_records(random, (records){RECORDS_RANDOM_LOW, 2U << i, 1, i, KIB(192) << i});
+        const test_block *coded = encode_checked(on, params, blocks, 1);
+        filter how = filter_of(coded);
         CHECK_EQUAL(how.value_size, 2U << i);
-        CHECK_EQUAL(how.prefix, i);
-        CHECK_EQUAL(how.raw_planes, how.value_size - 1);
+        // The top byte of a value takes under three bits.
+        CHECK(coded->packed_size < coded->plain_size - KIB(96) * 5 / 8);
     }
 }
 

@@ -1,5 +1,5 @@
 // Tests that every encoder with slow levels reports its progress, and gives up when told to.
-#include "codecs/filters/filters.h"
+#include "codecs/choose/choose.h"
 #include "test/unit/harness.h"
 #include "test/unit/samples.h"
 

@@ -5,8 +5,8 @@
 #include <string.h>
 #include <zlib.h>
 
+#include "codecs/choose/choose.h"
 #include "codecs/choose/detect.h"
-#include "codecs/filters/filters.h"
 #include "util/clock.h"
 
 enum {
@@ -15,6 +15,8 @@ enum {
     // Far beyond zlib's window, yet small enough that a large file is sampled in many places.
     ZLIB_BLOCK_SIZE = 4 << 20,
 };
+
+#define CHOOSING_SECONDS 2.0 // no block begins after this
 
 typedef struct {
     const encode_params *params;
@@ -51,23 +53,48 @@ static bool own_decode(void *state, const uint8_t *packed, size_t packed_size, u
     return true;
 }
 
-// In plain bytes a second, on evenly spread blocks.
-static double choosing_speed(const task *what, const sample *file, void *scratch) {
-    size_t block_count = DIVIDE_UP(file->size, what->block_size), covered = 0;
-    size_t spacing = DIVIDE_UP(block_count, CHOOSING_BLOCKS) * what->block_size;
-    uint8_t map[BRANCH_MAP_MAX];
-    run_times runs = {0};
-    while (runs.count < TIMED_RUNS) {
-        double start = clock_seconds();
-        covered = 0;
-        for (size_t at = 0; at < file->size; at += spacing) {
-            size_t size = MIN(what->block_size, file->size - at);
-            choose_filter(file->bytes + at, (uint32_t)size, &what->params, map, scratch);
-            covered += size;
-        }
-        run_times_add(&runs, clock_seconds() - start);
+typedef struct {
+    double all, winners; // seconds
+} contest_times;
+
+// Only the encoding that wins would be needed without a choice. If none wins, that is the last.
+static bool time_contest(const uint8_t *plain, uint32_t size, encode_params params, uint8_t *packed,
+                         void *scratch, contest_times *times) {
+    double start = clock_seconds(), winner = 0;
+    params.content = detect_whole(plain, size, &params, scratch);
+    chooser watched;
+    chooser_start(&watched, plain, size, packed, &params, scratch);
+    while (watched.state.step != STEP_DONE) {
+        uint32_t best_size = watched.state.best_size;
+        double step_start = clock_seconds();
+        if (!chooser_take_step(&watched))
+            return false;
+        if (watched.state.best_size < best_size || best_size == size)
+            winner = clock_seconds() - step_start;
     }
-    return run_times_speed(&runs, covered);
+    times->all += clock_seconds() - start;
+    times->winners += winner;
+    return true;
+}
+
+// On evenly spread blocks.
+static failure measure_choosing(const task *what, const sample *file, void *scratch,
+                                figures *measured) {
+    size_t block_count = DIVIDE_UP(file->size, what->block_size);
+    size_t spacing = DIVIDE_UP(block_count, CHOOSING_BLOCKS) * what->block_size;
+    uint8_t *packed = malloc(what->block_size + CODEC_WRITE_SLACK);
+    bool has_memory = packed;
+    contest_times times = {0};
+    for (size_t at = 0; at < file->size && has_memory && times.all < CHOOSING_SECONDS;
+         at += spacing)
+        has_memory =
+            time_contest(file->bytes + at, (uint32_t)MIN(what->block_size, file->size - at),
+                         what->params, packed, scratch, &times);
+    free(packed);
+    if (!has_memory)
+        return NO_RESOURCES;
+    measured->choosing_share = 1 - times.winners / times.all;
+    return (failure){0};
 }
 
 failure measure_codec_on_one_core(const task *what, const sample *file, figures *measured) {
@@ -83,8 +110,7 @@ failure measure_codec_on_one_core(const task *what, const sample *file, figures 
                          what->params.history_size};
     failure problem = one_core_measure(&coder, file, measured);
     if (!problem.code && choice_is_wanted(&what->params))
-        measured->choosing_share =
-            measured->kernel.encode / choosing_speed(what, file, state.scratch);
+        problem = measure_choosing(what, file, state.scratch, measured);
     free(state.scratch);
     return problem;
 }

@@ -1,0 +1,126 @@
+// Takes the steps of a contest on the CPU.
+#include "codecs/choose/choose.h"
+
+#include "codecs/filters/filters.h"
+
+static size_t input_room(size_t size) {
+    return ROUND_UP(size + CODEC_READ_SLACK, 64);
+}
+
+static size_t output_room(size_t size) {
+    return ROUND_UP(size + CODEC_WRITE_SLACK, 64);
+}
+
+size_t choosing_encode_scratch(size_t plain_size, const encode_params *params) {
+    if (!choice_is_wanted(params))
+        return codec_encode_scratch(params->codec, plain_size, params);
+    encode_params probing = choice_probe_params(params);
+    size_t step =
+        MAX(codec_encode_scratch(probing.codec, SAMPLE_BYTES_MAX, &probing),
+            MAX(CENSUS_TABLE_WORDS * sizeof(uint32_t), choose_branches_scratch(plain_size)));
+    FOR_EACH_CODEC (id) {
+        if (choice_may_use(params, id))
+            step = MAX(step, codec_encode_scratch(id, plain_size, params));
+    }
+    return output_room(plain_size) + input_room(plain_size) + input_room(SAMPLE_BYTES_MAX) + step;
+}
+
+// Returns the bytes as the filter leaves them.
+static const uint8_t *apply(chooser *self, const filter *how, const uint8_t *plain, uint32_t size) {
+    if (filter_is_none(how))
+        return plain;
+    if (filter_has_branches(how))
+        branches_convert(memcpy(self->filtered, plain, size), size, self->map, false);
+    else
+        filter_gather(how, plain, size, self->filtered);
+    return self->filtered;
+}
+
+// This and the next return false if a codec runs out of memory.
+static bool estimate(chooser *self, step_result *result) {
+    const contest *state = &self->state;
+    const table_sample *sample = &state->sample;
+    size_t span_size = sample_span_size(sample);
+    for (uint32_t span = 0; span < sample->spans; span++)
+        memcpy(self->sample + span * span_size, self->plain + sample_span_at(sample, span),
+               span_size);
+    encode_params params = choice_probe_params(&state->params);
+    for (uint32_t index = 0; index < state->sampled; index++) {
+        filter how = sample_filter(&state->methods[index]);
+        const uint8_t *bytes = apply(self, &how, self->sample, sample_size(sample));
+        probe probes[PROBES_MAX];
+        for (uint32_t i = 0, count = contest_probes(state, index, probes); i < count; i++) {
+            params.literal_tail = probes[i].literal_tail;
+            size_t size = codecs[params.codec].encode(bytes + probes[i].at, probes[i].size,
+                                                      self->rival, &params, self->scratch);
+            if (size == CODEC_OUT_OF_MEMORY)
+                return false;
+            result->probe_sizes[index][i] = (uint32_t)size;
+        }
+    }
+    return true;
+}
+
+static bool encode(chooser *self, step_result *result) {
+    const contest *state = &self->state;
+    const filter *how = &state->current.how;
+    uint32_t size = state->plain_size, header_size = filter_header_size(how);
+    uint32_t coded_size = filter_coded_size(how, size),
+             trailer_size = filter_trailer_size(how, size);
+    const uint8_t *bytes = apply(self, how, self->plain, size);
+    uint8_t *payload = state->best_size < size ? self->rival : self->packed;
+    encode_params params = contest_codec_params(state);
+    size_t inner_size =
+        codecs[how->inner].encode(bytes, coded_size, payload + header_size, &params, self->scratch);
+    result->size =
+        inner_size < coded_size ? header_size + (uint32_t)inner_size + trailer_size : size;
+    if (inner_size == CODEC_OUT_OF_MEMORY || result->size >= state->best_size)
+        return inner_size != CODEC_OUT_OF_MEMORY;
+    if (header_size > 0)
+        filter_write_header(payload, how, codecs[how->inner].number);
+    if (payload != self->packed)
+        memcpy(self->packed, payload, header_size + inner_size);
+    memcpy(self->packed + header_size + inner_size,
+           filter_has_branches(how) ? self->map : bytes + coded_size, trailer_size);
+    return true;
+}
+
+void chooser_start(chooser *self, const uint8_t *plain, size_t plain_size, uint8_t *packed,
+                   const encode_params *params, void *scratch) {
+    self->plain = plain;
+    self->packed = packed;
+    self->rival = scratch;
+    self->filtered = self->rival + output_room(plain_size);
+    self->sample = self->filtered + input_room(plain_size);
+    self->scratch = self->sample + input_room(SAMPLE_BYTES_MAX);
+    contest_start(&self->state, params, (uint32_t)plain_size);
+}
+
+bool chooser_take_step(chooser *self) {
+    contest *state = &self->state;
+    uint32_t size = state->plain_size;
+    step_result result;
+    if (state->step == STEP_CENSUS)
+        result.counted = take_census(apply(self, &state->current.how, self->plain, size), size,
+                                     state->census_shift, self->scratch);
+    else if (state->step == STEP_BRANCHES)
+        result.votes = choose_branches(self->plain, size, self->map, self->scratch);
+    else if (!(state->step == STEP_ESTIMATE ? estimate : encode)(self, &result))
+        return false;
+    contest_advance(state, &result);
+    return true;
+}
+
+size_t choosing_encode(const uint8_t *plain, size_t plain_size, uint8_t *packed,
+                       const encode_params *params, void *scratch, codec_id *used) {
+    *used = params->codec;
+    if (!choice_is_wanted(params))
+        return codecs[params->codec].encode(plain, plain_size, packed, params, scratch);
+    chooser self;
+    chooser_start(&self, plain, plain_size, packed, params, scratch);
+    while (self.state.step != STEP_DONE)
+        if (!chooser_take_step(&self))
+            return CODEC_OUT_OF_MEMORY;
+    *used = self.state.best_codec;
+    return self.state.best_size;
+}

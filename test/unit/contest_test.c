@@ -1,0 +1,166 @@
+// The default never loses to plain lzss, and takes only the steps that it needs.
+#include "codecs/choose/choose.h"
+#include "codecs/lzss/format.h"
+#include "test/unit/varied_inputs.h"
+
+static encode_params automatic_at(int level) {
+    return (encode_params){
+        .codec = codec_at_level(CODEC_LZSS, level), .level = level, .automatic = true};
+}
+
+// A contest, and the steps that it took.
+typedef struct {
+    chooser result;
+    uint32_t steps, plain_encodings;
+} record;
+
+static record *hold_contest(const test_block *block, encode_params params) {
+    record *held = test_alloc(sizeof *held);
+    uint8_t *scratch = test_alloc(choosing_encode_scratch(block->plain_size, &params) + 64);
+    chooser_start(&held->result, block->plain, block->plain_size,
+                  test_alloc(block->plain_size + CODEC_WRITE_SLACK), &params,
+                  scratch + (0 - (uintptr_t)scratch) % 64);
+    for (const contest *state = &held->result.state; state->step != STEP_DONE; held->steps++) {
+        const filter *how = &state->current.how;
+        held->plain_encodings +=
+            state->step == STEP_ENCODE && filter_is_none(how) && how->inner == params.codec;
+        CHECK(chooser_take_step(&held->result));
+    }
+    return held;
+}
+
+static void check_no_loss(size_t size, const test_block *block, int level) {
+    encode_params plain = automatic_at(level);
+    plain.automatic = false;
+    size_t other = engine_encode(engine_cpu(), plain, block, 1)->packed_size;
+    test_context("%s at level %d: %zu bytes, and %zu by lzss", block->label, level, size, other);
+    CHECK(size <= other + other / 50);
+}
+
+static void check_varied_inputs(int level, uint64_t count, size_t most) {
+    for (uint64_t seed = 0; seed < count; seed++) {
+        prng random = {seed << 8 | (uint64_t)level};
+        test_block block = make_varied_input(&random, prng_between(&random, most / 8, most));
+        const test_block *coded = engine_encode(engine_cpu(), automatic_at(level), &block, 1);
+        engine_check_decode(engine_cpu(), coded, 1);
+        check_no_loss(coded->packed_size, &block, level);
+    }
+}
+
+TEST(auto_never_loses_to_lzss_at_level_1) {
+    check_varied_inputs(LEVEL_MIN, 100, KIB(200));
+}
+
+TEST(auto_never_loses_to_lzss_at_level_6) {
+    check_varied_inputs(LEVEL_DEFAULT, 100, KIB(200));
+}
+
+TEST(auto_never_loses_to_lzss_at_level_19) {
+    check_varied_inputs(LEVEL_MAX, 12, KIB(24));
+}
+
+TEST(auto_never_loses_to_lzss_by_a_wrong_description) {
+    for (uint64_t seed = 0; seed < 60; seed++) {
+        prng random = {seed};
+        test_block block = make_varied_input(&random, prng_skewed(&random, KIB(100)) + KIB(2));
+        encode_params params = automatic_at(LEVEL_DEFAULT);
+        uint32_t size = 1U << prng_below(&random, 4);
+        params.content = (description){DATA_UNSIGNED, size,
+                                       (uint32_t)prng_skewed(&random, RECORD_SIZE_MAX / size),
+                                       .prefix = (uint32_t)prng_below(&random, size)};
+        check_no_loss(hold_contest(&block, params)->result.state.best_size, &block, params.level);
+    }
+}
+
+// Blocks of all sizes share the launch, and need different steps.
+TEST(auto_chooses_alike_for_varied_inputs_on_gpu) {
+    static const int levels[] = {LEVEL_MIN, LEVEL_DEFAULT, LEVEL_LZANS_MIN};
+    const engine *gpu = engine_gpu();
+    for (size_t i = 0; i < COUNT_OF(levels); i++) {
+        prng random = {i};
+        test_block blocks[100];
+        size_t count = is_slow_level(levels[i]) ? 20 : COUNT_OF(blocks);
+        for (size_t k = 0; k < count; k++)
+            blocks[k] = make_varied_input(&random, k % 2 ? ENGINE_BLOCK_SIZE
+                                                         : prng_between(&random, KIB(2), KIB(200)));
+        encode_params params = automatic_at(levels[i]);
+        const test_block *expected = engine_encode(engine_cpu(), params, blocks, count);
+        const test_block *actual = engine_encode(gpu, params, blocks, count);
+        for (size_t k = 0; k < count; k++) {
+            test_context("level %d, block %zu (%s): %s in %zu bytes, but %s in %zu", levels[i], k,
+                         blocks[k].label, codecs[expected[k].codec].name, expected[k].packed_size,
+                         codecs[actual[k].codec].name, actual[k].packed_size);
+            CHECK_EQUAL(actual[k].codec, expected[k].codec);
+            CHECK_EQUAL(actual[k].packed_size, expected[k].packed_size);
+            CHECK_BYTES(actual[k].packed, expected[k].packed, expected[k].packed_size);
+        }
+    }
+}
+
+static test_block make_weights(prng *random, size_t size) {
+    test_block block =
+        make_records(random, (records){RECORDS_RANDOM_LOW, 4, 1, 0, size + CODEC_READ_SLACK});
+    block.plain_size = size;
+    return block;
+}
+
+static encode_params for_weights(void) {
+    encode_params params = automatic_at(LEVEL_DEFAULT);
+    params.content = (description){DATA_FLOAT, 4, .columns = 1};
+    return params;
+}
+
+TEST(contest_of_a_block_that_is_no_table_is_one_encoding) {
+    test_block block = make_weights(&(prng){1}, KIB(64));
+    const record *held = hold_contest(&block, automatic_at(LEVEL_DEFAULT));
+    CHECK_EQUAL(held->steps, 1);
+    CHECK_EQUAL(held->plain_encodings, 1);
+}
+
+TEST(contest_runs_lzss_on_random_numbers_only_if_some_repeat) {
+    test_block block = make_weights(&(prng){1}, MIB(1));
+    CHECK_EQUAL(hold_contest(&block, for_weights())->plain_encodings, 0);
+    // The copy is not aligned with the values.
+    memcpy((uint8_t *)block.plain + KIB(100) + 1, block.plain, KIB(32));
+    CHECK_EQUAL(hold_contest(&block, for_weights())->plain_encodings, 1);
+}
+
+// The top byte of each value is one of a few, at random, so matches in its plane would only cost.
+TEST(contest_leaves_random_planes_as_literals) {
+    test_block block = make_weights(&(prng){1}, MIB(1));
+    encode_params params = for_weights();
+    params.automatic = false;
+    const chooser *result = &hold_contest(&block, params)->result;
+    CHECK_EQUAL(result->state.best_codec, CODEC_FILTERED);
+    const uint8_t *payload = result->packed + FILTER_HEADER_SIZE;
+    for (size_t i = 0; i < load16(payload); i++) {
+        lzss_entry entry = lzss_read_entry(payload + LZSS_COUNT_SIZE + i * LZSS_ENTRY_SIZE);
+        CHECK_EQUAL(entry.counts[LZSS_LITERALS], entry.plain_size);
+    }
+    CHECK(result->state.best_size < block.plain_size * 86 / 100);
+}
+
+static census census_of(const uint8_t *bytes, size_t size) {
+    return take_census(bytes, (uint32_t)size, 8, test_alloc(CENSUS_TABLE_WORDS * sizeof(uint32_t)));
+}
+
+static void check_near(uint32_t actual, size_t expected, size_t tolerance) {
+    test_context("%u, expected to be near %zu", actual, expected);
+    CHECK(actual + tolerance >= expected && actual <= expected + tolerance);
+}
+
+TEST(census_measures_repeats_runs_and_the_entropy_of_each_part) {
+    const size_t size = MIB(1);
+    uint8_t *bytes = sample_make(SAMPLE_RANDOM, &(prng){1}, size);
+    census counted = census_of(bytes, size);
+    check_near(census_repeated_size(&counted, size), 0, size / 50);
+    check_near(counted.entropy_size, size, size / 200);
+    CHECK_EQUAL(counted.run_size, 0);
+
+    memcpy(bytes + size / 2 + 3, bytes, size / 4);
+    memset(bytes + size / 8 * 7, 7, size / 8);
+    counted = census_of(bytes, size);
+    check_near(census_repeated_size(&counted, size), size / 8 * 3, size / 50);
+    check_near(counted.entropy_size, size / 8 * 7, size / 200);
+    CHECK_EQUAL(counted.run_size, size / 8 - CENSUS_LENGTH_MAX);
+}
