@@ -35,25 +35,19 @@ void batch_undo_cuts(batch *work, const task *what) {
         batch_cut(work, batch_plain_size(work), what->block_size);
 }
 
-// The most scratch that any codec needs to decode a block. With `cpu_only`, it leaves out the
-// codecs whose blocks the GPU always takes.
-static size_t decode_scratch_size(bool cpu_only) {
+size_t batch_decode_scratch_size(size_t capacity, bool cpu_only) {
     size_t largest = SCRATCH_MIN;
     FOR_EACH_CODEC (id) {
-        if (codecs[id].decode && !(cpu_only && codec_decodes_on_gpu(id, BLOCK_SIZE_MAX)))
-            largest = MAX(largest, codec_decode_scratch(id, BLOCK_SIZE_MAX));
+        if (codecs[id].decode && !(cpu_only && codec_decodes_on_gpu(id, capacity)))
+            largest = MAX(largest, codec_decode_scratch(id, capacity));
     }
     return largest;
 }
 
 size_t batch_scratch_size(const task *what) {
     return what->decode
-               ? decode_scratch_size(false)
+               ? batch_decode_scratch_size(BLOCK_SIZE_MAX, false)
                : MAX(choosing_encode_scratch(what->block_size, &what->params), DETECT_SCRATCH);
-}
-
-size_t batch_cpu_only_scratch_size(const task *what) {
-    return what->decode ? decode_scratch_size(true) : 0;
 }
 
 static status encode_block(batch *work, block *item, const description *content, const task *what,

@@ -21,8 +21,10 @@ enum {
     BLOCK_GAP = 28, // room for the format's header, so that a batch goes out in one write
     BATCH_MAX_BLOCKS = BLOCK_SIZE_MAX / BLOCK_SIZE_MIN,
     BLOCK_GROWTH_MAX = SNAPPY_PIECE_BOUND - SNAPPY_PIECE, // of a payload that is never stored
-    // What either buffer needs beyond the plain bytes of the batch.
-    BATCH_SLACK = BATCH_MAX_BLOCKS * (BLOCK_GAP + BLOCK_GROWTH_MAX) + CODEC_WRITE_SLACK,
+    // What either buffer needs beyond the plain bytes of the batch. Only other tools' formats let
+    // payloads grow, and their batches are no larger than those of the fast levels.
+    BATCH_SLACK = BATCH_MAX_BLOCKS * BLOCK_GAP +
+                  FAST_BLOCK_SIZE_MAX / BLOCK_SIZE_MIN * BLOCK_GROWTH_MAX + CODEC_WRITE_SLACK,
 };
 
 typedef struct {
@@ -115,7 +117,8 @@ void batch_undo_cuts(batch *work, const task *what);
 // The CPU engine. A damaged block only gets its `result`. The batch as a whole fails if a codec
 // runs out of memory, and then none of its blocks may be used.
 size_t batch_scratch_size(const task *what);
-size_t batch_cpu_only_scratch_size(const task *what); // if it gets no other batches
+// Less is enough to decode batches of a known capacity, or only those that are `cpu_only`.
+size_t batch_decode_scratch_size(size_t capacity, bool cpu_only);
 __attribute__((warn_unused_result)) failure batch_run(batch *work, const task *what, void *scratch);
 
 // Decodes on the CPU what either engine has just encoded, and compares it with the input. A

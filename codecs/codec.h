@@ -38,7 +38,9 @@ enum {
 
     BLOCK_SIZE_MIN = 64 << 10,
     BLOCK_SIZE_DEFAULT = 8 << 20,
-    BLOCK_SIZE_MAX = 16 << 20,
+    FAST_BLOCK_SIZE_MAX = 16 << 20, // the fast levels' search keeps a position in 24 bits
+    BLOCK_SIZE_MAX = 32 << 20,
+    BAND_SIZE_MIN = 256 << 10,
 
     // Readable bytes that follow every input. Their values never reach a result.
     CODEC_READ_SLACK = 64,
@@ -75,6 +77,9 @@ typedef struct {
     // that is wanted. An encoder is given the number that its block really has.
     uint32_t history_size;
     encode_monitor *monitor; // or NULL
+    // To save memory, the GPU's optimal parse takes a block in bands of this size, which is a
+    // power of two from BAND_SIZE_MIN. With 0 it takes the whole block. The output is the same.
+    uint32_t band_size;
     // More that the user may say about the numbers. The first two go with `value_size`.
     data_kind kind;
     bool is_big_endian;
@@ -197,9 +202,17 @@ static inline bool encoding_is_slow(const encode_params *params) {
     return codecs[params->codec].has_levels && is_slow_level(params->level);
 }
 
-// For a .gcz archive. The slow levels give up some parallelism for matches from further back.
+// These two are for a .gcz archive.
+static inline size_t largest_block_size(const encode_params *params) {
+    return encoding_is_slow(params) ? BLOCK_SIZE_MAX : FAST_BLOCK_SIZE_MAX;
+}
+
+// A block starts with no history, which costs as much as 1% of source code at 16 MiB. So the slow
+// levels give up some parallelism for fewer blocks, and the last level the most.
 static inline size_t default_block_size(const encode_params *params) {
-    return encoding_is_slow(params) ? BLOCK_SIZE_MAX : BLOCK_SIZE_DEFAULT;
+    if (!encoding_is_slow(params))
+        return BLOCK_SIZE_DEFAULT;
+    return params->level == LEVEL_MAX ? BLOCK_SIZE_MAX : BLOCK_SIZE_MAX / 2;
 }
 
 #define FOR_EACH_CODEC(id)                                                                         \

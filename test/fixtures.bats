@@ -102,6 +102,16 @@ payload_bytes() {
     done
 }
 
+@test "a frame of version 2 has larger blocks, and works with --range and --recover" {
+    cp "$FIXTURES/v2/cpu/version-2.gcz" long.gcz
+    same "$(od -An -tu1 -j4 -N1 long.gcz | tr -d ' ')" 2
+    gcz -d long.gcz
+    gcz -dc --range=17822000:4000 long.gcz | cmp - <(tail -c +17822001 long | head -c 4000)
+    { printf 'junk' && tail -c +5 long.gcz; } >headless.gcz
+    run -1 into recovered gcz -dc --recover headless.gcz
+    cmp recovered long
+}
+
 @test "make.sh lists the fixtures that are kept, and remakes their plain data" {
     for set in v1 v2; do
         "$FIXTURES/make.sh" "$set" "$GCZ" cpu "$set"

@@ -82,7 +82,7 @@ source "$BATS_TEST_DIRNAME/helpers/common.bash"
 }
 
 @test "from -10 up, the codecs that have levels get the largest blocks" {
-    for row in '16777216 -10' '16777216 -19 --codec=lzss' '8388608 -9' '8388608 -19 --codec=snappy' \
+    for row in '16777216 -10' '16777216 -18' '33554432 -19 --codec=lzss' '8388608 -9' '8388608 -19 --codec=snappy' \
         '65536 -19 -B64K'; do
         # shellcheck disable=SC2086 # several options in one word
         gcz ${row#* } <<<line | cmp - <(gcz ${row#* } -B"${row%% *}" <<<line)
@@ -131,8 +131,12 @@ source "$BATS_TEST_DIRNAME/helpers/common.bash"
     for count in -1 1025 2K ' 2' ''; do
         fails_with "-T: '$count' is not a number from 0 to 1024" gcz -T "$count" text
     done
-    for size in 65535 17M 1X 1Mi 65536iB 1MBB 17592186044417M 99999999999999999999; do
-        fails_with "-B: '$size' is not a size from 64 KiB to 16 MiB" gcz -B "$size" text
+    for size in 65535 33M 1X 1Mi 65536iB 1MBB 17592186044417M 99999999999999999999; do
+        fails_with "-B: '$size' is not a size from 64 KiB to 32 MiB" gcz -B "$size" text
+    done
+    for options in -9 '-19 --codec=snappy' --analyze; do
+        # shellcheck disable=SC2086 # several options in one word
+        fails_with '-B: more than 16 MiB needs *' gcz -B17M $options text
     done
     for count in 0 1025 two; do
         fails_with "--columns: '$count' is not a number from 1 to 1024" gcz --columns="$count" text

@@ -154,7 +154,7 @@ static failure walk_file(listing *list, input_file *input, summary *sum) {
     chunk_reader reader;
     format_id format;
     // A block of a file is not read, so it may have any size.
-    uint64_t largest_block = input->bytes.seekable ? INT64_MAX : BLOCK_SIZE_MAX;
+    uint64_t largest_block = input->bytes.seekable ? INT64_MAX : FAST_BLOCK_SIZE_MAX;
     chunks_open(&reader, &input->bytes,
                 (reader_options){.largest_block = largest_block, .needs_exact_sizes = true});
     failure result = detect_format(&reader, suffix_hint(input->name, list->given), &format);

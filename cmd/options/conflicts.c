@@ -32,6 +32,9 @@ bool options_suit_mode(const options *parsed) {
         return message_error("--columns",
                              "a record has at most %d bytes, so %u columns of this type",
                              FILTER_MAX_STRIDE, FILTER_MAX_STRIDE / params->value_size);
+    if (!decodes && parsed->pipeline.what.block_size > largest_block_size(params))
+        return message_error("-B", "more than %s needs a level from -10 up, with auto or lzss",
+                             size_format(FAST_BLOCK_SIZE_MAX).text);
     return true;
 }
 

@@ -111,15 +111,16 @@ static void print_tuning(void) {
            "      --row-length=N     they are a grid, with N of each column in a row\n"
            "                         (default: detected)\n"
            "      --delta=WHEN       code differences: auto (the default), on, off\n"
-           "  -B, --block-size=SIZE  %s to %s (default %s; for .gcz from -10 up,\n"
-           "                         the largest)\n"
+           "  -B, --block-size=SIZE  %s to %s (default %s); for .gcz from -10 up,\n"
+           "                         to %s (default: half of that, and all at -19)\n"
            "\n"
            "Resources:\n"
            "      --device=NAME      auto, cpu, gpu, gpu:N (default $GCZ_DEVICE, or auto)\n"
            "  -T, --threads=N        CPU threads; 0, the default, is every usable core\n"
            "      --memory=SIZE      cap on host buffers, and on GPU memory\n\n",
            LEVEL_DEFAULT, help_codec_names(), FILTER_MAX_STRIDE, size_format(BLOCK_SIZE_MIN).text,
-           size_format(BLOCK_SIZE_MAX).text, size_format(BLOCK_SIZE_DEFAULT).text);
+           size_format(FAST_BLOCK_SIZE_MAX).text, size_format(BLOCK_SIZE_DEFAULT).text,
+           size_format(BLOCK_SIZE_MAX).text);
 }
 
 static void print_reports(void) {

@@ -8,6 +8,7 @@
 #include <assert.h>
 
 #include "codecs/lzss/format.h"
+#include "codecs/match/ladder.h"
 #include "codecs/match/search.h"
 
 enum {
@@ -21,7 +22,7 @@ SHARED_INLINE search_params lzss_search(int level) {
     search_params params = {level,
                             LZSS_MIN_MATCH,
                             {LZSS_SECTION_WEIGHT, BLOCK_SIZE_MAX, 0, 0},
-                            {BLOCK_SIZE_MAX, 0, 5, 8, 1, 2, REPEATS_TOKEN},
+                            {LADDER_MAX_OFFSET, 0, 5, 8, 1, 2, REPEATS_TOKEN},
                             true};
     return params;
 }

@@ -10,6 +10,7 @@ enum {
     LADDER_RUNGS = 4,
     LADDER_MAX_LENGTH = 255,
     LADDER_MIN_LENGTH = 3,
+    LADDER_MAX_OFFSET = (1 << 24) - 2, // the next is that of an empty rung
 };
 
 // A rung is an offset above a byte of length. An empty one comes after all others, with length 0.
@@ -88,8 +89,9 @@ SHARED_INLINE uint64_t prefix_hash_step(uint64_t hash, uint64_t bytes, uint32_t 
 }
 
 // How many of the hash's top bits count. Short prefixes need few, because their matches save
-// nothing when they are far away. So do small blocks, whose tables a CPU then touches less.
+// nothing when they are far away. A CPU touches every page of a table, so a small block gets about
+// one hash bucket for two positions.
 SHARED_INLINE uint32_t prefix_hash_bits(uint32_t prefix_size, uint32_t positions) {
-    uint32_t bits = prefix_size == 3 ? 16 : prefix_size == 4 ? 20 : 22;
-    return MIN(bits, floor_log2(positions) + 2);
+    uint32_t bits = prefix_size == 3 ? 16 : prefix_size <= 6 ? 20 : 22;
+    return MIN(bits, floor_log2(positions - positions / 4 + 256));
 }

@@ -10,7 +10,13 @@
 
 enum {
     PREFETCH_DISTANCE = 24,
+    // An entry is a position above a tag. The tag is some further bits of the hash, which rule out
+    // most false candidates without a look at their bytes.
+    TAG_BITS = 7,
+    TAG_MASK = (1 << TAG_BITS) - 1,
 };
+
+_Static_assert(BLOCK_SIZE_MAX <= 1 << (32 - TAG_BITS), "a position fits its entry");
 
 static size_t table_words(const optimal_effort *effort, uint32_t prefix_size, uint32_t size) {
     return (size_t)effort->depth << prefix_hash_bits(prefix_size, size);
@@ -35,12 +41,11 @@ ALWAYS_INLINE void offer(const ladder_finder *finder, ladder *matches, uint32_t 
         ladder_add(matches, offset, length);
 }
 
-// Enters `count` positions, and keeps the entries that each found in its bucket. An entry is a
-// position above a tag, as in codecs/match/search.h.
+// Enters `count` positions, and keeps the entries that each found in its bucket.
 ALWAYS_INLINE void enter(ladder_finder *finder, size_t table, uint32_t first, uint32_t count,
                          size_t depth) {
     uint32_t prefix_size = finder->effort->prefix_sizes[table], *hashes = finder->hashes;
-    uint32_t shift = 56 - prefix_hash_bits(prefix_size, finder->size);
+    uint32_t shift = 64 - TAG_BITS - prefix_hash_bits(prefix_size, finder->size);
     for (uint32_t i = 0; i < count; i++) {
         uint64_t hash = 0;
         for (uint32_t done = 0; done < prefix_size; done += 8)
@@ -50,9 +55,10 @@ ALWAYS_INLINE void enter(ladder_finder *finder, size_t table, uint32_t first, ui
     }
     uint32_t *buckets = finder->tables[table];
     for (uint32_t i = 0; i < count; i++) {
-        __builtin_prefetch(buckets + (hashes[MIN(i + PREFETCH_DISTANCE, count - 1)] >> 8) * depth);
-        uint32_t *bucket = buckets + (hashes[i] >> 8) * depth;
-        uint32_t moving = (first + i) << 8 | (hashes[i] & 0xFF);
+        __builtin_prefetch(buckets +
+                           (hashes[MIN(i + PREFETCH_DISTANCE, count - 1)] >> TAG_BITS) * depth);
+        uint32_t *bucket = buckets + (hashes[i] >> TAG_BITS) * depth;
+        uint32_t moving = (first + i) << TAG_BITS | (hashes[i] & TAG_MASK);
         for (size_t way = 0; way < depth; way++) {
             finder->found[i * depth + way] = bucket[way];
             bucket[way] = moving;
@@ -67,13 +73,13 @@ ALWAYS_INLINE void offer_found(ladder_finder *finder, uint32_t prefix_size, uint
     for (uint32_t i = 0; i < count; i++) {
         const uint32_t *coming = finder->found + MIN(i + PREFETCH_DISTANCE, count - 1) * depth;
         for (size_t way = 0; way < depth; way++)
-            __builtin_prefetch(finder->plain + MIN(entry_position(coming[way]), first));
+            __builtin_prefetch(finder->plain + MIN(coming[way] >> TAG_BITS, first));
         uint32_t at = first + i, nearer = at;
         for (size_t way = 0; way < depth; way++) {
-            uint32_t entry = finder->found[i * depth + way], from = entry_position(entry);
+            uint32_t entry = finder->found[i * depth + way], from = entry >> TAG_BITS;
             if (from >= nearer || at - from > finder->window)
                 break;
-            if (tags_agree(entry, finder->hashes[i]))
+            if (((entry ^ finder->hashes[i]) & TAG_MASK) == 0)
                 offer(finder, &ladders[i], at, at - from, prefix_size, wide);
             nearer = from;
         }
@@ -105,7 +111,7 @@ ALWAYS_INLINE void finish_up_to(ladder_finder *finder, uint32_t end, bool wide) 
         for (const uint8_t *distance = finder->effort->neighbours;
              *distance && at + *distance < finder->size; distance++) {
             uint32_t offset = rung_offset(ladder_top(matches + *distance));
-            if (offset <= at)
+            if (offset <= MIN(at, finder->window))
                 offer(finder, matches, at, offset, LADDER_MIN_LENGTH, wide);
         }
     }

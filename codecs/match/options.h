@@ -12,7 +12,7 @@ enum {
     OPTION_NEARNESS_SHIFT = 16,
     OPTION_REPEAT_SHIFT = 40,
     OPTION_GAIN_SHIFT = 41,
-    OPTION_FARTHEST = BLOCK_SIZE_MAX - 1,
+    OPTION_FARTHEST = FAST_BLOCK_SIZE_MAX - 1,
 };
 
 ALWAYS_INLINE option option_of(int gain, bool is_repeat, uint32_t offset, uint32_t length) {

@@ -25,6 +25,7 @@ Search lay_out(Arena &arena, size_t block_count, size_t block_size, const encode
     target.bucket_bits = DEFLATE_BUCKET_BITS;
     target.stripe_size = is_whole ? uint32_t{BLOCK_SIZE_MIN} : target.stripe_size;
     target.history_size = params.history_size;
+    target.band_size = params.band_size;
     return match::lay_out_search(arena, target, block_count, block_size);
 }
 

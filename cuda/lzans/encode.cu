@@ -76,10 +76,10 @@ struct Encoding : lzss::Encoding {
     }
 };
 
-Encoding lay_out(Arena &arena, size_t block_count, size_t block_size, int level) {
+Encoding lay_out(Arena &arena, size_t block_count, size_t block_size, const encode_params &params) {
     Encoding encoding = {};
     static_cast<lzss::Encoding &>(encoding) =
-        lzss::lay_out_encoding(arena, CODEC_LZANS, block_count, block_size, level);
+        lzss::lay_out_encoding(arena, CODEC_LZANS, block_count, block_size, params);
     size_t units = MIN(block_count, BLOCKS_AT_ONCE) * LZSS_STREAMS;
     encoding.first_bytes = arena.take<uint8_t>(block_count);
     encoding.models = arena.take<uint8_t>(block_count * LZSS_STREAMS * LZANS_MODEL_ROOM);
@@ -260,14 +260,14 @@ uint32_t lzans_gpu_pieces(size_t block_size) {
 
 size_t lzans_gpu_encode_scratch(LaunchLimits limits, const encode_params &params) {
     Arena measure;
-    lay_out(measure, limits.blocks, limits.block_size, params.level);
+    lay_out(measure, limits.blocks, limits.block_size, params);
     return measure.size();
 }
 
 void lzans_gpu_encode(Blocks blocks, const encode_params &params, Piece *pieces, void *scratch,
                       cudaStream_t stream) {
     Arena arena(scratch);
-    Encoding encoding = lay_out(arena, blocks.count, blocks.largest, params.level);
+    Encoding encoding = lay_out(arena, blocks.count, blocks.largest, params);
     encoding.blocks = blocks;
     lzss::find_sections(encoding, stream);
     lzss::make_symbols(encoding, stream);

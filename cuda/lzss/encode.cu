@@ -71,12 +71,10 @@ __global__ void list_pieces(const __grid_constant__ Encoding encoding, Piece *pi
 } // namespace
 
 Encoding lay_out_encoding(Arena &arena, codec_id codec, size_t block_count, size_t block_size,
-                          int level) {
-    Encoding encoding = {match::lay_out_search(arena, match::target_for(codec, lzss_search(level)),
-                                               block_count, block_size),
-                         {},
-                         {},
-                         {}};
+                          const encode_params &params) {
+    match::Target target = match::target_for(codec, lzss_search(params.level));
+    target.band_size = params.band_size;
+    Encoding encoding = {match::lay_out_search(arena, target, block_count, block_size), {}, {}, {}};
     encoding.incompressible_scratch =
         arena.take<uint8_t>(incompressible_gpu_scratch(block_count, block_size));
     encoding.entry_list = arena.take<lzss_entry>(block_count * encoding.segments);
@@ -108,15 +106,14 @@ uint32_t lzss_gpu_pieces(size_t block_size) {
 
 size_t lzss_gpu_encode_scratch(LaunchLimits limits, const encode_params &params) {
     Arena measure;
-    lay_out_encoding(measure, CODEC_LZSS, limits.blocks, limits.block_size, params.level);
+    lay_out_encoding(measure, CODEC_LZSS, limits.blocks, limits.block_size, params);
     return measure.size();
 }
 
 void lzss_gpu_encode(Blocks blocks, const encode_params &params, Piece *pieces, void *scratch,
                      cudaStream_t stream) {
     Arena arena(scratch);
-    Encoding encoding =
-        lay_out_encoding(arena, CODEC_LZSS, blocks.count, blocks.largest, params.level);
+    Encoding encoding = lay_out_encoding(arena, CODEC_LZSS, blocks.count, blocks.largest, params);
     encoding.blocks = blocks;
     find_sections(encoding, stream);
     make_symbols(encoding, stream);

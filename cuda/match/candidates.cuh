@@ -34,7 +34,7 @@ DEVICE_INLINE uint32_t length_of(uint32_t key) {
 // formats with repeat offsets.
 struct RepeatCosts {
     static constexpr bool HAS_WINDOW = false;
-    static constexpr uint32_t WINDOW = BLOCK_SIZE_MAX;
+    static constexpr uint32_t WINDOW = FAST_BLOCK_SIZE_MAX;
     static constexpr bool IS_NUMERIC = false;
 
     static DEVICE_INLINE int candidate_gain(uint32_t length, uint32_t offset, uint32_t, uint32_t) {

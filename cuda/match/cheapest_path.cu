@@ -258,9 +258,10 @@ struct Walk {
 __global__ void __launch_bounds__(THREADS, 8)
     find_paths(const __grid_constant__ Search search, uint32_t extent) {
     __shared__ Workspace space;
-    uint32_t units = DIVIDE_UP(search.parsed_segments, WARPS), block = blockIdx.x / units;
+    uint32_t units = DIVIDE_UP(search.band_segments, WARPS), block = blockIdx.x / units;
     uint32_t history = search.history(block), size = search.plain_size(block);
-    uint32_t skipped = history / SEGMENT_SIZE, count = DIVIDE_UP(size, SEGMENT_SIZE);
+    uint32_t skipped = search.band_start(block) / SEGMENT_SIZE,
+             count = DIVIDE_UP(size, SEGMENT_SIZE);
     uint32_t nth = blockIdx.x % units * WARPS;
     if (!search.is_searched(block) || skipped + nth >= count)
         return;
@@ -270,12 +271,12 @@ __global__ void __launch_bounds__(THREADS, 8)
     if (segment >= count)
         return;
     parse_bounds bounds = parse_bounds_of(segment * SEGMENT_SIZE, extent, history, size);
-    size_t steps = (size_t{block} * search.segments + segment) * PARSE_POSITIONS;
+    size_t steps = (size_t{block} * search.band_segments + segment - skipped) * PARSE_POSITIONS;
     Walk walk = {search,
                  space.prices,
                  space.rings[warp_in_block()],
                  search.plain(block),
-                 search.ladders_of(block) - history,
+                 search.ladders_of(block),
                  search.step_rungs + steps - bounds.start,
                  search.step_runs + steps - bounds.start,
                  bounds};
@@ -288,7 +289,7 @@ __global__ void __launch_bounds__(THREADS, 8)
 } // namespace
 
 void find_cheapest_paths(const Search &search, uint32_t extent, cudaStream_t stream) {
-    find_paths<<<search.blocks.count * DIVIDE_UP(search.parsed_segments, WARPS), THREADS, 0,
+    find_paths<<<search.blocks.count * DIVIDE_UP(search.band_segments, WARPS), THREADS, 0,
                  stream>>>(search, extent);
 }
 

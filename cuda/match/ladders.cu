@@ -11,16 +11,21 @@ namespace match {
 namespace {
 
 constexpr uint32_t THREADS = 256;
-// One sort takes whole blocks of this many positions in all. A position is then 24 bits: the top
-// eight stand below the hash in the sort's key, and the rest are its value.
-constexpr uint32_t SORT_POSITIONS = 1 << 24;
+// One sort takes the same positions of one or more blocks, and a place counts through all of them.
+// It takes several blocks only up to so many places.
+constexpr uint32_t GROUP_PLACES = 1 << 24;
+// The low 16 bits of a place are the sort's value, and the others stand below the hash in its key.
+constexpr uint32_t HIGH_BITS = 9, HIGH_MASK = (1U << HIGH_BITS) - 1;
+static_assert(BLOCK_SIZE_MAX <= 1U << (16 + HIGH_BITS), "a block's places fit");
+static_assert(PARSE_MARGIN % THREADS == 0 && MAX_NEIGHBOUR_DISTANCE <= PARSE_MARGIN,
+              "ladder_count() is whole thread blocks, and covers the neighbours");
 
 constexpr uint32_t SWEEP = 6 << 20, LINKED_AT_ONCE = 4;
 
-// The blocks of one sort. A place counts positions through all of them.
+// The blocks of one sort.
 struct Group {
     uint32_t first_block, block_count;
-    uint32_t stride; // the places of each block
+    uint32_t first_position, stride; // each block has `stride` places, for the positions from there
 };
 
 // A thread for each place. One with no whole prefix comes after those of its block that have one,
@@ -28,7 +33,8 @@ struct Group {
 __global__ void hash_prefixes(const __grid_constant__ Search search, Group group,
                               uint32_t prefix_size, uint32_t *keys, uint16_t *values) {
     uint32_t tiles = group.stride / THREADS, block = group.first_block + blockIdx.x / tiles;
-    uint32_t at = blockIdx.x % tiles * THREADS + threadIdx.x, size = search.plain_size(block);
+    uint32_t at = group.first_position + blockIdx.x % tiles * THREADS + threadIdx.x;
+    uint32_t size = search.plain_size(block);
     uint64_t hash = 0;
     if (search.is_searched(block) && at + prefix_size <= size) {
         Words words(search.plain(block), at);
@@ -39,7 +45,7 @@ __global__ void hash_prefixes(const __grid_constant__ Search search, Group group
         hash >>= 64 - prefix_hash_bits(prefix_size, size);
     }
     uint32_t place = blockIdx.x * THREADS + threadIdx.x;
-    keys[place] = static_cast<uint32_t>(hash) << 8 | place >> 16;
+    keys[place] = static_cast<uint32_t>(hash) << HIGH_BITS | place >> 16;
     values[place] = static_cast<uint16_t>(place);
 }
 
@@ -56,26 +62,35 @@ __global__ void link_places(const uint32_t *keys, const uint16_t *values, uint32
                         own_values.w};
 #pragma unroll
     for (uint32_t i = 0; i <= LINKED_AT_ONCE; i++) {
-        place[i] |= (key[i] & 0xFF) << 16;
+        place[i] |= (key[i] & HIGH_MASK) << 16;
         if (i > 0 && place[i] / SWEEP == blockIdx.y)
-            links[place[i]] = (key[i] ^ key[i - 1]) >> 8 ? place[i] : place[i - 1];
+            links[place[i]] = (key[i] ^ key[i - 1]) >> HIGH_BITS ? place[i] : place[i - 1];
     }
 }
 
 // The position of a thread, in kernels that have one for each ladder of the group.
 struct Site {
-    uint32_t block, base; // its block, and the place at which that starts
-    uint32_t at, size;
+    uint32_t block, at, place;
+    uint32_t size, window; // of the block, and how far back this position may look
+    uint32_t first, end;   // of the positions that have ladders
     uint4 *stored;
 
     DEVICE_INLINE Site(const Search &search, Group group) {
-        uint32_t tiles = search.parsed_segments * (SEGMENT_SIZE / THREADS);
-        uint32_t index = blockIdx.x % tiles * THREADS + threadIdx.x;
-        block = group.first_block + blockIdx.x / tiles;
-        base = blockIdx.x / tiles * group.stride;
-        at = search.history(block) + index;
+        uint32_t tiles = search.ladder_count() / THREADS, nth = blockIdx.x / tiles;
+        block = group.first_block + nth;
+        // It wraps around for the margin before position 0, and then lies past the end.
+        uint32_t margin_start = search.band_start(block) - PARSE_MARGIN;
+        at = margin_start + blockIdx.x % tiles * THREADS + threadIdx.x;
+        place = nth * group.stride + at - group.first_position;
         size = search.is_searched(block) ? search.plain_size(block) : 0;
-        stored = search.ladders_of(block) + index;
+        window = min(search.window(block), at);
+        first = search.history(block);
+        end = min(margin_start + search.ladder_count(), size);
+        stored = search.ladders_of(block) + at;
+    }
+
+    DEVICE_INLINE bool has_ladder() const {
+        return at >= first && at < end;
     }
 };
 
@@ -116,16 +131,15 @@ __global__ void __launch_bounds__(THREADS)
     offer_links(const __grid_constant__ Search search, Group group, uint32_t prefix_size,
                 const uint32_t *links, uint32_t *tops) {
     Site site(search, group);
-    if (site.at >= site.size)
+    if (!site.has_ladder())
         return;
-    uint32_t place = site.base + site.at, nearer = place, from = links[place];
+    uint32_t place = site.place, nearer = place, from = links[place];
     Builder builder(search, site);
     bool is_first = prefix_size == search.optimal.prefix_sizes[0];
     if (!is_first)
         builder.load(site);
-    uint32_t window = min(search.window(site.block), site.at);
-    for (uint32_t left = search.optimal.depth; left > 0 && from < nearer && place - from <= window;
-         left--) {
+    for (uint32_t left = search.optimal.depth;
+         left > 0 && from < nearer && place - from <= site.window; left--) {
         nearer = from;
         from = left > 1 ? links[from] : from;
         builder.offer(place - nearer, prefix_size);
@@ -140,35 +154,33 @@ __global__ void __launch_bounds__(THREADS)
 __global__ void __launch_bounds__(THREADS)
     offer_neighbours(const __grid_constant__ Search search, Group group, const uint32_t *tops) {
     Site site(search, group);
-    if (site.at >= site.size)
+    if (!site.has_ladder())
         return;
     Builder builder(search, site);
     builder.load(site);
     for (const uint8_t *distance = search.optimal.neighbours;
-         *distance && site.at + *distance < site.size; distance++) {
-        uint32_t offset = tops[site.base + site.at + *distance];
-        if (offset <= site.at)
+         *distance && site.at + *distance < site.end; distance++) {
+        uint32_t offset = tops[site.place + *distance];
+        if (offset <= site.window)
             builder.offer(offset, LADDER_MIN_LENGTH);
     }
     if (builder.has_changed)
         builder.store(site);
 }
 
-// The sort's four arrays take the memory of the group's lookup, work and spare.
 void find_in_group(const Search &search, Group group, cudaStream_t stream) {
     uint32_t places = group.block_count * group.stride;
-    uint32_t sites = group.block_count * search.parsed_segments * SEGMENT_SIZE;
-    size_t first = size_t{group.first_block} * group.stride;
-    auto *halves = reinterpret_cast<uint16_t *>(search.spare + first);
-    cub::DoubleBuffer<uint32_t> keys(search.lookup + first, search.work + first);
+    uint32_t sites = group.block_count * search.ladder_count();
+    auto *halves = reinterpret_cast<uint16_t *>(search.sort_words + size_t{2} * places);
+    cub::DoubleBuffer<uint32_t> keys(search.sort_words, search.sort_words + places);
     cub::DoubleBuffer<uint16_t> values(halves, halves + places);
     for (const uint8_t *size = search.optimal.prefix_sizes; *size; size++) {
         hash_prefixes<<<places / THREADS, THREADS, 0, stream>>>(search, group, *size,
                                                                 keys.Current(), values.Current());
         size_t room = search.sort_scratch_size;
-        cub::DeviceRadixSort::SortPairs(search.sort_scratch, room, keys, values, places, 8,
-                                        static_cast<int>(8 + prefix_hash_bits(*size, group.stride)),
-                                        stream);
+        uint32_t bits = prefix_hash_bits(*size, search.segments * SEGMENT_SIZE);
+        cub::DeviceRadixSort::SortPairs(search.sort_scratch, room, keys, values, places, HIGH_BITS,
+                                        static_cast<int>(HIGH_BITS + bits), stream);
         link_places<<<{places / (THREADS * LINKED_AT_ONCE), DIVIDE_UP(places, SWEEP)}, THREADS, 0,
                       stream>>>(keys.Current(), values.Current(), keys.Alternate());
         offer_links<<<sites / THREADS, THREADS, 0, stream>>>(search, group, *size, keys.Alternate(),
@@ -177,17 +189,38 @@ void find_in_group(const Search &search, Group group, cudaStream_t stream) {
     offer_neighbours<<<sites / THREADS, THREADS, 0, stream>>>(search, group, keys.Current());
 }
 
+// A band's sorts cover the window before it, and a segment on each side for its margins.
+uint32_t segments_before(const Search &search) {
+    return DIVIDE_UP(search.costs.window, SEGMENT_SIZE) + 1;
+}
+
+// Each block's band starts later by its own history, so this allows for the longest.
+uint32_t segments_from_start(const Search &search) {
+    return search.segments - search.parsed_segments + search.band_segments + 1;
+}
+
 } // namespace
+
+size_t ladder_sort_size(const Search &search, size_t block_count) {
+    size_t each =
+        size_t{MIN(segments_before(search) + segments_from_start(search), search.segments)} *
+        SEGMENT_SIZE;
+    return MIN(block_count * each, MAX(each, size_t{GROUP_PLACES}));
+}
 
 // CUB can say exactly only once CUDA has started. It takes a KiB for each tile of a few thousand.
 size_t ladder_sort_scratch(size_t positions) {
-    return MIN(positions, size_t{SORT_POSITIONS}) / 3 + KIB(256);
+    return positions / 3 + KIB(256);
 }
 
 void find_ladders(const Search &search, cudaStream_t stream) {
-    uint32_t stride = search.segments * SEGMENT_SIZE, each = SORT_POSITIONS / stride;
-    for (uint32_t first = 0; first < search.blocks.count; first += each)
-        find_in_group(search, {first, min(each, search.blocks.count - first), stride}, stream);
+    uint32_t start = search.first_in_band - MIN(search.first_in_band, segments_before(search));
+    uint32_t end = MIN(search.first_in_band + segments_from_start(search), search.segments);
+    uint32_t stride = (end - start) * SEGMENT_SIZE, count = search.blocks.count;
+    auto each = static_cast<uint32_t>(ladder_sort_size(search, count) / stride);
+    for (uint32_t first = 0; first < count; first += each)
+        find_in_group(search, {first, min(each, count - first), start * SEGMENT_SIZE, stride},
+                      stream);
 }
 
 } // namespace match

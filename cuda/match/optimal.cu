@@ -22,8 +22,8 @@ DEVICE_INLINE void count_literals(const uint8_t *in, uint32_t from, uint32_t run
     }
 }
 
-// A warp for each segment, and a lane for each of 32 matches at a time. Before the first pass it
-// gives every segment no matches, those of the history too.
+// A warp for each segment of the band, and a lane for each of 32 matches at a time. Before the
+// first pass it gives every segment no matches, those of the history too.
 __global__ void count_symbols(const __grid_constant__ Search search, uint32_t extent,
                               bool is_parsed) {
     __shared__ uint32_t all_counts[WARPS][PRICED_SYMBOLS];
@@ -31,6 +31,9 @@ __global__ void count_symbols(const __grid_constant__ Search search, uint32_t ex
     uint32_t covered = number * SEGMENT_SIZE, *counts = all_counts[warp_in_block()];
     if (block >= search.blocks.count || !search.is_searched(block) ||
         covered >= search.plain_size(block))
+        return;
+    if (covered >= search.history(block) &&
+        covered - search.band_start(block) >= search.band_segments * SEGMENT_SIZE)
         return;
     if (!is_parsed && lane_id() == 0)
         search.segments_of(block)[number] = {0, covered + SEGMENT_SIZE, 0, 0};
@@ -60,9 +63,7 @@ __global__ void count_symbols(const __grid_constant__ Search search, uint32_t ex
         search.counts_of(block, number)[symbol] = static_cast<uint16_t>(counts[symbol]);
 }
 
-} // namespace
-
-void parse_optimally(const Search &search, cudaStream_t stream) {
+void parse_band(const Search &search, cudaStream_t stream) {
     find_ladders(search, stream);
     uint32_t grid = DIVIDE_UP(search.blocks.count * search.segments, WARPS);
     count_symbols<<<grid, WARPS * WARP, 0, stream>>>(search, search.optimal.extents[0], false);
@@ -70,6 +71,14 @@ void parse_optimally(const Search &search, cudaStream_t stream) {
         find_cheapest_paths(search, *extent, stream);
         count_symbols<<<grid, WARPS * WARP, 0, stream>>>(search, *extent, true);
     }
+}
+
+} // namespace
+
+void parse_optimally(const Search &search, cudaStream_t stream) {
+    for (Search next = search; next.first_in_band < next.parsed_segments;
+         next.first_in_band += next.band_segments)
+        parse_band(next, stream);
 }
 
 } // namespace match

@@ -1,6 +1,8 @@
 // Lays out the search's memory, runs its stages, and finishes the matches for a writer.
 #include "cuda/match/search.cuh"
 
+#include <algorithm>
+
 #include "cuda/priority.cuh"
 
 namespace match {
@@ -120,17 +122,23 @@ __global__ void __launch_bounds__(PRICED_SYMBOLS)
         search.states[block].section_count = finished;
 }
 
+// `work` has just been taken, and `lookup` is to follow it.
 void lay_out_optimal(Arena &arena, Search &search, size_t block_count) {
-    size_t segments = block_count * search.segments;
-    search.spare = search.lookup + segments * SEGMENT_SIZE;
-    search.ladders = arena.take<uint4>(block_count * search.parsed_segments * SEGMENT_SIZE);
-    search.sort_scratch_size = ladder_sort_scratch(segments * SEGMENT_SIZE);
+    static_assert(BAND_SIZE_MIN % (ZONE_SEGMENTS * SEGMENT_SIZE) == 0, "no zone is cut");
+    uint32_t wanted = search.band_size / SEGMENT_SIZE;
+    bool is_whole = wanted == 0 || wanted >= search.parsed_segments;
+    search.band_segments = is_whole ? search.parsed_segments : wanted;
+    size_t words = block_count * search.work_stride, sorted = ladder_sort_size(search, block_count);
+    size_t steps = block_count * search.band_segments * PARSE_POSITIONS;
+    size_t sort_words = 3 * sorted - MIN(3 * sorted, is_whole ? words : 0);
+    search.lookup = arena.take<uint32_t>(std::max({words, sort_words, DIVIDE_UP(3 * steps, 2)}));
+    search.sort_words = is_whole ? search.work : search.lookup;
+    search.step_rungs = search.lookup;
+    search.step_runs = reinterpret_cast<uint16_t *>(search.step_rungs + steps);
+    search.counts = arena.take<uint16_t>(block_count * search.segments * PRICED_SYMBOLS);
+    search.ladders = arena.take<uint4>(block_count * search.ladder_count());
+    search.sort_scratch_size = ladder_sort_scratch(sorted);
     search.sort_scratch = arena.take<uint8_t>(search.sort_scratch_size);
-    static_assert(6 * PARSE_POSITIONS + 2 * PRICED_SYMBOLS + 1024 < 8 * SEGMENT_SIZE, "these fit");
-    Arena reused(search.lookup);
-    search.step_rungs = reused.take<uint32_t>(segments * PARSE_POSITIONS);
-    search.step_runs = reused.take<uint16_t>(segments * PARSE_POSITIONS);
-    search.counts = reused.take<uint16_t>(segments * PRICED_SYMBOLS);
 }
 
 } // namespace
@@ -151,10 +159,11 @@ Search lay_out_search(Arena &arena, const Target &target, size_t block_count, si
     search.segment_list = arena.take<Segment>(block_count * search.segments);
     search.section_list = arena.take<Section>(block_count * search.segments);
     search.work = arena.take<uint32_t>(block_count * search.work_stride);
-    search.lookup = arena.take<uint32_t>(block_count * positions * (search.is_optimal ? 2 : 1));
-    search.buckets = arena.take<uint32_t>(block_count * search.buckets_stride);
     if (search.is_optimal)
         lay_out_optimal(arena, search, block_count);
+    else
+        search.lookup = arena.take<uint32_t>(block_count * positions);
+    search.buckets = arena.take<uint32_t>(block_count * search.buckets_stride);
     return search;
 }
 

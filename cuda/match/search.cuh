@@ -48,6 +48,7 @@ struct Target {
     // A stripe is the positions that one thread block sorts. A count of them must fit 16 bits.
     uint32_t stripe_size = 62 << 10;
     uint32_t history_size = 0; // the most that a block has
+    uint32_t band_size = 0;    // as in encode_params
 };
 
 inline Target target_for(codec_id codec, search_params params) {
@@ -93,10 +94,12 @@ struct Search : Target {
     uint32_t *work;
     size_t work_stride;
 
-    // The optimal parse has no buckets. Its sorts use `lookup`, `work` and `spare`, and then the
-    // first and the last of those hold its steps and its counts.
-    uint32_t *spare;
+    // The optimal parse has no buckets. It takes the same band of every block at once, which is
+    // `band_segments` from the `first_in_band` after the history. Its sorts and then its
+    // steps use the memory of `lookup`. If a band is the whole block, the sorts use `work` too.
+    uint32_t band_segments, first_in_band;
     uint4 *ladders;
+    uint32_t *sort_words;
     void *sort_scratch;
     size_t sort_scratch_size;
     uint32_t *step_rungs;
@@ -143,9 +146,17 @@ struct Search : Target {
     DEVICE_INLINE uint2 *matches(uint32_t block, uint32_t segment) const {
         return reinterpret_cast<uint2 *>(work_of(block) + segment * SEGMENT_SIZE);
     }
-    // They start after the history.
+    DEVICE_INLINE uint32_t band_start(uint32_t block) const {
+        return history(block) + first_in_band * SEGMENT_SIZE;
+    }
+    // A band has ladders in the margin before it, and in two after it: the second holds the
+    // neighbours of the first.
+    __host__ DEVICE_INLINE uint32_t ladder_count() const {
+        return band_segments * SEGMENT_SIZE + 3 * PARSE_MARGIN;
+    }
+    // A position is the index.
     DEVICE_INLINE uint4 *ladders_of(uint32_t block) const {
-        return ladders + size_t{block} * parsed_segments * SEGMENT_SIZE;
+        return ladders + size_t{block} * ladder_count() + PARSE_MARGIN - band_start(block);
     }
     DEVICE_INLINE uint16_t *counts_of(uint32_t block, uint32_t segment) const {
         return counts + (size_t{block} * segments + segment) * PRICED_SYMBOLS;
@@ -219,6 +230,8 @@ void index_positions(const Search &search, cudaStream_t stream);
 void parse_segments(const Search &search, cudaStream_t stream);
 
 void parse_optimally(const Search &search, cudaStream_t stream);
+// The most positions that one sort takes. Each needs three of the `sort_words`.
+size_t ladder_sort_size(const Search &search, size_t block_count);
 size_t ladder_sort_scratch(size_t positions);
 void find_ladders(const Search &search, cudaStream_t stream);
 void find_cheapest_paths(const Search &search, uint32_t extent, cudaStream_t stream);

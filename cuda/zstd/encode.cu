@@ -13,6 +13,7 @@ constexpr uint32_t WARPS = 4;
 Encoding lay_out(Arena &arena, size_t block_count, size_t block_size, const encode_params &params) {
     match::Target target = match::target_for(CODEC_ZSTD, zstd_search(params.level));
     target.history_size = params.history_size;
+    target.band_size = params.band_size;
     Encoding encoding = {match::lay_out_search(arena, target, block_count, block_size), {}, {}};
     encoding.incompressible_scratch =
         arena.take<uint8_t>(incompressible_gpu_scratch(block_count, block_size));

@@ -11,16 +11,24 @@
 
 budget budget_of(const pipeline_config *config) {
     const task *what = &config->what;
-    bool codes_on_gpu =
-        config->device == DEVICE_GPU && (what->decode || codecs[what->params.codec].gpu_encodes);
-    size_t coding = codes_on_gpu ? batch_cpu_only_scratch_size(what) : batch_scratch_size(what);
-    size_t verifying = config->verify && !what->decode ? batch_verify_scratch_size(what) : 0;
+    if (what->decode)
+        return (budget){config, usable_memory(), 0};
+    bool codes_on_gpu = config->device == DEVICE_GPU && codecs[what->params.codec].gpu_encodes;
+    size_t coding = codes_on_gpu ? 0 : batch_scratch_size(what);
+    size_t verifying = config->verify ? batch_verify_scratch_size(what) : 0;
     return (budget){config, usable_memory(), MAX(coding, verifying)};
+}
+
+size_t budget_scratch_size(const budget *self, size_t capacity) {
+    return self->config->what.decode
+               ? batch_decode_scratch_size(capacity, self->config->device == DEVICE_GPU)
+               : self->encode_scratch_size;
 }
 
 static size_t least_memory(const budget *self, size_t capacity) {
     const task *what = &self->config->what;
-    return slot_memory(what, capacity) + self->scratch_size + slot_carry_size(what);
+    return slot_memory(what, capacity) + budget_scratch_size(self, capacity) +
+           slot_carry_size(what);
 }
 
 // By default half of a tight limit is left to stacks, CUDA and the other end of a pipe, unless the
@@ -32,7 +40,7 @@ static size_t cap(const budget *self, size_t needed) {
     size_t room = self->usable - MIN(self->usable, USABLE_OVERHEAD);
     size_t share = MAX(room / 2, MIN(needed, room));
     size_t per_thread =
-        CAP_PER_THREAD + (task_is_slow(&self->config->what) ? self->scratch_size : 0);
+        CAP_PER_THREAD + (task_is_slow(&self->config->what) ? self->encode_scratch_size : 0);
     return MIN(share, CAP_BASE + per_thread * self->config->threads);
 }
 
@@ -50,10 +58,10 @@ failure budget_check(const budget *self, size_t capacity, size_t extra) {
 // Each coding thread needs a slot and scratch. What is left buys slots that wait in the queue.
 allowance budget_share(const budget *self, size_t capacity) {
     const task *what = &self->config->what;
-    size_t each = slot_memory(what, capacity);
+    size_t each = slot_memory(what, capacity), scratch = budget_scratch_size(self, capacity);
     size_t memory = cap(self, least_memory(self, capacity)) - slot_carry_size(what);
-    size_t coders = MIN(self->config->threads, memory / (each + self->scratch_size));
-    size_t slots = MIN((memory - coders * self->scratch_size) / each, SLOTS_MAX);
+    size_t coders = MIN(self->config->threads, memory / (each + scratch));
+    size_t slots = MIN((memory - coders * scratch) / each, SLOTS_MAX);
     size_t cpu_depth = MIN(2 * coders + IO_WORKERS, slots);
     return (allowance){(unsigned)coders, slots, cpu_depth,
                        MIN(MAX(cpu_depth, CAP_BASE / each), slots)};

@@ -5,8 +5,8 @@
 
 typedef struct {
     const pipeline_config *config;
-    size_t usable;       // as usable_memory() gives it
-    size_t scratch_size; // of each thread that codes or verifies
+    size_t usable;              // as usable_memory() gives it
+    size_t encode_scratch_size; // of each thread that encodes or verifies
 } budget;
 
 typedef struct {
@@ -22,6 +22,9 @@ enum {
 };
 
 budget budget_of(const pipeline_config *config);
+
+// The scratch of each thread. For decoding it grows with the slots.
+size_t budget_scratch_size(const budget *self, size_t capacity);
 
 // Fails unless there is room for one slot of `capacity` plain bytes, one thread's scratch, and
 // `extra` bytes.

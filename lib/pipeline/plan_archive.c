@@ -97,12 +97,12 @@ static void walk_input(walk *self, failure opening) {
 static reader_options options_for(const job *owner, const pipeline_config *config) {
     size_t share = config->memory ? config->memory / 8 : SIZE_MAX;
     size_t smallest_slot = batch_capacity(BLOCK_SIZE_MIN);
-    return (reader_options){
-        .recovers = owner->lost != NULL,
-        .takes_plain = owner->passes != PASS_NOTHING,
-        .largest_block = MIN(MAX(share - share % smallest_slot, smallest_slot), BLOCK_SIZE_MAX),
-        .needs_exact_sizes = owner->range != NULL,
-        .wanted_from = job_range(owner).start};
+    return (reader_options){.recovers = owner->lost != NULL,
+                            .takes_plain = owner->passes != PASS_NOTHING,
+                            .largest_block = MIN(MAX(share - share % smallest_slot, smallest_slot),
+                                                 FAST_BLOCK_SIZE_MAX),
+                            .needs_exact_sizes = owner->range != NULL,
+                            .wanted_from = job_range(owner).start};
 }
 
 void plan_decoding(queue *slots, job *owner) {

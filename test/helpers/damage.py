@@ -66,7 +66,7 @@ def damage(how: str, parts: list[bytearray], number: int) -> None:
         parts[-1][CODEC_AT] = 3
         reseal(parts[-1], RECORD_SIZE)
     elif how == "future-version":
-        parts[0][VERSION_AT] += 1
+        parts[0][VERSION_AT] = 3
         reseal(parts[0], HEADER_SIZE)
     elif how == "huge-block-size":
         inflate(parts[0], HEADER_SIZE, BLOCK_SIZE_AT)

@@ -6,6 +6,7 @@ enum {
     RECORD_HEADER_SIZE = 28,
     SMALLEST_BLOCK_SIZE = 65536,
 
+    LARGEST_IN_VERSION_1 = 16777216,
     KIND_BLOCK = 1,
     KIND_END = 2,
     KIND_SKIPPABLE = 3,
@@ -61,10 +62,12 @@ typedef struct {
 static frame take_frame_header(ref_input *archive) {
     ref_input fields = ref_take_header(archive, FRAME_HEADER_SIZE);
     require(ref_take_number(&fields, 4) == 0x5A434789, "the magic is wrong");
-    require_known(ref_take_number(&fields, 1) == 1, "a reserved version");
+    uint64_t version = ref_take_number(&fields, 1);
+    require_known(version == 1 || version == 2, "a reserved version");
     require_known(ref_take_number(&fields, 3) == 0, "a reserved flag");
     uint64_t block_size = ref_take_number(&fields, 4);
-    require(block_size >= SMALLEST_BLOCK_SIZE && block_size <= LARGEST_BLOCK_SIZE,
+    require(version == 1 ? block_size >= SMALLEST_BLOCK_SIZE && block_size <= LARGEST_IN_VERSION_1
+                         : block_size > LARGEST_IN_VERSION_1 && block_size <= LARGEST_BLOCK_SIZE,
             "the block size is out of range");
     return (frame){.block_size = block_size};
 }

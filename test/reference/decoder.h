@@ -7,7 +7,7 @@
 #include "test/reference/reference.h"
 
 enum {
-    LARGEST_BLOCK_SIZE = 16777216,
+    LARGEST_BLOCK_SIZE = 33554432,
 };
 
 // A broken rule makes decoding jump here, so that checking a rule takes one line.

@@ -5,12 +5,12 @@
 
 static allowance allowed_at(int level, size_t usable, size_t memory) {
     pipeline_config config = {
-        .what = {.params = {.codec = CODEC_LZSS, .level = level}, .block_size = BLOCK_SIZE_MAX},
+        .what = {.params = {.codec = CODEC_LZSS, .level = level}, .block_size = MIB(16)},
         .threads = 16,
         .memory = memory};
-    budget limits = {&config, usable, .scratch_size = MIB(250)};
-    CHECK_EQUAL(budget_check(&limits, BLOCK_SIZE_MAX, 0).code, STATUS_OK);
-    return budget_share(&limits, BLOCK_SIZE_MAX);
+    budget limits = {&config, usable, .encode_scratch_size = MIB(250)};
+    CHECK_EQUAL(budget_check(&limits, MIB(16), 0).code, STATUS_OK);
+    return budget_share(&limits, MIB(16));
 }
 
 TEST(budget_lets_every_thread_code_at_the_slow_levels_where_memory_allows) {

@@ -210,11 +210,14 @@ TEST_ON_ENGINES(codecs_report_a_wrong_checksum_for_that_block_alone) {
     }
 }
 
+// A codec with levels takes more only at the slow ones, which have tests of their own.
 static void round_trip_the_largest_blocks(const engine *on) {
     prng random = {8};
     test_block blocks[] = {sample_block(SAMPLE_MIXED, &random, BLOCK_SIZE_MAX),
                            sample_block(SAMPLE_RANDOM, &random, BLOCK_SIZE_MAX)};
     FOR_EACH_CHOICE (params) {
+        blocks[0].plain_size = blocks[1].plain_size =
+            codecs[params.codec].has_levels ? FAST_BLOCK_SIZE_MAX : BLOCK_SIZE_MAX;
         engine_check_decode(on, encode(on, params, blocks, COUNT_OF(blocks)), COUNT_OF(blocks));
     }
 }

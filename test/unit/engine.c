@@ -66,13 +66,16 @@ typedef struct {
 } launch_shape;
 
 static const launch_shape small_launches = {ENGINE_BLOCK_SIZE, MIB(2), MAX_BATCHES};
-static const launch_shape large_launches = {BLOCK_SIZE_MAX, BLOCK_SIZE_MAX, 2};
+static const launch_shape large_launches = {FAST_BLOCK_SIZE_MAX, FAST_BLOCK_SIZE_MAX, 2};
+static const launch_shape largest_launches = {BLOCK_SIZE_MAX, BLOCK_SIZE_MAX, 2};
 
 static const launch_shape *shape_for(const test_block *blocks, size_t count) {
+    size_t largest = 0;
     for (size_t i = 0; i < count; i++)
-        if (MAX(blocks[i].plain_size, blocks[i].history_size) > small_launches.block_size)
-            return &large_launches;
-    return &small_launches;
+        largest = MAX(largest, MAX(blocks[i].plain_size, blocks[i].history_size));
+    return largest <= small_launches.block_size   ? &small_launches
+           : largest <= large_launches.block_size ? &large_launches
+                                                  : &largest_launches;
 }
 
 // Opening a GPU worker is slow, so the last one for each direction stays open.
@@ -99,8 +102,8 @@ static bool same_task(const task *a, const task *b) {
            x->delta == y->delta && x->columns == y->columns && x->automatic == y->automatic &&
            x->kind == y->kind && x->is_big_endian == y->is_big_endian &&
            x->row_length == y->row_length && x->history_size == y->history_size &&
-           a->block_size == b->block_size && a->keeps_blocks == b->keeps_blocks &&
-           a->layout.gap_cut == b->layout.gap_cut &&
+           x->band_size == y->band_size && a->block_size == b->block_size &&
+           a->keeps_blocks == b->keeps_blocks && a->layout.gap_cut == b->layout.gap_cut &&
            a->layout.never_stored == b->layout.never_stored &&
            a->layout.unchecked == b->layout.unchecked;
 }
@@ -138,8 +141,8 @@ static void run_on_cpu(cpu_tier tier, const task *what, batch *const *batches, s
 
 // All tests share these buffers, so that engines meet stale bytes as they do in the pipeline.
 static batch *empty_batch(const launch_shape *shape, size_t index) {
-    static batch pool[2][MAX_BATCHES];
-    batch *work = &pool[shape == &large_launches][index];
+    static batch pool[3][MAX_BATCHES];
+    batch *work = &pool[(shape != &small_launches) + (shape == &largest_launches)][index];
     if (!work->plain) {
         uint8_t *history = calloc(shape->block_size + shape->capacity + BATCH_SLACK, 1);
         CHECK(history);

@@ -104,7 +104,7 @@ TEST(lzans_models_many_blocks_and_large_ones_on_gpu) {
     for (size_t i = 0; i < COUNT_OF(blocks); i++)
         blocks[i] = table_block(&random, ENGINE_BLOCK_SIZE);
     check_round_trips(gpu, blocks, COUNT_OF(blocks));
-    blocks[0] = table_block(&random, BLOCK_SIZE_MAX);
+    blocks[0] = table_block(&random, FAST_BLOCK_SIZE_MAX);
     check_round_trips(gpu, blocks, 1);
 }
 

@@ -153,7 +153,10 @@ static test_block most_sections(block_writer *writer, size_t count, size_t large
         add_random_sequences(writer, prng_skewed(writer->random, largest));
         writer_end_section(writer);
     }
-    writer_add_match(writer, (count - 1) * BYTES_FOR_A_SECTION + 1 - writer->size, writer->size);
+    // No symbol stands for a length as great as the largest block.
+    size_t left = (count - 1) * BYTES_FOR_A_SECTION + 1 - writer->size;
+    writer_add_match(writer, left / 2, writer->size);
+    writer_add_match(writer, left - left / 2, writer->size);
     return writer_end_block(writer, "the most sections allowed");
 }
 
@@ -182,15 +185,17 @@ static test_block full_streams(block_writer *writer) {
     return writer_end_block(writer, "the longest streams");
 }
 
-// The longest run and match, and then offsets of every width up to the start of the block.
+// The longest run and match, and then offsets of every width, up to the greatest that has a
+// symbol.
 static test_block largest_numbers(block_writer *writer) {
     add_literals(writer, LITERALS_RANDOM, MOST_SYMBOLS);
-    writer_add_match(writer, BLOCK_SIZE_MAX - KIB(80), MOST_SYMBOLS);
+    writer_add_match(writer, BLOCK_SIZE_MAX / 2 - KIB(40), MOST_SYMBOLS);
+    writer_add_match(writer, BLOCK_SIZE_MAX / 2 - KIB(40), MOST_SYMBOLS);
     writer_end_section(writer);
     while (writer->size < BLOCK_SIZE_MAX - 100)
         writer_add_match(writer, 7, prng_skewed(writer->random, writer->size));
     writer_add_match(writer, BLOCK_SIZE_MAX - 2 - writer->size, writer->size);
-    writer_add_match(writer, 2, writer->size);
+    writer_add_match(writer, 2, BLOCK_SIZE_MAX - 9);
     return writer_end_block(writer, "the largest numbers");
 }
 

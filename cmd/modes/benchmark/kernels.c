@@ -48,16 +48,17 @@ static failure open_worker(trial *run, const task *what) {
     size_t free_memory = 0;
     TRY(gpu_start(run->config->gpu_index, &free_memory));
     size_t allowed = run->config->memory ? run->config->memory : GPU_MEMORY_DEFAULT;
-    size_t least = gpu_worker_memory(what, run->capacity, 1);
+    size_t limit = MIN(allowed, free_memory - free_memory / 8), count = run->batch_count;
+    task fitted = gpu_fit_task(*what, run->capacity, limit);
+    size_t least = gpu_worker_memory(&fitted, run->capacity, 1);
     if (least > allowed)
         return (failure){.code = STATUS_MEMORY_LIMIT, .needed = least};
 
-    size_t limit = MIN(allowed, free_memory - free_memory / 8), count = run->batch_count;
-    while (count > 1 && gpu_worker_memory(what, run->capacity, count) > limit)
+    while (count > 1 && gpu_worker_memory(&fitted, run->capacity, count) > limit)
         count--;
     size_t launches = DIVIDE_UP(run->batch_count, count);
     run->launch_size = DIVIDE_UP(run->batch_count, launches);
-    return gpu_worker_open(&run->worker, run->config->gpu_index, what, run->capacity,
+    return gpu_worker_open(&run->worker, run->config->gpu_index, &fitted, run->capacity,
                            run->launch_size);
 }
 

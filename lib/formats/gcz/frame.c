@@ -40,9 +40,14 @@ static void advance(frame_cursor *cursor, const frame_record *block) {
     cursor->crc_of_crcs = crc32c(cursor->crc_of_crcs, &block->crc, CRC_SIZE);
 }
 
+// The versions differ only in the block sizes that they allow. gcz 1.0 reads version 1.
+static uint32_t version_for(uint32_t block_size) {
+    return block_size <= VERSION_1_BLOCK_SIZE_MAX ? 1 : 2;
+}
+
 static frame_cursor write_header(uint8_t *header, uint32_t block_size, uint64_t source_offset) {
     memcpy(header, FRAME_MAGIC, FRAME_MAGIC_SIZE);
-    store32(header + HEADER_VERSION_AND_FLAGS, FRAME_VERSION);
+    store32(header + HEADER_VERSION_AND_FLAGS, version_for(block_size));
     store32(header + HEADER_BLOCK_SIZE, block_size);
     store64(header + HEADER_SOURCE_OFFSET, source_offset);
     seal(header, FRAME_HEADER_SIZE);
@@ -100,10 +105,12 @@ bool frame_has_magic(const uint8_t *bytes, size_t size) {
 status frame_read_header(frame_cursor *cursor, const uint8_t *header) {
     if (!is_sealed(header, FRAME_HEADER_SIZE))
         return STATUS_BAD_HEADER;
-    if (load32(header + HEADER_VERSION_AND_FLAGS) != FRAME_VERSION)
+    uint32_t version = load32(header + HEADER_VERSION_AND_FLAGS);
+    if (version < 1 || version > version_for(BLOCK_SIZE_MAX))
         return STATUS_NEWER;
     uint32_t block_size = load32(header + HEADER_BLOCK_SIZE);
-    if (block_size < BLOCK_SIZE_MIN || block_size > BLOCK_SIZE_MAX)
+    if (block_size < BLOCK_SIZE_MIN || block_size > BLOCK_SIZE_MAX ||
+        version != version_for(block_size))
         return STATUS_BAD_HEADER;
     *cursor = (frame_cursor){.block_size = block_size,
                              .source_offset = load64(header + HEADER_SOURCE_OFFSET)};

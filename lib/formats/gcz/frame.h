@@ -6,10 +6,10 @@
 #define FRAME_MAGIC "\x89GCZ"
 
 enum {
-    FRAME_VERSION = 1,
     FRAME_MAGIC_SIZE = 4,
     FRAME_HEADER_SIZE = 24,
     FRAME_RECORD_SIZE = 28,
+    VERSION_1_BLOCK_SIZE_MAX = 16 << 20,
 };
 
 typedef enum {

@@ -34,7 +34,11 @@ static failure next_block(chunk_reader *reader, chunk *next) {
                                   .codec = record.codec,
                                   .crc = record.crc};
     next->offset = archive->header_offset;
+    // Slots grow to this size. After damage the frame's is only a bound, so they take the memory
+    // for version 2 only once a block needs it.
     next->block_size = archive->frame.block_size;
+    if (record.plain_size <= VERSION_1_BLOCK_SIZE_MAX)
+        next->block_size = MIN(next->block_size, VERSION_1_BLOCK_SIZE_MAX);
     return (failure){0};
 }
 

@@ -70,25 +70,27 @@ static failure run_trial(slot *item, void *scratch) {
     return slot_encode_sample(item, TRIAL_SIZE, scratch);
 }
 
-// Scratch is allocated at its first use, without the lock. A small batch touches little of the slow
-// levels' large scratch, so there each batch decides on huge pages.
+// Scratch is allocated at its first use and when the slots have grown, without the lock. A small
+// batch touches little of the slow levels' large scratch, so there each batch decides on huge
+// pages.
 static failure run_with_scratch(queue *self, slot *item, slot_step step,
                                 failure (*run)(slot *item, void *scratch)) {
-    size_t size = self->budget.scratch_size;
-    void *scratch = self->cpu.scratch[self->cpu.coding];
-    self->cpu.scratch[self->cpu.coding++] = NULL;
-    bool is_slow = task_is_slow(item->what), is_new = !scratch;
+    size_t size = budget_scratch_size(&self->budget, item->capacity);
+    scratch_pages old = self->cpu.scratch[self->cpu.coding];
+    self->cpu.scratch[self->cpu.coding++] = (scratch_pages){0};
+    bool is_slow = task_is_slow(item->what), is_new = !old.memory || old.size != size;
     bool is_large = is_slow ? batch_plain_size(&item->work) >= SMALL_BATCH : item->has_huge_pages;
     double left_at = leave_lock(self);
     if (is_new)
-        scratch = pages_allocate(size);
+        pages_free(old.memory, old.size);
+    void *scratch = is_new ? pages_allocate(size) : old.memory;
     if (scratch && is_large && (is_new || is_slow))
         pages_prefer_huge(scratch, size);
     else if (scratch && is_slow)
         pages_avoid_huge(scratch, size);
     failure result = scratch ? run(item, scratch) : NO_RESOURCES;
     retake_lock(self, step, left_at);
-    self->cpu.scratch[--self->cpu.coding] = scratch;
+    self->cpu.scratch[--self->cpu.coding] = (scratch_pages){scratch, size};
     return result;
 }
 

@@ -17,6 +17,7 @@ enum {
 };
 
 typedef struct {
+    task what;           // fitted to the memory
     size_t capacity;     // of each slot
     size_t launch_slots; // the most in one launch
     unsigned workers;    // that fit into the memory, which may be none
@@ -29,8 +30,7 @@ typedef struct {
     size_t count, plain_size;
 } launch;
 
-static failure shortage_of(const pipeline_config *config, size_t capacity) {
-    size_t needed = gpu_worker_memory(&config->what, capacity, 1);
+static failure shortage_of(const pipeline_config *config, size_t needed) {
     if (config->memory && config->memory < needed)
         return (failure){.code = STATUS_MEMORY_LIMIT, .needed = needed};
     return (failure){.code = STATUS_GPU_FULL, .needed = needed + CARD_RESERVE};
@@ -39,12 +39,13 @@ static failure shortage_of(const pipeline_config *config, size_t capacity) {
 // The workers are numbered from 0. At the slow levels the memory holds only a few slots, so the
 // first workers get one more each, for as long as it lasts. This leaves the lock meanwhile.
 static memory_plan plan_memory(queue *self, unsigned number) {
-    const task *what = &self->config.what;
     size_t capacity = self->capacity, memory = self->gpu.memory;
     // One share of the queue stays with the threads that read and write.
     size_t slots =
         MIN(self->allowed.gpu_depth / (GPU_WORKERS_MAX + 1), LAUNCH_BYTES_MAX / capacity);
     unlock(self);
+    task fitted = gpu_fit_task(self->config.what, capacity, memory);
+    const task *what = &fitted;
     size_t wanted = slots = MAX(MIN(slots, LAUNCH_SLOTS_MAX), 1);
     while (slots > 1 && GPU_WORKERS_MAX * gpu_worker_memory(what, capacity, slots) > memory)
         slots--;
@@ -54,7 +55,8 @@ static memory_plan plan_memory(queue *self, unsigned number) {
         size_t extra = gpu_worker_memory(what, capacity, slots + 1) - each;
         slots += workers * each + (number + 1) * extra <= memory;
     }
-    memory_plan plan = {capacity, slots, (unsigned)workers, shortage_of(&self->config, capacity)};
+    memory_plan plan = {fitted, capacity, slots, (unsigned)workers,
+                        shortage_of(&self->config, gpu_worker_memory(what, capacity, 1))};
     lock(self);
     return plan;
 }
@@ -139,7 +141,7 @@ static failure run_launch(queue *self, const memory_plan *plan, gpu_worker **wor
     bool sets_up = !*worker;
     failure result = {0};
     if (sets_up)
-        result = gpu_worker_open(worker, config->gpu_index, &config->what, plan->capacity,
+        result = gpu_worker_open(worker, config->gpu_index, &plan->what, plan->capacity,
                                  plan->launch_slots);
     batch *batches[LAUNCH_SLOTS_MAX];
     for (size_t i = 0; i < next->count && !result.code; i++) {

@@ -82,7 +82,7 @@ void pipeline_close(pipeline *self) {
     framer_close(&self->order.framer);
     queue_free_spares(self, 0);
     for (size_t i = 0; i < THREADS_MAX; i++)
-        pages_free(self->cpu.scratch[i], self->budget.scratch_size);
+        pages_free(self->cpu.scratch[i].memory, self->cpu.scratch[i].size);
     pthread_cond_destroy(&self->gpu_wake);
     pthread_cond_destroy(&self->cpu_wake);
     pthread_cond_destroy(&self->planner_wake);

@@ -36,6 +36,11 @@ struct entry {
     entry *next_spare;
 };
 
+typedef struct {
+    void *memory; // or NULL
+    size_t size;
+} scratch_pages;
+
 struct queue {
     pipeline_config config;
     const output_form *form; // NULL if decoding
@@ -60,8 +65,8 @@ struct queue {
     struct {
         pthread_t threads[THREADS_MAX + IO_WORKERS];
         unsigned count, idle;
-        unsigned coding;            // those that hold scratch
-        void *scratch[THREADS_MAX]; // a stack of what is not in use, from `coding` up
+        unsigned coding;                    // those that hold scratch
+        scratch_pages scratch[THREADS_MAX]; // a stack of what is not in use, from `coding` up
     } cpu;
 
     struct {
