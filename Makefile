@@ -49,6 +49,10 @@ $(BUILD)/%.c.o: %.c $(BUILD)/c.settings
 	@mkdir -p $(@D)
 	$(call brief,cc) $(COMPILE_C) $(STACK_WARNING) -MMD -MP -c -o $@ $<
 
+# The numeric codec's loops are written to be vectorized, which gcc does at -O2 only for the
+# simplest.
+$(BUILD)/codecs/numeric/%.c.o: private COMPILE_C += -ftree-vectorize
+
 $(BUILD)/%.cu.o: %.cu $(BUILD)/cuda.settings
 	@mkdir -p $(@D)
 	$(call brief,nvcc) $(COMPILE_CUDA) -MMD -MP -c -o $@ $<

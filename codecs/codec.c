@@ -9,6 +9,7 @@
 #include "codecs/filters/filters.h"
 #include "codecs/lzans/lzans.h"
 #include "codecs/lzss/lzss.h"
+#include "codecs/numeric/numeric.h"
 #include "codecs/snappy/snappy.h"
 #include "codecs/zstd/blocks.h"
 #include "util/crc32c.h"
@@ -43,6 +44,11 @@ const codec codecs[CODEC_COUNT] = {
     [CODEC_PAFL] = {"pafl", INNER_CODEC(4), .selectable = true, .estimate = ESTIMATE_BY_ENCODING,
         .in_auto = true, .same_bytes = true,
         .encode = bitpack_encode, .encode_scratch = bitpack_encode_scratch, .decode = pafl_decode},
+    [CODEC_NUMERIC] = {"numeric", INNER_CODEC(8), .selectable = true,
+        .estimate = ESTIMATE_BY_ENCODING, .in_auto = true,
+        .has_levels = true, .needs_description = true, .same_bytes = true,
+        .encode = numeric_encode, .encode_scratch = numeric_encode_scratch,
+        .decode = numeric_decode, .decode_scratch = numeric_decode_scratch},
     // choosing_encode() writes these blocks, on behalf of the codec inside.
     [CODEC_FILTERED] = {"filtered", .in_gcz = true, .number = 5, .gpu_decode_limit = BLOCK_SIZE_MAX,
         .decode = filtered_decode, .decode_scratch = filtered_decode_scratch},

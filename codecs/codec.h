@@ -16,6 +16,7 @@ typedef enum {
     CODEC_LZSS,
     CODEC_FL,
     CODEC_PAFL,
+    CODEC_NUMERIC,
     CODEC_FILTERED,       // a filter around another codec
     CODEC_LZANS,          // lzss with a stronger entropy coder
     CODEC_FILTERED2,      // CODEC_FILTERED with more filters and inner codecs
@@ -199,7 +200,8 @@ static inline codec_id codec_at_level(codec_id id, int level) {
 
 // Whether a core needs seconds for a block, and much scratch.
 static inline bool encoding_is_slow(const encode_params *params) {
-    return codecs[params->codec].has_levels && is_slow_level(params->level);
+    const codec *row = &codecs[params->codec];
+    return row->has_levels && row->estimate != ESTIMATE_BY_ENCODING && is_slow_level(params->level);
 }
 
 // These two are for a .gcz archive.

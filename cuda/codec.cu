@@ -6,6 +6,7 @@
 #include "cuda/filters/filters.cuh"
 #include "cuda/lzans/lzans.cuh"
 #include "cuda/lzss/lzss.cuh"
+#include "cuda/numeric/numeric.cuh"
 #include "cuda/snappy/snappy.cuh"
 #include "cuda/zstd/zstd.cuh"
 
@@ -28,6 +29,8 @@ static constexpr GpuCodecs make_table() {
                        bitpack_gpu_decode_scratch, fl_gpu_decode};
     table[CODEC_PAFL] = {bitpack_gpu_pieces, bitpack_gpu_encode_scratch, bitpack_gpu_encode,
                          bitpack_gpu_decode_scratch, pafl_gpu_decode};
+    table[CODEC_NUMERIC] = {numeric_gpu_pieces, numeric_gpu_encode_scratch, numeric_gpu_encode,
+                            numeric_gpu_decode_scratch, numeric_gpu_decode};
     table[CODEC_FILTERED] = {nullptr, nullptr, nullptr, filters_gpu_decode_scratch,
                              filters_gpu_decode};
     table[CODEC_FILTERED2] = {nullptr, nullptr, nullptr, filters_gpu_decode_scratch,

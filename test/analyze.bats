@@ -22,7 +22,7 @@ advice_holds() {
     plain=$(wc -c <"$1")
     advice=$(gcz --analyze --json "${@:3}" "$1" |
         json "'\n'.join(' '.join([str(c['ratio']), *c['options']]) for c in rows[0]['codecs'])")
-    same "$(wc -l <<<"$advice")" 5
+    same "$(wc -l <<<"$advice")" 6
     while read -r ratio options; do
         # shellcheck disable=SC2086 # several options in one word
         packed=$(gcz --device=cpu $options <"$1" | wc -c)
@@ -79,7 +79,7 @@ advice_holds() {
     run -0 gcz --analyze "$BATS_FILE_TMPDIR/stereo.bin"
     same "${lines[1]}" '  content   numbers: i16 in 2 columns'
     matches "$output" '*bits  values*differences*% ########################*'
-    matches "$output" $'*\n  auto *  gcz\n*\n  pafl *  gcz --codec=pafl --type=i16 --columns=2'
+    matches "$output" $'*\n  auto *  gcz\n*\n  pafl *  gcz --codec=pafl --type=i16 --columns=2\n  numeric *  gcz --codec=numeric'
     same "$(awk 'NR > 1 && length > 80' <<<"$output")" ''
 }
 

@@ -66,8 +66,8 @@ require_python() {
 
 @test "-b has a row for auto, with the real ratio and the share of choosing" {
     run -0 "$GCZ" -b --json --device=cpu small
-    [ "$(field codec <<<"$output" | xargs)" = "snappy lzss fl pafl auto zlib zlib" ]
-    [ "$(field level <<<"$output" | xargs)" = "0 6 0 0 6 1 6" ]
+    [ "$(field codec <<<"$output" | xargs)" = "snappy lzss fl pafl numeric auto zlib zlib" ]
+    [ "$(field level <<<"$output" | xargs)" = "0 6 0 0 6 6 1 6" ]
     seq -f %012.0f 20000 >records
     run -0 "$GCZ" -b --json --device=cpu --codec=auto records
     [ "$(field codec <<<"$output" | xargs)" = "auto zlib zlib" ]
@@ -166,7 +166,8 @@ require_python() {
     require_python
     bench --sections ratios --codecs auto,lzss --tools '' small >tables
     grep -E '^\| small \| gcz auto -6, cpu( \| [0-9.]+){3} \|$' tables
-    grep -F '| gcz auto -6, cpu | gcz lzss -6, cpu | 1.000 × |' tables
+    share=$(awk "BEGIN { printf \"%.3f\", $("$GCZ" --codec=lzss <small | wc -c) / $("$GCZ" <small | wc -c) }")
+    grep -F "| gcz auto -6, cpu | gcz lzss -6, cpu | $share × |" tables
 }
 
 @test "the driver sets each awkward input beside the mix" {

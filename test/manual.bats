@@ -72,7 +72,7 @@ for i in range(50000):
     sys.stdout.buffer.write(struct.pack("<2h", *(int(9999 * math.sin(i / n)) for n in (97, 61))))' \
         >sound.raw
     run_example --columns
-    same "$(gcz -l --json sound.raw.gcz | json 'rows[0]["codecs"]')" "['filtered']"
+    same "$(gcz -l --json sound.raw.gcz | json 'rows[0]["codecs"]')" "['filtered2']"
     gcz -dc sound.raw.gcz | cmp - sound.raw
 }
 

@@ -45,7 +45,7 @@ _gcz() {
     [[ " ${words[*]:1:cword-1} " != *" -- "* ]] || prev=--
     case $prev in
     --) _gcz_files ;;
-    --codec) _gcz_offer auto snappy lzss fl pafl ;;
+    --codec) _gcz_offer auto snappy lzss fl pafl numeric ;;
     --delta) _gcz_offer auto on off ;;
     --device) [[ $cur == *:* ]] || _gcz_offer auto cpu gpu gpu: ;;
     --format) _gcz_offer gcz gzip sz snappy-raw snappy-hadoop snappy-java zstd ;;

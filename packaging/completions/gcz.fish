@@ -67,7 +67,7 @@ for name in gcz ungcz gczcat
     complete -c $name -s{2,3,4,5,6,7,8} -d 'Set the effort'
     complete -c $name -s 9 -l best -d 'Compress smallest of the fast levels'
     complete -c $name -o1{0,1,2,3,4,5,6,7,8,9} -d 'Compress smaller still, and slowly'
-    complete -c $name -l codec -xa 'auto snappy lzss fl pafl' -d 'Choose the codec'
+    complete -c $name -l codec -xa 'auto snappy lzss fl pafl numeric' -d 'Choose the codec'
     complete -c $name -l type -xa '{u,i}{8,16,32,64} f16 bf16 f32 f64 {u,i,f}{16,32,64}be bf16be' \
         -d 'Read the input as numbers'
     complete -c $name -l columns -x -d 'Read the input as interleaved columns'

@@ -34,7 +34,7 @@ _arguments -C -s -S \
     -{2..8}'[set the effort]' \
     {-9,--best}'[compress smallest of the fast levels]' \
     -{10..19}'[compress smaller still, and slowly]' \
-    '--codec=[choose the codec]:codec:(auto snappy lzss fl pafl)' \
+    '--codec=[choose the codec]:codec:(auto snappy lzss fl pafl numeric)' \
     '--type=[read the input as numbers]:type:(u8 i8 u16 i16 u32 i32 u64 i64 f16 bf16 f32 f64 u16be i16be u32be i32be u64be i64be f16be bf16be f32be f64be)' \
     '--columns=[read the input as interleaved columns]:columns (1 to 1024)' \
     '--row-length=[read the input as a grid]:values in a row' \

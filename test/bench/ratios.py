@@ -13,7 +13,7 @@ from records import Record
 LARGEST_FILE = 64 << 20  # each is compressed about a hundred times
 HEADER_SIZES = (1, 44, 131)
 TYPES = ("u8", "u16", "u32", "u64")  # only the size counts
-CODINGS = ("--codec=lzss --delta=on", "--codec=lzss --delta=off", "--codec=pafl", "--codec=auto")
+CODINGS = ("--codec=lzss --delta=on", "--codec=lzss --delta=off", "--codec=numeric", "--codec=auto")
 UNTYPED = ("--codec=lzss", "--codec=snappy", "--codec=pafl", "-B64K", "-B256K", "-B1M")
 
 

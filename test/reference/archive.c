@@ -18,7 +18,7 @@ enum {
 static void (*const decoders[])(ref_input *payload, ref_output *block) = {
     [STORED] = ref_decode_stored, [1] = ref_decode_snappy,    [2] = ref_decode_lzss,
     [3] = ref_decode_fl,          [4] = ref_decode_pafl,      [5] = ref_decode_filtered,
-    [6] = ref_decode_lzans,       [7] = ref_decode_filtered2,
+    [6] = ref_decode_lzans,       [7] = ref_decode_filtered2, [8] = ref_decode_numeric,
 };
 
 static const reference_verdict valid = {REFERENCE_VALID, "valid"};

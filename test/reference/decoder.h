@@ -77,6 +77,7 @@ void ref_decode_lzss(ref_input *payload, ref_output *block);
 void ref_decode_lzans(ref_input *payload, ref_output *block);
 void ref_decode_fl(ref_input *payload, ref_output *block);
 void ref_decode_pafl(ref_input *payload, ref_output *block);
+void ref_decode_numeric(ref_input *payload, ref_output *block);
 void ref_decode_filtered(ref_input *payload, ref_output *block);
 void ref_decode_filtered2(ref_input *payload, ref_output *block);
 

@@ -150,7 +150,7 @@ static void decode_branches(uint64_t inner_codec, ref_input *payload, ref_output
 void ref_decode_filtered2(ref_input *payload, ref_output *block) {
     ref_input fields = ref_take_header(payload, HEADER_SIZE);
     unsigned inner_codec = fields.next[0], flags = fields.next[2];
-    require_known((inner_codec >= 1 && inner_codec <= 4) || inner_codec == 6,
+    require_known((inner_codec >= 1 && inner_codec <= 4) || inner_codec == 6 || inner_codec == 8,
                   "a reserved inner codec");
     require_known(flags <= BRANCHES, "reserved flags of a filter");
     if (flags != BRANCHES) {

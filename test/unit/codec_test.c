@@ -87,7 +87,9 @@ static test_block *encode(const engine *on, encode_params params, const test_blo
             CHECK_EQUAL(block->packed_size, block->plain_size);
             CHECK_BYTES(block->packed, block->plain, block->plain_size);
         } else {
-            CHECK_EQUAL(block->codec, params.codec);
+            // A codec that is told of columns has a filter separate them.
+            if (block->codec != CODEC_FILTERED2 || !codecs[params.codec].needs_description)
+                CHECK_EQUAL(block->codec, params.codec);
             CHECK(block->packed_size < block->plain_size);
         }
     }
@@ -131,6 +133,7 @@ TEST(codecs_keep_their_released_numbers) {
               strcmp(codecs[found].name, released[number]) == 0);
     CHECK(codec_with_number(6, &found) && found == CODEC_LZANS);
     CHECK(codec_with_number(7, &found) && found == CODEC_FILTERED2);
+    CHECK(codec_with_number(8, &found) && found == CODEC_NUMERIC);
     CHECK(!codec_with_number(255, &found));
 }
 

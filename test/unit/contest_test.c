@@ -130,6 +130,7 @@ TEST(contest_leaves_random_planes_as_literals) {
     test_block block = make_weights(&(prng){1}, MIB(1));
     encode_params params = for_weights();
     params.automatic = false;
+    params.columns = 1;
     const chooser *result = &hold_contest(&block, params)->result;
     CHECK_EQUAL(result->state.best_codec, CODEC_FILTERED);
     const uint8_t *payload = result->packed + FILTER_HEADER_SIZE;

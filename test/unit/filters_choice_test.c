@@ -41,9 +41,13 @@ static const test_block *encode_checked(const engine *on, encode_params params,
     }                                                                                              \
     static void name(const engine *on, prng *random, test_block *blocks)
 
+static bool is_filtered(const test_block *block) {
+    return block->codec == CODEC_FILTERED || block->codec == CODEC_FILTERED2;
+}
+
 static filter filter_of(const test_block *block) {
     test_context("the filter of %s", block->label);
-    CHECK_EQUAL(block->codec, CODEC_FILTERED);
+    CHECK(is_filtered(block));
     filter how = {0};
     uint32_t inner_size;
     inner_numbers numbers = filter_inner_numbers();
@@ -69,7 +73,7 @@ TEST_CHOICE(filters_choose_alike_for_1_to_64_columns) {
     }
     const test_block *coded = encode_checked(on, automatic, blocks, count);
     for (size_t i = 0; i < count; i++)
-        filtered += coded[i].codec == CODEC_FILTERED;
+        filtered += is_filtered(&coded[i]);
     CHECK(filtered > count / 4);
 }
 
@@ -202,7 +206,7 @@ TEST_CHOICE(filters_follow_the_given_codec_type_columns_and_delta) {
         const test_block *coded = encode_checked(on, params, blocks, RECORDS_KINDS);
         size_t filtered = 0;
         for (size_t i = 0; i < RECORDS_KINDS; i++) {
-            if (coded[i].codec != CODEC_FILTERED)
+            if (!is_filtered(&coded[i]))
                 continue;
             filtered++;
             filter how = filter_of(&coded[i]);

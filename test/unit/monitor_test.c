@@ -31,7 +31,7 @@ TEST(monitor_hears_of_every_byte_and_can_end_the_search) {
     prng random = {19};
     const uint8_t *plain = sample_make(SAMPLE_TEXT, &random, SIZE + CODEC_READ_SLACK);
     FOR_EACH_CODEC (id) {
-        if (!codecs[id].has_levels)
+        if (!encoding_is_slow(&(encode_params){.codec = id, .level = LEVEL_MAX}))
             continue;
         test_context("%s", codecs[id].name);
         listener patient = {{listen}, .wants_result = true},

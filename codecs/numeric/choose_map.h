@@ -1,0 +1,290 @@
+// Chooses the steps that map values to streams, from a sample, and applies them.
+#pragma once
+
+#include "codecs/numeric/sample.h"
+
+enum {
+    DIVISOR_GROUPS = 16,
+    DIVISOR_GROUP_SIZE = 10,
+    DECIMAL_PROBES = 128,
+    DECIMAL_ERROR_MAX = 16, // in units of the last place
+};
+
+typedef struct {
+    value_map map;
+    stream_plan streams[PAGE_STREAMS_MAX];
+    uint32_t cost, unpredicted_cost; // of one value
+} values_plan;
+
+// A map, with the factors that its loop needs.
+typedef struct {
+    value_map map;
+    double power, twice_power, twice_inverse_step;
+    bool is_signed;
+} map_factors;
+
+SHARED_INLINE map_factors factors_of(const value_map *map, uint32_t size, data_kind kind) {
+    double power = power_of_ten(map->exponent);
+    map_factors factors = {*map, power, 2 * power, 2 / to_double(map->step, MAX(size, 4U)),
+                           kind != DATA_UNSIGNED && kind != DATA_BYTES && kind != DATA_TEXT};
+    return factors;
+}
+
+// Whether round_half() can take this. It is false for a NaN.
+SHARED_INLINE bool is_roundable(double twice, uint32_t size) {
+    double limit = size == 4 ? 0x1p31 - 1 : 0x1p62;
+    return (twice < limit) & (twice > -limit);
+}
+
+// Rounds a number to an integer, given twice that number. Adding a half would be simpler, but a
+// compiler may fuse that with the multiplication before it.
+SHARED_INLINE uint64_t round_half(double twice, uint32_t size) {
+    if (size == 4) {
+        int32_t halves = (int32_t)twice;
+        return (uint32_t)((halves + (halves > 0)) >> 1);
+    }
+    int64_t halves = (int64_t)twice;
+    return (uint64_t)((halves + (halves > 0)) >> 1);
+}
+
+// What `base + step * number` should come to: a decimal's digits, or else the value after the step
+// for floats. It is `base` for a value that is too large for its digits.
+SHARED_INLINE uint64_t value_as_integer(uint64_t value, const map_factors *factors, uint32_t steps,
+                                        uint32_t size) {
+    if (steps & PAGE_DECIMAL) {
+        double twice = float_from_bits(value, size) * factors->twice_power;
+        return is_roundable(twice, size) ? round_half(twice, size) : factors->map.base;
+    }
+    if (steps & PAGE_ORDERED)
+        return order_float(value, size);
+    return steps & PAGE_SIGN_LOW ? lower_sign(value, size) : value;
+}
+
+// `steps` are the map's own, but for PAGE_FILL, as a constant.
+TEAM_LOOP void map_with(value_array values, map_factors factors, value_streams streams,
+                        uint32_t steps, uint32_t size) {
+    value_map map = factors.map;
+    values.size = size;
+    TEAM_FOR_MANY (i, values.count) {
+        uint64_t value = value_at(&values, i);
+        uint64_t integer = value_as_integer(value, &factors, steps, size), number = integer;
+        if (size < 4 && factors.is_signed && !(steps & PAGE_SIGN_LOW))
+            number = (uint64_t)extend_sign(number, size);
+        if (steps & PAGE_LINEAR) {
+            number = cut_to_size(integer - map.base, size);
+            if (map.step > 1) {
+                double twice = to_double(number, size) * factors.twice_inverse_step;
+                number = is_roundable(twice, size) ? round_half(twice, size) : 0;
+            }
+            bool is_fill = steps & PAGE_DECIMAL && map.steps & PAGE_FILL && value == map.fill;
+            if (steps & PAGE_DECIMAL && map.steps & PAGE_FILL)
+                number = is_fill ? map.fill_number : number ^ (number == map.fill_number);
+            uint64_t near = map.base + map.step * number;
+            uint64_t remainder = steps & PAGE_DECIMAL
+                                     ? value - decimal_bits(near, factors.power, size)
+                                     : integer - near;
+            remainder = is_fill ? 0 : remainder;
+            streams.remainders[i] = (uint32_t)remainder;
+            if (size == 8)
+                streams.high_remainders[i] = high_half(remainder);
+        }
+        streams.numbers[i] = (uint32_t)number;
+        if (size == 8)
+            streams.high_numbers[i] = high_half(number);
+    }
+}
+
+TEAM_LOOP void map_of_size(const page_encoder *self, const value_array *values,
+                           const value_map *map, uint32_t size) {
+    WITH_CONSTANT_STEPS(map->steps, size, map_with, *values, factors_of(map, size, self->task.kind),
+                        streams_in(buffers_of(self)->streams, size));
+}
+
+// Fills the encoder's streams.
+TEAM_STEP void map_values(const page_encoder *self, const value_array *values,
+                          const value_map *map) {
+    WITH_CONSTANT_SIZE(values->size, map_of_size, self, values, map);
+    team_wait();
+}
+
+// Whether the value is a decimal with this many places, give or take a few roundings. The more
+// digits it has, the likelier that is by chance, and so the less error is allowed.
+SHARED_INLINE bool is_decimal(uint64_t value, double power, uint32_t size) {
+    double twice = float_from_bits(value, size) * (2 * power);
+    if (!is_roundable(twice, size))
+        return false;
+    uint64_t digits = round_half(twice, size);
+    uint64_t error =
+        cut_to_size(value - decimal_bits(digits, power, size) + DECIMAL_ERROR_MAX, size);
+    if (error > 2 * DECIMAL_ERROR_MAX)
+        return false;
+    error = MAX(error, 2 * DECIMAL_ERROR_MAX - error) - DECIMAL_ERROR_MAX;
+    int64_t signed_digits = extend_sign(digits, size);
+    uint64_t limit = ((uint64_t)1 << (size == 4 ? 23 : 51)) / (4 * error + 1);
+    return (uint64_t)MAX(signed_digits, -signed_digits) < limit;
+}
+
+// Gives a map with PAGE_DECIMAL if most of the sample is decimals, or else one without steps. The
+// first value that is too large for any digits, or is a NaN, becomes the fill.
+TEAM_STEP value_map find_decimals(const page_encoder *self, const value_array *sample,
+                                  uint32_t size) {
+    uint32_t *counts = tables_of(self)->picks, probes = MIN(size, (uint32_t)DECIMAL_PROBES);
+    uint32_t exponents = sample->size == 4 ? 10 : DECIMAL_EXPONENT_MAX + 1;
+    TEAM_FOR (exponent, exponents)
+        counts[exponent] = 0;
+    team_wait();
+    uint64_t fills = 0, first_fill = 0;
+    TEAM_FOR (i, size) {
+        if (!is_roundable(float_from_bits(value_at(sample, i), sample->size), sample->size))
+            first_fill = MAX(first_fill, size - i);
+    }
+    TEAM_FOR (i, probes) {
+        uint64_t value = value_at(sample, i * size / probes);
+        fills += !is_roundable(float_from_bits(value, sample->size), sample->size);
+        uint32_t exponent = 0;
+        for (double power = 1; exponent < exponents && !is_decimal(value, power, sample->size);
+             exponent++)
+            power *= 10;
+        if (exponent < exponents)
+            team_add(&counts[exponent], 1U);
+    }
+    probes -= (uint32_t)team_sum(fills);
+    // Each place costs every value 3.3 bits, and a value with more places costs most of its own.
+    value_map map = {0, 0, 0, 1, 0, 0};
+    uint32_t lowest = UINT32_MAX, fitting = 0;
+    for (uint32_t exponent = 0; exponent < exponents; exponent++) {
+        fitting += counts[exponent];
+        uint32_t cost = exponent * probes * 10 / 3 + (probes - fitting) * 5 * sample->size;
+        if (cost < lowest && 3 * fitting > 2 * probes) {
+            lowest = cost;
+            map.steps = PAGE_LINEAR | PAGE_DECIMAL;
+            map.exponent = exponent;
+        }
+    }
+    first_fill = team_largest(first_fill);
+    if (map.steps != 0 && first_fill > 0) {
+        map.steps |= PAGE_FILL;
+        map.fill = value_at(sample, size - (uint32_t)first_fill);
+    }
+    return map;
+}
+
+// Returns the divisor of the differences in one group of the sample, and sets `*first` to one of
+// its integers. The divisor is 0 if they are all equal.
+SHARED_INLINE uint64_t group_divisor(const value_array *sample, uint32_t size, uint32_t group,
+                                     const map_factors *factors, uint64_t *first) {
+    uint64_t divisor = 0;
+    bool has_first = false;
+    for (uint32_t i = 0; i < DIVISOR_GROUP_SIZE && divisor != 1; i++) {
+        uint32_t index =
+            (i * DIVISOR_GROUPS + group) * size / (DIVISOR_GROUPS * DIVISOR_GROUP_SIZE);
+        uint64_t value = value_at(sample, index);
+        if (factors->map.steps & PAGE_FILL && value == factors->map.fill)
+            continue;
+        uint64_t integer = value_as_integer(value, factors, factors->map.steps, sample->size);
+        *first = has_first ? *first : integer;
+        has_first = true;
+        uint64_t distance = (uint64_t)extend_sign(integer - *first, sample->size);
+        divisor = greatest_common_divisor((int64_t)distance < 0 ? 0 - distance : distance, divisor);
+    }
+    return divisor;
+}
+
+// Sets the map's base and step. A few strays must not hide a common divisor, so small groups of the
+// sample each find theirs, and vote.
+TEAM_STEP void find_multiples(const page_encoder *self, const value_array *sample, uint32_t size,
+                              value_map *map) {
+    map_factors factors = factors_of(map, sample->size, self->task.kind);
+    uint64_t *divisors = tables_of(self)->divisors, *firsts = divisors + DIVISOR_GROUPS;
+    TEAM_FOR (group, DIVISOR_GROUPS) {
+        uint64_t first = 0;
+        divisors[group] = group_divisor(sample, size, group, &factors, &first);
+        firsts[group] = first;
+    }
+    team_wait();
+    uint64_t winner = 0;
+    TEAM_FOR (group, DIVISOR_GROUPS) {
+        uint32_t votes = 0, against = 0;
+        for (uint32_t other = 0; other < DIVISOR_GROUPS; other++) {
+            votes += divisors[other] == divisors[group];
+            against += divisors[other] != divisors[group] && divisors[other] != 0;
+        }
+        if (divisors[group] > 1 && divisors[group] < sign_bit(sample->size) && votes > against + 1)
+            winner = MAX(winner, group + 1);
+    }
+    winner = team_largest(winner);
+    map->step = winner > 0 ? divisors[winner - 1] : 1;
+    map->base = firsts[winner > 0 ? winner - 1 : 0];
+    team_wait();
+    // Without a step, a base only helps wide values to fit into one stream.
+    uint64_t top = (uint64_t)extend_sign(map->base, sample->size) + (1U << 30);
+    if (map->step > 1 || (sample->size == 8 && top >> 31 != 0 && self->task.kind < DATA_FLOAT))
+        map->steps |= PAGE_LINEAR;
+    if (!(map->steps & PAGE_LINEAR))
+        map->base = 0;
+}
+
+// The fill's number lies a little below the others, where it disturbs predictions least.
+TEAM_STEP void place_fill(const page_encoder *self, const value_array *sample, uint32_t size,
+                          value_map *map) {
+    map->fill_number = 0;
+    map_values(self, sample, map);
+    uint64_t depth = 0;
+    TEAM_FOR (i, size) {
+        int32_t number = (int32_t)buffers_of(self)->streams[0][i];
+        depth = MAX(depth, (uint64_t)MAX(-(int64_t)number, 0));
+    }
+    depth = team_largest(depth);
+    map->fill_number = cut_to_size(0 - depth - depth / 4 - 2, sample->size);
+}
+
+TEAM_STEP values_plan try_map(const page_encoder *self, const value_array *sample, uint32_t size,
+                              value_map map, uint32_t row_length, delta_choice delta) {
+    if (sample->size >= 4)
+        find_multiples(self, sample, size, &map);
+    if (map.steps & PAGE_FILL)
+        place_fill(self, sample, size, &map);
+    map_values(self, sample, &map);
+    values_plan plan;
+    memset(&plan, 0, sizeof plan);
+    plan.map = map;
+    for (uint32_t i = 0; i < map_stream_count(&map, sample->size); i++) {
+        plan.streams[i] = choose_prediction(self, buffers_of(self)->streams[i], size, row_length,
+                                            i == 0 || delta == DELTA_OFF ? delta : DELTA_AUTO,
+                                            &plan.unpredicted_cost);
+        plan.cost += plan.streams[i].residuals.cost;
+    }
+    return plan;
+}
+
+// The sample of the values stays in the buffers.
+TEAM_STEP values_plan plan_values(const page_encoder *self, const value_array *values,
+                                  uint32_t row_length, delta_choice delta) {
+    value_array sample = take_sample(self, values, row_length);
+    uint32_t size = sample_size(&self->task, values->count);
+    bool is_float = self->task.kind >= DATA_FLOAT && values->size > 1;
+    value_map map = {0, 0, 0, 1, 0, 0};
+    values_plan best;
+    memset(&best, 0, sizeof best);
+    best.cost = best.unpredicted_cost = UINT32_MAX;
+    // Floats are tried as decimals, then in their order, and then with their signs lowered.
+    for (uint32_t round = is_float && values->size >= 4 ? 0 : 1; round < (is_float ? 3U : 2U);
+         round++) {
+        value_map tried = round == 0 ? find_decimals(self, &sample, size) : map;
+        if (round == 0 && tried.steps == 0)
+            continue;
+        if (round > 0 && is_float)
+            tried.steps = round == 1 ? PAGE_ORDERED : PAGE_SIGN_LOW;
+        values_plan plan = try_map(self, &sample, size, tried, row_length,
+                                   round == 2 && delta == DELTA_AUTO ? DELTA_OFF : delta);
+        uint32_t unpredicted_cost = MIN(best.unpredicted_cost, plan.unpredicted_cost);
+        if (plan.cost < best.cost)
+            best = plan;
+        best.unpredicted_cost = unpredicted_cost;
+        // Short decimals leave no doubt.
+        if (round == 0 && plan.streams[0].residuals.cost == plan.cost && values->size == 8 &&
+            plan.cost > 0)
+            break;
+    }
+    return best;
+}

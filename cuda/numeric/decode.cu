@@ -1,0 +1,274 @@
+// Decodes numeric blocks. A thread block takes a page through the code that the CPU runs too. Its
+// first warp decodes each stream, a thread for each lane.
+#define TEAM_THREADS 128U
+
+#include "cuda/numeric/numeric.cuh"
+
+#include "codecs/numeric/decode_page.h"
+#include "cuda/memory.cuh"
+#include "cuda/numeric/teams.cuh"
+
+namespace numeric {
+namespace {
+
+constexpr uint32_t TEAMS_PER_SM = 7;
+constexpr size_t TEAMS_MAX = 1024;
+constexpr size_t SCRATCH_PER_BYTE = 5; // less than lzss takes, so that no launch is smaller for it
+constexpr uint32_t HEADER_THREADS = 32;
+
+struct Page {
+    column_layout layout;
+    uint32_t block, index;
+    uint32_t packed_at, packed_size;
+};
+
+struct Counters {
+    uint32_t pages, tickets_taken;
+};
+
+struct Decoding {
+    Blocks blocks;
+    Counters *counters;
+    Page *pages;
+    uint32_t teams;
+    decoder_buffers *buffers;
+};
+
+Decoding lay_out(Arena &arena, LaunchLimits limits) {
+    Decoding args = {};
+    args.counters = arena.take<Counters>(1);
+    args.pages = arena.take<Page>(page_limit(limits));
+    args.teams = team_count<decoder_buffers>(limits, SCRATCH_PER_BYTE, TEAMS_MAX);
+    args.buffers = arena.take<decoder_buffers>(args.teams);
+    return args;
+}
+
+// A stream's words pass through shared memory, because each step of the lanes waits for them. The
+// next chunk is on its way to the registers meanwhile.
+class WordReader {
+  public:
+    static constexpr uint32_t LOADS = 8, CHUNK = LOADS * WARP, RING = 2 * CHUNK;
+
+    DEVICE_INLINE WordReader(const coded_stream &stream, uint16_t *ring)
+        : words(in_global(reinterpret_cast<const uint16_t *>(stream.words))),
+          count(stream.word_count), ring(ring) {
+        load_chunk();
+    }
+
+    // Makes sure that the ring has the words for one step: three for each lane.
+    DEVICE_INLINE void prepare_step() {
+        if (filled - cursor.position >= 3 * WARP)
+            return;
+        __syncwarp();
+#pragma unroll
+        for (uint32_t i = 0; i < LOADS; i++)
+            ring[filled % RING + i * WARP + lane_id()] = chunk[i];
+        __syncwarp();
+        filled += CHUNK;
+        load_chunk();
+    }
+
+    DEVICE_INLINE uint32_t refill(uint32_t state) {
+        uint32_t word = ring[cursor.take_one_if(state < STATE_MIN) % RING];
+        return state < STATE_MIN ? state << WORD_BITS | word : state;
+    }
+
+    DEVICE_INLINE uint32_t take_field(uint32_t &state, uint32_t width) {
+        uint32_t field = low_bits(state, width);
+        state = refill(state >> width);
+        return field;
+    }
+
+    DEVICE_INLINE bool took_all() const {
+        return cursor.position == count;
+    }
+
+  private:
+    // Words past the last are zeros, and the count of those taken then shows the fault.
+    DEVICE_INLINE void load_chunk() {
+#pragma unroll
+        for (uint32_t i = 0; i < LOADS; i++) {
+            uint32_t at = filled + i * WARP + lane_id();
+            chunk[i] = at < count ? words[at] : 0;
+        }
+    }
+
+    const uint16_t *words;
+    uint32_t count;
+    uint16_t *ring;
+    uint16_t chunk[LOADS];
+    uint32_t filled = 0;
+    WarpCursor cursor = {0};
+};
+
+// A lane's coefficients and its last numbers, in registers.
+struct Predictor {
+    uint32_t coefficients[LPC_ORDER], last[LPC_ORDER] = {}, shift;
+
+    DEVICE_INLINE explicit Predictor(const coded_stream &stream) : shift(stream.header.lpc_shift) {
+#pragma unroll
+        for (uint32_t back = 0; back < LPC_ORDER; back++)
+            coefficients[back] = static_cast<uint32_t>(lane_coefficient(&stream, lane_id(), back));
+    }
+
+    DEVICE_INLINE uint32_t restore(uint32_t residual) {
+        uint32_t sum = 0;
+#pragma unroll
+        for (uint32_t back = LPC_ORDER; back-- > 0;) {
+            sum += coefficients[back] * last[back];
+            if (back > 0)
+                last[back] = last[back - 1];
+        }
+        return last[0] = residual + lpc_prediction(sum, shift);
+    }
+};
+
+// A lane's numbers are consecutive in memory, so they go through a tile for the warp to store them
+// side by side. Its rows are padded, so that they start in different banks.
+using Tile = uint32_t[LANES][LANE_LENGTH_UNIT + 1];
+
+template <bool HAS_HIGH_FIELDS>
+DEVICE_INLINE bool warp_decode(coded_stream stream, const decoder_tables &tables, uint32_t *numbers,
+                               Tile &tile, uint16_t *ring) {
+    const stream_model &model = tables.model;
+    uint32_t count = stream.header.count, length = lane_length(count), lanes = lane_count(count);
+    uint32_t size = lane_size(count, lane_id()), state = lane_first_state(&stream, lane_id());
+    uint32_t table_map = model.table_map, rate = model.rate;
+    int32_t average = AVERAGE_START;
+    WordReader reader(stream, ring);
+    Predictor predictor(stream);
+    uint32_t *row = tile[lane_id()];
+    for (uint32_t first = 0; first < MIN(length, count); first += LANE_LENGTH_UNIT) {
+#pragma unroll 4
+        for (uint32_t step = 0; step < LANE_LENGTH_UNIT; step++) {
+            reader.prepare_step();
+            uint32_t context = static_cast<uint32_t>(average) >> CONTEXT_SHIFT;
+            uint32_t table = table_of_context(table_map, context);
+            uint32_t bin = tables.bin_of_slot[table * SLOTS + state % SLOTS];
+            uint32_t entry = model.entries[table * BINS_MAX + bin];
+            entry = first + step < size ? entry : uint32_t{IDLE_ENTRY};
+            state = reader.refill(state_without_bin(state, entry));
+            average = next_average(average, entry_magnitude(entry), rate);
+            uint32_t width = entry_width(entry);
+            uint32_t low_width = HAS_HIGH_FIELDS ? low_field_width(width) : width;
+            uint32_t offset = reader.take_field(state, low_width);
+            if (HAS_HIGH_FIELDS)
+                offset += reader.take_field(state, width - low_width) << WORD_BITS;
+            row[step] = model.bases[bin] + offset;
+        }
+        if (stream.header.steps & STREAM_LPC) {
+#pragma unroll
+            for (uint32_t step = 0; step < LANE_LENGTH_UNIT; step++)
+                row[step] = predictor.restore(row[step]);
+        }
+        __syncwarp();
+#pragma unroll 8
+        for (uint32_t lane = 0; lane < lanes; lane++)
+            numbers[lane * length + first + lane_id()] =
+                tile[lane][lane_id()] + stream.header.center;
+        __syncwarp();
+    }
+    return reader.took_all() && state == STATE_MIN;
+}
+
+// A thread for each block checks its header, lists its pages, and copies its prefix and its tail.
+__global__ void list_pages(Decoding args) {
+    uint32_t block = blockIdx.x * HEADER_THREADS + threadIdx.x;
+    if (block >= args.blocks.count || args.blocks.items[block].codec != CODEC_NUMERIC)
+        return;
+    DeviceBlock item = args.blocks.items[block];
+    cursor from = {item.packed, item.packed_size, STATUS_OK};
+    column_layout layout = read_column_header(&from, item.plain_size);
+    if (from.result != STATUS_OK) {
+        args.blocks.items[block].result = from.result;
+        return;
+    }
+    const uint32_t *sizes = reinterpret_cast<const uint32_t *>(item.packed + NUMERIC_HEADER_SIZE);
+    Page *pages = args.pages + atomicAdd(&args.counters->pages, page_count(&layout));
+    uint32_t at = item.packed_size - from.left;
+    for (uint32_t page = 0; page < page_count(&layout); at += sizes[page++])
+        pages[page] = {layout, block, page, at, sizes[page]};
+    for (uint32_t edge = 0; edge < layout.edges; edge++)
+        item.plain[edge_plain_at(&layout, edge)] = item.packed[at + edge];
+}
+
+__global__ __launch_bounds__(TEAM_THREADS, TEAMS_PER_SM) void decode_pages(Decoding args) {
+    __shared__ decoder_tables tables;
+    for (uint32_t ticket;
+         (ticket = team_ticket(&args.counters->tickets_taken)) < args.counters->pages;) {
+        Page page = args.pages[ticket];
+        DeviceBlock &item = args.blocks.items[page.block];
+        status result = decode_page(in_global(item.packed) + page.packed_at, page.packed_size,
+                                    &page.layout, page_value_count(&page.layout, page.index),
+                                    in_global(item.plain) + page_plain_at(&page.layout, page.index),
+                                    &tables, args.buffers + blockIdx.x);
+        if (result != STATUS_OK && team_leads())
+            item.result = result;
+    }
+}
+
+} // namespace
+} // namespace numeric
+
+using namespace numeric;
+
+TEAM_STEP bool decode_lanes(const coded_stream *stream, const decoder_tables *tables,
+                            uint32_t *numbers) {
+    __shared__ Tile tile;
+    __shared__ uint16_t ring[WordReader::RING];
+    ASSUME_SHARED(tables);
+    ASSUME_GLOBAL(numbers);
+    bool is_valid = true;
+    if (warp_in_block() == 0)
+        is_valid = model_widest_bin(&tables->model) > WORD_BITS
+                       ? warp_decode<true>(*stream, *tables, numbers, tile, ring)
+                       : warp_decode<false>(*stream, *tables, numbers, tile, ring);
+    return __syncthreads_and(is_valid);
+}
+
+// In each round a thread sums a few vectors of numbers, and adds what the threads before it have.
+TEAM_STEP void sum_numbers(uint32_t *numbers, uint32_t count) {
+    constexpr uint32_t VECTORS = 4, SHARE = 4 * VECTORS, WARPS = TEAM_THREADS / WARP;
+    __shared__ uint32_t of_warp[WARPS];
+    uint32_t rounds_before = 0;
+    for (uint32_t first = 0; first < count; first += SHARE * TEAM_THREADS) {
+        uint32_t at = first + SHARE * threadIdx.x, sum = 0;
+        uint4 *mine = reinterpret_cast<uint4 *>(numbers + at), sums[VECTORS];
+#pragma unroll
+        for (uint32_t i = 0; i < VECTORS; i++)
+            sums[i] = at < count ? mine[i] : uint4{};
+#pragma unroll
+        for (uint4 &each : sums)
+            each = {sum += each.x, sum += each.y, sum += each.z, sum += each.w};
+        uint32_t through_mine = warp_running_sum(sum), before = rounds_before + through_mine - sum;
+        if (lane_id() == WARP - 1)
+            of_warp[threadIdx.x / WARP] = through_mine;
+        team_wait();
+#pragma unroll
+        for (uint32_t warp = 0; warp < WARPS; warp++) {
+            before += warp < threadIdx.x / WARP ? of_warp[warp] : 0;
+            rounds_before += of_warp[warp];
+        }
+#pragma unroll
+        for (uint32_t i = 0; i < VECTORS; i++)
+            if (at < count)
+                mine[i] = {sums[i].x + before, sums[i].y + before, sums[i].z + before,
+                           sums[i].w + before};
+        team_wait();
+    }
+}
+
+size_t numeric_gpu_decode_scratch(LaunchLimits limits) {
+    Arena measure;
+    lay_out(measure, limits);
+    return measure.size();
+}
+
+void numeric_gpu_decode(Blocks blocks, void *scratch, cudaStream_t stream) {
+    Arena arena(scratch);
+    Decoding args = lay_out(arena, {blocks.count, blocks.largest, blocks.plain_extent});
+    args.blocks = blocks;
+    cudaMemsetAsync(args.counters, 0, sizeof(Counters), stream);
+    list_pages<<<DIVIDE_UP(blocks.count, HEADER_THREADS), HEADER_THREADS, 0, stream>>>(args);
+    decode_pages<<<args.teams, TEAM_THREADS, 0, stream>>>(args);
+}
