@@ -2,6 +2,7 @@
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
+OBJCOPY ?= objcopy
 
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
@@ -44,6 +45,21 @@ all: $(BUILD)/gcz
 
 $(BUILD)/gcz: $(OBJECTS) $(BUILD)/link.settings
 	$(call brief,link) $(LINK) -o $@ $(filter %.o,$^) $(LIBS)
+
+# The number rises only if programs that were built against an earlier library would break.
+SONAME := libgcz.so.1
+
+# The library's threads and its handler for exit() outlive dlclose(), so it is never unloaded.
+$(BUILD)/libgcz.so: $(LIBRARY_OBJECTS) lib/libgcz.map $(BUILD)/link.settings
+	$(call brief,link) $(LINK) -shared -Wl,-soname,$(SONAME),--version-script=lib/libgcz.map,-z,nodelete \
+	    -o $@ $(filter %.o,$^) $(LIBS)
+	@ln -sf libgcz.so $(BUILD)/$(SONAME)
+
+# The objects become one, in which all names but the public ones can be local.
+$(BUILD)/libgcz.a: $(LIBRARY_OBJECTS) $(BUILD)/link.settings
+	$(call brief,archive) $(CC) -r -nostdlib -Wl,--force-group-allocation -o $(@:.a=.o) $(filter %.o,$^)
+	@$(OBJCOPY) --localize-hidden --wildcard --keep-global-symbol='gcz_*' $(@:.a=.o)
+	@$(AR) rcs $@ $(@:.a=.o) && rm $(@:.a=.o)
 
 $(BUILD)/%.c.o: %.c $(BUILD)/c.settings
 	@mkdir -p $(@D)

@@ -27,8 +27,19 @@ void gpu_pin(int device, void *memory, size_t size) {
     (void)device, (void)memory, (void)size;
 }
 
-void gpu_unpin(void *memory) {
-    (void)memory;
+void gpu_unpin(int device, void *memory) {
+    (void)device, (void)memory;
+}
+
+failure gpu_await_memory(const void *bytes, size_t size, void *stream, int *device) {
+    (void)bytes, (void)size, (void)stream;
+    *device = -1;
+    return not_built;
+}
+
+failure gpu_copy(int device, void *to, const void *from, size_t size) {
+    (void)device, (void)to, (void)from, (void)size;
+    return not_built;
 }
 
 size_t gpu_worker_memory(const task *what, size_t capacity, size_t batch_count) {

@@ -91,14 +91,3 @@ failure gpu_start(int device, size_t *free_memory) {
     *free_memory = 0;
     return cuda_failure(start(device, free_memory));
 }
-
-void gpu_pin(int device, void *memory, size_t size) {
-    cudaSetDevice(device);
-    cudaHostRegister(memory, size, cudaHostRegisterDefault);
-    cudaGetLastError();
-}
-
-void gpu_unpin(void *memory) {
-    cudaHostUnregister(memory);
-    cudaGetLastError();
-}

@@ -29,7 +29,14 @@ failure gpu_start(int device, size_t *free_memory);
 // Page-locks host memory so that copies run at the bus's speed. If that fails, they are only
 // slower.
 void gpu_pin(int device, void *memory, size_t size);
-void gpu_unpin(void *memory);
+void gpu_unpin(int device, void *memory);
+
+// For memory of the library's caller: waits for the work in its cudaStream_t, and finds the device
+// that has the `size` bytes, which are at least one. `*device` is -1 if they are on no GPU.
+failure gpu_await_memory(const void *bytes, size_t size, void *stream, int *device);
+
+// Copies between such memory and the host, in either direction, and waits for that.
+failure gpu_copy(int device, void *to, const void *from, size_t size);
 
 // A CUDA stream with device memory of its own, for one thread at a time. The launches of several
 // workers overlap on the card.

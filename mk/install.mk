@@ -53,7 +53,7 @@ uninstall:
 	$(call each_file,remove_file)
 
 READ_VERSION := sed -n 's/^.define GCZ_VERSION "\(.*\)"$$/\1/p'
-DIST_NAME = gcz-$(shell git show HEAD:cmd/options/help.h | $(READ_VERSION))
+DIST_NAME = gcz-$(shell git show HEAD:lib/gcz.h | $(READ_VERSION))
 
 dist:
 	$(if $(wildcard .git),,$(error make dist needs a git checkout))
@@ -66,4 +66,4 @@ deb: all
 	rm -rf $(BUILD)/deb
 	$(MAKE) install DESTDIR=$(BUILD)/deb/debian/tmp PREFIX=/usr \
 	    ZSHDIR=/usr/share/zsh/vendor-completions
-	packaging/make-deb $(BUILD)/deb $(shell $(READ_VERSION) cmd/options/help.h) $(BUILD)
+	packaging/make-deb $(BUILD)/deb $(shell $(READ_VERSION) lib/gcz.h) $(BUILD)

@@ -35,11 +35,13 @@ define run_sanitized
 endef
 
 test-sanitized:
-	$(call run_sanitized,$(SANITIZERS),gcz gcz-reference gcz-mock-gpu unit-tests, \
-	    $(BUILD)/sanitized/unit-tests $(filter-out $(SUITES_WITHOUT_GCZ),$(BATS_SUITES)))
+	$(call run_sanitized,$(SANITIZERS),gcz gcz-reference gcz-mock-gpu unit-tests library-tests, \
+	    $(addprefix $(BUILD)/sanitized/,unit-tests library-tests) \
+	    $(filter-out $(SUITES_WITHOUT_GCZ),$(BATS_SUITES)))
 
 test-threads:
-	$(call run_sanitized,-fsanitize=thread,gcz gcz-mock-gpu,$(PIPELINE_SUITES))
+	$(call run_sanitized,-fsanitize=thread,gcz gcz-mock-gpu library-tests, \
+	    $(BUILD)/threads/library-tests $(PIPELINE_SUITES))
 
 test-clang:
 	$(MAKE) $(VARIANT) CC=clang WERROR=-Werror test

@@ -1,4 +1,4 @@
-// Every way in which work can fail. Only cmd/ turns these into messages.
+// Every way in which work can fail. lib/api/explain.c puts them into words.
 #pragma once
 
 #include <stdbool.h>
@@ -24,6 +24,7 @@ typedef enum {
     STATUS_SHRANK,      // `detail` is an option that would have avoided this
 
     STATUS_TOO_MANY_FRAMES, // for a seek table
+    STATUS_CHANGED,         // the source was rewritten while it was read
 
     // Damage, at `block` and `offset`. The block is 0 if the fault is a frame's as a whole.
     STATUS_TRAILING_GARBAGE, // after a whole frame
@@ -36,6 +37,9 @@ typedef enum {
     STATUS_BAD_CHECKSUM,     // decodes, but to other bytes
 
     STATUS_NOT_VERIFIED, // a block just encoded does not decode to its input, at plain `offset`
+
+    STATUS_CANCELLED,
+    STATUS_OUTPUT_FULL, // the output is memory of `stated` bytes
 
     // The system; `error_number` is errno.
     STATUS_READ_FAILED,

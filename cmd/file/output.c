@@ -5,6 +5,7 @@
 
 #include "cmd/file/internal.h"
 #include "cmd/messages/message.h"
+#include "lib/io/descriptor.h"
 
 static bool is_special(mode_t type) {
     return S_ISFIFO(type) || S_ISCHR(type) || S_ISBLK(type) || S_ISSOCK(type);
@@ -26,6 +27,7 @@ static bool use_stream(output_file *output, output_kind kind, int fd, const opti
     if (fd < 0)
         return message_errno(output->name);
     output->kind = kind;
+    descriptor_widen_pipe(fd);
     output->bytes = sink_from_stream(fd, given->mode == MODE_DECOMPRESS);
     if (given->mode != MODE_COMPRESS || given->force || !isatty(fd))
         return true;

@@ -44,16 +44,17 @@ void findings_report_kept(const job *stopped, const char *name) {
 }
 
 bool findings_check_parts(const part_chain *chain, const char *name) {
-    part_chain whole = {.begun = true};
-    parts_append(&whole, chain);
+    part_chain whole;
+    if (parts_are_whole(chain, &whole))
+        return true;
     if (whole.broken) {
         message_warning(name,
                         "a part is missing, repeated or out of order: one starts at offset %" PRIu64
                         " of the source, where %" PRIu64 " is due",
                         whole.found, whole.expected);
-    } else if (whole.next != 0) {
+    } else {
         message_warning(name, "a part is missing: the source goes on at offset %" PRIu64,
                         whole.next);
     }
-    return !whole.broken && whole.next == 0;
+    return false;
 }

@@ -9,12 +9,17 @@
 #include "cmd/messages/utf8.h"
 
 static int current_verbosity;
+static adjustable_options adjustable;
 // The width of the status line that is showing. The lock of stderr guards it, but it is atomic too,
 // because ThreadSanitizer cannot see that lock.
 static _Atomic int status_width;
 
 void message_set_verbosity(int verbosity) {
     current_verbosity = verbosity;
+}
+
+void message_set_adjustable(adjustable_options options) {
+    adjustable = options;
 }
 
 // Terminals also obey the C1 controls, U+0080 to U+009F.
@@ -72,4 +77,11 @@ bool message_print(int least_verbosity, const char *name, const char *format, ..
 
 bool message_errno(const char *name) {
     return message_error(name, "%s", strerror(errno));
+}
+
+bool message_failure(const char *name, failure what) {
+    explanation result = explain(what, adjustable);
+    if (result.remedy)
+        return message_error(name, "%s; %s", result.cause.text, result.remedy);
+    return message_error(name, "%s", result.cause.text);
 }

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-#include "util/status.h"
+#include "lib/api/explain.h"
 
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
@@ -12,11 +12,6 @@
 #define STDOUT_NAME "(stdout)"
 
 void message_set_verbosity(int verbosity);
-
-// The options that could be lowered to save memory. A remedy names no others.
-typedef struct {
-    bool threads, block_size;
-} adjustable_options;
 
 void message_set_adjustable(adjustable_options options);
 
@@ -37,13 +32,6 @@ bool message_errno(const char *name);
 
 // An error that gives the cause and the remedy. For STATUS_WRITE_FAILED, name the output.
 bool message_failure(const char *name, failure what);
-
-typedef struct {
-    char text[256];
-} failure_text;
-
-// The cause without the remedy, to put into another sentence.
-failure_text message_cause(failure what);
 
 // Writes `text` with its control characters escaped, for names in tables.
 void message_put_escaped(FILE *to, const char *text);

@@ -301,6 +301,8 @@ bool code_files(const options *given) {
     config.job_count = given->file_count;
     config.reads_first = true;
     failure opening = pipeline_open(&call.engine, &config);
+    if (!opening.code)
+        opening = pipeline_start_worker(call.engine);
     if (opening.code != STATUS_OK)
         return message_failure(NULL, opening);
     if (!open_joint_output(&call, &joint_output) || !prepare_removal(&call))

@@ -5,23 +5,13 @@
 
 #include "codecs/filters/format.h"
 #include "cuda/gpu.h"
+#include "lib/private.h"
 #include "util/size.h"
 
 static const char synopsis[] =
     "Usage: gcz [OPTION]... [FILE]...\n"
     "Compress each FILE to FILE.gcz, or restore it, on the GPU and the CPU.\n"
     "With no FILE, or when FILE is -, read standard input and write standard output.\n";
-
-const char *help_codec_names(void) {
-    static char names[16 * CODEC_COUNT];
-    size_t length = (size_t)snprintf(names, sizeof names, "auto");
-    FOR_EACH_CODEC (id) {
-        if (codecs[id].selectable && length < sizeof names)
-            length +=
-                (size_t)snprintf(names + length, sizeof names - length, ", %s", codecs[id].name);
-    }
-    return names;
-}
 
 void help_print_short(void) {
     printf("%s\n"
@@ -42,7 +32,7 @@ void help_print_short(void) {
            "  -q, -v          say less, say more\n"
            "\n"
            "Without --rm the source is kept. gcz --help lists every option.\n",
-           synopsis, LEVEL_DEFAULT, help_codec_names());
+           synopsis, LEVEL_DEFAULT, settings_codec_names().text);
 }
 
 static void print_modes_and_files(void) {
@@ -118,9 +108,9 @@ static void print_tuning(void) {
            "      --device=NAME      auto, cpu, gpu, gpu:N (default $GCZ_DEVICE, or auto)\n"
            "  -T, --threads=N        CPU threads; 0, the default, is every usable core\n"
            "      --memory=SIZE      cap on host buffers, and on GPU memory\n\n",
-           LEVEL_DEFAULT, help_codec_names(), FILTER_MAX_STRIDE, size_format(BLOCK_SIZE_MIN).text,
-           size_format(FAST_BLOCK_SIZE_MAX).text, size_format(BLOCK_SIZE_DEFAULT).text,
-           size_format(BLOCK_SIZE_MAX).text);
+           LEVEL_DEFAULT, settings_codec_names().text, FILTER_MAX_STRIDE,
+           size_format(BLOCK_SIZE_MIN).text, size_format(FAST_BLOCK_SIZE_MAX).text,
+           size_format(BLOCK_SIZE_DEFAULT).text, size_format(BLOCK_SIZE_MAX).text);
 }
 
 static void print_reports(void) {

@@ -6,7 +6,9 @@
 typedef struct {
     const char *name; // of the long option, or NULL
     char letter;      // of the short one, or 0
-    // An option with a value has a parser. The value is the user's, unless the option implies one.
+    // An option with a value has a parser, or is passed to gcz_set(). The value is the user's,
+    // unless the option implies one.
+    const char *passed_as;
     bool (*parse)(options *parsed, const char *value);
     const char *implied;
     // Any other option may set a field of `options`, or change the verbosity.
@@ -20,7 +22,9 @@ enum {
 
 // table.c
 extern const option_row option_rows[OPTION_ROWS_MAX];
-bool option_set_device(options *parsed, const char *origin, const char *name);
+
+// Reports what the library has refused, under the option's name on the command line.
+bool option_report(const options *parsed, const refusal *why);
 
 // conflicts.c: these check that the options go together.
 bool options_suit_mode(const options *parsed);

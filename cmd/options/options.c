@@ -8,7 +8,6 @@
 
 #include "cmd/messages/message.h"
 #include "cmd/options/internal.h"
-#include "util/cpu.h"
 
 enum {
     OPERAND = 1,
@@ -18,6 +17,7 @@ typedef struct {
     options *parsed;
     const char *argument;       // the argument that holds the current option
     const char *level_argument; // the argument of the previous option if that was a level, or NULL
+    int level;
     char short_options[3 * OPTION_ROWS_MAX];
     struct option long_options[OPTION_ROWS_MAX + 1];
 } parser;
@@ -33,7 +33,7 @@ static void prepare_getopt(parser *state) {
     char *next_short = stpcpy(state->short_options, "-:0123456789");
     struct option *next_long = state->long_options;
     for (const option_row *row = option_rows; row < option_rows + OPTION_ROWS_MAX; row++) {
-        bool takes_value = row->parse && !row->implied;
+        bool takes_value = (row->parse || row->passed_as) && !row->implied;
         if (row->letter)
             next_short = stpcpy(next_short, (char[]){row->letter, takes_value ? ':' : '\0', '\0'});
         if (row->name)
@@ -42,14 +42,23 @@ static void prepare_getopt(parser *state) {
     }
 }
 
+static bool pass_to_library(const options *parsed, const char *name, const char *value) {
+    gcz_status result = gcz_set(parsed->context, name, value);
+    if (result == GCZ_BAD_OPTION)
+        return option_report(parsed, context_refusal(parsed->context));
+    return !result || message_failure(NULL, context_failure(parsed->context));
+}
+
 // getopt reads -19 as -1 -9, so a digit that follows another in the same argument extends it.
 static bool add_level_digit(parser *state, int digit) {
-    int *level = &state->parsed->pipeline.what.params.level;
+    int *level = &state->level;
     *level = state->level_argument == state->argument ? 10 * *level + digit : digit;
     if (*level < LEVEL_MIN || *level > LEVEL_MAX)
         return message_error(state->argument, "no such level; use -%d to -%d", LEVEL_MIN,
                              LEVEL_MAX);
-    return true;
+    char text[16];
+    snprintf(text, sizeof text, "%d", *level);
+    return pass_to_library(state->parsed, "level", text);
 }
 
 static bool reject_option(const char *argument) {
@@ -75,8 +84,11 @@ static bool apply_option(parser *state, int option) {
     const option_row *row = option_rows;
     while (code_of(row) != option)
         row++;
+    const char *value = row->implied ? row->implied : optarg;
+    if (row->passed_as)
+        return pass_to_library(state->parsed, row->passed_as, value);
     if (row->parse)
-        return row->parse(state->parsed, row->implied ? row->implied : optarg);
+        return row->parse(state->parsed, value);
     // The field is a bool or an enum. gcz is little-endian, so either takes the first bytes.
     memcpy((char *)state->parsed + row->field_offset, &row->setting, row->field_size);
     state->parsed->verbosity += row->verbosity;
@@ -108,11 +120,11 @@ static bool read_arguments(options *parsed, int argc, char **argv) {
     return true;
 }
 
-static bool choose_device(options *parsed) {
+static bool choose_device(const options *parsed) {
     if (parsed->device)
-        return option_set_device(parsed, "--device", parsed->device);
+        return pass_to_library(parsed, "device", parsed->device);
     const char *name = getenv("GCZ_DEVICE");
-    return !name || !*name || option_set_device(parsed, "GCZ_DEVICE", name);
+    return !name || !*name || pass_to_library(parsed, "device", name);
 }
 
 static void take_program_name(options *parsed, const char *path) {
@@ -128,30 +140,32 @@ static void fill_in_defaults(options *parsed) {
         parsed->files = only_stdin;
         parsed->file_count = 1;
     }
+    const settings *given = context_settings(parsed->context);
+    parsed->pipeline =
+        settings_complete(given, parsed->mode == MODE_DECOMPRESS || parsed->mode == MODE_TEST ||
+                                     mode_looks_inside(parsed->mode));
+    parsed->codec_given = given->codec_given;
+    parsed->auto_given = given->auto_given;
+    parsed->format_given = given->format_given;
+    parsed->block_size_given = given->block_size_given;
     if (!parsed->suffix)
         parsed->suffix = formats[parsed->pipeline.format].suffixes[0].text;
-    if (!parsed->block_size_given && formats[parsed->pipeline.format].form->takes_any_codec)
-        parsed->pipeline.what.block_size = default_block_size(&parsed->pipeline.what.params);
-    if (parsed->pipeline.threads == 0) {
-        unsigned cores = cpu_usable_cores();
-        parsed->pipeline.threads = MIN(cores, THREADS_MAX);
-    }
-    parsed->pipeline.what.decode = parsed->mode == MODE_DECOMPRESS || parsed->mode == MODE_TEST ||
-                                   mode_looks_inside(parsed->mode);
-    parsed->pipeline.what.params.automatic = !parsed->codec_given;
-    parsed->pipeline.verify |= parsed->remove;
     parsed->sync |= parsed->remove;
 }
 
+static bool settle_options(const options *parsed) {
+    return options_suit_format(parsed) && choose_device(parsed) && options_suit_mode(parsed) &&
+           (!parsed->remove || pass_to_library(parsed, "verify", "yes"));
+}
+
 bool options_parse(options *parsed, int argc, char **argv) {
-    *parsed =
-        (options){.pipeline.what = {.params = {.codec = CODEC_DEFAULT, .level = LEVEL_DEFAULT},
-                                    .block_size = BLOCK_SIZE_DEFAULT}};
+    *parsed = (options){.context = gcz_create()};
+    if (!parsed->context)
+        return message_failure(NULL, NO_RESOURCES);
     take_program_name(parsed, argv[0]);
-    if (!read_arguments(parsed, argc, argv))
-        return false;
-    if (!asks_about_gcz(parsed->mode) && !options_suit_format(parsed))
+    if (!read_arguments(parsed, argc, argv) ||
+        !(asks_about_gcz(parsed->mode) || settle_options(parsed)))
         return false;
     fill_in_defaults(parsed);
-    return asks_about_gcz(parsed->mode) || (choose_device(parsed) && options_suit_mode(parsed));
+    return true;
 }

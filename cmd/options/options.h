@@ -1,7 +1,7 @@
 // What the command line asks for.
 #pragma once
 
-#include "lib/pipeline/pipeline.h"
+#include "lib/private.h"
 
 typedef enum {
     MODE_COMPRESS,
@@ -25,11 +25,11 @@ typedef enum {
 
 typedef struct {
     run_mode mode;
-    pipeline_config pipeline; // complete, with the defaults filled in
+    gcz_context *context;     // it has the options that the library takes
+    pipeline_config pipeline; // a copy of those, with the defaults filled in
     bool codec_given;         // --codec named one; "auto" does not count
     bool auto_given;          // the last --codec said "auto"
     bool format_given, block_size_given;
-    bool device_given; // --device or GCZ_DEVICE named one; "auto" does not count
     bool to_stdout, force, recursive, remove, sync, recover, stats, json, fold;
     bool has_range;
     byte_range range;

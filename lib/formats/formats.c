@@ -1,6 +1,9 @@
 // The table of file formats.
 #include "lib/formats/formats.h"
 
+#include <string.h>
+#include <strings.h>
+
 #include "lib/formats/gcz/archive.h"
 #include "lib/formats/gzip/gzip.h"
 #include "lib/formats/snappy/framings.h"
@@ -107,4 +110,25 @@ task format_encoding_task(format_id id, seekable_choice seekable, task wanted) {
         form->suit_level(&what);
     what.layout.unchecked |= !formats[id].checksum;
     return what;
+}
+
+bool name_ends_in(const char *name, const char *suffix) {
+    const char *base = basename(name);
+    size_t length = strlen(base), suffix_length = strlen(suffix);
+    return length > suffix_length && strcasecmp(base + length - suffix_length, suffix) == 0;
+}
+
+const format_suffix *format_find_suffix(const char *name, format_id id) {
+    const format_suffix *suffixes = formats[id].suffixes;
+    for (size_t i = 0; i < SUFFIXES_MAX && suffixes[i].text; i++)
+        if (name_ends_in(name, suffixes[i].text))
+            return &suffixes[i];
+    return NULL;
+}
+
+format_hint format_hint_in_name(const char *name) {
+    for (format_id id = 0; id < FORMAT_COUNT; id++)
+        if (format_find_suffix(name, id))
+            return (format_hint){id, HINT_SUFFIX};
+    return (format_hint){0};
 }

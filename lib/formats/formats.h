@@ -70,6 +70,12 @@ typedef struct {
     } origin;
 } format_hint;
 
+// Whether a file's name has this suffix, in any letter case, and something before it.
+bool name_ends_in(const char *name, const char *suffix);
+// Returns NULL if the name has none of the format's suffixes.
+const format_suffix *format_find_suffix(const char *name, format_id id);
+format_hint format_hint_in_name(const char *name);
+
 // Whether the hint leaves open which of several formats is meant.
 static inline bool format_hint_is_vague(format_hint hint) {
     return hint.origin == HINT_SUFFIX && formats[hint.format].has_vague_suffix;

@@ -31,3 +31,9 @@ void parts_add_frame(part_chain *chain, content_kind content, uint64_t source_of
                             .next = content == CONTENT_PART ? start + size : 0,
                         });
 }
+
+bool parts_are_whole(const part_chain *chain, part_chain *whole) {
+    *whole = (part_chain){.begun = true};
+    parts_append(whole, chain);
+    return !whole->broken && whole->next == 0;
+}

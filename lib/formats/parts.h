@@ -26,3 +26,6 @@ void parts_add_frame(part_chain *chain, content_kind content, uint64_t source_of
                      uint64_t size);
 
 void parts_append(part_chain *chain, const part_chain *more);
+
+// Whether the chain runs from the start of a source to its end. `*whole` tells where it does not.
+bool parts_are_whole(const part_chain *chain, part_chain *whole);

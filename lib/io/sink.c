@@ -8,6 +8,7 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include "cuda/gpu.h"
 #include "lib/io/descriptor.h"
 #include "util/bytes.h"
 
@@ -36,8 +37,7 @@ static bool can_leave_holes(int fd) {
 }
 
 sink sink_from_stream(int fd, bool sparse) {
-    descriptor_widen_pipe(fd);
-    return (sink){.fd = fd, .sparse = sparse && can_leave_holes(fd)};
+    return (sink){.fd = fd, .sparse = sparse};
 }
 
 sink sink_from_new_file(int fd, bool sparse) {
@@ -56,6 +56,13 @@ sink sink_from_memory(void *memory, size_t capacity) {
                   .capacity = capacity,
                   .positioned = true,
                   .writers_wanted = UINT_MAX};
+}
+
+sink sink_from_gpu(int gpu_index, void *memory, size_t capacity) {
+    sink to = sink_from_memory(memory, capacity);
+    to.is_on_gpu = true;
+    to.gpu_index = gpu_index;
+    return to;
 }
 
 sink sink_from_consumer(sink_consumer consume, void *state) {
@@ -133,21 +140,24 @@ static failure write_around_zeros(const sink *to, uint64_t position, const uint8
 }
 
 failure sink_write(const sink *to, uint64_t position, const uint8_t *bytes, size_t size) {
-    if (to->sparse)
+    if (to->sparse && size >= HOLE_SIZE && (to->positioned || can_leave_holes(to->fd)))
         return write_around_zeros(to, position, bytes, size);
     if (!to->memory)
         return write_all(to, position, bytes, size);
     if (to->consume)
         to->consume(to, bytes, size);
-    else if (position + size <= to->capacity)
-        memcpy((uint8_t *)to->memory + position, bytes, size);
+    else if (position + size > to->capacity)
+        return (failure){.code = STATUS_OUTPUT_FULL, .stated = to->capacity};
+    else if (to->is_on_gpu)
+        return gpu_copy(to->gpu_index, (uint8_t *)to->memory + position, bytes, size);
     else
-        return write_failure(ENOSPC);
+        memcpy((uint8_t *)to->memory + position, bytes, size);
     return (failure){0};
 }
 
 failure sink_finish(const sink *to) {
-    bool may_end_in_hole = to->sparse && to->position > 0 && to->position % HOLE_SIZE == 0;
+    bool may_end_in_hole =
+        to->sparse && to->positioned && to->position > 0 && to->position % HOLE_SIZE == 0;
     if (may_end_in_hole && ftruncate(to->fd, (off_t)to->position) != 0)
         return write_failure(errno);
     return (failure){0};

@@ -12,6 +12,8 @@ struct sink {
     int fd;
     void *memory; // or the consumer's state
     sink_consumer consume;
+    bool is_on_gpu; // the memory is
+    int gpu_index;
     size_t capacity;                  // of memory
     bool positioned;                  // parts may be written in any order, from any thread
     bool sparse;                      // runs of zeros become holes
@@ -23,14 +25,15 @@ struct sink {
 // For a descriptor that other processes may share. It is written in order, from its current offset.
 // With `sparse`, it gets holes if that cannot leave old bytes in their place.
 sink sink_from_stream(int fd, bool sparse);
-// For an empty regular file that gcz has just made.
+// For a regular file that nothing else uses, and that ends at `position`.
 sink sink_from_new_file(int fd, bool sparse);
 sink sink_from_memory(void *memory, size_t capacity);
+sink sink_from_gpu(int gpu_index, void *memory, size_t capacity);
 // The consumer gets the bytes in order, on any thread.
 sink sink_from_consumer(sink_consumer consume, void *state);
 
 // Unless the sink is positioned, calls come one at a time and in order.
 failure sink_write(const sink *to, uint64_t position, const uint8_t *bytes, size_t size);
 
-// Call this after the last write to a new file. If the file ends in a hole, it sets the length.
+// Call this after the last write. If a new file ends in a hole, it sets the length.
 failure sink_finish(const sink *to);

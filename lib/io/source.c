@@ -9,6 +9,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "cuda/gpu.h"
 #include "lib/io/descriptor.h"
 #include "util/clock.h"
 #include "util/portable.h"
@@ -49,6 +50,15 @@ source source_from_memory(const void *memory, size_t size) {
     return (source){.fd = -1, .memory = memory, .seekable = true, .size = size};
 }
 
+source source_from_gpu(int gpu_index, const void *memory, size_t size) {
+    return (source){
+        .fd = -1, .gpu_memory = memory, .gpu_index = gpu_index, .seekable = true, .size = size};
+}
+
+source source_from_feed(source_feed *feed) {
+    return (source){.fd = -1, .feed = feed};
+}
+
 // Some file systems fail a whole read for one bad sector, so this reads only up to the sector's
 // end.
 static ssize_t read_or_fill_sector(const source *from, uint64_t position, uint8_t *buffer,
@@ -62,32 +72,47 @@ static ssize_t read_or_fill_sector(const source *from, uint64_t position, uint8_
     return (ssize_t)count;
 }
 
+static failure read_memory(const source *from, uint64_t position, void *buffer, size_t size,
+                           size_t *got) {
+    size = MIN(size, from->size - MIN(position, from->size));
+    if (size > 0 && from->gpu_memory)
+        TRY(gpu_copy(from->gpu_index, buffer, from->gpu_memory + position, size));
+    else if (size > 0)
+        memcpy(buffer, from->memory + position, size);
+    *got = size;
+    return (failure){0};
+}
+
+static failure read_descriptor(const source *from, uint64_t position, uint8_t *buffer, size_t size,
+                               size_t *got) {
+    while (from->keeps_waiting && !source_await(from, clock_seconds() + WATCH_INTERVAL))
+        if (!from->keeps_waiting(from->waiter))
+            return (failure){.code = STATUS_CANCELLED};
+    ssize_t count;
+    do {
+        count = from->seekable ? pread(from->fd, buffer, size, (off_t)(from->start + position))
+                               : read(from->fd, buffer, size);
+        if (count < 0 && errno == EIO && from->fills_bad_sectors)
+            count = read_or_fill_sector(from, position, buffer, size);
+    } while (count < 0 && descriptor_retry(from->fd, POLLIN));
+    if (count < 0)
+        return (failure){.code = STATUS_READ_FAILED, .error_number = errno};
+    *got = (size_t)count;
+    return (failure){0};
+}
+
 // Reads until there are `least` bytes or the source ends.
 static failure read_between(const source *from, uint64_t position, void *buffer, size_t least,
                             size_t size, size_t *got) {
     *got = 0;
-    if (from->fd < 0) {
-        if (position < from->size) {
-            *got = MIN(size, from->size - position);
-            memcpy(buffer, from->memory + position, *got);
-        }
-        return (failure){0};
-    }
-    while (*got < least) {
+    if (from->memory || from->gpu_memory)
+        return read_memory(from, position, buffer, size, got);
+    for (size_t count = 1; count > 0 && *got < least; *got += count) {
         if (!from->seekable && from->before_read)
             from->before_read(from->listener);
         uint8_t *rest = (uint8_t *)buffer + *got;
-        off_t offset = (off_t)(from->start + position + *got);
-        ssize_t count = from->seekable ? pread(from->fd, rest, size - *got, offset)
-                                       : read(from->fd, rest, size - *got);
-        if (count < 0 && errno == EIO && from->fills_bad_sectors)
-            count = read_or_fill_sector(from, position + *got, rest, size - *got);
-        if (count == 0)
-            break;
-        if (count > 0)
-            *got += (size_t)count;
-        else if (!descriptor_retry(from->fd, POLLIN))
-            return (failure){.code = STATUS_READ_FAILED, .error_number = errno};
+        TRY(from->feed ? from->feed->read(from->feed, rest, size - *got, &count)
+                       : read_descriptor(from, position + *got, rest, size - *got, &count));
     }
     return (failure){0};
 }
@@ -105,6 +130,8 @@ failure source_read_some(source *from, void *buffer, size_t size, size_t *got) {
 
 // If poll() fails, the source counts as ready, so that the next read reports the error.
 bool source_await(const source *from, double deadline) {
+    if (from->feed)
+        return from->feed->await(from->feed);
     int ready = 1;
     for (bool waits = !from->seekable; waits; waits = ready < 0 && errno == EINTR) {
         double milliseconds = ceil(1000 * MAX(deadline - clock_seconds(), 0));
@@ -136,6 +163,6 @@ failure source_skip(source *from, size_t size, size_t *got) {
 }
 
 void source_release(const source *from) {
-    if (from->seekable && from->fd >= 0)
+    if (from->seekable && from->fd >= 0 && from->position > 0)
         lseek(from->fd, (off_t)(from->start + from->position), SEEK_SET);
 }

@@ -20,7 +20,8 @@ typedef enum {
 typedef struct job job;
 struct job {
     source *from;
-    sink *to; // NULL to check an archive and keep nothing
+    sink *to;        // NULL to check an archive and keep nothing
+    bool is_awaited; // the submitter waits for it, and so may as well do a small one itself
     passing passes;
     format_hint hint;        // decoding
     const byte_range *range; // of the input when encoding, of the content when decoding; or NULL

@@ -18,6 +18,7 @@ void pipeline_submit(pipeline *self, job *next) {
 }
 
 failure pipeline_run(pipeline *self, job *next) {
+    next->is_awaited = true;
     pipeline_submit(self, next);
     pipeline_drain(self);
     return next->result;

@@ -12,6 +12,9 @@ typedef struct queue pipeline; // its callers see nothing of the queue
 // With DEVICE_GPU it starts the GPU, and fails if that cannot be used.
 failure pipeline_open(pipeline **opened, const pipeline_config *config);
 
+// Starts the first CPU worker now. Otherwise the first job that needs one does.
+failure pipeline_start_worker(pipeline *self);
+
 // With DEVICE_GPU, waits for it to start. If it cannot, every job fails so, and writes nothing.
 failure pipeline_await_gpu(pipeline *self);
 
@@ -25,6 +28,17 @@ failure pipeline_run(pipeline *self, job *next);
 // The bytes of all sources that have been dealt with. At the slow levels that includes all that is
 // coded, even of unfinished blocks. Any thread may ask.
 uint64_t pipeline_progress(pipeline *self);
+
+// The unfinished jobs soon end with STATUS_CANCELLED, and so do new ones. Any thread may do this.
+void pipeline_cancel(pipeline *self);
+// After a cancellation, waits until those jobs have ended, and lets new ones run.
+void pipeline_resume(pipeline *self);
+
+// Whenever the calling thread is inside the pipeline, it asks the watcher from time to time whether
+// to cancel. `done` is the progress since a resumption that found no job. The watcher may be NULL.
+void pipeline_watch(pipeline *self, int (*watcher)(void *user, uint64_t done), void *user);
+// For a wait outside the pipeline: asks the watcher if that is due. Returns false once cancelled.
+bool pipeline_consult_watcher(pipeline *self);
 
 // Waits until every job is done, and returns the totals so far.
 pipeline_stats pipeline_drain(pipeline *self);

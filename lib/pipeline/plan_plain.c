@@ -125,6 +125,8 @@ void plan_plain(queue *slots, slot *item, size_t filled) {
     pipe_state pipe = {.block_size = what->decode ? 1 : what->block_size,
                        .flush_timeout = timeout_ms && !what->decode ? timeout_ms / 1e3 : INFINITY,
                        .carried = is_pipe ? malloc(slot_carry_size(what) + 1) : NULL};
+    if (owner->from->feed)
+        pipe.flush_timeout = 0; // it stalls only to be flushed
     for (bool last = false; !last; filled = 0) {
         slot_step first = SLOT_TO_CODE;
         if (is_pipe && !pipe.carried) {

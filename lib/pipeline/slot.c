@@ -61,7 +61,7 @@ void slot_clear(slot *item) {
 
 void slot_close(slot *item) {
     if (item->is_pinned)
-        gpu_unpin(mapping_of(item));
+        gpu_unpin(item->pinned_for, mapping_of(item));
     pages_free(mapping_of(item), slot_memory(item->what, item->capacity));
 }
 
@@ -86,6 +86,7 @@ void slot_pin(slot *item, int gpu_index) {
         return;
     gpu_pin(gpu_index, mapping_of(item), slot_memory(item->what, item->capacity));
     item->is_pinned = true;
+    item->pinned_for = gpu_index;
 }
 
 void slot_fail(slot *item, failure why) {

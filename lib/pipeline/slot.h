@@ -46,6 +46,7 @@ typedef struct {
     const task *what;
     size_t capacity; // the most plain bytes that its batch may have
     bool has_huge_pages, is_pinned;
+    int pinned_for; // the index of the GPU
     portion part;
     batch work;
     uint64_t

@@ -59,7 +59,7 @@ reading read_input(fuzz_bytes input, reading_way way) {
 }
 
 bool reading_gave_up(const reading *ended) {
-    return ended->code == STATUS_WRITE_FAILED || ended->code == STATUS_MEMORY_LIMIT ||
+    return ended->code == STATUS_OUTPUT_FULL || ended->code == STATUS_MEMORY_LIMIT ||
            ended->code == STATUS_WINDOW_TOO_LARGE;
 }
 

@@ -4,7 +4,7 @@
 #include "lib/pipeline/pipeline.h"
 #include "test/fuzz/fuzz.h"
 
-// A few bytes can call for gigabytes, so a job ends with STATUS_WRITE_FAILED past this.
+// A few bytes can call for gigabytes, so a job ends with STATUS_OUTPUT_FULL past this.
 #define READING_ROOM KIB(512)
 
 typedef struct {

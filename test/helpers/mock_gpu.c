@@ -94,8 +94,21 @@ void gpu_pin(int device, void *memory, size_t size) {
     (void)device, (void)memory, (void)size;
 }
 
-void gpu_unpin(void *memory) {
-    (void)memory;
+void gpu_unpin(int device, void *memory) {
+    (void)device, (void)memory;
+}
+
+// Any memory counts as the first card's.
+failure gpu_await_memory(const void *bytes, size_t size, void *stream, int *device) {
+    (void)bytes, (void)size, (void)stream;
+    *device = 0;
+    return (failure){0};
+}
+
+failure gpu_copy(int device, void *to, const void *from, size_t size) {
+    (void)device;
+    memcpy(to, from, size);
+    return (failure){0};
 }
 
 size_t gpu_worker_memory(const task *what, size_t capacity, size_t batch_count) {

@@ -3,8 +3,8 @@
 
 #include <stdlib.h>
 
-#include "cmd/options/types.h"
 #include "codecs/choose/detect.h"
+#include "lib/api/types.h"
 
 enum {
     BALLOTS_MAX = 64, // later descriptions get no votes

@@ -80,7 +80,7 @@ static void release(const workspace *space, large_buffer *memory) {
     if (!memory->bytes)
         return;
     if (space->pinned)
-        gpu_unpin(memory->bytes);
+        gpu_unpin(space->gpu_index, memory->bytes);
     pages_free(memory->bytes, memory->capacity);
     *memory = (large_buffer){0};
 }

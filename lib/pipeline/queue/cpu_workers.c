@@ -50,6 +50,8 @@ typedef struct {
 static bool note_bytes_coded(encode_monitor *monitor, size_t plain_size) {
     entry *item = ((entry_monitor *)monitor)->item;
     lock(item->owner);
+    if (!item->is_replaced)
+        queue_pass_on_cancellation(item->owner, item->slot.part.owner);
     bool is_wanted = !item->is_replaced && !item->slot.part.owner->result.code;
     item->bytes_coded = MIN(item->bytes_coded + plain_size, item->load.plain_size);
     unlock(item->owner);
@@ -157,7 +159,7 @@ static void order_step(queue *self, entry *item) {
 // The slots before a job's failure are still written, unless writing is what failed.
 static void write_step(queue *self, entry *item) {
     job *owner = item->slot.part.owner;
-    if (owner->result.code == STATUS_WRITE_FAILED)
+    if (owner->result.code == STATUS_WRITE_FAILED || owner->result.code == STATUS_CANCELLED)
         return;
     owner->to->writers++;
     double left_at = leave_lock(self);
@@ -195,7 +197,8 @@ void queue_take_step(queue *self, entry *item) {
         [SLOT_TO_RETIRE] = retire_step,
     };
     slot_step step = item->step;
-    if (step == SLOT_TO_CODE &&
+    queue_pass_on_cancellation(self, item->slot.part.owner);
+    if (step == SLOT_TO_CODE && !self->is_cancelled &&
         scheduler_begin_trial(&self->scheduler, item->load, clock_seconds())) {
         review_new_watch(self);
         trial_step(self, item);

@@ -1,8 +1,10 @@
 // The GPU workers: threads that each code launches of batches on a CUDA stream of their own.
 #include <math.h>
 
+#include "lib/pipeline/process.h"
 #include "lib/pipeline/queue/state.h"
 #include "util/clock.h"
+#include "util/condition.h"
 
 // This is left for the kernels' code and for other users of the card.
 #define CARD_RESERVE MIB(128)
@@ -62,13 +64,7 @@ static memory_plan plan_memory(queue *self, unsigned number) {
 }
 
 static void wait_until(queue *self, double deadline) {
-    if (isinf(deadline)) {
-        pthread_cond_wait(&self->gpu_wake, &self->lock);
-        return;
-    }
-    time_t whole = (time_t)deadline;
-    struct timespec time = {whole, (long)((deadline - (double)whole) * 1e9)};
-    pthread_cond_timedwait(&self->gpu_wake, &self->lock, &time);
+    condition_wait(&self->gpu_wake, &self->lock, deadline);
 }
 
 // A core cannot be stopped at once, so it keeps its slot, and a copy of the input takes its place.
@@ -139,8 +135,9 @@ static failure run_launch(queue *self, const memory_plan *plan, gpu_worker **wor
     queue_wake_cpu_worker(self);
     unlock(self);
     bool sets_up = !*worker;
-    failure result = {0};
-    if (sets_up)
+    failure result = process_enter_cuda();
+    bool has_entered = !result.code;
+    if (sets_up && has_entered)
         result = gpu_worker_open(worker, config->gpu_index, &plan->what, plan->capacity,
                                  plan->launch_slots);
     batch *batches[LAUNCH_SLOTS_MAX];
@@ -153,6 +150,8 @@ static failure run_launch(queue *self, const memory_plan *plan, gpu_worker **wor
     if (!result.code)
         result = gpu_worker_run(*worker, batches, next->count, &times);
     double seconds = sets_up || result.code ? 0 : clock_seconds() - start;
+    if (has_entered)
+        process_leave_cuda();
     lock(self);
     scheduler_end_launch(&self->scheduler, next->plain_size, backlog, seconds);
     self->stats.gpu.copy_in += times.copy_in;
@@ -186,7 +185,10 @@ static bool work_to_plan(queue *self, const memory_plan *plan) {
         queue_wake_cpu_worker(self);
     }
     unlock(self);
-    gpu_worker_close(worker);
+    if (!process_enter_cuda().code) {
+        gpu_worker_close(worker);
+        process_leave_cuda();
+    }
     lock(self);
     return !result.code && gpu_goes_on(self);
 }
@@ -212,7 +214,12 @@ static unsigned start_gpu(queue *self) {
     unlock(self);
     size_t free_memory = 0;
     double start = clock_seconds();
-    failure result = gpu_start(self->config.gpu_index, &free_memory);
+    failure result = process_enter_cuda();
+    if (!result.code) {
+        result = gpu_start(self->config.gpu_index, &free_memory);
+        process_precede_cuda();
+        process_leave_cuda();
+    }
     lock(self);
     self->stats.gpu_start = clock_seconds() - start;
     size_t cap = self->config.memory ? self->config.memory : GPU_MEMORY_DEFAULT;

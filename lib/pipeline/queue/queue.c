@@ -5,16 +5,67 @@
 
 #include "lib/pipeline/queue/state.h"
 #include "util/clock.h"
+#include "util/condition.h"
 #include "util/pages.h"
 
 // The slots may take half of the memory. CUDA must fit into the rest, or a cgroup would kill gcz.
 #define GPU_HOST_MEMORY_MIN MIB(512)
 
-// The pipeline's interface.
+// Waiting, watching and cancelling.
+
+static uint64_t progress(const queue *self) {
+    uint64_t bytes = self->bytes_retired;
+    for (uint64_t at = self->oldest; at < self->end; at++)
+        bytes += entry_at(self, at)->bytes_coded;
+    return bytes;
+}
+
+static void cancel(queue *self) {
+    self->is_cancelled = true;
+    queue_wake_cpu_worker(self);
+}
+
+static bool is_watching(const queue *self) {
+    return self->watcher.ask && !self->is_cancelled &&
+           pthread_equal(self->watcher.thread, pthread_self());
+}
+
+// Returns true if it has left the lock meanwhile.
+static bool consult_watcher(queue *self) {
+    if (!is_watching(self) || clock_seconds() < self->watcher.due)
+        return false;
+    uint64_t done = progress(self) - self->watcher.bytes_before;
+    unlock(self);
+    bool cancels = self->watcher.ask(self->watcher.user, done);
+    lock(self);
+    self->watcher.due = clock_seconds() + WATCH_INTERVAL;
+    if (cancels)
+        cancel(self);
+    return true;
+}
+
+static void wait_for_workers(queue *self) {
+    if (!consult_watcher(self))
+        condition_wait(&self->planner_wake, &self->lock,
+                       is_watching(self) ? self->watcher.due : INFINITY);
+}
 
 static void wait_until_empty(queue *self) {
     while (self->oldest < self->end)
-        pthread_cond_wait(&self->planner_wake, &self->lock);
+        wait_for_workers(self);
+}
+
+// The pipeline's interface.
+
+static failure start_first_worker(queue *self) {
+    return self->cpu.count > 0 ? (failure){0} : queue_add_cpu_worker(self);
+}
+
+failure pipeline_start_worker(pipeline *self) {
+    lock(self);
+    failure result = start_first_worker(self);
+    unlock(self);
+    return result;
 }
 
 static failure start_threads(queue *self) {
@@ -25,7 +76,7 @@ static failure start_threads(queue *self) {
     else if (self->budget.usable < GPU_HOST_MEMORY_MIN)
         queue_give_up_gpu(self,
                           (failure){.code = STATUS_MEMORY_LIMIT, .needed = GPU_HOST_MEMORY_MIN});
-    return queue_add_cpu_worker(self);
+    return self->config.device == DEVICE_GPU ? start_first_worker(self) : (failure){0};
 }
 
 failure pipeline_open(pipeline **opened, const pipeline_config *wanted) {
@@ -41,13 +92,9 @@ failure pipeline_open(pipeline **opened, const pipeline_config *wanted) {
     self->scheduler = scheduler_of(config);
     self->budget = budget_of(config);
     self->lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP; // it is held briefly
-    pthread_condattr_t monotonic;
-    pthread_condattr_init(&monotonic);
-    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-    pthread_cond_init(&self->planner_wake, &monotonic);
-    pthread_cond_init(&self->cpu_wake, &monotonic);
-    pthread_cond_init(&self->gpu_wake, &monotonic);
-    pthread_condattr_destroy(&monotonic);
+    condition_init(&self->planner_wake);
+    condition_init(&self->cpu_wake);
+    condition_init(&self->gpu_wake);
 
     // For decoding the slots start small, and grow when an archive's blocks need it.
     size_t block_size = config->what.decode ? BLOCK_SIZE_MIN : config->what.block_size;
@@ -93,7 +140,7 @@ void pipeline_close(pipeline *self) {
 failure pipeline_await_gpu(pipeline *self) {
     lock(self);
     while (queue_awaits_gpu(self))
-        pthread_cond_wait(&self->planner_wake, &self->lock);
+        wait_for_workers(self);
     failure result = self->gpu.refusal;
     unlock(self);
     return result;
@@ -101,11 +148,43 @@ failure pipeline_await_gpu(pipeline *self) {
 
 uint64_t pipeline_progress(pipeline *self) {
     lock(self);
-    uint64_t bytes = self->bytes_retired;
-    for (uint64_t at = self->oldest; at < self->end; at++)
-        bytes += entry_at(self, at)->bytes_coded;
+    uint64_t bytes = progress(self);
     unlock(self);
     return bytes;
+}
+
+void pipeline_cancel(pipeline *self) {
+    lock(self);
+    cancel(self);
+    unlock(self);
+}
+
+void pipeline_resume(pipeline *self) {
+    lock(self);
+    if (self->is_cancelled)
+        wait_until_empty(self);
+    self->is_cancelled = false;
+    if (self->oldest == self->end) {
+        self->watcher.bytes_before = self->bytes_retired;
+        self->watcher.due = self->watcher.ask ? clock_seconds() + WATCH_INTERVAL : 0;
+    }
+    unlock(self);
+}
+
+void pipeline_watch(pipeline *self, int (*watcher)(void *user, uint64_t done), void *user) {
+    lock(self);
+    self->watcher.ask = watcher;
+    self->watcher.user = user;
+    self->watcher.thread = pthread_self();
+    unlock(self);
+}
+
+bool pipeline_consult_watcher(pipeline *self) {
+    lock(self);
+    consult_watcher(self);
+    bool goes_on = !self->is_cancelled;
+    unlock(self);
+    return goes_on;
 }
 
 pipeline_stats pipeline_drain(pipeline *self) {
@@ -148,17 +227,29 @@ static size_t planning_depth(const queue *self, const job *owner) {
 
 slot *queue_acquire(queue *self, job *owner) {
     lock(self);
+    consult_watcher(self);
     entry *item;
     for (;;) {
         size_t depth = self->scheduler.queue_depth = planning_depth(self, owner);
         item = queue_take_spare(self, depth + MIN(self->tiny_count, (size_t)2 * TINY_BACKLOG));
         if (item)
             break;
-        pthread_cond_wait(&self->planner_wake, &self->lock);
+        wait_for_workers(self);
     }
+    queue_pass_on_cancellation(self, owner);
     item->slot.part = (portion){.owner = owner, .last = owner->result.code != STATUS_OK};
     unlock(self);
     return &item->slot;
+}
+
+// Handing a lone, small batch to another thread gains nothing if the submitter only waits for it.
+// Decoding a tiny one even takes less time than the hand-over.
+static bool stays_on_this_thread(const queue *self, const entry *item) {
+    const portion *part = &item->slot.part;
+    bool is_small = part->last && part->read_size < SMALL_BATCH &&
+                    batch_plain_size(&item->slot.work) < SMALL_BATCH;
+    return self->end - self->oldest == 1 &&
+           ((is_small && part->owner->is_awaited) || (item->is_tiny && self->config.what.decode));
 }
 
 void queue_push(queue *self, slot *planned, slot_step first) {
@@ -170,8 +261,11 @@ void queue_push(queue *self, slot *planned, slot_step first) {
     item->is_tiny = is_tiny;
     self->tiny_count += is_tiny;
     queue_advance(self, item, first);
-    // Decoding a lone tiny file takes less time than moving it to another core.
-    if (is_tiny && self->config.what.decode && self->end - self->oldest == 1)
+    bool stays = stays_on_this_thread(self, item);
+    failure start = stays ? (failure){0} : start_first_worker(self);
+    if (start.code)
+        planned->part.owner->result = start;
+    if (stays || start.code)
         while ((item = queue_next_ready(self)))
             queue_take_step(self, item);
     queue_wake_cpu_worker(self);
@@ -204,7 +298,7 @@ failure queue_set_aside(queue *self, size_t size) {
     lock(self);
     self->set_aside_count = MIN(DIVIDE_UP(size, each), self->allowed.slots - 1);
     while (self->used_count > queue_slots_allowed(self))
-        pthread_cond_wait(&self->planner_wake, &self->lock);
+        wait_for_workers(self);
     queue_free_spares(self, queue_slots_allowed(self) - self->used_count);
     unlock(self);
     return (failure){0};

@@ -87,8 +87,9 @@ static bool is_ready(const queue *self, const entry *item, size_t bytes_ahead, d
     case SLOT_TO_CHECKSUM:
         return true;
     case SLOT_TO_CODE:
-        return has_free_coder &&
-               scheduler_cpu_takes(&self->scheduler, item->load, bytes_ahead, now);
+        return self->is_cancelled ||
+               (has_free_coder &&
+                scheduler_cpu_takes(&self->scheduler, item->load, bytes_ahead, now));
     case SLOT_TO_VERIFY:
         return has_free_coder;
     case SLOT_TO_WRITE:

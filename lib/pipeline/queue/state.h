@@ -46,7 +46,7 @@ struct queue {
     const output_form *form; // NULL if decoding
     pthread_mutex_t lock;
     pthread_cond_t planner_wake, cpu_wake, gpu_wake;
-    bool is_closing;
+    bool is_closing, is_cancelled;
     scheduler scheduler;
     order_state order; // it belongs to the thread that orders the slot at `unordered`
 
@@ -77,6 +77,14 @@ struct queue {
         unsigned started, count; // the workers that have begun, and those that have not retired
     } gpu;
 
+    struct {
+        int (*ask)(void *user, uint64_t done); // or NULL
+        void *user;
+        pthread_t thread; // the only one that may ask
+        double due;
+        uint64_t bytes_before; // the progress that it does not count
+    } watcher;
+
     pipeline_stats stats;
     double step_seconds[SLOT_TO_RETIRE + 1];
     uint64_t bytes_retired;
@@ -92,6 +100,11 @@ static inline void unlock(queue *self) {
 
 static inline entry *entry_at(const queue *self, uint64_t position) {
     return self->ring[position % SLOTS_MAX];
+}
+
+static inline void queue_pass_on_cancellation(const queue *self, job *owner) {
+    if (self->is_cancelled && !owner->result.code)
+        owner->result = (failure){.code = STATUS_CANCELLED};
 }
 
 // The supply of slots.

@@ -1,28 +1,20 @@
 // Formats the message of every failure: its cause, and a remedy where there is one.
+#include "lib/api/explain.h"
+
 #include <errno.h>
 #include <inttypes.h>
 #include <stdarg.h>
+#include <stdio.h>
 #include <string.h>
 
-#include "cmd/messages/message.h"
 #include "lib/formats/formats.h"
 #include "util/size.h"
 #include "util/usable.h"
 
 #define LIMITS_REMEDY "raise ulimit -v, ulimit -d or the cgroup's limit"
 
-typedef struct {
-    failure_text cause;
-    const char *remedy; // or NULL
-} explanation;
-
-static adjustable_options adjustable;
-
-void message_set_adjustable(adjustable_options options) {
-    adjustable = options;
-}
-
-PRINTF_LIKE(2) static explanation with_remedy(const char *remedy, const char *format, ...) {
+__attribute__((format(printf, 2, 3))) static explanation with_remedy(const char *remedy,
+                                                                     const char *format, ...) {
     explanation result = {.remedy = remedy};
     va_list arguments;
     va_start(arguments, format);
@@ -96,24 +88,24 @@ static explanation needs(uint64_t bytes, const char *remedy) {
                        DIVIDE_UP(bytes, MIB(1)));
 }
 
-static explanation too_little_memory(uint64_t buffers) {
+static explanation too_little_memory(uint64_t buffers, adjustable_options adjustable) {
     const char *limits = adjustable.block_size ? LIMITS_REMEDY ", or lower -B" : LIMITS_REMEDY;
     if (buffers + USABLE_OVERHEAD > usable_memory())
         return needs(buffers + USABLE_OVERHEAD, limits);
     return needs(buffers, adjustable.block_size ? "raise --memory, or lower -B" : "raise --memory");
 }
 
-static explanation window_too_large(failure what) {
+static explanation window_too_large(failure what, adjustable_options adjustable) {
     if (what.needed == 0)
         return with_remedy("it may be damaged",
                            "has a window of %s, which is more than libzstd can decode",
                            size_format(what.stated).text);
-    explanation need = too_little_memory(what.needed);
+    explanation need = too_little_memory(what.needed, adjustable);
     return with_remedy(need.remedy, "has a window of %s, so it %s", size_format(what.stated).text,
                        need.cause.text);
 }
 
-static explanation explain(failure what) {
+explanation explain(failure what, adjustable_options adjustable) {
     switch (what.code) {
     case STATUS_OK:
         break;
@@ -138,7 +130,7 @@ static explanation explain(failure what) {
                            "needs dictionary %" PRIu64 ", and gcz reads no dictionaries",
                            what.stated);
     case STATUS_WINDOW_TOO_LARGE:
-        return window_too_large(what);
+        return window_too_large(what, adjustable);
     case STATUS_LOST_START:
         return with_remedy("if its start is damaged, use -d --recover",
                            "not a gcz archive, but it has part of one at offset %" PRIu64,
@@ -157,6 +149,12 @@ static explanation explain(failure what) {
             what.format, what.detail);
     case STATUS_TOO_MANY_FRAMES:
         return with_remedy("raise -B, or leave out --seekable", "too many frames for a seek table");
+    case STATUS_CHANGED:
+        return with_remedy(NULL, "changed while it was read");
+    case STATUS_CANCELLED:
+        return with_remedy(NULL, "cancelled");
+    case STATUS_OUTPUT_FULL:
+        return with_remedy(NULL, "the output does not fit into %" PRIu64 " bytes", what.stated);
     case STATUS_BAD_LENGTH:
         return damage(what, "a length does not fit the data");
     case STATUS_RESERVED_CHUNK:
@@ -184,7 +182,7 @@ static explanation explain(failure what) {
                                               : "free some memory, or raise ulimit -v or ulimit -u",
                            "out of memory or threads");
     case STATUS_MEMORY_LIMIT:
-        return too_little_memory(what.needed);
+        return too_little_memory(what.needed, adjustable);
     case STATUS_GPU_NOT_BUILT:
         return with_remedy("rebuild with the CUDA Toolkit, or use --device=cpu",
                            "this gcz was built without CUDA");
@@ -206,15 +204,4 @@ static explanation explain(failure what) {
         return with_remedy("use --device=cpu", "the GPU failed: %s", what.detail);
     }
     return with_remedy(NULL, "no error");
-}
-
-failure_text message_cause(failure what) {
-    return explain(what).cause;
-}
-
-bool message_failure(const char *name, failure what) {
-    explanation result = explain(what);
-    if (result.remedy)
-        return message_error(name, "%s; %s", result.cause.text, result.remedy);
-    return message_error(name, "%s", result.cause.text);
 }

@@ -1,0 +1,76 @@
+// What the files of this folder share.
+#pragma once
+
+#include <pthread.h>
+
+#include "lib/private.h"
+
+// A pipeline serves one action with one set of options, and is kept for the next call.
+typedef struct {
+    pipeline *engine; // or NULL
+    int gpu_index;    // of the memory that it was opened for
+    bool is_stale;    // it must be opened anew before the next job
+} kept_pipeline;
+
+enum {
+    ON_HOST = -1, // in place of the index of a GPU that holds a job's memory
+};
+
+typedef struct shared_sink shared_sink;
+typedef struct stream stream;
+
+struct gcz_context {
+    char *values[SETTINGS_MAX];
+    settings given;
+    gcz_watcher *watcher;
+    void *watcher_user;
+    size_t job_count;
+
+    kept_pipeline kept[GCZ_TEST][2]; // for each action: with memory on the host, and on a GPU
+    kept_pipeline *current;          // no other has unfinished jobs; or NULL
+    unsigned generation;             // of the process that has their threads
+
+    pthread_mutex_t sinks_lock;
+    shared_sink *sinks;
+    bool has_open_frame; // the last job had GCZ_LEAVE_OPEN, and wrote to `open_fd`
+    int open_fd;
+    stream *stream; // or NULL
+
+    refusal refused;
+    failure failed;
+    char error[sizeof(refusal) + 32];
+};
+
+// context.c
+
+// These three note the reason for gcz_error(), and return the status.
+gcz_status context_report(gcz_context *context, failure result);
+gcz_status context_refuse(gcz_context *context); // the options, for the reason in `refused`
+gcz_status context_misuse(gcz_context *context, const char *reason);
+
+gcz_status status_of(failure result);
+
+// Every call that uses a pipeline starts with this. In a child process it lets go of the parent's
+// pipelines, whose threads are not there.
+void context_check_process(gcz_context *context);
+
+// Checks the options for compressing.
+gcz_status context_check_options(gcz_context *context);
+
+// Abandons any stream, and makes `current` the pipeline for such a job.
+gcz_status context_select(gcz_context *context, gcz_action action, int gpu_index);
+
+// jobs.c
+
+// Checks the job, and makes the pipeline's record of it for the current pipeline. The record frees
+// itself when the job ends. An end of the kind GCZ_STREAM is left for the caller to set up.
+gcz_status job_open(gcz_context *context, gcz_job *wanted, bool streams, job **opened);
+
+// Ends a job that was never submitted. It calls no `done`.
+void job_discard(job *opened);
+
+format_hint job_hint(const gcz_context *context, const char *name);
+
+// stream.c
+
+void stream_abandon(gcz_context *context);

@@ -1,0 +1,138 @@
+// Jobs: ranges, descriptors, overlapping work, and memory on a GPU.
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "test/library/support.h"
+
+static buffer contents_of(int fd) {
+    buffer all = room_for((size_t)lseek(fd, 0, SEEK_END));
+    CHECK_EQUAL(pread(fd, all.bytes, all.size, 0), all.size);
+    return all;
+}
+
+TEST(a_range_is_read_from_every_form) {
+    buffer plain = plain_sample(MIB(1) + 500), part = room_for(1000);
+    for (const char *const *const *form = all_forms; *form; form++) {
+        gcz_context *context = context_with(*form);
+        gcz_job job = memory_job(GCZ_DECOMPRESS, compressed(context, plain), part);
+        job.flags = GCZ_RANGE;
+        job.offset = KIB(64) - 500;
+        job.length = 1000;
+        CHECK_OK(context, gcz_run(context, &job));
+        CHECK_BYTES(part.bytes, plain.bytes + job.offset, 1000);
+        CHECK(strcmp(job.format, (*form)[1]) == 0);
+        job.offset = MIB(1);
+        job.length = UINT64_MAX;
+        CHECK_OK(context, gcz_run(context, &job));
+        CHECK_EQUAL(job.bytes_out, 500);
+        gcz_free(context);
+    }
+}
+
+static void count_in_order(gcz_job *job, const char *error) {
+    size_t *next = job->user;
+    *next += !*error && job->offset == *next;
+}
+
+TEST(overlapping_jobs_write_to_one_file_in_turn) {
+    enum {
+        JOBS = 9
+    };
+    buffer plain = plain_sample(JOBS * KIB(300));
+    for (unsigned i = 0; i < 2; i++) {
+        gcz_context *context = context_with(all_forms[i]);
+        int fd = memfd_create("archive", 0);
+        gcz_job jobs[JOBS];
+        size_t ended = 0;
+        for (size_t k = 0; k < JOBS; k++) {
+            jobs[k] =
+                memory_job(GCZ_COMPRESS, (buffer){plain.bytes + k * KIB(300), KIB(300)}, plain);
+            jobs[k].to = (gcz_output){.kind = i ? GCZ_FD : GCZ_OWN_FILE, .fd = fd};
+            jobs[k].flags = k + 1 < JOBS ? GCZ_LEAVE_OPEN : 0;
+            jobs[k].offset = k;
+            jobs[k].done = count_in_order;
+            jobs[k].user = &ended;
+            CHECK_OK(context, gcz_submit(context, &jobs[k]));
+            if (k == JOBS / 2)
+                gcz_wait(context);
+        }
+        gcz_wait(context);
+        CHECK_EQUAL(ended, JOBS);
+        check_restores(context, contents_of(fd), plain);
+        gcz_free(context);
+        close(fd);
+    }
+}
+
+TEST(descriptors_are_used_from_their_offsets) {
+    gcz_context *context = context_with(NULL);
+    buffer plain = plain_sample(MIB(1)), packed = compressed(context, plain);
+    for (gcz_kind kind = GCZ_FD; kind <= GCZ_OWN_FILE; kind++) {
+        int in = memfd_create("in", 0), out = memfd_create("out", 0);
+        CHECK_EQUAL(pwrite(in, packed.bytes, packed.size, lseek(in, 7, SEEK_SET)), packed.size);
+        CHECK_EQUAL(write(out, plain.bytes, KIB(32)), KIB(32));
+        gcz_job job = {GCZ_DECOMPRESS, GCZ_SPARSE, .from = {GCZ_FD, in}, .to = {kind, out}};
+        CHECK_OK(context, gcz_run(context, &job));
+        CHECK_EQUAL(lseek(in, 0, SEEK_CUR), 7 + packed.size);
+        buffer written = contents_of(out);
+        CHECK_EQUAL(written.size, KIB(32) + plain.size);
+        CHECK_BYTES(written.bytes + KIB(32), plain.bytes, plain.size);
+        close(in);
+        CHECK_EQUAL(gcz_run(context, &job), GCZ_READ_FAILED);
+        close(out);
+    }
+    gcz_free(context);
+}
+
+static void add_loss(gcz_job *job, uint64_t offset, uint64_t size, int maybe_more) {
+    *(uint64_t *)job->user += offset + size + (uint64_t)maybe_more;
+}
+
+TEST(jobs_tell_of_losses_and_missing_parts) {
+    gcz_context *context = context_with(NULL);
+    buffer plain = plain_sample(KIB(70)), packed = room_for(KIB(70));
+    gcz_job job = memory_job(GCZ_COMPRESS, plain, packed);
+    job.flags = GCZ_RANGE;
+    job.length = KIB(69);
+    CHECK_OK(context, gcz_run(context, &job));
+    packed.size = job.bytes_out;
+    packed.bytes[1000] ^= 1;
+    uint64_t lost = 0;
+    job = memory_job(GCZ_TEST, packed, (buffer){0});
+    job.lost = add_loss;
+    job.user = &lost;
+    CHECK_OK(context, gcz_run(context, &job));
+    CHECK_EQUAL(lost, KIB(64));
+    CHECK_EQUAL(job.warnings, GCZ_PARTS_MISSING);
+    gcz_free(context);
+}
+
+TEST(a_wrong_job_is_refused) {
+    gcz_context *context = context_with(OPTIONS("format", "zstd"));
+    gcz_job jobs[9], good = memory_job(GCZ_COMPRESS, plain_sample(10), room_for(100));
+    for (size_t i = 0; i < COUNT_OF(jobs); i++)
+        jobs[i] = good;
+    jobs[0].action = 0;
+    jobs[1].from.kind = GCZ_OWN_FILE;
+    jobs[2].to.kind = 0;
+    jobs[3].to.kind = GCZ_STREAM;
+    jobs[4].from.bytes = NULL;
+    jobs[5].flags = 1 << 20;
+    jobs[6].reserved[7] = 1;
+    jobs[7].to = (gcz_output){.kind = GCZ_FD, .fd = -1};
+    jobs[8].flags = GCZ_LEAVE_OPEN;
+    for (size_t i = 0; i < COUNT_OF(jobs); i++) {
+        test_context("job %zu", i);
+        CHECK_EQUAL(gcz_run(context, &jobs[i]), GCZ_BAD_CALL);
+    }
+    CHECK_EQUAL(gcz_submit(context, NULL), GCZ_BAD_CALL);
+    CHECK_EQUAL(gcz_stream_begin(context, &good), GCZ_BAD_CALL);
+
+    jobs[8].to = (gcz_output){.kind = GCZ_FD, .fd = memfd_create("open", 0)};
+    CHECK_OK(context, gcz_run(context, &jobs[8]));
+    CHECK_EQUAL(gcz_run(context, &good), GCZ_BAD_CALL);
+    check_error_has(context, "left its frame open");
+    gcz_free(context);
+    close(jobs[8].to.fd);
+}
