@@ -44,10 +44,16 @@ size_t batch_decode_scratch_size(size_t capacity, bool cpu_only) {
     return largest;
 }
 
+// The start of the scratch keeps a block's payload while its stretches are tried.
+static size_t kept_payload_room(const task *what) {
+    return task_cuts_blocks(what) ? ROUND_UP(what->block_size, 64) : 0;
+}
+
 size_t batch_scratch_size(const task *what) {
-    return what->decode
-               ? batch_decode_scratch_size(BLOCK_SIZE_MAX, false)
-               : MAX(choosing_encode_scratch(what->block_size, &what->params), DETECT_SCRATCH);
+    if (what->decode)
+        return batch_decode_scratch_size(BLOCK_SIZE_MAX, false);
+    return kept_payload_room(what) +
+           MAX(choosing_encode_scratch(what->block_size, &what->params), DETECT_SCRATCH);
 }
 
 static status encode_block(batch *work, block *item, const description *content, const task *what,
@@ -75,19 +81,21 @@ static status encode_block(batch *work, block *item, const description *content,
 _Static_assert((int)STRETCHES_MAX <= (int)BATCH_MAX_BLOCKS,
                "a batch has room for a block's stretches");
 
-// Encodes the stretches of the batch's last block in its place, as far as they stay smaller. There
-// is no room to keep the block's own payload meanwhile, so if they lose it is encoded again.
-static status try_cuts(batch *work, const detection *found, const task *what, void *scratch) {
+// Encodes the stretches of the batch's last block in its place, as far as they stay smaller.
+static status try_cuts(batch *work, const detection *found, const task *what, uint8_t *scratch) {
     block *first = &work->blocks[work->block_count - 1], whole = *first;
+    memcpy(scratch, work->packed + whole.packed_at, whole.packed_size);
     for (uint32_t i = 0; i < found->stretch_count; i++) {
         const stretch *next = &found->stretches[i];
         first[i] = (block){.plain_at = whole.plain_at + next->at, .plain_size = next->size};
-        status result = encode_block(work, &first[i], &next->content, what, scratch);
+        status result =
+            encode_block(work, &first[i], &next->content, what, scratch + kept_payload_room(what));
         if (result != STATUS_OK)
             return result;
         if (first[i].packed_at + first[i].packed_size >= whole.packed_at + whole.packed_size) {
             *first = whole;
-            return encode_block(work, first, &found->whole, what, scratch);
+            memcpy(work->packed + whole.packed_at, scratch, whole.packed_size);
+            return STATUS_OK;
         }
     }
     work->block_count += found->stretch_count - 1;

@@ -109,6 +109,8 @@ void EncodingEngine::lay_out(Arena &arena) {
     piece_limit = block_limit * pieces_per_block(what.block_size) +
                   (list_limit - block_limit) * pieces_per_block(1);
     pieces = arena.take<Piece>(piece_limit);
+    if (task_cuts_blocks(&what))
+        packed_stretches = arena.take<uint8_t>(capacity * batch_limit + list_limit * BLOCK_GAP);
     scratch_size = encode_scratch(limits);
     lay_out_buffers(arena, scratch_size);
 }
@@ -188,15 +190,12 @@ cudaError_t EncodingEngine::copy_in(Launch launch) {
 }
 
 cudaError_t EncodingEngine::code(Launch) {
-    if (detection_is_wanted(&what.params)) {
+    if (detection_is_wanted(&what.params))
         CUDA_TRY(detector.run(host_blocks, blocks.count, what.params, task_cuts_blocks(&what),
                               stream, event));
-        for (uint32_t i = 0; i < blocks.count; i++)
-            if (detector.stretch_count(i) > 1)
-                return encode_with_cuts();
-    }
     CUDA_TRY(upload_blocks());
-    return encode(blocks);
+    CUDA_TRY(encode(blocks));
+    return task_cuts_blocks(&what) ? try_cuts() : cudaSuccess;
 }
 
 void EncodingEngine::checksum(Launch) {

@@ -83,11 +83,12 @@ class EncodingEngine : public GpuEngine {
     bool has_room_for(LaunchLimits group) const;
     cudaError_t encode_in_groups(DeviceBlock *list, uint32_t count);
     uint32_t place_stretches();
-    cudaError_t encode_with_cuts();
+    cudaError_t try_cuts();
 
     Piece *pieces = nullptr;
     size_t piece_limit = 0, scratch_size = 0;
     GpuDetector detector;
+    uint8_t *packed_stretches = nullptr;
     DeviceBlock *wholes = nullptr, *parts = nullptr; // blocks and their stretches, on the host
     void *pinned = nullptr;                          // holds those, and the detector's lists
     cudaEvent_t event = nullptr;

@@ -1,8 +1,7 @@
-// Encodes a launch in which the detector has proposed to cut some blocks into stretches.
+// Tries the cuts that the detector has proposed for the blocks of a launch.
 //
-// Each block and each stretch gets a place of its own in the output, as large as its plain bytes.
-// The places of a block's stretches cover that of the block. So the blocks are encoded first, then
-// the stretches over them, and last, once more, any block that was smaller than its stretches.
+// The blocks are encoded as usual, and then the stretches into a second buffer. There each has a
+// place of its own, as large as its plain bytes. The smaller payloads are copied out.
 #include "cuda/engine.cuh"
 
 #include <algorithm>
@@ -43,24 +42,21 @@ cudaError_t EncodingEngine::encode_in_groups(DeviceBlock *list, uint32_t count) 
     return cudaSuccess;
 }
 
-// Lists the blocks in `wholes`, and the stretches in `parts`. Returns the number of stretches.
+// Lists the stretches in `parts`, and returns their number.
 uint32_t EncodingEngine::place_stretches() {
     uint32_t part_count = 0;
-    uint8_t *next_packed = nullptr;
+    uint8_t *next_packed = packed_stretches;
     for (uint32_t i = 0; i < blocks.count; i++) {
-        DeviceBlock &whole = host_blocks[i];
-        whole.packed = whole.first_in_batch == i ? whole.packed : next_packed;
-        wholes[i] = whole;
         uint32_t count = detector.stretch_count(i);
         for (uint32_t k = 0; k < count && count > 1; k++) {
             const stretch &next = detector.stretches(i)[k];
-            DeviceBlock &part = parts[part_count++] = whole;
+            DeviceBlock &part = parts[part_count++] = host_blocks[i];
             part.plain += next.at;
-            part.packed += next.at + k * BLOCK_GAP;
             part.plain_size = next.size;
             part.content = next.content;
+            part.packed = next_packed;
+            next_packed += BLOCK_GAP + next.size;
         }
-        next_packed = whole.packed + whole.plain_size + count * BLOCK_GAP;
     }
     return part_count;
 }
@@ -73,24 +69,17 @@ static bool stretches_win(const DeviceBlock &whole, const DeviceBlock *first, ui
     return size < BLOCK_GAP + whole.packed_size;
 }
 
-cudaError_t EncodingEngine::encode_with_cuts() {
-    uint32_t part_count = place_stretches(), whole_count = blocks.count, lost = 0;
-    CUDA_TRY(encode_in_groups(wholes, whole_count));
+// The blocks must have been encoded. This lists them anew, each as itself or as its stretches.
+cudaError_t EncodingEngine::try_cuts() {
+    uint32_t part_count = place_stretches(), whole_count = blocks.count;
+    if (part_count == 0)
+        return cudaSuccess;
+    CUDA_TRY(cudaMemcpyAsync(wholes, blocks.items, whole_count * sizeof *wholes,
+                             cudaMemcpyDeviceToHost, stream));
     CUDA_TRY(encode_in_groups(parts, part_count));
 
-    // `host_blocks` still has the blocks as they were before they were encoded.
-    const DeviceBlock *first = parts;
-    for (uint32_t i = 0; i < whole_count; i++) {
-        uint32_t count = detector.stretch_count(i);
-        if (count > 1 && !stretches_win(wholes[i], first, count))
-            host_blocks[lost++] = host_blocks[i];
-        first += count > 1 ? count : 0;
-    }
-    if (lost > 0)
-        CUDA_TRY(encode_in_groups(host_blocks, lost));
-
     blocks.count = blocks.largest = 0;
-    first = parts;
+    const DeviceBlock *first = parts;
     for (uint32_t i = 0; i < whole_count; i++) {
         uint32_t count = detector.stretch_count(i);
         bool is_cut = count > 1 && stretches_win(wholes[i], first, count);
