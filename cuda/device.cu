@@ -72,9 +72,7 @@ failure gpu_count(int *count) {
 
 failure gpu_describe(int device, gpu_info *info) {
     cudaDeviceProp properties;
-    failure result = cuda_failure(cudaGetDeviceProperties(&properties, device));
-    if (result.code)
-        return result;
+    TRY(cuda_failure(cudaGetDeviceProperties(&properties, device)));
     snprintf(info->name, sizeof info->name, "%s", properties.name);
     info->memory = properties.totalGlobalMem;
     info->major = properties.major;
@@ -84,7 +82,7 @@ failure gpu_describe(int device, gpu_info *info) {
     built_code built = {native_architectures, COUNT_OF(native_architectures), 10 * PTX_ARCHITECTURE,
                         CUDART_VERSION};
     info->supported = code_runs_on(built, 100 * info->major + 10 * info->minor, driver_version);
-    return result;
+    return {};
 }
 
 failure gpu_start(int device, size_t *free_memory) {

@@ -1,4 +1,4 @@
-// Little-endian loads and stores at any alignment, and a test for zeros.
+// Little-endian loads and stores at any alignment, and other small operations on bytes.
 #pragma once
 
 #include <stdbool.h>
@@ -27,6 +27,17 @@ DEFINE_LOAD_AND_STORE(64)
 
 static inline bool all_zero(const uint8_t *bytes, size_t size) {
     return size == 0 || (bytes[0] == 0 && memcmp(bytes, bytes + 1, size - 1) == 0);
+}
+
+// Copies a match whose offset is 1 to 7, a word at a time, and may write 7 bytes past it. Each
+// store moves on by the most whole periods that a word holds.
+ALWAYS_INLINE void repeat_short_period(uint8_t *out, size_t offset, size_t length) {
+    static const uint8_t whole_periods[8] = {0, 8, 8, 6, 8, 5, 6, 7};
+    uint64_t pattern = load64(out - offset) & ((UINT64_C(1) << (8 * offset)) - 1);
+    for (size_t filled = offset; filled < 8; filled *= 2)
+        pattern |= pattern << (8 * filled);
+    for (size_t i = 0; i < length; i += whole_periods[offset])
+        store64(out + i, pattern);
 }
 
 typedef struct {

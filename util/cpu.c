@@ -5,50 +5,23 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
-#include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "util/cgroup.h"
 #include "util/portable.h"
 
 #if defined(__x86_64__)
-#include <cpuid.h>
+#define HAS __builtin_cpu_supports // it also checks that the kernel saves the registers
 
-static bool has_all(unsigned features, unsigned wanted) {
-    return (features & wanted) == wanted;
-}
-
-// Returns a mask of the register sets that the kernel saves when it switches threads.
-static unsigned saved_registers(void) {
-    unsigned low, high;
-    __asm__ volatile("xgetbv" : "=a"(low), "=d"(high) : "c"(0));
-    return low;
-}
-
-// In a virtual machine each CPUID is a slow trap, so this reads as few leaves as it can.
+// Older compilers cannot ask for LZCNT, but every processor with BMI2 has it.
 static cpu_tier detect_tier(void) {
-    enum {
-        SAVES_YMM = 0x06,
-        SAVES_ZMM = 0xE6
-    };
-    unsigned unused, basic, extended, leaf7_b, leaf7_c;
-    __cpuid(1, unused, unused, basic, unused);
-    if (!has_all(basic, bit_SSE4_2))
+    if (!HAS("sse4.2"))
         return CPU_PORTABLE;
-    if (!has_all(basic, bit_OSXSAVE | bit_AVX | bit_PCLMUL | bit_POPCNT) ||
-        !has_all(saved_registers(), SAVES_YMM))
+    if (!(HAS("avx2") && HAS("bmi") && HAS("bmi2") && HAS("popcnt") && HAS("pclmul")))
         return CPU_CRC;
-    // A processor with XSAVE has leaf 13, which describes it, and so it has leaf 7 too.
-    __cpuid_count(7, 0, unused, leaf7_b, leaf7_c, unused);
-    __cpuid(0x80000001, unused, unused, extended, unused);
-    if (!has_all(leaf7_b, bit_AVX2 | bit_BMI | bit_BMI2) || !has_all(extended, bit_LZCNT))
-        return CPU_CRC;
-    if (!has_all(leaf7_b, bit_AVX512F | bit_AVX512BW | bit_AVX512DQ | (unsigned)bit_AVX512VL) ||
-        !has_all(leaf7_c, bit_AVX512VBMI | bit_AVX512VBMI2 | bit_VPCLMULQDQ) ||
-        !has_all(saved_registers(), SAVES_ZMM))
-        return CPU_AVX2;
-    return CPU_AVX512;
+    bool has_avx512 = HAS("avx512f") && HAS("avx512bw") && HAS("avx512dq") && HAS("avx512vl") &&
+                      HAS("avx512vbmi") && HAS("avx512vbmi2") && HAS("vpclmulqdq");
+    return has_avx512 ? CPU_AVX512 : CPU_AVX2;
 }
 #elif defined(__aarch64__)
 #include <sys/auxv.h>
@@ -62,21 +35,10 @@ static cpu_tier detect_tier(void) {
 }
 #endif
 
-enum {
-    TIER_UNKNOWN = -1,
-};
-
-// Threads that race to detect the tier all store the same value.
-static atomic_int detected_tier = TIER_UNKNOWN;
 static atomic_int tier_limit = CPU_AVX512;
 
 cpu_tier cpu_best_tier(void) {
-    int tier = atomic_load_explicit(&detected_tier, memory_order_relaxed);
-    if (UNLIKELY(tier == TIER_UNKNOWN)) {
-        tier = (int)detect_tier();
-        atomic_store_explicit(&detected_tier, tier, memory_order_relaxed);
-    }
-    int limit = atomic_load_explicit(&tier_limit, memory_order_relaxed);
+    int tier = (int)detect_tier(), limit = atomic_load_explicit(&tier_limit, memory_order_relaxed);
     return (cpu_tier)MIN(tier, limit);
 }
 

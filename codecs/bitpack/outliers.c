@@ -1,5 +1,6 @@
 // Writes and reads one vector's outliers, a field at a time.
 #include "codecs/bitpack/loops.h"
+#include "codecs/entropy/bit_writer.h"
 
 // For each 4-bit mask: the positions of its set bits, in 16 bits each, and their number.
 static const uint64_t set_places[16] = {
@@ -37,55 +38,39 @@ static void list_map(const uint8_t *map, uint32_t outlier_count, uint16_t *posit
         list_dense_map(map, positions);
 }
 
-typedef struct {
-    uint8_t *next;
-    uint64_t pending;
-    uint32_t pending_count;
-} bit_sink;
-
-// `width` is at most 56. The bits after the field are left as zeros.
-ALWAYS_INLINE void put_field(bit_sink *sink, uint64_t value, uint32_t width) {
-    sink->pending |= value << sink->pending_count;
-    store64(sink->next, sink->pending);
-    sink->pending_count += width;
-    sink->next += sink->pending_count / 8;
-    sink->pending >>= sink->pending_count & ~7U;
-    sink->pending_count %= 8;
-}
-
-ALWAYS_INLINE void put_positions(bit_sink *sink, const uint16_t *positions, size_t count) {
+ALWAYS_INLINE void put_positions(bit_writer *writer, const uint16_t *positions, size_t count) {
     size_t i = 0;
     for (; i + 4 <= count; i += 4) {
         uint64_t fields = 0;
 #pragma GCC unroll 4
         for (size_t part = 0; part < 4; part++)
             fields |= (uint64_t)positions[i + part] << part * BITPACK_POSITION_BITS;
-        put_field(sink, fields, 4 * BITPACK_POSITION_BITS);
+        bits_put(writer, fields, 4 * BITPACK_POSITION_BITS);
     }
     for (; i < count; i++)
-        put_field(sink, positions[i], BITPACK_POSITION_BITS);
+        bits_put(writer, positions[i], BITPACK_POSITION_BITS);
 }
 
-ALWAYS_INLINE void put_narrow_upper_bits(bit_sink *sink, const uint32_t *low, bitpack_shape shape,
-                                         const uint16_t *positions) {
+ALWAYS_INLINE void put_narrow_upper_bits(bit_writer *writer, const uint32_t *low,
+                                         bitpack_shape shape, const uint16_t *positions) {
     size_t i = 0;
     for (; 2 * shape.outlier_width <= 56 && i + 2 <= shape.outlier_count; i += 2) {
         uint64_t first = low[positions[i]] >> shape.width;
         uint64_t second = low[positions[i + 1]] >> shape.width;
-        put_field(sink, first | second << shape.outlier_width, 2 * shape.outlier_width);
+        bits_put(writer, first | second << shape.outlier_width, 2 * shape.outlier_width);
     }
     for (; i < shape.outlier_count; i++)
-        put_field(sink, low[positions[i]] >> shape.width, shape.outlier_width);
+        bits_put(writer, low[positions[i]] >> shape.width, shape.outlier_width);
 }
 
-ALWAYS_INLINE void put_wide_upper_bits(bit_sink *sink, const bitpack_residuals *residuals,
+ALWAYS_INLINE void put_wide_upper_bits(bit_writer *writer, const bitpack_residuals *residuals,
                                        bitpack_shape shape, const uint16_t *positions) {
     uint32_t first_width = MIN(shape.outlier_width, 32);
     for (size_t i = 0; i < shape.outlier_count; i++) {
         size_t at = positions[i];
         uint64_t upper = ((uint64_t)residuals->high[at] << 32 | residuals->low[at]) >> shape.width;
-        put_field(sink, (uint32_t)upper, first_width);
-        put_field(sink, upper >> 32, shape.outlier_width - first_width);
+        bits_put(writer, (uint32_t)upper, first_width);
+        bits_put(writer, upper >> 32, shape.outlier_width - first_width);
     }
 }
 
@@ -93,17 +78,17 @@ void bitpack_put_outliers(const bitpack_residuals *residuals, bitpack_shape shap
                           const uint8_t *map, uint8_t *outliers) {
     position_list positions;
     list_map(map, shape.outlier_count, positions);
-    bit_sink sink = {.next = outliers};
+    bit_writer writer = bits_start(outliers);
     if (shape.outlier_count <= BITPACK_MAX_LISTED) {
-        put_positions(&sink, positions, shape.outlier_count);
+        put_positions(&writer, positions, shape.outlier_count);
     } else {
         memcpy(outliers, map, BITPACK_VECTOR / 8);
-        sink.next += BITPACK_VECTOR / 8;
+        writer.next += BITPACK_VECTOR / 8;
     }
     if (bitpack_is_wide(shape))
-        put_wide_upper_bits(&sink, residuals, shape, positions);
+        put_wide_upper_bits(&writer, residuals, shape, positions);
     else
-        put_narrow_upper_bits(&sink, residuals->low, shape, positions);
+        put_narrow_upper_bits(&writer, residuals->low, shape, positions);
 }
 
 // `width` is at most 32.

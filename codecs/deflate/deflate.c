@@ -8,7 +8,7 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
-#include "util/bytes.h"
+#include "codecs/deflate/codes.h"
 
 enum {
     BARE_STREAM = -MAX_WBITS, // zlib's way to ask for no header and no checksum
@@ -33,9 +33,7 @@ static size_t store_if_smaller(const uint8_t *plain, size_t plain_size, uint8_t 
         return packed_size;
     for (size_t at = 0; at < plain_size; at += DEFLATE_PLAIN_LIMIT) {
         size_t size = MIN(plain_size - at, DEFLATE_PLAIN_LIMIT);
-        packed[0] = ends_stream && at + size == plain_size;
-        store16(packed + 1, (uint16_t)size);
-        store16(packed + 3, (uint16_t)~size);
+        deflate_write_stored_header(packed, ends_stream && at + size == plain_size, (uint32_t)size);
         packed = mempcpy(packed + DEFLATE_GROWTH_LIMIT, plain + at, size);
     }
     return stored_size;

@@ -52,15 +52,6 @@ static void repeat_exactly(uint8_t *out, const uint8_t *from, size_t length) {
     }
 }
 
-ALWAYS_INLINE void repeat_short_period(uint8_t *out, size_t offset, size_t length) {
-    static const uint8_t whole_periods[WORD] = {0, 8, 8, 6, 8, 5, 6, 7};
-    uint64_t pattern = load64(out - offset) & ((UINT64_C(1) << (8 * offset)) - 1);
-    for (size_t filled = offset; filled < WORD; filled *= 2)
-        pattern |= pattern << (8 * filled);
-    for (size_t i = 0; i < length; i += whole_periods[offset])
-        store64(out + i, pattern);
-}
-
 ALWAYS_INLINE void copy_any_match(uint8_t *out, const uint8_t *from, size_t length, size_t unit) {
     size_t offset = (size_t)(out - from);
     if (length >= LONG_COPY)

@@ -63,12 +63,7 @@ ALWAYS_INLINE void repeat(uint8_t *out, size_t offset, size_t length, size_t roo
         for (size_t i = 0; i < length; i += WORD)
             store64(out + i, load64(from + i));
     } else {
-        static const uint8_t whole_periods[WORD] = {0, 8, 8, 6, 8, 5, 6, 7};
-        uint64_t pattern = load64(from) & ((UINT64_C(1) << (8 * offset)) - 1);
-        for (size_t filled = offset; filled < WORD; filled *= 2)
-            pattern |= pattern << (8 * filled);
-        for (size_t i = 0; i < length; i += whole_periods[offset])
-            store64(out + i, pattern);
+        repeat_short_period(out, offset, length);
     }
 }
 

@@ -4,9 +4,7 @@
 // 32-bit size for each piece and then the pieces, each a whole raw Snappy stream.
 #pragma once
 
-#include <stdint.h>
-
-#include "util/portable.h"
+#include "util/bytes.h"
 
 enum {
     SNAPPY_PIECE = 64 << 10,
@@ -33,4 +31,23 @@ typedef enum {
 
 SHARED_INLINE uint32_t snappy_piece_count(uint32_t plain_size) {
     return DIVIDE_UP(plain_size, SNAPPY_PIECE);
+}
+
+// The preamble opens a raw stream with its plain size, seven bits to a byte. This returns its end.
+SHARED_INLINE uint8_t *snappy_put_preamble(uint8_t *out, size_t plain_size) {
+    for (; plain_size >= 0x80; plain_size >>= 7)
+        *out++ = (uint8_t)(plain_size | 0x80);
+    *out++ = (uint8_t)plain_size;
+    return out;
+}
+
+// Returns the preamble's own size, or 0 if it is cut or states more than 32 bits.
+SHARED_INLINE size_t snappy_read_preamble(const uint8_t *bytes, size_t size, uint64_t *plain_size) {
+    *plain_size = 0;
+    for (size_t i = 0; i < size && i < SNAPPY_MAX_PREAMBLE; i++) {
+        *plain_size |= (uint64_t)(bytes[i] & 0x7F) << (7 * i);
+        if (bytes[i] < 0x80)
+            return *plain_size <= UINT32_MAX ? i + 1 : 0;
+    }
+    return 0;
 }

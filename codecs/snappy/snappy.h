@@ -1,9 +1,6 @@
 // The snappy codec on the CPU: whole blocks, and the raw Snappy streams that they are made of.
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-
 #include "codecs/codec.h"
 #include "codecs/snappy/format.h"
 
@@ -36,25 +33,6 @@ typedef enum {
 snappy_outline snappy_trace(const uint8_t *packed, size_t size);
 
 END_C_API
-
-// The preamble opens a raw stream with its plain size, seven bits to a byte. This returns its end.
-ALWAYS_INLINE uint8_t *snappy_put_preamble(uint8_t *out, size_t plain_size) {
-    for (; plain_size >= 0x80; plain_size >>= 7)
-        *out++ = (uint8_t)(plain_size | 0x80);
-    *out++ = (uint8_t)plain_size;
-    return out;
-}
-
-// Returns the preamble's own size, or 0 if it is cut or states more than 32 bits.
-ALWAYS_INLINE size_t snappy_read_preamble(const uint8_t *bytes, size_t size, uint64_t *plain_size) {
-    *plain_size = 0;
-    for (size_t i = 0; i < MIN(size, SNAPPY_MAX_PREAMBLE); i++) {
-        *plain_size |= (uint64_t)(bytes[i] & 0x7F) << (7 * i);
-        if (bytes[i] < 0x80)
-            return *plain_size <= UINT32_MAX ? i + 1 : 0;
-    }
-    return 0;
-}
 
 // A literal of one byte may have a tag and four length bytes.
 ALWAYS_INLINE uint64_t snappy_most_element_bytes(uint64_t plain_size) {

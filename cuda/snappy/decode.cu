@@ -7,8 +7,7 @@
 namespace {
 
 constexpr uint32_t WARPS = 4;
-constexpr uint32_t LONG_LITERAL =
-    128; // from this length on, a literal is copied 16 bytes at a time
+constexpr uint32_t LONG_LITERAL = 128; // such literals are copied 16 bytes at a time
 constexpr uint32_t FROM_INPUT = 1U << 31;
 constexpr uint32_t NOWHERE = 1U << 30;
 
@@ -94,23 +93,12 @@ DEVICE_INLINE void write_bytes(const uint8_t *in, uint8_t *out, uint32_t from, u
     }
 }
 
-// Returns where the elements start, or 0 if the preamble is not `plain_size`.
-DEVICE_INLINE uint32_t skip_preamble(const uint8_t *in, uint32_t at, uint32_t end,
-                                     uint32_t plain_size) {
-    uint64_t value = 0;
-    for (uint32_t i = 0; i < SNAPPY_MAX_PREAMBLE && at < end; i++) {
-        uint8_t byte = in[at++];
-        value |= uint64_t{byte & 127U} << 7 * i;
-        if (byte < 128)
-            return value == plain_size ? at : 0;
-    }
-    return 0;
-}
-
-DEVICE_INLINE bool decode_piece(const uint8_t *in, uint32_t window, uint32_t end, uint8_t *out,
+DEVICE_INLINE bool decode_piece(const uint8_t *in, uint32_t begin, uint32_t end, uint8_t *out,
                                 uint32_t plain_size, uint32_t *source_distances) {
-    window = skip_preamble(in, window, end, plain_size);
-    if (window == 0)
+    uint64_t stated_size;
+    uint32_t window =
+        begin + static_cast<uint32_t>(snappy_read_preamble(in + begin, end - begin, &stated_size));
+    if (window == begin || stated_size != plain_size)
         return false;
     uint32_t written = 0;
     PendingByte pending;

@@ -99,15 +99,8 @@ struct Copies {
 struct Writer {
     const uint8_t *in;
     uint8_t *out;
-    uint32_t written = 0, covered = 0, held = 0;
+    uint32_t written, covered = 0, held = 0;
     Match mine = {};
-
-    DEVICE_INLINE void put_preamble(uint32_t size) {
-        written = size < 1 << 7 ? 1 : size < 1 << 14 ? 2 : 3;
-        uint32_t lane = lane_id();
-        if (lane < written)
-            out[lane] = static_cast<uint8_t>((size >> 7 * lane & 127) | (lane + 1 < written) << 7);
-    }
 
     DEVICE_INLINE void add(Match match) {
         if (lane_id() == held)
@@ -181,8 +174,8 @@ DEVICE_INLINE uint32_t choose(Match mine, uint32_t window, uint32_t size, Writer
 
 DEVICE_INLINE uint32_t encode_piece(const uint8_t *in, uint32_t size, uint8_t *out,
                                     HashTable &table) {
-    Writer writer = {in, out};
-    writer.put_preamble(size);
+    // Every lane writes the same preamble.
+    Writer writer = {in, out, static_cast<uint32_t>(snappy_put_preamble(out, size) - out)};
     table.clear();
     for (uint32_t window = 0; window < size;) {
         window = choose(probe(in, window + lane_id(), size, table), window, size, writer);

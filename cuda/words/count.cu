@@ -1,8 +1,107 @@
-// Counts the keywords between each block's first white space and its last.
-#include "cuda/words/classes.cuh"
-#include "cuda/words/words.cuh"
+// The kernels that count keywords. One describes the tokens at the two ends of each block, which
+// the host joins to their other parts. The next counts between the block's first white space and
+// its last.
+#include "cuda/memory.cuh"
+#include "cuda/words/counter.cuh"
 
 namespace {
+
+constexpr uint32_t TEXT_VECTOR = sizeof(uint4);
+constexpr uint32_t WHOLE_VECTOR = (1U << TEXT_VECTOR) - 1;
+
+// Which of a vector's bytes are white space and which are letters, with a bit for each.
+struct Classes {
+    uint32_t spaces, letters;
+
+    DEVICE_INLINE uint32_t others() const {
+        return WHOLE_VECTOR & ~(spaces | letters);
+    }
+};
+
+DEVICE_INLINE word_key as_halves(uint4 bytes) {
+    return {uint64_t{bytes.y} << 32 | bytes.x, uint64_t{bytes.w} << 32 | bytes.z};
+}
+
+DEVICE_INLINE Classes classify(uint4 bytes, bool fold) {
+    word_key halves = as_halves(bytes);
+    uint32_t spaces = white_space_bits(halves.low) | white_space_bits(halves.high) << 8;
+    if (!fold)
+        return {spaces, WHOLE_VECTOR & ~spaces};
+    return {spaces, folded_letter_bits(halves.low) | folded_letter_bits(halves.high) << 8};
+}
+
+// `at` is a multiple of TEXT_VECTOR. A vector that starts at `end` or later reads as zeros.
+DEVICE_INLINE uint4 load_text(const uint8_t *text, uint32_t at, uint32_t end) {
+    return at < end ? *reinterpret_cast<const uint4 *>(text + at) : uint4{};
+}
+
+// The bits, of the vector at `at`, for the bytes that come before `end`.
+DEVICE_INLINE uint32_t bytes_before(uint32_t end, uint32_t at) {
+    return at < end ? shift_left(1, end - at) - 1 : 0;
+}
+
+constexpr uint32_t EDGE_THREADS = 1024;
+constexpr uint32_t STRIDE = EDGE_THREADS * TEXT_VECTOR;
+
+// All threads must call the next three functions together, and all get the same result.
+DEVICE_INLINE uint32_t highest_of_all(uint32_t value) {
+    __shared__ uint32_t of_warp[EDGE_THREADS / WARP];
+    uint32_t highest = warp_max(value);
+    __syncthreads();
+    if (lane_id() == 0)
+        of_warp[threadIdx.x / WARP] = highest;
+    __syncthreads();
+    return warp_max(of_warp[lane_id()]);
+}
+
+// The first byte of a class from `start` on, or `end` if none comes before that.
+template <uint32_t Classes::*wanted>
+DEVICE_INLINE uint32_t find_first(const uint8_t *text, uint32_t start, uint32_t end, bool fold) {
+    for (uint32_t base = start - start % TEXT_VECTOR; base < end; base += STRIDE) {
+        uint32_t at = base + threadIdx.x * TEXT_VECTOR;
+        uint32_t found = classify(load_text(text, at, end), fold).*wanted & bytes_before(end, at) &
+                         ~bytes_before(start, at);
+        if (__syncthreads_or(found != 0))
+            return end - highest_of_all(found ? end - (at + lowest_bit(found)) : 0);
+    }
+    return end;
+}
+
+// The block must have white space.
+DEVICE_INLINE uint32_t find_last_space(const uint8_t *text, uint32_t size) {
+    for (uint32_t stride = DIVIDE_UP(size, STRIDE); stride-- > 0;) {
+        uint32_t at = stride * STRIDE + threadIdx.x * TEXT_VECTOR;
+        uint32_t found = classify(load_text(text, at, size), false).spaces & bytes_before(size, at);
+        if (__syncthreads_or(found != 0))
+            return highest_of_all(found ? at + highest_bit(found) : 0);
+    }
+    return 0;
+}
+
+DEVICE_INLINE void describe_part(token_part *part, const uint8_t *text, uint32_t start,
+                                 uint32_t end, bool fold) {
+    uint32_t letter = find_first<&Classes::letters>(text, start, end, fold);
+    if (threadIdx.x == 0)
+        token_part_set(part, text, start, letter, end, fold);
+}
+
+// A thread block for each block. In text every search ends with its first step, but a token can
+// be megabytes long, so all threads search together, a vector each.
+__global__ void __launch_bounds__(EDGE_THREADS)
+    find_edges(Blocks blocks, BlockWords *words, bool fold) {
+    const uint8_t *text = in_global(blocks.items[blockIdx.x].plain);
+    uint32_t size = blocks.items[blockIdx.x].plain_size;
+    BlockWords &result = words[blockIdx.x];
+    uint32_t head_end = find_first<&Classes::spaces>(text, 0, size, false);
+    bool has_space = head_end < size;
+    uint32_t last_space = has_space ? find_last_space(text, size) : 0;
+    describe_part(&result.edges.head, text, 0, head_end, fold);
+    describe_part(&result.edges.tail, text, has_space ? last_space + 1 : size, size, fold);
+    if (threadIdx.x == 0) {
+        result.last_space = last_space;
+        result.edges.has_space = has_space;
+    }
+}
 
 constexpr uint32_t THREADS = 512;
 // A warp reads a row of 16 bytes a lane. The last lane only lends its bytes to the words that start
@@ -155,8 +254,12 @@ __global__ void __launch_bounds__(THREADS)
 
 } // namespace
 
-void count_inner_words(Blocks blocks, const BlockWords *words, const word_table &table,
-                       uint32_t *counts, cudaStream_t stream) {
+void CountingEngine::count() {
+    word_table table = *what.keywords;
+    table.keys = keys;
+    table.pilots = pilots;
+    table.text = text;
+    find_edges<<<blocks.count, EDGE_THREADS, 0, stream>>>(blocks, words, table.fold);
     size_t shared = shared_memory_for(table);
     bool fits = shared <= SHARED_MEMORY_MAX;
     auto kernel = table.fold ? (fits ? count_shares<true, true> : count_shares<true, false>)

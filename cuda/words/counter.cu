@@ -43,15 +43,6 @@ cudaError_t CountingEngine::copy_in(Launch launch) {
     return cudaMemsetAsync(counts, 0, counts_size(launch.size()), stream);
 }
 
-void CountingEngine::count() {
-    word_table table = *what.keywords;
-    table.keys = keys;
-    table.pilots = pilots;
-    table.text = text;
-    find_word_edges(blocks, words, table.fold, stream);
-    count_inner_words(blocks, words, table, counts, stream);
-}
-
 cudaError_t CountingEngine::copy_out(Launch launch, cudaEvent_t) {
     CUDA_TRY(cudaMemcpyAsync(host_words, words, blocks.count * sizeof(BlockWords),
                              cudaMemcpyDeviceToHost, stream));

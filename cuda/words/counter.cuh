@@ -2,7 +2,12 @@
 #pragma once
 
 #include "cuda/engine.cuh"
-#include "cuda/words/words.cuh"
+
+struct BlockWords {
+    uint32_t batch;      // set by the host: whose counts the block adds to
+    uint32_t last_space; // or 0 if there is none
+    word_edges edges;
+};
 
 class CountingEngine : public DecodingEngine {
   public:
@@ -11,7 +16,7 @@ class CountingEngine : public DecodingEngine {
     cudaError_t open(cudaStream_t own_stream) override;
     void close() override;
     cudaError_t copy_in(Launch launch) override;
-    void count() override;
+    void count() override; // in count.cu
     cudaError_t copy_out(Launch launch, cudaEvent_t blocks_fetched) override;
     void take_results(Launch launch) override;
 
@@ -26,5 +31,5 @@ class CountingEngine : public DecodingEngine {
     uint8_t *text = nullptr;
 
     BlockWords *words = nullptr, *host_words = nullptr;
-    uint32_t *counts = nullptr, *host_counts = nullptr;
+    uint32_t *counts = nullptr, *host_counts = nullptr; // `cell_count` of them for each batch
 };

@@ -5,7 +5,6 @@
 
 #include "cmd/messages/message.h"
 #include "cmd/modes/benchmark/measure.h"
-#include "cmd/modes/benchmark/report.h"
 #include "cmd/modes/count/keywords.h"
 
 #define CPU_RUN_SECONDS 0.25
@@ -36,7 +35,11 @@ static pipeline_config config_for(const benchmark *bench, const sample *file, en
                                   device_choice device) {
     pipeline_config config = bench->chosen->pipeline;
     config.device = device;
-    config.what.decode = false;
+    config.what.decode = bench->chosen->keyword_list; // counting is a kind of decoding
+    if (bench->chosen->keyword_list) {
+        config.what.keywords = &bench->keywords.table;
+        return config;
+    }
     config.what.params = params;
     if (!bench->chosen->block_size_given && !is_foreign(bench->chosen))
         config.what.block_size = default_block_size(&params);
@@ -51,6 +54,8 @@ static failure measure_gpu(benchmark *bench, const pipeline_config *config, cons
     size_t size = sample_tiled_size(file, TILED_SIZE);
     TRY(workspace_fill(&bench->space, file, size));
     TRY(kernels_measure(config, &bench->space, size, measured));
+    if (config->what.keywords)
+        return (failure){0};
     pipeline **decoder =
         host_leaves_decoding_to_cpu(config) ? &bench->cpu_decoder : &bench->gpu_decoder;
     return host_measure(config, decoder, &bench->space, file->size, size, measured);
@@ -66,6 +71,8 @@ static size_t cpu_tiled_size(const pipeline_config *config, const sample *file, 
 
 static failure measure_cpu(benchmark *bench, const pipeline_config *config, const sample *file,
                            figures *measured) {
+    if (config->what.keywords)
+        return measure_counting_on_one_core(&config->what, file, measured);
     TRY(measure_codec_on_one_core(&config->what, file, measured));
     size_t size = cpu_tiled_size(config, file, measured->kernel.encode);
     TRY(workspace_fill(&bench->space, file, size));
@@ -73,24 +80,27 @@ static failure measure_cpu(benchmark *bench, const pipeline_config *config, cons
 }
 
 static const char *row_name(const options *chosen, const encode_params *params) {
+    if (chosen->keyword_list)
+        return "counting";
     if (is_foreign(chosen))
         return formats[chosen->pipeline.format].name;
     return params->automatic ? "auto" : codecs[params->codec].name;
 }
 
-static bool report_codec(benchmark *bench, const sample *file, encode_params wanted) {
+static bool report_devices(benchmark *bench, const sample *file, encode_params wanted) {
     bool ok = true;
     // The GPU goes first, since what it tiles is enough for the CPU too.
     for (int on_gpu = bench->use_gpu; on_gpu >= !bench->use_cpu; on_gpu--) {
         pipeline_config config = config_for(bench, file, wanted, on_gpu ? DEVICE_GPU : DEVICE_CPU);
         const encode_params *params = &config.what.params;
-        if (on_gpu && !codecs[params->codec].gpu_encodes)
+        if (on_gpu && !config.what.keywords && !codecs[params->codec].gpu_encodes)
             continue;
         report_row row = {.file = file,
                           .tool = "gcz",
                           .codec = row_name(bench->chosen, &wanted),
                           .device = on_gpu ? "gpu" : "cpu",
-                          .level = codecs[params->codec].has_levels ? params->level : 0};
+                          .level = codecs[params->codec].has_levels ? params->level : 0,
+                          .measured.keywords = bench->keywords.count};
         failure problem = (on_gpu ? measure_gpu : measure_cpu)(bench, &config, file, &row.measured);
         ok &= report_outcome(&row, problem, bench->chosen->json);
     }
@@ -110,8 +120,6 @@ static bool report_zlib(const benchmark *bench, const sample *file, int level) {
 
 static bool report_codecs(benchmark *bench, const sample *file) {
     const options *chosen = bench->chosen;
-    if (!chosen->json)
-        report_heading(file);
     bool ok = true;
     bool compares_codecs = !is_foreign(chosen) && !chosen->codec_given && !chosen->auto_given;
     FOR_EACH_CODEC (id) {
@@ -119,39 +127,21 @@ static bool report_codecs(benchmark *bench, const sample *file) {
         params.codec = id;
         params.automatic = false;
         if (compares_codecs && codecs[id].selectable)
-            ok &= report_codec(bench, file, params);
+            ok &= report_devices(bench, file, params);
     }
-    ok &= report_codec(bench, file, chosen->pipeline.what.params);
+    ok &= report_devices(bench, file, chosen->pipeline.what.params);
     for (size_t i = 0; i < COUNT_OF(zlib_levels) && !ferror(stdout); i++)
         ok &= report_zlib(bench, file, zlib_levels[i]);
     return ok;
 }
 
-static failure count_on_gpu(benchmark *bench, const pipeline_config *config, const sample *file,
-                            double *speed) {
-    size_t size = sample_tiled_size(file, TILED_SIZE);
-    TRY(workspace_fill(&bench->space, file, size));
-    return kernels_measure_counting(config, &bench->space, size, speed);
-}
-
-static bool report_counting_on(benchmark *bench, const sample *file, bool on_gpu) {
-    pipeline_config config = bench->chosen->pipeline;
-    config.what.decode = true;
-    config.what.keywords = &bench->keywords.table;
-    counting_row row = {file, on_gpu ? "gpu" : "cpu", bench->keywords.count, 0};
-    failure problem = on_gpu ? count_on_gpu(bench, &config, file, &row.speed)
-                             : measure_counting_on_one_core(&config.what, file, &row.speed);
-    return report_counting(&row, problem, bench->chosen->json);
-}
-
 static bool report_file(benchmark *bench, const sample *file) {
+    bool counts = bench->chosen->keyword_list;
     bench->space.filled = 0;
-    if (!bench->chosen->keyword_list)
-        return report_codecs(bench, file);
     if (!bench->chosen->json)
-        report_counting_heading(file);
-    bool ok = !bench->use_gpu || report_counting_on(bench, file, true);
-    return (!bench->use_cpu || report_counting_on(bench, file, false)) && ok;
+        report_heading(file, counts);
+    return counts ? report_devices(bench, file, bench->chosen->pipeline.what.params)
+                  : report_codecs(bench, file);
 }
 
 static bool choose_devices(benchmark *bench) {

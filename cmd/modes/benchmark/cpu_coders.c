@@ -135,7 +135,7 @@ failure measure_zlib_on_one_core(int level, const sample *file, figures *measure
 
 #define ENOUGH_SECONDS 0.25 // no pass begins after this
 
-failure measure_counting_on_one_core(const task *what, const sample *file, double *speed) {
+failure measure_counting_on_one_core(const task *what, const sample *file, figures *measured) {
     word_counts result = {.counts = calloc(what->keywords->cell_count, sizeof(uint32_t))};
     if (!result.counts)
         return NO_RESOURCES;
@@ -150,6 +150,6 @@ failure measure_counting_on_one_core(const task *what, const sample *file, doubl
         run_times_add(&passes, clock_seconds() - pass_start);
     } while (passes.count < RUNS_MAX && clock_seconds() - start < ENOUGH_SECONDS);
     free(result.counts);
-    *speed = run_times_speed(&passes, file->size);
+    measured->counting = run_times_speed(&passes, file->size);
     return (failure){0};
 }

@@ -137,33 +137,6 @@ static failure time_both_ways(trial *run, figures *measured) {
     return (failure){0};
 }
 
-static failure open_trial(trial *run, const pipeline_config *config, workspace *space,
-                          size_t size) {
-    *run = (trial){.config = config, .space = space, .size = size};
-    run->capacity = batch_capacity(config->what.block_size);
-    run->batch_count = DIVIDE_UP(size, run->capacity);
-    run->batches = calloc(run->batch_count, sizeof *run->batches);
-    run->pointers = (batch **)calloc(run->batch_count, sizeof(batch *));
-    if (!run->batches || !run->pointers)
-        return NO_RESOURCES;
-    return workspace_reserve_packed(space, run->batch_count * packed_stride(run));
-}
-
-static void close_trial(trial *run) {
-    free(run->batches);
-    free((void *)run->pointers);
-}
-
-failure kernels_measure(const pipeline_config *config, workspace *space, size_t size,
-                        figures *measured) {
-    trial run;
-    failure problem = open_trial(&run, config, space, size);
-    if (!problem.code)
-        problem = time_both_ways(&run, measured);
-    close_trial(&run);
-    return problem;
-}
-
 // The CPU takes too long to check them all. `spare` has room for a batch's counts.
 static bool last_batch_counted_right(const trial *run, uint32_t *spare) {
     const word_table *table = run->config->what.keywords;
@@ -174,7 +147,7 @@ static bool last_batch_counted_right(const trial *run, uint32_t *spare) {
 }
 
 // `counts` has room for those of each batch, and of one more.
-static failure time_counting(trial *run, uint32_t *counts, double *speed) {
+static failure time_counting(trial *run, uint32_t *counts, figures *measured) {
     size_t cells = run->config->what.keywords->cell_count;
     cut_batches(run);
     for (size_t i = 0; i < run->batch_count; i++) {
@@ -183,19 +156,25 @@ static failure time_counting(trial *run, uint32_t *counts, double *speed) {
     }
     kernel_speeds found;
     TRY(time_rounds(run, &run->config->what, run_all_batches, &found));
-    *speed = found.counting;
+    measured->counting = found.counting;
     return last_batch_counted_right(run, counts) ? (failure){0} : ROUND_TRIP_FAILED;
 }
 
-failure kernels_measure_counting(const pipeline_config *config, workspace *space, size_t size,
-                                 double *speed) {
-    trial run;
-    failure problem = open_trial(&run, config, space, size);
+failure kernels_measure(const pipeline_config *config, workspace *space, size_t size,
+                        figures *measured) {
+    const word_table *table = config->what.keywords;
+    trial run = {config, space, size, .capacity = batch_capacity(config->what.block_size)};
+    run.batch_count = DIVIDE_UP(size, run.capacity);
+    TRY(workspace_reserve_packed(space, run.batch_count * packed_stride(&run)));
+    run.batches = calloc(run.batch_count, sizeof *run.batches);
+    run.pointers = (batch **)calloc(run.batch_count, sizeof(batch *));
     uint32_t *counts =
-        calloc((run.batch_count + 1) * config->what.keywords->cell_count, sizeof *counts);
-    if (!problem.code)
-        problem = counts ? time_counting(&run, counts, speed) : NO_RESOURCES;
+        table ? calloc(run.batch_count + 1, batch_results_size(&config->what)) : NULL;
+    failure problem = NO_RESOURCES;
+    if (run.batches && run.pointers && (counts || !table))
+        problem = table ? time_counting(&run, counts, measured) : time_both_ways(&run, measured);
     free(counts);
-    close_trial(&run);
+    free(run.batches);
+    free((void *)run.pointers);
     return problem;
 }

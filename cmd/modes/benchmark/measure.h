@@ -2,17 +2,42 @@
 // memory, and that of the GPU's kernels without the copies.
 #pragma once
 
-#include "cmd/modes/benchmark/one_core.h"
-#include "cmd/modes/benchmark/workspace.h"
+#include "cmd/modes/benchmark/method.h"
 #include "lib/pipeline/pipeline.h"
+
+typedef struct {
+    uint8_t *bytes;
+    size_t capacity;
+} large_buffer;
+
+// The buffers last for the whole call, since faulting them in and pinning them are slow.
+typedef struct {
+    bool pinned; // whether the buffers are pinned, for this GPU:
+    int gpu_index;
+    large_buffer plain, packed, restored;
+    size_t filled; // how much of `plain` holds the current file, repeated
+} workspace;
+
+// Makes `plain` begin with `size` bytes of the repeated file, and gives the other two buffers
+// room for their archive and their copy. Set `filled` to 0 when the file changes.
+failure workspace_fill(workspace *space, const sample *file, size_t size);
+
+// Gives `packed` at least `size` bytes. Its contents are lost.
+failure workspace_reserve_packed(workspace *space, size_t size);
+
+// Call the first before decoding into `restored`, so that the second cannot see an older copy.
+void workspace_spoil_restored(const workspace *space, size_t size);
+bool workspace_is_restored(const workspace *space, size_t size);
+
+void workspace_free(workspace *space);
 
 // The codec alone, without the checksum.
 failure measure_codec_on_one_core(const task *what, const sample *file, figures *measured);
 
 failure measure_zlib_on_one_core(int level, const sample *file, figures *measured);
 
-// In bytes a second. `what` has the keywords.
-failure measure_counting_on_one_core(const task *what, const sample *file, double *speed);
+// `what` has the keywords.
+failure measure_counting_on_one_core(const task *what, const sample *file, figures *measured);
 
 // Whether the GPU is to encode a format that only the CPU decodes: DEFLATE, or one long stream.
 // The CPU then checks the round trip, and no speed of decoding is set.
@@ -24,10 +49,7 @@ bool host_leaves_decoding_to_cpu(const pipeline_config *config);
 failure host_measure(const pipeline_config *config, pipeline **decoder, const workspace *space,
                      size_t file_size, size_t tiled_size, figures *measured);
 
-// Sets the kernel speeds on the first `size` bytes of the filled workspace.
+// Sets the kernel speeds on the first `size` bytes of the filled workspace, or the speed of
+// counting if `config` has keywords.
 failure kernels_measure(const pipeline_config *config, workspace *space, size_t size,
                         figures *measured);
-
-// The same for counting the keywords of `config`, in bytes a second.
-failure kernels_measure_counting(const pipeline_config *config, workspace *space, size_t size,
-                                 double *speed);

@@ -1,5 +1,5 @@
 // Passes over a file's blocks on one core, with a round trip for each.
-#include "cmd/modes/benchmark/one_core.h"
+#include "cmd/modes/benchmark/method.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 // Prints measurements.
-#include "cmd/modes/benchmark/report.h"
+#include "cmd/modes/benchmark/method.h"
 
 #include <math.h>
 
@@ -8,13 +8,13 @@
 
 #define BYTES_PER_GB 1e9
 
-static void print_title(const sample *file) {
+void report_heading(const sample *file, bool counts) {
     message_put_escaped(stdout, file->name);
     printf(": %zu bytes\n", file->size);
-}
-
-void report_heading(const sample *file) {
-    print_title(file);
+    if (counts) {
+        printf("  %8s  %-6s%10s\n", "keywords", "device", "GB/s");
+        return;
+    }
     printf("%-36s%20s%20s\n", "", "kernel GB/s", "host to host GB/s");
     printf("  %-13s%5s  %-6s%8s%10s%10s%10s%10s\n", "codec", "level", "device", "ratio", "encode",
            "decode", "encode", "decode");
@@ -46,17 +46,17 @@ static void json_speed(json_object *object, const char *key, double speed) {
     json_number(object, key, speed > 0 ? speed / BYTES_PER_GB : (double)NAN);
 }
 
-static json_object begin_json_row(const sample *file, const char *tool) {
+static json_object begin_json_row(const report_row *row) {
     json_object object = json_begin(stdout);
-    json_text(&object, "file", file->name);
-    json_integer(&object, "plain_bytes", file->size);
-    json_text(&object, "tool", tool);
+    json_text(&object, "file", row->file->name);
+    json_integer(&object, "plain_bytes", row->file->size);
+    json_text(&object, "tool", row->tool);
     return object;
 }
 
 static void print_json_row(const report_row *row) {
     const figures *measured = &row->measured;
-    json_object object = begin_json_row(row->file, row->tool);
+    json_object object = begin_json_row(row);
     if (row->version)
         json_text(&object, "version", row->version);
     json_text(&object, "codec", row->codec);
@@ -79,47 +79,31 @@ static void print_json_row(const report_row *row) {
     json_end(&object);
 }
 
-static failure_text words_for(failure problem, failure_text wrong_result) {
-    return problem.code == ROUND_TRIP_FAILED.code ? wrong_result : message_cause(problem);
-}
-
-// Rows are seconds apart, and a run that is cut short should keep those it has.
-static bool flush_row(void) {
-    return fflush(stdout) == 0 || message_errno(STDOUT_NAME);
+static void print_counting_row(const report_row *row, bool json) {
+    if (json) {
+        json_object object = begin_json_row(row);
+        json_text(&object, "device", row->device);
+        json_integer(&object, "keywords", row->measured.keywords);
+        json_speed(&object, "count_gb_per_s", row->measured.counting);
+        json_end(&object);
+    } else {
+        printf("  %8u  %-6s", row->measured.keywords, row->device);
+        print_speed(row->measured.counting);
+        putchar('\n');
+    }
 }
 
 bool report_outcome(const report_row *row, failure problem, bool json) {
-    static const failure_text wrong = {"the round trip did not give the input back"};
+    const char *wrong = row->measured.keywords ? "the counts are not those of the CPU"
+                                               : "the round trip did not give the input back";
+    failure_text cause = message_cause(problem);
     if (problem.code)
         return message_error(row->file->name, "%s on the %s: %s", row->codec, row->device,
-                             words_for(problem, wrong).text);
-    if (json)
-        print_json_row(row);
+                             problem.code == ROUND_TRIP_FAILED.code ? wrong : cause.text);
+    if (row->measured.keywords)
+        print_counting_row(row, json);
     else
-        print_table_row(row);
-    return flush_row();
-}
-
-void report_counting_heading(const sample *file) {
-    print_title(file);
-    printf("  %8s  %-6s%10s\n", "keywords", "device", "GB/s");
-}
-
-bool report_counting(const counting_row *row, failure problem, bool json) {
-    static const failure_text wrong = {"the counts are not those of the CPU"};
-    if (problem.code)
-        return message_error(row->file->name, "counting on the %s: %s", row->device,
-                             words_for(problem, wrong).text);
-    if (json) {
-        json_object object = begin_json_row(row->file, "gcz");
-        json_text(&object, "device", row->device);
-        json_integer(&object, "keywords", row->keywords);
-        json_speed(&object, "count_gb_per_s", row->speed);
-        json_end(&object);
-    } else {
-        printf("  %8u  %-6s", row->keywords, row->device);
-        print_speed(row->speed);
-        putchar('\n');
-    }
-    return flush_row();
+        (json ? print_json_row : print_table_row)(row);
+    // Rows are seconds apart, and a run that is cut short should keep those it has.
+    return fflush(stdout) == 0 || message_errno(STDOUT_NAME);
 }

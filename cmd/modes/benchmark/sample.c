@@ -1,5 +1,5 @@
 // Reads a file of any kind into memory.
-#include "cmd/modes/benchmark/sample.h"
+#include "cmd/modes/benchmark/method.h"
 
 #include <errno.h>
 #include <fcntl.h>

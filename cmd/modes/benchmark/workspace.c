@@ -1,5 +1,5 @@
 // Maps, fills and compares gigabytes, on all cores.
-#include "cmd/modes/benchmark/workspace.h"
+#include "cmd/modes/benchmark/measure.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
