@@ -14,7 +14,7 @@ constexpr uint32_t ROW = WARP * VECTOR; // the bytes that a warp loads at once
 constexpr uint32_t SHARE_ROWS = 64;
 constexpr uint32_t SHARE = SHARE_ROWS * ROW; // the bytes that one warp sums
 constexpr uint32_t SHARES_MAX = BLOCK_SIZE_MAX / SHARE;
-// A word is multiplied in digits of so many bits, so that a digit's value can select a lane.
+// A word is multiplied in digits of this many bits, so that a digit's value can select a lane.
 constexpr uint32_t DIGIT_BITS = 5;
 constexpr uint32_t DIGITS = DIVIDE_UP(32, DIGIT_BITS);
 constexpr uint32_t THREADS = 128;
@@ -36,7 +36,7 @@ struct Modulus {
         return product;
     }
 
-    // The power of x by which a remainder is multiplied when so many bytes follow it.
+    // The power of x by which a remainder is multiplied when `bytes` more bytes follow it.
     constexpr uint32_t past_bytes(uint32_t bytes) const {
         uint32_t power = ONE;
         for (uint32_t square = ONE >> 8; bytes; bytes /= 2, square = multiply(square, square))

@@ -68,7 +68,7 @@ bool output_commit(output_file *output, const input_file *original);
 void output_discard(output_file *output);
 
 // For --rm, call this before any file is opened. From then on, no output replaces an input of the
-// call, or an output whose source is gone.
+// command, or an output whose source is gone.
 bool removal_prepare(const options *given);
 // Removes the source after `output` was committed. A source that must stay gets a warning, or an
 // error if it has changed.

@@ -50,5 +50,5 @@ bool output_refuse_existing(const output_file *output);
 
 // removal.c
 
-// Returns false, after a message, if the file may be the only copy of one of the call's inputs.
+// Returns false, after a message, if the file may be the only copy of one of the command's inputs.
 bool removal_allows_replacing(const char *path);

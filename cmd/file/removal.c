@@ -1,4 +1,4 @@
-// Removes sources, and keeps the files of one call from destroying one another.
+// Removes sources, and keeps the files of one command from destroying one another.
 #include <errno.h>
 #include <search.h>
 #include <stdlib.h>

@@ -7,16 +7,17 @@
 #include "cmd/messages/message.h"
 #include "util/size.h"
 
+// A list of stages ends with one that has no label.
 typedef struct {
     const char *label, *key;
     double seconds;
-} stage; // a list of them ends with one that has no label
+} stage;
 
 // Why --device=auto gave the GPU no block.
 typedef struct {
     const char *name; // for JSON
-    failure_text words;
-} gpu_excuse;
+    failure_text sentence;
+} unused_reason;
 
 double stats_ratio(uint64_t plain_bytes, uint64_t packed_bytes) {
     return packed_bytes ? (double)plain_bytes / (double)packed_bytes : 0;
@@ -27,28 +28,28 @@ static double ratio_of(const pipeline_stats *totals, const pipeline_config *conf
     return config->what.decode ? stats_ratio(out, in) : stats_ratio(in, out);
 }
 
-static gpu_excuse excuse_for_failure(failure why) {
+static unused_reason reason_for_failure(failure why) {
     static const char *const names[] = {
         [STATUS_GPU_NOT_BUILT] = "not_built",     [STATUS_GPU_NO_DRIVER] = "no_driver",
         [STATUS_GPU_OLD_DRIVER] = "old_driver",   [STATUS_GPU_NO_DEVICE] = "no_device",
         [STATUS_GPU_UNSUPPORTED] = "unsupported", [STATUS_GPU_FULL] = "gpu_full",
     };
     if (why.code == STATUS_MEMORY_LIMIT)
-        return (gpu_excuse){"memory_limit", {"--memory or the system allows too little memory"}};
+        return (unused_reason){"memory_limit", {"--memory or the system allows too little memory"}};
     bool has_name = why.code < COUNT_OF(names) && names[why.code];
-    return (gpu_excuse){has_name ? names[why.code] : "failed", message_cause(why)};
+    return (unused_reason){has_name ? names[why.code] : "failed", message_cause(why)};
 }
 
-static gpu_excuse excuse_for(const pipeline_stats *totals) {
-    static const gpu_excuse excuses[] = {
+static unused_reason reason_for(const pipeline_stats *totals) {
+    static const unused_reason reasons[] = {
         [GPU_SKIPPED_CODEC] = {"cpu_only", {"only the CPU can code these blocks"}},
         [GPU_SKIPPED_SMALL] = {"small_input", {"the input is too small to repay starting it"}},
         [GPU_SKIPPED_CPU] = {"cpu_keeps_up", {"the CPU is as fast as a GPU could be"}},
         [GPU_SKIPPED_IO] = {"io_bound", {"reading or writing sets the pace"}},
         [GPU_SKIPPED_LATE] = {"started_late", {"the CPU finished before it was ready"}},
     };
-    return totals->gpu_skipped == GPU_SKIPPED_BROKEN ? excuse_for_failure(totals->gpu_failure)
-                                                     : excuses[totals->gpu_skipped];
+    return totals->gpu_skipped == GPU_SKIPPED_BROKEN ? reason_for_failure(totals->gpu_failure)
+                                                     : reasons[totals->gpu_skipped];
 }
 
 static void print_size(const char *label, uint64_t size) {
@@ -64,7 +65,7 @@ static void print_text(const pipeline_stats *totals, const pipeline_config *conf
             totals->cpu_blocks, config->threads, totals->gpu_blocks,
             options_gpu_name(config->gpu_index).text);
     if (totals->gpu_skipped)
-        fprintf(stderr, "%-11s %s\n", "gpu unused", excuse_for(totals).words.text);
+        fprintf(stderr, "%-11s %s\n", "gpu unused", reason_for(totals).sentence.text);
     for (; stages->label; stages++)
         fprintf(stderr, "%-11s %.4f s\n", stages->label, stages->seconds);
     uint64_t plain_bytes = config->what.decode ? totals->bytes_out : totals->bytes_in;
@@ -85,7 +86,7 @@ static void print_json(const pipeline_stats *totals, const pipeline_config *conf
     json_integer(&line, "cpu_blocks", totals->cpu_blocks);
     json_integer(&line, "gpu_blocks", totals->gpu_blocks);
     if (totals->gpu_skipped)
-        json_text(&line, "gpu_unused", excuse_for(totals).name);
+        json_text(&line, "gpu_unused", reason_for(totals).name);
     for (; stages->label; stages++)
         json_number(&line, stages->key, stages->seconds);
     json_end(&line);
@@ -96,7 +97,7 @@ void stats_report(const pipeline_stats *totals, double seconds, const options *g
     if (totals->gpu_failed_midway)
         message_warning(gpu.text, "%s; the CPU took over", message_cause(totals->gpu_failure).text);
     else if (totals->gpu_skipped && totals->cpu_blocks > 0 && !given->stats)
-        message_note(gpu.text, "not used: %s", excuse_for(totals).words.text);
+        message_note(gpu.text, "not used: %s", reason_for(totals).sentence.text);
     const stage stages[] = {
         {"start-up", "start_up_seconds", totals->gpu_start},
         {"read", "read_seconds", totals->read},

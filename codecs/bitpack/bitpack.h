@@ -1,4 +1,4 @@
-// The rows of fl and pafl in the table of codecs. One encoder serves both, by `params->codec`.
+// The functions of fl and pafl, for the table of codecs. One encoder serves both.
 #pragma once
 
 #include "codecs/codec.h"

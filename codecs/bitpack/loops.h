@@ -1,5 +1,5 @@
-// The loops over one vector that the CPU's encoder and decoder are built from. Each CPU tier has
-// its own table of them.
+// The loops over one vector that the CPU's encoder and decoder are built from. Each tier, or set
+// of instructions (util/cpu.h), has its own table of them.
 #pragma once
 
 #include "codecs/bitpack/format.h"

@@ -4,7 +4,7 @@
 #include "codecs/codec.h"
 
 enum {
-    // A stored block holds so many bytes, behind a header of DEFLATE_GROWTH_LIMIT bytes.
+    // A stored block holds this many bytes, behind a header of DEFLATE_GROWTH_LIMIT bytes.
     DEFLATE_PLAIN_LIMIT = 65535,
     DEFLATE_GROWTH_LIMIT = 5,
 

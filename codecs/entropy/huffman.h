@@ -12,7 +12,7 @@ enum {
     HUFFMAN_MAX_LENGTH = 11,
     HUFFMAN_LOOKUP_SIZE = 1 << HUFFMAN_MAX_LENGTH,
 
-    HUFFMAN_WAYS = 4, // parts come in groups of so many, which a CPU decodes side by side
+    HUFFMAN_WAYS = 4, // parts come in groups of this many, which a CPU decodes side by side
     HUFFMAN_MAX_PART = 2048,
     HUFFMAN_MAX_PARTS = 32,
     HUFFMAN_PART_SIZE_BYTES = 2,

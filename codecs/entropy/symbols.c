@@ -7,8 +7,8 @@ enum {
     BYTE_VALUES = 256
 };
 
-// Lists the keys of the used symbols, and returns their number. Neighbours go to separate counters,
-// so that in a run of one symbol no increment waits for the one before.
+// Lists the prefix_key() of each symbol that occurs, and returns their number. Neighbours go to
+// separate counters, so that in a run of one symbol no increment waits for the one before.
 static uint32_t count_symbols(const uint8_t *symbols, uint32_t count, uint32_t *keys) {
     uint32_t tallies[4][BYTE_VALUES] = {0};
     size_t at = 0;
@@ -28,14 +28,14 @@ static uint32_t count_symbols(const uint8_t *symbols, uint32_t count, uint32_t *
     return used;
 }
 
-// A pass of a stable radix sort.
+// A pass of a stable radix sort, by the byte at bit `shift`.
 static void sort_by_byte(const uint32_t *from, uint32_t used, uint32_t shift, uint32_t *to) {
-    uint32_t places[256] = {0}, digits = 0;
+    uint32_t places[256] = {0}, digit_bound = 0;
     for (uint32_t i = 0; i < used; i++) {
         places[from[i] >> shift & 0xFF]++;
-        digits |= from[i] >> shift & 0xFF;
+        digit_bound |= from[i] >> shift & 0xFF;
     }
-    for (uint32_t digit = 0, sum = 0; digit <= digits; digit++) {
+    for (uint32_t digit = 0, sum = 0; digit <= digit_bound; digit++) {
         uint32_t size = places[digit];
         places[digit] = sum;
         sum += size;

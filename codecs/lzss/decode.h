@@ -9,8 +9,8 @@
 enum {
     LZSS_STREAM_ROOM = ROUND_UP(LZSS_MAX_SYMBOLS + CODEC_READ_SLACK, 64),
     LZSS_LIST_MAX = 512,
-    LZSS_OFFSETS_KEPT = 16, // between lists; more than a repeat offset can reach back
-    LZSS_LOOKAHEAD = 24,    // a match is prefetched so many sequences before it is copied
+    LZSS_OFFSETS_KEPT = 16, // from one list to the next; no repeat offset reaches so far back
+    LZSS_LOOKAHEAD = 24,    // a match is prefetched this many sequences before it is copied
 };
 
 // Bytes yet to be taken.
@@ -27,7 +27,7 @@ typedef struct {
 // streams, and after its extra bits.
 typedef struct {
     lzss_entry entry;
-    const uint8_t *bytes;
+    const uint8_t *bytes; // where the section starts in the payload
     lzss_cursor streams[LZSS_STREAMS];
     const uint8_t *extra;
     size_t extra_taken, extra_count;          // in bits
@@ -43,8 +43,8 @@ ALWAYS_INLINE size_t lzss_symbols_left(const lzss_section *section, lzss_stream 
 typedef struct {
     _Alignas(64) uint32_t runs[LZSS_LIST_MAX];
     uint32_t lengths[LZSS_LIST_MAX];
-    uint32_t
-        sources[LZSS_LIST_MAX + LZSS_LOOKAHEAD]; // where in the block each match is copied from
+    // Where in the block each match is copied from.
+    uint32_t sources[LZSS_LIST_MAX + LZSS_LOOKAHEAD];
     const uint8_t *literals;
     uint32_t count, literal_count;
     uint32_t start, end; // in the block
@@ -60,7 +60,7 @@ typedef struct {
 bool lzss_open_directory(lzss_directory *directory, const uint8_t *packed, size_t packed_size,
                          size_t plain_size);
 bool lzss_open_section(lzss_directory *directory, lzss_section *section);
-// After the last sequence it appends the last literals.
+// Appends the literals that follow the last sequence.
 bool lzss_close_section(const lzss_section *section, uint8_t *plain);
 
 static inline bool lzss_has_sections(const lzss_directory *directory) {
@@ -80,15 +80,15 @@ static inline lzss_upcoming lzss_upcoming_of(const lzss_directory *directory,
 }
 
 // Points a section's `streams` at its symbols. Raw streams stay where they are, and the others are
-// decoded into `rooms`. `modelled` has a bit for each stream that the caller decodes there itself,
-// unless it is raw or constant. Returns false if a stream is corrupt.
+// decoded into `rooms`, one for each stream. `modelled` is for lzans, and has a bit for each stream
+// that it decodes there itself, unless that is raw or constant. Returns false if one is corrupt.
 bool lzss_decode_streams(lzss_section *section, uint32_t modelled,
                          uint8_t (*rooms)[LZSS_STREAM_ROOM], lzss_upcoming upcoming);
 
 // Reads as many sequences as are left, or as fit into the list. Returns false if one is corrupt.
 bool lzss_read_sequences(lzss_section *section, lzss_sequences *list);
 
-// The fast path of lzss_read_sequences(), for the tiers that have one. It fills the list from index
+// The fast path of lzss_read_sequences(), for AVX2 and AVX-512. It fills the list from index
 // `first`, a SIMD vector at a time, and returns the index where it stopped. It stops when too few
 // sequences are left, or before a vector with a rare or corrupt one. `offsets` receives the
 // offsets, and has the earlier ones before it.

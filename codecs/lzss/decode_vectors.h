@@ -1,6 +1,6 @@
 // Reads lzss sequences a SIMD vector at a time, one in each lane. A CPU tier defines these first:
 //
-//   LANES, simd         a vector of so many int32_t
+//   LANES, simd         a number of int32_t, and a vector of that many
 //   lane_mask           a selection of its lanes
 //   SIMD_TARGET         the tier's function attribute
 //   lane_numbers()      0, 1, 2 and so on

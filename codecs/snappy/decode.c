@@ -33,7 +33,7 @@ ALWAYS_INLINE bool read_number(cursor *at, size_t bytes, uint64_t *number) {
     return true;
 }
 
-// `*last` is the length less one.
+// Reads the length of a literal. `*last` is the index of its last byte: the length less one.
 ALWAYS_INLINE bool read_literal(cursor *at, size_t tag, uint64_t *last) {
     *last = tag >> 2;
     return *last < SNAPPY_MAX_SHORT_LITERAL ||
@@ -51,7 +51,7 @@ ALWAYS_INLINE bool decode_literal(cursor *at, size_t tag) {
 }
 
 // Copies as if byte by byte, so that a source which overlaps the output repeats.
-ALWAYS_INLINE void repeat(uint8_t *out, size_t offset, size_t length, size_t room) {
+ALWAYS_INLINE void copy_match(uint8_t *out, size_t offset, size_t length, size_t room) {
     enum {
         WORD = 8
     };
@@ -84,7 +84,7 @@ ALWAYS_INLINE bool decode_copy(cursor *at, size_t tag) {
         return false;
     if (offset == 0 || offset > (size_t)(at->out - at->out_start) || length > output_left(at))
         return false;
-    repeat(at->out, offset, length, output_left(at));
+    copy_match(at->out, offset, length, output_left(at));
     at->out += length;
     return true;
 }
@@ -137,8 +137,8 @@ ALWAYS_INLINE void move_longest(uint8_t *to, const uint8_t *from) {
 }
 
 // Selects without a branch, because literals and copies alternate unpredictably.
-ALWAYS_INLINE const uint8_t *choose(size_t kind, const uint8_t *if_literal,
-                                    const uint8_t *if_copy) {
+ALWAYS_INLINE const uint8_t *select_by_kind(size_t kind, const uint8_t *if_literal,
+                                            const uint8_t *if_copy) {
     __asm__("" : "+r"(if_literal), "+r"(if_copy)); // forces both to be computed
     return __builtin_expect_with_probability(kind == SNAPPY_LITERAL, 1, 0.5) ? if_literal : if_copy;
 }
@@ -157,9 +157,9 @@ ALWAYS_INLINE void decode_quickly(cursor *at) {
         size_t offset = (size_t)(load16(in + 1) & meaning->offset_mask) + meaning->offset_base;
         if (UNLIKELY(offset < meaning->least_offset || offset > done))
             break;
-        move_longest(out + done, choose(kind, in + 1, out + done - offset));
+        move_longest(out + done, select_by_kind(kind, in + 1, out + done - offset));
         done += meaning->length;
-        in = choose(kind, in + 2 + (tag >> 2), in + 1 + kind);
+        in = select_by_kind(kind, in + 2 + (tag >> 2), in + 1 + kind);
     } while (in < in_limit && done < limit);
     at->in = in;
     at->out = out + done;
@@ -194,7 +194,7 @@ size_t snappy_decode_start(const uint8_t *packed, size_t packed_size, uint8_t *p
 }
 
 // Passes over an element, and adds its length to `*done`.
-static snappy_outline trace_element(cursor *at, uint64_t *done) {
+static snappy_validity trace_element(cursor *at, uint64_t *done) {
     size_t tag = *at->in++;
     uint64_t length, offset;
     if ((tag & 3) != SNAPPY_LITERAL) {
@@ -213,15 +213,15 @@ static snappy_outline trace_element(cursor *at, uint64_t *done) {
     return SNAPPY_COMPLETE;
 }
 
-snappy_outline snappy_trace(const uint8_t *packed, size_t size) {
+snappy_validity snappy_trace(const uint8_t *packed, size_t size) {
     cursor at = {.in = packed, .in_end = packed + size};
     uint64_t plain_size, done = 0;
-    snappy_outline outline = read_preamble(&at, &plain_size) ? SNAPPY_COMPLETE : SNAPPY_BROKEN;
-    while (outline == SNAPPY_COMPLETE && input_left(&at))
-        outline = trace_element(&at, &done);
+    snappy_validity validity = read_preamble(&at, &plain_size) ? SNAPPY_COMPLETE : SNAPPY_BROKEN;
+    while (validity == SNAPPY_COMPLETE && input_left(&at))
+        validity = trace_element(&at, &done);
     if (done > plain_size)
         return SNAPPY_BROKEN;
-    return outline == SNAPPY_COMPLETE && done < plain_size ? SNAPPY_UNFINISHED : outline;
+    return validity == SNAPPY_COMPLETE && done < plain_size ? SNAPPY_UNFINISHED : validity;
 }
 
 status snappy_decode(const uint8_t *packed, size_t packed_size, uint8_t *plain, size_t plain_size,

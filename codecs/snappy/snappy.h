@@ -6,7 +6,7 @@
 
 BEGIN_C_API
 
-// The functions of snappy's row. Decoding needs no scratch.
+// The functions of snappy, for the table of codecs. Decoding needs no scratch.
 block_encoder snappy_encode;
 block_decoder snappy_decode;
 size_t snappy_encode_scratch(size_t plain_size, const encode_params *params);
@@ -27,10 +27,10 @@ typedef enum {
     SNAPPY_BROKEN,
     SNAPPY_UNFINISHED, // valid as far as it goes
     SNAPPY_COMPLETE,
-} snappy_outline;
+} snappy_validity;
 
 // Follows the elements of a stream, or of its start, without decoding them.
-snappy_outline snappy_trace(const uint8_t *packed, size_t size);
+snappy_validity snappy_trace(const uint8_t *packed, size_t size);
 
 END_C_API
 
@@ -39,7 +39,7 @@ ALWAYS_INLINE uint64_t snappy_most_element_bytes(uint64_t plain_size) {
     return 6 * plain_size;
 }
 
-// Whether elements of so many bytes could give the plain size. The longest copy takes three.
+// Whether elements of this many bytes could give the plain size. The longest copy takes three.
 ALWAYS_INLINE bool snappy_sizes_agree(uint64_t element_bytes, uint64_t plain_size) {
     return element_bytes <= snappy_most_element_bytes(plain_size) &&
            3 * plain_size <= SNAPPY_MAX_COPY * element_bytes;

@@ -8,9 +8,9 @@
 
 // What counting needs to know of a part of a token, however long. All zeros is an empty part.
 typedef struct {
-    uint16_t size;     // of its first word, but at most one more than any keyword's
-    bool starts_apart; // its first byte is no letter
-    bool ended;        // a byte that is no letter follows that word
+    uint16_t size; // of its first word, but at most one more than any keyword's
+    bool starts_with_nonletter;
+    bool word_ended; // a byte that is no letter follows that word
     uint8_t letters[KEYWORD_SIZE_MAX + 1];
 } token_part;
 
@@ -28,8 +28,8 @@ SHARED_INLINE void token_part_set(token_part *part, const uint8_t *text, uint32_
     for (; at < end && at - letter < sizeof part->letters && is_letter(text[at], fold); at++)
         part->letters[at - letter] = text[at];
     part->size = (uint16_t)(at - letter);
-    part->starts_apart = letter > start;
-    part->ended = at < end;
+    part->starts_with_nonletter = letter > start;
+    part->word_ended = at < end;
 }
 
 // The result for one stretch.

@@ -1,18 +1,19 @@
 // Adds up the counts of consecutive stretches of text, and finds the words that straddle them.
 #include "codecs/words/count.h"
 
+// Extends a part of a token by the part that follows it. Only the token's first word matters.
 static void append_part(token_part *part, const token_part *next) {
-    if (part->ended)
+    if (part->word_ended)
         return;
-    if (part->size > 0 && next->starts_apart) {
-        part->ended = true;
+    if (part->size > 0 && next->starts_with_nonletter) {
+        part->word_ended = true;
         return;
     }
     size_t taken = MIN(next->size, sizeof part->letters - part->size);
     memcpy(part->letters + part->size, next->letters, taken);
     part->size = (uint16_t)(part->size + taken);
-    part->starts_apart |= next->starts_apart;
-    part->ended = next->ended;
+    part->starts_with_nonletter |= next->starts_with_nonletter;
+    part->word_ended = next->word_ended;
 }
 
 static word_match find_token(const word_table *table, token_part *token) {
@@ -20,7 +21,7 @@ static word_match find_token(const word_table *table, token_part *token) {
         return (word_match){0};
     if (token->size <= SHORT_WORD_MAX)
         return find_short(table, short_key_of(token->letters, token->size, table->fold));
-    token->letters[token->size] = ' ';
+    token->letters[token->size] = ' '; // find_long() reads up to a byte that is no letter
     return find_long(table, token->letters);
 }
 

@@ -1,6 +1,6 @@
-// The row of the codec that writes zstd. Its payload is whole zstd blocks, none marked as the last,
-// which need nothing from earlier ones but the history. The format puts a frame around one payload
-// or many.
+// The functions of the two zstd codecs, for the table of codecs. A payload of the one that writes
+// is whole zstd blocks, none marked as the last. They need no tables or repeat offsets from earlier
+// payloads, only the plain bytes before them. The format puts a frame around one payload or many.
 #pragma once
 
 #include "codecs/codec.h"
@@ -14,7 +14,7 @@ size_t zstd_encode_scratch(size_t plain_size, const encode_params *params);
 history_decoder zstd_decode_blocks;
 size_t zstd_decode_blocks_scratch(size_t plain_size);
 
-// The row that reads .zst files. Its payload is one whole frame, which libzstd decodes and checks.
+// The codec that reads .zst files. Its payload is a whole frame, which libzstd decodes and checks.
 bounded_decoder zstd_decode_frame;
 
 // The status for a value that one of libzstd's decoding functions has returned.

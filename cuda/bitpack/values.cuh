@@ -40,7 +40,7 @@ template <typename T> DEVICE_INLINE T load_value(const uint8_t *from) {
 
 struct BlockType {
     uint32_t value_size;
-    uint32_t step_zeros; // the step is an odd number shifted up by so many bits
+    uint32_t step_zeros; // the step is an odd number shifted up by this many bits
     uint64_t step, odd_inverse;
 };
 

@@ -57,7 +57,7 @@ struct Workspace {
 };
 
 // What one thread block codes. Its warps share the section's segments out among them.
-struct Part {
+struct SectionWork {
     const Search &search;
     uint32_t block;
     Section section;
@@ -78,12 +78,12 @@ struct Part {
 };
 
 // Returns the extra bits of this lane's tokens.
-DEVICE_INLINE uint32_t count_tokens(const Part &part, uint32_t *counts) {
+DEVICE_INLINE uint32_t count_tokens(const SectionWork &work, uint32_t *counts) {
     uint32_t extra_bits = 0, warp = warp_in_block();
     for (uint32_t symbol = lane_id(); symbol < DEFLATE_SYMBOLS; symbol += WARP)
         counts[symbol] = symbol == DEFLATE_END_OF_BLOCK && warp == WARPS - 1;
     __syncwarp();
-    part.for_each_token_of_warp([&](Token token) {
+    work.for_each_token_of_warp([&](Token token) {
         if (!token.present)
             return;
         atomicAdd(&counts[token.first.symbol], 1);
@@ -154,24 +154,25 @@ struct Field {
 };
 
 // Pieces lie a little apart, so that no two warps write to the same word.
-DEVICE_INLINE uint32_t *piece_words(const Part &part, const Workspace &space, uint32_t piece) {
-    return part.words() + bits_before(space, piece) / 32 + 2 * piece;
+DEVICE_INLINE uint32_t *piece_words(const SectionWork &work, const Workspace &space,
+                                    uint32_t piece) {
+    return work.words() + bits_before(space, piece) / 32 + 2 * piece;
 }
 
 // Where the stream goes on, an empty stored block follows the section, to end it on a whole byte.
-DEVICE_INLINE uint32_t alignment_bits(const Part &part, const Workspace &space) {
+DEVICE_INLINE uint32_t alignment_bits(const SectionWork &work, const Workspace &space) {
     uint32_t bits = bits_before(space, PIECES);
-    return part.ends_stream() ? 0 : ROUND_UP(bits + 3, 8) - bits + 32;
+    return work.ends_stream() ? 0 : ROUND_UP(bits + 3, 8) - bits + 32;
 }
 
 // The piece starts as far into its first word as it will in the stream.
-DEVICE_INLINE void write_tokens(const Part &part, Workspace &space) {
+DEVICE_INLINE void write_tokens(const SectionWork &work, Workspace &space) {
     uint32_t warp = warp_in_block();
     WarpBitWriter writer = {space.stages[warp],
-                            piece_words(part, space, 1 + warp),
+                            piece_words(work, space, 1 + warp),
                             {bits_before(space, 1 + warp) % 32}};
     writer.clear(0);
-    part.for_each_token_of_warp([&](Token token) {
+    work.for_each_token_of_warp([&](Token token) {
         Field field;
         if (token.present)
             field.add(space, token.first);
@@ -182,32 +183,32 @@ DEVICE_INLINE void write_tokens(const Part &part, Workspace &space) {
     Field last;
     if (warp == WARPS - 1 && lane_id() == 0) {
         last.add(space, {DEFLATE_END_OF_BLOCK, 0, 0});
-        last.size += alignment_bits(part, space);
+        last.size += alignment_bits(work, space);
         // A stored block's header ends with the complement of its length.
-        last.value |= part.ends_stream() ? 0 : uint64_t{0xFFFF} << (last.size - 16);
+        last.value |= work.ends_stream() ? 0 : uint64_t{0xFFFF} << (last.size - 16);
     }
     writer.put(last.value, last.size);
 }
 
 // Each piece hands its last, unfinished word on to the next.
-DEVICE_INLINE void list_pieces(const Part &part, const Workspace &space, Piece *pieces) {
+DEVICE_INLINE void list_pieces(const SectionWork &work, const Workspace &space, Piece *pieces) {
     uint32_t carried = 0;
     for (uint32_t piece = 0; piece < PIECES; piece++) {
-        uint32_t *words = piece_words(part, space, piece);
+        uint32_t *words = piece_words(work, space, piece);
         uint32_t bits = bits_before(space, piece) % 32 + space.bits[piece];
         words[0] |= carried;
         carried = words[bits / 32];
         uint32_t size =
-            piece + 1 < PIECES ? bits / 32 * 4 : DIVIDE_UP(bits + alignment_bits(part, space), 8);
+            piece + 1 < PIECES ? bits / 32 * 4 : DIVIDE_UP(bits + alignment_bits(work, space), 8);
         pieces[piece] = {reinterpret_cast<uint8_t *>(words), size, 0};
     }
 }
 
-DEVICE_INLINE void list_stored(const Part &part, Piece *pieces) {
-    uint8_t *header = reinterpret_cast<uint8_t *>(part.words());
-    deflate_write_stored_header(header, part.ends_stream(), part.section.plain_size);
+DEVICE_INLINE void list_stored(const SectionWork &work, Piece *pieces) {
+    uint8_t *header = reinterpret_cast<uint8_t *>(work.words());
+    deflate_write_stored_header(header, work.ends_stream(), work.section.plain_size);
     pieces[0] = {header, DEFLATE_STORED_HEADER, 0};
-    pieces[1] = {part.search.plain(part.block) + part.section.begin, part.section.plain_size, 0};
+    pieces[1] = {work.search.plain(work.block) + work.section.begin, work.section.plain_size, 0};
 }
 
 // A thread block for each section that a block could have. A warp's own counts give the size of
@@ -221,11 +222,11 @@ __global__ void __launch_bounds__(THREADS)
         pieces[threadIdx.x] = {};
     if (number >= search.states[block].section_count)
         return;
-    Part part = {search, block, search.sections_of(block)[number]};
-    uint32_t bits = count_tokens(part, space.counts[warp]);
+    SectionWork work = {search, block, search.sections_of(block)[number]};
+    uint32_t bits = count_tokens(work, space.counts[warp]);
     __syncthreads();
     if (warp == 0)
-        write_header(space, part.words(), part.ends_stream());
+        write_header(space, work.words(), work.ends_stream());
     __syncthreads();
     for (uint32_t symbol = lane_id(); symbol < DEFLATE_SYMBOLS; symbol += WARP)
         bits += space.counts[warp][symbol] * space.lengths[symbol];
@@ -233,16 +234,16 @@ __global__ void __launch_bounds__(THREADS)
     if (lane_id() == 0)
         space.bits[1 + warp] = bits;
     __syncthreads();
-    uint32_t coded_size = (bits_before(space, PIECES) + alignment_bits(part, space)) / 8;
-    bool is_coded = coded_size < part.section.plain_size + DEFLATE_STORED_HEADER - 1 ||
-                    part.section.plain_size > UINT16_MAX;
+    uint32_t coded_size = (bits_before(space, PIECES) + alignment_bits(work, space)) / 8;
+    bool is_coded = coded_size < work.section.plain_size + DEFLATE_STORED_HEADER - 1 ||
+                    work.section.plain_size > UINT16_MAX;
     if (is_coded)
-        write_tokens(part, space);
+        write_tokens(work, space);
     __syncthreads();
     if (threadIdx.x == 0 && is_coded)
-        list_pieces(part, space, pieces);
+        list_pieces(work, space, pieces);
     else if (threadIdx.x == 0)
-        list_stored(part, pieces);
+        list_stored(work, pieces);
 }
 
 } // namespace

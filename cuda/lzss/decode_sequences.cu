@@ -6,8 +6,9 @@ namespace {
 
 constexpr uint32_t WARPS = 2;
 
-// Each lane has its own offset, or repeats that of the sequence `distance` back. Chains of repeats
-// are followed by pointer jumping. `last_round` is the lane's offset from the 32 sequences before.
+// A lane repeats the offset of the sequence `distance` back, or with a distance of 0 keeps its own.
+// That sequence may repeat another in turn, so each round doubles how far such a chain has been
+// followed. `last_round` is the lane's offset from the 32 sequences before.
 DEVICE_INLINE uint32_t resolve_offset(uint32_t offset, uint32_t distance, uint32_t last_round) {
     uint32_t lane = lane_id();
     uint32_t earlier = from_lane(last_round, lane - distance);
@@ -21,8 +22,9 @@ DEVICE_INLINE uint32_t resolve_offset(uint32_t offset, uint32_t distance, uint32
 struct SequenceReader {
     const PlacedSection &section;
     const uint8_t *payload;
-    uint32_t extra_start;
+    uint32_t extra_start; // where the extra bits are in the payload
     const uint8_t *streams[LZSS_STREAMS] = {};
+    // What has been read so far: the symbols of each stream, extra bits, and the matches' bytes.
     WarpCursor taken[LZSS_STREAMS] = {};
     WarpCursor extra_bits = {0}, matched = {0};
     uint32_t offset = LZSS_FIRST_OFFSET;
@@ -43,7 +45,7 @@ struct SequenceReader {
     }
 
     // Each active lane reads one sequence. Returns false if any is corrupt.
-    DEVICE_INLINE bool read_warpful(bool active, Sequence &sequence) {
+    DEVICE_INLINE bool read_round(bool active, Sequence &sequence) {
         uint32_t token = take_symbol(LZSS_TOKENS, active);
         uint32_t run = lzss_token_run(token), length = lzss_token_match(token);
         bool new_offset = token & LZSS_NEW_OFFSET;
@@ -62,6 +64,7 @@ struct SequenceReader {
         run += lzss_join_length(run_symbol, take_field(at, run_bits));
         length += lzss_join_length(length_symbol, take_field(at, length_bits));
         length += active ? LZSS_MIN_MATCH : 0;
+        // Repeat symbol k names the sequence k + 2 back, since the token itself names the last.
         uint32_t distance = !new_offset                           ? 1
                             : offset_symbol < LZSS_REPEAT_OFFSETS ? offset_symbol + 2
                                                                   : 0;
@@ -105,7 +108,7 @@ __global__ void __launch_bounds__(WARPS *WARP) read_sequences(Decoding args, uin
     for (uint32_t first = 0; first < count && valid; first += WARP) {
         Sequence sequence;
         bool active = first + lane_id() < count;
-        valid = reader.read_warpful(active, sequence);
+        valid = reader.read_round(active, sequence);
         if (valid && active)
             out[first + lane_id()] = sequence;
     }

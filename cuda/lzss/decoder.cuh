@@ -10,6 +10,7 @@ namespace lzss {
 
 constexpr uint32_t TILE = 16 << 10; // bytes of output that a thread block builds at once
 
+// A directory entry, with the positions that follow from the entries before it.
 struct PlacedSection {
     lzss_entry entry;
     uint32_t packed_at, plain_at, literals_at, sequences_at; // within the block
@@ -32,17 +33,17 @@ struct BlockProgress {
     uint32_t tiles_done;
 };
 
-// Each array is shared out among the blocks in proportion to their plain bytes, plus two entries
-// each.
+// The arguments of every stage. Each array is shared out among the blocks: a block gets one entry
+// for a fixed number of its plain bytes, and two more.
 struct Decoding {
     Blocks blocks;
     codec_id codec;            // blocks of other codecs are passed over
     const Preamble *preambles; // one for each block, or null
     BlockProgress *progress;
-    uint32_t *tickets_taken;
+    uint32_t *tickets_taken; // the counter from which thread blocks learn their tiles
     PlacedSection *section_list;
     uint8_t *streams[LZSS_STREAMS];
-    Sequence *sequence_list; // each block's ends with one for its last literals
+    Sequence *sequence_list; // each block has one more, for its last literals
     uint32_t *tile_list;     // the first sequence that ends past each tile's start
 
     static __host__ __device__ size_t share_at(size_t plain_at, size_t block, uint32_t bytes_each) {

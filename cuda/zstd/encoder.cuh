@@ -28,8 +28,9 @@ struct Encoding : match::Search {
     uint16_t *repeated_bytes;
 };
 
-// A part is one of the zstd blocks of a section. Only a light section has more than one.
-struct Part : Section {
+// One of the zstd blocks that a section becomes, as codecs/zstd/search.h describes. Most sections
+// have only one. "Block" alone means one of gcz's.
+struct ZstdBlock : Section {
     bool is_rle;
     // These reuse the search's memory, which has four bytes for each position in each of two
     // arrays. The literals and the sequences after them need under 2.7, and the output under 2.2.
@@ -42,23 +43,24 @@ struct Part : Section {
 };
 
 template <typename Visit>
-DEVICE_INLINE void for_each_part(const Encoding &encoding, uint32_t block, const Section &section,
-                                 Visit visit) {
+DEVICE_INLINE void for_each_zstd_block(const Encoding &encoding, uint32_t block,
+                                       const Section &section, Visit visit) {
     const match::Segment *segments = encoding.segments_of(block);
     const uint16_t *repeated = encoding.repeated_bytes + size_t{block} * encoding.segments;
     for (uint32_t first = section.first_segment; first < section.end_segment;) {
         uint32_t begin = match::segment_begin(segments, first);
-        Part part = {{first, first, begin, 0, 0, 0},
-                     begin > encoding.history(block) && repeated[first] > 0,
-                     reinterpret_cast<uint8_t *>(encoding.lookup_of(block) + first * SEGMENT_SIZE),
-                     reinterpret_cast<Headers *>(encoding.work_of(block) + first * SEGMENT_SIZE)};
+        ZstdBlock zstd_block = {
+            {first, first, begin, 0, 0, 0},
+            begin > encoding.history(block) && repeated[first] > 0,
+            reinterpret_cast<uint8_t *>(encoding.lookup_of(block) + first * SEGMENT_SIZE),
+            reinterpret_cast<Headers *>(encoding.work_of(block) + first * SEGMENT_SIZE)};
         for (uint32_t next = first;
              next < section.end_segment && segments[next].end - begin <= ZSTD_BLOCK_MAX; next++) {
-            match::section_add(part, segments[next]);
-            part.is_rle &= repeated[next] == repeated[first];
+            match::section_add(zstd_block, segments[next]);
+            zstd_block.is_rle &= repeated[next] == repeated[first];
         }
-        visit(part);
-        first = part.end_segment;
+        visit(zstd_block);
+        first = zstd_block.end_segment;
     }
 }
 

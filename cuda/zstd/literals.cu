@@ -23,9 +23,9 @@ DEVICE_INLINE void choose_code(const Encoding &encoding, uint32_t block, const S
         space.frequencies[i] = space.coder.lengths[i] = 0;
     __syncthreads();
     uint32_t count = 0;
-    for_each_part(encoding, block, section, [&](const Part &part) {
-        uint32_t own = part.is_rle ? 0 : part.literal_count;
-        count_bytes(reinterpret_cast<const uint4 *>(part.literals), own, space.frequencies,
+    for_each_zstd_block(encoding, block, section, [&](const ZstdBlock &zstd_block) {
+        uint32_t own = zstd_block.is_rle ? 0 : zstd_block.literal_count;
+        count_bytes(reinterpret_cast<const uint4 *>(zstd_block.literals), own, space.frequencies,
                     threadIdx.x, THREADS);
         count += own;
     });
@@ -44,9 +44,9 @@ DEVICE_INLINE void choose_code(const Encoding &encoding, uint32_t block, const S
 }
 
 // Each stream has room for codes of the greatest length.
-DEVICE_INLINE uint32_t *stream_words(const Part &part, uint32_t stream) {
-    uint32_t each = zstd_stream_start(part.literal_count, 1) * ZSTD_MAX_CODE_LENGTH / 32 + 2;
-    return part.bits() + part.headers->bits_size / 4 + 1 + stream * each;
+DEVICE_INLINE uint32_t *stream_words(const ZstdBlock &zstd_block, uint32_t stream) {
+    uint32_t each = zstd_stream_start(zstd_block.literal_count, 1) * ZSTD_MAX_CODE_LENGTH / 32 + 2;
+    return zstd_block.bits() + zstd_block.headers->bits_size / 4 + 1 + stream * each;
 }
 
 // Packs the literals from `first` up to `end`, last first, and returns the size in bytes.
@@ -79,22 +79,22 @@ DEVICE_INLINE uint32_t pack_stream(Workspace &space, const uint8_t *literals, ui
 }
 
 // Returns the size of the compressed block's body.
-DEVICE_INLINE uint32_t list_compressed(const Workspace &space, const Part &part,
+DEVICE_INLINE uint32_t list_compressed(const Workspace &space, const ZstdBlock &zstd_block,
                                        zstd_literals_type type, Piece *pieces) {
-    Headers *headers = part.headers;
-    uint32_t count = part.literal_count;
+    Headers *headers = zstd_block.headers;
+    uint32_t count = zstd_block.literal_count;
     zstd_write_literals_header(headers->literals + ZSTD_BLOCK_HEADER_SIZE, &space.coder, type,
                                count, space.stream_sizes);
     pieces[0] = {headers->literals,
                  ZSTD_BLOCK_HEADER_SIZE + zstd_literals_header_size(&space.coder, type, count), 0};
     if (!zstd_has_streams(type))
-        pieces[1] = {part.literals, type == ZSTD_LITERALS_RLE ? 1 : count, 0};
+        pieces[1] = {zstd_block.literals, type == ZSTD_LITERALS_RLE ? 1 : count, 0};
     else
         for (uint32_t stream = 0; stream < zstd_stream_count(count); stream++)
-            pieces[1 + stream] = {reinterpret_cast<uint8_t *>(stream_words(part, stream)),
+            pieces[1 + stream] = {reinterpret_cast<uint8_t *>(stream_words(zstd_block, stream)),
                                   space.stream_sizes[stream], 0};
     pieces[PIECES - 2] = {headers->sequences, headers->sequences_size, 0};
-    pieces[PIECES - 1] = {reinterpret_cast<uint8_t *>(part.bits()), headers->bits_size, 0};
+    pieces[PIECES - 1] = {reinterpret_cast<uint8_t *>(zstd_block.bits()), headers->bits_size, 0};
     uint32_t size = 0;
     for (uint32_t i = 0; i < PIECES; i++)
         size += pieces[i].size;
@@ -110,27 +110,27 @@ DEVICE_INLINE void list_uncoded(zstd_block_type type, const uint8_t *plain, uint
         pieces[i] = {};
 }
 
-DEVICE_INLINE void code_part(Workspace &space, const Part &part, bool was_sent, const uint8_t *in,
-                             Piece *pieces) {
-    uint32_t count = part.literal_count, stream = warp_in_block();
+DEVICE_INLINE void code_part(Workspace &space, const ZstdBlock &zstd_block, bool was_sent,
+                             const uint8_t *in, Piece *pieces) {
+    uint32_t count = zstd_block.literal_count, stream = warp_in_block();
     zstd_literals_type type = zstd_literals_type_of(&space.coder, count, was_sent);
-    if (!part.is_rle && zstd_has_streams(type) && stream < zstd_stream_count(count)) {
+    if (!zstd_block.is_rle && zstd_has_streams(type) && stream < zstd_stream_count(count)) {
         uint32_t size =
-            pack_stream(space, part.literals, zstd_stream_start(count, stream),
-                        zstd_stream_start(count, stream + 1), stream_words(part, stream));
+            pack_stream(space, zstd_block.literals, zstd_stream_start(count, stream),
+                        zstd_stream_start(count, stream + 1), stream_words(zstd_block, stream));
         if (lane_id() == 0)
             space.stream_sizes[stream] = size;
     }
     __syncthreads();
     if (threadIdx.x == 0) {
-        uint8_t *header = part.headers->literals;
-        uint32_t body_size =
-            part.is_rle ? part.plain_size : list_compressed(space, part, type, pieces);
-        if (body_size < part.plain_size)
+        uint8_t *header = zstd_block.headers->literals;
+        uint32_t body_size = zstd_block.is_rle ? zstd_block.plain_size
+                                               : list_compressed(space, zstd_block, type, pieces);
+        if (body_size < zstd_block.plain_size)
             zstd_write_block_header(header, ZSTD_BLOCK_COMPRESSED, body_size);
         else
-            list_uncoded(part.is_rle ? ZSTD_BLOCK_RLE : ZSTD_BLOCK_RAW, in + part.begin,
-                         part.plain_size, header, pieces);
+            list_uncoded(zstd_block.is_rle ? ZSTD_BLOCK_RLE : ZSTD_BLOCK_RAW, in + zstd_block.begin,
+                         zstd_block.plain_size, header, pieces);
     }
     __syncthreads();
 }
@@ -155,10 +155,10 @@ __global__ void __launch_bounds__(THREADS)
     Section section = encoding.sections_of(block)[number];
     choose_code(encoding, block, section, space);
     bool was_sent = false;
-    for_each_part(encoding, block, section, [&](const Part &part) {
-        uint32_t nth = part.first_segment - encoding.history(block) / SEGMENT_SIZE;
-        code_part(space, part, was_sent, encoding.plain(block), pieces + nth * PIECES);
-        was_sent |= !part.is_rle && part.literal_count > 0;
+    for_each_zstd_block(encoding, block, section, [&](const ZstdBlock &zstd_block) {
+        uint32_t nth = zstd_block.first_segment - encoding.history(block) / SEGMENT_SIZE;
+        code_part(space, zstd_block, was_sent, encoding.plain(block), pieces + nth * PIECES);
+        was_sent |= !zstd_block.is_rle && zstd_block.literal_count > 0;
     });
 }
 

@@ -6,7 +6,8 @@
 namespace zstd {
 namespace {
 
-// Between the two passes a sequence is one number: its offset value, its length and its run.
+// A first pass gathers the sequences, and a second writes their bits. In between, a sequence is one
+// number: its zstd_offset_value(), the length of its match, and that of its run of literals.
 using Sequence = unsigned long long;
 constexpr uint32_t FIELD_BITS = 18;
 static_assert(ZSTD_BLOCK_MAX < 1 << FIELD_BITS, "a length fits its field");
@@ -15,7 +16,7 @@ DEVICE_INLINE Sequence make_sequence(uint32_t run, uint32_t length, uint32_t off
     return (Sequence{offset_value} << FIELD_BITS | length) << FIELD_BITS | run;
 }
 
-DEVICE_INLINE zstd_sequence code(Sequence sequence) {
+DEVICE_INLINE zstd_sequence symbols_of(Sequence sequence) {
     return zstd_code_sequence(low_bits(static_cast<uint32_t>(sequence), FIELD_BITS),
                               low_bits(static_cast<uint32_t>(sequence >> FIELD_BITS), FIELD_BITS),
                               static_cast<uint32_t>(sequence >> 2 * FIELD_BITS));
@@ -26,19 +27,20 @@ struct Gatherer {
     const uint8_t *in;
     uint8_t *literals;
     Sequence *sequences;
-    uint32_t covered;
+    uint32_t covered; // the end of the last match
     repeat_offsets repeats = {};
     WarpCursor literals_written = {0}, sequences_written = {0};
 
-    // The first `count` lanes have a match each.
+    // The first `count` lanes have a match each. One that only continues the match before it is
+    // joined to that one's sequence.
     DEVICE_INLINE void add(match::Match next, uint32_t count) {
-        bool real = lane_id() < count;
+        bool active = lane_id() < count;
         auto [run_start, run] = match::literals_before(next, count, covered);
         uint32_t length = next.end - next.start;
         repeat_offsets before = pass_repeats(repeats, next.offset, count);
-        bool joins = real && run == 0 && next.offset == before.first;
-        uint32_t index = sequences_written.take_one_if(real && !joins);
-        if (real && !joins)
+        bool joins = active && run == 0 && next.offset == before.first;
+        uint32_t index = sequences_written.take_one_if(active && !joins);
+        if (active && !joins)
             sequences[index] =
                 make_sequence(run, length, zstd_offset_value(before, next.offset, run));
         __syncwarp();
@@ -56,24 +58,28 @@ struct Workspace {
     uint32_t stage[WideBitWriter::STAGE_WORDS];
 };
 
-DEVICE_INLINE Sequence *sequences_of(const Part &part) {
-    return reinterpret_cast<Sequence *>(part.literals + ROUND_UP(part.literal_count, 16));
+// They are kept after the literals.
+DEVICE_INLINE Sequence *sequences_of(const ZstdBlock &zstd_block) {
+    return reinterpret_cast<Sequence *>(zstd_block.literals +
+                                        ROUND_UP(zstd_block.literal_count, 16));
 }
 
-// Gathers the part's literals and sequences, and counts the symbols of the latter. Returns their
-// number.
-DEVICE_INLINE uint32_t gather(const Encoding &encoding, uint32_t block, const Part &part,
+// Gathers the zstd block's literals and sequences, and counts the symbols of the latter. Returns
+// their number.
+DEVICE_INLINE uint32_t gather(const Encoding &encoding, uint32_t block, const ZstdBlock &zstd_block,
                               Workspace &space) {
-    Gatherer gatherer = {encoding.plain(block), part.literals, sequences_of(part), part.begin};
-    match::for_each_match(encoding, block, part,
+    Gatherer gatherer = {encoding.plain(block), zstd_block.literals, sequences_of(zstd_block),
+                         zstd_block.begin};
+    match::for_each_match(encoding, block, zstd_block,
                           [&](match::Match next, uint32_t count) { gatherer.add(next, count); });
-    copy_bytes(part.literals + gatherer.literals_written.position, gatherer.in + gatherer.covered,
-               part.begin + part.plain_size - gatherer.covered, lane_id(), WARP);
+    copy_bytes(zstd_block.literals + gatherer.literals_written.position,
+               gatherer.in + gatherer.covered,
+               zstd_block.begin + zstd_block.plain_size - gatherer.covered, lane_id(), WARP);
     __syncwarp();
     uint32_t count = gatherer.sequences_written.position;
 #pragma unroll 4
     for (uint32_t i = lane_id(); i < count; i += WARP) {
-        zstd_sequence coded = code(gatherer.sequences[i]);
+        zstd_sequence coded = symbols_of(gatherer.sequences[i]);
 #pragma unroll
         for (uint32_t field = 0; field < ZSTD_FIELDS; field++)
             atomicAdd(&space.coders[field].counts[coded.symbols[field]], 1);
@@ -109,7 +115,7 @@ DEVICE_INLINE uint32_t write_bits(Workspace &space, const Sequence *sequences, u
     uint32_t state = 0, lane = lane_id();
     Sequence next = sequences[count - 1 - min(lane, count - 1)];
     for (uint32_t done = 0; done < count; done += WARP) {
-        zstd_sequence coded = code(next);
+        zstd_sequence coded = symbols_of(next);
         next = sequences[count - 1 - min(done + WARP + lane, count - 1)];
 #pragma unroll
         for (uint32_t field = 0; field < ZSTD_FIELDS; field++)
@@ -118,17 +124,18 @@ DEVICE_INLINE uint32_t write_bits(Workspace &space, const Sequence *sequences, u
         if (lane < ZSTD_FIELDS)
             state = advance_state(space, state, done == 0, min(count - done, WARP));
         __syncwarp();
-        bool real = done + lane < count;
+        bool active = done + lane < count;
         uint32_t bits = 0, bit_count = 0;
         auto add_bits = [&](zstd_field field) {
-            uint32_t marked = real ? space.state_bits[lane][field] : 1, size = highest_bit(marked);
+            uint32_t marked = active ? space.state_bits[lane][field] : 1,
+                     size = highest_bit(marked);
             bits |= low_bits(marked, size) << bit_count;
             bit_count += size;
         };
         add_bits(ZSTD_OFFSET);
         add_bits(ZSTD_LENGTH);
         add_bits(ZSTD_RUN);
-        writer.put(bits, bit_count, real ? coded.extra : 0, real ? coded.extra_count : 0);
+        writer.put(bits, bit_count, active ? coded.extra : 0, active ? coded.extra_count : 0);
     }
     // The last states follow, in the reverse order of the fields, and then the closing one bit.
     uint32_t field = ZSTD_FIELDS - 1 - min(lane, ZSTD_FIELDS - 1U);
@@ -152,22 +159,23 @@ __global__ void __launch_bounds__(WARP) code_sections(const __grid_constant__ En
             coder.counts[symbol] = 0;
     __syncwarp();
     uint32_t total = 0;
-    for_each_part(encoding, block, section, [&](const Part &part) {
-        uint32_t count = part.is_rle ? 0 : gather(encoding, block, part, space);
+    for_each_zstd_block(encoding, block, section, [&](const ZstdBlock &zstd_block) {
+        uint32_t count = zstd_block.is_rle ? 0 : gather(encoding, block, zstd_block, space);
         total += count;
-        // The headers overwrite the part's matches, which have all been read by now.
+        // The headers overwrite the zstd block's matches, which have all been read by now.
         if (lane_id() == 0)
-            part.headers->sequence_count = count;
+            zstd_block.headers->sequence_count = count;
     });
     __syncwarp();
     if (lane_id() < ZSTD_FIELDS && total > 0)
         zstd_choose_table(&space.coders[lane_id()], static_cast<zstd_field>(lane_id()), total);
     __syncwarp();
     bool were_sent = false;
-    for_each_part(encoding, block, section, [&](const Part &part) {
-        Headers &headers = *part.headers;
+    for_each_zstd_block(encoding, block, section, [&](const ZstdBlock &zstd_block) {
+        Headers &headers = *zstd_block.headers;
         uint32_t count = headers.sequence_count;
-        uint32_t bits_size = count ? write_bits(space, sequences_of(part), count, part.bits()) : 0;
+        uint32_t bits_size =
+            count ? write_bits(space, sequences_of(zstd_block), count, zstd_block.bits()) : 0;
         if (lane_id() == 0) {
             headers.sequences_size =
                 zstd_write_sequences_header(headers.sequences, space.coders, count, were_sent);

@@ -51,7 +51,7 @@ static const char *foreign_snappy_tool(const uint8_t *bytes, size_t size) {
     if (size <= HEADER_SIZE || bytes[0] != 0 || bytes[HEADER_SIZE] == 0)
         return NULL;
     size_t stated = load32(bytes) >> 8, seen = MIN(stated, size - HEADER_SIZE);
-    snappy_outline expected = seen < stated ? SNAPPY_UNFINISHED : SNAPPY_COMPLETE;
+    snappy_validity expected = seen < stated ? SNAPPY_UNFINISHED : SNAPPY_COMPLETE;
     return snappy_trace(bytes + HEADER_SIZE, seen) == expected ? "Apple iWork or snzip" : NULL;
 }
 

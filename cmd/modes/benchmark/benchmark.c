@@ -9,7 +9,7 @@
 
 #define CPU_RUN_SECONDS 0.25
 
-// The CPU repeats a file at most so often, which keeps small files quick to measure.
+// The CPU repeats a file at most this often, which keeps small files quick to measure.
 enum {
     CPU_COPIES_MAX = 512
 };

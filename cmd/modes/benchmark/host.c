@@ -12,9 +12,9 @@ typedef struct {
     format_id format;
     uint64_t output_size; // of the last job
     run_times encodes, decodes;
-} trial;
+} measurement;
 
-static failure run_job(trial *run, pipeline *engine, source from, sink to, run_times *times) {
+static failure run_job(measurement *run, pipeline *engine, source from, sink to, run_times *times) {
     job work = {.from = &from, .to = &to, .hint = {run->format, HINT_OPTION}};
     double start = clock_seconds();
     TRY(pipeline_run(engine, &work));
@@ -23,7 +23,7 @@ static failure run_job(trial *run, pipeline *engine, source from, sink to, run_t
     return work.result;
 }
 
-static failure round_trip(trial *run, size_t size, uint64_t *packed_size) {
+static failure round_trip(measurement *run, size_t size, uint64_t *packed_size) {
     const workspace *space = run->space;
     workspace_spoil_restored(space, size);
     TRY(run_job(run, run->encoder, source_from_memory(space->plain.bytes, size),
@@ -35,7 +35,7 @@ static failure round_trip(trial *run, size_t size, uint64_t *packed_size) {
     return whole ? (failure){0} : ROUND_TRIP_FAILED;
 }
 
-static failure measure(trial *run, size_t file_size, size_t tiled_size, figures *measured) {
+static failure measure(measurement *run, size_t file_size, size_t tiled_size, figures *measured) {
     uint64_t packed_size;
     TRY(round_trip(run, file_size, &packed_size));
     measured->ratio = (double)file_size / (double)packed_size;
@@ -68,7 +68,7 @@ failure host_measure(const pipeline_config *config, pipeline **decoder, const wo
     decoding.device = host_leaves_decoding_to_cpu(config) ? DEVICE_CPU : config->device;
     if (!*decoder)
         TRY(pipeline_open(decoder, &decoding));
-    trial run = {.decoder = *decoder, .space = space, .format = config->format};
+    measurement run = {.decoder = *decoder, .space = space, .format = config->format};
     TRY(pipeline_open(&run.encoder, config));
     failure problem = measure(&run, file_size, tiled_size, measured);
     pipeline_close(run.encoder);

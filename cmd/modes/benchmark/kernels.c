@@ -19,18 +19,18 @@ typedef struct {
     batch **pointers; // to each of `batches`
     gpu_worker *worker;
     size_t launch_size; // in batches
-} trial;
+} measurement;
 
-// Plain bytes a second.
+// Plain bytes a second: of all kernels, of all but the checksum's, and of those that count.
 typedef struct {
     double kernels, unchecked, counting;
 } kernel_speeds;
 
-static size_t packed_stride(const trial *run) {
+static size_t packed_stride(const measurement *run) {
     return ROUND_UP(MIN(run->capacity, run->size) + BATCH_SLACK, PACKED_ALIGNMENT);
 }
 
-static void cut_batches(const trial *run) {
+static void cut_batches(const measurement *run) {
     for (size_t i = 0; i < run->batch_count; i++) {
         batch *work = run->pointers[i] = &run->batches[i];
         size_t at = i * run->capacity;
@@ -44,7 +44,7 @@ static void cut_batches(const trial *run) {
 
 // The worker is as large as memory allows, then trimmed so that no launch is left with a few
 // batches.
-static failure open_worker(trial *run, const task *what) {
+static failure open_worker(measurement *run, const task *what) {
     size_t free_memory = 0;
     TRY(gpu_start(run->config->gpu_index, &free_memory));
     size_t allowed = run->config->memory ? run->config->memory : GPU_MEMORY_DEFAULT;
@@ -62,7 +62,7 @@ static failure open_worker(trial *run, const task *what) {
                            run->launch_size);
 }
 
-static failure run_all_batches(const trial *run, gpu_times *times) {
+static failure run_all_batches(const measurement *run, gpu_times *times) {
     for (size_t at = 0; at < run->batch_count; at += run->launch_size) {
         size_t count = MIN(run->launch_size, run->batch_count - at);
         TRY(gpu_worker_run(run->worker, run->pointers + at, count, times));
@@ -70,12 +70,12 @@ static failure run_all_batches(const trial *run, gpu_times *times) {
     return (failure){0};
 }
 
-static failure encode_once(const trial *run, gpu_times *times) {
+static failure encode_once(const measurement *run, gpu_times *times) {
     cut_batches(run);
     return run_all_batches(run, times);
 }
 
-static failure decode_once(const trial *run, gpu_times *times) {
+static failure decode_once(const measurement *run, gpu_times *times) {
     for (size_t i = 0; i < run->batch_count; i++)
         run->batches[i].plain = run->space->restored.bytes + i * run->capacity;
     workspace_spoil_restored(run->space, run->size);
@@ -88,7 +88,7 @@ static failure decode_once(const trial *run, gpu_times *times) {
 }
 
 // One core would take seconds for them all, so it decodes evenly spread batches.
-static failure check_on_cpu(const trial *run) {
+static failure check_on_cpu(const measurement *run) {
     const task *what = &run->config->what;
     void *scratch = aligned_alloc(SCRATCH_ALIGNMENT,
                                   ROUND_UP(batch_verify_scratch_size(what), SCRATCH_ALIGNMENT));
@@ -103,8 +103,8 @@ static failure check_on_cpu(const trial *run) {
 }
 
 // The first round only warms up.
-static failure time_rounds(trial *run, const task *what,
-                           failure (*once)(const trial *run, gpu_times *times),
+static failure time_rounds(measurement *run, const task *what,
+                           failure (*once)(const measurement *run, gpu_times *times),
                            kernel_speeds *found) {
     TRY(open_worker(run, what));
     failure problem = once(run, &(gpu_times){0});
@@ -124,7 +124,7 @@ static failure time_rounds(trial *run, const task *what,
     return problem;
 }
 
-static failure time_both_ways(trial *run, figures *measured) {
+static failure time_both_ways(measurement *run, figures *measured) {
     task what = run->config->what;
     kernel_speeds encoding, decoding = {0};
     TRY(time_rounds(run, &what, encode_once, &encoding));
@@ -138,7 +138,7 @@ static failure time_both_ways(trial *run, figures *measured) {
 }
 
 // The CPU takes too long to check them all. `spare` has room for a batch's counts.
-static bool last_batch_counted_right(const trial *run, uint32_t *spare) {
+static bool last_batch_counted_right(const measurement *run, uint32_t *spare) {
     const word_table *table = run->config->what.keywords;
     const batch *last = &run->batches[run->batch_count - 1];
     word_counts expected = {.counts = spare};
@@ -147,7 +147,7 @@ static bool last_batch_counted_right(const trial *run, uint32_t *spare) {
 }
 
 // `counts` has room for those of each batch, and of one more.
-static failure time_counting(trial *run, uint32_t *counts, figures *measured) {
+static failure time_counting(measurement *run, uint32_t *counts, figures *measured) {
     size_t cells = run->config->what.keywords->cell_count;
     cut_batches(run);
     for (size_t i = 0; i < run->batch_count; i++) {
@@ -163,7 +163,7 @@ static failure time_counting(trial *run, uint32_t *counts, figures *measured) {
 failure kernels_measure(const pipeline_config *config, workspace *space, size_t size,
                         figures *measured) {
     const word_table *table = config->what.keywords;
-    trial run = {config, space, size, .capacity = batch_capacity(config->what.block_size)};
+    measurement run = {config, space, size, .capacity = batch_capacity(config->what.block_size)};
     run.batch_count = DIVIDE_UP(size, run.capacity);
     TRY(workspace_reserve_packed(space, run.batch_count * packed_stride(&run)));
     run.batches = calloc(run.batch_count, sizeof *run.batches);

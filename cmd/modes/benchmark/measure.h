@@ -10,7 +10,7 @@ typedef struct {
     size_t capacity;
 } large_buffer;
 
-// The buffers last for the whole call, since faulting them in and pinning them are slow.
+// The buffers last for the whole command, since faulting them in and pinning them are slow.
 typedef struct {
     bool pinned; // whether the buffers are pinned, for this GPU:
     int gpu_index;

@@ -7,7 +7,7 @@
 
 // Of a longer file only this much is taken, because -b holds it four times over.
 #define SAMPLE_SIZE_MAX GIB(8)
-// A GPU needs this much to be busy for long enough to time.
+// A GPU needs this much to be busy for long enough to time, so a smaller file is tiled: repeated.
 #define TILED_SIZE GIB(1)
 // The failure of a measurement whose output was not its input.
 #define ROUND_TRIP_FAILED ((failure){.code = STATUS_BAD_CHECKSUM})
@@ -69,7 +69,7 @@ typedef struct {
                      size_t room);
     bool (*decode)(void *state, const uint8_t *packed, size_t packed_size, uint8_t *plain,
                    size_t plain_size);
-    // Both functions find so many of the file's earlier bytes before `plain`, or all that it has.
+    // Both functions find this many of the file's earlier bytes before `plain`, or all that it has.
     size_t history_size;
 } block_coder;
 

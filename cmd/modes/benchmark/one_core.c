@@ -17,15 +17,15 @@ typedef struct {
     size_t block_count, stride;
     uint8_t *packed, *restored;
     size_t packed_room;
-} trial;
+} measurement;
 
 typedef struct {
     size_t plain_size, packed_size;
     double encode_seconds, decode_seconds;
 } pass_totals;
 
-// Stepping by this many blocks visits each once, and a pass that stops early is still evenly
-// spread.
+// Returns a number of blocks to step by. It has no factor in common with their count, so a pass
+// visits each once, and it is near the golden section, so one that stops early is evenly spread.
 static size_t spreading_stride(size_t block_count) {
     size_t stride = (size_t)((double)block_count * GOLDEN_SECTION);
     while (greatest_common_divisor(block_count, stride) != 1)
@@ -33,7 +33,7 @@ static size_t spreading_stride(size_t block_count) {
     return stride;
 }
 
-static bool round_trip(const trial *run, size_t index, pass_totals *totals) {
+static bool round_trip(const measurement *run, size_t index, pass_totals *totals) {
     const block_coder *coder = run->coder;
     size_t at = index * coder->block_size;
     const uint8_t *plain = run->file->bytes + at;
@@ -55,7 +55,7 @@ static bool round_trip(const trial *run, size_t index, pass_totals *totals) {
     return decoded && memcmp(plain, run->restored, size) == 0;
 }
 
-static bool run_pass(const trial *run, double deadline, pass_totals *totals) {
+static bool run_pass(const measurement *run, double deadline, pass_totals *totals) {
     *totals = (pass_totals){0};
     for (size_t step = 0; step < run->block_count; step++) {
         if (!round_trip(run, step * run->stride % run->block_count, totals))
@@ -66,7 +66,7 @@ static bool run_pass(const trial *run, double deadline, pass_totals *totals) {
     return true;
 }
 
-static failure run_passes(const trial *run, figures *measured) {
+static failure run_passes(const measurement *run, figures *measured) {
     run_times encodes = {0}, decodes = {0};
     pass_totals totals;
     double start = clock_seconds();
@@ -86,7 +86,7 @@ static failure run_passes(const trial *run, figures *measured) {
 
 failure one_core_measure(const block_coder *coder, const sample *file, figures *measured) {
     size_t largest = MIN(coder->block_size, file->size);
-    trial run = {.coder = coder, .file = file};
+    measurement run = {.coder = coder, .file = file};
     run.block_count = DIVIDE_UP(file->size, coder->block_size);
     run.stride = spreading_stride(run.block_count);
     run.packed_room = largest + largest / 4 + CODEC_WRITE_SLACK;

@@ -22,8 +22,8 @@ typedef bool slice_step(const sweep *work, size_t at, size_t size);
 struct sweep {
     slice_step *apply;
     uint8_t *target;
-    const uint8_t *model;
-    size_t size, model_size;
+    const uint8_t *source;
+    size_t size, source_size;
     atomic_size_t next;
     atomic_bool failed;
 };
@@ -37,9 +37,9 @@ static void *claim_slices(void *argument) {
 }
 
 // The caller works too, so a thread that cannot be started only costs time.
-static bool run_sweep(slice_step *apply, uint8_t *target, size_t size, const uint8_t *model,
-                      size_t model_size) {
-    sweep *work = &(sweep){apply, target, model, size, .model_size = model_size};
+static bool run_sweep(slice_step *apply, uint8_t *target, size_t size, const uint8_t *source,
+                      size_t source_size) {
+    sweep *work = &(sweep){apply, target, source, size, .source_size = source_size};
     pthread_t helpers[HELPERS_MAX];
     size_t spare_cores = cpu_usable_cores() - 1, started = 0;
     size_t wanted = MIN(MIN(spare_cores, HELPERS_MAX), work->size / SLICE_SIZE);
@@ -57,23 +57,23 @@ static bool fault_in(const sweep *work, size_t at, size_t size) {
     return true;
 }
 
-static bool repeat_model(const sweep *work, size_t at, size_t size) {
+static bool repeat_source(const sweep *work, size_t at, size_t size) {
     for (size_t end = at + size; at < end;) {
-        size_t phase = at % work->model_size;
-        size_t part = MIN(work->model_size - phase, end - at);
-        memcpy(work->target + at, work->model + phase, part);
+        size_t phase = at % work->source_size;
+        size_t part = MIN(work->source_size - phase, end - at);
+        memcpy(work->target + at, work->source + phase, part);
         at += part;
     }
     return true;
 }
 
-static bool differ_from_model(const sweep *work, size_t at, size_t size) {
-    memset(work->target + at, ~work->model[at], size);
+static bool differ_from_source(const sweep *work, size_t at, size_t size) {
+    memset(work->target + at, ~work->source[at], size);
     return true;
 }
 
-static bool equals_model(const sweep *work, size_t at, size_t size) {
-    return memcmp(work->target + at, work->model + at, size) == 0;
+static bool equals_source(const sweep *work, size_t at, size_t size) {
+    return memcmp(work->target + at, work->source + at, size) == 0;
 }
 
 static void release(const workspace *space, large_buffer *memory) {
@@ -118,7 +118,7 @@ failure workspace_fill(workspace *space, const sample *file, size_t size) {
     if (!reserve(space, &space->plain, room) || !reserve(space, &space->restored, room) ||
         !reserve(space, &space->packed, packed_room))
         return NO_RESOURCES;
-    run_sweep(repeat_model, space->plain.bytes, size, file->bytes, file->size);
+    run_sweep(repeat_source, space->plain.bytes, size, file->bytes, file->size);
     space->filled = size;
     return (failure){0};
 }
@@ -128,11 +128,11 @@ failure workspace_reserve_packed(workspace *space, size_t size) {
 }
 
 void workspace_spoil_restored(const workspace *space, size_t size) {
-    run_sweep(differ_from_model, space->restored.bytes, size, space->plain.bytes, size);
+    run_sweep(differ_from_source, space->restored.bytes, size, space->plain.bytes, size);
 }
 
 bool workspace_is_restored(const workspace *space, size_t size) {
-    return run_sweep(equals_model, space->restored.bytes, size, space->plain.bytes, size);
+    return run_sweep(equals_source, space->restored.bytes, size, space->plain.bytes, size);
 }
 
 void workspace_free(workspace *space) {

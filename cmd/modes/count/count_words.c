@@ -1,4 +1,4 @@
-// Counts the keywords in all the files of a call, and prints the sums.
+// Counts the keywords in all the files of a command, and prints the sums.
 #include "cmd/modes/modes.h"
 
 #include <inttypes.h>

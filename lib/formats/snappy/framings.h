@@ -8,6 +8,7 @@
 #define SNAPPY_JAVA_MAGIC "\x82SNAPPY\0"
 
 enum {
+    // The size of the header that each format writes before a payload.
     SZ_GAP = 8,
     SNAPPY_HADOOP_GAP = 8,
     SNAPPY_JAVA_GAP = 4,

@@ -1,5 +1,6 @@
-// The two framings from the Java world. Both put a big-endian size before each Snappy stream, and
-// have no checksum. snappy-java opens with a header; Hadoop groups chunks behind their plain size.
+// The Snappy formats of snappy-java and of Hadoop. Both are a series of chunks, each a big-endian
+// size and then a Snappy stream, and have no checksum. snappy-java opens with a header. Hadoop puts
+// chunks into groups, each of which starts with its plain size.
 #include <endian.h>
 
 #include "codecs/snappy/snappy.h"
@@ -89,6 +90,7 @@ static size_t empty_groups_size(const uint8_t *bytes, size_t size) {
     return SIZE_BYTES;
 }
 
+// A new group starts once the one before is owed no more plain bytes.
 static status read_hadoop_header(const uint8_t *bytes, size_t size, uint64_t *owed,
                                  chunk_header *header) {
     if (size < SIZE_BYTES)

@@ -34,8 +34,8 @@ const output_form snappy_raw_form = {
 };
 
 bool snappy_raw_resembles(const uint8_t *bytes, size_t size, bool is_whole) {
-    snappy_outline outline = snappy_trace(bytes, size);
-    return is_whole ? outline == SNAPPY_COMPLETE : outline != SNAPPY_BROKEN;
+    snappy_validity validity = snappy_trace(bytes, size);
+    return is_whole ? validity == SNAPPY_COMPLETE : validity != SNAPPY_BROKEN;
 }
 
 // The packed size is known only at the pipe's end. Its bound is one byte too long, so that a pipe
