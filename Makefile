@@ -85,6 +85,7 @@ make test-sanitized  run the tests under ASan and UBSan, built by clang
 make test-threads    run the tests of the pipeline under TSan, built by clang
 make test-clang      run the tests on an optimized build by clang
 make test-aarch64    run the unit tests and decode the fixtures on aarch64, under qemu
+make test-pip        build and install with pip from scratch, with and without nvcc; slow
 make fuzz            run each fuzz target for FUZZ_SECONDS, by default 600
 make lint            check formatting, and run the linters and the compilers' warnings
 make bench           measure gcz beside other compressors
@@ -92,6 +93,7 @@ make install         install gcz, its wrappers, man pages and completions; build
 make uninstall       remove what install put there
 make dist            pack the last commit as $(BUILD)/gcz-VERSION.tar.gz
 make deb             make a Debian package in $(BUILD)
+make wheel           make a wheel of the Python package and the command, in $(BUILD)/wheel
 make clean           remove $(BUILD)
 
 demo, fuzz, lint, deb and the goals that run tests install the Debian packages that they lack.
@@ -109,6 +111,7 @@ SUITES="FILE..."     the suites to run, in place of all
 CORPUS=DIR           also count words in the text files of this folder
 SNAPPY_SAMPLES=DIR   also read these Snappy files of other programs, each beside its plain file
 PACKAGES=            install no Debian package, and use what is there
+PYTHON=python3.13    the Python to build and test the wheel with, 3.11 or later
 RUFF=ruff            lint with this ruff, and install none from PyPI
 CC, CFLAGS, CPPFLAGS, LDFLAGS, LDLIBS, NVCC and NVCCFLAGS have their usual meanings.
 endef
@@ -117,5 +120,6 @@ help:
 	@:$(info $(HELP))
 
 include mk/packages.mk mk/test.mk mk/variants.mk mk/fuzz.mk mk/demo.mk mk/lint.mk mk/install.mk
+include mk/python.mk
 -include test/bench/bench.mk
 -include $(call sources_in,$(BUILD) $(BUILD)/*,d)

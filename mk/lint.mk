@@ -1,8 +1,8 @@
 # Checks the formatting, and runs the linters and the compilers with warnings as errors.
 
-FILES := $(sort $(shell find .ci cmd codecs cuda data lib man packaging test util -type f 2>/dev/null))
+FILES := $(sort $(shell find .ci cmd codecs cuda data lib man packaging python test util -type f 2>/dev/null))
 C_FILES := $(filter %.c,$(FILES))
-PYTHON_FILES := $(filter %.py,$(FILES))
+PYTHON_FILES := $(filter %.py %.pyi,$(FILES))
 SHELL_FILES = $(sort $(filter %.sh %.bash %.bats,$(FILES)) \
     $(shell grep -lIE '^.!/.*\b(ba)?sh$$' $(FILES)))
 
@@ -44,8 +44,9 @@ $(RUFF_FOLDER)/bin/ruff: | packages
 lint-python: $(filter $(RUFF_FOLDER)/%,$(RUFF))
 	$(call brief,ruff) $(RUFF) check --quiet --no-cache $(PYTHON_FILES)
 	$(call brief,format) $(RUFF) format --quiet --no-cache --diff $(PYTHON_FILES)
-	$(call brief,mypy) mypy --strict --cache-dir=$(BUILD)/mypy $(PYTHON_FILES)
+	$(call brief,mypy) mypy --strict --cache-dir=$(BUILD)/mypy $(filter-out test/python/%,$(PYTHON_FILES))
 
+lint-tidy/python/native.c: private C_DIALECT += $(PYTHON_INCLUDES)
 $(TIDY_CHECKS): lint-tidy/%:
 	$(call brief,check) clang-tidy --quiet $* -- $(C_DIALECT) $(CPPFLAGS) -fno-caret-diagnostics
 

@@ -8,7 +8,7 @@ SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 # This suite takes all of the card's memory, so nothing runs beside it.
 LONE_SUITES := test/gpu_faults.bats
 BATS_SUITES := $(filter-out $(LONE_SUITES),$(sort $(wildcard test/*.bats)))
-SUITES ?= $(BUILD)/unit-tests $(BUILD)/library-tests $(BATS_SUITES) -- $(LONE_SUITES)
+SUITES ?= $(BUILD)/unit-tests $(BUILD)/library-tests test/python.sh $(BATS_SUITES) -- $(LONE_SUITES)
 
 # The tests change their working folder, so they need these as absolute paths.
 override CORPUS := $(abspath $(CORPUS))
