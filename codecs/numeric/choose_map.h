@@ -4,11 +4,12 @@
 #include "codecs/numeric/sample.h"
 
 enum {
-    DIVISOR_GROUPS = 16,
-    DIVISOR_GROUP_SIZE = 10,
     DECIMAL_PROBES = 128,
     DECIMAL_ERROR_MAX = 16, // in units of the last place
 };
+
+// Stands for the fill among the probes. An integer that happens to equal it is only passed over.
+#define NO_PROBE 0x8000000000000001U
 
 typedef struct {
     value_map map;
@@ -169,58 +170,84 @@ TEAM_STEP value_map find_decimals(const page_encoder *self, const value_array *s
     return map;
 }
 
-// Returns the divisor of the differences in one group of the sample, and sets `*first` to one of
-// its integers. The divisor is 0 if they are all equal.
-SHARED_INLINE uint64_t group_divisor(const value_array *sample, uint32_t size, uint32_t group,
-                                     const map_factors *factors, uint64_t *first) {
+// Sets the probes, which are integers from all over the sample.
+TEAM_STEP void take_probes(const page_encoder *self, const value_array *sample, uint32_t size,
+                           const value_map *map) {
+    map_factors factors = factors_of(map, sample->size, self->task.kind);
+    uint64_t *probes = tables_of(self)->probes;
+    TEAM_FOR (i, DIVISOR_PROBES) {
+        uint64_t value = value_at(sample, i * size / DIVISOR_PROBES);
+        bool is_fill = map->steps & PAGE_FILL && value == map->fill;
+        probes[i] =
+            is_fill ? NO_PROBE : value_as_integer(value, &factors, map->steps, sample->size);
+    }
+    team_wait();
+}
+
+SHARED_INLINE uint64_t distance_between(uint64_t a, uint64_t b, uint32_t size) {
+    uint64_t difference = (uint64_t)extend_sign(a - b, size);
+    return (int64_t)difference < 0 ? 0 - difference : difference;
+}
+
+// Returns the divisor of the differences in one group of the probes, and sets `*first` to one of
+// them. The divisor is 0 if they are all equal.
+SHARED_INLINE uint64_t group_divisor(const uint64_t *probes, uint32_t size, uint32_t group,
+                                     uint64_t *first) {
     uint64_t divisor = 0;
-    bool has_first = false;
-    for (uint32_t i = 0; i < DIVISOR_GROUP_SIZE && divisor != 1; i++) {
-        uint32_t index =
-            (i * DIVISOR_GROUPS + group) * size / (DIVISOR_GROUPS * DIVISOR_GROUP_SIZE);
-        uint64_t value = value_at(sample, index);
-        if (factors->map.steps & PAGE_FILL && value == factors->map.fill)
-            continue;
-        uint64_t integer = value_as_integer(value, factors, factors->map.steps, sample->size);
-        *first = has_first ? *first : integer;
-        has_first = true;
-        uint64_t distance = (uint64_t)extend_sign(integer - *first, sample->size);
-        divisor = greatest_common_divisor((int64_t)distance < 0 ? 0 - distance : distance, divisor);
+    *first = NO_PROBE;
+    for (uint32_t i = group; i < DIVISOR_PROBES && divisor != 1; i += DIVISOR_GROUPS) {
+        *first = *first == NO_PROBE ? probes[i] : *first;
+        if (probes[i] != NO_PROBE)
+            divisor = greatest_common_divisor(distance_between(probes[i], *first, size), divisor);
     }
     return divisor;
 }
 
+// What the probes would save by a step, less what it costs to tell which of them it misses. Those
+// at the base fit any step, and so say nothing.
+SHARED_INLINE uint64_t gain_of_step(const uint64_t *probes, uint32_t size, uint64_t base,
+                                    uint64_t step) {
+    if (step <= 1 || step >= sign_bit(size))
+        return 0;
+    uint32_t hits = 0, misses = 0;
+    for (uint32_t i = 0; i < DIVISOR_PROBES; i++) {
+        if (probes[i] != NO_PROBE && probes[i] != base)
+            *(distance_between(probes[i], base, size) % step == 0 ? &hits : &misses) += 1;
+    }
+    uint32_t excess = MAX(bit_length64(step), 32U) - 32;
+    uint64_t saved = (uint64_t)hits * (cost_log2((uint32_t)(step >> excess)) + excess * COST_BIT);
+    uint64_t cost = count_log2(hits + misses) - count_log2(hits) - count_log2(misses);
+    return hits > misses + 2 && saved > cost ? saved - cost : 0;
+}
+
 // Sets the map's base and step. A few strays must not hide a common divisor, so small groups of the
-// sample each find theirs, and vote.
+// probes each propose theirs.
 TEAM_STEP void find_multiples(const page_encoder *self, const value_array *sample, uint32_t size,
                               value_map *map) {
-    map_factors factors = factors_of(map, sample->size, self->task.kind);
-    uint64_t *divisors = tables_of(self)->divisors, *firsts = divisors + DIVISOR_GROUPS;
-    TEAM_FOR (group, DIVISOR_GROUPS) {
-        uint64_t first = 0;
-        divisors[group] = group_divisor(sample, size, group, &factors, &first);
-        firsts[group] = first;
-    }
+    take_probes(self, sample, size, map);
+    uint64_t *probes = tables_of(self)->probes;
+    uint64_t *divisors = probes + DIVISOR_PROBES, *firsts = divisors + DIVISOR_GROUPS;
+    TEAM_FOR (group, DIVISOR_GROUPS)
+        divisors[group] = group_divisor(probes, sample->size, group, &firsts[group]);
     team_wait();
     uint64_t winner = 0;
     TEAM_FOR (group, DIVISOR_GROUPS) {
-        uint32_t votes = 0, against = 0;
-        for (uint32_t other = 0; other < DIVISOR_GROUPS; other++) {
-            votes += divisors[other] == divisors[group];
-            against += divisors[other] != divisors[group] && divisors[other] != 0;
-        }
-        if (divisors[group] > 1 && divisors[group] < sign_bit(sample->size) && votes > against + 1)
-            winner = MAX(winner, group + 1);
+        bool is_new = true;
+        for (uint32_t other = 0; other < group; other++)
+            is_new &= divisors[other] != divisors[group];
+        uint64_t gain =
+            is_new ? gain_of_step(probes, sample->size, firsts[group], divisors[group]) : 0;
+        winner = MAX(winner, gain * DIVISOR_GROUPS + (gain > 0 ? group : 0));
     }
     winner = team_largest(winner);
-    map->step = winner > 0 ? divisors[winner - 1] : 1;
-    map->base = firsts[winner > 0 ? winner - 1 : 0];
+    map->step = winner > 0 ? divisors[winner % DIVISOR_GROUPS] : 1;
+    map->base = firsts[winner % DIVISOR_GROUPS];
     team_wait();
     // Without a step, a base only helps wide values to fit into one stream.
     uint64_t top = (uint64_t)extend_sign(map->base, sample->size) + (1U << 30);
     if (map->step > 1 || (sample->size == 8 && top >> 31 != 0 && self->task.kind < DATA_FLOAT))
         map->steps |= PAGE_LINEAR;
-    if (!(map->steps & PAGE_LINEAR))
+    if (!(map->steps & PAGE_LINEAR) || map->base == NO_PROBE)
         map->base = 0;
 }
 

@@ -122,16 +122,17 @@ TEAM_STEP const uint64_t *sort_keys(const page_encoder *self, uint32_t count) {
 }
 
 // Whether the sample in the buffers repeats its values more often than the cost of a value would
-// explain. Such values are few and far apart.
+// explain. Such values are few and far apart. If they take several streams, any clear number of
+// repeats is enough, because each stream then pays again for which value it is.
 TEAM_STEP bool dictionary_is_promising(const page_encoder *self, const value_array *values,
-                                       uint32_t unpredicted_cost) {
+                                       uint32_t unpredicted_cost, bool has_several_streams) {
     uint32_t size = sample_size(&self->task, values->count);
     uint32_t bits = MIN(unpredicted_cost, 30U * COST_BIT);
     uint64_t choices = ((uint64_t)(COST_BIT + bits % COST_BIT) << bits / COST_BIT) / COST_BIT;
     value_array sample = {(const uint8_t *)buffers_of(self)->sample, size, values->size, false};
     uint64_t repeats_by_chance = (uint64_t)size * size / (2 * DICTIONARY_MAX);
-    return collect_distinct(self, &sample) + repeats_by_chance + 1 <
-           size * choices / (size + choices);
+    uint64_t expected = MAX(size * choices / (size + choices), has_several_streams ? size / 2 : 0);
+    return collect_distinct(self, &sample) + repeats_by_chance + 1 < expected;
 }
 
 // Sets the buffers' dictionary and indexes. The result is empty if the values are too many.

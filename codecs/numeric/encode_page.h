@@ -168,7 +168,8 @@ TEAM_STEP page_plan plan_page(const page_encoder *self, const value_array *value
                        plan_values(self, values, row_length, task->delta),
                        false,
                        {0, 0, false, {0, 0, 0, 0}}};
-    if (!dictionary_is_promising(self, values, plain.values.unpredicted_cost))
+    bool has_several_streams = plain.values.streams[0].residuals.cost < plain.values.cost;
+    if (!dictionary_is_promising(self, values, plain.values.unpredicted_cost, has_several_streams))
         return plain;
     page_plan indexed = plain;
     indexed.mapped = make_dictionary(self, values);
