@@ -5,7 +5,8 @@
 
 enum {
     DECIMAL_PROBES = 128,
-    DECIMAL_ERROR_MAX = 16, // in units of the last place
+    MISSED_DECIMAL_BITS = 5, // for each byte of a float that is not the decimal it is taken for
+    DECIMAL_ERROR_MAX = 16,  // in units of the last place
 };
 
 // Stands for the fill among the probes. An integer that happens to equal it is only passed over.
@@ -61,37 +62,43 @@ SHARED_INLINE uint64_t value_as_integer(uint64_t value, const map_factors *facto
     return steps & PAGE_SIGN_LOW ? lower_sign(value, size) : value;
 }
 
-// `steps` are the map's own, but for PAGE_FILL, as a constant.
+// In these two, `steps` are the map's own, but for PAGE_FILL, as a constant.
+SHARED_INLINE void map_value(uint64_t value, map_factors factors, value_streams streams, uint32_t i,
+                             uint32_t steps, uint32_t size) {
+    value_map map = factors.map;
+    uint64_t integer = value_as_integer(value, &factors, steps, size), number = integer;
+    if (size < 4 && factors.is_signed && !(steps & PAGE_SIGN_LOW))
+        number = (uint64_t)extend_sign(number, size);
+    if (steps & PAGE_LINEAR) {
+        number = cut_to_size(integer - map.base, size);
+        if (map.step > 1) {
+            double twice = to_double(number, size) * factors.twice_inverse_step;
+            number = is_roundable(twice, size) ? round_half(twice, size) : 0;
+        }
+        bool is_fill = steps & PAGE_DECIMAL && map.steps & PAGE_FILL && value == map.fill;
+        if (steps & PAGE_DECIMAL && map.steps & PAGE_FILL)
+            number = is_fill ? map.fill_number : number ^ (number == map.fill_number);
+        uint64_t near = map.base + map.step * number;
+        uint64_t remainder =
+            steps & PAGE_DECIMAL ? value - decimal_bits(near, factors.power, size) : integer - near;
+        remainder = is_fill ? 0 : remainder;
+        streams.remainders[i] = (uint32_t)remainder;
+        if (size == 8)
+            streams.high_remainders[i] = high_half(remainder);
+    }
+    streams.numbers[i] = (uint32_t)number;
+    if (size == 8)
+        streams.high_numbers[i] = high_half(number);
+}
+
 TEAM_LOOP void map_with(value_array values, map_factors factors, value_streams streams,
                         uint32_t steps, uint32_t size) {
-    value_map map = factors.map;
     values.size = size;
-    TEAM_FOR_MANY (i, values.count) {
-        uint64_t value = value_at(&values, i);
-        uint64_t integer = value_as_integer(value, &factors, steps, size), number = integer;
-        if (size < 4 && factors.is_signed && !(steps & PAGE_SIGN_LOW))
-            number = (uint64_t)extend_sign(number, size);
-        if (steps & PAGE_LINEAR) {
-            number = cut_to_size(integer - map.base, size);
-            if (map.step > 1) {
-                double twice = to_double(number, size) * factors.twice_inverse_step;
-                number = is_roundable(twice, size) ? round_half(twice, size) : 0;
-            }
-            bool is_fill = steps & PAGE_DECIMAL && map.steps & PAGE_FILL && value == map.fill;
-            if (steps & PAGE_DECIMAL && map.steps & PAGE_FILL)
-                number = is_fill ? map.fill_number : number ^ (number == map.fill_number);
-            uint64_t near = map.base + map.step * number;
-            uint64_t remainder = steps & PAGE_DECIMAL
-                                     ? value - decimal_bits(near, factors.power, size)
-                                     : integer - near;
-            remainder = is_fill ? 0 : remainder;
-            streams.remainders[i] = (uint32_t)remainder;
-            if (size == 8)
-                streams.high_remainders[i] = high_half(remainder);
-        }
-        streams.numbers[i] = (uint32_t)number;
-        if (size == 8)
-            streams.high_numbers[i] = high_half(number);
+    TEAM_FOR_ROUNDS (values.count) {
+        uint64_t loaded[ROUND_SIZE];
+        load_round(&values, round_start, loaded);
+        FOR_STORES (k, i)
+            map_value(loaded[k], factors, streams, i, steps, size);
     }
 }
 
@@ -155,7 +162,8 @@ TEAM_STEP value_map find_decimals(const page_encoder *self, const value_array *s
     uint32_t lowest = UINT32_MAX, fitting = 0;
     for (uint32_t exponent = 0; exponent < exponents; exponent++) {
         fitting += counts[exponent];
-        uint32_t cost = exponent * probes * 10 / 3 + (probes - fitting) * 5 * sample->size;
+        uint32_t cost =
+            exponent * probes * 10 / 3 + (probes - fitting) * MISSED_DECIMAL_BITS * sample->size;
         if (cost < lowest && 3 * fitting > 2 * probes) {
             lowest = cost;
             map.steps = PAGE_LINEAR | PAGE_DECIMAL;
@@ -206,7 +214,7 @@ SHARED_INLINE uint64_t group_divisor(const uint64_t *probes, uint32_t size, uint
 // What the probes would save by a step, less what it costs to tell which of them it misses. Those
 // at the base fit any step, and so say nothing.
 SHARED_INLINE uint64_t gain_of_step(const uint64_t *probes, uint32_t size, uint64_t base,
-                                    uint64_t step) {
+                                    uint64_t step, bool is_decimal) {
     if (step <= 1 || step >= sign_bit(size))
         return 0;
     uint32_t hits = 0, misses = 0;
@@ -217,6 +225,7 @@ SHARED_INLINE uint64_t gain_of_step(const uint64_t *probes, uint32_t size, uint6
     uint32_t excess = MAX(bit_length64(step), 32U) - 32;
     uint64_t saved = (uint64_t)hits * (cost_log2((uint32_t)(step >> excess)) + excess * COST_BIT);
     uint64_t cost = count_log2(hits + misses) - count_log2(hits) - count_log2(misses);
+    cost += is_decimal ? (uint64_t)misses * MISSED_DECIMAL_BITS * size * COST_BIT : 0;
     return hits > misses + 2 && saved > cost ? saved - cost : 0;
 }
 
@@ -235,8 +244,9 @@ TEAM_STEP void find_multiples(const page_encoder *self, const value_array *sampl
         bool is_new = true;
         for (uint32_t other = 0; other < group; other++)
             is_new &= divisors[other] != divisors[group];
-        uint64_t gain =
-            is_new ? gain_of_step(probes, sample->size, firsts[group], divisors[group]) : 0;
+        uint64_t gain = is_new ? gain_of_step(probes, sample->size, firsts[group], divisors[group],
+                                              map->steps & PAGE_DECIMAL)
+                               : 0;
         winner = MAX(winner, gain * DIVISOR_GROUPS + (gain > 0 ? group : 0));
     }
     winner = team_largest(winner);
@@ -265,53 +275,54 @@ TEAM_STEP void place_fill(const page_encoder *self, const value_array *sample, u
     map->fill_number = cut_to_size(0 - depth - depth / 4 - 2, sample->size);
 }
 
-TEAM_STEP values_plan try_map(const page_encoder *self, const value_array *sample, uint32_t size,
-                              value_map map, uint32_t row_length, delta_choice delta) {
-    if (sample->size >= 4)
-        find_multiples(self, sample, size, &map);
-    if (map.steps & PAGE_FILL)
-        place_fill(self, sample, size, &map);
-    map_values(self, sample, &map);
+// Replaces the best plan if this map is cheaper.
+TEAM_STEP void try_map(const page_encoder *self, const value_array *sample, uint32_t size,
+                       value_map map, uint32_t row_length, delta_choice delta, values_plan *best) {
     values_plan plan;
     memset(&plan, 0, sizeof plan);
     plan.map = map;
-    for (uint32_t i = 0; i < map_stream_count(&map, sample->size); i++) {
+    if (sample->size >= 4)
+        find_multiples(self, sample, size, &plan.map);
+    if (plan.map.steps & PAGE_FILL)
+        place_fill(self, sample, size, &plan.map);
+    map_values(self, sample, &plan.map);
+    for (uint32_t i = 0; i < map_stream_count(&plan.map, sample->size); i++) {
         plan.streams[i] = choose_prediction(self, buffers_of(self)->streams[i], size, row_length,
                                             i == 0 || delta == DELTA_OFF ? delta : DELTA_AUTO,
                                             &plan.unpredicted_cost);
         plan.cost += plan.streams[i].residuals.cost;
     }
-    return plan;
+    plan.unpredicted_cost = best->unpredicted_cost =
+        MIN(best->unpredicted_cost, plan.unpredicted_cost);
+    if (plan.cost < best->cost)
+        *best = plan;
 }
 
-// The sample of the values stays in the buffers.
-TEAM_STEP values_plan plan_values(const page_encoder *self, const value_array *values,
-                                  uint32_t row_length, delta_choice delta) {
+SHARED_INLINE bool plan_has_several_streams(const values_plan *plan) {
+    return plan->streams[0].residuals.cost < plan->cost;
+}
+
+// Floats are tried as decimals, then in their order, and then with their signs lowered. The sample
+// of the values stays in the buffers.
+TEAM_STEP void plan_values(const page_encoder *self, const value_array *values, uint32_t row_length,
+                           delta_choice delta, values_plan *best) {
     value_array sample = take_sample(self, values, row_length);
     uint32_t size = sample_size(&self->task, values->count);
     bool is_float = self->task.kind >= DATA_FLOAT && values->size > 1;
     value_map map = {0, 0, 0, 1, 0, 0};
-    values_plan best;
-    memset(&best, 0, sizeof best);
-    best.cost = best.unpredicted_cost = UINT32_MAX;
-    // Floats are tried as decimals, then in their order, and then with their signs lowered.
-    for (uint32_t round = is_float && values->size >= 4 ? 0 : 1; round < (is_float ? 3U : 2U);
-         round++) {
-        value_map tried = round == 0 ? find_decimals(self, &sample, size) : map;
-        if (round == 0 && tried.steps == 0)
-            continue;
-        if (round > 0 && is_float)
-            tried.steps = round == 1 ? PAGE_ORDERED : PAGE_SIGN_LOW;
-        values_plan plan = try_map(self, &sample, size, tried, row_length,
-                                   round == 2 && delta == DELTA_AUTO ? DELTA_OFF : delta);
-        uint32_t unpredicted_cost = MIN(best.unpredicted_cost, plan.unpredicted_cost);
-        if (plan.cost < best.cost)
-            best = plan;
-        best.unpredicted_cost = unpredicted_cost;
+    memset(best, 0, sizeof *best);
+    best->cost = best->unpredicted_cost = UINT32_MAX;
+    value_map decimals = is_float && values->size >= 4 ? find_decimals(self, &sample, size) : map;
+    if (decimals.steps != 0) {
+        try_map(self, &sample, size, decimals, row_length, delta, best);
         // Short decimals leave no doubt.
-        if (round == 0 && plan.streams[0].residuals.cost == plan.cost && values->size == 8 &&
-            plan.cost > 0)
-            break;
+        if (!plan_has_several_streams(best) && values->size == 8 && best->cost > 0)
+            return;
     }
-    return best;
+    map.steps = is_float ? PAGE_ORDERED : 0;
+    try_map(self, &sample, size, map, row_length, delta, best);
+    map.steps = PAGE_SIGN_LOW;
+    if (is_float)
+        try_map(self, &sample, size, map, row_length, delta == DELTA_AUTO ? DELTA_OFF : delta,
+                best);
 }

@@ -18,12 +18,21 @@ TEAM_STEP void count_cells(const page_encoder *self, const uint32_t *numbers, ui
     TEAM_FOR (cell, CELLS)
         cells[cell] = 0;
     team_wait();
-    TEAM_FOR_MANY (i, count) {
-        uint32_t residual = numbers[i] - center, cell = cell_of(residual, CELL_BITS);
-        codes[i] = (uint16_t)((residual == spike) & (spike != 0) ? SPIKE_CELL : cell);
+    // A GPU counts at once. A core does so afterwards, because that loop cannot use vectors.
+    TEAM_FOR_ROUNDS (count) {
+        uint32_t loaded[ROUND_SIZE];
+        FOR_LOADS (k, i)
+            loaded[k] = numbers[i];
+        FOR_STORES (k, i) {
+            uint32_t residual = loaded[k] - center, cell = cell_of(residual, CELL_BITS);
+            cell = (residual == spike) & (spike != 0) ? (uint32_t)SPIKE_CELL : cell;
+            codes[i] = (uint16_t)cell;
+            if (ROUND_SIZE > 1)
+                team_add(&cells[cell], 1U);
+        }
     }
-    TEAM_FOR_MANY (i, count)
-        team_add(&cells[codes[i]], 1U);
+    for (uint32_t i = 0; ROUND_SIZE == 1 && i < count; i++)
+        cells[codes[i]]++;
     team_wait();
 }
 

@@ -37,7 +37,7 @@ TEAM_STEP void decode_sparse(cursor *from, const stream_header *header, uint32_t
     const uint8_t *exceptions = cursor_take(from, count * EXCEPTION_SIZE);
     if (from->result != STATUS_OK)
         return;
-    TEAM_FOR_MANY (i, size)
+    TEAM_FOR (i, size)
         numbers[i] = center;
     team_wait();
     uint32_t faults = 0;
@@ -142,38 +142,51 @@ TEAM_STEP void decode_stream(cursor *from, uint32_t count, decoder_tables *table
         sum_numbers(numbers, count);
 }
 
-// `steps` are the map's own, but for PAGE_FILL, as a constant.
+// In these two, `steps` are the map's own, but for PAGE_FILL, as a constant.
+SHARED_INLINE uint64_t unmap_value(uint64_t number, uint64_t remainder, const value_map *map,
+                                   double power, uint32_t steps, uint32_t size) {
+    uint64_t value = number, has_fill = map->steps & PAGE_FILL ? UINT64_MAX : 0;
+    if (steps & PAGE_LINEAR)
+        value = size == 8 ? map->base + map->step * number
+                          : (uint32_t)map->base + (uint32_t)map->step * (uint32_t)number;
+    if (steps & PAGE_DECIMAL)
+        value = decimal_bits(value, power, size);
+    value += remainder;
+    if (steps & PAGE_DECIMAL)
+        value ^= (value ^ map->fill) & (number == map->fill_number ? has_fill : 0);
+    if (steps & PAGE_ORDERED)
+        return order_float(value, size);
+    return steps & PAGE_SIGN_LOW ? raise_sign(value, size) : value;
+}
+
 TEAM_LOOP void unmap_with(value_map map, value_streams streams, uint32_t count,
                           uint8_t *__restrict__ values, uint32_t steps, uint32_t size) {
     double power = power_of_ten(map.exponent);
-    uint64_t has_fill = map.steps & PAGE_FILL ? UINT64_MAX : 0;
-    TEAM_FOR_MANY (i, count) {
-        uint64_t number = streams.numbers[i];
-        if (size == 8)
-            number = join_halves(streams.numbers[i], streams.high_numbers[i]);
-        uint64_t value = number;
-        if (steps & PAGE_LINEAR) {
-            value = size == 8 ? map.base + map.step * number
-                              : (uint32_t)map.base + (uint32_t)map.step * (uint32_t)number;
-            if (steps & PAGE_DECIMAL)
-                value = decimal_bits(value, power, size);
-            value += size == 8 ? join_halves(streams.remainders[i], streams.high_remainders[i])
-                               : streams.remainders[i];
+    TEAM_FOR_ROUNDS (count) {
+        uint32_t numbers[2][ROUND_SIZE], remainders[2][ROUND_SIZE];
+        FOR_LOADS (k, i) {
+            numbers[0][k] = streams.numbers[i];
+            numbers[1][k] = size == 8 ? streams.high_numbers[i] : 0;
+            remainders[0][k] = steps & PAGE_LINEAR ? streams.remainders[i] : 0;
+            remainders[1][k] = steps & PAGE_LINEAR && size == 8 ? streams.high_remainders[i] : 0;
         }
-        if (steps & PAGE_DECIMAL)
-            value ^= (value ^ map.fill) & (number == map.fill_number ? has_fill : 0);
-        if (steps & PAGE_ORDERED)
-            value = order_float(value, size);
-        if (steps & PAGE_SIGN_LOW)
-            value = raise_sign(value, size);
-        store_value(values + (size_t)i * size, value, size);
+        FOR_STORES (k, i) {
+            uint64_t number = size == 8 ? join_halves(numbers[0][k], numbers[1][k]) : numbers[0][k];
+            uint64_t remainder =
+                size == 8 ? join_halves(remainders[0][k], remainders[1][k]) : remainders[0][k];
+            store_value(values + (size_t)i * size,
+                        unmap_value(number, remainder, &map, power, steps, size), size);
+        }
     }
 }
 
 TEAM_LOOP void swap_values(uint8_t *values, uint32_t count, uint32_t size) {
-    TEAM_FOR_MANY (i, count) {
-        uint8_t *value = values + (size_t)i * size;
-        store_value(value, swap_bytes(load_value(value, size), size), size);
+    value_array swapped = {values, count, size, true};
+    TEAM_FOR_ROUNDS (count) {
+        uint64_t loaded[ROUND_SIZE];
+        load_round(&swapped, round_start, loaded);
+        FOR_STORES (k, i)
+            store_value(values + (size_t)i * size, loaded[k], size);
     }
 }
 
@@ -190,12 +203,18 @@ TEAM_LOOP bool look_up_values(const decoder_buffers *buffers, uint32_t dictionar
                               uint32_t count, uint8_t *__restrict__ values, uint32_t size) {
     const uint8_t *dictionary = (const uint8_t *)buffers->dictionary;
     uint32_t highest = 0;
-    TEAM_FOR_MANY (i, count) {
-        uint32_t index = buffers->streams[0][i];
-        highest = MAX(highest, index);
-        index = MIN(index, dictionary_size - 1);
-        store_value(values + (size_t)i * size, load_value(dictionary + (size_t)index * size, size),
-                    size);
+    TEAM_FOR_ROUNDS (count) {
+        uint32_t indexes[ROUND_SIZE];
+        uint64_t entries[ROUND_SIZE];
+        FOR_LOADS (k, i)
+            indexes[k] = buffers->streams[0][i];
+        FOR_LOADS (k, i) {
+            highest = MAX(highest, indexes[k]);
+            entries[k] = load_aligned(
+                dictionary + (size_t)MIN(indexes[k], dictionary_size - 1) * size, size);
+        }
+        FOR_STORES (k, i)
+            store_value(values + (size_t)i * size, entries[k], size);
     }
     return team_largest(highest) < dictionary_size;
 }

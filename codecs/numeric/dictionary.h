@@ -33,12 +33,16 @@ SHARED_INLINE uint64_t value_of_key(uint64_t key, data_kind kind, uint32_t size)
     return kind == DATA_SIGNED ? key ^ sign_bit(size) : order_float(key ^ sign_bit(size), size);
 }
 
-// Returns the slot that has this value, or claims one for it. A slot holds 1 plus the position of a
-// value, or 0. `*is_new` tells whether the slot was claimed.
+// A slot holds 1 plus the position of a value, or 0. Another thread may claim it at any time.
+SHARED_INLINE uint32_t slot_holder(const uint32_t *table, uint32_t slot) {
+    return *(const volatile uint32_t *)&table[slot];
+}
+
+// Returns the slot that has this value, or claims one for it. `*is_new` tells which.
 TEAM_LOOP uint32_t find_slot(uint32_t *table, uint32_t bits, const value_array *values,
                              uint64_t value, uint32_t position, bool *is_new) {
     for (uint32_t slot = first_slot(value, bits);; slot = low_bits(slot + 1, bits)) {
-        uint32_t holder = *(volatile uint32_t *)&table[slot];
+        uint32_t holder = slot_holder(table, slot);
         if (holder == 0)
             holder = team_claim(&table[slot], position + 1);
         *is_new = holder == 0;
@@ -51,23 +55,36 @@ TEAM_LOOP void insert_values(const page_encoder *self, value_array values, uint3
     encoder_buffers *buffers = buffers_of(self);
     uint32_t bits = hash_table_bits(values.count);
     values.size = size;
-    TEAM_FOR (i, values.count) {
-        uint64_t value = value_at(&values, i);
-        bool is_new;
-        buffers->indexes[i] = find_slot(buffers->hash_table, bits, &values, value, i, &is_new);
-        if (!is_new)
-            continue;
-        uint32_t taken = team_take(&tables_of(self)->taken);
-        if (taken >= DICTIONARY_MAX)
-            break;
-        buffers->sort_keys[0][taken] = sort_key(value, self->task.kind, size);
+    TEAM_FOR_ROUNDS (values.count) {
+        uint64_t loaded[ROUND_SIZE];
+        load_round(&values, round_start, loaded);
+        // Most values are in their first slots already, and a GPU looks at those all at once.
+        uint32_t holders[ROUND_SIZE];
+        uint64_t held[ROUND_SIZE];
+        FOR_LOADS (k, i)
+            holders[k] =
+                ROUND_SIZE > 1 ? slot_holder(buffers->hash_table, first_slot(loaded[k], bits)) : 0;
+        FOR_LOADS (k, i)
+            held[k] = holders[k] > 0 ? value_at(&values, holders[k] - 1) : ~loaded[k];
+        FOR_STORES (k, i) {
+            bool is_new = false;
+            buffers->indexes[i] = held[k] == loaded[k] ? first_slot(loaded[k], bits)
+                                                       : find_slot(buffers->hash_table, bits,
+                                                                   &values, loaded[k], i, &is_new);
+            if (!is_new)
+                continue;
+            uint32_t taken = team_take(&tables_of(self)->taken);
+            if (taken >= DICTIONARY_MAX)
+                return;
+            buffers->sort_keys[0][taken] = sort_key(loaded[k], self->task.kind, size);
+        }
     }
 }
 
 // Returns the number of distinct values, or any above DICTIONARY_MAX if there are more. It leaves
 // their keys in any order, and each value's slot in place of its index.
 TEAM_STEP uint32_t collect_distinct(const page_encoder *self, const value_array *values) {
-    TEAM_FOR_MANY (slot, 1U << hash_table_bits(values->count))
+    TEAM_FOR (slot, 1U << hash_table_bits(values->count))
         buffers_of(self)->hash_table[slot] = 0;
     if (team_leads())
         tables_of(self)->taken = 0;
@@ -75,6 +92,26 @@ TEAM_STEP uint32_t collect_distinct(const page_encoder *self, const value_array 
     WITH_CONSTANT_SIZE(values->size, insert_values, self, *values);
     team_wait();
     return (uint32_t)team_largest(tables_of(self)->taken);
+}
+
+// Counts each key under its digit. With `sorted`, the count before that is the key's place there.
+TEAM_LOOP void move_keys(const uint64_t *keys, uint32_t count, uint64_t lowest, uint32_t shift,
+                         uint16_t *counts, uint64_t *sorted) {
+    for (uint32_t first = 0; first < count; first += ROUND_SIZE) {
+        uint64_t loaded[ROUND_SIZE];
+        FULLY_UNROLLED
+        for (uint32_t k = 0; k < ROUND_SIZE; k++)
+            loaded[k] = keys[MIN(first + k, count - 1)];
+        FULLY_UNROLLED
+        for (uint32_t k = 0; k < ROUND_SIZE; k++) {
+            size_t digit = ((loaded[k] - lowest) >> shift) % (1U << SORT_DIGIT_BITS);
+            if (first + k >= count)
+                break;
+            uint32_t place = counts[digit * TEAM_SIZE]++;
+            if (sorted)
+                sorted[place] = loaded[k];
+        }
+    }
 }
 
 // One pass of a radix sort. Each thread moves one stretch of the keys, in order.
@@ -86,8 +123,7 @@ TEAM_STEP void sort_by_digit(encoder_tables *tables, const uint64_t *keys, uint6
     uint16_t *mine = tables->digit_counts + TEAM_RANK; // every TEAM_SIZE-th
     for (uint32_t digit = 0; digit < digits; digit++)
         mine[(size_t)digit * TEAM_SIZE] = 0;
-    for (uint32_t i = start; i < end; i++)
-        mine[((keys[i] - lowest) >> shift) % digits * TEAM_SIZE]++;
+    move_keys(keys + start, end - start, lowest, shift, mine, NULL);
     team_wait();
     uint16_t *stretch = tables->digit_counts + (size_t)TEAM_RANK * digits;
     uint32_t sum = 0;
@@ -103,8 +139,7 @@ TEAM_STEP void sort_by_digit(encoder_tables *tables, const uint64_t *keys, uint6
         stretch[i] = (uint16_t)(sum - stretch[i]);
     }
     team_wait();
-    for (uint32_t i = start; i < end; i++)
-        sorted[mine[((keys[i] - lowest) >> shift) % digits * TEAM_SIZE]++] = keys[i];
+    move_keys(keys + start, end - start, lowest, shift, mine, sorted);
     team_wait();
 }
 
@@ -154,8 +189,15 @@ TEAM_STEP value_array make_dictionary(const page_encoder *self, const value_arra
         store_value(bytes + (size_t)rank * values->size, value, values->size);
     }
     team_wait();
-    TEAM_FOR_MANY (i, values->count)
-        buffers->indexes[i] = buffers->ranks[buffers->indexes[i]];
+    TEAM_FOR_ROUNDS (values->count) {
+        uint32_t loaded[ROUND_SIZE];
+        FOR_LOADS (k, i)
+            loaded[k] = buffers->indexes[i];
+        FOR_LOADS (k, i)
+            loaded[k] = buffers->ranks[loaded[k]];
+        FOR_STORES (k, i)
+            buffers->indexes[i] = loaded[k];
+    }
     team_wait();
     return dictionary;
 }

@@ -9,6 +9,7 @@
 
 enum {
     SPARSE_MAX = 40, // more exceptions cost more than a model and the lanes' states
+    DICTIONARY_COST = 400 * COST_BIT, // of its further stream, before any numbers
     LPC_COUNT_MIN = 1024,
     LPC_COST_MIN = 2 * COST_BIT,
 };
@@ -29,11 +30,20 @@ SHARED_INLINE uint32_t entry_of_code(const stream_model *model, uint32_t code) {
 TEAM_STEP void take_differences(const uint32_t *numbers, uint32_t count, uint32_t lag,
                                 uint32_t *__restrict__ differences) {
     uint32_t edge = lag > 0 ? lag : count; // those before it have no second difference
-    TEAM_FOR_MANY (i, edge - 1)
-        (differences + 1)[i] = (numbers + 1)[i] - numbers[i];
+    uint32_t taken[ROUND_SIZE];
+    TEAM_FOR_ROUNDS (edge - 1) {
+        FOR_LOADS (k, i)
+            taken[k] = (numbers + 1)[i] - numbers[i];
+        FOR_STORES (k, i)
+            (differences + 1)[i] = taken[k];
+    }
     const uint32_t *left = numbers + edge;
-    TEAM_FOR_MANY (i, lag > 0 ? count - lag - 1 : 0)
-        (differences + edge + 1)[i] = (left + 1)[i] - left[i] - ((numbers + 1)[i] - numbers[i]);
+    TEAM_FOR_ROUNDS (lag > 0 ? count - lag - 1 : 0) {
+        FOR_LOADS (k, i)
+            taken[k] = (left + 1)[i] - left[i] - ((numbers + 1)[i] - numbers[i]);
+        FOR_STORES (k, i)
+            (differences + edge + 1)[i] = taken[k];
+    }
     if (team_leads()) {
         differences[0] = numbers[0];
         if (lag > 0)
@@ -44,8 +54,13 @@ TEAM_STEP void take_differences(const uint32_t *numbers, uint32_t count, uint32_
 
 TEAM_STEP uint32_t count_exceptions(const uint32_t *numbers, uint32_t count, uint32_t center) {
     uint32_t exceptions = 0;
-    TEAM_FOR_MANY (i, count)
-        exceptions += numbers[i] != center;
+    TEAM_FOR_ROUNDS (count) {
+        uint32_t loaded[ROUND_SIZE];
+        FOR_LOADS (k, i)
+            loaded[k] = numbers[i];
+        FOR_STORES (k, i)
+            exceptions += loaded[k] != center;
+    }
     return (uint32_t)team_sum(exceptions);
 }
 
@@ -59,9 +74,13 @@ TEAM_STEP uint8_t *put_exceptions(uint8_t *to, encoder_tables *tables, const uin
     if (team_leads())
         tables->taken = 0;
     team_wait();
-    TEAM_FOR (i, count) {
-        if (numbers[i] != center)
-            tables->picks[team_take(&tables->taken)] = i;
+    TEAM_FOR_ROUNDS (count) {
+        uint32_t loaded[ROUND_SIZE];
+        FOR_LOADS (k, i)
+            loaded[k] = numbers[i];
+        FOR_STORES (k, i)
+            if (loaded[k] != center)
+                tables->picks[team_take(&tables->taken)] = i;
     }
     team_wait();
     TEAM_FOR (i, exceptions) {
@@ -160,30 +179,32 @@ typedef struct {
     stream_plan indexes;
 } page_plan;
 
-TEAM_STEP page_plan plan_page(const page_encoder *self, const value_array *values) {
+TEAM_STEP void plan_page(const page_encoder *self, const value_array *values, page_plan *plan) {
     const numeric_task *task = &self->task;
     uint32_t count = values->count, size = sample_size(task, count), unused = 0;
     uint32_t row_length = task->row_length > 1 && task->row_length < count ? task->row_length : 0;
-    page_plan plain = {*values,
-                       plan_values(self, values, row_length, task->delta),
-                       false,
-                       {0, 0, false, {0, 0, 0, 0}}};
-    bool has_several_streams = plain.values.streams[0].residuals.cost < plain.values.cost;
-    if (!dictionary_is_promising(self, values, plain.values.unpredicted_cost, has_several_streams))
-        return plain;
-    page_plan indexed = plain;
-    indexed.mapped = make_dictionary(self, values);
-    if (indexed.mapped.count == 0)
-        return plain;
+    memset(plan, 0, sizeof *plan);
+    plan->mapped = *values;
+    plan_values(self, values, row_length, task->delta, &plan->values);
+    if (!dictionary_is_promising(self, values, plan->values.unpredicted_cost,
+                                 plan_has_several_streams(&plan->values)))
+        return;
+    value_array dictionary = make_dictionary(self, values);
+    if (dictionary.count == 0)
+        return;
     value_array indexes = {(const uint8_t *)buffers_of(self)->indexes, count, 4, false};
-    indexed.has_dictionary = true;
-    indexed.indexes =
+    plan->indexes =
         choose_prediction(self, (const uint32_t *)take_sample(self, &indexes, row_length).bytes,
                           size, row_length, task->delta, &unused);
-    indexed.values = plan_values(self, &indexed.mapped, 0, DELTA_AUTO);
-    uint64_t cost = (uint64_t)indexed.indexes.residuals.cost * count +
-                    (uint64_t)indexed.values.cost * indexed.mapped.count + (uint64_t)400 * COST_BIT;
-    return cost < (uint64_t)plain.values.cost * count ? indexed : plain;
+    values_plan entries;
+    plan_values(self, &dictionary, 0, DELTA_AUTO, &entries);
+    uint64_t cost = (uint64_t)plan->indexes.residuals.cost * count +
+                    (uint64_t)entries.cost * dictionary.count + DICTIONARY_COST;
+    plan->has_dictionary = cost < (uint64_t)plan->values.cost * count;
+    if (plan->has_dictionary) {
+        plan->mapped = dictionary;
+        plan->values = entries;
+    }
 }
 
 // Returns the page's packed size. `packed` has room for its plain size and PAGE_WRITE_SLACK.
@@ -192,7 +213,8 @@ TEAM_STEP uint32_t encode_page(const page_encoder *self, const uint8_t *plain, u
     const column_layout *layout = &self->task.layout;
     value_array values = {plain + page_plain_at(layout, page), page_value_count(layout, page),
                           layout->value_size, layout->is_big_endian};
-    page_plan plan = plan_page(self, &values);
+    page_plan plan;
+    plan_page(self, &values, &plan);
     uint32_t plain_size = values.count * values.size;
     uint32_t map_streams = map_stream_count(&plan.values.map, values.size);
     uint8_t *limit = packed + plain_size;

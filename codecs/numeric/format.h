@@ -39,18 +39,38 @@
 #define ASSUME_GLOBAL(pointer) ((void)0)
 #endif
 
-// TEAM_FOR_MANY is TEAM_FOR for a short body, whose rounds touch nothing that another one writes.
-// A GPU thread then has several loads in flight, and a core uses vectors.
 #if defined(__CUDA_ARCH__)
-#define TEAM_FOR_MANY(index, count) _Pragma("unroll 8") TEAM_FOR (index, count)
 #define FULLY_UNROLLED _Pragma("unroll")
+#define UNROLLED_ON_GPU _Pragma("unroll 16") // for a loop that only loads
 #elif defined(__CUDACC__) || defined(__clang__)
-#define TEAM_FOR_MANY(index, count) TEAM_FOR (index, count)
 #define FULLY_UNROLLED
+#define UNROLLED_ON_GPU
 #else
-#define TEAM_FOR_MANY(index, count) TEAM_FOR (index, count)
+#define UNROLLED_ON_GPU
 #define FULLY_UNROLLED _Pragma("GCC unroll 32")
 #endif
+
+// A GPU thread waits a microsecond for a load, and no compiler moves a load above a store. So a
+// long loop takes its indexes in rounds: it loads for all of a round, and only then stores. Loads
+// past the end repeat the last one. On the CPU a round is one index, which leaves a plain loop to
+// be vectorized.
+#define FOR_ROUND(nth, index, next_index)                                                          \
+    for (uint32_t nth = 0, index = round_start; (nth) < ROUND_SIZE;                                \
+         (nth)++, (index) = (next_index), (void)(index))
+#ifdef __CUDA_ARCH__
+#define ROUND_SIZE 8U
+#define FOR_LOADS(nth, index)                                                                      \
+    FULLY_UNROLLED FOR_ROUND(nth, index, min(index + TEAM_SIZE, rounds_end - 1))
+#define FOR_STORES(nth, index)                                                                     \
+    FULLY_UNROLLED FOR_ROUND(nth, index, index + TEAM_SIZE) if (index < rounds_end)
+#else
+#define ROUND_SIZE 1U
+#define FOR_LOADS(nth, index) FOR_ROUND(nth, index, 0)
+#define FOR_STORES(nth, index) FOR_ROUND(nth, index, 0)
+#endif
+#define TEAM_FOR_ROUNDS(count)                                                                     \
+    for (uint32_t round_start = TEAM_RANK, rounds_end = (count); round_start < rounds_end;         \
+         round_start += ROUND_SIZE * TEAM_SIZE)
 
 enum {
     NUMERIC_HEADER_SIZE = 4,
@@ -176,13 +196,24 @@ SHARED_INLINE uint8_t *put_field(uint8_t *to, uint64_t value, uint32_t size) {
     return to + size;
 }
 
-SHARED_INLINE void team_copy(uint8_t *to, const uint8_t *from, uint32_t size) {
-#ifdef __CUDA_ARCH__
-    bool is_even = ((uintptr_t)to | (uintptr_t)from | size) % 2 == 0;
-    TEAM_FOR_MANY (i, is_even ? size / 2 : 0)
-        ((uint16_t *)to)[i] = ((const uint16_t *)from)[i];
-    TEAM_FOR_MANY (i, is_even ? 0 : size)
-        to[i] = from[i];
+#ifdef __CUDACC__
+template <typename T> __device__ void team_copy_units(T *to, const T *from, uint32_t count) {
+    TEAM_FOR_ROUNDS (count) {
+        T units[ROUND_SIZE];
+        FOR_LOADS (k, i)
+            units[k] = from[i];
+        FOR_STORES (k, i)
+            to[i] = units[k];
+    }
+}
+#endif
+
+TEAM_STEP void team_copy(uint8_t *to, const uint8_t *from, uint32_t size) {
+#ifdef __CUDACC__
+    if (((uintptr_t)to | (uintptr_t)from | size) % 2 == 0)
+        team_copy_units((uint16_t *)to, (const uint16_t *)from, size / 2);
+    else
+        team_copy_units(to, from, size);
 #else
     memcpy(to, from, size);
 #endif

@@ -24,10 +24,15 @@ TEAM_STEP void apply_window(const uint32_t *numbers, uint32_t count,
         uint32_t size = lane_size(count, lane), factor = (1U << 31) / ((size + 1) * (size + 1));
         const uint32_t *from = numbers + start;
         int32_t *to = faded + start;
-        TEAM_FOR_MANY (i, size) {
-            int32_t number = (int32_t)(from[i] - center) >> scale;
-            uint32_t weight = MIN((i + 1) * (size - i) * factor >> 20, 255U);
-            to[i] = MIN(MAX(number, -LPC_INPUT_MAX), LPC_INPUT_MAX) * (int32_t)weight;
+        TEAM_FOR_ROUNDS (size) {
+            uint32_t loaded[ROUND_SIZE];
+            FOR_LOADS (k, i)
+                loaded[k] = from[i];
+            FOR_STORES (k, i) {
+                int32_t number = (int32_t)(loaded[k] - center) >> scale;
+                uint32_t weight = MIN((i + 1) * (size - i) * factor >> 20, 255U);
+                to[i] = MIN(MAX(number, -LPC_INPUT_MAX), LPC_INPUT_MAX) * (int32_t)weight;
+            }
         }
     }
     team_wait();
@@ -70,6 +75,7 @@ TEAM_STEP void find_coefficients(encoder_tables *tables, const uint32_t *numbers
         const int32_t *faded = (const int32_t *)spare + (size_t)lane * lane_length(count);
         const int32_t *later = faded + lag;
         int64_t sum = 0;
+        UNROLLED_ON_GPU
         for (uint32_t i = 0, end = MAX(lane_size(count, lane), lag) - lag; i < end; i++)
             sum += (int64_t)faded[i] * later[i];
         tables->correlations[lane][lag] = sum;
@@ -112,9 +118,13 @@ TEAM_STEP void apply_lpc(const encoder_tables *tables, const uint32_t *numbers, 
         uint32_t *to = residuals + start;
         TEAM_FOR (i, first)
             to[i] = lpc_residual(from + i, i, center, coefficients, shift);
-        TEAM_FOR (i, size - first)
-            (to + first)[i] =
-                lpc_residual(from + first + i, LPC_ORDER, center, coefficients, shift);
+        TEAM_FOR_ROUNDS (size - first) {
+            uint32_t taken[ROUND_SIZE];
+            FOR_LOADS (k, i)
+                taken[k] = lpc_residual(from + first + i, LPC_ORDER, center, coefficients, shift);
+            FOR_STORES (k, i)
+                (to + first)[i] = taken[k];
+        }
     }
     team_wait();
 }

@@ -92,15 +92,27 @@ SHARED_INLINE uint64_t swap_bytes(uint64_t value, uint32_t size) {
 #endif
 }
 
+SHARED_INLINE uint64_t load_unaligned(const uint8_t *from, uint32_t size) {
+    return size == 1 ? *from : size == 2 ? load16(from) : size == 4 ? load32(from) : load64(from);
+}
+
 // A GPU faults on a word that is not aligned, so memcpy() would always take single bytes there.
-SHARED_INLINE uint64_t load_value(const uint8_t *from, uint32_t size) {
+SHARED_INLINE uint64_t load_aligned(const uint8_t *from, uint32_t size) {
 #ifdef __CUDA_ARCH__
-    if (size > 1 && ((uintptr_t)from & (size - 1)) == 0)
+    if (size > 1)
         return size == 2   ? *(const uint16_t *)from
                : size == 4 ? *(const uint32_t *)from
                            : *(const uint64_t *)from;
 #endif
-    return size == 1 ? *from : size == 2 ? load16(from) : size == 4 ? load32(from) : load64(from);
+    return load_unaligned(from, size);
+}
+
+SHARED_INLINE uint64_t load_value(const uint8_t *from, uint32_t size) {
+#ifdef __CUDA_ARCH__
+    if (((uintptr_t)from & (size - 1)) == 0)
+        return load_aligned(from, size);
+#endif
+    return load_unaligned(from, size);
 }
 
 SHARED_INLINE void store_value(uint8_t *to, uint64_t value, uint32_t size) {
@@ -128,6 +140,28 @@ SHARED_INLINE void store_value(uint8_t *to, uint64_t value, uint32_t size) {
 SHARED_INLINE uint64_t value_at(const value_array *values, uint32_t index) {
     uint64_t value = load_value(values->bytes + (size_t)index * values->size, values->size);
     return values->is_big_endian ? swap_bytes(value, values->size) : value;
+}
+
+// Loads the values of a round of TEAM_FOR_ROUNDS. Each case has its own loop, so that no load waits
+// for the one before.
+SHARED_INLINE void load_round(const value_array *values, uint32_t round_start,
+                              uint64_t loaded[ROUND_SIZE]) {
+#ifdef __CUDA_ARCH__
+    uint32_t rounds_end = values->count, size = values->size;
+    const uint8_t *bytes = values->bytes;
+    if ((uintptr_t)bytes % size == 0) {
+        FOR_LOADS (k, i)
+            loaded[k] = load_aligned(bytes + (size_t)i * size, size);
+    } else {
+        FOR_LOADS (k, i)
+            loaded[k] = load_unaligned(bytes + (size_t)i * size, size);
+    }
+    if (values->is_big_endian)
+        FOR_LOADS (k, i)
+            loaded[k] = swap_bytes(loaded[k], size);
+#else
+    loaded[0] = value_at(values, round_start);
+#endif
 }
 
 // PAGE_ORDERED: makes a float a signed integer of the same order. It is its own inverse. Negating

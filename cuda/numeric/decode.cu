@@ -47,7 +47,8 @@ Decoding lay_out(Arena &arena, LaunchLimits limits) {
 // next chunk is on its way to the registers meanwhile.
 class WordReader {
   public:
-    static constexpr uint32_t LOADS = 8, CHUNK = LOADS * WARP, RING = 2 * CHUNK;
+    static constexpr uint32_t LOADS = 8, CHUNK = LOADS * WARP, RING = 4 * CHUNK;
+    static constexpr uint32_t STEPS = 4;
 
     DEVICE_INLINE WordReader(const coded_stream &stream, uint16_t *ring)
         : words(in_global(reinterpret_cast<const uint16_t *>(stream.words))),
@@ -55,17 +56,17 @@ class WordReader {
         load_chunk();
     }
 
-    // Makes sure that the ring has the words for one step: three for each lane.
-    DEVICE_INLINE void prepare_step() {
-        if (filled - cursor.position >= 3 * WARP)
-            return;
-        __syncwarp();
+    // Makes sure that the ring has the words for so many STEPS, of up to three for each lane.
+    DEVICE_INLINE void prepare_steps() {
+        while (filled - cursor.position < 3 * WARP * STEPS) {
+            __syncwarp();
 #pragma unroll
-        for (uint32_t i = 0; i < LOADS; i++)
-            ring[filled % RING + i * WARP + lane_id()] = chunk[i];
+            for (uint32_t i = 0; i < LOADS; i++)
+                ring[filled % RING + i * WARP + lane_id()] = chunk[i];
+            filled += CHUNK;
+            load_chunk();
+        }
         __syncwarp();
-        filled += CHUNK;
-        load_chunk();
     }
 
     DEVICE_INLINE uint32_t refill(uint32_t state) {
@@ -139,9 +140,10 @@ DEVICE_INLINE bool warp_decode(coded_stream stream, const decoder_tables &tables
     Predictor predictor(stream);
     uint32_t *row = tile[lane_id()];
     for (uint32_t first = 0; first < MIN(length, count); first += LANE_LENGTH_UNIT) {
-#pragma unroll 4
+#pragma unroll WordReader::STEPS
         for (uint32_t step = 0; step < LANE_LENGTH_UNIT; step++) {
-            reader.prepare_step();
+            if (step % WordReader::STEPS == 0)
+                reader.prepare_steps();
             uint32_t context = static_cast<uint32_t>(average) >> CONTEXT_SHIFT;
             uint32_t table = table_of_context(table_map, context);
             uint32_t bin = tables.bin_of_slot[table * SLOTS + state % SLOTS];

@@ -104,6 +104,7 @@ DEVICE_INLINE uint32_t warp_encode(const page_encoder &self, const uint32_t *num
          first -= Steps::COUNT) {
         Steps steps = next;
         next = load_steps(codes, numbers, first - Steps::COUNT, size);
+        __syncwarp();
 #pragma unroll
         for (uint32_t i = Steps::COUNT; i-- > 0;) {
             uint32_t entry = entry_of_code(model, steps.codes[i] % (CONTEXTS * BINS_MAX));
