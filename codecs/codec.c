@@ -42,7 +42,7 @@ const codec codecs[CODEC_COUNT] = {
         .same_bytes = true,
         .encode = bitpack_encode, .encode_scratch = bitpack_encode_scratch, .decode = fl_decode},
     [CODEC_PAFL] = {"pafl", INNER_CODEC(4), .selectable = true, .estimate = ESTIMATE_BY_ENCODING,
-        .in_auto = true, .same_bytes = true,
+        .in_auto = true, .only_integers = true, .same_bytes = true,
         .encode = bitpack_encode, .encode_scratch = bitpack_encode_scratch, .decode = pafl_decode},
     [CODEC_NUMERIC] = {"numeric", INNER_CODEC(8), .selectable = true,
         .estimate = ESTIMATE_BY_ENCODING, .in_auto = true,

@@ -155,7 +155,8 @@ typedef struct {
     uint32_t encode_limit;     // the largest block that its encoders take
     checksum_kind checksum;
     estimate_kind estimate; // only with `in_filter`
-    bool in_auto;           // with ESTIMATE_BY_ENCODING: --codec=auto tries it on every table
+    bool in_auto;           // with ESTIMATE_BY_ENCODING: --codec=auto tries it on tables
+    bool only_integers;     // but not on those of floats
 
     // The CPU. A function is NULL if the codec cannot do that, or needs no scratch for it.
     block_encoder *encode;

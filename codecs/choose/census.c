@@ -49,8 +49,6 @@ ALWAYS_INLINE void count_tile(counter *self, const uint8_t *bytes, uint32_t size
 ALWAYS_INLINE census count_block(counter self, const uint8_t *bytes, uint32_t size) {
     for (uint32_t at = 0; at < size; at += CENSUS_TILE)
         count_tile(&self, bytes + at, MIN(size - at, (uint32_t)CENSUS_TILE));
-    for (uint32_t at = 0; at < size; at += CENSUS_STRETCH)
-        self.total.run_size += census_run_size(bytes, at, size);
     return self.total;
 }
 

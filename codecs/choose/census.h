@@ -14,14 +14,12 @@ enum {
     CENSUS_HASH_BITS = 20,   // the table has a bit for each hash
     CENSUS_TABLE_WORDS = (1 << CENSUS_HASH_BITS) / 32,
     CENSUS_TILE = 32 << 10, // has an entropy of its own; it is shorter than a section of literals
-    CENSUS_STRETCH = 256,   // the part of a tile that one thread of a GPU takes
 };
 
 typedef struct {
     uint32_t anchors;
     uint32_t bits_set;     // in the table
     uint32_t entropy_size; // the order-0 entropies of the tiles, in bytes
-    uint32_t run_size;     // the bytes that lie deep in runs of one value
 } census;
 
 // The state holds a substring, with each byte `shift` bits above the next. Older bytes drop out at
@@ -55,22 +53,6 @@ SHARED_INLINE uint32_t census_price(uint32_t count, uint32_t tile_size) {
     return count > 0 ? count * (price_log2(tile_size) - price_log2(count)) : 0;
 }
 
-// The bytes of the stretch at `start` that count as part of a run. They are each CENSUS_LENGTH_MAX
-// that, with as many before them, are the same eight bytes over and over.
-SHARED_INLINE uint32_t census_run_size(const uint8_t *bytes, uint32_t start, uint32_t size) {
-    uint32_t run_size = 0, end = MIN(start + CENSUS_STRETCH, size);
-    for (uint32_t at = MAX(start, (uint32_t)CENSUS_LENGTH_MAX); at + CENSUS_LENGTH_MAX <= end;
-         at += CENSUS_LENGTH_MAX) {
-        const uint8_t *first = bytes + at - CENSUS_LENGTH_MAX;
-        uint64_t value = load64(first);
-        uint32_t equal = 8;
-        while (equal < 2 * CENSUS_LENGTH_MAX && load64(first + equal) == value)
-            equal += 8;
-        run_size += equal == 2 * CENSUS_LENGTH_MAX ? (uint32_t)CENSUS_LENGTH_MAX : 0;
-    }
-    return run_size;
-}
-
 // A few distinct anchors share a bit by chance.
 SHARED_INLINE uint32_t census_distinct_anchors(const census *counted) {
     uint64_t bits = counted->bits_set;
@@ -81,6 +63,13 @@ SHARED_INLINE uint32_t census_distinct_anchors(const census *counted) {
 SHARED_INLINE uint32_t census_repeated_size(const census *counted, uint32_t size) {
     uint64_t new_size = (uint64_t)census_distinct_anchors(counted) << census_rarity(size);
     return size - (uint32_t)MIN(new_size, (uint64_t)size);
+}
+
+// The same by the share of the anchors that came before. Runs and other repeats of only a few
+// substrings seldom have an anchor, so this tells how much the rest of the block repeats.
+SHARED_INLINE uint32_t census_varied_repeats(const census *counted, uint32_t size) {
+    uint64_t copies = counted->anchors - census_distinct_anchors(counted);
+    return counted->anchors > 0 ? (uint32_t)(copies * size / counted->anchors) : 0;
 }
 
 // The census on the CPU. The scratch is CENSUS_TABLE_WORDS words.

@@ -12,10 +12,17 @@ enum {
     // too few positions for those to repeat by chance, so where they do, matches may beat that
     // method.
     SUBSTRING_BITS = 32,
+
+    TELLING_SAMPLE_SIZE = 15 << 10, // a smaller one shows too little of what matches gain
 };
 
 static uint32_t scaled(uint32_t size, uint32_t numerator, uint32_t denominator) {
     return (uint32_t)MIN((uint64_t)size * numerator / denominator, UINT32_MAX);
+}
+
+// What is left of a payload's size if so many of the block's bytes cost nothing.
+static uint32_t less_repeats(const contest *self, uint32_t size, uint32_t repeated) {
+    return scaled(size, self->plain_size - MIN(repeated, self->plain_size), self->plain_size);
 }
 
 static bool is_sampled(codec_id id) {
@@ -115,7 +122,8 @@ static void list_methods(contest *self) {
         self->sampled = self->count;
     }
     FOR_EACH_CODEC (id) {
-        if (choice_may_use(params, id) && !is_sampled(id))
+        bool suits = !codecs[id].only_integers || !description_is_floats(&params->content);
+        if (choice_may_use(params, id) && !is_sampled(id) && (suits || id == params->codec))
             add_codec_for_numbers(self, id);
     }
 }
@@ -194,53 +202,72 @@ static uint32_t expected_size(const contest *self) {
 }
 
 // A block has more to match than its sample. A filter is taken to gain as much by that as the
-// method that gained the most so far, and also to lose all that repeats within its columns.
+// method that gained the most so far. The first is also taken to lose all that a census finds to
+// repeat.
 static bool filter_may_win(const contest *self, const method *tried) {
-    uint32_t size =
-        scaled(tried->estimate, self->plain_size - self->repeated_in_columns, self->plain_size);
-    for (const method *each = self->methods; each < self->methods + self->sampled; each++)
-        if (each->size > 0)
-            size = MIN(size, scaled(tried->estimate, each->size, each->estimate));
-    return size < self->best_size;
+    uint32_t size = tried->estimate, repeats = self->repeats;
+    for (const method *each = self->methods; each < self->methods + self->sampled; each++) {
+        if (each->size == 0)
+            continue;
+        size = MIN(size, scaled(tried->estimate, each->size, each->estimate));
+        repeats = each > &self->methods[PLAIN] ? 0 : repeats;
+    }
+    return MIN(size, less_repeats(self, tried->estimate, repeats)) < self->best_size;
 }
 
 // Ruling the plain method out.
 
-// Whether lzss can do no better than Huffman codes: matches do not help the sample, the sample is
-// like the whole block, and next to nothing repeats.
-static bool has_only_literals(uint32_t estimate, const census *counted) {
-    uint32_t entropy = counted->entropy_size;
-    return estimate >= entropy && estimate <= entropy + entropy / 16 &&
-           counted->anchors - census_distinct_anchors(counted) <= counted->anchors / 128;
+// Whether matches do not help the sample, and the sample is like the whole block.
+static bool sample_has_only_literals(const contest *self) {
+    uint32_t estimate = self->methods[PLAIN].estimate, entropy = self->counted.entropy_size;
+    return estimate >= entropy && estimate <= entropy + entropy / 16;
 }
 
-// Otherwise short matches from all over the block may gain much that the sample does not show. But
-// they cannot come close to a method that needs no matches, as long as longer ones are rare. The
-// slow levels gain too much for any such bound.
-static uint32_t floor_without_repeats(const contest *self, const census *counted) {
-    if (is_slow_level(self->params.level))
+// Without matches, lzss can do no better than Huffman codes. But a copy in which some bytes have
+// changed has few substrings that the census sees, and many more matches.
+static uint32_t floor_of_literals(const contest *self) {
+    uint32_t size = scaled(self->counted.entropy_size, 31, 32);
+    size = less_repeats(self, size, census_repeated_size(&self->counted, self->plain_size));
+    return less_repeats(self, size, 12 * self->repeats);
+}
+
+// Matches that are too short for the census may gain much that the sample does not show. But they
+// cannot come close to a method that needs no matches, as long as longer ones are rare. Those may
+// be the costliest bytes of the block, so they count three times.
+static uint32_t floor_of_short_matches(const contest *self) {
+    if (sample_size(&self->sample) < TELLING_SAMPLE_SIZE)
         return 0;
-    uint32_t estimate = self->methods[PLAIN].estimate, expected = expected_size(self);
-    uint32_t size = MIN(estimate, counted->entropy_size);
-    size = has_only_literals(estimate, counted) ? scaled(size, 15, 16) : scaled(size, 3, 5);
-    return MIN(size, scaled(expected, 5, 4));
+    uint32_t size = scaled(MIN(self->methods[PLAIN].estimate, self->counted.entropy_size), 2, 3);
+    return less_repeats(self, MIN(size, scaled(self->size_at_census, 5, 4)), 3 * self->repeats);
 }
 
-// Runs within columns are left out, because the samples of the filters show them.
-static void take_census_result(contest *self, const census *counted) {
-    uint32_t repeated = census_repeated_size(counted, self->plain_size);
-    if (self->censuses++ > 0) {
-        self->repeated_in_columns = repeated - MIN(counted->run_size, repeated);
-    } else {
-        self->repeated = repeated;
-        self->plain_floor = floor_without_repeats(self, counted);
-    }
+// The slow levels gain too much for any floor, and a sample says little about a block that is
+// mostly runs or copies.
+static bool has_floor(const contest *self) {
+    return self->censuses > 0 && !is_slow_level(self->params.level) &&
+           census_repeated_size(&self->counted, self->plain_size) <= self->plain_size / 2;
 }
 
-// The repeats may be the costliest bytes of the block, so they count twice.
+// The plain method is not expected to get below this.
 static uint32_t plain_floor(const contest *self) {
-    uint32_t repeated = MIN(2 * MAX(self->repeated, self->repeated_in_columns), self->plain_size);
-    return scaled(self->plain_floor, self->plain_size - repeated, self->plain_size);
+    if (!has_floor(self))
+        return 0;
+    return MAX(floor_of_short_matches(self),
+               sample_has_only_literals(self) ? floor_of_literals(self) : 0);
+}
+
+// Such floats, as a model's weights are, have random bits in most of their bytes. Only whole values
+// can then match, and the census sees those without the help of a sample.
+static bool is_noisy_floats(const contest *self) {
+    const description *table = &self->params.content;
+    return description_is_floats(table) && table->columns == 1 &&
+           self->best_size < self->plain_size && self->best_size > scaled(self->plain_size, 5, 8);
+}
+
+static void take_census_result(contest *self, const census *counted) {
+    if (self->censuses++ == 0)
+        self->counted = *counted;
+    self->repeats = MAX(self->repeats, census_varied_repeats(counted, self->plain_size));
 }
 
 // Naming the steps.
@@ -254,7 +281,8 @@ static contest_step encode_next(contest *self, method *chosen) {
 // Where the block has repeats that the sample lacks, the low planes have them too.
 static contest_step encode_filter_next(contest *self, method *chosen) {
     const method *plain = &self->methods[PLAIN];
-    if (plain->size > 0 && plain->size < plain->estimate - plain->estimate / 8)
+    if (self->repeats > self->plain_size / 8 ||
+        (plain->size > 0 && plain->size < plain->estimate - plain->estimate / 8))
         chosen->literal_tail = 0;
     return encode_next(self, chosen);
 }
@@ -272,7 +300,8 @@ static contest_step census_next(contest *self) {
     if (self->censuses > 0) {
         self->current.how = table_filter(self, table->value_size, 0, self->params.codec);
     } else {
-        uint32_t shift = scaled(expected_size(self), 8 * 64 / SUBSTRING_BITS, self->plain_size);
+        self->size_at_census = expected_size(self);
+        uint32_t shift = scaled(self->size_at_census, 8 * 64 / SUBSTRING_BITS, self->plain_size);
         self->census_shift = MAX(shift, 64 / CENSUS_LENGTH_MAX);
     }
     return STEP_CENSUS;
@@ -292,8 +321,12 @@ static contest_step next_step(contest *self) {
     for (uint32_t i = MAX(self->sampled, PLAIN + 1); i < self->count; i++)
         if (self->methods[i].size == 0)
             return encode_next(self, &self->methods[i]);
-    if (self->sampled > 0 && self->methods[PLAIN].estimate == 0)
-        return STEP_ESTIMATE;
+    if (self->sampled > 0 && self->methods[PLAIN].estimate == 0) {
+        if (self->censuses == 0 && is_noisy_floats(self))
+            return census_next(self);
+        bool is_settled = has_floor(self) && floor_of_literals(self) > self->best_size;
+        return is_settled ? STEP_DONE : STEP_ESTIMATE;
+    }
     if (wants_census(self))
         return census_next(self);
     if (self->wants_plain && plain_floor(self) <= expected_size(self))

@@ -4,15 +4,15 @@
 // alike.
 //
 // Only real payloads win, and the smallest does. Estimates just decide which methods are encoded.
-// 1. The methods whose codec has ESTIMATE_BY_ENCODING are encoded.
-// 2. The others are estimated, by encoding a sample (sample.h).
+// 1. The methods whose codec has ESTIMATE_BY_ENCODING are encoded. For floats that are mostly
+//    random bits, a census of the whole block (census.h) may then end the contest.
+// 2. The other methods are estimated, by encoding a sample (sample.h).
 // 3. The plain method, which is the user's codec with no filter, is always encoded too, unless the
-//    sample and a census of the whole block (census.h) both show that it must lose.
-// 4. The likeliest filter that keeps values whole, and the likeliest that splits them into bytes,
-// are
-//    each encoded if their estimate beats the best payload so far.
-// 5. At the slow levels the branch filter joins the plain method, or replaces it if its win is
-// clear.
+//    sample and a census both show that it must lose.
+// 4. Two filters are encoded if they may beat the best payload so far: the likeliest that keeps
+//    values whole, and the likeliest that splits them into bytes.
+// 5. At the slow levels the branch filter joins the plain method, or replaces it if it clearly
+// wins.
 #pragma once
 
 #include "codecs/choose/census.h"
@@ -77,9 +77,9 @@ typedef struct {
     method *encoding, *finalists[2];
     bool wants_plain, knows_branches;
     uint32_t censuses;
-    uint32_t plain_floor; // the plain method is not expected to get below this, but for repeats
-    // The bytes in repeats, other than runs: of the block, and with its columns separated.
-    uint32_t repeated, repeated_in_columns;
+    census counted;          // of the block as it is
+    uint32_t size_at_census; // the size that was then expected, which set the substrings' length
+    uint32_t repeats;        // the most census_varied_repeats() of any census
 } contest;
 
 // Whether blocks have a contest at all. If not, the user's codec takes them as they are.

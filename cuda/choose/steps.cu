@@ -8,7 +8,7 @@ namespace choose {
 namespace {
 
 constexpr uint32_t COPY_THREADS = 256;
-constexpr uint32_t CENSUS_THREADS = CENSUS_TILE / CENSUS_STRETCH;
+constexpr uint32_t CENSUS_SHARE = 256, CENSUS_THREADS = CENSUS_TILE / CENSUS_SHARE;
 
 // A thread block for each span of each sample.
 __global__ void copy_spans(const Sampling *list) {
@@ -41,8 +41,8 @@ DEVICE_INLINE bool set_bit(uint32_t *table, uint32_t bit) {
     return !(__ldcg(word) & mask) && !(atomicOr(word, mask) & mask);
 }
 
-// A thread block for each tile, and a thread for each stretch. The thread first rolls the bytes
-// before its stretch into its state.
+// A thread block for each tile, and a thread for each share of it. The thread first rolls the
+// bytes before its share into its state.
 __global__ void __launch_bounds__(CENSUS_THREADS)
     count_tiles(const Counting *list, uint32_t tiles, uint32_t *tables) {
     __shared__ uint32_t counts[256], price;
@@ -58,13 +58,14 @@ __global__ void __launch_bounds__(CENSUS_THREADS)
 
     const uint8_t *bytes = in_global(item.bytes);
     uint32_t *table = tables + size_t{blockIdx.x / tiles} * CENSUS_TABLE_WORDS;
-    uint32_t start = tile + threadIdx.x * CENSUS_STRETCH, rarity = census_rarity(item.size);
-    uint32_t anchors = 0, bits_set = 0, run_size = 0;
+    uint32_t start = tile + threadIdx.x * CENSUS_SHARE, rarity = census_rarity(item.size);
+    uint32_t anchors = 0, bits_set = 0;
     if (start < item.size) {
         uint64_t state = 0;
-        for_each_byte(bytes, start - min(start, uint32_t{CENSUS_LENGTH_MAX}), start,
+        uint32_t length = ROUND_UP(DIVIDE_UP(CENSUS_LENGTH_MAX, item.shift), 16);
+        for_each_byte(bytes, start - min(start, length), start,
                       [&](uint8_t byte) { state = census_roll(state, byte, item.shift); });
-        for_each_byte(bytes, start, min(start + CENSUS_STRETCH, item.size), [&](uint8_t byte) {
+        for_each_byte(bytes, start, min(start + CENSUS_SHARE, item.size), [&](uint8_t byte) {
             atomicAdd(&counts[byte], 1);
             state = census_roll(state, byte, item.shift);
             uint64_t hash = census_hash(state);
@@ -73,7 +74,6 @@ __global__ void __launch_bounds__(CENSUS_THREADS)
                 bits_set += set_bit(table, census_bit(hash));
             }
         });
-        run_size = census_run_size(bytes, start, item.size);
     }
     __syncthreads();
     uint32_t own = 0, tile_size = min(item.size - tile, uint32_t{CENSUS_TILE});
@@ -82,12 +82,10 @@ __global__ void __launch_bounds__(CENSUS_THREADS)
     own = warp_sum(own);
     anchors = warp_sum(anchors);
     bits_set = warp_sum(bits_set);
-    run_size = warp_sum(run_size);
     if (lane_id() == 0) {
         atomicAdd(&price, own);
         atomicAdd(&item.result->anchors, anchors);
         atomicAdd(&item.result->bits_set, bits_set);
-        atomicAdd(&item.result->run_size, run_size);
     }
     __syncthreads();
     if (threadIdx.x == 0)

@@ -37,10 +37,10 @@ static void check_no_loss(size_t size, const test_block *block, int level) {
     CHECK(size <= other + other / 50);
 }
 
-static void check_varied_inputs(int level, uint64_t count, size_t most) {
+static void check_varied_inputs(int level, uint64_t count, size_t least, size_t most) {
     for (uint64_t seed = 0; seed < count; seed++) {
         prng random = {seed << 8 | (uint64_t)level};
-        test_block block = make_varied_input(&random, prng_between(&random, most / 8, most));
+        test_block block = make_varied_input(&random, prng_between(&random, least, most));
         const test_block *coded = engine_encode(engine_cpu(), automatic_at(level), &block, 1);
         engine_check_decode(engine_cpu(), coded, 1);
         check_no_loss(coded->packed_size, &block, level);
@@ -48,15 +48,20 @@ static void check_varied_inputs(int level, uint64_t count, size_t most) {
 }
 
 TEST(auto_never_loses_to_lzss_at_level_1) {
-    check_varied_inputs(LEVEL_MIN, 100, KIB(200));
+    check_varied_inputs(LEVEL_MIN, 60, KIB(8), KIB(200));
 }
 
 TEST(auto_never_loses_to_lzss_at_level_6) {
-    check_varied_inputs(LEVEL_DEFAULT, 100, KIB(200));
+    check_varied_inputs(LEVEL_DEFAULT, 60, KIB(8), KIB(200));
+}
+
+// Only these have a sample that may rule lzss out, although it finds matches.
+TEST(auto_never_loses_to_lzss_in_large_blocks) {
+    check_varied_inputs(LEVEL_DEFAULT - 1, 16, KIB(512), KIB(640));
 }
 
 TEST(auto_never_loses_to_lzss_at_level_19) {
-    check_varied_inputs(LEVEL_MAX, 12, KIB(24));
+    check_varied_inputs(LEVEL_MAX, 12, KIB(3), KIB(24));
 }
 
 TEST(auto_never_loses_to_lzss_by_a_wrong_description) {
@@ -125,6 +130,24 @@ TEST(contest_runs_lzss_on_random_numbers_only_if_some_repeat) {
     CHECK_EQUAL(hold_contest(&block, for_weights())->plain_encodings, 1);
 }
 
+// One byte in five is new, so few substrings of the census are whole in the copy.
+TEST(contest_runs_lzss_on_a_far_copy_with_many_changes) {
+    prng random = {1};
+    test_block block = make_weights(&random, MIB(1));
+    uint8_t *plain = (uint8_t *)block.plain;
+    for (size_t at = KIB(960); at < MIB(1); at++)
+        plain[at] = prng_below(&random, 5) ? plain[at - KIB(200)] : plain[at];
+    CHECK_EQUAL(hold_contest(&block, for_weights())->plain_encodings, 1);
+}
+
+TEST(contest_of_noisy_floats_is_one_encoding_and_a_census) {
+    test_block block = make_weights(&(prng){1}, MIB(1));
+    const record *held = hold_contest(&block, for_weights());
+    CHECK_EQUAL(held->steps, 2);
+    CHECK_EQUAL(held->result.state.best_codec, CODEC_NUMERIC);
+    CHECK_EQUAL(held->result.state.censuses, 1);
+}
+
 // The top byte of each value is one of a few, at random, so matches in its plane would only cost.
 TEST(contest_leaves_random_planes_as_literals) {
     test_block block = make_weights(&(prng){1}, MIB(1));
@@ -150,18 +173,18 @@ static void check_near(uint32_t actual, size_t expected, size_t tolerance) {
     CHECK(actual + tolerance >= expected && actual <= expected + tolerance);
 }
 
-TEST(census_measures_repeats_runs_and_the_entropy_of_each_part) {
+TEST(census_measures_repeats_and_the_entropy_of_each_part) {
     const size_t size = MIB(1);
     uint8_t *bytes = sample_make(SAMPLE_RANDOM, &(prng){1}, size);
     census counted = census_of(bytes, size);
     check_near(census_repeated_size(&counted, size), 0, size / 50);
     check_near(counted.entropy_size, size, size / 200);
-    CHECK_EQUAL(counted.run_size, 0);
+    check_near(census_varied_repeats(&counted, size), 0, size / 200);
 
     memcpy(bytes + size / 2 + 3, bytes, size / 4);
     memset(bytes + size / 8 * 7, 7, size / 8);
     counted = census_of(bytes, size);
     check_near(census_repeated_size(&counted, size), size / 8 * 3, size / 50);
     check_near(counted.entropy_size, size / 8 * 7, size / 200);
-    CHECK_EQUAL(counted.run_size, size / 8 - CENSUS_LENGTH_MAX);
+    check_near(census_varied_repeats(&counted, size), size / 7 * 2, size / 50);
 }
