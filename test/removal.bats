@@ -132,3 +132,63 @@ calls_on_disk() {
     folder_holds same same.GCZ text
     same "$(<same)" first
 }
+
+# Twenty small files in `many`, with copies in ../many: enough to be synced as a group.
+make_group() {
+    need_faults
+    [[ $(stat -f -c %T .) =~ ^(ext2/ext3|xfs|btrfs)$ ]] || skip "needs ext4, XFS or Btrfs"
+    mkdir many
+    for number in {10..29}; do log_lines 1 "$number" >"many/$number"; done
+    cp -r many ..
+}
+
+# Each run of equal calls counts once.
+steps_on_disk() {
+    calls_on_disk | tr ' ' '\n' | uniq | xargs
+}
+
+@test "many small files are synced together, before their names and again before any removal" {
+    make_group
+    logging_calls gcz -r many
+    same "$(steps_on_disk)" link
+    logging_calls gcz -rf many
+    same "$(steps_on_disk)" 'sync-all sync-folder link sync-all sync-folder'
+    rm many/*.gcz
+    logging_calls gcz -r --rm many
+    same "$(steps_on_disk)" 'sync-all sync-folder link sync-all sync-folder unlink'
+    same "$(echo many/*)" "$(echo many/{10..29}.gcz)"
+    (ulimit -n 40 && gcz -dr --rm many)
+    diff -r many ../many
+}
+
+@test "a group that does not reach the disk keeps its sources" {
+    make_group
+    run -1 with_faults sync-fails gcz -r --rm many
+    diff -r many ../many
+    run -1 with_faults folder-fails gcz -r --rm many
+    diff -r -x '*.gcz' many ../many
+    CALL_LOG=../calls with_faults syncfs-fails gcz -rf --rm many
+    same "$(grep -c sync-file ../calls)" 40
+    printf x | gcz >many/15a.gcz
+    fails_with 'many/15a: cannot write*' with_faults one-write-lost gcz -dr --rm many
+    rm many/15a.gcz
+    diff -r many ../many
+}
+
+@test "a group keeps a source that changed, and no output in it replaces another" {
+    make_group
+    AT_SYNC='echo more >>many/12' fails_with 'many/12: not removed: it changed*' \
+        with_faults none gcz -r --rm many
+    rm many/12.gcz
+    echo first | gcz >many/same.GCZ
+    echo second | gcz >many/same.gcz
+    fails_with 'many/same: is another input or output*' gcz -drf --rm many
+    same "$(<many/same) $(gcz -dc many/same.gcz)" 'first second'
+}
+
+@test "a file that is the output of an earlier one waits for that one's group" {
+    make_group
+    gcz --rm many/{10..29} many/29.gcz
+    gcz -d --rm many/{10..28}.gcz many/29.gcz.gcz many/29.gcz
+    diff -r many ../many
+}

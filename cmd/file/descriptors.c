@@ -7,8 +7,10 @@
 #include "cmd/messages/message.h"
 
 enum {
-    DESCRIPTORS_EXPECTED = 512
+    DESCRIPTORS_EXPECTED = 1024
 };
+
+static unsigned open_at_start; // files_open_at_once(), before any was open
 
 // /dev/null is opened in the wrong direction, so that using the descriptor still fails.
 static bool fill_if_closed(int fd) {
@@ -29,6 +31,7 @@ bool files_prepare(void) {
     grow_descriptor_table();
     attributes_prepare();
     temporary_prepare();
+    open_at_start = files_open_at_once();
     return fill_if_closed(STDIN_FILENO) && fill_if_closed(STDOUT_FILENO) &&
            fill_if_closed(STDERR_FILENO);
 }
@@ -41,4 +44,9 @@ unsigned files_open_at_once(void) {
     if (lowest_free < 0 || close(lowest_free) != 0 || getrlimit(RLIMIT_NOFILE, &limit) != 0)
         return 1;
     return (unsigned)MAX((MIN(limit.rlim_cur, INT_MAX) - (rlim_t)lowest_free) / 4, 1);
+}
+
+// This takes a quarter of the descriptors that files_open_at_once() leaves.
+size_t descriptors_group_limit(void) {
+    return MIN(open_at_start / 2, GROUP_MAX);
 }

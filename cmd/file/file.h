@@ -17,7 +17,7 @@ bool folders_expand(options *given);
 unsigned files_open_at_once(void);
 
 typedef struct {
-    const char *name; // for messages
+    const char *name; // the path that was given, which must last; or, for messages, STDIN_NAME
     bool is_stdin;
     int fd;
     struct stat opened_as;
@@ -45,7 +45,8 @@ struct output_file {
     const char *name;
     output_kind kind;
     bool may_replace, sync;
-    struct stat target; // of the file that had the name before; all zeros if there was none
+    bool may_be_held, is_held; // see outputs_commit_held()
+    struct stat target;        // of the file that had the name before; all zeros if there was none
     char *temporary_name;
     output_file *next_temporary;
     sink bytes;
@@ -67,9 +68,14 @@ bool output_differs_from(const output_file *output, const input_file *input);
 bool output_commit(output_file *output, const input_file *original);
 void output_discard(output_file *output);
 
+// Among many files, a small one that must be synced may be held back by its commit, together with
+// the removal of its source. This finishes those; call it while no commit is running. It returns
+// false if any held file has ever failed.
+bool outputs_commit_held(void);
+
 // For --rm, call this before any file is opened. From then on, no output replaces an input of the
 // command, or an output whose source is gone.
 bool removal_prepare(const options *given);
-// Removes the source after `output` was committed. A source that must stay gets a warning, or an
-// error if it has changed.
+// Removes the source, straight after `output` was committed. A source that must stay gets a
+// warning, or an error if it has changed.
 bool input_remove(const input_file *input, const output_file *output);

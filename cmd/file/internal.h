@@ -43,6 +43,18 @@ void attributes_prepare(void);
 // Sets the times, owner and permissions of a new file, as output_commit() describes.
 void attributes_set(const output_file *output, const input_file *original);
 
+// descriptors.c
+
+// The limits on a group of outputs that are synced together. Syncing a file system also waits for
+// other programs' data, which a few files do not repay.
+enum {
+    GROUP_MIN = 16,
+    GROUP_MAX = 256,
+};
+
+// How many finished outputs may be kept open, up to GROUP_MAX.
+size_t descriptors_group_limit(void);
+
 // output.c
 
 // Prints the error for an output that exists, and returns false.
@@ -52,3 +64,7 @@ bool output_refuse_existing(const output_file *output);
 
 // Returns false, after a message, if the file may be the only copy of one of the command's inputs.
 bool removal_allows_replacing(const char *path);
+// From now on, no output replaces this one, which has its name.
+bool removal_protect(const output_file *output);
+// Does the work of input_remove().
+bool removal_remove(const input_file *input, const output_file *output);

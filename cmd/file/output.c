@@ -68,8 +68,11 @@ static bool open_over_existing(output_file *output, mode_t entry_type, const opt
 
 bool output_open(output_file *output, const char *path, const input_file *input,
                  const options *given) {
-    *output = (output_file){
-        .name = path ? path : STDOUT_NAME, .may_replace = given->force, .sync = given->sync};
+    *output = (output_file){.name = path ? path : STDOUT_NAME,
+                            .may_replace = given->force,
+                            .sync = given->sync,
+                            .may_be_held = input && given->file_count >= GROUP_MIN &&
+                                           descriptors_group_limit() >= GROUP_MIN};
     struct stat entry;
     if (path && lstat(path, &entry) != 0)
         return errno == ENOENT ? create_new(output, given) : message_errno(path);

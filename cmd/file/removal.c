@@ -59,6 +59,12 @@ bool removal_prepare(const options *given) {
     return true;
 }
 
+bool removal_protect(const output_file *output) {
+    struct stat file;
+    return fstat(output->bytes.fd, &file) == 0 ? protect(output->name, &file)
+                                               : message_errno(output->name);
+}
+
 bool removal_allows_replacing(const char *path) {
     struct stat file;
     return !protected_files || lstat(path, &file) != 0 || !find(&file) ||
@@ -83,7 +89,7 @@ static const char *reason_to_keep(const struct stat *entry, const output_file *o
     return output_is_new(output) ? NULL : "the output is not a regular file";
 }
 
-bool input_remove(const input_file *input, const output_file *output) {
+bool removal_remove(const input_file *input, const output_file *output) {
     struct stat entry, copy;
     if (input->is_stdin)
         return true;

@@ -218,10 +218,17 @@ static bool must_run_alone(const coder *call, const char *path) {
     return is_archive;
 }
 
+static pipeline_stats finish_started_files(coder *call) {
+    pipeline_stats totals = pipeline_drain(call->engine);
+    if (!outputs_commit_held())
+        call->failed = true;
+    return totals;
+}
+
 static void run_file(coder *call, const char *path) {
     bool alone = must_run_alone(call, path);
     if (alone)
-        pipeline_drain(call->engine);
+        finish_started_files(call);
     while (sem_wait(&call->may_open) != 0)
         continue;
     if (!start_file(call, path)) {
@@ -229,7 +236,7 @@ static void run_file(coder *call, const char *path) {
         sem_post(&call->may_open);
     }
     if (alone)
-        pipeline_drain(call->engine);
+        finish_started_files(call);
 }
 
 // An empty job ends the stream, because the last input may have failed to open.
@@ -310,7 +317,7 @@ bool code_files(const options *given) {
     sem_init(&call.may_open, 0, files_open_at_once());
     progress_start(call.engine, given);
     failure gpu_start = run_files(&call);
-    pipeline_stats totals = pipeline_drain(call.engine);
+    pipeline_stats totals = finish_started_files(&call);
     progress_stop();
     if (gpu_start.code) {
         message_failure(NULL, gpu_start);

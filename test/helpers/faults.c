@@ -114,6 +114,21 @@ int fsync(int fd) {
     return (int)note(is_folder ? "sync-folder" : "sync-file", syscall(SYS_fsync, fd));
 }
 
+int syncfs(int fd) {
+    if (has_fault("sync-fails") || has_fault("syncfs-fails"))
+        return fail(EIO);
+    return (int)note("sync-all", syscall(SYS_syncfs, fd));
+}
+
+// The write of the one-byte file fails, and syncfs() does not say so.
+int sync_file_range(int fd, off64_t offset, off64_t size, unsigned flags) {
+    struct stat info;
+    if (has_fault("one-write-lost") && fstat(fd, &info) == 0 && info.st_size == 1)
+        return fail(EIO);
+    return ((__typeof__(&sync_file_range))dlsym(RTLD_NEXT, "sync_file_range"))(fd, offset, size,
+                                                                               flags);
+}
+
 int linkat(int from_folder, const char *from, int to_folder, const char *to, int flags) {
     return (int)note("link", syscall(SYS_linkat, from_folder, from, to_folder, to, flags));
 }
