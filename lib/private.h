@@ -10,6 +10,9 @@
 
 const settings *context_settings(const gcz_context *context);
 
+// The format to assume for a file of this name, which may be NULL.
+format_hint context_hint(const gcz_context *context, const char *name);
+
 // Why the last call failed: with GCZ_BAD_OPTION, and with any status but that and GCZ_BAD_CALL.
 const refusal *context_refusal(const gcz_context *context);
 failure context_failure(const gcz_context *context);

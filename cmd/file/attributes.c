@@ -110,11 +110,11 @@ static bool set_default_permissions(const output_file *output) {
     unsigned group_tag = list.count > MODE_ENTRIES ? ACL_MASK : ACL_GROUP_OBJ;
     mode_t allowed = common_rights(&list, ACL_USER_OBJ) << 6 |
                      common_rights(&list, group_tag) << 3 | common_rights(&list, ACL_OTHER);
-    return fchmod(output->bytes.fd, default_mode & allowed) == 0;
+    return fchmod(output->fd, default_mode & allowed) == 0;
 }
 
 void attributes_set(const output_file *output, const input_file *original) {
-    int fd = output->bytes.fd;
+    int fd = output->fd;
     bool copies = original && !original->is_stdin && S_ISREG(original->opened_as.st_mode);
     if (copies) {
         struct timespec times[] = {original->opened_as.st_atim, original->opened_as.st_mtim};

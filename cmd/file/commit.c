@@ -75,7 +75,7 @@ static bool reaches_disk(int fd) {
 static bool folder_reaches_disk(const output_file *output) {
     int folder = open(folder_of(output->name).path, O_RDONLY);
     if (folder < 0)
-        return syncfs(output->bytes.fd) == 0;
+        return syncfs(output->fd) == 0;
     bool synced = reaches_disk(folder);
     int cause = errno;
     close(folder);
@@ -85,7 +85,7 @@ static bool folder_reaches_disk(const output_file *output) {
 
 // The file is synced again because its link count has changed: it was 0 while the file had no name.
 static bool sync_name(const output_file *output) {
-    return (reaches_disk(output->bytes.fd) && folder_reaches_disk(output)) ||
+    return (reaches_disk(output->fd) && folder_reaches_disk(output)) ||
            report_write_error(output);
 }
 
@@ -100,7 +100,7 @@ static bool take_name(output_file *output, bool *replaced) {
         return output_refuse_existing(output);
     if (!removal_allows_replacing(output->name))
         return false;
-    if (!output->sync && !reaches_disk(output->bytes.fd))
+    if (!output->sync && !reaches_disk(output->fd))
         return report_write_error(output);
     if ((output->kind == OUTPUT_UNNAMED && !temporary_take_name(output)) ||
         rename(output->temporary_name, output->name) != 0)
@@ -112,7 +112,7 @@ static bool take_name(output_file *output, bool *replaced) {
 // records after syncfs() has emptied the disk's cache, so syncing a folder empties that again.
 static bool sync_group(void) {
     const output_file *first = &group.files[0].output;
-    return group.count >= GROUP_MIN && syncfs(first->bytes.fd) == 0 && folder_reaches_disk(first);
+    return group.count >= GROUP_MIN && syncfs(first->fd) == 0 && folder_reaches_disk(first);
 }
 
 // Before Linux 5.8, syncfs() reports no errors. This gets a file's own, without using the disk.
@@ -126,7 +126,7 @@ static bool was_written(int fd) {
 // is removed.
 static bool name_held_file(held_file *file, bool is_synced) {
     output_file *output = &file->output;
-    if (!(is_synced ? was_written : reaches_disk)(output->bytes.fd))
+    if (!(is_synced ? was_written : reaches_disk)(output->fd))
         return report_write_error(output);
     return take_name(output, &(bool){false}) && (!file->source.name || removal_protect(output));
 }
@@ -165,7 +165,7 @@ static bool try_to_hold(output_file *output) {
     bool needs_sync = output->sync || output->target.st_nlink > 0;
     struct stat info;
     if (!output->may_be_held || output->kind != OUTPUT_UNNAMED ||
-        !(needs_sync || group.count > 0) || fstat(output->bytes.fd, &info) != 0 ||
+        !(needs_sync || group.count > 0) || fstat(output->fd, &info) != 0 ||
         (size_t)info.st_size > HELD_SIZE_MAX)
         return false;
     if (group.count >= descriptors_group_limit() || info.st_dev != group.device ||
@@ -176,7 +176,7 @@ static bool try_to_hold(output_file *output) {
         group.started = clock_seconds();
     }
     char *name =
-        group.count > 0 || can_sync_file_system(output->bytes.fd) ? strdup(output->name) : NULL;
+        group.count > 0 || can_sync_file_system(output->fd) ? strdup(output->name) : NULL;
     if (!name)
         return false;
     held_file *file = &group.files[group.count++];
@@ -187,19 +187,15 @@ static bool try_to_hold(output_file *output) {
 }
 
 static bool complete(const output_file *output, const input_file *original) {
-    if (output_is_new(output)) {
-        failure ending = sink_finish(&output->bytes);
-        if (ending.code)
-            return message_failure(output->name, ending);
+    if (output_is_new(output))
         attributes_set(output, original);
-    }
-    return survives_close(output->bytes.fd) || report_write_error(output);
+    return survives_close(output->fd) || report_write_error(output);
 }
 
 static bool commit_alone(output_file *output) {
     bool replaced = false;
     outputs_commit_held();
-    if (output->sync && !reaches_disk(output->bytes.fd))
+    if (output->sync && !reaches_disk(output->fd))
         return report_write_error(output);
     return !output_is_new(output) ||
            (take_name(output, &replaced) && (!(output->sync || replaced) || sync_name(output)));
@@ -221,7 +217,7 @@ bool input_remove(const input_file *input, const output_file *output) {
 
 void output_discard(output_file *output) {
     if (output->kind != OUTPUT_INHERITED)
-        close(output->bytes.fd);
+        close(output->fd);
     if (output->kind == OUTPUT_TEMPORARY)
         temporary_drop_name(output);
 }

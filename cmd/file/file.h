@@ -30,6 +30,8 @@ bool input_open(input_file *input, const char *path, const options *given);
 // Checks, after `bytes_read` bytes of `range` were compressed, that the file did not grow or
 // shrink.
 bool input_kept_its_size(const input_file *input, byte_range range, uint64_t bytes_read);
+// The input as the library takes it.
+gcz_input input_for_job(const input_file *input);
 void input_close(input_file *input);
 
 typedef enum {
@@ -49,7 +51,7 @@ struct output_file {
     struct stat target;        // of the file that had the name before; all zeros if there was none
     char *temporary_name;
     output_file *next_temporary;
-    sink bytes;
+    int fd;
 };
 
 static inline bool output_is_new(const output_file *output) {

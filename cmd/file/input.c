@@ -8,8 +8,8 @@
 #include "cmd/file/internal.h"
 #include "cmd/messages/message.h"
 
-// An archive up to this size is read with one call, which is quicker than a call for each header.
-#define SMALL_ARCHIVE KIB(32)
+// A file up to this size is read with one call. That saves calls for its end and for each header.
+#define SMALL_FILE KIB(32)
 
 static bool output_is_named_after(const input_file *input, const options *given) {
     bool writes = given->mode == MODE_COMPRESS || given->mode == MODE_DECOMPRESS;
@@ -70,8 +70,8 @@ static bool prepare_source(input_file *input, const options *given) {
     if (given->recover && !bytes->seekable)
         return make_seekable(input);
     bytes->fills_bad_sectors = given->recover;
-    if (given->pipeline.what.decode && !input->is_stdin && bytes->seekable &&
-        bytes->size <= SMALL_ARCHIVE)
+    if ((given->pipeline.what.decode || given->mode == MODE_COMPRESS) && !input->is_stdin &&
+        bytes->seekable && bytes->size <= SMALL_FILE)
         preload(input);
     return true;
 }
@@ -104,6 +104,13 @@ bool input_kept_its_size(const input_file *input, byte_range range, uint64_t byt
     return (now.st_size == input->opened_as.st_size && !ended_early) ||
            message_error(input->name, "%s while it was read; the archive holds what was read",
                          now.st_size > input->opened_as.st_size ? "grew" : "shrank");
+}
+
+gcz_input input_for_job(const input_file *input) {
+    const source *bytes = &input->bytes;
+    return bytes->memory
+               ? (gcz_input){.kind = GCZ_MEMORY, .bytes = bytes->memory, .size = bytes->size}
+               : (gcz_input){.kind = GCZ_FD, .fd = bytes->fd};
 }
 
 void input_close(input_file *input) {

@@ -28,18 +28,15 @@ static bool use_stream(output_file *output, output_kind kind, int fd, const opti
         return message_errno(output->name);
     output->kind = kind;
     descriptor_widen_pipe(fd);
-    output->bytes = sink_from_stream(fd, given->mode == MODE_DECOMPRESS);
+    output->fd = fd;
     if (given->mode != MODE_COMPRESS || given->force || !isatty(fd))
         return true;
     output_discard(output);
     return message_error(output->name, "is a terminal; use -f to write compressed bytes to it");
 }
 
-static bool create_new(output_file *output, const options *given) {
-    if (!temporary_create(output))
-        return message_errno(output->name);
-    output->bytes = sink_from_new_file(output->bytes.fd, given->mode == MODE_DECOMPRESS);
-    return true;
+static bool create_new(output_file *output) {
+    return temporary_create(output) || message_errno(output->name);
 }
 
 // Finds the descriptor behind a link such as /dev/stdout, which must never be replaced.
@@ -63,7 +60,7 @@ static bool open_over_existing(output_file *output, mode_t entry_type, const opt
         return message_error(output->name, "is a folder; choose another output");
     if (special && (given->output || given->force))
         return use_stream(output, OUTPUT_IN_PLACE, open(output->name, O_WRONLY | O_NOCTTY), given);
-    return given->force ? create_new(output, given) : output_refuse_existing(output);
+    return given->force ? create_new(output) : output_refuse_existing(output);
 }
 
 bool output_open(output_file *output, const char *path, const input_file *input,
@@ -75,7 +72,7 @@ bool output_open(output_file *output, const char *path, const input_file *input,
                                            descriptors_group_limit() >= GROUP_MIN};
     struct stat entry;
     if (path && lstat(path, &entry) != 0)
-        return errno == ENOENT ? create_new(output, given) : message_errno(path);
+        return errno == ENOENT ? create_new(output) : message_errno(path);
     if ((path ? stat(path, &output->target) : fstat(STDOUT_FILENO, &output->target)) != 0)
         output->target = (struct stat){0};
     if (input && !output_differs_from(output, input))

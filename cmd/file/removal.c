@@ -61,7 +61,7 @@ bool removal_prepare(const options *given) {
 
 bool removal_protect(const output_file *output) {
     struct stat file;
-    return fstat(output->bytes.fd, &file) == 0 ? protect(output->name, &file)
+    return fstat(output->fd, &file) == 0 ? protect(output->name, &file)
                                                : message_errno(output->name);
 }
 

@@ -23,8 +23,7 @@ bool suffix_selects(const char *name, const options *given) {
 }
 
 format_hint suffix_hint(const char *name, const options *given) {
-    return given->format_given ? (format_hint){given->pipeline.format, HINT_OPTION}
-                               : format_hint_in_name(name);
+    return context_hint(given->context, name);
 }
 
 static char *replace_end(const char *name, const char *old_end, const char *new_end) {

@@ -79,17 +79,17 @@ folder_path folder_of(const char *path) {
 
 // AT_EMPTY_PATH is quicker than the way through /proc, but needs Linux 6.10 or privileges.
 bool temporary_link(output_file *output, const char *path) {
-    int result = linkat(output->bytes.fd, "", AT_FDCWD, path, AT_EMPTY_PATH);
+    int result = linkat(output->fd, "", AT_FDCWD, path, AT_EMPTY_PATH);
     if (result == 0 || errno != ENOENT)
         return result == 0;
     char descriptor[sizeof DESCRIPTOR_FOLDER "/2147483647" + 1];
-    snprintf(descriptor, sizeof descriptor, DESCRIPTOR_FOLDER "/%d", output->bytes.fd);
+    snprintf(descriptor, sizeof descriptor, DESCRIPTOR_FOLDER "/%d", output->fd);
     return linkat(AT_FDCWD, descriptor, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0;
 }
 
 static bool create_named(output_file *output, const char *path) {
-    output->bytes.fd = open(path, O_RDWR | O_CREAT | O_EXCL, PRIVATE_MODE);
-    return output->bytes.fd >= 0;
+    output->fd = open(path, O_RDWR | O_CREAT | O_EXCL, PRIVATE_MODE);
+    return output->fd >= 0;
 }
 
 // The name is ".gcz-" and a random number. It leaves out the final name, which may already be as
@@ -116,10 +116,10 @@ static bool add_name(output_file *output, bool (*make)(output_file *, const char
 
 bool temporary_create(output_file *output) {
     output->kind = OUTPUT_UNNAMED;
-    output->bytes.fd = can_link_descriptors
-                           ? open(folder_of(output->name).path, O_RDWR | O_TMPFILE, PRIVATE_MODE)
-                           : -1;
-    return output->bytes.fd >= 0 || add_name(output, create_named);
+    output->fd = can_link_descriptors
+                     ? open(folder_of(output->name).path, O_RDWR | O_TMPFILE, PRIVATE_MODE)
+                     : -1;
+    return output->fd >= 0 || add_name(output, create_named);
 }
 
 bool temporary_take_name(output_file *output) {

@@ -1,4 +1,5 @@
-// Compresses, decompresses or tests all the files of a call, through one pipeline.
+// Compresses, decompresses or tests all the files of a call, as jobs of the library. It
+// looks behind gcz.h only for its messages and reports.
 #include "cmd/modes/modes.h"
 
 #include <semaphore.h>
@@ -18,6 +19,8 @@
 
 typedef struct {
     const options *given;
+    gcz_context *context;
+    gcz_action action;
     pipeline *engine;
     output_file *joint_output; // one output for all inputs, as with -c; or NULL
     part_chain joint_parts;
@@ -30,7 +33,7 @@ typedef struct {
 } coder;
 
 typedef struct {
-    job work; // comes first, so that the callbacks can cast it to a file_job
+    gcz_job work; // its `user` is this
     coder *owner;
     input_file input;
     output_file *output; // own_output, the joint one, or NULL
@@ -51,9 +54,9 @@ static void note_sizes(const file_job *file) {
                  file->output->name);
 }
 
-static void note_loss(job *damaged, loss what) {
-    file_job *file = (file_job *)damaged;
-    findings_add_loss(&file->losses, file->input.name, what);
+static void note_loss(gcz_job *damaged, uint64_t offset, uint64_t size, int maybe_more) {
+    file_job *file = damaged->user;
+    findings_add_loss(&file->losses, file->input.name, (loss){offset, size, maybe_more});
 }
 
 // A part is an archive made with --range. Returns false, after a warning, if the parts in the file
@@ -61,26 +64,29 @@ static void note_loss(job *damaged, loss what) {
 // end.
 static bool check_parts(file_job *file) {
     coder *call = file->owner;
+    const part_chain *parts = &job_particulars(&file->work)->parts;
     if (call->given->has_range)
         return true;
     if (!call->joint_output || call->given->file_count == 1)
-        return findings_check_parts(&file->work.parts, file->input.name);
-    parts_append(&call->joint_parts, &file->work.parts);
+        return findings_check_parts(parts, file->input.name);
+    parts_append(&call->joint_parts, parts);
     return true;
 }
 
 // In other tools' formats, --recover stops at the first damage.
 static bool keeps_what_precedes(const file_job *file) {
-    status code = file->work.result.code;
-    return file->owner->given->recover && file->work.format != FORMAT_GCZ &&
-           file->work.bytes_out > 0 && (status_is_damage(code) || code == STATUS_READ_FAILED);
+    gcz_status code = file->work.status;
+    return file->owner->given->recover && strcmp(file->work.format, "gcz") != 0 &&
+           file->work.bytes_out > 0 &&
+           (code == GCZ_CORRUPT || code == GCZ_TRUNCATED || code == GCZ_READ_FAILED);
 }
 
 // Commits or discards the output of a finished job, reports on it, and removes the source for --rm.
 static bool conclude(file_job *file) {
     coder *call = file->owner;
     findings_flush_losses(&file->losses, file->input.name);
-    failure result = file->work.result;
+    const job *particulars = job_particulars(&file->work);
+    failure result = particulars->result;
     bool has_own_output = file->output == &file->own_output;
     bool keeps_start = keeps_what_precedes(file);
     if (result.code != STATUS_OK && !keeps_start) {
@@ -88,7 +94,7 @@ static bool conclude(file_job *file) {
             output_discard(file->output);
         if (pipeline_await_gpu(call->engine).code)
             return false;
-        bool blame_output = result.code == STATUS_WRITE_FAILED;
+        bool blame_output = file->work.status == GCZ_WRITE_FAILED;
         if (blame_output && call->joint_output && atomic_exchange(&call->joint_output_broke, true))
             return false;
         return message_failure(blame_output ? file->output->name : file->input.name, result);
@@ -96,22 +102,22 @@ static bool conclude(file_job *file) {
     if (has_own_output && !output_commit(file->output, &file->input))
         return false;
     if (keeps_start)
-        findings_report_kept(&file->work, file->input.name);
+        findings_report_kept(particulars, file->input.name);
     if (file->losses.any || keeps_start) {
         call->recovered = true;
         return true;
     }
     bool parts_fit = check_parts(file);
-    content_check_end(&file->work, file->input.name);
+    content_check_end(particulars, file->input.name);
     note_sizes(file);
-    if (file->work.source_changed)
+    if (file->work.status == GCZ_INPUT_CHANGED)
         return message_error(file->input.name,
                              "changed while it was read; the archive holds only its first %s",
                              size_format(file->work.bytes_in).text);
     if (call->given->mode == MODE_COMPRESS &&
-        !input_kept_its_size(&file->input, job_range(&file->work), file->work.bytes_in))
+        !input_kept_its_size(&file->input, job_range(particulars), file->work.bytes_in))
         return false;
-    if (call->removes && (!parts_fit || file->work.lacks_end_mark)) {
+    if (call->removes && (!parts_fit || (file->work.warnings & GCZ_NO_END_MARK))) {
         message_warning(file->input.name, "not removed: its output may not be whole");
         return true;
     }
@@ -124,8 +130,9 @@ static void free_file(file_job *file) {
     free(file);
 }
 
-static void finish_file(job *finished) {
-    file_job *file = (file_job *)finished;
+static void finish_file(gcz_job *finished, const char *error) {
+    (void)error; // the command's messages also have remedies
+    file_job *file = finished->user;
     coder *call = file->owner;
     if (!conclude(file))
         call->failed = true;
@@ -167,21 +174,41 @@ static bool choose_output(file_job *file) {
     return output_open(file->output, path, &file->input, given);
 }
 
-static void submit(file_job *file) {
+static gcz_output job_output(const output_file *output) {
+    if (!output)
+        return (gcz_output){0};
+    return (gcz_output){.kind = output_is_new(output) ? GCZ_OWN_FILE : GCZ_FD, .fd = output->fd};
+}
+
+static unsigned job_flags(const file_job *file) {
     const options *given = file->owner->given;
     bool to_stdout = file->output && file->output->kind == OUTPUT_INHERITED;
-    file->work = (job){
-        .from = &file->input.bytes,
-        .to = file->output ? &file->output->bytes : NULL,
-        .passes = to_stdout && given->force && !given->has_range ? PASS_FOREIGN : PASS_NOTHING,
-        .hint = suffix_hint(file->input.name, given),
-        .range = given->has_range ? &given->range : NULL,
-        .leaves_stream_open = file->owner->joins_streams,
+    return (given->has_range ? GCZ_RANGE : 0U) |
+           (to_stdout && given->force && !given->has_range ? GCZ_COPY_UNKNOWN : 0U) |
+           (given->mode == MODE_DECOMPRESS ? GCZ_SPARSE : 0U) |
+           (file->owner->joins_streams ? GCZ_LEAVE_OPEN : 0U);
+}
+
+// After a success, the file may be finished and freed at any moment.
+static bool submit(file_job *file) {
+    coder *call = file->owner;
+    const options *given = call->given;
+    file->work = (gcz_job){
+        .action = call->action,
+        .flags = job_flags(file),
+        .from = input_for_job(&file->input),
+        .to = job_output(file->output),
+        .offset = given->range.start,
+        .length = given->range.end - given->range.start,
+        .name = file->input.name,
         .lost = given->recover ? note_loss : NULL,
         .done = finish_file,
+        .user = file,
     };
-    file->owner->has_open_stream = file->owner->joins_streams;
-    pipeline_submit(file->owner->engine, &file->work);
+    if (gcz_submit(call->context, &file->work))
+        return false;
+    call->has_open_stream = call->joins_streams;
+    return true;
 }
 
 static bool start_file(coder *call, const char *path) {
@@ -197,8 +224,13 @@ static bool start_file(coder *call, const char *path) {
         free_file(file);
         return false;
     }
-    submit(file);
-    return true;
+    if (submit(file))
+        return true;
+    if (file->output == &file->own_output)
+        output_discard(file->output);
+    message_failure(file->input.name, context_failure(call->context));
+    free_file(file);
+    return false;
 }
 
 // Files usually overlap in the pipeline. But if a file's uncompressed name has an archive suffix,
@@ -219,6 +251,7 @@ static bool must_run_alone(const coder *call, const char *path) {
 }
 
 static pipeline_stats finish_started_files(coder *call) {
+    gcz_wait(call->context);
     pipeline_stats totals = pipeline_drain(call->engine);
     if (!outputs_commit_held())
         call->failed = true;
@@ -241,25 +274,26 @@ static void run_file(coder *call, const char *path) {
 
 // An empty job ends the stream, because the last input may have failed to open.
 static void end_joined_stream(coder *call) {
-    source nothing = source_from_memory("", 0);
-    job ending = {.from = &nothing, .to = &call->joint_output->bytes};
-    if (pipeline_run(call->engine, &ending).code && !call->failed) {
-        message_failure(call->joint_output->name, ending.result);
+    gcz_job ending = {
+        .action = GCZ_COMPRESS, .from.kind = GCZ_MEMORY, .to = job_output(call->joint_output)};
+    if (gcz_run(call->context, &ending) && !call->failed) {
+        message_failure(call->joint_output->name, context_failure(call->context));
         call->failed = true;
     }
 }
 
-// The first file is read while the GPU starts.
+// The first file is read while the GPU starts. Returns why that failed, if it did.
 static failure run_files(coder *call) {
     for (size_t i = 0; i < call->given->file_count && !call->joint_output_broke; i++) {
         run_file(call, call->given->files[i]);
-        if (i == 0 && pipeline_await_gpu(call->engine).code)
-            break;
+        if (i == 0 && gcz_prepare(call->context, call->action, true))
+            return context_failure(call->context);
     }
-    failure gpu_start = pipeline_await_gpu(call->engine);
-    if (call->has_open_stream && !gpu_start.code)
+    if (gcz_prepare(call->context, call->action, true)) // -r may have found no file
+        return context_failure(call->context);
+    if (call->has_open_stream)
         end_joined_stream(call);
-    return gpu_start;
+    return (failure){0};
 }
 
 static bool prepare_removal(coder *call) {
@@ -301,17 +335,16 @@ static bool close_joint_output(coder *call) {
 
 bool code_files(const options *given) {
     double started = clock_seconds();
-    coder call = {.given = given};
+    coder call = {.given = given,
+                  .context = given->context,
+                  .action = given->mode == MODE_COMPRESS ? GCZ_COMPRESS
+                            : given->mode == MODE_TEST   ? GCZ_TEST
+                                                         : GCZ_DECOMPRESS};
     output_file joint_output = {0};
-    pipeline_config config = given->pipeline;
-    config.what.only_checks = given->mode == MODE_TEST;
-    config.job_count = given->file_count;
-    config.reads_first = true;
-    failure opening = pipeline_open(&call.engine, &config);
-    if (!opening.code)
-        opening = pipeline_start_worker(call.engine);
-    if (opening.code != STATUS_OK)
-        return message_failure(NULL, opening);
+    context_expect_jobs(call.context, given->file_count);
+    if (gcz_prepare(call.context, call.action, false))
+        return message_failure(NULL, context_failure(call.context));
+    call.engine = context_pipeline(call.context);
     if (!open_joint_output(&call, &joint_output) || !prepare_removal(&call))
         return false;
     sem_init(&call.may_open, 0, files_open_at_once());

@@ -299,6 +299,12 @@ const settings *context_settings(const gcz_context *context) {
     return &context->given;
 }
 
+format_hint context_hint(const gcz_context *context, const char *name) {
+    const settings *given = &context->given;
+    return given->format_given ? (format_hint){given->pipeline.format, HINT_OPTION}
+                               : format_hint_in_name(name ? name : "");
+}
+
 const refusal *context_refusal(const gcz_context *context) {
     return &context->refused;
 }

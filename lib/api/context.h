@@ -69,8 +69,6 @@ gcz_status job_open(gcz_context *context, gcz_job *wanted, bool streams, job **o
 // Ends a job that was never submitted. It calls no `done`.
 void job_discard(job *opened);
 
-format_hint job_hint(const gcz_context *context, const char *name);
-
 // stream.c
 
 void stream_abandon(gcz_context *context);

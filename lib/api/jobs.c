@@ -224,12 +224,6 @@ const job *job_particulars(const gcz_job *ended) {
     return ended->internal;
 }
 
-format_hint job_hint(const gcz_context *context, const char *name) {
-    const settings *given = &context->given;
-    return given->format_given ? (format_hint){given->pipeline.format, HINT_OPTION}
-                               : format_hint_in_name(name ? name : "");
-}
-
 static void describe_work(running_job *self) {
     const gcz_job *wanted = self->wanted;
     const pipeline_config *config = &self->context->given.pipeline;
@@ -245,7 +239,7 @@ static void describe_work(running_job *self) {
                                    format_form(config->format, config->seekable)->joins_inputs;
         return;
     }
-    work->hint = job_hint(self->context, wanted->name);
+    work->hint = context_hint(self->context, wanted->name);
     work->passes = wanted->flags & GCZ_COPY_UNKNOWN ? PASS_FOREIGN : PASS_NOTHING;
     if (wanted->lost && self->from.seekable) {
         work->lost = pass_on_loss;

@@ -80,7 +80,7 @@ gcz_status gcz_content_size(gcz_context *context, const void *input, size_t size
                 (reader_options){.largest_block = INT64_MAX, .needs_exact_sizes = true});
     format_id format;
     *content_size = 0;
-    failure result = detect_format(&reader, job_hint(context, NULL), &format);
+    failure result = detect_format(&reader, context_hint(context, NULL), &format);
     if (!result.code)
         result = add_up_sizes(&reader, content_size);
     chunks_close(&reader);
