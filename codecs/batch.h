@@ -29,6 +29,8 @@ enum {
 
 typedef struct {
     uint8_t *plain, *packed;
+    // If set, this place in a GPU's memory stands for `plain`, and only that GPU takes the batch.
+    uint8_t *gpu_plain;
     uint32_t history_size; // encoding: the bytes of earlier input that stand just before `plain`
     uint32_t block_count;
     block blocks[BATCH_MAX_BLOCKS];

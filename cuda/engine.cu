@@ -48,6 +48,10 @@ class Copier {
     cudaError_t error = cudaSuccess;
 };
 
+uint8_t *plain_of(const batch *work) {
+    return work->gpu_plain ? work->gpu_plain : work->plain;
+}
+
 // Whether a batch's payloads cross the bus in one copy, which saves many small ones. They are then
 // not aligned, so all their decoders must allow that.
 bool travels_whole(const batch *work) {
@@ -165,9 +169,9 @@ cudaError_t EncodingEngine::encode(Blocks group) {
 // history is uploaded only for a batch's first block, and where alignment leaves a gap.
 cudaError_t EncodingEngine::copy_in(Launch launch) {
     blocks = {blocks.items, 0, 0, 0};
-    Copier copier(cudaMemcpyHostToDevice, stream);
     uint8_t *next_plain = plain, *next_packed = packed;
     for (batch *work : launch) {
+        Copier copier(work->gpu_plain ? cudaMemcpyDefault : cudaMemcpyHostToDevice, stream);
         batch_undo_cuts(work, &what);
         DeviceBlock on_device = {};
         on_device.packed = next_packed;
@@ -178,7 +182,7 @@ cudaError_t EncodingEngine::copy_in(Launch launch) {
             bool follows = item > work->blocks && item[-1].plain_size % ALIGNMENT == 0;
             size_t history = follows ? 0 : on_device.history_size;
             on_device.plain = next_plain + aligned(history);
-            copier.add(on_device.plain - history, work->plain + item->plain_at - history,
+            copier.add(on_device.plain - history, plain_of(work) + item->plain_at - history,
                        history + item->plain_size);
             add_block(*item, on_device);
             next_plain = on_device.plain + aligned(item->plain_size);
@@ -297,11 +301,11 @@ void DecodingEngine::checksum(Launch launch) {
 cudaError_t DecodingEngine::copy_out(Launch launch, cudaEvent_t) {
     if (what.only_checks)
         return cudaSuccess;
-    Copier copier(cudaMemcpyDeviceToHost, stream);
     const DeviceBlock *on_device = host_blocks;
     for (const batch *work : launch) {
+        Copier copier(work->gpu_plain ? cudaMemcpyDefault : cudaMemcpyDeviceToHost, stream);
         for (const block *item = work->blocks; item < work->blocks + work->block_count; item++)
-            copier.add(work->plain + item->plain_at, on_device++->plain, item->plain_size);
+            copier.add(plain_of(work) + item->plain_at, on_device++->plain, item->plain_size);
         CUDA_TRY(copier.finish());
     }
     return cudaSuccess;

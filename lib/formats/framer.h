@@ -33,6 +33,7 @@ typedef struct {
     bool takes_any_codec;
     bool is_seekable;       // each block can be read without the others
     bool joins_inputs;      // inputs that share an output must form one stream, not one stream each
+    bool reads_plain;       // for a checksum that the engines do not compute
     bool states_known_size; // its header has the plain size, if that is known in advance
     // Changes the size of the blocks or of the history, for the task's level. It may be NULL.
     void (*suit_level)(task *what);

@@ -70,6 +70,28 @@ static slot_step plan_file_batch(queue *slots, slot *item) {
     return is_deferred ? SLOT_TO_READ : SLOT_TO_CODE;
 }
 
+// Whether the input is on the GPU that will encode it, and no other step needs its bytes.
+static bool stays_on_gpu(const pipeline_config *config, const source *from) {
+    return from->gpu_memory && config->device == DEVICE_GPU && !config->verify &&
+           !config->what.decode && codecs[config->what.params.codec].gpu_encodes &&
+           !format_form(config->format, config->seekable)->reads_plain;
+}
+
+static void plan_gpu_batch(slot *item) {
+    portion *part = &item->part;
+    source *from = part->owner->from;
+    size_t most = MIN(left_in_range(part->owner), item->capacity);
+    part->plain_position = from->position;
+    part->read_size = MIN(source_remaining(from), most);
+    part->last = part->read_size < item->capacity;
+    item->work.is_plain = true;
+    item->work.gpu_plain = (uint8_t *)from->gpu_memory + from->position;
+    item->work.history_size = (uint32_t)slot_history_size(item, from->position);
+    slot_expect(item, part->read_size);
+    slot_cut(item, part->read_size);
+    from->position += part->read_size;
+}
+
 // Reads until the slot is full, the input ends, or the pipe stalls while bytes are due to be
 // written. Returns how many of the `*filled` bytes make the batch. Without a flush, a stall cuts
 // only between blocks, so it does not change the output.
@@ -132,6 +154,8 @@ void plan_plain(queue *slots, slot *item, size_t filled) {
         if (is_pipe && !pipe.carried) {
             slot_fail(item, NO_RESOURCES);
             item->part.last = true;
+        } else if (!item->part.last && stays_on_gpu(queue_config(slots), owner->from)) {
+            plan_gpu_batch(item);
         } else if (!item->part.last) {
             first = is_pipe ? plan_pipe_batch(slots, &pipe, item, filled)
                             : plan_file_batch(slots, item);

@@ -55,6 +55,7 @@ bool slot_open(slot *item, const task *what, size_t capacity) {
 void slot_clear(slot *item) {
     free(item->part.output.appendix);
     item->part = (portion){0};
+    item->work.gpu_plain = NULL;
     item->work.block_count = item->work.history_size = 0;
     item->work.is_plain = item->work.unchecked = item->work.cpu_only = false;
 }
@@ -152,6 +153,8 @@ failure slot_verify(slot *item, void *scratch) {
 }
 
 failure slot_write(const slot *item) {
+    if (item->what->decode && item->work.gpu_plain)
+        return (failure){0}; // the GPU has put the bytes in place
     const batch_output *output = &item->part.output;
     const sink *to = item->part.owner->to;
     uint64_t at = item->part.output_position;

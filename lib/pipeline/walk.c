@@ -35,8 +35,23 @@ static bool has_room(const walk *self, const chunk_header *header) {
             packed_end - self->item->part.read_position <= packed_room(capacity));
 }
 
-void walk_push_slot(const walk *self) {
+// If the output is on the GPU that will decode the batch, and all of the batch belongs there, this
+// returns its place. Otherwise it returns NULL, and the bytes go by way of the host.
+static uint8_t *place_on_gpu(const walk *self) {
     const batch *work = &self->item->work;
+    const sink *to = self->owner->to;
+    if (!to || !to->is_on_gpu || queue_config(self->queue)->device != DEVICE_GPU ||
+        work->block_count == 0 || work->is_plain || work->cpu_only || self->owner->lost)
+        return NULL;
+    uint64_t start = self->item->part.plain_position, end = start + batch_plain_size(work);
+    bool belongs = start >= self->range.start && end <= self->range.end &&
+                   end - self->range.start <= to->capacity;
+    return belongs ? (uint8_t *)to->memory + (start - self->range.start) : NULL;
+}
+
+void walk_push_slot(const walk *self) {
+    batch *work = &self->item->work;
+    work->gpu_plain = place_on_gpu(self);
     bool unread = self->owner->from->seekable && work->block_count > 0 && !work->is_plain;
     queue_push(self->queue, self->item, unread ? SLOT_TO_READ : SLOT_TO_CODE);
 }

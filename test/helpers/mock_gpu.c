@@ -21,6 +21,7 @@ struct gpu_worker {
     void *scratch;
 };
 
+atomic_size_t mock_bytes_copied; // by gpu_copy()
 static atomic_bool trouble_came, was_refused;
 
 static bool has_trouble(const char *name) {
@@ -107,6 +108,7 @@ failure gpu_await_memory(const void *bytes, size_t size, void *stream, int *devi
 
 failure gpu_copy(int device, void *to, const void *from, size_t size) {
     (void)device;
+    mock_bytes_copied += size;
     memcpy(to, from, size);
     return (failure){0};
 }
@@ -139,6 +141,26 @@ void gpu_worker_close(gpu_worker *worker) {
     free(worker);
 }
 
+// Like the real engine, it codes in a buffer of its own what lies in the caller's memory, and
+// leaves the host's plain buffer untouched.
+static failure run_batch(gpu_worker *worker, batch *work) {
+    if (!work->gpu_plain)
+        return run_on_cpu(work, &worker->what, worker->scratch);
+    size_t size = batch_plain_size(work), history = work->history_size;
+    uint8_t *on_host = work->plain, *own = calloc(1, history + size + CODEC_READ_SLACK);
+    if (!own)
+        return NO_RESOURCES;
+    work->plain = own + history;
+    if (!worker->what.decode)
+        memcpy(own, work->gpu_plain - history, history + size);
+    failure result = run_on_cpu(work, &worker->what, worker->scratch);
+    if (worker->what.decode)
+        memcpy(work->gpu_plain, work->plain, size);
+    work->plain = on_host;
+    free(own);
+    return result;
+}
+
 failure gpu_worker_run(gpu_worker *worker, batch *const *batches, size_t batch_count,
                        gpu_times *times) {
     (void)times;
@@ -152,7 +174,7 @@ failure gpu_worker_run(gpu_worker *worker, batch *const *batches, size_t batch_c
         usleep(1000);
     failure result = {0};
     for (size_t i = 0; i < batch_count && !result.code; i++)
-        result = run_on_cpu(batches[i], &worker->what, worker->scratch);
+        result = run_batch(worker, batches[i]);
     if (has_trouble("miscodes"))
         batches[0]->packed[batch_packed_size(batches[0]) / 2] ^= 1;
     return result;

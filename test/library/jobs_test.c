@@ -1,4 +1,5 @@
 // Jobs: ranges, descriptors, overlapping work, and memory on a GPU.
+#include <stdatomic.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -106,6 +107,50 @@ TEST(jobs_tell_of_losses_and_missing_parts) {
     CHECK_EQUAL(lost, KIB(64));
     CHECK_EQUAL(job.warnings, GCZ_PARTS_MISSING);
     gcz_free(context);
+}
+
+extern atomic_size_t mock_bytes_copied;
+
+// Returns how many bytes went between the GPU and the host, apart from the engine's own copies.
+static size_t run_counting_copies(gcz_context *context, gcz_job *job) {
+    size_t before = mock_bytes_copied;
+    CHECK_OK(context, gcz_run(context, job));
+    return mock_bytes_copied - before;
+}
+
+static void check_gpu_memory(const char *const *options, bool stays_in, bool stays_out) {
+    gcz_context *context = context_with(options);
+    buffer plain = plain_sample(MIB(5)), expected = compressed(context, plain);
+    buffer packed = room_for(expected.size), restored = room_for(plain.size);
+    gcz_job job = memory_job(GCZ_COMPRESS, plain, packed);
+    job.from.kind = GCZ_CUDA;
+    CHECK_EQUAL(run_counting_copies(context, &job) < 100, stays_in);
+    CHECK_BYTES(packed.bytes, expected.bytes, expected.size);
+    job = memory_job(GCZ_DECOMPRESS, packed, restored);
+    job.to.kind = GCZ_CUDA;
+    CHECK_EQUAL(run_counting_copies(context, &job) == 0, stays_out);
+    CHECK_BYTES(restored.bytes, plain.bytes, plain.size);
+
+    buffer part = room_for(plain.size - 100);
+    job.to.bytes = part.bytes;
+    job.to.size = part.size;
+    CHECK_EQUAL(gcz_run(context, &job), GCZ_OUTPUT_FULL);
+    job.flags = GCZ_RANGE;
+    job.offset = 100;
+    job.length = part.size;
+    CHECK_OK(context, gcz_run(context, &job));
+    CHECK_BYTES(part.bytes, plain.bytes + 100, part.size);
+    gcz_free(context);
+    test_free_all();
+}
+
+TEST(plain_bytes_on_a_gpu_stay_there_unless_the_cpu_needs_them) {
+    check_gpu_memory(NULL, true, true);
+    check_gpu_memory(all_forms[4], true, false);
+    check_gpu_memory(all_forms[5], true, true);
+    check_gpu_memory(OPTIONS("format", "zstd"), false, false);
+    check_gpu_memory(OPTIONS("verify", "yes"), false, true);
+    check_gpu_memory(OPTIONS("device", "cpu"), false, false);
 }
 
 TEST(a_wrong_job_is_refused) {

@@ -101,6 +101,7 @@ const output_form zstd_frame_form = {
     .codec = CODEC_ZSTD,
     .layout = {.gap_cut = BLOCK_GAP, .never_stored = true, .unchecked = true},
     .joins_inputs = true,
+    .reads_plain = true,
     .states_known_size = true,
     .suit_level = add_history,
     .state_size = sizeof(zstd_checksum),
@@ -158,6 +159,7 @@ const output_form zstd_seekable_form = {
     .layout = {.gap_cut = BLOCK_GAP - SEEKABLE_GAP, .never_stored = true, .unchecked = true},
     .is_seekable = true,
     .joins_inputs = true,
+    .reads_plain = true,
     .block_checksum = zstd_checksum_of,
     .frame = frame_each_block,
 };
