@@ -2,7 +2,6 @@
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
-OBJCOPY ?= objcopy
 
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
@@ -37,29 +36,14 @@ include mk/cuda.mk
 LIBRARY_OBJECTS := $(call objects_of,$(call sources_in,lib codecs util,c) $(GPU_SOURCES))
 OBJECTS := $(sort $(call objects_of,$(call sources_in,cmd,c)) $(LIBRARY_OBJECTS))
 
-include mk/settings.mk
+include mk/settings.mk mk/library.mk
 
 .PHONY: all clean help
-all: $(BUILD)/gcz
+all: $(BUILD)/gcz $(LIBRARY_FILES)
 	@$(CPU_ONLY_NOTICE)
 
 $(BUILD)/gcz: $(OBJECTS) $(BUILD)/link.settings
 	$(call brief,link) $(LINK) -o $@ $(filter %.o,$^) $(LIBS)
-
-# The number rises only if programs that were built against an earlier library would break.
-SONAME := libgcz.so.1
-
-# The library's threads and its handler for exit() outlive dlclose(), so it is never unloaded.
-$(BUILD)/libgcz.so: $(LIBRARY_OBJECTS) lib/libgcz.map $(BUILD)/link.settings
-	$(call brief,link) $(LINK) -shared -Wl,-soname,$(SONAME),--version-script=lib/libgcz.map,-z,nodelete \
-	    -o $@ $(filter %.o,$^) $(LIBS)
-	@ln -sf libgcz.so $(BUILD)/$(SONAME)
-
-# The objects become one, in which all names but the public ones can be local.
-$(BUILD)/libgcz.a: $(LIBRARY_OBJECTS) $(BUILD)/link.settings
-	$(call brief,archive) $(CC) -r -nostdlib -Wl,--force-group-allocation -o $(@:.a=.o) $(filter %.o,$^)
-	@$(OBJCOPY) --localize-hidden --wildcard --keep-global-symbol='gcz_*' $(@:.a=.o)
-	@$(AR) rcs $@ $(@:.a=.o) && rm $(@:.a=.o)
 
 $(BUILD)/%.c.o: %.c $(BUILD)/c.settings
 	@mkdir -p $(@D)
@@ -77,7 +61,7 @@ clean:
 	rm -rf $(BUILD)
 
 define HELP
-make                 build $(BUILD)/gcz
+make                 build gcz, libgcz.so and libgcz.a in $(BUILD)
 make demo            compress and restore sample data, and compare with zlib
 make test            run the unit tests and the bats tests
 make test-programs   build what the tests run
@@ -89,7 +73,7 @@ make test-pip        build and install with pip from scratch, with and without n
 make fuzz            run each fuzz target for FUZZ_SECONDS, by default 600
 make lint            check formatting, and run the linters and the compilers' warnings
 make bench           measure gcz beside other compressors
-make install         install gcz, its wrappers, man pages and completions; builds if there is no gcz
+make install         install gcz, libgcz, wrappers, man pages and completions; builds if need be
 make uninstall       remove what install put there
 make dist            pack the last commit as $(BUILD)/gcz-VERSION.tar.gz
 make deb             make a Debian package in $(BUILD)
@@ -100,6 +84,7 @@ demo, fuzz, lint, deb and the goals that run tests install the Debian packages t
 
 BUILD=DIR            where to build
 PREFIX=DIR           where to install; the default is /usr/local
+LIBDIR=DIR           where to install libgcz; the default is PREFIX/lib
 DESTDIR=DIR          a staging folder to put before PREFIX
 CUDA=1, CUDA=0       insist on GPU support, or leave it out; by default it follows nvcc
 CUDA_ARCHS="80 90"   the compute capabilities to build for, and PTX for the last; by default

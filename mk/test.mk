@@ -43,9 +43,12 @@ $(BUILD)/gcz-failing-cuda: $(call objects_of,test/helpers/failing_cuda.cu) $(OBJ
 $(BUILD)/crowd-gpu: $(call objects_of,test/helpers/crowd_gpu.cu) $(BUILD)/link.settings
 	$(call brief,link) $(LINK) -o $@ $(filter %.o,$^) $(LIBS)
 
+$(BUILD)/gpu-client: $(call objects_of,test/helpers/gpu_client.cu) $(BUILD)/libgcz.so $(BUILD)/link.settings
+	$(call brief,link) $(LINK) -o $@ $(filter %.o,$^) -L$(BUILD) -lgcz -Wl,-rpath,'$$ORIGIN' $(LIBS)
+
 .PHONY: test test-programs
 test-programs: $(addprefix $(BUILD)/,gcz unit-tests library-tests gcz-reference gcz-mock-gpu \
-    $(if $(filter 1,$(CUDA)),gcz-failing-cuda crowd-gpu))
+    $(if $(filter 1,$(CUDA)),gcz-failing-cuda crowd-gpu gpu-client))
 
 test: all test-programs
 	@GCZ=$(abspath $(BUILD)/gcz) test/run $(SUITES)

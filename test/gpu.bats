@@ -177,3 +177,22 @@ PYTHON
         folder_holds text
     done
 }
+
+@test "the library takes bytes through the GPU's memory, in order with the caller's stream" {
+    need_gpu
+    client=${GCZ%/*}/gpu-client
+    "$client" memory "$MIXED" | cmp - <(gcz -c --device=cpu "$MIXED")
+    "$client" memory "$MIXED" block-size 100001 verify yes | gcz -d | cmp - "$MIXED"
+    "$client" memory "$MIXED" format gzip seekable no | gzip -d | cmp - "$MIXED"
+    "$client" memory "$MIXED" format zstd | gcz -d | cmp - "$MIXED"
+    "$client" memory "$MIXED" format sz | gcz -d | cmp - "$MIXED"
+    "$client" memory text device cpu | gcz -d | cmp - text
+}
+
+@test "a program that uses the library can end while CUDA starts, and can fork afterwards" {
+    need_gpu
+    for microseconds in 0 3000 30000 100000 200000 400000; do
+        timeout 60 "${GCZ%/*}/gpu-client" exit "$microseconds"
+    done
+    timeout 60 "${GCZ%/*}/gpu-client" fork "$MIXED"
+}

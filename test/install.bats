@@ -14,7 +14,8 @@ bare_make() {
 
 # The real build files around a tiny program, and an nvcc that makes C objects.
 enter_small_project() {
-    mkdir -p project/{cmd,cuda} toolkit
+    mkdir -p project/{cmd,cuda,lib} toolkit
+    cp "$CHECKOUT/lib/gcz.h" project/lib
     cp -r "$CHECKOUT"/{Makefile,mk,man,packaging} project
     cat >toolkit/mock-nvcc <<'END'
 #!/bin/bash
@@ -78,6 +79,12 @@ bin/gczcat -> gcz
 bin/gczgrep 755
 bin/gczless 755
 bin/ungcz -> gcz
+include/gcz.h 644
+lib/libgcz.a 644
+lib/libgcz.so -> libgcz.so.1
+lib/libgcz.so.1 755
+lib/pkgconfig/gcz.pc 644
+lib/pkgconfig/libgcz.pc -> gcz.pc
 share/bash-completion/completions/gcz 644
 share/bash-completion/completions/gczcat -> gcz
 share/bash-completion/completions/ungcz -> gcz
@@ -90,6 +97,7 @@ share/man/man1/gczcat.1 -> gcz.1
 share/man/man1/gczgrep.1 -> gcz.1
 share/man/man1/gczless.1 -> gcz.1
 share/man/man1/ungcz.1 -> gcz.1
+share/man/man3/gcz.3 644
 share/man/man5/gcz.5 644
 share/zsh/site-functions/_gcz 644"
     same "$(find "a stage" -type d ! -perm -755)" ""
@@ -163,6 +171,39 @@ share/zsh/site-functions/_gcz 644"
     works_from "$prefix/bin"
 }
 
+# Writes the whole programs among the examples of gcz(3) to example1.c and so on.
+extract_examples() {
+    awk '/^\.Bd -literal/ { text = ""; next }
+         /^\.Ed/ && text ~ /int main/ { gsub(/\\e/, "\\", text); printf "%s", text >("example" ++n ".c") }
+         { text = text $0 "\n" }' "$1"
+}
+
+@test "the examples of gcz(3) build with pkg-config, against either installed library" {
+    need pkg-config nm
+    enter_tarball
+    prefix="$BATS_TEST_TMPDIR/a prefix"
+    bare_make "${QUICK[@]}" install PREFIX="$prefix"
+    cd "$BATS_TEST_TMPDIR/work"
+    extract_examples "$prefix/share/man/man3/gcz.3"
+    export PKG_CONFIG_PATH=$prefix/lib/pkgconfig
+    same "gcz $(pkg-config --modversion gcz)" "$("$prefix/bin/gcz" -V | cut -d ' ' -f 1,2)"
+    build() { eval "cc -std=c99 -Wall -Wextra -Wpedantic -Werror $1.c -o $1 $(pkg-config "${@:2}" gcz)"; }
+
+    for example in example{1,2,3}; do build "$example" --cflags --libs; done
+    matches "$(LD_LIBRARY_PATH=$prefix/lib ./example1)" '*: to be or not to be'
+    LD_LIBRARY_PATH=$prefix/lib ./example2 <text >text.zst
+    same "$(LD_LIBRARY_PATH=$prefix/lib ./example3 <text.zst)" "$(tail -c +1001 text | head -c 80)"
+
+    functions=$(grep -oP '^\w.*[ *]\Kgcz_\w+(?=\()' "$prefix/include/gcz.h" | grep -vx gcz_watcher | sort)
+    same "$(nm -D --defined-only "$prefix/lib/libgcz.so" | grep -oP ' [^A] \K\w+' | sort)" "$functions"
+    same "$(nm -g --defined-only "$prefix/lib/libgcz.a" | grep -oP ' \w \K.+' | sort)" "$functions"
+    for name in $functions; do grep -qw "$name" "$prefix/share/man/man3/gcz.3"; done
+
+    rm "$prefix"/lib/libgcz.so*
+    build example2 --static --cflags --libs
+    ./example2 <text | cmp - text.zst
+}
+
 @test "the Debian package has its dependencies, documents and checksums, and a gcz that works" {
     need dpkg dpkg-shlibdeps
     enter_tarball
@@ -175,7 +216,8 @@ share/zsh/site-functions/_gcz 644"
     cd "$BATS_TEST_TMPDIR/root"
     dpkg --info "$package" md5sums | md5sum --check --quiet
     grep -q 'Copyright .* The gcz authors' usr/share/doc/gcz/copyright
-    gzip -t usr/share/man/{man1/{gcz,ungcz,gczcat,gczgrep,gczless}.1,man5/gcz.5}.gz usr/share/doc/gcz/changelog.gz
+    gzip -t usr/share/man/{man1/{gcz,ungcz,gczcat,gczgrep,gczless}.1,man3/gcz.3,man5/gcz.5}.gz usr/share/doc/gcz/changelog.gz
+    compgen -G "usr/lib/*-linux-*/libgcz.so.1"
     [[ -f usr/share/zsh/vendor-completions/_gcz ]]
     works_from "$PWD/usr/bin"
 }

@@ -9,9 +9,9 @@ setup() {
     unset SANITIZER_REPORTS TEST_JOBS
     mocks=$PWD/mocks
     calls=$PWD/calls
-    mkdir -p "$mocks" cmd cuda test/helpers
+    mkdir -p "$mocks" cmd cuda lib test/helpers
     cp -r "$BATS_TEST_DIRNAME"/../{Makefile,mk,packaging} .
-    touch cmd/main.c cmd/extra.c cuda/absent.c cuda/kernel.cu test/helpers/mock_gpu.c
+    touch cmd/main.c cmd/extra.c cuda/absent.c cuda/kernel.cu lib/gcz.h test/helpers/mock_gpu.c
 }
 
 # mock NAME SCRIPT
@@ -23,7 +23,7 @@ mock() {
 # An empty environment keeps out the settings of the make that runs these tests.
 # `true` as the compiler makes a whole build instant.
 quick_make() {
-    env -i PATH="$mocks:$PATH" make CC=true NVCC=no-nvcc "$@"
+    env -i PATH="$mocks:$PATH" make CC=true OBJCOPY=true AR=true NVCC=no-nvcc "$@"
 }
 
 # mock_debian USER_ID SUDO_STATUS: a system that lacks zlib's headers, and where compiling fails.
@@ -93,7 +93,7 @@ code_for() {
 }
 
 @test "demo and test build only for the cards that are present" {
-    touch test/helpers/{failing_cuda,crowd_gpu}.cu
+    touch test/helpers/{failing_cuda,crowd_gpu,gpu_client}.cu
     mock_nvcc 13.0 75 80 90 100 120
     all='sm_75 sm_80 sm_100 sm_120 sm_90 compute_90'
     mock nvidia-smi 'echo 8.6'
@@ -118,7 +118,7 @@ code_for() {
 @test "make prints a short line for each file, and V=1 the commands" {
     run -0 quick_make CUDA=0
     [[ $(sort <<<"$output" | xargs) == "cc build/cmd/extra.c.o cc build/cmd/main.c.o \
-cc build/cuda/absent.c.o link build/gcz" ]]
+cc build/cuda/absent.c.o link build/gcz link build/libgcz.so pack build/libgcz.a" ]]
     run -0 quick_make CUDA=0 V=1
     [[ $output == *"true -std=c17 "*" -o build/cmd/main.c.o cmd/main.c"* ]]
 }
@@ -158,7 +158,7 @@ cc build/cuda/absent.c.o link build/gcz" ]]
 }
 
 @test "lint refuses an include that points up the layers" {
-    mkdir lib codecs util
+    mkdir codecs util
     echo '#include "util/bits.h"' | tee cmd/main.c >util/size.c
     quick_make lint-includes
     echo '#include "lib/io/sink.h"' >cuda/kernel.cu
