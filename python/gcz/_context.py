@@ -1,5 +1,6 @@
 """Compresses and restores whole buffers and arrays."""
 
+import contextlib
 import io
 import os
 from typing import Any, overload
@@ -12,6 +13,8 @@ Option = bool | int | str | os.PathLike[str] | None
 
 # What passes between Python and a stream in one call.
 PIECE_SIZE = 1 << 20
+# Up to this size, setting up a context or a stream takes much of the time of a call.
+SMALL_SIZE = 256 << 10
 
 
 def new_engine(compresslevel: int | None, options: dict[str, Option]) -> _native.Engine:
@@ -58,7 +61,7 @@ class Context:
             return b""  # as the gzip module does
         size = self._engine.content_size(source)
         if size is None:
-            return self._decompress_in_pieces(source, max_size)
+            return self._decompress_unknown_size(source, max_size)
         if max_size is not None and size > max_size:
             raise TooLargeError(f"the content is {size} bytes, and max_size is {max_size}")
         try:
@@ -72,7 +75,11 @@ class Context:
         output.truncate(self._engine.run(action, source, output.getbuffer()))
         return output.getvalue()
 
-    def _decompress_in_pieces(self, source: object, max_size: int | None) -> bytes:
+    def _decompress_unknown_size(self, source: object, max_size: int | None) -> bytes:
+        with contextlib.suppress(TooLargeError):
+            room = SMALL_SIZE if max_size is None else min(SMALL_SIZE, max_size)
+            return self._run_into_bytes(_native.DECOMPRESS, source, room)
+
         output = io.BytesIO()
         piece = memoryview(bytearray(PIECE_SIZE))
         self._engine.begin(_native.DECOMPRESS)
@@ -86,6 +93,16 @@ class Context:
         return output.getvalue()
 
 
+# The functions keep a context for each level. It has seen only small data, so it has no thread and
+# little memory.
+spare_contexts: dict[int | None, Context] = {}
+
+
+def is_small(data: object) -> bool:
+    is_buffer = isinstance(data, (bytes, bytearray, memoryview))
+    return is_buffer and _native.size_on_host(data) <= SMALL_SIZE
+
+
 def compress(
     data: Any, compresslevel: int | None = None, *, mtime: float | None = None, **options: Option
 ) -> bytes:
@@ -93,7 +110,12 @@ def compress(
 
     The level is 1 to 19, and 6 by default. `mtime` is ignored, because gcz stores no time.
     """
-    return Context(compresslevel, **options).compress(data)
+    if options or not is_small(data):
+        return Context(compresslevel, **options).compress(data)
+    context = spare_contexts.pop(compresslevel, None) or Context(compresslevel)
+    packed = context.compress(data)
+    spare_contexts[compresslevel] = context
+    return packed
 
 
 @overload
@@ -110,5 +132,9 @@ def decompress(
     With `out`, a buffer or an array, it writes the content there, and returns its size in bytes.
     Content that is larger than `out` or `max_size` raises TooLargeError.
     """
-    result: bytes | int = Context(None, **options).decompress(data, out=out, max_size=max_size)
+    spare = None if options else spare_contexts.pop(None, None)
+    context = spare or Context(None, **options)
+    result: bytes | int = context.decompress(data, out=out, max_size=max_size)
+    if not options and is_small(data) and is_small(result if out is None else out):
+        spare_contexts[None] = context
     return result

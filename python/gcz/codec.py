@@ -18,13 +18,13 @@ class Gcz(Codec):  # type: ignore[misc]
         self.level = level
 
     def encode(self, buf: Any) -> bytes:
-        return compress(ensure_contiguous_ndarray(buf), self.level)
+        return compress(ensure_contiguous_ndarray(buf).data, self.level)
 
     def decode(self, buf: Any, out: Any = None) -> Any:
-        packed = ensure_contiguous_ndarray(buf)
+        packed = ensure_contiguous_ndarray(buf).data
         if out is None:
             return decompress(packed)
-        target = ensure_contiguous_ndarray(out)
+        target = ensure_contiguous_ndarray(out).data
         size = decompress(packed, out=target)
         if size != target.nbytes:
             raise BadGczFile(f"the chunk holds {size} bytes, and not {target.nbytes}")

@@ -192,6 +192,16 @@ def test_threads_work_side_by_side(text):
         assert list(pool.map(round_trip, range(1, 9))) == [text[n:] for n in range(1, 9)]
 
 
+def test_the_functions_leave_no_thread_behind():
+    script = """if True:
+        import gcz, gzip, os
+        for plain in (b"small", bytes(20 << 20)):
+            assert gcz.decompress(gcz.compress(plain, 1)) == plain
+            assert gcz.decompress(gzip.compress(plain, 1)) == plain
+            print(len(os.listdir("/proc/self/task")))"""
+    assert python(script) == "1\n1\n"
+
+
 def test_another_thread_runs_during_a_call_and_ctrl_c_ends_it(text):
     # Uninterrupted, this call would take one core some minutes.
     slow_input = text * 1000
