@@ -122,18 +122,18 @@ typedef struct {
 static const tag_meaning meanings[256] = {MEANINGS_64(0), MEANINGS_64(64), MEANINGS_64(128),
                                           MEANINGS_64(192)};
 
-// Always moving the longest size is cheaper than a branch on the length. Wider vectors are no
-// faster, because they more often stall on a store that is still pending.
+// Always moving the longest size is cheaper than a branch on the length. A load stalls if it
+// overlaps a store that is still pending, which wider vectors do more often. All loads come first,
+// or at a short offset each would wait for the store before it.
 ALWAYS_INLINE void move_longest(uint8_t *to, const uint8_t *from) {
-    enum {
-        VECTOR = 16
-    };
-#pragma GCC unroll 4
-    for (size_t i = 0; i < SNAPPY_MAX_COPY; i += VECTOR) {
-        uint8_t vector[VECTOR];
-        memcpy(vector, from + i, VECTOR);
-        memcpy(to + i, vector, VECTOR);
-    }
+    typedef uint8_t vector __attribute__((vector_size(16), aligned(1), may_alias));
+    _Static_assert(4 * sizeof(vector) == SNAPPY_MAX_COPY, "four vectors hold any copy");
+    const vector *source = (const vector *)from;
+    vector *target = (vector *)to, a = source[0], b = source[1], c = source[2], d = source[3];
+    target[0] = a;
+    target[1] = b;
+    target[2] = c;
+    target[3] = d;
 }
 
 // Selects without a branch, because literals and copies alternate unpredictably.
