@@ -118,7 +118,7 @@ TEAM_STEP void choose_bins(encoder_tables *tables, uint32_t count, uint32_t spik
     if (team_leads()) {
         tables->bin_of_cell[SPIKE_CELL] = (uint8_t)bins;
         tables->model.bases[bins] = spike;
-        tables->model.widths[bins] = 0;
+        tables->model.widths[bins] = tables->model.magnitudes[bins] = 0;
         tables->bin_counts[bins] = tables->cells[SPIKE_CELL];
         tables->model.bin_count = bins + (tables->cells[SPIKE_CELL] > 0);
     }
@@ -165,14 +165,16 @@ TEAM_LOOP void count_contexts(const page_encoder *self, uint32_t count, uint32_t
         for (uint32_t left = MIN(lane_size(count, lane), limit); left > 0; groups++) {
             code_group group = *groups;
             uint32_t size = MIN(left, (uint32_t)LANE_LENGTH_UNIT);
+            // The counting comes last, because no compiler would move a look-up above it.
             FULLY_UNROLLED
             for (uint32_t i = 0; i < LANE_LENGTH_UNIT; i++) {
-                uint32_t bin = i < size ? tables->bin_of_cell[group.of[i]] : 0;
-                uint32_t code = (uint32_t)(average >> CONTEXT_SHIFT) * BINS_MAX + bin;
+                uint32_t bin = tables->bin_of_cell[i < size ? group.of[i] : (uint32_t)SPIKE_CELL];
+                group.of[i] = (uint16_t)((uint32_t)(average >> CONTEXT_SHIFT) * BINS_MAX + bin);
                 average = next_average(average, tables->model.magnitudes[bin], rate);
-                team_add(&counts[code], (uint32_t)(i < size));
-                group.of[i] = (uint16_t)code;
             }
+            FULLY_UNROLLED
+            for (uint32_t i = 0; i < LANE_LENGTH_UNIT; i++)
+                team_add(&counts[group.of[i]], (uint32_t)(i < size));
             if (is_final)
                 *groups = group;
             left -= size;

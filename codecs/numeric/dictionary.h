@@ -33,20 +33,18 @@ SHARED_INLINE uint64_t value_of_key(uint64_t key, data_kind kind, uint32_t size)
     return kind == DATA_SIGNED ? key ^ sign_bit(size) : order_float(key ^ sign_bit(size), size);
 }
 
-// A slot holds 1 plus the position of a value, or 0. Another thread may claim it at any time.
-SHARED_INLINE uint32_t slot_holder(const uint32_t *table, uint32_t slot) {
-    return *(const volatile uint32_t *)&table[slot];
-}
-
-// Returns the slot that has this value, or claims one for it. `*is_new` tells which.
+// Returns the slot that has this value, or claims one for it. A slot holds 1 plus the position of a
+// value, or 0. `*is_new` tells whether the slot was claimed. Narrow values are their own slots.
 TEAM_LOOP uint32_t find_slot(uint32_t *table, uint32_t bits, const value_array *values,
                              uint64_t value, uint32_t position, bool *is_new) {
-    for (uint32_t slot = first_slot(value, bits);; slot = low_bits(slot + 1, bits)) {
-        uint32_t holder = slot_holder(table, slot);
+    bool is_direct = 8 * values->size <= bits;
+    for (uint32_t slot = is_direct ? (uint32_t)value : first_slot(value, bits);;
+         slot = low_bits(slot + 1, bits)) {
+        uint32_t holder = *(volatile uint32_t *)&table[slot];
         if (holder == 0)
             holder = team_claim(&table[slot], position + 1);
         *is_new = holder == 0;
-        if (holder == 0 || value_at(values, holder - 1) == value)
+        if (holder == 0 || is_direct || value_at(values, holder - 1) == value)
             return slot;
     }
 }
@@ -58,19 +56,10 @@ TEAM_LOOP void insert_values(const page_encoder *self, value_array values, uint3
     TEAM_FOR_ROUNDS (values.count) {
         uint64_t loaded[ROUND_SIZE];
         load_round(&values, round_start, loaded);
-        // Most values are in their first slots already, and a GPU looks at those all at once.
-        uint32_t holders[ROUND_SIZE];
-        uint64_t held[ROUND_SIZE];
-        FOR_LOADS (k, i)
-            holders[k] =
-                ROUND_SIZE > 1 ? slot_holder(buffers->hash_table, first_slot(loaded[k], bits)) : 0;
-        FOR_LOADS (k, i)
-            held[k] = holders[k] > 0 ? value_at(&values, holders[k] - 1) : ~loaded[k];
         FOR_STORES (k, i) {
-            bool is_new = false;
-            buffers->indexes[i] = held[k] == loaded[k] ? first_slot(loaded[k], bits)
-                                                       : find_slot(buffers->hash_table, bits,
-                                                                   &values, loaded[k], i, &is_new);
+            bool is_new;
+            buffers->indexes[i] =
+                find_slot(buffers->hash_table, bits, &values, loaded[k], i, &is_new);
             if (!is_new)
                 continue;
             uint32_t taken = team_take(&tables_of(self)->taken);

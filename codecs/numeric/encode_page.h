@@ -19,10 +19,9 @@ enum {
 TEAM_STEP uint32_t encode_lanes(const page_encoder *self, const uint32_t *numbers, uint32_t count,
                                 uint32_t center);
 
-// The entry that a residual's final code stands for.
-SHARED_INLINE uint32_t entry_of_code(const stream_model *model, uint32_t code) {
-    return model
-        ->entries[table_of_context(model->table_map, code / BINS_MAX) * BINS_MAX + code % BINS_MAX];
+// The place in the model of the entry that a residual's final code stands for.
+SHARED_INLINE uint32_t entry_index(uint32_t table_map, uint32_t code) {
+    return table_of_context(table_map, code / BINS_MAX) * BINS_MAX + code % BINS_MAX;
 }
 
 // Takes the first differences, and with a `lag` the differences of those. Numbers before the first

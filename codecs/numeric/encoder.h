@@ -65,6 +65,7 @@ typedef struct {
         uint32_t context_counts[CONTEXTS][BINS_MAX];
         uint16_t digit_counts[16 * TEAM_SIZE_MAX];
         int64_t correlations[LANES][LPC_ORDER + 1];
+        uint32_t reciprocals[TABLES_MAX * BINS_MAX];          // of the frequencies, on the GPU
         uint64_t probes[DIVISOR_PROBES + 2 * DIVISOR_GROUPS]; // and what each group proposes
     };
 } encoder_tables;

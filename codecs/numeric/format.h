@@ -41,7 +41,7 @@
 
 #if defined(__CUDA_ARCH__)
 #define FULLY_UNROLLED _Pragma("unroll")
-#define UNROLLED_ON_GPU _Pragma("unroll 16") // for a loop that only loads
+#define UNROLLED_ON_GPU _Pragma("unroll 4") // for a loop that only loads
 #elif defined(__CUDACC__) || defined(__clang__)
 #define FULLY_UNROLLED
 #define UNROLLED_ON_GPU

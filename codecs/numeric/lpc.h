@@ -17,13 +17,16 @@ SHARED_INLINE uint32_t lpc_shift_for(uint32_t spread) {
 }
 
 // Fades each lane's numbers in and out along a parabola, so that its ends add no false frequencies.
+// LPC_ORDER zeros follow each lane.
 TEAM_STEP void apply_window(const uint32_t *numbers, uint32_t count,
                             const residual_summary *summary, int32_t *__restrict__ faded) {
     uint32_t center = summary->center, scale = MAX(summary->spread, 11U) - 11;
     for (uint32_t lane = 0, start = 0; start < count; lane++, start += lane_length(count)) {
         uint32_t size = lane_size(count, lane), factor = (1U << 31) / ((size + 1) * (size + 1));
         const uint32_t *from = numbers + start;
-        int32_t *to = faded + start;
+        int32_t *to = faded + start + lane * LPC_ORDER;
+        TEAM_FOR (i, LPC_ORDER)
+            to[size + i] = 0;
         TEAM_FOR_ROUNDS (size) {
             uint32_t loaded[ROUND_SIZE];
             FOR_LOADS (k, i)
@@ -70,15 +73,23 @@ TEAM_STEP void find_coefficients(encoder_tables *tables, const uint32_t *numbers
                                  const residual_summary *summary, uint32_t *spare) {
     ASSUME_SHARED(tables);
     apply_window(numbers, count, summary, (int32_t *)spare);
-    TEAM_FOR (task, lane_count(count) * (LPC_ORDER + 1)) {
-        uint32_t lane = task / (LPC_ORDER + 1), lag = task % (LPC_ORDER + 1);
-        const int32_t *faded = (const int32_t *)spare + (size_t)lane * lane_length(count);
-        const int32_t *later = faded + lag;
-        int64_t sum = 0;
+    for (uint32_t lane = 0; lane < lane_count(count); lane++) {
+        const int32_t *faded =
+            (const int32_t *)spare + (size_t)lane * (lane_length(count) + LPC_ORDER);
+        uint32_t size = lane_size(count, lane);
+        int64_t sums[LPC_ORDER + 1] = {0};
         UNROLLED_ON_GPU
-        for (uint32_t i = 0, end = MAX(lane_size(count, lane), lag) - lag; i < end; i++)
-            sum += (int64_t)faded[i] * later[i];
-        tables->correlations[lane][lag] = sum;
+        TEAM_FOR (i, size) {
+            FULLY_UNROLLED
+            for (uint32_t lag = 0; lag <= LPC_ORDER; lag++)
+                sums[lag] += (int64_t)faded[i] * (faded + lag)[i];
+        }
+        FULLY_UNROLLED
+        for (uint32_t lag = 0; lag <= LPC_ORDER; lag++) {
+            int64_t sum = (int64_t)team_sum((uint64_t)sums[lag]);
+            if (team_leads())
+                tables->correlations[lane][lag] = sum;
+        }
     }
     team_wait();
     TEAM_FOR (lane, lane_count(count))

@@ -40,11 +40,17 @@ TEAM_STEP value_array take_sample(const page_encoder *self, const value_array *v
     uint32_t size = sample_size(&self->task, values->count);
     uint32_t taps = row_length > 0 ? SAMPLE_TAPS : TAP_ABOVE;
     uint8_t *sample = (uint8_t *)buffers_of(self)->sample;
+    value_array from = *values;
     TEAM_FOR (i, size) {
         uint32_t position = sample_position(i, size, values->count);
-        for (uint32_t tap = 0; tap < taps; tap++)
-            store_value(sample + (size_t)(tap * size + i) * values->size,
-                        value_at(values, tap_position(position, tap, row_length)), values->size);
+        uint64_t loaded[SAMPLE_TAPS];
+        FULLY_UNROLLED
+        for (uint32_t tap = 0; tap < SAMPLE_TAPS; tap++)
+            loaded[tap] = tap < taps ? value_at(&from, tap_position(position, tap, row_length)) : 0;
+        FULLY_UNROLLED
+        for (uint32_t tap = 0; tap < SAMPLE_TAPS; tap++)
+            if (tap < taps)
+                store_value(sample + (size_t)(tap * size + i) * from.size, loaded[tap], from.size);
     }
     team_wait();
     value_array taken = {sample, taps * size, values->size, false};
@@ -109,14 +115,24 @@ TEAM_STEP residual_summary summarize_residuals(const page_encoder *self, uint32_
         tables->cells[cell] = 0;
     team_wait();
     residual_summary summary = locate_residuals(tables, residuals, size);
-    TEAM_FOR (i, size) {
-        uint32_t residual = residuals[i] - summary.center;
-        bool is_spike = (residual == summary.spike) & (residual != 0);
-        uint32_t cell = cell_of(residual, SAMPLE_CELL_BITS);
-        residuals[i] = is_spike ? SAMPLE_CELLS : cell;
+    TEAM_FOR_ROUNDS (size) {
+        uint32_t loaded[ROUND_SIZE];
+        FOR_LOADS (k, i)
+            loaded[k] = residuals[i];
+        FOR_STORES (k, i) {
+            uint32_t residual = loaded[k] - summary.center,
+                     cell = cell_of(residual, SAMPLE_CELL_BITS);
+            residuals[i] =
+                (residual == summary.spike) & (residual != 0) ? (uint32_t)SAMPLE_CELLS : cell;
+        }
     }
-    TEAM_FOR (i, size)
-        team_add(&tables->cells[residuals[i]], 1U);
+    TEAM_FOR_ROUNDS (size) {
+        uint32_t cells[ROUND_SIZE];
+        FOR_LOADS (k, i)
+            cells[k] = residuals[i];
+        FOR_STORES (k, i)
+            team_add(&tables->cells[cells[k]], 1U);
+    }
     team_wait();
     uint64_t cost = team_leads() ? count_log2(size) : 0;
     TEAM_FOR (cell, SAMPLE_CELLS + 1) {
@@ -137,8 +153,13 @@ TEAM_STEP stream_plan try_prediction(const page_encoder *self, const uint32_t *t
     const uint32_t *earlier = taps + (size_t)(lag > 1 ? TAP_ABOVE : TAP_LEFT) * size;
     uint32_t *__restrict__ residuals = buffers_of(self)->sample_residuals;
     uint32_t first = has_delta ? UINT32_MAX : 0, second = lag > 0 ? UINT32_MAX : 0;
-    TEAM_FOR (i, size)
-        residuals[i] = taps[i] - (left[i] & first) - ((earlier[i] - earlier[size + i]) & second);
+    TEAM_FOR_ROUNDS (size) {
+        uint32_t taken[ROUND_SIZE];
+        FOR_LOADS (k, i)
+            taken[k] = taps[i] - (left[i] & first) - ((earlier[i] - (earlier + size)[i]) & second);
+        FOR_STORES (k, i)
+            residuals[i] = taken[k];
+    }
     stream_plan plan = {(has_delta ? STREAM_DELTA : 0U) | (lag > 0 ? STREAM_LAG : 0U), lag, false,
                         summarize_residuals(self, size)};
     return plan;

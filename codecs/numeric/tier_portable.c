@@ -32,7 +32,8 @@ TEAM_STEP uint32_t encode_lanes(const page_encoder *self, const uint32_t *number
     for (uint32_t step = length; step-- > 0;) {
         uint32_t lanes = active_lanes(count, step);
         for (uint32_t lane = 0; lane < lanes; lane++) {
-            entries[lane] = entry_of_code(model, self->buffers->codes[lane * length + step]);
+            uint32_t code = self->buffers->codes[lane * length + step];
+            entries[lane] = model->entries[entry_index(model->table_map, code)];
             residuals[lane] = numbers[lane * length + step] - center;
         }
         for (uint32_t lane = lanes; widest > WORD_BITS && lane-- > 0;) {

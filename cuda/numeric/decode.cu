@@ -1,5 +1,5 @@
-// Decodes numeric blocks. A thread block takes a page through the code that the CPU runs too. Its
-// first warp decodes each stream, a thread for each lane.
+// Decodes numeric blocks. A thread block takes a page through the code that the CPU runs too. One
+// of its warps decodes each stream, a thread for each lane.
 #define TEAM_THREADS 128U
 
 #include "cuda/numeric/numeric.cuh"
@@ -69,15 +69,27 @@ class WordReader {
         __syncwarp();
     }
 
-    DEVICE_INLINE uint32_t refill(uint32_t state) {
-        uint32_t word = ring[cursor.take_one_if(state < STATE_MIN) % RING];
-        return state < STATE_MIN ? state << WORD_BITS | word : state;
-    }
-
-    DEVICE_INLINE uint32_t take_field(uint32_t &state, uint32_t width) {
-        uint32_t field = low_bits(state, width);
-        state = refill(state >> width);
-        return field;
+    // Takes an offset's fields from a state that has just given its bin, with the words that the
+    // state needs before, between and after them. Whether it needs one depends only on its highest
+    // bit, and never on an earlier word. So all of them are fetched at once.
+    template <uint32_t FIELDS> DEVICE_INLINE uint32_t take_offset(uint32_t &state, uint32_t width) {
+        uint32_t low_width = FIELDS > 1 ? low_field_width(width) : width;
+        uint32_t widths[] = {0, low_width, width - low_width}, words[1 + FIELDS], offset = 0;
+        bool is_low[1 + FIELDS];
+#pragma unroll
+        for (uint32_t i = 0, without_words = state; i <= FIELDS; i++) {
+            without_words >>= widths[i];
+            is_low[i] = without_words < STATE_MIN;
+            without_words <<= is_low[i] ? WORD_BITS : 0;
+            words[i] = ring[cursor.take_one_if(is_low[i]) % RING];
+        }
+#pragma unroll
+        for (uint32_t i = 0; i <= FIELDS; i++) {
+            offset += low_bits(state, widths[i]) << (i == 2 ? WORD_BITS : 0);
+            state >>= widths[i];
+            state = is_low[i] ? state << WORD_BITS | words[i] : state;
+        }
+        return offset;
     }
 
     DEVICE_INLINE bool took_all() const {
@@ -128,7 +140,8 @@ struct Predictor {
 // side by side. Its rows are padded, so that they start in different banks.
 using Tile = uint32_t[LANES][LANE_LENGTH_UNIT + 1];
 
-template <bool HAS_HIGH_FIELDS>
+// FIELDS is the most that an offset has in this stream.
+template <uint32_t FIELDS>
 DEVICE_INLINE bool warp_decode(coded_stream stream, const decoder_tables &tables, uint32_t *numbers,
                                Tile &tile, uint16_t *ring) {
     const stream_model &model = tables.model;
@@ -149,14 +162,9 @@ DEVICE_INLINE bool warp_decode(coded_stream stream, const decoder_tables &tables
             uint32_t bin = tables.bin_of_slot[table * SLOTS + state % SLOTS];
             uint32_t entry = model.entries[table * BINS_MAX + bin];
             entry = first + step < size ? entry : uint32_t{IDLE_ENTRY};
-            state = reader.refill(state_without_bin(state, entry));
             average = next_average(average, entry_magnitude(entry), rate);
-            uint32_t width = entry_width(entry);
-            uint32_t low_width = HAS_HIGH_FIELDS ? low_field_width(width) : width;
-            uint32_t offset = reader.take_field(state, low_width);
-            if (HAS_HIGH_FIELDS)
-                offset += reader.take_field(state, width - low_width) << WORD_BITS;
-            row[step] = model.bases[bin] + offset;
+            state = state_without_bin(state, entry);
+            row[step] = model.bases[bin] + reader.take_offset<FIELDS>(state, entry_width(entry));
         }
         if (stream.header.steps & STREAM_LPC) {
 #pragma unroll
@@ -221,10 +229,10 @@ TEAM_STEP bool decode_lanes(const coded_stream *stream, const decoder_tables *ta
     ASSUME_SHARED(tables);
     ASSUME_GLOBAL(numbers);
     bool is_valid = true;
-    if (warp_in_block() == 0)
+    if (is_lanes_warp())
         is_valid = model_widest_bin(&tables->model) > WORD_BITS
-                       ? warp_decode<true>(*stream, *tables, numbers, tile, ring)
-                       : warp_decode<false>(*stream, *tables, numbers, tile, ring);
+                       ? warp_decode<2>(*stream, *tables, numbers, tile, ring)
+                       : warp_decode<1>(*stream, *tables, numbers, tile, ring);
     return __syncthreads_and(is_valid);
 }
 

@@ -1,5 +1,5 @@
-// Encodes numeric blocks. A thread block takes a page through the code that the CPU runs too. Its
-// first warp encodes each stream, a thread for each lane.
+// Encodes numeric blocks. A thread block takes a page through the code that the CPU runs too. One
+// of its warps encodes each stream, a thread for each lane.
 #define TEAM_THREADS 128U
 
 #include "cuda/numeric/numeric.cuh"
@@ -14,6 +14,7 @@ namespace {
 static_assert(TEAM_THREADS <= TEAM_SIZE_MAX, "the tables have room for each thread");
 
 constexpr uint32_t TEAMS_PER_SM = 6;
+constexpr uint32_t PREFETCH_STEPS = 48;
 constexpr size_t TEAMS_MAX = 800;
 constexpr size_t SCRATCH_PER_BYTE = 10; // less than lzss takes, so that no launch is smaller for it
 
@@ -55,17 +56,35 @@ struct WordWriter {
     uint16_t *words;
     uint32_t next;
 
-    DEVICE_INLINE uint32_t give_if(bool is_full, uint32_t state) {
-        uint32_t givers = lanes_where(is_full);
+    DEVICE_INLINE void put_if(bool has_word, uint32_t word) {
+        uint32_t givers = lanes_where(has_word);
         next -= count_bits(givers);
-        if (is_full)
-            words[next + count_bits(givers & lanes_below())] = static_cast<uint16_t>(state);
+        if (has_word)
+            words[next + count_bits(givers & lanes_below())] = static_cast<uint16_t>(word);
+    }
+};
+
+// What a state gave up in one step.
+struct Given {
+    bool has_word;
+    uint32_t word;
+
+    DEVICE_INLINE uint32_t take_if(bool is_full, uint32_t state) {
+        *this = {is_full, state};
         return is_full ? state >> WORD_BITS : state;
     }
 
     DEVICE_INLINE uint32_t state_with_field(uint32_t state, uint32_t field, uint32_t width) {
-        return give_if(state_is_full_for_bits(state, width), state) << width |
+        return take_if(state_is_full_for_bits(state, width), state) << width |
                low_bits(field, width);
+    }
+
+    // The quotient by the reciprocal is at most one too low.
+    DEVICE_INLINE uint32_t state_with_bin(uint32_t state, uint32_t entry, uint32_t reciprocal) {
+        state = take_if(state_is_full_for_bin(state, entry), state);
+        uint32_t frequency = entry_frequency(entry), quotient = __umulhi(state, reciprocal);
+        quotient += state - quotient * frequency >= frequency;
+        return state + quotient * (SLOTS - frequency) + entry_first_slot(entry);
     }
 };
 
@@ -89,7 +108,9 @@ DEVICE_INLINE Steps load_steps(const uint16_t *codes, const uint32_t *numbers, u
     return steps;
 }
 
-template <bool HAS_HIGH_FIELDS>
+// FIELDS is the most that an offset has in this stream. A warp takes its instructions in order, so
+// the look-ups of several steps come before their chain of states.
+template <uint32_t FIELDS>
 DEVICE_INLINE uint32_t warp_encode(const page_encoder &self, const uint32_t *numbers,
                                    uint32_t count, uint32_t center) {
     constexpr uint32_t WORDS_MAX = sizeof(encoder_buffers::words) / sizeof(uint16_t);
@@ -97,6 +118,7 @@ DEVICE_INLINE uint32_t warp_encode(const page_encoder &self, const uint32_t *num
     uint32_t length = lane_length(count), size = lane_size(count, lane_id()), state = STATE_MIN;
     const uint16_t *codes = buffers_of(&self)->codes + lane_id() * length;
     numbers += lane_id() * length;
+    uint32_t table_map = model->table_map;
     WordWriter writer = {buffers_of(&self)->words, WORDS_MAX};
     uint32_t first = ROUND_UP(MIN(length, count), Steps::COUNT) - Steps::COUNT;
     // Steps are loaded a round before they are needed. `first` ends by wrapping around.
@@ -104,18 +126,31 @@ DEVICE_INLINE uint32_t warp_encode(const page_encoder &self, const uint32_t *num
          first -= Steps::COUNT) {
         Steps steps = next;
         next = load_steps(codes, numbers, first - Steps::COUNT, size);
+        if (first - PREFETCH_STEPS < size) {
+            prefetch(codes + first - PREFETCH_STEPS);
+            prefetch(numbers + first - PREFETCH_STEPS);
+        }
         __syncwarp();
+        uint32_t entries[Steps::COUNT], reciprocals[Steps::COUNT];
+#pragma unroll
+        for (uint32_t i = 0; i < Steps::COUNT; i++) {
+            uint32_t index = entry_index(table_map, steps.codes[i] % (CONTEXTS * BINS_MAX));
+            entries[i] = first + i < size ? model->entries[index] : uint32_t{IDLE_ENTRY};
+            reciprocals[i] = tables_of(&self)->reciprocals[index];
+        }
 #pragma unroll
         for (uint32_t i = Steps::COUNT; i-- > 0;) {
-            uint32_t entry = entry_of_code(model, steps.codes[i] % (CONTEXTS * BINS_MAX));
-            entry = first + i < size ? entry : uint32_t{IDLE_ENTRY};
-            uint32_t residual = steps.numbers[i] - center, width = entry_width(entry);
-            uint32_t low_width = HAS_HIGH_FIELDS ? low_field_width(width) : width;
-            if (HAS_HIGH_FIELDS)
-                state = writer.state_with_field(state, residual >> WORD_BITS, width - low_width);
-            state = writer.state_with_field(state, residual, low_width);
-            state =
-                state_with_bin(writer.give_if(state_is_full_for_bin(state, entry), state), entry);
+            uint32_t residual = steps.numbers[i] - center, width = entry_width(entries[i]);
+            uint32_t low_width = FIELDS > 1 ? low_field_width(width) : width;
+            Given given[1 + FIELDS];
+            if (FIELDS > 1)
+                state =
+                    given[FIELDS].state_with_field(state, residual >> WORD_BITS, width - low_width);
+            state = given[1].state_with_field(state, residual, low_width);
+            state = given[0].state_with_bin(state, entries[i], reciprocals[i]);
+#pragma unroll
+            for (uint32_t field = 1 + FIELDS; field-- > 0;)
+                writer.put_if(given[field].has_word, given[field].word);
         }
     }
     tables_of(&self)->states[lane_id()] = state;
@@ -167,11 +202,15 @@ using namespace numeric;
 TEAM_STEP uint32_t encode_lanes(const page_encoder *self, const uint32_t *numbers, uint32_t count,
                                 uint32_t center) {
     ASSUME_GLOBAL(numbers);
+    encoder_tables *tables = tables_of(self);
+    TEAM_FOR (index, tables->model.table_count * BINS_MAX)
+        tables->reciprocals[index] = UINT32_MAX / entry_frequency(tables->model.entries[index]);
+    team_wait();
     uint32_t word_count = 0;
-    if (warp_in_block() == 0)
+    if (is_lanes_warp())
         word_count = model_widest_bin(&tables_of(self)->model) > WORD_BITS
-                         ? warp_encode<true>(*self, numbers, count, center)
-                         : warp_encode<false>(*self, numbers, count, center);
+                         ? warp_encode<2>(*self, numbers, count, center)
+                         : warp_encode<1>(*self, numbers, count, center);
     return static_cast<uint32_t>(team_largest(word_count));
 }
 
