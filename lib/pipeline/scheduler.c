@@ -139,7 +139,9 @@ static bool gpu_would_pay(const scheduler *self, double cost, double now) {
         return gpu_would_pay_at_slow_level(self, cost, now);
     double watched = now - self->watch.began_at;
     double first = (double)self->watch.first_size;
-    double others = MAX(bytes_left(self) - (self->watch.source_bytes > 0 ? 0 : first), 0);
+    // The cores that have no batch yet would code their first ones meanwhile.
+    double waiting = awaits_first_batch(self) ? (double)self->cores - self->cores_coding : 0;
+    double others = MAX(bytes_left(self) - MAX(waiting, 0) * first, 0);
     double seconds = MAX(first * cost - watched, 0) + others * cost / self->cores;
     if (self->has_pipe || awaits_first_batch(self))
         seconds = MAX(seconds, watched);
