@@ -119,8 +119,15 @@ for name in sys.argv[1:]:
 @test "the window covers one block, and a block has at most 8 MiB" {
     make_long
     for pair in 64K=65536 100K=131072 8M=8388608; do
-        cat long long | to_zstd -1 "-B${pair%=*}" >out.zst
+        cat long long | to_zstd -3 "-B${pair%=*}" >out.zst
         same "$(listed_bytes out.zst 'Window Size')" "${pair#*=}"
+    done
+    # The start recurs from further back than the fastest levels look.
+    { seq 9000 && head -c 1100000 /dev/zero && seq 9000 && cat long; } >far
+    for level in -1 -2; do
+        to_zstd "$level" <far >out.zst
+        same "$(listed_bytes out.zst 'Window Size')" 1048576
+        zstd -dc --memory=1MB out.zst | cmp - far
     done
     fails_with '-B: --format=zstd takes blocks of at most 8 MiB' to_zstd -B8193K text
     fails_with '--type: --format=zstd cannot honour it*' to_zstd --type=u32 text

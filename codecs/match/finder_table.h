@@ -9,16 +9,16 @@ enum {
 
 _Static_assert((int)SPAN == (int)SEARCH_TABLE_LAG, "a span is looked up before it is entered");
 
-static inline void table_clear(finder *find) {
+static inline void table_clear(finder *find, uint32_t first) {
     uint32_t indexes[SPAN], entries[SPAN];
-    hash_span(find->plain, 0, true, indexes, entries, false);
+    hash_span(find->plain, search_table_default(first), true, indexes, entries, false);
     for (size_t index = 0; index < TABLE_SIZE; index++)
         find->table[index] = entries[0];
 }
 
 ALWAYS_INLINE void table_index_span(finder *find, uint32_t first, bool look_up) {
     if (UNLIKELY(first % SEARCH_PERIOD == 0))
-        table_clear(find);
+        table_clear(find, first);
     size_t span = in_window(first);
     if (look_up) {
 #pragma GCC unroll 16

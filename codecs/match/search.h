@@ -6,7 +6,8 @@
 //   - With `depth` 0, a hash table gives one candidate. The block is cut into periods of
 //     SEARCH_PERIOD bytes. The candidate is the latest even position with the same
 //     search_table_index() that lies in the same period, and before the aligned SEARCH_TABLE_LAG
-//     bytes that hold the position. If there is none, it is position 0.
+//     bytes that hold the position. If there is none, it is search_table_default(). So no
+//     offset is greater than SEARCH_PERIOD.
 //   - Otherwise the candidates are the latest `depth` positions in the same search_bucket().
 //
 // Options. An option is a match that could start at a position. First come those at the repeat
@@ -91,6 +92,11 @@ SHARED_INLINE uint32_t search_end_of(uint32_t plain_size) {
 SHARED_INLINE uint32_t search_table_index(uint64_t bytes) {
     return ((uint32_t)bytes * 0x9E3779B1U + (uint32_t)(bytes >> 16) * 0x85EBCA77U) >>
            (32 - SEARCH_TABLE_BITS);
+}
+
+// `first` is where the period starts.
+SHARED_INLINE uint32_t search_table_default(uint32_t first) {
+    return first > 0 ? first - 1 : 0;
 }
 
 SHARED_INLINE uint32_t search_hash(uint64_t bytes) {

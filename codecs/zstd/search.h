@@ -36,6 +36,12 @@ SHARED_INLINE search_params zstd_search(int level) {
     return params;
 }
 
+// The greatest offset of a level. A reader is faster with a window that fits into its cache.
+SHARED_INLINE uint32_t zstd_window(int level) {
+    bool has_table = search_effort_of(zstd_search(level).step).depth == 0;
+    return has_table ? (uint32_t)SEARCH_PERIOD : (uint32_t)ZSTD_PLAIN_LIMIT;
+}
+
 // The test for incompressible data sees only the block itself. At the slow levels, bytes that it
 // calls incompressible may still repeat the history, or have frequencies uneven enough for a
 // Huffman code to gain.

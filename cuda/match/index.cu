@@ -18,9 +18,9 @@ static_assert(SEARCH_PERIOD % BURST == 0 && SEARCH_TABLE_LAG == WARP, "");
 
 extern __shared__ uint32_t table[];
 
-DEVICE_INLINE void clear_table(uint32_t words) {
+DEVICE_INLINE void fill_table(uint32_t words, uint32_t word) {
     for (uint32_t i = threadIdx.x; i < words; i += RING_THREADS)
-        table[i] = 0;
+        table[i] = word;
     __syncthreads();
 }
 
@@ -82,7 +82,7 @@ __global__ void __launch_bounds__(RING_THREADS, 2) find_in_table(Search search, 
     if (!search.is_searched(block) || first >= end)
         return;
     uint32_t *lookup = search.lookup_of(block);
-    clear_table(1 << SEARCH_TABLE_BITS);
+    fill_table(1 << SEARCH_TABLE_BITS, search_table_default(first));
     pass_table_round(
         search.plain(block), first, end,
         [](uint64_t bytes, bool) { return search_table_index(bytes); },
@@ -125,7 +125,7 @@ __global__ void __launch_bounds__(RING_THREADS, 1) count_buckets(Search search, 
         return;
     uint32_t *lookup = search.lookup_of(block);
     BucketHash hash = search.bucket_hash(block);
-    clear_table(part_buckets / 2);
+    fill_table(part_buckets / 2, 0);
     struct Counted {
         uint32_t bucket, pair, increment, before, after;
     };

@@ -11,6 +11,7 @@
 // What is known of a stream before its first byte is written.
 typedef struct {
     size_t block_size, history_size;
+    int level;
     uint64_t source_offset;  // where the plain bytes start in their source
     uint64_t stated_size;    // of all the plain bytes, or SIZE_UNKNOWN
     bool can_rewrite_header; // the output allows a write at an earlier position

@@ -18,6 +18,7 @@ static failure open_framer(order_state *self, const slot *first, bool closes) {
     return framer_open(&self->framer, format_form(config->format, config->seekable),
                        (stream_start){.block_size = config->what.block_size,
                                       .history_size = config->what.params.history_size,
+                                      .level = config->what.params.level,
                                       .source_offset = job_range(owner).start,
                                       .stated_size = size_to_state(first, closes),
                                       .can_rewrite_header = owner->to && owner->to->positioned});

@@ -15,7 +15,8 @@ static batch *empty_batch(void) {
 
 static framer open_framer(format_id format, seekable_choice seekable, uint64_t stated_size) {
     framer stream;
-    stream_start start = {.block_size = BLOCK_SIZE_DEFAULT, .stated_size = stated_size};
+    stream_start start = {
+        .level = LEVEL_DEFAULT, .block_size = BLOCK_SIZE_DEFAULT, .stated_size = stated_size};
     CHECK_EQUAL(framer_open(&stream, format_form(format, seekable), start).code, STATUS_OK);
     return stream;
 }

@@ -9,7 +9,8 @@ static void index_table(const match_model *model) {
     uint32_t latest[1 << SEARCH_TABLE_BITS];
     for (uint32_t at = 0; at < search_end_of(model->size); at++) {
         if (at % SEARCH_PERIOD == 0)
-            memset(latest, 0, sizeof latest);
+            for (size_t i = 0; i < COUNT_OF(latest); i++)
+                latest[i] = search_table_default(at);
         else if (at % SEARCH_TABLE_LAG == 0)
             for (uint32_t before = at - SEARCH_TABLE_LAG; before < at; before += 2)
                 latest[search_table_index(load64(model->plain + before))] = before;

@@ -48,7 +48,7 @@ static void add_framed(sweep_archive *archive, framer *stream, const test_block 
 }
 
 static framer open_stream(format_id format, const test_block *blocks, size_t count) {
-    stream_start start = {.block_size = BLOCK_SIZE_MIN};
+    stream_start start = {.block_size = BLOCK_SIZE_MIN, .level = LEVEL_DEFAULT};
     for (size_t i = 0; i < count; i++)
         start.stated_size += blocks[i].plain_size;
     framer stream;

@@ -1,8 +1,8 @@
 // Writes zstd frames (RFC 8878), and the seek table of zstd's seekable format.
 #include "lib/formats/zstd/zstd.h"
 
-#include "codecs/zstd/blocks.h"
 #include "codecs/zstd/format.h"
+#include "codecs/zstd/search.h"
 #include "lib/formats/zstd/checksum.h"
 
 enum {
@@ -57,7 +57,7 @@ static unsigned size_width_for(uint64_t size) {
 // The window covers a block and its history, as far as the encoder lets a match reach.
 static frame_header header_of(const stream_start *start) {
     uint64_t size = start->stated_size;
-    size_t reach = MIN(start->history_size + start->block_size, (size_t)ZSTD_PLAIN_LIMIT);
+    size_t reach = MIN(start->history_size + start->block_size, (size_t)zstd_window(start->level));
     unsigned reach_log = floor_log2((uint32_t)reach - 1) + 1;
     return (frame_header){.content_size = size,
                           .size_width = size_width_for(size),
