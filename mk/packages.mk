@@ -5,7 +5,7 @@ COMPILER_PACKAGES := gcc libc6-dev libdeflate-dev libxxhash-dev libzstd-dev zlib
 packages_for_demo := $(COMPILER_PACKAGES)
 # The bats tests make files of other formats, and check that gcz names their tools.
 packages_for_test := $(COMPILER_PACKAGES) libsnappy-dev bats python3 bzip2 lz4 xz-utils zstd
-packages_for_test += acl bash-completion dpkg-dev file fish git less logrotate pkgconf zsh
+packages_for_test += acl bash-completion dpkg-dev file fish flac git less logrotate pkgconf zsh
 packages_for_test += parallel pigz python3-snappy tabix time
 packages_for_test += golang-go golang-github-klauspost-compress-dev python3-zstandard
 packages_for_test += python3-dev python3-numpy python3-pip python3-pytest python3-zarr

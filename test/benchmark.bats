@@ -170,6 +170,16 @@ require_python() {
     grep -F "| gcz auto -6, cpu | gcz lzss -6, cpu | $share × |" tables
 }
 
+@test "the driver sets gcz beside flac, on the files whose suffix is a type" {
+    require_python
+    command -v flac >/dev/null || skip 'flac is not installed'
+    head -c 20000 small >sound.i16
+    bench --sections numbers small sound.i16 >tables
+    grep -E '^\| sound.i16 \| gcz auto -6( \| [0-9.]+){3} \|$' tables
+    grep -E '^\| gcz auto -6 \| flac -8 \| [0-9.]+ × \|' tables
+    run -1 grep -F '| small |' tables
+}
+
 @test "the driver sets each awkward input beside the mix" {
     require_python
     bench --sections awkward small >tables

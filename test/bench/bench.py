@@ -17,6 +17,7 @@ import many_files
 import peak_memory
 import ratios
 import records
+import specialists
 import tables
 import whole_process
 from commands import BenchError
@@ -32,7 +33,9 @@ SECTIONS = {
     "sizes": whole_process.sizes,
     "files": many_files.files,
     "memory": peak_memory.memory,
-    "awkward": awkward.awkward,  # last, since what it holds would raise the peaks of the others
+    # These come last, since what they hold would raise the peaks of the others.
+    "numbers": specialists.numbers,
+    "awkward": awkward.awkward,
 }
 
 # What --slow stands for.

@@ -27,6 +27,7 @@ PROFILES = {
     "snappy": Profile(False, ("snappy",), "libsnappy"),
     "fl": BIT_PACKING,
     "pafl": BIT_PACKING,
+    "numeric": Profile(True, BIT_PACKING.nvcomp, "libzstd"),
     "gzip": Profile(True, (), "zlib", ("--format=gzip",), ("pigz -6", "bgzip -6", LIBDEFLATE)),
     "gzip-member": Profile(
         True, (), "zlib", ("--format=gzip", "--no-seekable"), ("pigz -6", LIBDEFLATE)

@@ -17,10 +17,13 @@ class Layout:
     has_means: bool = True
 
 
-IN_MEMORY = {
+ONE_CORE = {
     "ratio": "Ratio",
     "kernel_encode_gb_per_s": "Encode",
     "kernel_decode_gb_per_s": "Decode",
+}
+IN_MEMORY = {
+    **ONE_CORE,
     "unchecked_encode_gb_per_s": "Encode, no checksum",
     "unchecked_decode_gb_per_s": "Decode, no checksum",
     "host_encode_gb_per_s": "Host to host, encode",
@@ -55,6 +58,7 @@ LAYOUTS = {
     "ratios": Layout("Ratios, on the files of up to 64 MiB", RATIOS),
     "kernels": Layout("GPU: kernel speed, and from host memory to host memory (GB/s)", IN_MEMORY),
     "cpu": Layout("CPU: one core, and from host memory to host memory on all (GB/s)", IN_MEMORY),
+    "numbers": Layout("Arrays of numbers: ratio, and one core (GB/s)", ONE_CORE),
     "words": Layout("Counting keywords (GB/s)", {"count_gb_per_s": "Kernel, or one core"}),
     "process": Layout("Whole process (GB/s)", PROCESS),
     "part": Layout("Whole process, on the first part of each large input (GB/s)", PROCESS),

@@ -8,7 +8,7 @@ from pathlib import Path
 from commands import NULL, BenchError, Usage, run_timed
 from plan import FAST_LEVEL_MAX, LIBDEFLATE, XZ, Plan, Setting
 
-PEERS = ["zstd", "pzstd", "lz4", "pigz", "bgzip", "xz", "libdeflate-gzip"]
+PEERS = ["zstd", "pzstd", "lz4", "pigz", "bgzip", "xz", "libdeflate-gzip", "flac"]
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ Each target's source says what comes before the data in its inputs.
 import gzip
 import itertools
 import json
+import math
 import random
 import struct
 import subprocess
@@ -36,6 +37,15 @@ def numbers(size: int, columns: int, leaps: float = 0.02, step: int = 1) -> byte
         values[i % columns] += step * draw.getrandbits(6 * size if draw.random() < leaps else 2)
         plain += (values[i % columns] % 256**size).to_bytes(size, "little")
     return bytes(plain) + b"x"
+
+
+def decimals(name: str) -> Iterator[bytes]:
+    """Floats of that type: a wave with holes, a few distinct ones, and noise around 0."""
+    form = {"f64": "<d", "f64be": ">d"}.get(name, "<f")
+    wave = [round(math.sin(i) * 900) / 10 if i % 99 else math.nan for i in range(1100)]
+    few = draw.choices([draw.random() for _ in range(9)], k=400)
+    for values in (wave, few, [draw.gauss(0, 1) for _ in range(900)]):
+        yield b"".join(struct.pack(form, value)[2 * (name == "bf16") :] for value in values)
 
 
 def calls(count: int, is_arm: bool) -> bytes:
@@ -84,6 +94,9 @@ def make_archives() -> Iterator[bytes]:
     for (size, columns, plain), codec in itertools.product(NUMBERS, codecs):
         shape = [f"--columns={columns}"] if columns > 1 or codec == "lzss" else []
         yield compress(plain, f"--codec={codec}", f"--type=u{8 * size}", *shape)
+    for name in ("f32", "f64", "f64be", "bf16"):
+        for plain in decimals(name):
+            yield compress(plain, "--codec=numeric", f"--type={name}", "--row-length=20")
     for prefix, is_arm in itertools.product([b"", b"abc", bytes(65000)], (False, True)):
         yield compress(prefix + calls(400, is_arm), "-10")
     for plain in [*BYTES, table(300) + bytes(33000), table(900) + bytes(230000)]:
