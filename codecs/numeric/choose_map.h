@@ -4,13 +4,13 @@
 #include "codecs/numeric/sample.h"
 
 enum {
-    DECIMAL_PROBES = 128,
+    DECIMAL_PICKS = 128,
     MISSED_DECIMAL_BITS = 5, // for each byte of a float that is not the decimal it is taken for
     DECIMAL_ERROR_MAX = 16,  // in units of the last place
 };
 
-// Stands for the fill among the probes. An integer that happens to equal it is only passed over.
-#define NO_PROBE 0x8000000000000001U
+// Stands for the fill among the picks. An integer that happens to equal it is only passed over.
+#define NO_PICK 0x8000000000000001U
 
 typedef struct {
     value_map map;
@@ -18,18 +18,18 @@ typedef struct {
     uint32_t cost, unpredicted_cost; // of one value
 } values_plan;
 
-// A map, with the factors that its loop needs.
+// A map, with the constants that its loop needs.
 typedef struct {
     value_map map;
-    double power, twice_power, twice_inverse_step;
+    double power, twice_power, twice_inverse;
     bool is_signed;
-} map_factors;
+} prepared_map;
 
-SHARED_INLINE map_factors factors_of(const value_map *map, uint32_t size, data_kind kind) {
+SHARED_INLINE prepared_map prepare_map(const value_map *map, uint32_t size, data_kind kind) {
     double power = power_of_ten(map->exponent);
-    map_factors factors = {*map, power, 2 * power, 2 / to_double(map->step, MAX(size, 4U)),
-                           kind != DATA_UNSIGNED && kind != DATA_BYTES && kind != DATA_TEXT};
-    return factors;
+    prepared_map prepared = {*map, power, 2 * power, 2 / to_double(map->factor, MAX(size, 4U)),
+                             kind != DATA_UNSIGNED && kind != DATA_BYTES && kind != DATA_TEXT};
+    return prepared;
 }
 
 // Whether round_half() can take this. It is false for a NaN.
@@ -49,13 +49,13 @@ SHARED_INLINE uint64_t round_half(double twice, uint32_t size) {
     return (uint64_t)((halves + (halves > 0)) >> 1);
 }
 
-// What `base + step * number` should come to: a decimal's digits, or else the value after the step
-// for floats. It is `base` for a value that is too large for its digits.
-SHARED_INLINE uint64_t value_as_integer(uint64_t value, const map_factors *factors, uint32_t steps,
-                                        uint32_t size) {
+// What `base + factor * number` should come to: a decimal's digits, or else the value after the
+// step for floats. It is `base` for a value that is too large for its digits.
+SHARED_INLINE uint64_t value_as_integer(uint64_t value, const prepared_map *prepared,
+                                        uint32_t steps, uint32_t size) {
     if (steps & PAGE_DECIMAL) {
-        double twice = float_from_bits(value, size) * factors->twice_power;
-        return is_roundable(twice, size) ? round_half(twice, size) : factors->map.base;
+        double twice = float_from_bits(value, size) * prepared->twice_power;
+        return is_roundable(twice, size) ? round_half(twice, size) : prepared->map.base;
     }
     if (steps & PAGE_ORDERED)
         return order_float(value, size);
@@ -63,24 +63,24 @@ SHARED_INLINE uint64_t value_as_integer(uint64_t value, const map_factors *facto
 }
 
 // In these two, `steps` are the map's own, but for PAGE_FILL, as a constant.
-SHARED_INLINE void map_value(uint64_t value, map_factors factors, value_streams streams, uint32_t i,
-                             uint32_t steps, uint32_t size) {
-    value_map map = factors.map;
-    uint64_t integer = value_as_integer(value, &factors, steps, size), number = integer;
-    if (size < 4 && factors.is_signed && !(steps & PAGE_SIGN_LOW))
+SHARED_INLINE void map_value(uint64_t value, prepared_map prepared, value_streams streams,
+                             uint32_t i, uint32_t steps, uint32_t size) {
+    value_map map = prepared.map;
+    uint64_t integer = value_as_integer(value, &prepared, steps, size), number = integer;
+    if (size < 4 && prepared.is_signed && !(steps & PAGE_SIGN_LOW))
         number = (uint64_t)extend_sign(number, size);
     if (steps & PAGE_LINEAR) {
         number = cut_to_size(integer - map.base, size);
-        if (map.step > 1) {
-            double twice = to_double(number, size) * factors.twice_inverse_step;
+        if (map.factor > 1) {
+            double twice = to_double(number, size) * prepared.twice_inverse;
             number = is_roundable(twice, size) ? round_half(twice, size) : 0;
         }
         bool is_fill = steps & PAGE_DECIMAL && map.steps & PAGE_FILL && value == map.fill;
         if (steps & PAGE_DECIMAL && map.steps & PAGE_FILL)
             number = is_fill ? map.fill_number : number ^ (number == map.fill_number);
-        uint64_t near = map.base + map.step * number;
-        uint64_t remainder =
-            steps & PAGE_DECIMAL ? value - decimal_bits(near, factors.power, size) : integer - near;
+        uint64_t near = map.base + map.factor * number;
+        uint64_t remainder = steps & PAGE_DECIMAL ? value - decimal_bits(near, prepared.power, size)
+                                                  : integer - near;
         remainder = is_fill ? 0 : remainder;
         streams.remainders[i] = (uint32_t)remainder;
         if (size == 8)
@@ -91,20 +91,21 @@ SHARED_INLINE void map_value(uint64_t value, map_factors factors, value_streams 
         streams.high_numbers[i] = high_half(number);
 }
 
-TEAM_LOOP void map_with(value_array values, map_factors factors, value_streams streams,
+TEAM_LOOP void map_with(value_array values, prepared_map prepared, value_streams streams,
                         uint32_t steps, uint32_t size) {
     values.size = size;
-    TEAM_FOR_ROUNDS (values.count) {
-        uint64_t loaded[ROUND_SIZE];
-        load_round(&values, round_start, loaded);
+    TEAM_FOR_BURSTS (values.count) {
+        uint64_t loaded[BURST_SIZE];
+        load_burst(&values, burst_start, loaded);
         FOR_STORES (k, i)
-            map_value(loaded[k], factors, streams, i, steps, size);
+            map_value(loaded[k], prepared, streams, i, steps, size);
     }
 }
 
 TEAM_LOOP void map_of_size(const page_encoder *self, const value_array *values,
                            const value_map *map, uint32_t size) {
-    WITH_CONSTANT_STEPS(map->steps, size, map_with, *values, factors_of(map, size, self->task.kind),
+    WITH_CONSTANT_STEPS(map->steps, size, map_with, *values,
+                        prepare_map(map, size, self->task.kind),
                         streams_in(buffers_of(self)->streams, size));
 }
 
@@ -136,7 +137,7 @@ SHARED_INLINE bool is_decimal(uint64_t value, double power, uint32_t size) {
 // first value that is too large for any digits, or is a NaN, becomes the fill.
 TEAM_STEP value_map find_decimals(const page_encoder *self, const value_array *sample,
                                   uint32_t size) {
-    uint32_t *counts = tables_of(self)->picks, probes = MIN(size, (uint32_t)DECIMAL_PROBES);
+    uint32_t *counts = tables_of(self)->picks, picks = MIN(size, (uint32_t)DECIMAL_PICKS);
     uint32_t exponents = sample->size == 4 ? 10 : DECIMAL_EXPONENT_MAX + 1;
     TEAM_FOR (exponent, exponents)
         counts[exponent] = 0;
@@ -146,8 +147,8 @@ TEAM_STEP value_map find_decimals(const page_encoder *self, const value_array *s
         if (!is_roundable(float_from_bits(value_at(sample, i), sample->size), sample->size))
             first_fill = MAX(first_fill, size - i);
     }
-    TEAM_FOR (i, probes) {
-        uint64_t value = value_at(sample, i * size / probes);
+    TEAM_FOR (i, picks) {
+        uint64_t value = value_at(sample, i * size / picks);
         fills += !is_roundable(float_from_bits(value, sample->size), sample->size);
         uint32_t exponent = 0;
         for (double power = 1; exponent < exponents && !is_decimal(value, power, sample->size);
@@ -156,15 +157,15 @@ TEAM_STEP value_map find_decimals(const page_encoder *self, const value_array *s
         if (exponent < exponents)
             team_add(&counts[exponent], 1U);
     }
-    probes -= (uint32_t)team_sum(fills);
+    picks -= (uint32_t)team_sum(fills);
     // Each place costs every value 3.3 bits, and a value with more places costs most of its own.
     value_map map = {0, 0, 0, 1, 0, 0};
     uint32_t lowest = UINT32_MAX, fitting = 0;
     for (uint32_t exponent = 0; exponent < exponents; exponent++) {
         fitting += counts[exponent];
         uint32_t cost =
-            exponent * probes * 10 / 3 + (probes - fitting) * MISSED_DECIMAL_BITS * sample->size;
-        if (cost < lowest && 3 * fitting > 2 * probes) {
+            exponent * picks * 10 / 3 + (picks - fitting) * MISSED_DECIMAL_BITS * sample->size;
+        if (cost < lowest && 3 * fitting > 2 * picks) {
             lowest = cost;
             map.steps = PAGE_LINEAR | PAGE_DECIMAL;
             map.exponent = exponent;
@@ -178,16 +179,15 @@ TEAM_STEP value_map find_decimals(const page_encoder *self, const value_array *s
     return map;
 }
 
-// Sets the probes, which are integers from all over the sample.
-TEAM_STEP void take_probes(const page_encoder *self, const value_array *sample, uint32_t size,
-                           const value_map *map) {
-    map_factors factors = factors_of(map, sample->size, self->task.kind);
-    uint64_t *probes = tables_of(self)->probes;
-    TEAM_FOR (i, DIVISOR_PROBES) {
-        uint64_t value = value_at(sample, i * size / DIVISOR_PROBES);
+// Sets the picks, which are integers from all over the sample.
+TEAM_STEP void take_picks(const page_encoder *self, const value_array *sample, uint32_t size,
+                          const value_map *map) {
+    prepared_map prepared = prepare_map(map, sample->size, self->task.kind);
+    uint64_t *picks = tables_of(self)->wide_picks;
+    TEAM_FOR (i, DIVISOR_PICKS) {
+        uint64_t value = value_at(sample, i * size / DIVISOR_PICKS);
         bool is_fill = map->steps & PAGE_FILL && value == map->fill;
-        probes[i] =
-            is_fill ? NO_PROBE : value_as_integer(value, &factors, map->steps, sample->size);
+        picks[i] = is_fill ? NO_PICK : value_as_integer(value, &prepared, map->steps, sample->size);
     }
     team_wait();
 }
@@ -197,67 +197,67 @@ SHARED_INLINE uint64_t distance_between(uint64_t a, uint64_t b, uint32_t size) {
     return (int64_t)difference < 0 ? 0 - difference : difference;
 }
 
-// Returns the divisor of the differences in one group of the probes, and sets `*first` to one of
+// Returns the divisor of the differences in one group of the picks, and sets `*first` to one of
 // them. The divisor is 0 if they are all equal.
-SHARED_INLINE uint64_t group_divisor(const uint64_t *probes, uint32_t size, uint32_t group,
+SHARED_INLINE uint64_t group_divisor(const uint64_t *picks, uint32_t size, uint32_t group,
                                      uint64_t *first) {
     uint64_t divisor = 0;
-    *first = NO_PROBE;
-    for (uint32_t i = group; i < DIVISOR_PROBES && divisor != 1; i += DIVISOR_GROUPS) {
-        *first = *first == NO_PROBE ? probes[i] : *first;
-        if (probes[i] != NO_PROBE)
-            divisor = greatest_common_divisor(distance_between(probes[i], *first, size), divisor);
+    *first = NO_PICK;
+    for (uint32_t i = group; i < DIVISOR_PICKS && divisor != 1; i += DIVISOR_GROUPS) {
+        *first = *first == NO_PICK ? picks[i] : *first;
+        if (picks[i] != NO_PICK)
+            divisor = greatest_common_divisor(distance_between(picks[i], *first, size), divisor);
     }
     return divisor;
 }
 
-// What the probes would save by a step, less what it costs to tell which of them it misses. Those
-// at the base fit any step, and so say nothing.
-SHARED_INLINE uint64_t gain_of_step(const uint64_t *probes, uint32_t size, uint64_t base,
-                                    uint64_t step, bool is_decimal) {
-    if (step <= 1 || step >= sign_bit(size))
+// What the picks would save by a factor, less what it costs to tell which of them it misses. Those
+// at the base fit any factor, and so say nothing.
+SHARED_INLINE uint64_t gain_of_factor(const uint64_t *picks, uint32_t size, uint64_t base,
+                                      uint64_t factor, bool is_decimal) {
+    if (factor <= 1 || factor >= sign_bit(size))
         return 0;
     uint32_t hits = 0, misses = 0;
-    for (uint32_t i = 0; i < DIVISOR_PROBES; i++) {
-        if (probes[i] != NO_PROBE && probes[i] != base)
-            *(distance_between(probes[i], base, size) % step == 0 ? &hits : &misses) += 1;
+    for (uint32_t i = 0; i < DIVISOR_PICKS; i++) {
+        if (picks[i] != NO_PICK && picks[i] != base)
+            *(distance_between(picks[i], base, size) % factor == 0 ? &hits : &misses) += 1;
     }
-    uint32_t excess = MAX(bit_length64(step), 32U) - 32;
-    uint64_t saved = (uint64_t)hits * (cost_log2((uint32_t)(step >> excess)) + excess * COST_BIT);
+    uint32_t excess = MAX(bit_length64(factor), 32U) - 32;
+    uint64_t saved = (uint64_t)hits * (cost_log2((uint32_t)(factor >> excess)) + excess * COST_BIT);
     uint64_t cost = count_log2(hits + misses) - count_log2(hits) - count_log2(misses);
     cost += is_decimal ? (uint64_t)misses * MISSED_DECIMAL_BITS * size * COST_BIT : 0;
     return hits > misses + 2 && saved > cost ? saved - cost : 0;
 }
 
-// Sets the map's base and step. A few strays must not hide a common divisor, so small groups of the
-// probes each propose theirs.
+// Sets the map's base and factor. A few strays must not hide a common divisor, so small groups of
+// the picks each propose theirs.
 TEAM_STEP void find_multiples(const page_encoder *self, const value_array *sample, uint32_t size,
                               value_map *map) {
-    take_probes(self, sample, size, map);
-    uint64_t *probes = tables_of(self)->probes;
-    uint64_t *divisors = probes + DIVISOR_PROBES, *firsts = divisors + DIVISOR_GROUPS;
+    take_picks(self, sample, size, map);
+    uint64_t *picks = tables_of(self)->wide_picks;
+    uint64_t *divisors = picks + DIVISOR_PICKS, *firsts = divisors + DIVISOR_GROUPS;
     TEAM_FOR (group, DIVISOR_GROUPS)
-        divisors[group] = group_divisor(probes, sample->size, group, &firsts[group]);
+        divisors[group] = group_divisor(picks, sample->size, group, &firsts[group]);
     team_wait();
     uint64_t winner = 0;
     TEAM_FOR (group, DIVISOR_GROUPS) {
         bool is_new = true;
         for (uint32_t other = 0; other < group; other++)
             is_new &= divisors[other] != divisors[group];
-        uint64_t gain = is_new ? gain_of_step(probes, sample->size, firsts[group], divisors[group],
-                                              map->steps & PAGE_DECIMAL)
+        uint64_t gain = is_new ? gain_of_factor(picks, sample->size, firsts[group], divisors[group],
+                                                map->steps & PAGE_DECIMAL)
                                : 0;
         winner = MAX(winner, gain * DIVISOR_GROUPS + (gain > 0 ? group : 0));
     }
     winner = team_largest(winner);
-    map->step = winner > 0 ? divisors[winner % DIVISOR_GROUPS] : 1;
+    map->factor = winner > 0 ? divisors[winner % DIVISOR_GROUPS] : 1;
     map->base = firsts[winner % DIVISOR_GROUPS];
     team_wait();
-    // Without a step, a base only helps wide values to fit into one stream.
+    // Without a factor, a base only helps wide values to fit into one stream.
     uint64_t top = (uint64_t)extend_sign(map->base, sample->size) + (1U << 30);
-    if (map->step > 1 || (sample->size == 8 && top >> 31 != 0 && self->task.kind < DATA_FLOAT))
+    if (map->factor > 1 || (sample->size == 8 && top >> 31 != 0 && self->task.kind < DATA_FLOAT))
         map->steps |= PAGE_LINEAR;
-    if (!(map->steps & PAGE_LINEAR) || map->base == NO_PROBE)
+    if (!(map->steps & PAGE_LINEAR) || map->base == NO_PICK)
         map->base = 0;
 }
 

@@ -19,19 +19,19 @@ TEAM_STEP void count_cells(const page_encoder *self, const uint32_t *numbers, ui
         cells[cell] = 0;
     team_wait();
     // A GPU counts at once. A core does so afterwards, because that loop cannot use vectors.
-    TEAM_FOR_ROUNDS (count) {
-        uint32_t loaded[ROUND_SIZE];
+    TEAM_FOR_BURSTS (count) {
+        uint32_t loaded[BURST_SIZE];
         FOR_LOADS (k, i)
             loaded[k] = numbers[i];
         FOR_STORES (k, i) {
             uint32_t residual = loaded[k] - center, cell = cell_of(residual, CELL_BITS);
             cell = (residual == spike) & (spike != 0) ? (uint32_t)SPIKE_CELL : cell;
             codes[i] = (uint16_t)cell;
-            if (ROUND_SIZE > 1)
+            if (BURST_SIZE > 1)
                 team_add(&cells[cell], 1U);
         }
     }
-    for (uint32_t i = 0; ROUND_SIZE == 1 && i < count; i++)
+    for (uint32_t i = 0; BURST_SIZE == 1 && i < count; i++)
         cells[codes[i]]++;
     team_wait();
 }

@@ -147,8 +147,8 @@ SHARED_INLINE uint64_t unmap_value(uint64_t number, uint64_t remainder, const va
                                    double power, uint32_t steps, uint32_t size) {
     uint64_t value = number, has_fill = map->steps & PAGE_FILL ? UINT64_MAX : 0;
     if (steps & PAGE_LINEAR)
-        value = size == 8 ? map->base + map->step * number
-                          : (uint32_t)map->base + (uint32_t)map->step * (uint32_t)number;
+        value = size == 8 ? map->base + map->factor * number
+                          : (uint32_t)map->base + (uint32_t)map->factor * (uint32_t)number;
     if (steps & PAGE_DECIMAL)
         value = decimal_bits(value, power, size);
     value += remainder;
@@ -162,8 +162,8 @@ SHARED_INLINE uint64_t unmap_value(uint64_t number, uint64_t remainder, const va
 TEAM_LOOP void unmap_with(value_map map, value_streams streams, uint32_t count,
                           uint8_t *__restrict__ values, uint32_t steps, uint32_t size) {
     double power = power_of_ten(map.exponent);
-    TEAM_FOR_ROUNDS (count) {
-        uint32_t numbers[2][ROUND_SIZE], remainders[2][ROUND_SIZE];
+    TEAM_FOR_BURSTS (count) {
+        uint32_t numbers[2][BURST_SIZE], remainders[2][BURST_SIZE];
         FOR_LOADS (k, i) {
             numbers[0][k] = streams.numbers[i];
             numbers[1][k] = size == 8 ? streams.high_numbers[i] : 0;
@@ -182,9 +182,9 @@ TEAM_LOOP void unmap_with(value_map map, value_streams streams, uint32_t count,
 
 TEAM_LOOP void swap_values(uint8_t *values, uint32_t count, uint32_t size) {
     value_array swapped = {values, count, size, true};
-    TEAM_FOR_ROUNDS (count) {
-        uint64_t loaded[ROUND_SIZE];
-        load_round(&swapped, round_start, loaded);
+    TEAM_FOR_BURSTS (count) {
+        uint64_t loaded[BURST_SIZE];
+        load_burst(&swapped, burst_start, loaded);
         FOR_STORES (k, i)
             store_value(values + (size_t)i * size, loaded[k], size);
     }
@@ -203,9 +203,9 @@ TEAM_LOOP bool look_up_values(const decoder_buffers *buffers, uint32_t dictionar
                               uint32_t count, uint8_t *__restrict__ values, uint32_t size) {
     const uint8_t *dictionary = (const uint8_t *)buffers->dictionary;
     uint32_t highest = 0;
-    TEAM_FOR_ROUNDS (count) {
-        uint32_t indexes[ROUND_SIZE];
-        uint64_t entries[ROUND_SIZE];
+    TEAM_FOR_BURSTS (count) {
+        uint32_t indexes[BURST_SIZE];
+        uint64_t entries[BURST_SIZE];
         FOR_LOADS (k, i)
             indexes[k] = buffers->streams[0][i];
         FOR_LOADS (k, i) {

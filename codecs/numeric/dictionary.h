@@ -53,9 +53,9 @@ TEAM_LOOP void insert_values(const page_encoder *self, value_array values, uint3
     encoder_buffers *buffers = buffers_of(self);
     uint32_t bits = hash_table_bits(values.count);
     values.size = size;
-    TEAM_FOR_ROUNDS (values.count) {
-        uint64_t loaded[ROUND_SIZE];
-        load_round(&values, round_start, loaded);
+    TEAM_FOR_BURSTS (values.count) {
+        uint64_t loaded[BURST_SIZE];
+        load_burst(&values, burst_start, loaded);
         FOR_STORES (k, i) {
             bool is_new;
             buffers->indexes[i] =
@@ -86,13 +86,13 @@ TEAM_STEP uint32_t collect_distinct(const page_encoder *self, const value_array 
 // Counts each key under its digit. With `sorted`, the count before that is the key's place there.
 TEAM_LOOP void move_keys(const uint64_t *keys, uint32_t count, uint64_t lowest, uint32_t shift,
                          uint16_t *counts, uint64_t *sorted) {
-    for (uint32_t first = 0; first < count; first += ROUND_SIZE) {
-        uint64_t loaded[ROUND_SIZE];
+    for (uint32_t first = 0; first < count; first += BURST_SIZE) {
+        uint64_t loaded[BURST_SIZE];
         FULLY_UNROLLED
-        for (uint32_t k = 0; k < ROUND_SIZE; k++)
+        for (uint32_t k = 0; k < BURST_SIZE; k++)
             loaded[k] = keys[MIN(first + k, count - 1)];
         FULLY_UNROLLED
-        for (uint32_t k = 0; k < ROUND_SIZE; k++) {
+        for (uint32_t k = 0; k < BURST_SIZE; k++) {
             size_t digit = ((loaded[k] - lowest) >> shift) % (1U << SORT_DIGIT_BITS);
             if (first + k >= count)
                 break;
@@ -178,8 +178,8 @@ TEAM_STEP value_array make_dictionary(const page_encoder *self, const value_arra
         store_value(bytes + (size_t)rank * values->size, value, values->size);
     }
     team_wait();
-    TEAM_FOR_ROUNDS (values->count) {
-        uint32_t loaded[ROUND_SIZE];
+    TEAM_FOR_BURSTS (values->count) {
+        uint32_t loaded[BURST_SIZE];
         FOR_LOADS (k, i)
             loaded[k] = buffers->indexes[i];
         FOR_LOADS (k, i)

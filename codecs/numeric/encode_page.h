@@ -29,15 +29,15 @@ SHARED_INLINE uint32_t entry_index(uint32_t table_map, uint32_t code) {
 TEAM_STEP void take_differences(const uint32_t *numbers, uint32_t count, uint32_t lag,
                                 uint32_t *__restrict__ differences) {
     uint32_t edge = lag > 0 ? lag : count; // those before it have no second difference
-    uint32_t taken[ROUND_SIZE];
-    TEAM_FOR_ROUNDS (edge - 1) {
+    uint32_t taken[BURST_SIZE];
+    TEAM_FOR_BURSTS (edge - 1) {
         FOR_LOADS (k, i)
             taken[k] = (numbers + 1)[i] - numbers[i];
         FOR_STORES (k, i)
             (differences + 1)[i] = taken[k];
     }
     const uint32_t *left = numbers + edge;
-    TEAM_FOR_ROUNDS (lag > 0 ? count - lag - 1 : 0) {
+    TEAM_FOR_BURSTS (lag > 0 ? count - lag - 1 : 0) {
         FOR_LOADS (k, i)
             taken[k] = (left + 1)[i] - left[i] - ((numbers + 1)[i] - numbers[i]);
         FOR_STORES (k, i)
@@ -53,8 +53,8 @@ TEAM_STEP void take_differences(const uint32_t *numbers, uint32_t count, uint32_
 
 TEAM_STEP uint32_t count_exceptions(const uint32_t *numbers, uint32_t count, uint32_t center) {
     uint32_t exceptions = 0;
-    TEAM_FOR_ROUNDS (count) {
-        uint32_t loaded[ROUND_SIZE];
+    TEAM_FOR_BURSTS (count) {
+        uint32_t loaded[BURST_SIZE];
         FOR_LOADS (k, i)
             loaded[k] = numbers[i];
         FOR_STORES (k, i)
@@ -73,8 +73,8 @@ TEAM_STEP uint8_t *put_exceptions(uint8_t *to, encoder_tables *tables, const uin
     if (team_leads())
         tables->taken = 0;
     team_wait();
-    TEAM_FOR_ROUNDS (count) {
-        uint32_t loaded[ROUND_SIZE];
+    TEAM_FOR_BURSTS (count) {
+        uint32_t loaded[BURST_SIZE];
         FOR_LOADS (k, i)
             loaded[k] = numbers[i];
         FOR_STORES (k, i)

@@ -18,7 +18,7 @@ enum {
     SAMPLE_TAPS = 5,   // the values that are taken for each position
     PICKS = 63,        // the part of a sample that gives its quartiles
     DIVISOR_GROUPS = 16,
-    DIVISOR_PROBES = 6 * DIVISOR_GROUPS, // the part that is searched for a common divisor
+    DIVISOR_PICKS = 6 * DIVISOR_GROUPS, // the part that is searched for a common divisor
 
     COST_BIT = 1 << 12, // costs are in this fraction of a bit
 
@@ -65,8 +65,8 @@ typedef struct {
         uint32_t context_counts[CONTEXTS][BINS_MAX];
         uint16_t digit_counts[16 * TEAM_SIZE_MAX];
         int64_t correlations[LANES][LPC_ORDER + 1];
-        uint32_t reciprocals[TABLES_MAX * BINS_MAX];          // of the frequencies, on the GPU
-        uint64_t probes[DIVISOR_PROBES + 2 * DIVISOR_GROUPS]; // and what each group proposes
+        uint32_t reciprocals[TABLES_MAX * BINS_MAX];             // of the frequencies, on the GPU
+        uint64_t wide_picks[DIVISOR_PICKS + 2 * DIVISOR_GROUPS]; // and what each group proposes
     };
 } encoder_tables;
 

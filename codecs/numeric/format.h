@@ -51,26 +51,26 @@
 #endif
 
 // A GPU thread waits a microsecond for a load, and no compiler moves a load above a store. So a
-// long loop takes its indexes in rounds: it loads for all of a round, and only then stores. Loads
-// past the end repeat the last one. On the CPU a round is one index, which leaves a plain loop to
+// long loop takes its indexes in bursts: it loads for all of a burst, and only then stores. Loads
+// past the end repeat the last one. On the CPU a burst is one index, which leaves a plain loop to
 // be vectorized.
-#define FOR_ROUND(nth, index, next_index)                                                          \
-    for (uint32_t nth = 0, index = round_start; (nth) < ROUND_SIZE;                                \
+#define FOR_BURST(nth, index, next_index)                                                          \
+    for (uint32_t nth = 0, index = burst_start; (nth) < BURST_SIZE;                                \
          (nth)++, (index) = (next_index), (void)(index))
 #ifdef __CUDA_ARCH__
-#define ROUND_SIZE 8U
+#define BURST_SIZE 8U
 #define FOR_LOADS(nth, index)                                                                      \
-    FULLY_UNROLLED FOR_ROUND(nth, index, min(index + TEAM_SIZE, rounds_end - 1))
+    FULLY_UNROLLED FOR_BURST(nth, index, min(index + TEAM_SIZE, bursts_end - 1))
 #define FOR_STORES(nth, index)                                                                     \
-    FULLY_UNROLLED FOR_ROUND(nth, index, index + TEAM_SIZE) if (index < rounds_end)
+    FULLY_UNROLLED FOR_BURST(nth, index, index + TEAM_SIZE) if (index < bursts_end)
 #else
-#define ROUND_SIZE 1U
-#define FOR_LOADS(nth, index) FOR_ROUND(nth, index, 0)
-#define FOR_STORES(nth, index) FOR_ROUND(nth, index, 0)
+#define BURST_SIZE 1U
+#define FOR_LOADS(nth, index) FOR_BURST(nth, index, 0)
+#define FOR_STORES(nth, index) FOR_BURST(nth, index, 0)
 #endif
-#define TEAM_FOR_ROUNDS(count)                                                                     \
-    for (uint32_t round_start = TEAM_RANK, rounds_end = (count); round_start < rounds_end;         \
-         round_start += ROUND_SIZE * TEAM_SIZE)
+#define TEAM_FOR_BURSTS(count)                                                                     \
+    for (uint32_t burst_start = TEAM_RANK, bursts_end = (count); burst_start < bursts_end;         \
+         burst_start += BURST_SIZE * TEAM_SIZE)
 
 enum {
     NUMERIC_HEADER_SIZE = 4,
@@ -198,8 +198,8 @@ SHARED_INLINE uint8_t *put_field(uint8_t *to, uint64_t value, uint32_t size) {
 
 #ifdef __CUDACC__
 template <typename T> __device__ void team_copy_units(T *to, const T *from, uint32_t count) {
-    TEAM_FOR_ROUNDS (count) {
-        T units[ROUND_SIZE];
+    TEAM_FOR_BURSTS (count) {
+        T units[BURST_SIZE];
         FOR_LOADS (k, i)
             units[k] = from[i];
         FOR_STORES (k, i)

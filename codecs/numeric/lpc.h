@@ -27,8 +27,8 @@ TEAM_STEP void apply_window(const uint32_t *numbers, uint32_t count,
         int32_t *to = faded + start + lane * LPC_ORDER;
         TEAM_FOR (i, LPC_ORDER)
             to[size + i] = 0;
-        TEAM_FOR_ROUNDS (size) {
-            uint32_t loaded[ROUND_SIZE];
+        TEAM_FOR_BURSTS (size) {
+            uint32_t loaded[BURST_SIZE];
             FOR_LOADS (k, i)
                 loaded[k] = from[i];
             FOR_STORES (k, i) {
@@ -129,8 +129,8 @@ TEAM_STEP void apply_lpc(const encoder_tables *tables, const uint32_t *numbers, 
         uint32_t *to = residuals + start;
         TEAM_FOR (i, first)
             to[i] = lpc_residual(from + i, i, center, coefficients, shift);
-        TEAM_FOR_ROUNDS (size - first) {
-            uint32_t taken[ROUND_SIZE];
+        TEAM_FOR_BURSTS (size - first) {
+            uint32_t taken[BURST_SIZE];
             FOR_LOADS (k, i)
                 taken[k] = lpc_residual(from + first + i, LPC_ORDER, center, coefficients, shift);
             FOR_STORES (k, i)

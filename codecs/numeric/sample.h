@@ -115,8 +115,8 @@ TEAM_STEP residual_summary summarize_residuals(const page_encoder *self, uint32_
         tables->cells[cell] = 0;
     team_wait();
     residual_summary summary = locate_residuals(tables, residuals, size);
-    TEAM_FOR_ROUNDS (size) {
-        uint32_t loaded[ROUND_SIZE];
+    TEAM_FOR_BURSTS (size) {
+        uint32_t loaded[BURST_SIZE];
         FOR_LOADS (k, i)
             loaded[k] = residuals[i];
         FOR_STORES (k, i) {
@@ -126,8 +126,8 @@ TEAM_STEP residual_summary summarize_residuals(const page_encoder *self, uint32_
                 (residual == summary.spike) & (residual != 0) ? (uint32_t)SAMPLE_CELLS : cell;
         }
     }
-    TEAM_FOR_ROUNDS (size) {
-        uint32_t cells[ROUND_SIZE];
+    TEAM_FOR_BURSTS (size) {
+        uint32_t cells[BURST_SIZE];
         FOR_LOADS (k, i)
             cells[k] = residuals[i];
         FOR_STORES (k, i)
@@ -153,8 +153,8 @@ TEAM_STEP stream_plan try_prediction(const page_encoder *self, const uint32_t *t
     const uint32_t *earlier = taps + (size_t)(lag > 1 ? TAP_ABOVE : TAP_LEFT) * size;
     uint32_t *__restrict__ residuals = buffers_of(self)->sample_residuals;
     uint32_t first = has_delta ? UINT32_MAX : 0, second = lag > 0 ? UINT32_MAX : 0;
-    TEAM_FOR_ROUNDS (size) {
-        uint32_t taken[ROUND_SIZE];
+    TEAM_FOR_BURSTS (size) {
+        uint32_t taken[BURST_SIZE];
         FOR_LOADS (k, i)
             taken[k] = taps[i] - (left[i] & first) - ((earlier[i] - (earlier + size)[i]) & second);
         FOR_STORES (k, i)

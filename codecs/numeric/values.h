@@ -2,8 +2,8 @@
 //
 // A value becomes a number and a remainder, from which it can be computed exactly:
 //
-//     value = base + step * number + remainder             with PAGE_LINEAR
-//     value = bits((base + step * number) / 10^exponent) + remainder      with PAGE_DECIMAL too
+//     value = base + factor * number + remainder             with PAGE_LINEAR
+//     value = bits((base + factor * number) / 10^exponent) + remainder      with PAGE_DECIMAL too
 //
 // The remainder makes up for any error, so every bit comes back whatever number the encoder takes.
 // Floating point is used only in single multiplications and divisions. IEEE 754 fixes their
@@ -26,7 +26,7 @@ typedef struct {
 
 typedef struct {
     uint32_t steps, exponent;
-    uint64_t base, step;
+    uint64_t base, factor;
     uint64_t fill_number, fill; // with PAGE_FILL, this number stands for this value, such as a NaN
 } value_map;
 
@@ -142,12 +142,12 @@ SHARED_INLINE uint64_t value_at(const value_array *values, uint32_t index) {
     return values->is_big_endian ? swap_bytes(value, values->size) : value;
 }
 
-// Loads the values of a round of TEAM_FOR_ROUNDS. Each case has its own loop, so that no load waits
+// Loads the values of a burst of TEAM_FOR_BURSTS. Each case has its own loop, so that no load waits
 // for the one before.
-SHARED_INLINE void load_round(const value_array *values, uint32_t round_start,
-                              uint64_t loaded[ROUND_SIZE]) {
+SHARED_INLINE void load_burst(const value_array *values, uint32_t burst_start,
+                              uint64_t loaded[BURST_SIZE]) {
 #ifdef __CUDA_ARCH__
-    uint32_t rounds_end = values->count, size = values->size;
+    uint32_t bursts_end = values->count, size = values->size;
     const uint8_t *bytes = values->bytes;
     if ((uintptr_t)bytes % size == 0) {
         FOR_LOADS (k, i)
@@ -160,7 +160,7 @@ SHARED_INLINE void load_round(const value_array *values, uint32_t round_start,
         FOR_LOADS (k, i)
             loaded[k] = swap_bytes(loaded[k], size);
 #else
-    loaded[0] = value_at(values, round_start);
+    loaded[0] = value_at(values, burst_start);
 #endif
 }
 
@@ -219,7 +219,7 @@ SHARED_INLINE value_map read_page_header(cursor *from, uint32_t count, uint32_t 
     *dictionary_size = map.steps & PAGE_DICTIONARY ? (uint32_t)cursor_field(from, 2) + 1 : 0;
     if (map.steps & PAGE_LINEAR) {
         map.base = cursor_field(from, size);
-        map.step = cursor_field(from, size);
+        map.factor = cursor_field(from, size);
     }
     if (map.steps & PAGE_DECIMAL)
         map.exponent = (uint32_t)cursor_field(from, 2);
@@ -243,7 +243,7 @@ SHARED_INLINE uint8_t *put_page_header(uint8_t *to, const value_map *map, uint32
     if (dictionary_size > 0)
         to = put_field(to, dictionary_size - 1, 2);
     if (map->steps & PAGE_LINEAR)
-        to = put_field(put_field(to, map->base, size), map->step, size);
+        to = put_field(put_field(to, map->base, size), map->factor, size);
     if (map->steps & PAGE_DECIMAL)
         to = put_field(to, map->exponent, 2);
     if (map->steps & PAGE_FILL)
