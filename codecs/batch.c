@@ -7,6 +7,7 @@
 
 #include "codecs/choose/choose.h"
 #include "codecs/choose/detect.h"
+#include "util/pages.h"
 
 // A batch is large enough that system calls and copies to the GPU cost little, and small enough
 // that every worker gets some.
@@ -18,6 +19,11 @@ static const failure out_of_memory = {.code = STATUS_NO_RESOURCES, .error_number
 
 size_t batch_capacity(size_t block_size) {
     return MAX(BATCH_TARGET / block_size, 1) * block_size;
+}
+
+// Each block has a residue of its own size, and the engines cut a batch at equal steps.
+size_t batch_capacity_for(const task *what) {
+    return task_links_blocks(what) ? what->block_size : batch_capacity(what->block_size);
 }
 
 void batch_cut(batch *work, size_t plain_size, size_t block_size) {
@@ -65,6 +71,10 @@ static status encode_block(batch *work, block *item, const description *content,
     encode_params params = what->params;
     params.history_size = block_history_size(work, item, what);
     params.content = *content;
+    if (task_passes_copies(what)) {
+        params.copies = work->link.list;
+        params.copy_count = work->link.copy_count;
+    }
     size_t size = choosing_encode(plain, item->plain_size, packed, &params, scratch, &item->codec);
     if (size == CODEC_OUT_OF_MEMORY)
         return STATUS_NO_RESOURCES;
@@ -151,7 +161,7 @@ failure batch_run(batch *work, const task *what, void *scratch) {
         if (item->result == STATUS_NO_RESOURCES)
             return out_of_memory;
     }
-    if (what->keywords)
+    if (what->keywords && !work->link.plain_size)
         words_count(what->keywords, work->plain, (uint32_t)batch_plain_size(work), &work->words);
     return (failure){0};
 }
@@ -168,18 +178,47 @@ size_t batch_verify_scratch_size(const task *what) {
     return verified_block_at(what) + what->block_size + CODEC_READ_SLACK;
 }
 
+// `decoded` has room for `reach` bytes before it, which the block's matches may refer to.
+static failure verify_block(const batch *work, const block *item, const task *what,
+                            uint8_t *decoded, size_t reach, void *scratch) {
+    const uint8_t *plain = work->plain + item->plain_at;
+    size_t history_size = block_history_size(work, item, what);
+    memcpy(decoded - history_size, plain - history_size, history_size);
+    status result = decode_block(work, item, decoded, MAX(reach, history_size),
+                                 what->layout.unchecked, scratch);
+    if (result == STATUS_NO_RESOURCES)
+        return out_of_memory;
+    if (result != STATUS_OK || memcmp(decoded, plain, item->plain_size) != 0)
+        return (failure){.code = STATUS_NOT_VERIFIED, .offset = item->plain_at};
+    return (failure){0};
+}
+
+// The linker has compared the copies with their sources, so their own bytes can stand in for those.
+// No other page of the window is touched.
+static failure verify_with_copies(const batch *work, const task *what, void *scratch) {
+    const far_copy *copies = work->link.list, *end = copies + work->link.copy_count;
+    size_t reach = what->params.history_size;
+    for (const far_copy *next = copies; next < end; next++)
+        reach = MAX(reach, next->distance - MIN(next->distance, next->at));
+    size_t size = reach + what->block_size + CODEC_READ_SLACK;
+    uint8_t *window = pages_allocate(size);
+    if (!window)
+        return out_of_memory;
+    pages_avoid_huge(window, size);
+    for (const far_copy *next = copies; next < end; next++)
+        if (next->distance > next->at)
+            memcpy(window + (reach + next->at - next->distance), work->plain + next->at,
+                   MIN(next->size, next->distance - next->at));
+    failure result = verify_block(work, work->blocks, what, window + reach, reach, scratch);
+    pages_free(window, size);
+    return result;
+}
+
 failure batch_verify(const batch *work, const task *what, void *scratch) {
+    if (task_passes_copies(what) && work->link.copy_count > 0)
+        return verify_with_copies(work, what, scratch);
     uint8_t *decoded = (uint8_t *)scratch + verified_block_at(what);
-    for (const block *item = work->blocks; item < work->blocks + work->block_count; item++) {
-        const uint8_t *plain = work->plain + item->plain_at;
-        size_t history_size = block_history_size(work, item, what);
-        memcpy(decoded - history_size, plain - history_size, history_size);
-        status result =
-            decode_block(work, item, decoded, history_size, what->layout.unchecked, scratch);
-        if (result == STATUS_NO_RESOURCES)
-            return out_of_memory;
-        if (result != STATUS_OK || memcmp(decoded, plain, item->plain_size) != 0)
-            return (failure){.code = STATUS_NOT_VERIFIED, .offset = item->plain_at};
-    }
+    for (const block *item = work->blocks; item < work->blocks + work->block_count; item++)
+        TRY(verify_block(work, item, what, decoded, 0, scratch));
     return (failure){0};
 }

@@ -34,6 +34,7 @@ typedef struct {
     uint32_t history_size; // encoding: the bytes of earlier input that stand just before `plain`
     uint32_t block_count;
     block blocks[BATCH_MAX_BLOCKS];
+    far_link link; // with far repeats, the blocks may be only a residue
 
     bool is_plain;     // decoding: the input is no archive, so there is nothing to decode or check
     bool unchecked;    // decoding: its format has no checksums
@@ -57,6 +58,8 @@ typedef struct {
     bool is_repetition;  // encoding: the input is one block over and over, only to be timed
     bool keeps_blocks;   // encoding: --codec=auto may not cut blocks into shorter ones
     block_layout layout; // encoding only
+    uint64_t window;     // encoding: how far back to look for far repeats, or 0
+    bool has_reference;  // encoding: they are also looked for in another file
     // With `decode`: also count these keywords. The decoded bytes then need not reach the host.
     const word_table *keywords;
 } task;
@@ -64,6 +67,11 @@ typedef struct {
 SHARED_INLINE size_t batch_plain_size(const batch *work) {
     const block *end = work->blocks + work->block_count;
     return work->block_count ? end[-1].plain_at + end[-1].plain_size : 0;
+}
+
+// The same, with the bytes that copies have taken out.
+SHARED_INLINE size_t batch_content_size(const batch *work) {
+    return work->link.plain_size ? work->link.plain_size : batch_plain_size(work);
 }
 
 SHARED_INLINE size_t batch_packed_size(const batch *work) {
@@ -83,6 +91,15 @@ SHARED_INLINE bool task_returns_plain(const task *what) {
 static inline bool task_cuts_blocks(const task *what) {
     return !what->decode && what->params.automatic && codecs[what->params.codec].in_filter &&
            !what->keeps_blocks;
+}
+
+static inline bool task_links_blocks(const task *what) {
+    return !what->decode && (what->window || what->has_reference);
+}
+
+// A format other than gcz's own has no linked blocks, so its codec gets the copies.
+static inline bool task_passes_copies(const task *what) {
+    return task_links_blocks(what) && !codecs[what->params.codec].in_gcz;
 }
 
 static inline bool task_is_slow(const task *what) {
@@ -109,6 +126,8 @@ BEGIN_C_API
 
 // The plain bytes in a full batch of such blocks.
 size_t batch_capacity(size_t block_size);
+// The same for an encoding task.
+size_t batch_capacity_for(const task *what);
 
 // Cuts the first `plain_size` bytes of the batch into blocks, ready for encoding or counting.
 void batch_cut(batch *work, size_t plain_size, size_t block_size);

@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "codecs/choose/description.h"
+#include "codecs/far/copies.h"
 #include "util/portable.h"
 #include "util/status.h"
 
@@ -89,6 +90,9 @@ typedef struct {
     description content;
     // For a CPU encoder that searches: so many of the block's last bytes are not worth a search.
     uint32_t literal_tail;
+    // For a CPU encoder of zstd: the far repeats of its block, which it may use as matches.
+    const far_copy *copies;
+    uint32_t copy_count;
 } encode_params;
 
 SHARED_INLINE bool is_slow_level(int level) {

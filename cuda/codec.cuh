@@ -21,9 +21,11 @@ struct DeviceBlock {
     uint32_t partial_crc; // the checksum's kernels add their parts up here
     codec_id codec;
     status result;
-    uint32_t history_size; // encoding: the bytes of earlier input that stand just before `plain`
-    uint32_t literal_tail; // encoding: as in encode_params
-    description content;   // encoding
+    uint32_t history_size;  // encoding: the bytes of earlier input that stand just before `plain`
+    uint32_t literal_tail;  // encoding: as in encode_params
+    description content;    // encoding
+    const far_copy *copies; // encoding: as in encode_params
+    uint32_t copy_count;
 };
 
 // The blocks of one launch, whose plain buffers follow one another. They may have different codecs,

@@ -115,6 +115,8 @@ void EncodingEngine::lay_out(Arena &arena) {
     pieces = arena.take<Piece>(piece_limit);
     if (task_cuts_blocks(&what))
         packed_stretches = arena.take<uint8_t>(capacity * batch_limit + list_limit * BLOCK_GAP);
+    if (task_passes_copies(&what))
+        copies = arena.take<far_copy>(batch_limit * far_copy_limit(capacity));
     scratch_size = encode_scratch(limits);
     lay_out_buffers(arena, scratch_size);
 }
@@ -177,6 +179,13 @@ cudaError_t EncodingEngine::copy_in(Launch launch) {
         on_device.packed = next_packed;
         on_device.first_in_batch = blocks.count;
         on_device.codec = what.params.codec;
+        if (copies && work->link.copy_count > 0) {
+            far_copy *own = copies + blocks.count * far_copy_limit(capacity);
+            CUDA_TRY(cudaMemcpyAsync(own, work->link.list, work->link.list_size,
+                                     cudaMemcpyHostToDevice, stream));
+            on_device.copies = own;
+            on_device.copy_count = work->link.copy_count;
+        }
         for (const block *item = work->blocks; item < work->blocks + work->block_count; item++) {
             on_device.history_size = block_history_size(work, item, &what);
             bool follows = item > work->blocks && item[-1].plain_size % ALIGNMENT == 0;
@@ -299,13 +308,15 @@ void DecodingEngine::checksum(Launch launch) {
 // This reads `host_blocks` while fetch_blocks() may be overwriting them. That is safe, because it
 // reads only addresses, which the kernels do not change.
 cudaError_t DecodingEngine::copy_out(Launch launch, cudaEvent_t) {
-    if (what.only_checks)
-        return cudaSuccess;
     const DeviceBlock *on_device = host_blocks;
     for (const batch *work : launch) {
         Copier copier(work->gpu_plain ? cudaMemcpyDefault : cudaMemcpyDeviceToHost, stream);
-        for (const block *item = work->blocks; item < work->blocks + work->block_count; item++)
-            copier.add(plain_of(work) + item->plain_at, on_device++->plain, item->plain_size);
+        // Only the host can check a linked block as a whole.
+        bool is_wanted = !what.only_checks || work->link.plain_size > 0;
+        for (uint32_t i = 0; is_wanted && i < work->block_count; i++)
+            copier.add(plain_of(work) + work->blocks[i].plain_at, on_device[i].plain,
+                       work->blocks[i].plain_size);
+        on_device += work->block_count;
         CUDA_TRY(copier.finish());
     }
     return cudaSuccess;

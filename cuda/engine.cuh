@@ -87,6 +87,7 @@ class EncodingEngine : public GpuEngine {
 
     Piece *pieces = nullptr;
     size_t piece_limit = 0, scratch_size = 0;
+    far_copy *copies = nullptr; // for a codec that takes them, with the same room for each batch
     GpuDetector detector;
     uint8_t *packed_stretches = nullptr;
     DeviceBlock *wholes = nullptr, *parts = nullptr; // blocks and their stretches, on the host

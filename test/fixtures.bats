@@ -55,6 +55,15 @@ payload_bytes() {
     decodes_fixtures .gcz reference
 }
 
+@test "the patches restore with their reference" {
+    python3 "$FIXTURES/plain.py" old >old
+    python3 "$FIXTURES/plain.py" versions >versions
+    for patch in "$FIXTURES"/patches/*.gcz; do
+        gcz -dc --patch-from=old "$patch" | cmp - versions
+        "${GCZ%/*}/gcz-reference" old <"$patch" | cmp - versions
+    done
+}
+
 @test "zstd reads the zstd fixtures" {
     need zstd
     decodes_fixtures .zst zstd -dc
@@ -77,7 +86,7 @@ payload_bytes() {
     for device in cpu gpu; do
         held=$(cat "$FIXTURES/v1/$device"/*.gcz "$FIXTURES"/v2/*/*.gcz | gcz -lv --json |
             json '"\n".join(sorted({row["codec"] for row in rows if "codec" in row}))')
-        same "$held" "$(printf '%s\n' "$offered" filtered filtered2 lzans stored | sort)"
+        same "$held" "$(printf '%s\n' "$offered" filtered filtered2 linked lzans stored | sort)"
     done
 }
 

@@ -174,7 +174,7 @@ END
     for option in '-D dictionary' --patch-from=sampleaa; do
         read -ra options <<<"$option"
         zstd -qf --no-dictID "${options[@]}" text -o unnamed.zst
-        refused unnamed.zst '*does not decode;*made with a dictionary or --patch-from, use zstd -d*'
+        refused unnamed.zst '*does not decode;*if it is a patch, give --patch-from; if it needs a dictionary, use zstd -d*'
     done
     [[ -e text.zst ]]
     log_lines 1 5000 | cmp - text

@@ -56,6 +56,16 @@ typedef enum {
     STATUS_GPU_UNSUPPORTED,
     STATUS_GPU_FULL,   // less than `needed` is free
     STATUS_GPU_FAILED, // `detail` is CUDA's own text
+
+    // The `stated` window of far repeats takes `needed` bytes of memory in all.
+    STATUS_WINDOW_NOT_HELD, // it would take none if the output could be read back
+    STATUS_INPUT_NOT_HELD,  // it would take none if the input were a file
+
+    // The file of --patch-from.
+    STATUS_NEEDS_REFERENCE,      // none is given, and the frame needs one of the `stated` size
+    STATUS_WRONG_REFERENCE,      // it has `needed` bytes, and the right one the `stated` number
+    STATUS_REFERENCE_CHANGED,    // while it was in use
+    STATUS_REFERENCE_UNREADABLE, // `error_number` is errno
 } status;
 
 static inline bool status_is_damage(status code) {

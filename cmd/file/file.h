@@ -34,6 +34,9 @@ bool input_kept_its_size(const input_file *input, byte_range range, uint64_t byt
 gcz_input input_for_job(const input_file *input);
 void input_close(input_file *input);
 
+// Whether it is the file of --patch-from, by any name.
+bool file_is_reference(const struct stat *file, const options *given);
+
 typedef enum {
     OUTPUT_INHERITED, // a descriptor that gcz was started with
     OUTPUT_IN_PLACE,  // a FIFO or a device

@@ -122,3 +122,9 @@ void input_close(input_file *input) {
         close(input->bytes.fd);
     free(input->preloaded);
 }
+
+bool file_is_reference(const struct stat *file, const options *given) {
+    const char *path = given->pipeline.reference_path;
+    struct stat named;
+    return path && stat(path, &named) == 0 && same_file(file, &named);
+}

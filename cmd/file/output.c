@@ -77,6 +77,8 @@ bool output_open(output_file *output, const char *path, const input_file *input,
         output->target = (struct stat){0};
     if (input && !output_differs_from(output, input))
         return false;
+    if (file_is_reference(&output->target, given))
+        return message_error(output->name, "is also the reference; choose another output");
     return path ? open_over_existing(output, entry.st_mode, given)
                 : use_stream(output, OUTPUT_INHERITED, STDOUT_FILENO, given);
 }

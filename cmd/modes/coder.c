@@ -121,6 +121,10 @@ static bool conclude(file_job *file) {
         message_warning(file->input.name, "not removed: its output may not be whole");
         return true;
     }
+    if (call->removes && file_is_reference(&file->input.opened_as, call->given)) {
+        message_warning(file->input.name, "not removed: it is the reference");
+        return true;
+    }
     return !call->removes || input_remove(&file->input, file->output);
 }
 

@@ -19,6 +19,8 @@ typedef struct {
     uint64_t files, frames, blocks, packed_bytes, plain_bytes;
     const file_format *format; // the total has none
     bool uses[CODEC_COUNT];
+    uint64_t window;        // the largest of its frames'
+    reference_id reference; // of the first frame that is a patch
 } summary;
 
 typedef struct {
@@ -38,6 +40,10 @@ static void put_under(listing *list, const char *heading) {
     list->heading = heading;
 }
 
+static const char *codec_name(const chunk *listed) {
+    return listed->link ? "linked" : codecs[listed->header.codec].name;
+}
+
 static void print_block_row(listing *list, const summary *sum, const chunk *listed) {
     put_under(list, block_heading);
     const chunk_header *header = &listed->header;
@@ -48,7 +54,7 @@ static void print_block_row(listing *list, const summary *sum, const chunk *list
            " %8.3f  %-8s  %s\n",
            sum->frames, listed->number, listed->offset, sum->plain_bytes, header->packed_size,
            header->plain_size, stats_ratio(header->plain_size, header->packed_size), crc,
-           codecs[header->codec].name);
+           codec_name(listed));
 }
 
 static void print_block_json(const char *name, const summary *sum, const chunk *listed) {
@@ -64,7 +70,7 @@ static void print_block_json(const char *name, const summary *sum, const chunk *
     json_integer(&line, "plain_bytes", header->plain_size);
     if (sum->format->checksum && !listed->lacks_checksum)
         json_integer(&line, sum->format->checksum, header->crc);
-    json_text(&line, "codec", codecs[header->codec].name);
+    json_text(&line, "codec", codec_name(listed));
     json_end(&line);
 }
 
@@ -79,6 +85,11 @@ static void print_summary_row(const char *name, const summary *sum, const char *
     printf("%*s  ", MAX(CODECS_WIDTH - width, 0), "");
     message_put_escaped(stdout, name ? name : "(total)");
     putchar('\n');
+    if (sum->window)
+        printf("%8s has far repeats, with a window of %s\n", "", size_format(sum->window).text);
+    if (sum->reference.size)
+        printf("%8s is a patch, and needs its reference of %" PRIu64 " bytes (--patch-from)\n", "",
+               sum->reference.size);
 }
 
 static void print_summary_json(const char *name, const summary *sum, const char *const *names,
@@ -97,6 +108,14 @@ static void print_summary_json(const char *name, const summary *sum, const char 
     json_integer(&line, "plain_bytes", sum->plain_bytes);
     json_number(&line, "ratio", stats_ratio(sum->plain_bytes, sum->packed_bytes));
     json_texts(&line, "codecs", names, count);
+    if (sum->window)
+        json_integer(&line, "window_bytes", sum->window);
+    if (sum->reference.size) {
+        char checksum[17];
+        snprintf(checksum, sizeof checksum, "%016" PRIx64, sum->reference.checksum);
+        json_integer(&line, "reference_bytes", sum->reference.size);
+        json_text(&line, "reference_checksum", checksum);
+    }
     json_end(&line);
 }
 
@@ -118,17 +137,20 @@ static failure decode_stream(chunk_reader *reader, chunk *stream, size_t memory)
         return (failure){.code = STATUS_WINDOW_TOO_LARGE,
                          .needed = stream->memory,
                          .stated = stream->window_size};
-    static uint8_t unwanted[KIB(256)];
-    byte_run room = {unwanted, unwanted + sizeof unwanted};
-    while (stream->kind == CHUNK_STREAM) {
-        view packed;
-        size_t got;
-        TRY(chunks_await(reader, stream, &packed));
-        TRY(chunks_unpack(reader, stream, packed, room, &got));
-        if (chunks_need_digest(reader, stream))
-            chunks_digest(reader, unwanted, got);
+    return chunks_skip_stream(reader, stream);
+}
+
+static void note_codecs(summary *sum, const chunk *listed) {
+    const link_header *link = listed->link;
+    if (!link) {
+        sum->uses[listed->header.codec] = true;
+        return;
     }
-    return chunks_check_digest(reader, stream);
+    for (uint32_t i = 0; i < link->block_count; i++)
+        sum->uses[link->blocks[i].codec] = true;
+    sum->window = MAX(sum->window, link->terms.window);
+    if (sum->reference.size == 0)
+        sum->reference = link->terms.reference;
 }
 
 static failure walk_chunks(listing *list, const char *name, chunk_reader *reader, summary *sum) {
@@ -137,6 +159,7 @@ static failure walk_chunks(listing *list, const char *name, chunk_reader *reader
         failure result = chunks_next(reader, &next);
         if (next.kind == CHUNK_END)
             return result;
+        TRY(chunk_fault(&next, next.link ? next.link->damage : STATUS_OK));
         TRY(next.kind == CHUNK_BLOCK ? chunks_skip_block(reader, &next)
                                      : decode_stream(reader, &next, list->given->pipeline.memory));
         sum->frames = reader->frames;
@@ -146,7 +169,7 @@ static failure walk_chunks(listing *list, const char *name, chunk_reader *reader
             print_block_row(list, sum, &next);
         sum->blocks++;
         sum->plain_bytes += next.header.plain_size;
-        sum->uses[next.header.codec] = true;
+        note_codecs(sum, &next);
     }
 }
 

@@ -32,6 +32,10 @@ bool options_suit_format(const options *parsed) {
     if (parsed->mode != MODE_COMPRESS && parsed->mode != MODE_BENCHMARK)
         return true;
     settings given = *context_settings(parsed->context);
+    const char *reference = given.pipeline.reference_path;
+    if (parsed->mode == MODE_BENCHMARK && (reference || settings_want_window(&given)))
+        return message_error(reference ? "--patch-from" : "--long",
+                             "-b times blocks by themselves; leave it out, or use --stats");
     if (parsed->mode == MODE_BENCHMARK)
         given.pipeline.flush_timeout_ms = 0; // it reads no pipe
     refusal why;

@@ -11,6 +11,7 @@ typedef struct {
     const char *passed_as;
     bool (*parse)(options *parsed, const char *value);
     const char *implied;
+    const char *if_omitted; // if set, the user may leave the value out
     // Any other option may set a field of `options`, or change the verbosity.
     size_t field_offset, field_size;
     int setting, verbosity;

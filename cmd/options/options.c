@@ -37,7 +37,10 @@ static void prepare_getopt(parser *state) {
         if (row->letter)
             next_short = stpcpy(next_short, (char[]){row->letter, takes_value ? ':' : '\0', '\0'});
         if (row->name)
-            *next_long++ = (struct option){row->name, takes_value ? required_argument : no_argument,
+            *next_long++ = (struct option){row->name,
+                                           row->if_omitted ? optional_argument
+                                           : takes_value   ? required_argument
+                                                           : no_argument,
                                            NULL, code_of(row)};
     }
 }
@@ -84,7 +87,7 @@ static bool apply_option(parser *state, int option) {
     const option_row *row = option_rows;
     while (code_of(row) != option)
         row++;
-    const char *value = row->implied ? row->implied : optarg;
+    const char *value = row->implied ? row->implied : optarg ? optarg : row->if_omitted;
     if (row->passed_as)
         return pass_to_library(state->parsed, row->passed_as, value);
     if (row->parse)

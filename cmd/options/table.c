@@ -83,11 +83,13 @@ const option_row option_rows[OPTION_ROWS_MAX] = {
     {"keep", 'k', SETS(remove, false)},
     {"list", 'l', SETS(mode, MODE_LIST)},
     {"list-devices", SETS(mode, MODE_LIST_DEVICES)},
+    {"long", .passed_as = "long", .if_omitted = "yes"},
     {"memory", .passed_as = "memory"},
     {"no-name", .letter = 'n'}, // gcz never stores a name or a time
     {"no-progress", SETS(progress, PROGRESS_NEVER)},
     {"no-seekable", .passed_as = "seekable", .implied = "no"},
     {"output", 'o', .parse = parse_output},
+    {"patch-from", .passed_as = "patch-from"},
     {"progress", SETS(progress, PROGRESS_ALWAYS)},
     {"quiet", 'q', .verbosity = -1},
     {"range", .parse = parse_range},
@@ -109,6 +111,7 @@ const option_row option_rows[OPTION_ROWS_MAX] = {
     {"verify", .passed_as = "verify", .implied = "yes"},
     {"version", 'V', SETS(mode, MODE_VERSION)},
     // Release 1.0.0 accepted these abbreviations, which later options would make ambiguous.
+    {.name = "p", SETS(progress, PROGRESS_ALWAYS)},
     {.name = "n", SETS(progress, PROGRESS_NEVER)},
     {.name = "no", SETS(progress, PROGRESS_NEVER)},
     {.name = "no-", SETS(progress, PROGRESS_NEVER)},

@@ -6,7 +6,8 @@
 #include "codecs/codec.h"
 
 enum {
-    ZSTD_PLAIN_LIMIT = 8 << 20, // the largest window that every decoder is asked to accept
+    ZSTD_PLAIN_LIMIT = 8 << 20,        // the largest window that every decoder is asked to accept
+    ZSTD_DISTANCE_MAX = (1 << 30) - 4, // of a far repeat; the GPU keeps an offset value in 30 bits
 };
 
 block_encoder zstd_encode;

@@ -5,6 +5,7 @@
 #include "codecs/match/parse.h"
 #include "codecs/match/spans.h"
 #include "codecs/zstd/blocks.h"
+#include "codecs/zstd/far_matches.h"
 #include "codecs/zstd/literals.h"
 #include "codecs/zstd/search.h"
 #include "codecs/zstd/sequences.h"
@@ -30,6 +31,8 @@ typedef struct {
 typedef struct {
     const uint8_t *plain;
     uint32_t history_size;
+    far_matches far;
+    segment_match merged[SEGMENT_MAX_MATCHES];
     section current;
     bool sent_tree, sent_tables;
     zstd_literal_coder literal_coder;
@@ -186,6 +189,13 @@ ALWAYS_INLINE void put_symbol(bit_writer *writer, const zstd_field_coder *coders
     states[field] = fse_next_state(table, step, states[field]);
 }
 
+// With a far offset, the extra bits can be more than a writer takes at once.
+ALWAYS_INLINE void put_many_bits(bit_writer *writer, uint64_t value, uint32_t count) {
+    bits_flush(writer);
+    bits_put(writer, value & ((UINT64_C(1) << count / 2) - 1), count / 2);
+    bits_put(writer, value >> count / 2, count - count / 2);
+}
+
 ALWAYS_INLINE uint8_t *pack_sequences(workspace *work, const zstd_block *block, uint8_t *packed) {
     const zstd_field_coder *coders = work->field_coders;
     uint32_t count = block->sequence_count, states[ZSTD_FIELDS];
@@ -199,15 +209,16 @@ ALWAYS_INLINE uint8_t *pack_sequences(workspace *work, const zstd_block *block, 
         states[field] =
             fse_first_state(&coders[field].table, coders[field].table.steps[next->symbols[field]]);
     bit_writer writer = bits_start(packed);
-    bits_put(&writer, next->extra, next->extra_count);
+    put_many_bits(&writer, next->extra, next->extra_count);
     while (next > first) {
         next--;
         put_symbol(&writer, coders, states, next, ZSTD_OFFSET);
         put_symbol(&writer, coders, states, next, ZSTD_LENGTH);
         put_symbol(&writer, coders, states, next, ZSTD_RUN);
         if (UNLIKELY(next->extra_count > 56 - 3 * FSE_MAX_LOG))
-            bits_flush(&writer);
-        bits_put(&writer, next->extra, next->extra_count);
+            put_many_bits(&writer, next->extra, next->extra_count);
+        else
+            bits_put(&writer, next->extra, next->extra_count);
     }
 #pragma GCC unroll 3
     for (size_t field = ZSTD_FIELDS; field-- > 0;)
@@ -244,12 +255,20 @@ ALWAYS_INLINE uint8_t *pack_section(workspace *work, uint8_t *packed) {
     return packed;
 }
 
+static void merge_far_matches(workspace *work, parsed_segment *segment) {
+    segment->count = far_merge_matches(work->far, segment->origin, segment->begin, segment->end,
+                                       segment->matches, segment->count, work->merged);
+    segment->matches = work->merged;
+}
+
 ALWAYS_INLINE uint8_t *encode_sections(workspace *work, match_parser *parser, uint8_t *packed) {
     section *current = &work->current;
     start_section(current, work->history_size);
     for (bool goes_on = true; goes_on;) {
         parsed_segment next;
         goes_on = match_parser_next(parser, &next);
+        if (goes_on && far_reaches_segment(work->far, next.begin, next.end))
+            merge_far_matches(work, &next);
         if (!goes_on || match_parser_starts_section(parser, current->weight,
                                                     next.end - current->blocks->begin)) {
             packed = pack_section(work, packed);
@@ -280,11 +299,13 @@ static uint8_t *put_raw_blocks(const uint8_t *plain, uint32_t size, uint8_t *pac
 size_t zstd_encode(const uint8_t *plain, size_t plain_size, uint8_t *packed,
                    const encode_params *params, void *scratch) {
     uint32_t size = (uint32_t)plain_size;
-    if (zstd_tests_for_incompressible(params) && is_incompressible(plain, size, scratch))
+    if (zstd_tests_for_incompressible(params) && params->copy_count == 0 &&
+        is_incompressible(plain, size, scratch))
         return (size_t)(put_raw_blocks(plain, size, packed) - packed);
     workspace *work = scratch;
     work->history_size = search_history(params->history_size);
     work->plain = plain - work->history_size;
+    work->far = (far_matches){params->copies, params->copy_count, work->history_size};
     match_parser parser = match_parser_start(work->plain, work->history_size, size,
                                              zstd_search(params->level), work->parser);
     parser.monitor = params->monitor;

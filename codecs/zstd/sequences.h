@@ -57,7 +57,10 @@ SHARED_INLINE void zstd_choose_table(zstd_field_coder *coder, zstd_field field,
         symbol_count = coder->counts[symbol] ? symbol + 1 : symbol_count;
     }
     zstd_predefined(field, distribution);
-    uint32_t predefined_bits = fse_coded_bits(distribution, coder->counts, symbol_count);
+    // The predefined table has no symbol for the furthest offsets.
+    uint32_t predefined_bits = symbol_count <= distribution->symbol_count
+                                   ? fse_coded_bits(distribution, coder->counts, symbol_count)
+                                   : UINT32_MAX;
 
     uint32_t log = used == 1 ? 0 : zstd_table_log(field, sequences, used);
     fse_normalize(distribution, coder->counts, symbol_count, sequences, log);

@@ -76,7 +76,7 @@ __global__ void judge_blocks(Blocks blocks, codec_id codec, Tally *tallies) {
     const Tally &tally = tallies[blockIdx.x];
     DeviceBlock &item = blocks.items[blockIdx.x];
     if (sample_is_flat(tally, item.plain_size) && lane_id() == 0 && item.codec == codec &&
-        anchors_are_unique(item.plain_size, tally.anchors, tally.repeats))
+        item.copy_count == 0 && anchors_are_unique(item.plain_size, tally.anchors, tally.repeats))
         item.codec = CODEC_STORED;
 }
 

@@ -167,7 +167,7 @@ Search lay_out_search(Arena &arena, const Target &target, size_t block_count, si
     return search;
 }
 
-void find_matches(const Search &search, cudaStream_t stream) {
+void find_matches(const Search &search, cudaStream_t stream, Stage *amend) {
     set_priority(stream, PRIORITY_BULK);
     if (search.is_optimal) {
         parse_optimally(search, stream);
@@ -178,6 +178,8 @@ void find_matches(const Search &search, cudaStream_t stream) {
     set_priority(stream, PRIORITY_USUAL);
     uint32_t count = search.blocks.count;
     cut_at_seams<<<DIVIDE_UP(count * search.segments, WARPS), WARPS * WARP, 0, stream>>>(search);
+    if (amend)
+        amend(search, stream);
     if (search.is_optimal && search.sections.weight != SECTION_ENDLESS)
         cut_sections<CountsDiffer><<<count, PRICED_SYMBOLS, 0, stream>>>(search);
     else

@@ -223,8 +223,9 @@ DEVICE_INLINE Literals literals_before(Match next, uint32_t count, uint32_t &cov
 Search lay_out_search(Arena &arena, const Target &target, size_t block_count, size_t block_size);
 
 // Runs the stages below, for the lazy or the optimal parse. The caller has set `blocks` and
-// `states`.
-void find_matches(const Search &search, cudaStream_t stream);
+// `states`. If there is an `amend`, it may change the finished matches before sections are cut.
+using Stage = void(const Search &search, cudaStream_t stream);
+void find_matches(const Search &search, cudaStream_t stream, Stage *amend = nullptr);
 
 void index_positions(const Search &search, cudaStream_t stream);
 void parse_segments(const Search &search, cudaStream_t stream);

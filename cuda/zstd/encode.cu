@@ -1,6 +1,8 @@
 // The zstd encoder on the GPU: lays out its memory, and runs its stages.
 #include "cuda/zstd/zstd.cuh"
 
+#include <algorithm>
+
 #include "cuda/match/incompressible.cuh"
 #include "cuda/zstd/encoder.cuh"
 
@@ -62,7 +64,9 @@ void zstd_gpu_encode(Blocks blocks, const encode_params &params, Piece *pieces, 
     cudaMemsetAsync(encoding.states, 0, blocks.count * sizeof(match::BlockState), stream);
     if (zstd_tests_for_incompressible(&params))
         incompressible_gpu_mark(blocks, CODEC_ZSTD, encoding.incompressible_scratch, stream);
-    match::find_matches(encoding, stream);
+    bool has_copies = std::any_of(blocks.on_host, blocks.on_host + blocks.count,
+                                  [](const DeviceBlock &item) { return item.copy_count > 0; });
+    match::find_matches(encoding, stream, has_copies ? zstd::merge_far_matches : nullptr);
     find_repeated_bytes<<<DIVIDE_UP(blocks.count * encoding.segments, WARPS), WARPS * WARP, 0,
                           stream>>>(encoding);
     zstd::code_sequences(encoding, stream);

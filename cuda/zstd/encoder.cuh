@@ -64,6 +64,9 @@ DEVICE_INLINE void for_each_zstd_block(const Encoding &encoding, uint32_t block,
     }
 }
 
+// A stage of the search, for a launch that has far repeats.
+void merge_far_matches(const match::Search &search, cudaStream_t stream);
+
 // These run in this order. code_sequences() also gathers the literals, and code_literals() also
 // finishes each zstd block and lists its pieces.
 void code_sequences(const Encoding &encoding, cudaStream_t stream);

@@ -7,18 +7,20 @@ namespace zstd {
 namespace {
 
 // A first pass gathers the sequences, and a second writes their bits. In between, a sequence is one
-// number: its zstd_offset_value(), the length of its match, and that of its run of literals.
+// number: its zstd_offset_value(), the length of its match less 1, and that of its run of literals.
 using Sequence = unsigned long long;
-constexpr uint32_t FIELD_BITS = 18;
-static_assert(ZSTD_BLOCK_MAX < 1 << FIELD_BITS, "a length fits its field");
+constexpr uint32_t FIELD_BITS = 17;
+static_assert(ZSTD_BLOCK_MAX <= 1 << FIELD_BITS, "a length fits its field");
+static_assert(ZSTD_DISTANCE_MAX + REPEAT_COUNT < 1 << (64 - 2 * FIELD_BITS), "so does an offset");
 
 DEVICE_INLINE Sequence make_sequence(uint32_t run, uint32_t length, uint32_t offset_value) {
-    return (Sequence{offset_value} << FIELD_BITS | length) << FIELD_BITS | run;
+    return (Sequence{offset_value} << FIELD_BITS | (length - 1)) << FIELD_BITS | run;
 }
 
 DEVICE_INLINE zstd_sequence symbols_of(Sequence sequence) {
     return zstd_code_sequence(low_bits(static_cast<uint32_t>(sequence), FIELD_BITS),
-                              low_bits(static_cast<uint32_t>(sequence >> FIELD_BITS), FIELD_BITS),
+                              low_bits(static_cast<uint32_t>(sequence >> FIELD_BITS), FIELD_BITS) +
+                                  1,
                               static_cast<uint32_t>(sequence >> 2 * FIELD_BITS));
 }
 
@@ -45,7 +47,7 @@ struct Gatherer {
                 make_sequence(run, length, zstd_offset_value(before, next.offset, run));
         __syncwarp();
         if (joins)
-            atomicAdd(&sequences[index - 1], make_sequence(0, length, 0));
+            atomicAdd(&sequences[index - 1], Sequence{length} << FIELD_BITS);
         warp_copy_runs(literals, literals_written.take(run), in, run_start, run);
     }
 };

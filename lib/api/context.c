@@ -78,6 +78,11 @@ gcz_status status_of(failure result) {
     case STATUS_SHRANK:
     case STATUS_CHANGED:
         return GCZ_INPUT_CHANGED;
+    case STATUS_NEEDS_REFERENCE:
+    case STATUS_WRONG_REFERENCE:
+    case STATUS_REFERENCE_CHANGED:
+    case STATUS_REFERENCE_UNREADABLE:
+        return GCZ_BAD_REFERENCE;
     case STATUS_TRUNCATED:
         return GCZ_TRUNCATED;
     case STATUS_TRAILING_GARBAGE:
@@ -98,6 +103,8 @@ gcz_status status_of(failure result) {
         return GCZ_READ_FAILED;
     case STATUS_WRITE_FAILED:
         return GCZ_WRITE_FAILED;
+    case STATUS_WINDOW_NOT_HELD:
+    case STATUS_INPUT_NOT_HELD:
     case STATUS_CANNOT_HOLD:
     case STATUS_NO_RESOURCES:
     case STATUS_MEMORY_LIMIT:

@@ -36,8 +36,9 @@ static explanation damage(failure what, const char *finding) {
 static explanation bad_payload(failure what) {
     explanation result = damage(what, "the data does not decode");
     if (what.format && strcmp(what.format, formats[FORMAT_ZSTD].name) == 0)
-        result.remedy = "use another copy, or -d --recover for what comes before; "
-                        "if it was made with a dictionary or --patch-from, use zstd -d with that";
+        result.remedy =
+            "use another copy, or -d --recover for what comes before; "
+            "if it is a patch, give --patch-from; if it needs a dictionary, use zstd -d -D";
     return result;
 }
 
@@ -105,6 +106,33 @@ static explanation window_too_large(failure what, adjustable_options adjustable)
                        need.cause.text);
 }
 
+// `way_out` says how to do without that memory.
+static explanation window_not_held(failure what, const char *way_out) {
+    explanation need = too_little_memory(what.needed, (adjustable_options){0});
+    return with_remedy(need.remedy, "a window of %s %s here; %s", size_format(what.stated).text,
+                       need.cause.text, way_out);
+}
+
+static explanation wrong_reference(failure what) {
+    const char *remedy = "give the file that the patch was made from";
+    if (what.format)
+        return with_remedy(remedy, "wrong reference, or a damaged patch: it does not restore "
+                                   "with the file of --patch-from");
+    if (what.needed == what.stated)
+        return with_remedy(remedy, "wrong reference: the file of --patch-from has the right size, "
+                                   "but other bytes");
+    return with_remedy(
+        remedy, "wrong reference: the file of --patch-from has %" PRIu64 " bytes, not %" PRIu64,
+        what.needed, what.stated);
+}
+
+static explanation unreadable_reference(int error_number) {
+    if (error_number == ESPIPE)
+        return with_remedy("copy it into one", "the reference of --patch-from is not a file");
+    return with_remedy(NULL, "cannot read the reference of --patch-from: %s",
+                       strerror(error_number));
+}
+
 explanation explain(failure what, adjustable_options adjustable) {
     switch (what.code) {
     case STATUS_OK:
@@ -131,6 +159,20 @@ explanation explain(failure what, adjustable_options adjustable) {
                            what.stated);
     case STATUS_WINDOW_TOO_LARGE:
         return window_too_large(what, adjustable);
+    case STATUS_WINDOW_NOT_HELD:
+        return window_not_held(what, "restore all of it to a file, which needs none of that");
+    case STATUS_INPUT_NOT_HELD:
+        return window_not_held(what, "lower --long, or give a file in place of the pipe");
+    case STATUS_NEEDS_REFERENCE:
+        return with_remedy("name it with --patch-from",
+                           "is a patch, and needs its reference of %" PRIu64 " bytes", what.stated);
+    case STATUS_WRONG_REFERENCE:
+        return wrong_reference(what);
+    case STATUS_REFERENCE_CHANGED:
+        return with_remedy("run gcz again when it is at rest",
+                           "the reference of --patch-from changed while it was read");
+    case STATUS_REFERENCE_UNREADABLE:
+        return unreadable_reference(what.error_number);
     case STATUS_LOST_START:
         return with_remedy("if its start is damaged, use -d --recover",
                            "not a gcz archive, but it has part of one at offset %" PRIu64,

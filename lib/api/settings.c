@@ -8,6 +8,7 @@
 
 #include "codecs/filters/format.h"
 #include "lib/api/types.h"
+#include "util/bits.h"
 #include "util/cpu.h"
 #include "util/size.h"
 
@@ -177,6 +178,27 @@ static bool parse_memory(settings *parsed, const char *text, refusal *why) {
     return true;
 }
 
+// As in zstd, a small bare number is a power of two.
+static bool parse_long(settings *parsed, const char *text, refusal *why) {
+    uint64_t size = 0;
+    parsed->has_default_window = strcmp(text, "yes") == 0;
+    if (parsed->has_default_window || strcmp(text, "no") == 0)
+        return true;
+    if (count_parse(text, &size) && size < bit_length64(WINDOW_MAX))
+        size = UINT64_C(1) << size;
+    else if (!size_parse(text, &size))
+        size = 0;
+    parsed->pipeline.what.window = size;
+    return (size >= WINDOW_MIN && size <= WINDOW_MAX) ||
+           refuse(why, "'%s' is not a size from %s to %s, or a power of two from 10 to 40", text,
+                  size_format(WINDOW_MIN).text, size_format(WINDOW_MAX).text);
+}
+
+static bool parse_reference(settings *parsed, const char *path, refusal *why) {
+    parsed->pipeline.reference_path = path;
+    return *path || refuse(why, "the name is empty");
+}
+
 static const struct {
     const char *name;
     bool (*parse)(settings *parsed, const char *value, refusal *why);
@@ -189,7 +211,9 @@ static const struct {
     {"flush-timeout", parse_flush_timeout},
     {"format", parse_format},
     {"level", parse_level},
+    {"long", parse_long},
     {"memory", parse_memory},
+    {"patch-from", parse_reference},
     {"row-length", parse_row_length},
     {"seekable", parse_seekable},
     {"threads", parse_threads},
@@ -225,9 +249,23 @@ static refusal *about(refusal *why, const char *option) {
     return why;
 }
 
+static bool window_suits_form(const settings *given, refusal *why) {
+    const pipeline_config *config = &given->pipeline;
+    uint64_t largest = format_form(config->format, config->seekable)->largest_window;
+    if (settings_want_window(given) && !largest)
+        return refuse(about(why, "long"), "--seekable frames are independent; leave one out");
+    return config->what.window <= largest ||
+           refuse(about(why, "long"), "--format=%s takes a window of at most %s",
+                  formats[config->format].name, size_format(largest).text);
+}
+
 // Returns the first option given that works only with gcz's own format, or NULL.
 static const char *beyond_format(const settings *given, const file_format *format) {
     const encode_params *params = &given->pipeline.what.params;
+    if (given->pipeline.reference_path)
+        return "patch-from";
+    if (settings_want_window(given) && !format->form->largest_window)
+        return "long";
     if (given->codec_given &&
         !(format->codec_option && strcmp(format->codec_option, codecs[params->codec].name) == 0))
         return "codec";
@@ -261,9 +299,11 @@ bool settings_suit_format(const settings *given, refusal *why) {
         return refuse(about(why, "block-size"), "--format=%s takes blocks of at most %s",
                       format->name, size_format(limit).text);
     const char *option = beyond_format(given, format);
-    return !option ||
-           refuse(about(why, option),
-                  "--format=%s cannot honour it; leave it out, or use --format=gcz", format->name);
+    if (option)
+        return refuse(about(why, option),
+                      "--format=%s cannot honour it; leave it out, or use --format=gcz",
+                      format->name);
+    return window_suits_form(given, why);
 }
 
 bool settings_suit_codec(const settings *given, refusal *why) {
@@ -282,6 +322,8 @@ pipeline_config settings_complete(const settings *given, bool decodes) {
     pipeline_config config = given->pipeline;
     if (!given->block_size_given && formats[config.format].form->takes_any_codec)
         config.what.block_size = default_block_size(&config.what.params);
+    if (given->has_default_window)
+        config.what.window = formats[config.format].form->default_window;
     if (config.threads == 0) {
         unsigned cores = cpu_usable_cores();
         config.threads = MIN(cores, THREADS_MAX);

@@ -7,8 +7,13 @@ typedef struct {
     pipeline_config pipeline; // as the options give it, without the defaults that depend on others
     bool codec_given;         // "auto" does not count
     bool auto_given;          // the codec was given as "auto"
+    bool has_default_window;  // "long" was given as "yes"
     bool format_given, block_size_given;
 } settings;
+
+static inline bool settings_want_window(const settings *given) {
+    return given->has_default_window || given->pipeline.what.window;
+}
 
 // Why options were refused. A function here that returns false has filled it in.
 typedef struct {

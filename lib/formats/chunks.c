@@ -80,3 +80,21 @@ failure chunks_check_digest(const chunk_reader *reader, const chunk *stream) {
                    reader->format->get_digest(reader->state) != stream->header.crc;
     return chunk_fault(stream, differs ? STATUS_BAD_CHECKSUM : STATUS_OK);
 }
+
+failure chunks_skip_stream(chunk_reader *reader, chunk *stream) {
+    const size_t size = KIB(256);
+    uint8_t *unwanted = malloc(size);
+    failure result = unwanted ? (failure){0} : NO_RESOURCES;
+    while (!result.code && stream->kind == CHUNK_STREAM) {
+        view packed;
+        size_t got = 0;
+        result = chunks_await(reader, stream, &packed);
+        if (!result.code)
+            result =
+                chunks_unpack(reader, stream, packed, (byte_run){unwanted, unwanted + size}, &got);
+        if (chunks_need_digest(reader, stream))
+            chunks_digest(reader, unwanted, got);
+    }
+    free(unwanted);
+    return result.code ? result : chunks_check_digest(reader, stream);
+}

@@ -2,7 +2,7 @@
 // The reader checks all that lies between the payloads, and leaves the blocks to its caller.
 #pragma once
 
-#include "codecs/codec.h"
+#include "lib/formats/links.h"
 #include "lib/formats/parts.h"
 #include "lib/io/lookahead.h"
 #include "util/bytes.h"
@@ -33,9 +33,10 @@ typedef struct {
     // Only decoding proves its plain size, so it must not be passed over. Unless the reader needs
     // exact sizes, the size may be only a bound.
     bool size_is_unproven;
-    size_t block_size;    // a size that is likely to hold the following blocks too, or 0
-    bool runs_to_end;     // it ends with the input, and its packed size is only an upper bound
-    bool decodes_in_part; // it is a whole file of raw Snappy, whose start is worth recovering
+    size_t block_size;       // a size that is likely to hold the following blocks too, or 0
+    bool runs_to_end;        // it ends with the input, and its packed size is only an upper bound
+    bool decodes_in_part;    // it is a whole file of raw Snappy, whose start is worth recovering
+    const link_header *link; // if it is a linked block; valid until the next chunk
 
     // Of a stream.
     size_t awaits;        // the input bytes that its decoder needs to go on
@@ -55,6 +56,7 @@ typedef struct chunk_reader chunk_reader;
 // How one format is read. The functions below call these, and describe them.
 typedef struct {
     size_t state_size;
+    bool takes_prefix;
     failure (*next)(chunk_reader *reader, chunk *next); // `next` has its number and offset already
     // A format leaves out those that it does not need.
     // `unpack` consumes from `packed`, and moves the start of `room` past what it writes.
@@ -66,6 +68,8 @@ typedef struct {
     // Moves on to the next chunk that can be trusted, or to the end, and says what is lost, apart
     // from its offset. Returns `damage` if it cannot.
     failure (*resume)(chunk_reader *reader, failure damage, loss *gap);
+    // For a linked block whose payload comes next: the size of its frame's content, or more.
+    uint64_t (*measure_frame)(chunk_reader *reader, const chunk *current);
     void (*close)(void *state);
 } format_reader;
 
@@ -83,6 +87,7 @@ struct chunk_reader {
     reader_options options;
     const format_reader *format;
     void *state; // the format's own; it starts as zeros
+    view prefix; // the reference of a patch, for a format that needs all of it in memory
 
     uint64_t frames, blocks; // begun so far; a stream counts as a block
     part_chain parts;
@@ -107,6 +112,9 @@ failure chunks_skip_block(chunk_reader *reader, chunk *current);
 // `room`, and adds them to the stream's sizes. They count even if it then fails.
 failure chunks_await(chunk_reader *reader, const chunk *stream, view *packed);
 failure chunks_unpack(chunk_reader *reader, chunk *stream, view packed, byte_run room, size_t *got);
+
+// Decodes and checks a stream, and keeps none of it.
+failure chunks_skip_stream(chunk_reader *reader, chunk *stream);
 
 // Some formats leave a stream's checksum to these, so that another thread can compute it. If a
 // stream needs it, chunks_digest() must get all its plain bytes in order, before the check.

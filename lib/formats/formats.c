@@ -105,6 +105,7 @@ task format_encoding_task(format_id id, seekable_choice seekable, task wanted) {
                             .history_size = form->history_size},
                  .block_size = form->block_size ? form->block_size : wanted.block_size,
                  .is_repetition = wanted.is_repetition,
+                 .window = wanted.window,
                  .layout = form->layout};
     if (form->suit_level)
         form->suit_level(&what);

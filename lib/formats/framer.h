@@ -2,18 +2,21 @@
 // headers and trailers around its payloads.
 #pragma once
 
-#include "codecs/batch.h"
+#include "lib/formats/links.h"
 #include "lib/formats/parts.h"
 #include "util/bytes.h"
 
 #define SIZE_UNKNOWN UINT64_MAX
+#define HEADER_ROOM KIB(8) // before a batch's packed buffer
 
 // What is known of a stream before its first byte is written.
 typedef struct {
     size_t block_size, history_size;
     int level;
-    uint64_t source_offset;  // where the plain bytes start in their source
-    uint64_t stated_size;    // of all the plain bytes, or SIZE_UNKNOWN
+    uint64_t source_offset; // where the plain bytes start in their source
+    uint64_t stated_size;   // of all the plain bytes, or SIZE_UNKNOWN
+    uint64_t window;        // of --long, or 0
+    reference_id reference;
     bool can_rewrite_header; // the output allows a write at an earlier position
 } stream_start;
 
@@ -36,13 +39,16 @@ typedef struct {
     bool joins_inputs;      // inputs that share an output must form one stream, not one stream each
     bool reads_plain;       // for a checksum that the engines do not compute
     bool states_known_size; // its header has the plain size, if that is known in advance
+    // For --long: the window that it has without a size, and the largest. Both are 0 if the form
+    // cannot hold far repeats.
+    uint64_t default_window, largest_window;
     // Changes the size of the blocks or of the history, for the task's level. It may be NULL.
     void (*suit_level)(task *what);
     // Gives each block its `crc`, if the engines do not compute this checksum. It may be NULL.
     uint32_t (*block_checksum)(const uint8_t *plain, size_t size);
 
     size_t state_size;
-    // Writes headers and trailers into the gaps between the payloads, and up to a few dozen bytes
+    // Writes headers and trailers into the gaps between the payloads, and up to HEADER_ROOM
     // before and after them. `*run` comes as the batch's packed bytes, and leaves as the output.
     failure (*frame)(framer *self, batch *work, batch_place place, byte_run *run);
 } output_form;

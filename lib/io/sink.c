@@ -3,6 +3,7 @@
 
 #include <limits.h>
 #include <linux/magic.h>
+#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
@@ -161,4 +162,27 @@ failure sink_finish(const sink *to) {
     if (may_end_in_hole && ftruncate(to->fd, (off_t)to->position) != 0)
         return write_failure(errno);
     return (failure){0};
+}
+
+// A shell opens a file only for writing, so it is opened again. With O_APPEND, others may write
+// between gcz's bytes.
+bool sink_read_back(const sink *to, source *opened) {
+    if (to->fd < 0) {
+        bool is_memory = !to->consume && !to->is_on_gpu && to->position <= to->capacity;
+        if (is_memory)
+            *opened = source_from_memory((uint8_t *)to->memory + to->position,
+                                         to->capacity - to->position);
+        return is_memory;
+    }
+    struct stat file;
+    int flags = fcntl(to->fd, F_GETFL);
+    off_t start = to->positioned ? (off_t)to->position : lseek(to->fd, 0, SEEK_CUR);
+    if (fstat(to->fd, &file) != 0 || !S_ISREG(file.st_mode) || flags & O_APPEND || start < 0)
+        return false;
+    char path[32];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", to->fd);
+    int fd = (flags & O_ACCMODE) == O_RDWR ? fcntl(to->fd, F_DUPFD_CLOEXEC, 0)
+                                           : open(path, O_RDONLY | O_CLOEXEC);
+    *opened = (source){.fd = fd, .seekable = true, .start = (uint64_t)start};
+    return fd >= 0;
 }

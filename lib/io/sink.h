@@ -3,7 +3,7 @@
 
 #include <stddef.h>
 
-#include "util/status.h"
+#include "lib/io/source.h"
 
 typedef struct sink sink;
 typedef void (*sink_consumer)(const sink *to, const uint8_t *bytes, size_t size);
@@ -37,3 +37,7 @@ failure sink_write(const sink *to, uint64_t position, const uint8_t *bytes, size
 
 // Call this after the last write. If a new file ends in a hole, it sets the length.
 failure sink_finish(const sink *to);
+
+// Opens, for reading, the bytes that the sink gets from now on. Returns false if it is neither
+// memory nor a regular file. No write may be under way. The caller closes the descriptor, if any.
+bool sink_read_back(const sink *to, source *opened);

@@ -8,6 +8,7 @@
 // the thread's scratch comes on top, because it is several times that share.
 #define CAP_BASE GIB(1)
 #define CAP_PER_THREAD MIB(64)
+#define LEAD_MAX 16U
 
 budget budget_of(const pipeline_config *config) {
     const task *what = &config->what;
@@ -53,6 +54,22 @@ failure budget_check(const budget *self, size_t capacity, size_t extra) {
     if (self->config->what.decode)
         needed = MAX(needed, least_memory(self, BLOCK_SIZE_MAX));
     return (failure){.code = STATUS_MEMORY_LIMIT, .needed = needed};
+}
+
+// Unless --memory allows more, a quarter of the machine is left to others.
+failure budget_check_history(const budget *self, size_t capacity, size_t size, size_t *counted) {
+    size_t least = least_memory(self, capacity), slots = cap(self, least);
+    size_t room = self->usable - MIN(self->usable, USABLE_OVERHEAD);
+    size_t most = self->config->memory ? MIN(slots, room) : MAX(room / 4 * 3, slots);
+    if (size > 0 && least + size > most)
+        return (failure){.code = STATUS_MEMORY_LIMIT, .needed = least + size};
+    *counted = size - MIN(size, most - MIN(most, slots));
+    return (failure){0};
+}
+
+size_t budget_lead(const budget *self, size_t capacity) {
+    size_t affordable = cap(self, 0) / 8 / capacity;
+    return MAX(MIN(MIN(self->config->threads + IO_WORKERS, LEAD_MAX), affordable), 1);
 }
 
 // Each coding thread needs a slot and scratch. What is left buys slots that wait in the queue.

@@ -30,5 +30,13 @@ size_t budget_scratch_size(const budget *self, size_t capacity);
 // `extra` bytes.
 failure budget_check(const budget *self, size_t capacity, size_t extra);
 
+// History for far repeats may go beyond the default cap, as far as the machine allows. This checks
+// that `size` bytes of it fit, and gives the part of them that counts against the cap.
+failure budget_check_history(const budget *self, size_t capacity, size_t size, size_t *counted);
+
+// How many blocks may be under way between two steps that share the history of far repeats. Each
+// adds a block's size to that history.
+size_t budget_lead(const budget *self, size_t capacity);
+
 // Shares out the memory among slots of `capacity` plain bytes, which have passed budget_check().
 allowance budget_share(const budget *self, size_t capacity);

@@ -25,8 +25,9 @@ typedef struct {
     seekable_choice seekable; // encoding
     // Encoding: after this long, input that waits in a partial block is written. 0 means never.
     unsigned flush_timeout_ms;
-    size_t job_count; // how many jobs will be submitted, or 0 if that is not known
-    bool reads_first; // pipeline_open() does not wait for the GPU
+    const char *reference_path; // of --patch-from, or NULL; it must outlive the pipeline
+    size_t job_count;           // how many jobs will be submitted, or 0 if that is not known
+    bool reads_first;           // pipeline_open() does not wait for the GPU
 } pipeline_config;
 
 // Why DEVICE_AUTO gave no block to the GPU.

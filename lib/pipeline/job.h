@@ -16,6 +16,8 @@ typedef enum {
     PASS_FOREIGN, // plain input, and the formats that gcz cannot read too
 } passing;
 
+typedef struct linker linker;
+
 // One stream. Jobs overlap, but each ends before the next; several may share a sink.
 typedef struct job job;
 struct job {
@@ -43,10 +45,12 @@ struct job {
     failure result;
     uint64_t bytes_in, bytes_out;
     format_id format;
-    uint64_t stated_size; // encoding, for a format that states it first
-    bool source_changed;  // encoding: it was rewritten, and the output ends before that part
-    part_chain parts;     // decoding
-    bool lacks_end_mark;  // decoding: the input is valid, but may have been cut
+    uint64_t stated_size;   // encoding, for a format that states it first
+    bool source_changed;    // encoding: it was rewritten, and the output ends before that part
+    linker *linker;         // encoding, with far repeats
+    reference_id reference; // encoding
+    part_chain parts;       // decoding
+    bool lacks_end_mark;    // decoding: the input is valid, but may have been cut
 };
 
 static inline byte_range job_range(const job *owner) {

@@ -7,7 +7,7 @@
 // batch after any whole block, and must not change the output, so a pipe has to end before that.
 static uint64_t size_to_state(const slot *first, bool closes) {
     const job *owner = first->part.owner;
-    size_t size = batch_plain_size(&first->work);
+    size_t size = batch_content_size(&first->work);
     bool is_known = closes && (owner->from->seekable || size < first->what->block_size);
     return is_known ? size : owner->stated_size;
 }
@@ -21,6 +21,8 @@ static failure open_framer(order_state *self, const slot *first, bool closes) {
                                       .level = config->what.params.level,
                                       .source_offset = job_range(owner).start,
                                       .stated_size = size_to_state(first, closes),
+                                      .window = config->what.window,
+                                      .reference = owner->reference,
                                       .can_rewrite_header = owner->to && owner->to->positioned});
 }
 
@@ -28,15 +30,27 @@ static void frame_encoded(order_state *self, slot *item) {
     portion *part = &item->part;
     job *owner = part->owner;
     framer *stream = &self->framer;
-    owner->bytes_in += batch_plain_size(&item->work);
+    size_t size = batch_content_size(&item->work);
+    owner->bytes_in += size;
     bool closes = part->last && !part->trouble.code && !owner->leaves_stream_open;
-    if (!stream->form && !part->trouble.code && (closes || item->work.block_count > 0))
+    if (!stream->form && !part->trouble.code && (closes || size > 0))
         part->trouble = open_framer(self, item, closes);
     if (!stream->form)
         return;
     failure result = framer_add(stream, &item->work, closes, part->content, &part->output);
     if (result.code)
         part->trouble = result;
+}
+
+// A range decodes the linked blocks before it too, but what they have lost is not its own loss.
+static void report_copied_losses(const portion *part) {
+    byte_range range = job_range(part->owner);
+    for (size_t i = 0; i < part->lost_count; i++) {
+        uint64_t start = MAX(part->lost_ranges[i].start, range.start);
+        uint64_t end = MIN(part->lost_ranges[i].end, range.end);
+        if (start < end)
+            part->owner->lost(part->owner, (loss){.offset = start, .size = end - start});
+    }
 }
 
 // The output stops before the first block that did not decode, or has zeros in its place if the job
@@ -53,8 +67,9 @@ static size_t valid_size(slot *item) {
             return next->plain_at;
         }
         memset(work->plain + next->plain_at, 0, next->plain_size);
-        part->owner->lost(part->owner, (loss){.offset = part->plain_position + next->plain_at,
-                                              .size = next->plain_size});
+        loss whole = {.offset = part->plain_position + next->plain_at, .size = next->plain_size};
+        if (whole.offset + whole.size > job_range(part->owner).start)
+            part->owner->lost(part->owner, whole);
     }
     return batch_plain_size(work);
 }
@@ -63,6 +78,7 @@ static void select_decoded(slot *item) {
     portion *part = &item->part;
     if (part->is_gap)
         part->owner->lost(part->owner, part->missing);
+    report_copied_losses(part);
     if (part->digest_size > 0)
         chunks_digest(part->digester,
                       item->work.plain + batch_plain_size(&item->work) - part->digest_size,
@@ -88,7 +104,7 @@ static void end_at_change(order_state *self, slot *item) {
         part->history_crc != self->history_crc)
         self->source_ended = part->owner->source_changed = true;
     if (self->source_ended)
-        item->work.block_count = 0;
+        slot_drop_blocks(item);
     self->source_ended |= part->source_ended;
     self->history_crc = part->next_history_crc;
 }

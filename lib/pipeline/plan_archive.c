@@ -3,6 +3,9 @@
 #include "lib/pipeline/walk.h"
 
 static failure take_block(walk *self, chunk *current) {
+    if (current->link)
+        return plan_linked_block(self, current);
+    plan_end_of_links(self->queue, &self->links);
     uint64_t size = current->header.plain_size;
     bool is_wanted = (self->position + size > self->range.start || current->size_is_unproven) &&
                      self->range.start < self->range.end;
@@ -45,7 +48,7 @@ static void take_next(walk *self) {
     else if (next.kind == CHUNK_BLOCK)
         result = take_block(self, &next);
     else if (next.kind == CHUNK_STREAM)
-        result = plan_stream(self, &next);
+        result = plan_blame_prefix(self->reader, plan_stream(self, &next));
     conclude_step(self, result, ended);
     self->item->part.last |= self->position >= self->range.end;
 }
@@ -91,6 +94,7 @@ static void walk_input(walk *self, failure opening) {
     from->before_read = NULL;
     self->owner->parts = self->reader->parts;
     walk_push_slot(self);
+    plan_end_of_links(self->queue, &self->links);
 }
 
 // Under a small cap on memory, a stream is better than a block that would leave room for few slots.
@@ -117,7 +121,8 @@ void plan_decoding(queue *slots, job *owner) {
         memcpy(self.item->work.plain, head.bytes, head.size);
         plan_plain(slots, self.item, head.size);
     } else {
-        walk_input(&self, opening);
+        walk_input(&self, opening.code ? opening : plan_load_prefix(&self));
+        plan_free_prefix(&reader);
     }
     chunks_close(&reader);
 }

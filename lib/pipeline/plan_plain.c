@@ -73,7 +73,8 @@ static slot_step plan_file_batch(queue *slots, slot *item) {
 // Whether the input is on the GPU that will encode it, and no other step needs its bytes.
 static bool stays_on_gpu(const pipeline_config *config, const source *from) {
     return from->gpu_memory && config->device == DEVICE_GPU && !config->verify &&
-           !config->what.decode && codecs[config->what.params.codec].gpu_encodes &&
+           !config->what.decode && !task_links_blocks(&config->what) &&
+           codecs[config->what.params.codec].gpu_encodes &&
            !format_form(config->format, config->seekable)->reads_plain;
 }
 

@@ -17,7 +17,7 @@ static size_t history_room(const task *what) {
 }
 
 static size_t plain_room(size_t capacity) {
-    return ROUND_UP(capacity + CODEC_READ_SLACK, PAGE) + PAGE;
+    return ROUND_UP(capacity + CODEC_READ_SLACK, PAGE) + HEADER_ROOM;
 }
 
 static size_t packed_room(size_t capacity) {
@@ -36,7 +36,7 @@ size_t slot_memory(const task *what, size_t capacity) {
 size_t slot_carry_size(const task *what) {
     if (what->decode)
         return 0;
-    bool has_several_blocks = batch_capacity(what->block_size) > what->block_size;
+    bool has_several_blocks = batch_capacity_for(what) > what->block_size;
     return what->params.history_size + (has_several_blocks ? what->block_size : 0);
 }
 
@@ -54,8 +54,11 @@ bool slot_open(slot *item, const task *what, size_t capacity) {
 
 void slot_clear(slot *item) {
     free(item->part.output.appendix);
+    free(item->part.lost_ranges);
+    free(item->work.link.list);
     item->part = (portion){0};
     item->work.gpu_plain = NULL;
+    item->work.link = (far_link){0};
     item->work.block_count = item->work.history_size = 0;
     item->work.is_plain = item->work.unchecked = item->work.cpu_only = false;
 }
@@ -90,9 +93,13 @@ void slot_pin(slot *item, int gpu_index) {
     item->pinned_for = gpu_index;
 }
 
+void slot_drop_blocks(slot *item) {
+    item->work.block_count = item->work.link.plain_size = 0;
+}
+
 void slot_fail(slot *item, failure why) {
     item->part.trouble = why;
-    item->work.block_count = 0;
+    slot_drop_blocks(item);
 }
 
 failure slot_fault(const slot *item, uint32_t index, status code) {
@@ -127,13 +134,22 @@ failure slot_read(slot *item) {
     return got < part->read_size ? slot_fault(item, 0, STATUS_TRUNCATED) : (failure){0};
 }
 
-void slot_copy_input(slot *item, const slot *original, size_t size) {
+failure slot_copy_input(slot *item, const slot *original, size_t size) {
     size_t history = original->work.history_size;
     slot_expect(item, size);
     memcpy(item->work.plain - history, original->work.plain - history, history + size);
     item->work.history_size = (uint32_t)history;
     item->work.is_plain = true;
     slot_cut(item, size);
+    far_link *link = &item->work.link;
+    *link = original->work.link;
+    if (!link->list)
+        return (failure){0};
+    link->list = calloc(link->list_size + CODEC_READ_SLACK, 1);
+    if (!link->list)
+        return NO_RESOURCES;
+    memcpy(link->list, original->work.link.list, link->list_size);
+    return (failure){0};
 }
 
 failure slot_encode_sample(const slot *item, size_t size, void *scratch) {

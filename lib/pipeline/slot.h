@@ -10,6 +10,8 @@ enum {
     SMALL_BATCH = 1 << 20, // a smaller batch is not worth huge pages, pinning, or a GPU
 };
 
+typedef struct restorer restorer;
+
 // What a slot's batch is to its job. The planner fills this in, unless a field says otherwise.
 typedef struct {
     job *owner;
@@ -26,6 +28,10 @@ typedef struct {
     bool source_ended;         // the file gave fewer than `read_size` bytes
     uint32_t history_crc;      // the CRC-32C of the history that was read with this batch
     uint32_t next_history_crc; // that of the bytes which the next batch must find as its history
+    // With far repeats. The linker is set until it is done with the batch, and sets the others.
+    linker *linker;
+    uint32_t anchor_count;
+    uint64_t history_start; // where the job starts among what the linker keeps
 
     // Decoding.
     uint64_t read_position; // where the first payload starts in the source
@@ -36,6 +42,11 @@ typedef struct {
     // that this reader is decoding.
     const chunk_reader *digester;
     size_t digest_size;
+    // For a linked block. Its link keeps its plain size until it is whole.
+    restorer *restorer;
+    uint64_t frame_offset;
+    byte_range *lost_ranges; // the restorer allocates them, if it has copied from lost bytes
+    size_t lost_count;
 
     // The order step sets these, for the write step.
     batch_output output;
@@ -78,6 +89,8 @@ size_t slot_history_size(const slot *item, uint64_t plain_position);
 // Page-locks the buffers for copies to a GPU.
 void slot_pin(slot *item, int gpu_index);
 
+void slot_drop_blocks(slot *item);
+
 // Drops the batch's blocks, and has the job end with this failure when the slot's turn comes.
 void slot_fail(slot *item, failure why);
 
@@ -89,7 +102,7 @@ failure slot_read(slot *item);
 
 // Takes the plain bytes and history from another slot, which a thread may be encoding meanwhile.
 // The caller gives the plain size, since a core may be rewriting the original's list of blocks.
-void slot_copy_input(slot *item, const slot *original, size_t size);
+failure slot_copy_input(slot *item, const slot *original, size_t size);
 
 // Encodes the batch's first bytes for the scheduler's trial, and discards the result. The slot does
 // not change, so another thread may be encoding it meanwhile.

@@ -41,7 +41,8 @@ static uint8_t *place_on_gpu(const walk *self) {
     const batch *work = &self->item->work;
     const sink *to = self->owner->to;
     if (!to || !to->is_on_gpu || queue_config(self->queue)->device != DEVICE_GPU ||
-        work->block_count == 0 || work->is_plain || work->cpu_only || self->owner->lost)
+        work->block_count == 0 || work->is_plain || work->cpu_only || self->owner->lost ||
+        work->link.plain_size)
         return NULL;
     uint64_t start = self->item->part.plain_position, end = start + batch_plain_size(work);
     bool belongs = start >= self->range.start && end <= self->range.end &&
@@ -52,7 +53,7 @@ static uint8_t *place_on_gpu(const walk *self) {
 void walk_push_slot(const walk *self) {
     batch *work = &self->item->work;
     work->gpu_plain = place_on_gpu(self);
-    bool unread = self->owner->from->seekable && work->block_count > 0 && !work->is_plain;
+    bool unread = self->owner->from->seekable && batch_content_size(work) > 0 && !work->is_plain;
     queue_push(self->queue, self->item, unread ? SLOT_TO_READ : SLOT_TO_CODE);
 }
 
@@ -162,6 +163,7 @@ failure walk_add_block(walk *self, chunk *current) {
 void walk_add_gap(walk *self, loss gap) {
     uint64_t at = MAX(self->position, self->range.start);
     self->position += gap.size;
+    self->links.may_have_ended |= gap.maybe_more;
     uint64_t end = MAX(MIN(self->position, self->range.end), at);
     if (self->position < self->range.start && !gap.maybe_more)
         return;

@@ -4,6 +4,16 @@
 #include "lib/formats/chunks.h"
 #include "lib/pipeline/queue.h"
 
+// The frame of linked blocks that a walk is in. It starts as zeros.
+typedef struct {
+    bool is_begun;
+    bool may_have_ended; // in damage
+    uint64_t start;      // in the content
+    uint64_t size;       // or more; 0 until it is measured
+    link_terms terms;
+    restorer *restorer; // once a block is wanted
+} linked_frame;
+
 typedef struct {
     queue *queue;
     job *owner;
@@ -13,6 +23,7 @@ typedef struct {
     slot *item;         // being filled; once it is marked as the last, the walk is over
     double deadline;    // after this the slot no longer waits for a pipe; 0 until it has to wait
     bool takes_payload; // a payload is on its way from a pipe into the slot
+    linked_frame links;
 } walk;
 
 // Hands the slot to the queue.
@@ -38,3 +49,14 @@ void walk_add_gap(walk *self, loss gap);
 // chunk, fill slots with its plain bytes, and move the position past them.
 failure plan_stream(walk *self, chunk *current);
 failure plan_large_block(walk *self, chunk *current); // one that does not fit into a slot
+
+// plan_linked.c takes a linked block: it consumes the chunk, and moves the position past it.
+failure plan_linked_block(walk *self, chunk *current);
+// Frees the history of the frame, once its blocks are written.
+void plan_end_of_links(queue *slots, linked_frame *frame);
+
+// plan_prefix.c serves the patches of other tools. The first gives the reader the reference, if
+// there is one and the format takes it. The last tells what a failure means if the reader has it.
+failure plan_load_prefix(walk *self);
+void plan_free_prefix(chunk_reader *reader);
+failure plan_blame_prefix(const chunk_reader *reader, failure result);

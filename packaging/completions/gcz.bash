@@ -10,8 +10,9 @@ _gcz_options() {
     _gcz_offer -{1..19} -b -B -c -d -f -h -k -l -n -o -q -r -S -t -T -v -V -z \
         --analyze --benchmark --best --block-size= --codec= --columns= --compress --count-words= \
         --decompress --delta= --device= --fast --flush-timeout= --fold --force --format= --help \
-        --json --keep --list --list-devices --memory= --no-name --no-progress --no-seekable \
-        --output= --progress --quiet --range= --recover --recursive --rm --row-length= --seekable \
+        --json --keep --list --list-devices --long --memory= --no-name --no-progress \
+        --no-seekable --output= --patch-from= \
+        --progress --quiet --range= --recover --recursive --rm --row-length= --seekable \
         --stats --stdout --suffix= --sync --test --threads= --to-stdout --type= --uncompress \
         --verbose --verify --version
 }
@@ -50,7 +51,7 @@ _gcz() {
     --device) [[ $cur == *:* ]] || _gcz_offer auto cpu gpu gpu: ;;
     --format) _gcz_offer gcz gzip sz snappy-raw snappy-hadoop snappy-java zstd ;;
     --type) _gcz_offer {u,i}{8,16,32,64} f16 bf16 f32 f64 {{u,i,f}{16,32,64},bf16}be ;;
-    --count-words | --output | -*([^-BoST])o) _filedir ;;
+    --count-words | --output | --patch-from | -*([^-BoST])o) _filedir ;;
     --block-size | --columns | --flush-timeout | --memory | --range | --row-length) ;;
     --suffix | --threads) ;;
     -*([^-BoST])[BST]) ;;

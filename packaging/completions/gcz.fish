@@ -71,6 +71,8 @@ for name in gcz ungcz gczcat
     complete -c $name -l type -xa '{u,i}{8,16,32,64} f16 bf16 f32 f64 {u,i,f}{16,32,64}be bf16be' \
         -d 'Read the input as numbers'
     complete -c $name -l columns -x -d 'Read the input as interleaved columns'
+    complete -c $name -l long -d 'Find repeats from far back'
+    complete -c $name -l patch-from -rF -d 'Find repeats in this file, which restoring needs too'
     complete -c $name -l row-length -x -d 'Read the input as a grid with rows of this length'
     complete -c $name -l delta -xa 'auto on off' -d 'Code the differences between neighbours'
     complete -c $name -s B -l block-size -x -d 'Set the size of a block'

@@ -37,6 +37,8 @@ _arguments -C -s -S \
     '--codec=[choose the codec]:codec:(auto snappy lzss fl pafl numeric)' \
     '--type=[read the input as numbers]:type:(u8 i8 u16 i16 u32 i32 u64 i64 f16 bf16 f32 f64 u16be i16be u32be i32be u64be i64be f16be bf16be f32be f64be)' \
     '--columns=[read the input as interleaved columns]:columns (1 to 1024)' \
+    '--long=-[find repeats from far back]::window' \
+    '--patch-from=[find repeats in this file, which restoring needs too]:reference:_files' \
     '--row-length=[read the input as a grid]:values in a row' \
     '--delta=[code the differences between neighbours]:delta:(auto on off)' \
     {-B+,--block-size=}'[set the size of a block]:size' \

@@ -1,7 +1,7 @@
 // The pipeline judges any archive as the reference decoder does, and recovery hides no damage.
 #include <stdlib.h>
 
-#include "lib/formats/gcz/frame.h"
+#include "lib/formats/gcz/linked.h"
 #include "test/fuzz/reading.h"
 #include "test/reference/reference.h"
 #include "util/bytes.h"
@@ -26,10 +26,32 @@ static void seal_each(uint8_t *archive, size_t size, const char *mark, size_t he
     }
 }
 
+// The same for the header of a linked block, and for its list of copies.
+static void seal_links(uint8_t *archive, size_t size) {
+    enum {
+        PACKED_SIZE_AT = 16,
+        LIST_SIZE_AT = 34,
+        LIST_CHECK_AT = 38,
+    };
+    uint8_t *end = archive + size;
+    for (uint8_t *at = archive; (at = memmem(at, (size_t)(end - at), RECORD_MARK "\4", 3)); at++) {
+        if (end - at < FRAME_RECORD_SIZE + LINK_FIXED_SIZE)
+            return;
+        uint8_t *header = at + FRAME_RECORD_SIZE;
+        size_t packed_size = load32(at + PACKED_SIZE_AT), list_size = load32(header + LIST_SIZE_AT);
+        size_t sealed_size = link_header_size(load16(header)) - 4;
+        if (packed_size > (size_t)(end - header) || sealed_size + 4 + list_size > packed_size)
+            continue;
+        store32(header + LIST_CHECK_AT, crc32c(0, header + packed_size - list_size, list_size));
+        store32(header + sealed_size, crc32c(0, header, sealed_size));
+    }
+}
+
 static fuzz_bytes sealed(fuzz_bytes archive) {
     uint8_t *copy = fuzz_with_slack(archive.bytes, archive.size);
     seal_each(copy, archive.size, FRAME_MAGIC, FRAME_HEADER_SIZE);
     seal_each(copy, archive.size, RECORD_MARK, FRAME_RECORD_SIZE);
+    seal_links(copy, archive.size);
     return (fuzz_bytes){copy, archive.size};
 }
 
@@ -38,6 +60,7 @@ static void check_reference_agrees(fuzz_bytes archive, const reading *whole) {
     size_t size;
     FILE *stream = open_memstream(&content, &size);
     CHECK(stream);
+    reference_set_file(reading_reference().bytes, reading_reference().size);
     reference_verdict verdict = reference_decode_archive(archive.bytes, archive.size, stream);
     fclose(stream);
     reference_outcome outcome = whole->code == STATUS_OK      ? REFERENCE_VALID

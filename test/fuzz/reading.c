@@ -2,6 +2,8 @@
 #include "test/fuzz/reading.h"
 
 #include <fcntl.h>
+#include <stdio.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #define MEMORY_CAP MIB(256)
@@ -20,13 +22,36 @@ static void note_loss(job *damaged, loss what) {
     self->losses++;
 }
 
-static pipeline *open_line(void) {
-    static pipeline *line;
-    static const pipeline_config config = {
-        .what.decode = true, .device = DEVICE_CPU, .threads = 1, .memory = MEMORY_CAP};
-    if (!line)
-        CHECK_EQUAL(pipeline_open(&line, &config).code, STATUS_OK);
-    return line;
+fuzz_bytes reading_reference(void) {
+    static uint8_t bytes[5000];
+    if (bytes[1] == 0)
+        for (size_t i = 0; i < sizeof bytes; i++)
+            bytes[i] = (uint8_t)(i * i / 7 + i);
+    return (fuzz_bytes){bytes, sizeof bytes};
+}
+
+static const char *reference_path(void) {
+    static char path[32];
+    fuzz_bytes content = reading_reference();
+    int fd = memfd_create("reference", 0);
+    CHECK_EQUAL(write(fd, content.bytes, content.size), content.size);
+    snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
+    return path;
+}
+
+// Only archives get the reference, because with one every zstd frame is read as a stream.
+static pipeline *open_line(fuzz_bytes input) {
+    static pipeline *lines[2];
+    bool is_archive = input.size > 0 && input.bytes[0] == (uint8_t)formats[FORMAT_GCZ].magic[0];
+    if (!lines[is_archive]) {
+        pipeline_config config = {.what.decode = true,
+                                  .device = DEVICE_CPU,
+                                  .threads = 1,
+                                  .memory = MEMORY_CAP,
+                                  .reference_path = is_archive ? reference_path() : NULL};
+        CHECK_EQUAL(pipeline_open(&lines[is_archive], &config).code, STATUS_OK);
+    }
+    return lines[is_archive];
 }
 
 static source fill_pipe(fuzz_bytes input) {
@@ -47,8 +72,8 @@ reading read_input(fuzz_bytes input, reading_way way) {
                                     .hint = way.hint,
                                     .range = way.range,
                                     .lost = way.recovers ? note_loss : NULL}};
-    pipeline_submit(open_line(), &self.work);
-    pipeline_drain(open_line());
+    pipeline_submit(open_line(input), &self.work);
+    pipeline_drain(open_line(input));
     if (way.from_pipe)
         close(from.fd);
     reading ended = {self.work.result.code, self.work.format, .losses = self.losses};
@@ -60,7 +85,8 @@ reading read_input(fuzz_bytes input, reading_way way) {
 
 bool reading_gave_up(const reading *ended) {
     return ended->code == STATUS_OUTPUT_FULL || ended->code == STATUS_MEMORY_LIMIT ||
-           ended->code == STATUS_WINDOW_TOO_LARGE;
+           ended->code == STATUS_WINDOW_NOT_HELD || ended->code == STATUS_NEEDS_REFERENCE ||
+           ended->code == STATUS_WRONG_REFERENCE || ended->code == STATUS_WINDOW_TOO_LARGE;
 }
 
 byte_range take_range(fuzz_bytes *input) {

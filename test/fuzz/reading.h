@@ -33,3 +33,6 @@ void check_pipe_agrees(fuzz_bytes input, format_hint hint, const reading *whole)
 void check_range_agrees(fuzz_bytes input, reading_way way, const reading *whole);
 
 void check_same_bytes(fuzz_bytes actual, fuzz_bytes expected);
+
+// The file that patches are restored with. seeds.py makes the same.
+fuzz_bytes reading_reference(void);

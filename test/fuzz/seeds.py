@@ -11,6 +11,7 @@ import random
 import struct
 import subprocess
 import sys
+import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -127,6 +128,21 @@ def containers(archives: list[bytes]) -> list[bytes]:
     return [*archives[::5], compress(b""), blocks, blocks[:70] + joined, parts, nested, joined]
 
 
+def linked_archives() -> list[bytes]:
+    """With copies from their own block, from earlier ones, and from the reference of reading.c."""
+    old = bytes((i * i // 7 + i) % 256 for i in range(5000))
+    edited = b"x".join(old[at : at + 90] for at in range(0, len(old), 91))
+    first = text(150).ljust(1 << 16, b"\0")
+    versions = first + edited + first[:500] + b"y" + first[501:] + edited[:900] * 3
+    with tempfile.NamedTemporaryFile() as reference:
+        reference.write(old)
+        reference.flush()
+        patch = f"--patch-from={reference.name}"
+        made = [compress(edited, patch), compress(versions, patch, "--long", "-B64K")]
+    made += [compress(versions, "--long=17", "-B64K"), compress(versions, "--long")]
+    return [*made, made[2] + made[0]]
+
+
 def zstd_files() -> list[bytes]:
     """Frames with no stated size, and seek tables whose first frames lie before RANGE."""
 
@@ -181,7 +197,7 @@ def round_trips() -> Iterator[bytes]:
 def main() -> None:
     archives = list(make_archives())
     seeds = {
-        "container": with_flags(containers(archives), 2, 4, 8, 9, 12),
+        "container": with_flags(containers(archives) + linked_archives(), 2, 4, 8, 9, 12),
         **payloads(archives),
         **{name: with_flags(files(name), 1, 6, 10) for name in ["gzip", "zstd", *SNAPPY_FORMATS]},
         "words": keyword_lists(),

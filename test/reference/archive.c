@@ -10,6 +10,7 @@ enum {
     KIND_BLOCK = 1,
     KIND_END = 2,
     KIND_SKIPPABLE = 3,
+    KIND_LINKED = 4,
 
     STORED = 0,
     LARGEST_CONTENT_KIND = 2,
@@ -23,8 +24,7 @@ static void (*const decoders[])(ref_input *payload, ref_output *block) = {
 
 static const reference_verdict valid = {REFERENCE_VALID, "valid"};
 
-// Extends `crc`, the CRC of the bytes before these.
-static uint32_t crc_of(uint32_t crc, const uint8_t *bytes, size_t size) {
+uint32_t ref_crc(uint32_t crc, const uint8_t *bytes, size_t size) {
     crc = ~crc;
     for (size_t i = 0; i < size; i++) {
         crc ^= bytes[i];
@@ -49,7 +49,7 @@ void ref_decode_payload(uint64_t codec, ref_input payload, ref_output block) {
 
 ref_input ref_take_header(ref_input *from, size_t size) {
     ref_input fields = ref_take_bytes(from, size - 4, "");
-    require(ref_take_number(from, 4) == crc_of(0, fields.next, fields.left),
+    require(ref_take_number(from, 4) == ref_crc(0, fields.next, fields.left),
             "a header's CRC is wrong");
     return fields;
 }
@@ -57,6 +57,7 @@ ref_input ref_take_header(ref_input *from, size_t size) {
 typedef struct {
     uint64_t block_size, plain_offset;
     uint32_t crc_of_checks;
+    ref_history history;
 } frame;
 
 static frame take_frame_header(ref_input *archive) {
@@ -72,55 +73,68 @@ static frame take_frame_header(ref_input *archive) {
     return (frame){.block_size = block_size};
 }
 
-typedef struct {
-    uint64_t kind, codec, plain_offset, plain_size, packed_size, check;
-} record;
-
-static record take_record_header(ref_input *archive) {
+static ref_record take_record_header(ref_input *archive) {
     ref_input fields = ref_take_header(archive, RECORD_HEADER_SIZE);
     require(ref_take_number(&fields, 2) == 0xB7C9, "a record's mark is wrong");
-    record header;
+    ref_record header;
     header.kind = ref_take_number(&fields, 1);
     header.codec = ref_take_number(&fields, 1);
     header.plain_offset = ref_take_number(&fields, 8);
     header.plain_size = ref_take_number(&fields, 4);
     header.packed_size = ref_take_number(&fields, 4);
     header.check = ref_take_number(&fields, 4);
-    require_known(header.kind >= KIND_BLOCK && header.kind <= KIND_SKIPPABLE, "a reserved kind");
+    require_known(header.kind >= KIND_BLOCK && header.kind <= KIND_LINKED, "a reserved kind");
     return header;
 }
 
-static void decode_block(frame *within, record header, ref_input payload, FILE *content) {
+void ref_require_block_sizes(uint64_t codec, uint64_t plain_size, uint64_t packed_size) {
+    require_known_codec(codec);
+    require(packed_size >= 1 &&
+                (codec == STORED ? packed_size == plain_size : packed_size < plain_size),
+            "a block's packed size is out of range");
+}
+
+static const uint8_t *decode_unlinked(ref_input *archive, ref_record header) {
     static uint8_t plain[LARGEST_BLOCK_SIZE];
+    ref_require_block_sizes(header.codec, header.plain_size, header.packed_size);
+    ref_decode_payload(header.codec, ref_take_bytes(archive, header.packed_size, ""),
+                       (ref_output){plain, 0, header.plain_size});
+    return plain;
+}
+
+static void decode_block(frame *within, ref_record header, ref_input *archive, FILE *content) {
+    bool is_linked = header.kind == KIND_LINKED;
+    if (is_linked)
+        require_known(header.codec == 0, "a reserved codec");
+    else
+        require_known_codec(header.codec);
     require(header.plain_size >= 1 && header.plain_size <= within->block_size,
             "a block's plain size is out of range");
-    require(header.codec == STORED
-                ? header.packed_size == header.plain_size
-                : header.packed_size >= 1 && header.packed_size < header.plain_size,
-            "a block's packed size is out of range");
-    ref_decode_payload(header.codec, payload, (ref_output){plain, 0, header.plain_size});
-    require(header.check == crc_of(0, plain, header.plain_size), "a block's check is wrong");
+    require(within->history.size == (is_linked ? within->plain_offset : 0),
+            "only some of a frame's blocks are linked");
+    const uint8_t *plain = is_linked ? ref_decode_linked(archive, &header, &within->history)
+                                     : decode_unlinked(archive, header);
+    require(header.check == ref_crc(0, plain, header.plain_size), "a block's check is wrong");
     fwrite(plain, 1, header.plain_size, content);
 
     within->plain_offset += header.plain_size;
     for (unsigned i = 0; i < 4; i++)
         within->crc_of_checks =
-            crc_of(within->crc_of_checks, &(uint8_t){(uint8_t)(header.check >> (8 * i))}, 1);
+            ref_crc(within->crc_of_checks, &(uint8_t){(uint8_t)(header.check >> (8 * i))}, 1);
 }
 
 static void decode_frame(ref_input *archive, FILE *content) {
     frame current = take_frame_header(archive);
-    record header;
+    ref_record header;
     do {
         header = take_record_header(archive);
         require(header.plain_offset == current.plain_offset, "a plain offset is wrong");
-        if (header.kind == KIND_BLOCK)
-            require_known_codec(header.codec);
-        ref_input payload = ref_take_bytes(archive, header.packed_size, "");
-        if (header.kind == KIND_BLOCK)
-            decode_block(&current, header, payload, content);
-        else
+        if (header.kind == KIND_BLOCK || header.kind == KIND_LINKED) {
+            decode_block(&current, header, archive, content);
+        } else {
+            ref_take_bytes(archive, header.packed_size, "");
             require(header.plain_size == 0, "a record that is no block has a plain size");
+        }
     } while (header.kind != KIND_END);
     require(header.codec <= LARGEST_CONTENT_KIND, "an end record's content kind is out of range");
     require(header.packed_size == 0, "an end record has a payload");

@@ -83,3 +83,26 @@ void ref_decode_filtered2(ref_input *payload, ref_output *block);
 
 // Calls one of those, and makes that check.
 void ref_decode_payload(uint64_t codec, ref_input payload, ref_output block);
+
+// Extends `crc`, the CRC of the bytes before these.
+uint32_t ref_crc(uint32_t crc, const uint8_t *bytes, size_t size);
+
+// Checks the codec too.
+void ref_require_block_sizes(uint64_t codec, uint64_t plain_size, uint64_t packed_size);
+
+typedef struct {
+    uint64_t kind, codec, plain_offset, plain_size, packed_size, check;
+} ref_record;
+
+typedef struct {
+    uint64_t window, reference_size, reference_checksum, first_check;
+} ref_terms;
+
+// The linked blocks of a frame so far. It starts as zeros.
+typedef struct {
+    uint64_t size;
+    ref_terms terms;
+} ref_history;
+
+// Takes the record's payload, and returns its plain bytes, which last until the next call.
+const uint8_t *ref_decode_linked(ref_input *archive, const ref_record *record, ref_history *frame);

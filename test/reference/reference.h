@@ -18,6 +18,10 @@ typedef struct {
     const char *reason; // static text, never NULL
 } reference_verdict;
 
+// Gives the reference file for the patches that follow. A missing or wrong one counts as
+// corruption.
+void reference_set_file(const uint8_t *bytes, size_t size);
+
 // Writes each block to `content` once its CRC is checked.
 reference_verdict reference_decode_archive(const uint8_t *archive, size_t size, FILE *content);
 

@@ -2,16 +2,19 @@
 // them.
 #include "test/unit/sweep_archives.h"
 
+#include <stdlib.h>
 #define ZLIB_CONST
 #include <zlib.h>
 #include <zstd.h>
 
+#include "lib/formats/gcz/frame.h"
 #include "test/unit/bitpack_columns.h"
 #include "test/unit/forced_filter.h"
 #include "util/bytes.h"
+#include "util/crc32c.h"
 
 enum {
-    MOST_ARCHIVES = 20,
+    MOST_ARCHIVES = 21,
     FRAMING_ROOM = 128, // on either side of a payload
     GZIP_WRAPPER = MAX_WBITS + 16,
 };
@@ -83,6 +86,45 @@ static sweep_archive joined_frames(const test_block *blocks) {
         add_framed(&archive, &stream, &blocks[i], true);
         end_block(&archive, i, &blocks[i]);
     }
+    return archive;
+}
+
+// The first block of `texts` comes again and again, with a few bytes of noise between. The last
+// block has no residue.
+static sweep_archive linked_frame(const test_block *texts) {
+    static const far_copy copies[SWEEP_BLOCKS][2] = {
+        {{700, 300, 650}}, {{5, 400, 900}, {410, 100, 900}}, {{0, 64, 1200}, {64, 200, 30}}};
+    sweep_archive archive = {.name = "linked blocks", .format = FORMAT_GCZ, .guard = GUARD_RECORDS};
+    framer stream;
+    stream_start start = {.block_size = BLOCK_SIZE_MIN, .window = 1200};
+    CHECK_EQUAL(framer_open(&stream, formats[FORMAT_GCZ].form, start).code, STATUS_OK);
+    const uint32_t sizes[] = {1000, 520, 264};
+    uint8_t *content = test_alloc(2000);
+    memcpy(content, texts[0].plain, 700);
+    memcpy(content + 1000, texts[2].plain, 5);
+    for (uint32_t i = 0, at = 0; i < SWEEP_BLOCKS; at += sizes[i++]) {
+        uint32_t count = i ? 2 : 1;
+        for (const far_copy *next = copies[i]; next < copies[i] + count; next++)
+            for (size_t to = at + next->at; to < at + next->at + next->size; to++)
+                content[to] = content[to - next->distance];
+        batch *work = test_alloc(sizeof *work);
+        work->plain = memcpy(test_alloc(sizes[i] + CODEC_READ_SLACK), content + at, sizes[i]);
+        work->packed = (uint8_t *)test_alloc(HEADER_ROOM + sizes[i] + BATCH_SLACK) + HEADER_ROOM;
+        work->link = (far_link){.plain_size = sizes[i], .crc = crc32c(0, work->plain, sizes[i])};
+        CHECK(far_pack_list(copies[i], count, 0, &work->link));
+        task what = {.params = {.codec = CODEC_LZSS, .level = 1}, .block_size = BLOCK_SIZE_MIN};
+        batch_cut(work, far_gather_residue(work->plain, sizes[i], copies[i], count),
+                  BLOCK_SIZE_MIN);
+        uint8_t *scratch = test_alloc(batch_scratch_size(&what) + 64);
+        CHECK_EQUAL(batch_run(work, &what, scratch + -(uintptr_t)scratch % 64).code, STATUS_OK);
+        batch_output framed;
+        CHECK_EQUAL(framer_add(&stream, work, false, CONTENT_WHOLE, &framed).code, STATUS_OK);
+        free(work->link.list);
+        byte_string_append(&archive.packed, framed.run.start, run_size(framed.run));
+        end_block(&archive, i, &(test_block){.plain = content + at, .plain_size = sizes[i]});
+    }
+    archive.packed_at[0] = FRAME_HEADER_SIZE;
+    add_framed(&archive, &stream, NULL, true);
     return archive;
 }
 
@@ -191,6 +233,7 @@ const sweep_archive *sweep_archives(void) {
         *next++ = of_filter(&random, flags);
     encode_params lzss = {.codec = CODEC_LZSS, .level = LEVEL_MIN};
     *next++ = joined_frames(engine_encode(engine_cpu(), lzss, bytes, SWEEP_BLOCKS));
+    *next++ = linked_frame(bytes);
     *next++ = ordinary_gzip(bytes);
     *next++ = zstd_frames(bytes);
     for (format_id id = FORMAT_GCZ + 1; id < FORMAT_COUNT; id++)

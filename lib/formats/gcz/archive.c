@@ -71,7 +71,7 @@ failure archive_next(archive_reader *reader, frame_record *record) {
             return fault(reader, STATUS_TRUNCATED, reader->blocks);
         TRY(read_record(reader, record));
     }
-    reader->in_frame = record->kind == RECORD_BLOCK;
+    reader->in_frame = record_has_content(record);
     reader->blocks += reader->in_frame;
     if (!reader->in_frame)
         reader->frame_end = reader->from->position;

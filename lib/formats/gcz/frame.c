@@ -1,6 +1,7 @@
 // Writes and checks the container's headers and records.
 #include "lib/formats/gcz/frame.h"
 
+#include "lib/formats/gcz/linked.h"
 #include "util/bytes.h"
 #include "util/crc32c.h"
 
@@ -36,6 +37,7 @@ static void advance(frame_cursor *cursor, const frame_record *block) {
         (!cursor->shortest_block || cursor->last_block < cursor->shortest_block))
         cursor->shortest_block = cursor->last_block;
     cursor->last_block = block->plain_size;
+    cursor->block_kind = block->kind;
     cursor->plain_offset += block->plain_size;
     cursor->crc_of_crcs = crc32c(cursor->crc_of_crcs, &block->crc, CRC_SIZE);
 }
@@ -45,13 +47,12 @@ static uint32_t version_for(uint32_t block_size) {
     return block_size <= VERSION_1_BLOCK_SIZE_MAX ? 1 : 2;
 }
 
-static frame_cursor write_header(uint8_t *header, uint32_t block_size, uint64_t source_offset) {
+static void write_header(uint8_t *header, uint32_t block_size, uint64_t source_offset) {
     memcpy(header, FRAME_MAGIC, FRAME_MAGIC_SIZE);
     store32(header + HEADER_VERSION_AND_FLAGS, version_for(block_size));
     store32(header + HEADER_BLOCK_SIZE, block_size);
     store64(header + HEADER_SOURCE_OFFSET, source_offset);
     seal(header, FRAME_HEADER_SIZE);
-    return (frame_cursor){.block_size = block_size, .source_offset = source_offset};
 }
 
 static void write_record(const frame_cursor *cursor, uint8_t *bytes, const frame_record *record) {
@@ -66,13 +67,12 @@ static void write_record(const frame_cursor *cursor, uint8_t *bytes, const frame
     seal(bytes, FRAME_RECORD_SIZE);
 }
 
-static failure frame_blocks(framer *self, batch *work, batch_place place, byte_run *run) {
-    frame_cursor *cursor = self->state;
-    if (place.opens) {
-        run->start -= FRAME_HEADER_SIZE;
-        *cursor =
-            write_header(run->start, (uint32_t)self->start.block_size, self->start.source_offset);
-    }
+typedef struct {
+    frame_cursor cursor;
+    link_terms terms;
+} frame_writer;
+
+static void frame_each_block(frame_cursor *cursor, batch *work) {
     for (const block *next = work->blocks; next < work->blocks + work->block_count; next++) {
         frame_record record = {.kind = RECORD_BLOCK,
                                .codec = next->codec,
@@ -81,6 +81,33 @@ static failure frame_blocks(framer *self, batch *work, batch_place place, byte_r
                                .crc = next->crc};
         write_record(cursor, work->packed + next->packed_at - BLOCK_GAP, &record);
         advance(cursor, &record);
+    }
+}
+
+static byte_run frame_linked_block(frame_writer *writer, batch *work) {
+    byte_run run = link_write_payload(work, &writer->terms);
+    frame_record record = {.kind = RECORD_LINKED,
+                           .plain_size = work->link.plain_size,
+                           .packed_size = (uint32_t)run_size(run),
+                           .crc = work->link.crc};
+    run.start -= FRAME_RECORD_SIZE;
+    write_record(&writer->cursor, run.start, &record);
+    advance(&writer->cursor, &record);
+    return run;
+}
+
+static failure frame_blocks(framer *self, batch *work, batch_place place, byte_run *run) {
+    frame_writer *writer = self->state;
+    frame_cursor *cursor = &writer->cursor;
+    if (place.opens)
+        writer->terms = (link_terms){self->start.window, self->start.reference, work->link.crc};
+    if (work->link.plain_size)
+        *run = frame_linked_block(writer, work);
+    else
+        frame_each_block(cursor, work);
+    if (place.opens) {
+        run->start -= FRAME_HEADER_SIZE;
+        write_header(run->start, (uint32_t)self->start.block_size, self->start.source_offset);
     }
     if (place.closes) {
         frame_record end = {
@@ -94,7 +121,9 @@ static failure frame_blocks(framer *self, batch *work, batch_place place, byte_r
 const output_form gcz_form = {
     .takes_any_codec = true,
     .is_seekable = true,
-    .state_size = sizeof(frame_cursor),
+    .default_window = GIB(1),
+    .largest_window = WINDOW_MAX,
+    .state_size = sizeof(frame_writer),
     .frame = frame_blocks,
 };
 
@@ -118,9 +147,12 @@ status frame_read_header(frame_cursor *cursor, const uint8_t *header) {
 }
 
 static status accept_block(frame_cursor *cursor, const frame_record *block) {
-    bool sizes_agree = block->codec == CODEC_STORED ? block->packed_size == block->plain_size
-                                                    : block->packed_size < block->plain_size;
-    if (!sizes_agree || block->packed_size == 0 || block->plain_size > cursor->block_size)
+    bool sizes_agree = block->kind == RECORD_BLOCK
+                           ? block_sizes_agree(block->codec, block->plain_size, block->packed_size)
+                           : block->packed_size > LINK_FIXED_SIZE && block->plain_size > 0 &&
+                                 block->packed_size <= block->plain_size + LINK_HEADER_MAX;
+    if (!sizes_agree || block->plain_size > cursor->block_size ||
+        (cursor->block_kind && cursor->block_kind != block->kind))
         return STATUS_BAD_HEADER;
     advance(cursor, block);
     return STATUS_OK;
@@ -137,13 +169,15 @@ status frame_read_record(frame_cursor *cursor, const uint8_t *bytes, frame_recor
         .crc = load32(bytes + RECORD_CRC),
         .content = bytes[RECORD_CODEC],
     };
-    if (record->kind < RECORD_BLOCK || record->kind > RECORD_SKIPPABLE)
+    if (record->kind < RECORD_BLOCK || record->kind > RECORD_LINKED)
         return STATUS_NEWER;
     if (record->plain_offset != cursor->plain_offset)
         return STATUS_MISPLACED;
     if (record->kind == RECORD_BLOCK)
         return codec_with_number(bytes[RECORD_CODEC], &record->codec) ? accept_block(cursor, record)
                                                                       : STATUS_NEWER;
+    if (record->kind == RECORD_LINKED)
+        return bytes[RECORD_CODEC] == 0 ? accept_block(cursor, record) : STATUS_NEWER;
     if (record->plain_size != 0)
         return STATUS_BAD_HEADER;
     if (record->kind == RECORD_SKIPPABLE)
@@ -160,9 +194,12 @@ bool frame_enter_at(frame_cursor *cursor, const uint8_t *bytes) {
                              .plain_offset = load64(bytes + RECORD_PLAIN_OFFSET),
                              .has_gap = true};
     // The blocks before this one can be no longer than its offset.
-    if (bytes[RECORD_KIND] == RECORD_BLOCK && cursor->plain_offset < BLOCK_SIZE_MIN)
+    if (record_has_content(&(frame_record){.kind = bytes[RECORD_KIND]}) &&
+        cursor->plain_offset < BLOCK_SIZE_MIN)
         cursor->shortest_block = (uint32_t)cursor->plain_offset;
     frame_cursor trial = *cursor;
     frame_record record;
-    return frame_read_record(&trial, bytes, &record) == STATUS_OK;
+    bool is_valid = frame_read_record(&trial, bytes, &record) == STATUS_OK;
+    cursor->block_kind = trial.block_kind;
+    return is_valid;
 }

@@ -17,6 +17,7 @@ typedef enum {
     RECORD_BLOCK = 1,
     RECORD_END = 2,
     RECORD_SKIPPABLE = 3,
+    RECORD_LINKED = 4,
 } record_kind;
 
 typedef struct {
@@ -28,6 +29,15 @@ typedef struct {
     content_kind content; // of an end record
 } frame_record;
 
+static inline bool record_has_content(const frame_record *record) {
+    return record->kind == RECORD_BLOCK || record->kind == RECORD_LINKED;
+}
+
+static inline bool block_sizes_agree(codec_id id, uint32_t plain_size, uint32_t packed_size) {
+    return packed_size > 0 &&
+           (id == CODEC_STORED ? packed_size == plain_size : packed_size < plain_size);
+}
+
 // How far a reader or a writer has come in one of gcz's own frames.
 typedef struct {
     uint32_t block_size;
@@ -35,6 +45,7 @@ typedef struct {
     uint64_t source_offset, plain_offset;
     uint32_t last_block;     // its plain size
     uint32_t shortest_block; // of those that another block follows, or 0
+    record_kind block_kind;  // all of a frame's blocks are linked, or none; RECORD_NONE at first
     bool has_gap;            // records were passed over, so crc_of_crcs says nothing
 } frame_cursor;
 

@@ -9,6 +9,7 @@
 
 #include <string.h>
 
+#include "lib/formats/gcz/linked.h"
 #include "util/crc32c.h"
 
 enum {
@@ -52,7 +53,7 @@ static bool read_block_record(const source *from, uint64_t at, frame_record *rec
     frame_cursor cursor;
     return read_some(from, at, bytes, sizeof bytes) == sizeof bytes &&
            frame_enter_at(&cursor, bytes) && !frame_read_record(&cursor, bytes, record) &&
-           record->kind == RECORD_BLOCK;
+           record_has_content(record);
 }
 
 static bool is_intact_stored_block(salvage_state *state, const source *from, uint64_t payload_at,
@@ -122,9 +123,12 @@ static bool has_tiny_blocks(read_point point) {
     return has_short_blocks(point, BLOCK_SIZE_MIN);
 }
 
-// No payload is larger than its content, so only records make an archive grow.
-static uint64_t most_bytes_for(uint64_t content, uint64_t tiny_blocks) {
-    return content + (DIVIDE_UP(content, BLOCK_SIZE_MIN) + tiny_blocks) * FRAME_RECORD_SIZE;
+// Only headers make an archive larger than its content. The point is one of the frame's.
+static uint64_t most_bytes_for(uint64_t content, uint64_t tiny_blocks, read_point point) {
+    size_t headers = FRAME_RECORD_SIZE;
+    if (point.frame.block_kind == RECORD_LINKED)
+        headers += link_header_size(1);
+    return content + (DIVIDE_UP(content, BLOCK_SIZE_MIN) + tiny_blocks) * headers;
 }
 
 // This keeps a forged offset from calling for zeros without end.
@@ -139,8 +143,8 @@ static bool leads_to(read_point from, read_point to, uint64_t tiny_blocks) {
         to.frame.plain_offset < from.frame.plain_offset)
         return false;
     uint64_t bytes = to.at - from.at, content = to.frame.plain_offset - from.frame.plain_offset;
-    return could_hold(bytes, content) &&
-           bytes <= most_bytes_for(content, MIN(tiny_blocks, content));
+    return could_hold(bytes, content) && bytes <= most_bytes_for(content, MIN(tiny_blocks, content),
+                                                                 from.frame.block_kind ? from : to);
 }
 
 // Tiny blocks make leads_to() a weak test. So a frame that shows none is allowed only a few, and
@@ -156,7 +160,7 @@ static uint64_t tiny_blocks_allowed(read_point before, read_point after) {
 static bool frame_begins_between(read_point damage, read_point candidate, read_point witness) {
     uint64_t content = witness.frame.plain_offset;
     return witness.in_frame && content <= witness.at - damage.at &&
-           most_bytes_for(content, 0) > witness.at - candidate.at;
+           most_bytes_for(content, 0, witness) > witness.at - candidate.at;
 }
 
 // Whether the witness shows that the candidate lies inside a lost block. Tiny blocks are assumed

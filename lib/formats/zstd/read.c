@@ -95,7 +95,7 @@ static failure open_stream(chunk_reader *reader, const zstd_header *frame, chunk
     next->awaits = 1;
     next->window_size =
         frame->has_content_size ? MIN(frame->window_size, frame->content_size) : frame->window_size;
-    next->memory = next->window_size + DECODER_OVERHEAD;
+    next->memory = next->window_size + DECODER_OVERHEAD + reader->prefix.size;
     return result;
 }
 
@@ -105,8 +105,10 @@ static failure open_frame(chunk_reader *reader, const zstd_header *frame, chunk 
         return (failure){.code = STATUS_NEEDS_DICTIONARY, .stated = frame->dictionary};
     next->lacks_checksum = !frame->has_checksum;
     next->header.codec = CODEC_ZSTD_FRAME;
-    // A block gives all of its bytes or none, but recovery wants those before the damage.
-    if (reader->options.recovers || !measure_frame(reader, frame, &next->header))
+    // A block gives all of its bytes or none, but recovery wants those before the damage. Only
+    // this reader has the prefix.
+    if (reader->options.recovers || reader->prefix.size > 0 ||
+        !measure_frame(reader, frame, &next->header))
         return open_stream(reader, frame, next);
     const chunk_header *sizes = &next->header;
     uint64_t packed_size =
@@ -163,9 +165,10 @@ static void free_decoder(void *opaque) {
 
 // libzstd allocates the window when it gets the header, so this waits until the caller has found
 // the memory.
-static status start_decoder(zstd_state *state) {
+static status start_decoder(zstd_state *state, view prefix) {
     state->decoder = ZSTD_createDCtx();
-    if (!state->decoder)
+    if (!state->decoder || (prefix.size > 0 && ZSTD_isError(ZSTD_DCtx_refPrefix(
+                                                   state->decoder, prefix.bytes, prefix.size))))
         return STATUS_NO_RESOURCES;
     ZSTD_DCtx_setParameter(state->decoder, ZSTD_d_windowLogMax, largest_window_log());
     ZSTD_inBuffer header = {state->header, state->header_size, 0};
@@ -198,7 +201,7 @@ static failure unpack_frame(chunk_reader *reader, chunk *frame, view packed, byt
         frame->kind = CHUNK_END;
         return (failure){0};
     }
-    status code = state->decoder ? STATUS_OK : start_decoder(state);
+    status code = state->decoder ? STATUS_OK : start_decoder(state, reader->prefix);
     if (code)
         return chunk_fault(frame, code);
     ZSTD_inBuffer in = {packed.bytes, packed.size, 0};
@@ -225,6 +228,7 @@ static uint32_t get_digest(const void *opaque) {
 }
 
 const format_reader zstd_reader = {.state_size = sizeof(zstd_state),
+                                   .takes_prefix = true,
                                    .next = next_frame,
                                    .unpack = unpack_frame,
                                    .digest = add_to_digest,

@@ -54,10 +54,12 @@ static unsigned size_width_for(uint64_t size) {
     return size <= UINT32_MAX ? 4 : 8;
 }
 
-// The window covers a block and its history, as far as the encoder lets a match reach.
+// The window covers a block and its history, as far as the encoder lets a match reach, and the far
+// repeats.
 static frame_header header_of(const stream_start *start) {
     uint64_t size = start->stated_size;
     size_t reach = MIN(start->history_size + start->block_size, (size_t)zstd_window(start->level));
+    reach = MAX(reach, start->window);
     unsigned reach_log = floor_log2((uint32_t)reach - 1) + 1;
     return (frame_header){.content_size = size,
                           .size_width = size_width_for(size),
@@ -92,7 +94,8 @@ static failure frame_as_one(framer *self, batch *work, batch_place place, byte_r
 
 // With history the window slides across the blocks, but each byte is indexed twice. A block that is
 // repeated for timing would find itself there.
-static void add_history(task *what) {
+static void set_reach(task *what) {
+    what->window = MIN(what->window, ZSTD_DISTANCE_MAX);
     if (what->params.level >= FIRST_LEVEL_WITH_HISTORY && !what->is_repetition)
         what->params.history_size = (uint32_t)what->block_size;
 }
@@ -103,7 +106,9 @@ const output_form zstd_frame_form = {
     .joins_inputs = true,
     .reads_plain = true,
     .states_known_size = true,
-    .suit_level = add_history,
+    .default_window = MIB(128), // the most that zstd -d accepts without an option
+    .largest_window = GIB(2),
+    .suit_level = set_reach,
     .state_size = sizeof(zstd_checksum),
     .frame = frame_as_one,
 };

@@ -1,6 +1,8 @@
 // What a CPU worker does: it takes one step after another, with whichever slot is ready.
 #include "lib/pipeline/queue/state.h"
 
+#include "lib/pipeline/far/linker.h"
+#include "lib/pipeline/far/restorer.h"
 #include "util/clock.h"
 #include "util/pages.h"
 
@@ -33,12 +35,40 @@ static void read_step(queue *self, entry *item) {
     failure result = {0};
     double left_at = leave_lock(self);
     if (item->original)
-        slot_copy_input(&item->slot, &item->original->slot, item->original->load.plain_size);
+        result =
+            slot_copy_input(&item->slot, &item->original->slot, item->original->load.plain_size);
     else
         result = slot_read(&item->slot);
     retake_lock(self, SLOT_TO_READ, left_at);
     if (result.code)
         slot_fail(&item->slot, result);
+}
+
+static void far_step(queue *self, entry *item) {
+    static failure (*const steps[])(slot * item) = {
+        [SLOT_TO_SCAN] = linker_scan,   [SLOT_TO_INDEX] = linker_index,
+        [SLOT_TO_MATCH] = linker_match, [SLOT_TO_SPREAD] = restorer_spread,
+        [SLOT_TO_JOIN] = restorer_join,
+    };
+    slot_step step = item->step;
+    double left_at = leave_lock(self);
+    failure result = steps[step](&item->slot);
+    retake_lock(self, step, left_at);
+    if (result.code)
+        slot_fail(&item->slot, result);
+    if (step == SLOT_TO_MATCH)
+        item->slot.part.linker = NULL;
+}
+
+// The words of a linked block can be counted only once it is whole. So it goes through an engine a
+// second time, as plain bytes.
+static slot_step step_after(entry *item, slot_step step) {
+    batch *work = &item->slot.work;
+    if (step != SLOT_TO_JOIN || !item->slot.what->keywords || work->blocks[0].result)
+        return step + 1;
+    work->is_plain = true;
+    work->cpu_only = false;
+    return SLOT_TO_CODE;
 }
 
 typedef struct {
@@ -194,7 +224,9 @@ void queue_take_step(queue *self, entry *item) {
         [SLOT_TO_READ] = read_step,     [SLOT_TO_CODE] = code_step,
         [SLOT_TO_VERIFY] = verify_step, [SLOT_TO_CHECKSUM] = checksum_step,
         [SLOT_TO_ORDER] = order_step,   [SLOT_TO_WRITE] = write_step,
-        [SLOT_TO_RETIRE] = retire_step,
+        [SLOT_TO_RETIRE] = retire_step, [SLOT_TO_SCAN] = far_step,
+        [SLOT_TO_INDEX] = far_step,     [SLOT_TO_MATCH] = far_step,
+        [SLOT_TO_SPREAD] = far_step,    [SLOT_TO_JOIN] = far_step,
     };
     slot_step step = item->step;
     queue_pass_on_cancellation(self, item->slot.part.owner);
@@ -214,7 +246,7 @@ void queue_take_step(queue *self, entry *item) {
     if (step == SLOT_TO_RETIRE || item->is_replaced)
         queue_release(self, item);
     else
-        queue_advance(self, item, is_pointless ? SLOT_TO_ORDER : step + 1);
+        queue_advance(self, item, is_pointless ? SLOT_TO_ORDER : step_after(item, step));
 }
 
 void *queue_cpu_main(void *argument) {

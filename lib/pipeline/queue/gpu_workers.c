@@ -180,7 +180,7 @@ static bool work_to_plan(queue *self, const memory_plan *plan) {
             queue_give_up_gpu(self, result);
         for (size_t i = 0; i < next.count; i++) {
             self->stats.gpu_blocks += result.code ? 0 : next.entries[i]->slot.work.block_count;
-            queue_advance(self, next.entries[i], result.code ? SLOT_TO_CODE : SLOT_TO_VERIFY);
+            queue_advance(self, next.entries[i], result.code ? SLOT_TO_CODE : SLOT_TO_SPREAD);
         }
         queue_wake_cpu_worker(self);
     }

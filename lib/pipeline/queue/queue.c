@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "lib/pipeline/far/linker.h"
 #include "lib/pipeline/queue/state.h"
 #include "util/clock.h"
 #include "util/condition.h"
@@ -87,6 +88,7 @@ failure pipeline_open(pipeline **opened, const pipeline_config *wanted) {
     self->config = *wanted;
     if (!config->what.decode) {
         self->config.what = format_encoding_task(config->format, config->seekable, config->what);
+        self->config.what.has_reference = config->reference_path != NULL;
         self->form = format_form(config->format, config->seekable);
     }
     self->scheduler = scheduler_of(config);
@@ -97,8 +99,11 @@ failure pipeline_open(pipeline **opened, const pipeline_config *wanted) {
     condition_init(&self->gpu_wake);
 
     // For decoding the slots start small, and grow when an archive's blocks need it.
-    size_t block_size = config->what.decode ? BLOCK_SIZE_MIN : config->what.block_size;
-    failure result = queue_fit(self, batch_capacity(block_size));
+    failure result = queue_fit(self, config->what.decode ? batch_capacity(BLOCK_SIZE_MIN)
+                                                         : batch_capacity_for(&config->what));
+    if (!result.code && task_links_blocks(&config->what) &&
+        !(self->linker = linker_open(config, &self->reference, self->lead)))
+        result = NO_RESOURCES;
     lock(self);
     if (!result.code)
         result = start_threads(self);
@@ -127,6 +132,8 @@ void pipeline_close(pipeline *self) {
         pthread_join(self->gpu.thread, NULL);
 
     framer_close(&self->order.framer);
+    linker_close(self->linker);
+    reference_close(&self->reference);
     queue_free_spares(self, 0);
     for (size_t i = 0; i < THREADS_MAX; i++)
         pages_free(self->cpu.scratch[i].memory, self->cpu.scratch[i].size);
@@ -192,7 +199,9 @@ pipeline_stats pipeline_drain(pipeline *self) {
     wait_until_empty(self);
     pipeline_stats stats = self->stats;
     stats.read = self->step_seconds[SLOT_TO_READ];
-    stats.cpu_coding = self->step_seconds[SLOT_TO_CODE];
+    stats.cpu_coding = 0;
+    for (slot_step step = SLOT_TO_SCAN; step <= SLOT_TO_JOIN; step++)
+        stats.cpu_coding += self->step_seconds[step];
     stats.verifying = self->step_seconds[SLOT_TO_VERIFY];
     stats.write = self->step_seconds[SLOT_TO_WRITE];
     gpu_skip skip = stats.gpu_blocks ? GPU_NOT_SKIPPED : scheduler_explain(&self->scheduler);
@@ -237,7 +246,8 @@ slot *queue_acquire(queue *self, job *owner) {
         wait_for_workers(self);
     }
     queue_pass_on_cancellation(self, owner);
-    item->slot.part = (portion){.owner = owner, .last = owner->result.code != STATUS_OK};
+    item->slot.part =
+        (portion){.owner = owner, .last = owner->result.code != STATUS_OK, .linker = owner->linker};
     unlock(self);
     return &item->slot;
 }
@@ -260,7 +270,7 @@ void queue_push(queue *self, slot *planned, slot_step first) {
     self->ring[self->end++ % SLOTS_MAX] = item;
     item->is_tiny = is_tiny;
     self->tiny_count += is_tiny;
-    queue_advance(self, item, first);
+    queue_advance(self, item, MIN(first, SLOT_TO_SCAN));
     bool stays = stays_on_this_thread(self, item);
     failure start = stays ? (failure){0} : start_first_worker(self);
     if (start.code)
@@ -286,14 +296,14 @@ failure queue_fit(queue *self, size_t capacity) {
     queue_push_spare(self, first);
     self->capacity = capacity;
     self->allowed = budget_share(&self->budget, capacity);
+    self->lead = budget_lead(&self->budget, capacity);
     self->scheduler.cores = self->allowed.coders;
     pthread_cond_broadcast(&self->gpu_wake);
     unlock(self);
     return (failure){0};
 }
 
-failure queue_set_aside(queue *self, size_t size) {
-    TRY(budget_check(&self->budget, self->capacity, size));
+static void take_from_slots(queue *self, size_t size) {
     size_t each = slot_memory(&self->config.what, self->capacity);
     lock(self);
     self->set_aside_count = MIN(DIVIDE_UP(size, each), self->allowed.slots - 1);
@@ -301,7 +311,31 @@ failure queue_set_aside(queue *self, size_t size) {
         wait_for_workers(self);
     queue_free_spares(self, queue_slots_allowed(self) - self->used_count);
     unlock(self);
+}
+
+failure queue_set_aside(queue *self, size_t size) {
+    TRY(budget_check(&self->budget, self->capacity, size));
+    take_from_slots(self, size);
     return (failure){0};
+}
+
+failure queue_hold_history(queue *self, size_t size) {
+    size_t counted;
+    TRY(budget_check_history(&self->budget, self->capacity, size, &counted));
+    take_from_slots(self, counted);
+    return (failure){0};
+}
+
+size_t queue_lead(const queue *self) {
+    return self->lead;
+}
+
+reference *queue_reference(queue *self) {
+    return &self->reference;
+}
+
+linker *queue_linker(const queue *self) {
+    return self->linker;
 }
 
 void queue_add_time(queue *self, slot_step step, double since) {

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "lib/pipeline/far/restorer.h"
 #include "util/clock.h"
 
 // The supply of slots.
@@ -78,14 +79,35 @@ bool queue_waits_for_gpu(const queue *self, const entry *item) {
     return waits_for(item, SLOT_TO_CODE) && scheduler_gpu_takes(&self->scheduler, item->load);
 }
 
-static bool is_ready(const queue *self, const entry *item, size_t bytes_ahead, double now) {
-    bool is_oldest = item == entry_at(self, self->oldest);
+// Slots add to the history of far repeats in order. The linker's holds only `lead` blocks more than
+// the window, so a slot also waits for one that far ahead to end its search.
+static bool has_turn(const queue *self, uint64_t position, slot_step step) {
+    for (uint64_t at = position; at-- > self->unordered;) {
+        const entry *earlier = entry_at(self, at);
+        bool is_far_ahead = step == SLOT_TO_INDEX && position - at >= self->lead;
+        if (earlier->needs_history && earlier->step <= step + is_far_ahead)
+            return false;
+    }
+    return true;
+}
+
+static bool is_ready(const queue *self, uint64_t position, size_t bytes_ahead, double now) {
+    const entry *item = entry_at(self, position);
+    bool is_oldest = position == self->oldest;
     bool has_free_coder = self->cpu.coding < self->allowed.coders;
     const sink *to;
     switch (item->step) {
     case SLOT_TO_READ:
+    case SLOT_TO_SCAN:
+    case SLOT_TO_MATCH:
     case SLOT_TO_CHECKSUM:
         return true;
+    case SLOT_TO_INDEX:
+    case SLOT_TO_JOIN:
+        return has_turn(self, position, item->step);
+    case SLOT_TO_SPREAD:
+        return position - self->oldest < self->lead ||
+               !restorer_reads_output(item->slot.part.restorer);
     case SLOT_TO_CODE:
         return self->is_cancelled ||
                (has_free_coder &&
@@ -110,7 +132,7 @@ entry *queue_next_ready(const queue *self) {
     size_t bytes_ahead = 0;
     for (uint64_t at = self->oldest; at < self->end; at++) {
         entry *item = entry_at(self, at);
-        if (!item->is_taken && is_ready(self, item, bytes_ahead, now))
+        if (!item->is_taken && is_ready(self, at, bytes_ahead, now))
             return item;
         bytes_ahead += queue_waits_for_gpu(self, item) ? item->load.plain_size : 0;
     }
@@ -121,16 +143,21 @@ void queue_advance(queue *self, entry *item, slot_step step) {
     const batch *work = &item->slot.work;
     const portion *part = &item->slot.part;
     const task *what = &self->config.what;
-    if (step == SLOT_TO_VERIFY && task_is_slow(what))
-        item->bytes_coded = part->read_size;
+    if (step > SLOT_TO_READ && step < SLOT_TO_CODE && !(part->linker && work->block_count > 0))
+        step = SLOT_TO_CODE;
     if (step == SLOT_TO_CODE && !batch_needs_engine(work, what))
-        step = SLOT_TO_ORDER;
+        step = SLOT_TO_SPREAD;
+    if (step == SLOT_TO_SPREAD && task_is_slow(what))
+        item->bytes_coded = part->read_size;
+    if (step > SLOT_TO_CODE && step < SLOT_TO_VERIFY && !(what->decode && work->link.plain_size))
+        step = SLOT_TO_VERIFY;
     if (step == SLOT_TO_VERIFY && (!self->config.verify || what->decode || !work->block_count))
         step = SLOT_TO_CHECKSUM;
     if (step == SLOT_TO_CHECKSUM && !(self->form && self->form->block_checksum))
         step = SLOT_TO_ORDER;
     if (step == SLOT_TO_WRITE && (!part->owner->to || output_size(&part->output) == 0))
         step = SLOT_TO_RETIRE;
+    item->needs_history = what->decode ? work->link.plain_size > 0 : part->linker != NULL;
     item->step = step;
     item->is_taken = false;
     if (step != SLOT_TO_CODE)

@@ -26,6 +26,7 @@ struct entry {
     slot_step step;
     bool is_taken; // a thread is taking that step
     bool is_tiny;
+    bool needs_history;  // the linker or the restorer was not done with it when that step began
     workload load;       // from SLOT_TO_CODE on
     bool is_redoable;    // a core is coding it, though the GPU could
     double coding_since; // if so
@@ -54,6 +55,10 @@ struct queue {
     entry *ring[SLOTS_MAX];
     uint64_t oldest, unordered, end;
     size_t tiny_count; // in the ring
+
+    reference reference;
+    linker *linker;
+    size_t lead;
 
     budget budget;
     allowance allowed;

@@ -1,0 +1,175 @@
+// Finds anchors with a rolling hash, and keeps them in a hash table that doubles as the input
+// grows.
+//
+// The low bits of an anchor's hash choose its bucket. Its entry has the next bits of the hash,
+// above its position. When the table doubles, one bit of the hash moves from the entry into the
+// bucket's number, which makes room for a position that is twice as large.
+//
+// An entry's rank is its number of leading one bits, so each rank is half as common as the one
+// below. Each also ages half as fast. So a full table remembers recent input in detail, and still
+// has some anchors from the far end of any window.
+#include "codecs/far/index.h"
+
+#include "util/bits.h"
+#include "util/pages.h"
+
+enum {
+    HASHED_BYTES = 64,
+    SPACING_LOG = 6, // one position in 64 is an anchor
+    WAYS_LOG = 2,
+    WAYS = 1 << WAYS_LOG,
+    SMALLEST_LOG = 4,
+    POSITION_SHIFT = 16, // a position has this many bits more than a bucket's number
+    ROOMY_LOG = 5,       // while it can grow, the table has an entry for every 32 bytes
+    LEAN_LOG = 7,        // a window's never has more than one for every 128
+    PREFETCH_AHEAD = 24,
+};
+
+static uint64_t mix(uint64_t value) {
+    value = (value ^ value >> 32) * 0x9E3779B97F4A7C15U;
+    value = (value ^ value >> 29) * 0xD1B54A32D192ED03U;
+    return value ^ value >> 32;
+}
+
+// Each byte adds a random number to the hash, which has left it after 64 shifts. Data of a short
+// period has the same anchor over and over, and only the first counts.
+uint32_t far_find_anchors(const uint8_t *plain, uint32_t size, far_anchor *anchors) {
+    uint64_t numbers[256], rolling = 0, latest = 0;
+    for (uint64_t byte = 0; byte < 256; byte++)
+        numbers[byte] = mix(byte + 1);
+    uint32_t count = 0;
+#pragma GCC unroll 8
+    for (size_t at = 0; at < size; at++) {
+        rolling = 2 * rolling + numbers[plain[at]];
+        if (LIKELY(rolling >= UINT64_C(1) << (64 - SPACING_LOG)))
+            continue;
+        anchors[count] = (far_anchor){mix(rolling), 0, (uint32_t)at};
+        count += rolling != latest && at >= HASHED_BYTES && count + 1 < far_anchor_limit(at);
+        latest = rolling;
+    }
+    return count;
+}
+
+static unsigned buckets_log_for(uint64_t size, unsigned bytes_per_entry_log) {
+    unsigned size_log = bit_length64(size - 1), bucket_bytes_log = bytes_per_entry_log + WAYS_LOG;
+    return MAX(size_log, SMALLEST_LOG + bucket_bytes_log) - bucket_bytes_log;
+}
+
+// Beyond 32 MiB a table grows as the square root of the bytes that it covers.
+static unsigned affordable_log(uint64_t size) {
+    enum {
+        FREE_LOG = 20
+    };
+    unsigned wanted = buckets_log_for(size, ROOMY_LOG);
+    return MIN(wanted, (wanted + FREE_LOG) / 2);
+}
+
+far_index far_index_for_window(uint64_t window) {
+    unsigned lean = buckets_log_for(window / 2 + 1, LEAN_LOG); // this rounds the window down
+    return (far_index){.reach = window, .largest_log = MIN(lean, affordable_log(window))};
+}
+
+far_index far_index_for_reference(uint64_t size) {
+    unsigned largest = affordable_log(size), needed = buckets_log_for(size, SPACING_LOG);
+    return (far_index){
+        .reach = size, .largest_log = largest, .least_rank = needed - MIN(needed, largest)};
+}
+
+static size_t table_size(unsigned bucket_log) {
+    return sizeof(uint64_t) << (bucket_log + WAYS_LOG);
+}
+
+size_t far_index_memory(const far_index *index) {
+    return index->reach ? table_size(index->largest_log) : 0;
+}
+
+bool far_index_open(far_index *index) {
+    if (index->reach == 0)
+        return true;
+    index->entries = pages_allocate(far_index_memory(index));
+    if (index->entries)
+        pages_prefer_huge(index->entries, far_index_memory(index));
+    return index->entries != NULL;
+}
+
+void far_index_clear(far_index *index) {
+    if (index->bucket_log)
+        memset(index->entries, 0, table_size(index->bucket_log));
+    index->bucket_log = 0;
+}
+
+void far_index_close(far_index *index) {
+    pages_free(index->entries, far_index_memory(index));
+    *index = (far_index){0};
+}
+
+static uint64_t position_mask(const far_index *index) {
+    return (UINT64_C(1) << (index->bucket_log + POSITION_SHIFT)) - 1;
+}
+
+static uint64_t *bucket_of(const far_index *index, uint64_t hash) {
+    return index->entries + WAYS * (hash & ((UINT64_C(1) << index->bucket_log) - 1));
+}
+
+static unsigned rank_of(uint64_t entry) {
+    return (unsigned)__builtin_clzll(~entry | 1);
+}
+
+static void double_table(far_index *index) {
+    size_t count = (size_t)WAYS << index->bucket_log;
+    uint64_t bit = position_mask(index) + 1, *entries = index->entries;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t entry = entries[i], moves = entry & bit ? UINT64_MAX : 0;
+        entries[i] = entry & ~moves;
+        entries[count + i] = entry & moves & ~bit;
+    }
+    index->bucket_log++;
+}
+
+// Returns the distance to the entry that had the same hash, or 0.
+ALWAYS_INLINE uint64_t replace_entry(uint64_t *bucket, uint64_t entry, uint64_t mask,
+                                     uint64_t reach) {
+    uint64_t weakest = 0;
+#pragma GCC unroll 4
+    for (uint64_t way = 0; way < WAYS; way++) {
+        uint64_t old = bucket[way], age = (entry - old) & mask;
+        if ((entry ^ old) <= mask) {
+            bucket[way] = entry;
+            return age <= reach ? age : 0;
+        }
+        uint64_t weakness = (age >> (age <= reach ? rank_of(old) : 0)) << WAYS_LOG | way;
+        weakest = MAX(weakest, weakness);
+    }
+    bucket[weakest % WAYS] = entry;
+    return 0;
+}
+
+void far_index_add(far_index *index, uint64_t start, uint64_t end, far_anchor *anchors,
+                   uint32_t count) {
+    unsigned wanted = MIN(buckets_log_for(end, ROOMY_LOG), index->largest_log);
+    if (index->bucket_log == 0)
+        index->bucket_log = wanted;
+    while (index->bucket_log < wanted)
+        double_table(index);
+    const far_index table = *index; // which the stores below cannot alias
+    uint64_t mask = position_mask(&table);
+    for (uint32_t i = 0; i < count; i++) {
+        if (i + PREFETCH_AHEAD < count)
+            __builtin_prefetch(bucket_of(&table, anchors[i + PREFETCH_AHEAD].hash), 1);
+        far_anchor *next = &anchors[i];
+        uint64_t entry = (next->hash << POSITION_SHIFT & ~mask) | ((start + next->at) & mask);
+        if (rank_of(entry) >= table.least_rank)
+            next->distance = replace_entry(bucket_of(&table, next->hash), entry, mask, table.reach);
+    }
+}
+
+uint64_t far_index_find(const far_index *index, uint64_t hash) {
+    uint64_t entry = hash << POSITION_SHIFT, mask = position_mask(index);
+    if (index->bucket_log == 0 || rank_of(entry) < index->least_rank)
+        return 0;
+    const uint64_t *bucket = bucket_of(index, hash);
+    for (size_t way = 0; way < WAYS; way++)
+        if ((entry ^ bucket[way]) <= mask)
+            return bucket[way] & mask;
+    return 0;
+}

@@ -1,0 +1,48 @@
+// Anchors, and the table that remembers where each was last seen.
+//
+// An anchor is a position that is chosen by a hash of the 64 bytes that end there. So a repeat has
+// the same anchors as its source, at any distance.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct {
+    uint64_t hash;
+    uint64_t distance; // to the latest anchor with that hash, or 0
+    uint32_t at;       // in its block
+} far_anchor;
+
+static inline size_t far_anchor_limit(size_t plain_size) {
+    return plain_size / 48 + 64;
+}
+
+// Returns their number. Their distances are 0.
+uint32_t far_find_anchors(const uint8_t *plain, uint32_t size, far_anchor *anchors);
+
+// Its contents depend only on the anchors that were added, and on their order.
+typedef struct {
+    uint64_t *entries;
+    uint64_t reach;      // older anchors are forgotten
+    unsigned bucket_log; // of the part that is in use, which grows with the input; 0 if none is
+    unsigned largest_log;
+    unsigned least_rank; // of the anchors that it takes
+} far_index;
+
+// These two only plan the table. A window's prefers recent anchors, and a reference's takes them
+// evenly from the whole file.
+far_index far_index_for_window(uint64_t window);
+far_index far_index_for_reference(uint64_t size);
+
+size_t far_index_memory(const far_index *index);
+bool far_index_open(far_index *index);
+void far_index_clear(far_index *index);
+void far_index_close(far_index *index);
+
+// Sets the anchors' distances, and adds them. Their block has the bytes from `start` up to `end`.
+void far_index_add(far_index *index, uint64_t start, uint64_t end, far_anchor *anchors,
+                   uint32_t count);
+
+// For a reference: the position of an anchor with this hash, or 0. Any thread may ask.
+uint64_t far_index_find(const far_index *index, uint64_t hash);

@@ -1,0 +1,299 @@
+// Extends each anchor's match both ways, and keeps it if the codec would spend more on its bytes.
+// After a copy the search tries the same distance again, because a new version of some data goes
+// on as the old one did after each small change.
+#include "codecs/far/search.h"
+
+#include <stdlib.h>
+
+#include "codecs/choose/detect.h"
+#include "codecs/match/search.h"
+#include "util/bits.h"
+
+// The worth of a copy is the number of its bytes that a codec could not guess from their
+// neighbours. These are the least that pay for a copy, and for the gap that it leaves.
+enum {
+    NEW_WORTH = 128,
+    PATCH_WORTH = 64,
+    NEW_WORTH_OF_NUMBERS = 512,
+    RESUMED_WORTH = 16, // at the distance of the copy before, which costs nothing to state
+};
+
+enum {
+    RESUMED_SIZE = 12,
+    RESUMED_ANYWAY = 128, // a resumed copy of this size is taken whatever its worth
+    RESUME_SPAN = 1024,   // the longest change after which the distance is still tried
+    LONG_COPY = 4096,     // from this size on, a copy beats the matches of a codec
+    TAKE_BACK = 4096,     // how far a copy may reach back over earlier ones
+};
+
+typedef struct {
+    far_block block;
+    uint64_t address; // of the block
+    far_view view;    // the one that was shown last
+    far_copy *copies;
+    uint32_t count;
+    uint32_t passed; // the anchors before this are dealt with
+    bool codec_searches_block;
+    bool is_described;
+    detection content;
+    _Alignas(64) uint8_t scratch[DETECT_SCRATCH];
+} search;
+
+// Makes `view` hold the address, if that can be done.
+static bool look_at(search *self, uint64_t address, size_t wanted) {
+    const far_block *block = &self->block;
+    if (address >= self->address)
+        self->view = (far_view){block->plain, self->address, self->address + block->place.size};
+    else if (!self->view.bytes || address < self->view.start || address >= self->view.end)
+        self->view = block->history->show(block->history, address, wanted);
+    return self->view.bytes != NULL;
+}
+
+static size_t equal_from_start(const uint8_t *a, const uint8_t *b, size_t most) {
+    size_t count = 0;
+    while (count + 256 <= most && memcmp(a + count, b + count, 256) == 0)
+        count += 256;
+    while (count + 8 <= most && load64(a + count) == load64(b + count))
+        count += 8;
+    while (count < most && a[count] == b[count])
+        count++;
+    return count;
+}
+
+static size_t equal_before(const uint8_t *a, const uint8_t *b, size_t most) {
+    size_t count = 0;
+    while (count + 8 <= most && load64(a - count - 8) == load64(b - count - 8))
+        count += 8;
+    while (count < most && *(a - count - 1) == *(b - count - 1))
+        count++;
+    return count;
+}
+
+// The positions of the block that this distance may serve, on the side of the reference's end
+// where `at` has its source. There are none if it has no source.
+typedef struct {
+    uint32_t start, end;
+} extent;
+
+static extent extent_of(const search *self, uint32_t at, uint64_t distance) {
+    far_place place = self->block.place;
+    uint64_t to_content = distance - MIN(distance, place.offset);
+    uint64_t to_reference = distance - MIN(distance, self->address);
+    if (at >= to_content)
+        return distance && distance <= place.window ? (extent){(uint32_t)to_content, place.size}
+                                                    : (extent){0};
+    return at >= to_reference
+               ? (extent){(uint32_t)to_reference, (uint32_t)MIN(to_content, place.size)}
+               : (extent){0};
+}
+
+// Returns the end of the bytes from `at` on that equal those at the distance.
+static uint32_t extend_forwards(search *self, uint32_t at, uint32_t limit, uint64_t distance) {
+    for (uint32_t first = at; at < limit;) {
+        uint64_t source = self->address + at - distance;
+        if (!look_at(self, source, MIN(2 * (size_t)(at - first), limit - at)))
+            break;
+        size_t most = MIN(self->view.end - source, limit - at);
+        size_t equal = equal_from_start(self->block.plain + at,
+                                        self->view.bytes + (source - self->view.start), most);
+        at += (uint32_t)equal;
+        if (equal < most)
+            break;
+    }
+    return at;
+}
+
+static uint32_t extend_backwards(search *self, uint32_t at, uint32_t limit, uint64_t distance) {
+    while (at > limit) {
+        uint64_t source = self->address + at - distance;
+        if (!look_at(self, source - 1, 1))
+            break;
+        size_t most = MIN(source - self->view.start, at - limit);
+        size_t equal = equal_before(self->block.plain + at,
+                                    self->view.bytes + (source - self->view.start), most);
+        at -= (uint32_t)equal;
+        if (equal < most)
+            break;
+    }
+    return at;
+}
+
+// The match around `at`, which starts no earlier than `floor`. Its size may be 0.
+static far_copy match_at(search *self, uint32_t at, uint32_t floor, uint64_t distance) {
+    extent allowed = extent_of(self, at, distance);
+    if (at >= allowed.end)
+        return (far_copy){at, 0, distance};
+    uint32_t start = extend_backwards(self, at, MAX(floor, allowed.start), distance);
+    return (far_copy){start, extend_forwards(self, at, allowed.end, distance) - start, distance};
+}
+
+static uint32_t end_of(far_copy copy) {
+    return copy.at + copy.size;
+}
+
+static uint32_t copied_up_to(const search *self) {
+    return self->count ? end_of(self->copies[self->count - 1]) : 0;
+}
+
+// Most blocks without a far repeat never need the detector.
+static stretch stretch_at(search *self, uint32_t at) {
+    const far_block *block = &self->block;
+    if (!self->is_described)
+        detect(block->plain, block->place.size, block->params, true, &self->content, self->scratch);
+    self->is_described = true;
+    if (self->content.stretch_count == 1)
+        return (stretch){.size = block->place.size, .content = self->content.whole};
+    const stretch *found = self->content.stretches;
+    while (at >= found->at + found->size)
+        found++;
+    return *found;
+}
+
+// A copy of whole records leaves the values of the residue in their columns.
+static void trim_to_records(far_copy *copy, const stretch *table) {
+    uint32_t value_size = table->content.value_size;
+    uint32_t skipped = (table->at + table->content.prefix - copy->at) & (value_size - 1);
+    copy->at += MIN(skipped, copy->size);
+    copy->size -= MIN(skipped, copy->size);
+    copy->size -= copy->size % description_record_size(&table->content);
+}
+
+// A byte that repeats the one a record earlier costs a codec little, so only the others count.
+static bool is_worth(const search *self, far_copy copy, uint32_t record_size, uint32_t worth) {
+    const uint8_t *plain = self->block.plain;
+    uint32_t found = 0;
+    for (uint32_t at = MAX(copy.at, record_size); at < end_of(copy) && found < worth; at++)
+        found += plain[at] != plain[at - record_size];
+    return found >= worth;
+}
+
+static bool is_copied(const search *self, uint32_t at) {
+    uint32_t low = 0;
+    for (uint32_t high = self->count; low < high;) {
+        uint32_t middle = (low + high) / 2;
+        if (end_of(self->copies[middle]) <= at)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < self->count && self->copies[low].at <= at;
+}
+
+// The codec finds a source that stays in the residue, if it looks that far.
+static bool is_left_to_codec(const search *self, far_copy copy) {
+    if (copy.distance > copy.at ||
+        is_copied(self, copy.at - (uint32_t)copy.distance + copy.size / 2))
+        return false;
+    return copy.distance < FAR_DISTANCE_MIN ||
+           (self->codec_searches_block && copy.size < LONG_COPY);
+}
+
+// A new copy replaces the earlier ones that it covers, and starts after the others.
+static bool try_copy(search *self, far_copy copy, bool is_resumed) {
+    uint32_t kept = self->count, end = end_of(copy);
+    while (kept > 0 && self->copies[kept - 1].at >= copy.at)
+        kept--;
+    if (kept > 0)
+        copy.at = MAX(copy.at, end_of(self->copies[kept - 1]));
+    copy.size = end - MIN(end, copy.at);
+    bool is_patch = copy.distance > self->block.place.offset + copy.at;
+    uint32_t worth = is_resumed                                              ? RESUMED_WORTH
+                     : is_patch || !codecs[self->block.params->codec].in_gcz ? PATCH_WORTH
+                                                                             : NEW_WORTH,
+             record_size = 1;
+    if (copy.size < (is_resumed ? RESUMED_SIZE : worth) || is_left_to_codec(self, copy) ||
+        kept == far_copy_limit(self->block.place.size))
+        return false;
+    stretch around = stretch_at(self, copy.at + copy.size / 2);
+    if (description_is_numbers(&around.content)) {
+        if (end < self->block.place.size || copy.at > 0)
+            trim_to_records(&copy, &around);
+        record_size = description_record_size(&around.content);
+        worth = is_resumed ? worth : NEW_WORTH_OF_NUMBERS;
+    }
+    if (!(is_resumed && copy.size >= RESUMED_ANYWAY) && !is_worth(self, copy, record_size, worth))
+        return false;
+    self->copies[kept] = copy;
+    self->count = kept + 1;
+    return true;
+}
+
+// Returns a position from `at` on where eight bytes equal those at the distance, or `limit`.
+static uint32_t next_equal_word(search *self, uint32_t at, uint32_t limit, uint64_t distance) {
+    for (; at + 8 <= limit; at += 4) {
+        uint64_t source = self->address + at - distance;
+        if (!look_at(self, source, 1))
+            break;
+        if (source + 8 > self->view.end
+                ? extend_forwards(self, at, at + 8, distance) == at + 8
+                : load64(self->block.plain + at) ==
+                      load64(self->view.bytes + (source - self->view.start)))
+            return at;
+    }
+    return limit;
+}
+
+// Takes copies at this distance for as long as they follow one another closely.
+static void resume(search *self, uint32_t at, uint64_t distance) {
+    uint32_t end = extent_of(self, at, distance).end, limit = MIN(at + RESUME_SPAN, end);
+    while ((at = next_equal_word(self, at, limit, distance)) < limit) {
+        far_copy found = match_at(self, at, copied_up_to(self), distance);
+        at = MAX(end_of(found), at + 1);
+        if (try_copy(self, found, true))
+            limit = MIN(at + RESUME_SPAN, end);
+    }
+}
+
+static void try_anchor(search *self, const far_anchor *anchor) {
+    uint32_t floor = self->passed - MIN(self->passed, TAKE_BACK);
+    far_copy near = match_at(self, anchor->at, floor, anchor->distance), far = {anchor->at, 0, 0};
+    uint64_t in_reference = far_index_find(self->block.reference, anchor->hash);
+    if (in_reference && in_reference < self->block.place.reference_size)
+        far = match_at(self, anchor->at, floor, self->address + anchor->at - in_reference);
+    far_copy best = far.size >= near.size ? far : near;
+    if (best.size == 0)
+        return;
+    self->passed = MAX(end_of(best), anchor->at);
+    if (try_copy(self, best, false))
+        resume(self, end_of(best), best.distance);
+    self->passed = MAX(self->passed, copied_up_to(self));
+}
+
+static search *search_open(const far_block *block) {
+    search *self = aligned_alloc(_Alignof(search), sizeof *self);
+    if (!self)
+        return NULL;
+    memset(self, 0, offsetof(search, content));
+    self->block = *block;
+    self->address = block->place.reference_size + block->place.offset;
+    return self;
+}
+
+bool far_find_copies(const far_block *block, far_copy *copies, uint32_t *count) {
+    search *self = search_open(block);
+    if (!self)
+        return false;
+    self->copies = copies;
+    self->codec_searches_block =
+        codecs[block->params->codec].has_levels && search_effort_of(block->params->level).depth > 0;
+    // A file that was changed in place has its old bytes at the same offsets of the reference.
+    resume(self, 0, block->place.reference_size);
+    self->passed = copied_up_to(self);
+    for (uint32_t i = 0; i < block->anchor_count; i++)
+        if (block->anchors[i].at >= self->passed)
+            try_anchor(self, &block->anchors[i]);
+    *count = self->count;
+    free(self);
+    return true;
+}
+
+bool far_copies_hold(const far_block *block, const far_copy *copies, uint32_t count) {
+    search *self = search_open(block);
+    uint32_t held = 0;
+    while (self && held < count &&
+           extend_forwards(self, copies[held].at, end_of(copies[held]), copies[held].distance) ==
+               end_of(copies[held]))
+        held++;
+    free(self);
+    return held == count;
+}

@@ -1,0 +1,23 @@
+// The linker takes the far repeats out of each block before it is encoded, in three steps. A batch
+// has only one block then. One linker serves all the jobs of a pipeline.
+#pragma once
+
+#include "lib/pipeline/config.h"
+#include "lib/pipeline/far/reference.h"
+#include "lib/pipeline/slot.h"
+
+// No block takes its second step until those `lead` blocks earlier have ended their third.
+linker *linker_open(const pipeline_config *config, const reference *base, size_t lead);
+void linker_close(linker *self); // `self` may be NULL
+
+// A pipe cannot be read again, so its history needs memory. The linker keeps that once it has it.
+size_t linker_memory(const linker *self, bool for_pipe);
+bool linker_is_ready(const linker *self, bool for_pipe);
+failure linker_prepare(linker *self, bool for_pipe);
+
+// Finds the anchors and the checksums.
+failure linker_scan(slot *item);
+// Looks the anchors up, and adds the block to the history. Blocks come one at a time, in order.
+failure linker_index(slot *item);
+// Finds the copies, and leaves the batch with its link and what the codec is to get.
+failure linker_match(slot *item);
