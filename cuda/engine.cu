@@ -203,10 +203,10 @@ cudaError_t EncodingEngine::copy_in(Launch launch) {
 }
 
 cudaError_t EncodingEngine::code(Launch) {
-    if (detection_is_wanted(&what.params))
-        CUDA_TRY(detector.run(host_blocks, blocks.count, what.params, task_cuts_blocks(&what),
-                              stream, event));
     CUDA_TRY(upload_blocks());
+    if (detection_is_wanted(&what.params))
+        CUDA_TRY(
+            detector.run(blocks, host_blocks, what.params, task_cuts_blocks(&what), stream, event));
     CUDA_TRY(encode(blocks));
     return task_cuts_blocks(&what) ? try_cuts() : cudaSuccess;
 }

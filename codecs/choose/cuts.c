@@ -3,12 +3,13 @@
 
 // Each tile is put in a state: no table, or one of the block's frequent labels of tables. The
 // stretches are the cheapest sequence of states at these costs. So a table needs more than half of
-// its tiles to agree, which machine code and other mixed data seldom manage. It must also have five
-// tiles to pay for two cuts, or three at an end of the block.
+// its tiles to agree, which machine code and other mixed data seldom manage. It must also have four
+// tiles to pay for two edges.
 enum {
     COST_TABLE_MISSED = 5, // of a table's tile in the state of no table
     COST_TABLE_WRONG = 10, // of a tile in the state of a table that it is not
-    COST_EDGE = 11,        // of each start and each end of a table
+    COST_MISREAD = 4,      // of other numbers among doubles, since one snippet has few of those
+    COST_EDGE = 9,
 
     STATES_MAX = 32, // state 0 is no table
 };
@@ -18,47 +19,50 @@ typedef struct {
     tile_label labels[STATES_MAX];
 } state_list;
 
-// How the cheapest sequences got to one tile. Any change of state passes through state 0.
+// How the cheapest sequences got to one tile.
 typedef struct {
-    uint32_t started; // a bit for each state whose table starts at this tile
-    uint8_t ended;    // the state whose table ends before this tile, if any change happens here
+    uint32_t entered; // a bit for each state that begins at this tile
+    uint8_t left;     // the state before those
 } arrival;
+
+static tile_label label_of(const tiling *tiles, uint32_t tile) {
+    return tiles->labels[tile] % LABEL_RECORDS;
+}
 
 static state_list frequent_labels(const tiling *tiles) {
     state_list states = {1, {LABEL_NO_TABLE}};
-    uint32_t counts[UINT8_MAX + 1] = {0};
+    uint32_t counts[LABEL_RECORDS] = {0};
     for (uint32_t tile = 0; tile < tiles->count && states.count < STATES_MAX; tile++) {
-        tile_label label = tiles->labels[tile];
-        if (++counts[label] == STRETCH_TILES_MIN && label_value_size(label) > 0)
+        tile_label label = label_of(tiles, tile);
+        if (++counts[label] == STRETCH_TILES_MIN - 1 && label_value_size(label) > 0)
             states.labels[states.count++] = label;
     }
     return states;
 }
 
-static uint8_t cheapest_state(const uint32_t *costs, uint32_t count, uint32_t table_surcharge) {
-    uint32_t best = 0, lowest = costs[0];
-    for (uint32_t state = 1; state < count; state++) {
-        if (costs[state] + table_surcharge < lowest) {
-            lowest = costs[state] + table_surcharge;
-            best = state;
-        }
-    }
+static uint8_t cheapest_state(const uint32_t *costs, uint32_t count) {
+    uint32_t best = 0;
+    for (uint32_t state = 1; state < count; state++)
+        best = costs[state] < costs[best] ? state : best;
     return (uint8_t)best;
 }
 
+static uint32_t tile_cost(tile_label label, tile_label state) {
+    if (label == LABEL_BLANK || label == state)
+        return 0;
+    if (state == LABEL_NO_TABLE)
+        return COST_TABLE_MISSED;
+    bool has_doubles = label_is_floats(state) && label_value_size(state) == 8;
+    return has_doubles && label_value_size(label) >= 4 ? COST_MISREAD : COST_TABLE_WRONG;
+}
+
 static arrival advance(uint32_t *costs, const state_list *states, tile_label label) {
-    arrival how = {0, cheapest_state(costs, states->count, COST_EDGE)};
-    if (how.ended)
-        costs[0] = costs[how.ended] + COST_EDGE;
-    for (uint32_t state = 1; state < states->count; state++) {
-        if (costs[0] + COST_EDGE < costs[state]) {
-            costs[state] = costs[0] + COST_EDGE;
-            how.started |= 1U << state;
-        }
-        if (label != LABEL_BLANK && label != states->labels[state])
-            costs[state] += COST_TABLE_WRONG;
+    arrival how = {0, cheapest_state(costs, states->count)};
+    uint32_t after_edge = costs[how.left] + COST_EDGE;
+    for (uint32_t state = 0; state < states->count; state++) {
+        how.entered |= (uint32_t)(after_edge < costs[state]) << state;
+        costs[state] = MIN(costs[state], after_edge) + tile_cost(label, states->labels[state]);
     }
-    costs[0] += label_value_size(label) > 0 ? COST_TABLE_MISSED : 0;
     return how;
 }
 
@@ -67,13 +71,48 @@ static void smooth_labels(const tiling *tiles, tile_label *smooth) {
     uint32_t costs[STATES_MAX] = {0};
     arrival arrivals[TILES_MAX];
     for (uint32_t tile = 0; tile < tiles->count; tile++)
-        arrivals[tile] = advance(costs, &states, tiles->labels[tile]);
-    uint32_t state = cheapest_state(costs, states.count, 0);
+        arrivals[tile] = advance(costs, &states, label_of(tiles, tile));
+    uint32_t state = cheapest_state(costs, states.count);
     for (uint32_t tile = tiles->count; tile-- > 0;) {
         smooth[tile] = states.labels[state];
-        if (state == 0 || arrivals[tile].started >> state & 1)
-            state = arrivals[tile].ended;
+        if (arrivals[tile].entered >> state & 1)
+            state = arrivals[tile].left;
     }
+}
+
+// Cuts double the time for a block, and hold up a whole launch on the GPU, so its tables must
+// promise enough. Programs are full of tables that gain little: records above all, and then
+// pointers and strings. Up to the default level, each kind must fill this many 64ths of a block.
+enum {
+    SHARE_OF_RECORDS = 48,
+    SHARE_OF_OTHER_TABLES = 12,
+    SHARE_OF_NARROW_ARRAYS = 1, // one column of 2-byte or 4-byte values
+};
+
+static uint32_t promise_of(uint32_t table_size, uint32_t value_size, bool has_columns,
+                           bool has_records) {
+    bool is_narrow_array = !has_columns && (value_size == 2 || value_size == 4);
+    uint32_t share = is_narrow_array ? SHARE_OF_NARROW_ARRAYS : SHARE_OF_OTHER_TABLES;
+    return has_records ? table_size : table_size * (SHARE_OF_RECORDS / share);
+}
+
+static bool is_promising(uint32_t promise, const tiling *tiles) {
+    uint32_t needed = tiles->block_size / 64 * SHARE_OF_RECORDS;
+    return promise >= (tiles->level > LEVEL_DEFAULT ? needed / 8 : needed);
+}
+
+// The labels tell roughly, and spare most blocks the later steps. A stretch has records if more
+// than a few of its tiles do.
+static bool labels_are_promising(const tiling *tiles, const stretch *parts, uint32_t count) {
+    uint32_t promise = 0;
+    for (const stretch *part = parts; part < parts + count; part++) {
+        uint32_t first = part->at / TILE_SIZE, size = part->size / TILE_SIZE, marked = 0;
+        for (uint32_t tile = first; tile < first + size; tile++)
+            marked += tiles->labels[tile] / LABEL_RECORDS;
+        uint32_t value_size = label_value_size(part->label);
+        promise += value_size ? promise_of(part->size, value_size, false, 4 * marked > size) : 0;
+    }
+    return is_promising(promise, tiles);
 }
 
 // Runs of tiles that are too short for a stretch are shared between their neighbours.
@@ -91,16 +130,14 @@ uint32_t cuts_propose(const tiling *tiles, stretch *stretches) {
             stretches[count++] = (stretch){.at = at, .label = smooth[first]};
         last_end = end;
     }
-    if (count == 0)
-        stretches[count++] = (stretch){.label = LABEL_NO_TABLE};
     for (uint32_t i = 0; i < count; i++)
         stretches[i].size =
             (i + 1 < count ? stretches[i + 1].at : tiles->block_size) - stretches[i].at;
-    return count;
+    return labels_are_promising(tiles, stretches, count) ? count : 1;
 }
 
 static uint32_t label_lag(tile_label label) {
-    return label > LABEL_BYTES ? (uint32_t)label - LABEL_BYTES : MAX(label_value_size(label), 1);
+    return label >= LABEL_BYTES ? label - LABEL_BYTES + 1U : MAX(label_value_size(label), 1);
 }
 
 // The window takes at most a third of a stretch. The next third trains the model.
@@ -131,18 +168,18 @@ description cuts_confirm(const tiling *tiles, const stretch *part) {
         return *content;
     uint32_t seen = 0, agreeing = 0, end = MIN((part->at + part->size) / TILE_SIZE, tiles->count);
     for (uint32_t tile = part->at / TILE_SIZE; tile < end; tile++) {
-        tile_label label = tiles->labels[tile];
+        tile_label label = label_of(tiles, tile);
         seen += label != LABEL_BLANK;
         if (content->kind == DATA_TEXT)
             agreeing += label == LABEL_LINES;
         else if (has_wide_floats)
             agreeing += label > LABEL_LINES;
         else if (content->value_size == 1)
-            agreeing += label > LABEL_BYTES && label_lag(label) <= record_size;
+            agreeing += label >= LABEL_BYTES && label_lag(label) <= record_size;
         else
             agreeing += label_value_size(label) == content->value_size;
     }
-    if (2 * agreeing >= seen)
+    if (2 * agreeing >= seen || seen < (end - part->at / TILE_SIZE) / 8)
         return *content;
     return (description){.kind = content->kind == DATA_TEXT ? DATA_TEXT : DATA_BYTES};
 }
@@ -172,17 +209,21 @@ static bool is_doubtful(const stretch *part, uint32_t block_size) {
            (part->size < block_size / 4 || label_value_size(part->label) != content->value_size);
 }
 
-// A cut doubles the time for a block. That is too much for the small tables of records in programs.
-static bool justifies_cuts(const stretch *part, uint32_t block_size) {
-    const description *content = &part->content;
-    bool is_records = description_is_numbers(content) && !description_is_floats(content) &&
-                      description_record_size(content) > 4 && content->columns > 1;
-    return description_is_table(content) && (!is_records || part->size >= block_size / 12);
+static bool stretches_are_promising(const tiling *tiles, const stretch *parts, uint32_t count) {
+    uint32_t promise = 0;
+    for (const stretch *part = parts; part < parts + count; part++) {
+        const description *content = &part->content;
+        bool has_records = description_is_numbers(content) && !description_is_floats(content) &&
+                           is_record(description_record_size(content), content->value_size);
+        if (description_is_table(content))
+            promise +=
+                promise_of(part->size, content->value_size, content->columns > 1, has_records);
+    }
+    return is_promising(promise, tiles);
 }
 
 uint32_t cuts_settle(const tiling *tiles, stretch *stretches, uint32_t count) {
     uint32_t kept = 0;
-    bool is_justified = false;
     for (uint32_t i = 0; i < count; i++) {
         stretch next = stretches[i];
         next.content =
@@ -194,7 +235,6 @@ uint32_t cuts_settle(const tiling *tiles, stretch *stretches, uint32_t count) {
         } else {
             stretches[kept++] = next;
         }
-        is_justified |= justifies_cuts(&stretches[kept - 1], tiles->block_size);
     }
-    return is_justified ? kept : 1;
+    return stretches_are_promising(tiles, stretches, kept) ? kept : 1;
 }

@@ -13,7 +13,7 @@
 #include "codecs/choose/edges.h"
 
 enum {
-    STRETCH_TILES_MIN = 3,
+    STRETCH_TILES_MIN = 4,
     TILES_MAX = BLOCK_SIZE_MAX / (int)TILE_SIZE,
     STRETCHES_MAX = TILES_MAX / (int)STRETCH_TILES_MIN,
 };
@@ -53,6 +53,7 @@ typedef struct {
     const tile_label *labels;
     uint32_t count;
     uint32_t block_size;
+    int level;
 } tiling;
 
 BEGIN_C_API
@@ -60,7 +61,8 @@ BEGIN_C_API
 // Withdraws the description of a table if most of the stretch's tiles speak against it.
 description cuts_confirm(const tiling *tiles, const stretch *part);
 
-// Sets all but the descriptions of up to stretch_limit() stretches, and returns their number.
+// Sets all but the descriptions of up to stretch_limit() stretches, and returns their number. If
+// that is 1, `stretches` is void.
 uint32_t cuts_propose(const tiling *tiles, stretch *stretches);
 
 // Where to look for the edge between a proposed stretch and the one before it. All windows must be

@@ -13,18 +13,22 @@
 enum {
     DESCRIBE_SIZE_MIN = 2 << 10, // a filter would not pay in less
     FEW_COLUMNS = 8,
+    GRID_COLUMNS_MAX = 4,
 
     // A tile is a part of a block that gets a quick description of its own, as its label.
-    TILE_SIZE = 32 << 10,
-    TILE_SNIPPETS = 2,
+    TILE_SIZE = 16 << 10,
     TILE_MAX_LAG = 64,
 };
 
 // What the threads add up.
 typedef struct {
     uint32_t controls, spaces, zeros;
-    uint32_t lines, even_lines;       // newlines, and those with another a stride before
-    uint32_t closest, total_distance; // `closest` is a likeness above a lag, so the highest wins
+    uint32_t zero_runs, odd_zero_runs; // of two bytes or more, and those that start at odd offsets
+    uint32_t lines, even_lines;        // newlines, and those with another a stride before
+    // Of all lags, and of those up to TILE_MAX_LAG: a likeness above a lag, so the highest wins.
+    uint32_t closest, closest_short;
+    uint32_t total_distance;
+    int32_t long_lag_votes;
     evidence readings[READINGS];
     // By the number of columns less one; the last is for the stride. Even and odd values are apart.
     uint32_t column_bits[FEW_COLUMNS + 1][2];
@@ -72,14 +76,19 @@ SHARED_INLINE void count_characters(const snippets *sample, findings *found) {
     TEAM_FOR (unit, sample->count * (SNIPPET_SIZE / 32)) {
         const uint8_t *here =
             sample->bytes + snippet_at(sample, unit % sample->count) + unit / sample->count * 32;
-        uint8_t controls = 0, spaces = 0, zeros = 0;
+        uint8_t controls = 0, spaces = 0, zeros = 0, runs = 0, odd_runs = 0;
         for (uint32_t i = 0; i < 32; i++) {
+            uint8_t starts_run = (*(here + i - 1) != 0) & (here[i] == 0) & (here[i + 1] == 0);
+            runs += starts_run;
+            odd_runs += starts_run & (uint8_t)i;
             spaces += is_space(here[i]);
             controls += is_control(here[i]);
             zeros = (uint8_t)(zeros + (here[i] == 0));
         }
         team_add(&found->controls, (uint32_t)controls);
         team_add(&found->zeros, (uint32_t)zeros);
+        team_add(&found->zero_runs, (uint32_t)runs);
+        team_add(&found->odd_zero_runs, (uint32_t)odd_runs);
         team_add(&found->spaces, (uint32_t)spaces);
     }
 }
@@ -95,10 +104,36 @@ SHARED_INLINE void measure_lags(const snippets *sample, uint32_t lag_count, uint
     }
     TEAM_FOR (i, lag_count) {
         uint32_t likeness = sample->count * SNIPPET_DISTANCE_MAX - distances[i];
-        team_max(&found->closest, likeness * RECORD_SIZE_MAX + (RECORD_SIZE_MAX - 1 - i));
+        uint32_t rank = likeness * RECORD_SIZE_MAX + (RECORD_SIZE_MAX - 1 - i);
+        team_max(&found->closest, rank);
+        team_max(&found->closest_short, i < TILE_MAX_LAG ? rank : 0);
         team_add(&found->total_distance, distances[i]);
     }
     team_wait();
+}
+
+SHARED_INLINE uint32_t lag_of_rank(uint32_t rank) {
+    return RECORD_SIZE_MAX - rank % RECORD_SIZE_MAX;
+}
+
+// A few repeats in mixed data can make a long lag the closest. Long records show in most snippets.
+SHARED_INLINE uint32_t closest_lag(const snippets *sample, findings *found) {
+    uint32_t lag = lag_of_rank(found->closest), short_lag = lag_of_rank(found->closest_short);
+    if (lag == short_lag)
+        return lag;
+    TEAM_FOR (index, sample->count) {
+        const uint8_t *here = sample->bytes + snippet_at(sample, index);
+        uint32_t own = snippet_distance(here, lag), other = snippet_distance(here, short_lag);
+        team_add(&found->long_lag_votes, own + own / 32 < other ? 1 : other > 0 ? -1 : 0);
+    }
+    team_wait();
+    return found->long_lag_votes > 0 ? lag : short_lag;
+}
+
+// Values that are often zero hide their stride, but their zeros start where values do.
+SHARED_INLINE bool has_aligned_zeros(const snippets *sample, const findings *found) {
+    uint32_t strays = MIN(found->odd_zero_runs, found->zero_runs - found->odd_zero_runs);
+    return found->zero_runs >= 6 + sample->count && strays <= found->zero_runs / 32;
 }
 
 typedef struct {
@@ -111,10 +146,11 @@ typedef struct {
 // Multiples of the stride come about as close as the stride itself, so this takes the least divisor
 // of the closest lag that does.
 SHARED_INLINE outline outline_of(const snippets *sample, uint32_t lag_count,
-                                 const uint32_t *distances, const findings *found) {
+                                 const uint32_t *distances, findings *found) {
     uint32_t farthest = sample->count * SNIPPET_DISTANCE_MAX;
-    uint32_t best = RECORD_SIZE_MAX - found->closest % RECORD_SIZE_MAX;
-    uint32_t usual = found->total_distance / lag_count, gap = usual - distances[best - 1];
+    uint32_t best = closest_lag(sample, found);
+    uint32_t usual = found->total_distance / lag_count,
+             gap = usual - MIN(distances[best - 1], usual);
     uint32_t close = distances[best - 1] + MIN(gap / 8 + farthest / 64, gap / 2);
     outline result = {1, found->controls - found->zeros <= sample->count * SNIPPET_SIZE / 256,
                       found->zeros > sample->count * SNIPPET_SIZE / 4 * 3,
@@ -132,7 +168,7 @@ SHARED_INLINE outline outline_of(const snippets *sample, uint32_t lag_count,
     if (result.is_text)
         result.stride = stands_out && result.stride > 3 ? result.stride : 0;
     else if (!stands_out) // bytes that are close at every lag are small numbers
-        result.stride = usual < farthest / 4;
+        result.stride = usual < farthest / 4 || has_aligned_zeros(sample, found);
     return result;
 }
 
@@ -173,14 +209,16 @@ SHARED_INLINE uint32_t readings_to_weigh(uint32_t stride, const description *giv
 SHARED_INLINE description find_reading(const snippets *sample, uint32_t stride,
                                        const description *given, findings *found) {
     uint32_t weighed = readings_to_weigh(stride, given);
-    TEAM_FOR (unit, READINGS * sample->count) {
-        uint32_t index = unit / sample->count;
+    if (stride == 1 && weighed > 1 && has_aligned_zeros(sample, found))
+        weighed &= ~1U; // the reading as single bytes
+    TEAM_FOR (unit, READINGS * snippet_part_count(sample)) {
+        uint32_t index = unit / snippet_part_count(sample);
         if (!(weighed >> index & 1))
             continue;
         description reading = reading_with_index(index);
         uint32_t lag = stride > 0 && stride % reading.value_size == 0 ? stride : reading.value_size;
         evidence own =
-            weigh_snippet(sample->bytes + snippet_at(sample, unit % sample->count), &reading, lag);
+            weigh_part(snippet_part(sample, unit % snippet_part_count(sample)), &reading, lag);
         evidence *sum = &found->readings[index];
         team_add(&sum->bits, own.bits);
         team_add(&sum->zero_bytes, own.zero_bytes);
@@ -190,6 +228,7 @@ SHARED_INLINE description find_reading(const snippets *sample, uint32_t stride,
         team_add(&sum->halves, own.halves);
         team_add(&sum->negative, own.negative);
         team_add(&sum->odd, own.odd);
+        team_add(&sum->dropped, own.dropped);
     }
     team_wait();
     return best_reading(found->readings, weighed, stride);
@@ -212,24 +251,24 @@ SHARED_INLINE uint32_t change_bits(const uint8_t *here, const uint8_t *there,
 SHARED_INLINE void measure_columns(const snippets *sample, uint32_t stride,
                                    const description *content, findings *found) {
     uint32_t size = content->value_size;
-    TEAM_FOR (unit, (FEW_COLUMNS + 1) * sample->count) {
-        uint32_t index = unit / sample->count, even = 0, odd = 0;
+    uint32_t parts = snippet_part_count(sample);
+    TEAM_FOR (unit, (FEW_COLUMNS + 1) * parts) {
+        uint32_t index = unit / parts, even = 0, odd = 0;
         uint32_t lag = column_candidate(index, stride, size) * size;
-        const uint8_t *here =
-            sample->bytes + snippet_at(sample, unit % sample->count) + content->prefix;
-        for (uint32_t at = 0; at < SNIPPET_SIZE && lag > 0; at += 2 * size) {
+        const uint8_t *here = snippet_part(sample, unit % parts) + content->prefix;
+        for (uint32_t at = 0; at < SNIPPET_PART && lag > 0; at += 2 * size) {
             even += change_bits(here + at, here + at - lag, content);
             odd += change_bits(here + at + size, here + at + size - lag, content);
         }
         team_add(&found->column_bits[index][0], even);
         team_add(&found->column_bits[index][1], odd);
     }
-    TEAM_FOR (index, sample->count) {
-        const uint8_t *first = sample->bytes + content->prefix;
-        const uint8_t *here = first + snippet_at(sample, index);
-        const uint8_t *there = first + snippet_at(sample, (index + 1) % sample->count);
+    TEAM_FOR (index, parts) {
+        const uint8_t *here = snippet_part(sample, index) + content->prefix;
+        const uint8_t *there =
+            snippet_part(sample, (index + SNIPPET_SIZE / SNIPPET_PART) % parts) + content->prefix;
         uint32_t bits = 0, below_zero = 0, at_edge = 0;
-        for (uint32_t at = 0; at < SNIPPET_SIZE; at += size) {
+        for (uint32_t at = 0; at < SNIPPET_PART; at += size) {
             uint32_t top = (uint32_t)(top_value(here + at, content->is_big_endian, size) >> 56);
             bits += change_bits(here + at, there + at, content);
             below_zero += top >= 0xE0 && (size > 1 || top != 0xFF); // 255 is usually full scale
@@ -325,15 +364,16 @@ SHARED_INLINE description describe(const uint8_t *bytes, uint32_t size, const de
         content.kind = DATA_SIGNED;
     content = with_options(content, given, size);
 
-    // In a grid, neighbours are closer than values from far apart.
+    // A grid has few channels, and neighbours are closer than values from far apart.
     uint32_t near_bits = bits_with_columns(found, best);
-    if (description_is_table(&content) && !given->row_length &&
+    if (description_is_table(&content) && content.columns <= GRID_COLUMNS_MAX &&
+        !given->row_length &&
         near_bits + MIN(value_count / 2, near_bits / 8) < found->unrelated_bits)
         content.row_length = find_row_length(bytes, size, &content, &work->rows);
     return content;
 }
 
-// Tiles with the same label belong together. A label leaves out whatever two snippets cannot tell
+// Tiles with the same label belong together. A label leaves out whatever one snippet cannot tell
 // reliably, such as the columns and the byte order.
 typedef uint8_t tile_label;
 
@@ -343,7 +383,9 @@ enum {
     LABEL_LINES,        // text in lines of one length
     LABEL_NUMBERS = 32, // plus their size, plus a position within a value
     LABEL_FLOATS = 16,  // is added to that
-    LABEL_BYTES = 64,   // plus the size of their records
+    LABEL_BYTES = 64,   // plus the size of their records, less one
+    // Marks integers in records of several fields. The functions below take labels without it.
+    LABEL_RECORDS = 128,
 };
 
 // 0 if the label is not that of a table.
@@ -353,13 +395,22 @@ SHARED_INLINE uint32_t label_value_size(tile_label label) {
     return label >= LABEL_LINES;
 }
 
+SHARED_INLINE bool label_is_floats(tile_label label) {
+    return label >= LABEL_NUMBERS + LABEL_FLOATS && label < LABEL_BYTES;
+}
+
+// Whether integers at this stride are fields of records, and not one array or its few channels.
+SHARED_INLINE bool is_record(uint32_t stride, uint32_t value_size) {
+    return stride > MAX(value_size, 4U);
+}
+
 // The bytes after a block's last whole tile get no label.
 SHARED_INLINE uint32_t tile_count(uint32_t block_size) {
     return block_size / TILE_SIZE;
 }
 
 SHARED_INLINE tile_label label_tile(const uint8_t *tile, tile_workspace *work) {
-    snippets sample = snippets_of(tile, TILE_SIZE, TILE_SNIPPETS, TILE_MAX_LAG);
+    snippets sample = snippets_of(tile, TILE_SIZE, 1, TILE_MAX_LAG);
     findings_clear(&work->found);
     count_characters(&sample, &work->found);
     measure_lags(&sample, TILE_MAX_LAG, work->distances, &work->found);
@@ -378,11 +429,13 @@ SHARED_INLINE tile_label label_tile(const uint8_t *tile, tile_workspace *work) {
     uint32_t size = reading.value_size;
     if (size == 1 && shape.is_sparse)
         return LABEL_BLANK;
+    uint32_t mark = is_record(shape.stride, size) ? LABEL_RECORDS : 0;
     if (size == 1)
-        return (tile_label)(LABEL_BYTES + shape.stride);
+        return (tile_label)(LABEL_BYTES + shape.stride - 1 + mark);
     // Readings that are hard to tell apart agree about this byte.
     bool is_floats = description_is_floats(&reading);
     uint32_t anchor =
         is_floats || size == 2 ? reading_top_byte(&reading) : reading_low_byte(&reading);
-    return (tile_label)(LABEL_NUMBERS + size + anchor + (is_floats ? LABEL_FLOATS : 0));
+    return (tile_label)(LABEL_NUMBERS + size + anchor +
+                        (is_floats ? (uint32_t)LABEL_FLOATS : mark));
 }

@@ -51,7 +51,7 @@ void detect(const uint8_t *plain, uint32_t size, const encode_params *params, bo
     const detector *steps = best_detector();
     description given = given_description(params);
     tile_label labels[TILES_MAX];
-    tiling tiles = {labels, tiles_to_label(params, size), size};
+    tiling tiles = {labels, tiles_to_label(params, size), size, params->level};
     for (uint32_t i = 0; i < tiles.count; i++)
         labels[i] = steps->label(plain + (size_t)i * TILE_SIZE, scratch);
     stretch whole = {.size = size, .content = steps->describe(plain, size, &given, scratch)};

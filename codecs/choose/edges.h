@@ -10,7 +10,7 @@
 
 enum {
     EDGE_STEP = 128, // edges are multiples of this, so what follows them stays aligned
-    EDGE_WINDOW_MAX = 4 * TILE_SIZE,
+    EDGE_WINDOW_MAX = 8 * TILE_SIZE,
     EDGE_TRAINING_STEPS = 64, // on each side
     EDGE_SYMBOLS = 8 * 16 * 4,
 };

@@ -26,6 +26,7 @@ typedef struct {
     uint32_t halves;     // the same for the exponent of f16
     uint32_t negative;   // of those, how many have their top bit set
     uint32_t odd;        // of those, how many have an odd index
+    uint32_t dropped;    // the values that fall to zero
 } evidence;
 
 // A difference takes its significant bits, and these for its sign and its length. At that price a
@@ -102,15 +103,18 @@ SHARED_INLINE comparison compare_narrow(const uint8_t *here, const uint8_t *ther
 
 SHARED_INLINE evidence weigh_values(const uint8_t *first, uint32_t lag, bool is_big_endian,
                                     uint32_t value_size) {
-    evidence found = {0, 0, 0, 0, 0, 0, 0, 0};
-    for (uint32_t i = 0; i < SNIPPET_SIZE / value_size; i++) {
+    evidence found = {0, 0, 0, 0, 0, 0, 0, 0, 0};
+    for (uint32_t i = 0; i < SNIPPET_PART / value_size; i++) {
         const uint8_t *here = first + (size_t)i * value_size;
         comparison next = value_size == 8
                               ? compare_wide(here, here - lag, is_big_endian)
                               : compare_narrow(here, here - lag, is_big_endian, value_size);
         uint32_t differs = next.length != 0, top = next.top & 0x7FFF;
         uint32_t changed = differs & next.is_nonzero & (is_fill(top, value_size) ^ 1);
-        found.bits += next.length + DIFFERENCE_OVERHEAD * differs;
+        // A coder takes a zero as it is, and not as a difference.
+        uint32_t kept = value_size == 1 || next.is_nonzero ? UINT32_MAX : 0;
+        next.zeros &= kept;
+        found.bits += (next.length & kept) + DIFFERENCE_OVERHEAD * differs;
         found.changed += changed;
         if (value_size == 1)
             continue;
@@ -118,6 +122,7 @@ SHARED_INLINE evidence weigh_values(const uint8_t *first, uint32_t lag, bool is_
         found.zero_bits += next.zeros % 8;
         found.floats += changed & has_likely_exponent(top, value_size);
         found.odd += changed & i;
+        found.dropped += differs & ~kept;
         if (value_size > 2)
             continue;
         found.halves += changed & ((top >> 10) - 1 <= 14 + 7);
@@ -138,12 +143,11 @@ SHARED_INLINE uint32_t reading_top_byte(const description *reading) {
            reading->value_size;
 }
 
-// Takes the values whose lowest byte is in the snippet. So two readings that agree about those
-// bytes see the same values, and chance plays no part between them.
-SHARED_INLINE evidence weigh_snippet(const uint8_t *snippet, const description *reading,
-                                     uint32_t lag) {
-    const uint8_t *first = snippet + reading_low_byte(reading) -
-                           (reading->is_big_endian ? reading->value_size - 1 : 0);
+// Takes the values whose lowest byte is in a part of a snippet. So two readings that agree about
+// those bytes see the same values, and chance plays no part between them.
+SHARED_INLINE evidence weigh_part(const uint8_t *part, const description *reading, uint32_t lag) {
+    const uint8_t *first =
+        part + reading_low_byte(reading) - (reading->is_big_endian ? reading->value_size - 1 : 0);
     return reading->is_big_endian
                ? WITH_CONSTANT_SIZE(reading->value_size, weigh_values, first, lag, true)
                : WITH_CONSTANT_SIZE(reading->value_size, weigh_values, first, lag, false);
@@ -218,6 +222,7 @@ SHARED_INLINE weighed_reading best_of_size(const evidence *all, uint32_t weighed
             integers = next.cost < integers.cost ? next : integers;
     }
     uint32_t margin = round_float_allowance(&floats.reading, &all[floats.index]);
+    margin += 2 * all[floats.index].dropped; // a float is further from zero than random bits are
     if (integers.reading.prefix > 0 && size > 2)
         margin += all[integers.index].changed * 3 * size / 16;
     return floats.cost < NOT_WEIGHED && floats.cost <= integers.cost + margin ? floats : integers;

@@ -42,6 +42,22 @@ SHARED_INLINE uint32_t snippet_at(const snippets *sample, uint32_t index) {
     return (sample->lookback + index * share + scattered(index, share - SNIPPET_SIZE)) / 8 * 8;
 }
 
+// A thread takes this much of a snippet at a time. Only sums are kept, so the results are the same.
+#ifdef __CUDA_ARCH__
+#define SNIPPET_PART 32U
+#else
+#define SNIPPET_PART ((uint32_t)SNIPPET_SIZE)
+#endif
+
+SHARED_INLINE uint32_t snippet_part_count(const snippets *sample) {
+    return sample->count * (SNIPPET_SIZE / SNIPPET_PART);
+}
+
+SHARED_INLINE const uint8_t *snippet_part(const snippets *sample, uint32_t index) {
+    uint32_t each = SNIPPET_SIZE / SNIPPET_PART, offset = index % each * SNIPPET_PART;
+    return sample->bytes + snippet_at(sample, index / each) + offset;
+}
+
 // Like load64(), which a GPU would do byte by byte. It may read four bytes more.
 SHARED_INLINE uint64_t load64_unaligned(const uint8_t *bytes) {
 #ifdef __CUDA_ARCH__
@@ -61,14 +77,17 @@ SHARED_INLINE uint64_t load64_unaligned(const uint8_t *bytes) {
 SHARED_INLINE uint32_t snippet_distance(const uint8_t *here, uint32_t lag) {
 #ifdef __CUDA_ARCH__
     const uint32_t *own = (const uint32_t *)here, *earlier = own - DIVIDE_UP(lag, 4);
-    uint32_t distance = 0;
-#pragma unroll 8
+    // A GPU sums absolute differences of bytes in one step, but has none for their minimum. So this
+    // uses min(a, b) = (a + b - |a - b|) / 2.
+    uint32_t sum = SNIPPET_DISTANCE_MAX, excess = 0;
+#pragma unroll 16
     for (uint32_t i = 0; i < SNIPPET_SIZE / 4; i++) {
         uint32_t there = __funnelshift_r(earlier[i], earlier[i + 1], 8 * ((0 - lag) % 4));
-        uint32_t apart = __vabsdiffu4(own[i] ^ 0x80808080U, there ^ 0x80808080U);
-        distance += __vsadu4(__vminu4(apart, BYTE_DISTANCE_MAX * 0x01010101U), 0);
+        uint32_t apart = __vabsdiffs4(own[i], there);
+        sum = __dp4a(apart, 0x01010101U, sum);
+        excess += __vsadu4(apart, BYTE_DISTANCE_MAX * 0x01010101U);
     }
-    return distance;
+    return (sum - excess) / 2;
 #else
     const uint8_t *there = here - lag;
     int likeness = 0;

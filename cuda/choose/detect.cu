@@ -14,14 +14,13 @@ constexpr uint32_t TILE_THREADS = TILE_MAX_LAG, STRETCH_THREADS = RECORD_SIZE_MA
 
 // A thread block for each tile of each block.
 __global__ void __launch_bounds__(TILE_THREADS)
-    label_tiles(const Request *blocks, uint32_t tiles_in_grid, tile_label *labels,
-                size_t labels_each) {
+    label_tiles(Blocks blocks, uint32_t tiles_in_grid, tile_label *labels, size_t labels_each) {
     __shared__ tile_workspace work;
     uint32_t block = blockIdx.x / tiles_in_grid, tile = blockIdx.x % tiles_in_grid;
-    const uint8_t *bytes = in_global(blocks[block].bytes);
-    if (tile >= tile_count(blocks[block].size))
+    const DeviceBlock &item = blocks.items[block];
+    if (tile >= tile_count(item.plain_size))
         return;
-    tile_label label = label_tile(bytes + tile * TILE_SIZE, &work);
+    tile_label label = label_tile(in_global(item.plain) + tile * TILE_SIZE, &work);
     if (team_leads())
         labels[block * labels_each + tile] = label;
 }
@@ -59,7 +58,7 @@ void GpuDetector::lay_out(Arena &pinned, LaunchLimits limits) {
 tiling GpuDetector::tiles_of(const DeviceBlock *blocks, uint32_t block,
                              const encode_params &params) const {
     uint32_t size = blocks[block].plain_size;
-    return {labels + block * tiles_each, tiles_to_label(&params, size), size};
+    return {labels + block * tiles_each, tiles_to_label(&params, size), size, params.level};
 }
 
 // Visits the stretches of each block that has several, from the one with index `first`. Each gets a
@@ -73,8 +72,9 @@ uint32_t GpuDetector::each_stretch(uint32_t count, uint32_t first, Visit visit) 
     return used;
 }
 
-cudaError_t GpuDetector::run(DeviceBlock *blocks, uint32_t count, const encode_params &params,
+cudaError_t GpuDetector::run(Blocks uploaded, DeviceBlock *blocks, const encode_params &params,
                              bool may_cut, cudaStream_t stream, cudaEvent_t event) {
+    uint32_t count = uploaded.count;
     description given = given_description(&params);
     uint32_t most_tiles = 0;
     for (uint32_t i = 0; i < count; i++) {
@@ -83,7 +83,7 @@ cudaError_t GpuDetector::run(DeviceBlock *blocks, uint32_t count, const encode_p
         most_tiles = MAX(most_tiles, tiles_to_label(&params, blocks[i].plain_size));
     }
     if (most_tiles > 0)
-        label_tiles<<<count * most_tiles, TILE_THREADS, 0, stream>>>(requests, most_tiles, labels,
+        label_tiles<<<count * most_tiles, TILE_THREADS, 0, stream>>>(uploaded, most_tiles, labels,
                                                                      tiles_each);
     describe_stretches<<<count, STRETCH_THREADS, 0, stream>>>(requests, given);
     CUDA_TRY(wait_for_stream(stream, event));

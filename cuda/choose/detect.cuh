@@ -10,9 +10,9 @@ class GpuDetector {
     // small, and the host takes a turn between every two steps.
     void lay_out(Arena &pinned, LaunchLimits limits);
 
-    // Takes the steps of cuts.h, and sets each block's description. `blocks` is the host's list. It
-    // sleeps on `event` while it waits for the stream.
-    cudaError_t run(DeviceBlock *blocks, uint32_t count, const encode_params &params, bool may_cut,
+    // Takes the steps of cuts.h, and sets each block's description in `blocks`, the host's list.
+    // It sleeps on `event` while it waits for the stream.
+    cudaError_t run(Blocks uploaded, DeviceBlock *blocks, const encode_params &params, bool may_cut,
                     cudaStream_t stream, cudaEvent_t event);
 
     // 1 if the block is not to be cut, and then it has no stretches.

@@ -27,6 +27,7 @@ typedef enum {
     ARRAY_WEIGHTS,
     ARRAY_WIDENED, // weights that were bf16
     ARRAY_DECIMALS,
+    ARRAY_RECTIFIED, // half of them are zeros
 } array_kind;
 
 typedef struct {
@@ -47,6 +48,7 @@ static const array_type array_types[] = {
     {"f64", ARRAY_WEIGHTS, {.kind = DATA_FLOAT, .value_size = 8, .columns = 1}},
     {"widened f32", ARRAY_WIDENED, {.kind = DATA_FLOAT, .value_size = 4, .columns = 1}},
     {"decimals", ARRAY_DECIMALS, {.kind = DATA_FLOAT, .value_size = 8, .columns = 1}},
+    {"rectified", ARRAY_RECTIFIED, {.kind = DATA_FLOAT, .value_size = 4, .columns = 1}},
 };
 
 // `level` is where the value's column has got to.
@@ -63,6 +65,8 @@ static uint64_t next_value(const array_type *type, prng *random, double *level) 
         return float_bits(0.02 * bell(random), size) >> (size == 2 ? 16 : 0);
     case ARRAY_WIDENED:
         return float_bits(0.02 * bell(random), size) & 0xFFFF0000;
+    case ARRAY_RECTIFIED:
+        return prng_below(random, 2) ? float_bits(1 + 0.317 * bell(random), size) : 0;
     default:
         *level = 0.99 * *level + 30 * bell(random);
         return float_bits((double)(int64_t)(*level + 600) / 10, size);
@@ -301,6 +305,34 @@ TEST(detect_cuts_at_the_edges_but_only_where_that_gains_on_cpu) {
 
 TEST(detect_cuts_at_the_edges_but_only_where_that_gains_on_gpu) {
     check_cuts(engine_gpu());
+}
+
+static uint32_t count_stretches(const uint8_t *plain, size_t size, int level) {
+    encode_params params = automatic;
+    params.level = level;
+    detection found;
+    detect(plain, (uint32_t)size, &params, true, &found, new_scratch());
+    return found.stretch_count;
+}
+
+TEST(detect_gives_each_small_array_a_stretch) {
+    static const size_t types[] = {0, 3, 8, 7, 4, 6};
+    const size_t each = KIB(80) + 512, count = 2 * COUNT_OF(types);
+    prng random = {1};
+    uint8_t *plain = new_block(count * each);
+    for (size_t i = 0; i < count; i++)
+        fill_array(&array_types[types[i % COUNT_OF(types)]], false, &random, plain + i * each,
+                   each);
+    CHECK_EQUAL(count_stretches(plain, count * each, LEVEL_DEFAULT), count);
+}
+
+TEST(detect_leaves_a_minor_table_of_records_to_the_higher_levels) {
+    prng random = {1};
+    uint8_t *plain = new_block(MIXED_SIZE);
+    sample_fill(SAMPLE_TEXT, &random, plain, MIXED_SIZE);
+    fill_array(&array_types[2], false, &random, plain + KIB(300), KIB(300));
+    CHECK_EQUAL(count_stretches(plain, MIXED_SIZE, LEVEL_DEFAULT), 1);
+    CHECK_EQUAL(count_stretches(plain, MIXED_SIZE, LEVEL_DEFAULT + 1), 3);
 }
 
 // There are more stretches than the GPU's scratch holds at once, and they have all kinds of
