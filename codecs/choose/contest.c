@@ -13,6 +13,7 @@ enum {
     // method.
     SUBSTRING_BITS = 32,
 
+    QUICK_BLOCK_LIMIT = 32 << 10,
     TELLING_SAMPLE_SIZE = 15 << 10, // a smaller one shows too little of what matches gain
 };
 
@@ -108,6 +109,14 @@ static void add_codec_for_numbers(contest *self, codec_id id) {
     add_method(self, how.columns == 1 && takes_prefix ? (filter){.inner = id} : how);
 }
 
+// A small block is its own sample, so estimating its filters takes as long as all else. They seldom
+// beat the codecs for numbers there.
+static bool has_time_for_filters(const contest *self) {
+    const encode_params *params = &self->params;
+    return self->plain_size >= QUICK_BLOCK_LIMIT || params->level > LEVEL_DEFAULT ||
+           !params->automatic || params->delta != DELTA_AUTO || params->columns > 0;
+}
+
 static void list_methods(contest *self) {
     const encode_params *params = &self->params;
     add_method(self, (filter){.inner = params->codec});
@@ -117,7 +126,7 @@ static void list_methods(contest *self) {
     if (sample_size(&self->sample) == 0)
         return;
     self->wants_plain = is_sampled(params->codec);
-    if (self->wants_plain) {
+    if (self->wants_plain && has_time_for_filters(self)) {
         add_sampled_filters(self);
         self->sampled = self->count;
     }
