@@ -57,9 +57,8 @@ gcz_context *gcz_create(void);
 void gcz_free(gcz_context *context);
 
 // Sets an option for the calls that follow. A NULL value restores the default. Names and values are
-// those of the command's long options:
-//   level (1 to 19), format, codec, type, columns, row-length, delta, block-size, long, patch-from,
-//   seekable and verify (yes or no), threads, device, memory, flush-timeout.
+// those of the command's long options, such as "level" and "19"; gcz(3) lists them. A new value
+// waits for submitted jobs, and is refused while a stream or a frame is open.
 // Options that do not go together are refused by the first call that uses them.
 gcz_status gcz_set(gcz_context *context, const char *name, const char *value);
 
@@ -68,7 +67,8 @@ const char *gcz_error(const gcz_context *context);
 
 // While a call is at work, `watcher` is called about every 50 ms, on the calling thread. `done`
 // counts the bytes of input that the call has dealt with. If it returns anything but 0, the call
-// soon ends with GCZ_CANCELLED. It must not use the context. NULL removes it.
+// soon ends, and every unfinished job with GCZ_CANCELLED. It must not use the context. NULL removes
+// it.
 typedef int gcz_watcher(void *user, uint64_t done);
 void gcz_watch(gcz_context *context, gcz_watcher *watcher, void *user);
 
@@ -137,7 +137,8 @@ enum {
     GCZ_RANGE = 1,
     GCZ_COPY_UNKNOWN = 2, // restoring: input that gcz cannot read is copied as it is
     GCZ_SPARSE = 4,       // long runs of zeros become holes, if the output is a file
-    // Compressing: the next job, with the same descriptor as output, goes on with this one's frame.
+    // Compressing: the next job must have the same descriptor as output. It goes on with this one's
+    // frame, in the formats where some readers would stop at a second frame.
     GCZ_LEAVE_OPEN = 8,
 };
 
@@ -170,7 +171,7 @@ struct gcz_job {
     uint64_t bytes_in, bytes_out;
     const char *format; // static text, as the option "format" takes it
     unsigned warnings;
-    void *internal;
+    void *internal; // the library's own
 };
 
 // Does the job, and returns its status.

@@ -73,7 +73,10 @@ TEST(descriptors_are_used_from_their_offsets) {
         int in = memfd_create("in", 0), out = memfd_create("out", 0);
         CHECK_EQUAL(pwrite(in, packed.bytes, packed.size, lseek(in, 7, SEEK_SET)), packed.size);
         CHECK_EQUAL(write(out, plain.bytes, KIB(32)), KIB(32));
-        gcz_job job = {GCZ_DECOMPRESS, GCZ_SPARSE, .from = {GCZ_FD, in}, .to = {kind, out}};
+        gcz_job job = {.action = GCZ_DECOMPRESS,
+                       .flags = GCZ_SPARSE,
+                       .from = {.kind = GCZ_FD, .fd = in},
+                       .to = {.kind = kind, .fd = out}};
         CHECK_OK(context, gcz_run(context, &job));
         CHECK_EQUAL(lseek(in, 0, SEEK_CUR), 7 + packed.size);
         buffer written = contents_of(out);

@@ -77,7 +77,8 @@ static atomic_bool has_failed;
 
 void fail_allocation(long number) {
     countdown = number;
-    has_failed &= number == 0;
+    if (number > 0)
+        has_failed = false;
 }
 
 bool allocation_has_failed(void) {
@@ -92,7 +93,8 @@ static bool fails_now(void) {
     if (countdown <= 0 || --countdown != 0)
         return false;
     errno = ENOMEM;
-    return has_failed = true;
+    has_failed = true;
+    return true;
 }
 
 // The linker's --wrap fixes these names.
