@@ -13,8 +13,8 @@ const char *gcz_version(void) {
 
 // Statuses.
 
-const char *gcz_status_text(gcz_status code) {
-    switch (code) {
+const char *gcz_status_text(gcz_status status) {
+    switch (status) {
     case GCZ_OK:
         return "no error";
     case GCZ_NEEDS_INPUT:
@@ -130,7 +130,9 @@ const char *gcz_error(const gcz_context *context) {
 gcz_status context_report(gcz_context *context, failure result) {
     gcz_status code = status_of(result);
     context->failed = result;
-    strcpy(context->error, code ? message_cause(result).text : "");
+    context->error[0] = '\0';
+    if (code)
+        snprintf(context->error, sizeof context->error, "%s", message_cause(result).text);
     if (context->current && (code == GCZ_NO_GPU || code == GCZ_GPU_FAILED))
         context->current->is_stale = true;
     return code;
@@ -153,10 +155,6 @@ gcz_status context_misuse(gcz_context *context, const char *reason) {
 }
 
 // Contexts and their options.
-
-#define FOR_EACH_KEPT(each, context)                                                               \
-    for (size_t i_ = 0; i_ < COUNT_OF((context)->kept); i_++)                                      \
-        for (kept_pipeline *each = (context)->kept[i_]; each < (context)->kept[i_] + 2; each++)
 
 gcz_context *gcz_create(void) {
     gcz_context *context = calloc(1, sizeof *context);
@@ -190,8 +188,8 @@ void gcz_free(gcz_context *context) {
     stream_abandon(context);
     if (context->current)
         pipeline_watch(context->current->engine, NULL, NULL);
-    FOR_EACH_KEPT (each, context)
-        pipeline_close(each->engine);
+    for (size_t i = 0; i < COUNT_OF(context->kept); i++)
+        pipeline_close(context->kept[i].engine);
     for (size_t i = 0; i < SETTINGS_MAX; i++)
         free(context->values[i]);
     pthread_mutex_destroy(&context->sinks_lock);
@@ -226,8 +224,8 @@ gcz_status gcz_set(gcz_context *context, const char *name, const char *value) {
     gcz_wait(context);
     free(old);
     context->given = parsed;
-    FOR_EACH_KEPT (each, context)
-        each->is_stale = true;
+    for (size_t i = 0; i < COUNT_OF(context->kept); i++)
+        context->kept[i].is_stale = true;
     return context_report(context, (failure){0});
 }
 
@@ -265,7 +263,7 @@ gcz_status context_select(gcz_context *context, gcz_action action, int gpu_index
     if (action < GCZ_COMPRESS || action > GCZ_TEST)
         return context_misuse(context, "no such action");
     stream_abandon(context);
-    kept_pipeline *kept = &context->kept[action - GCZ_COMPRESS][gpu_index != ON_HOST];
+    kept_pipeline *kept = &context->kept[2 * (action - GCZ_COMPRESS) + (gpu_index != ON_HOST)];
     bool is_usable = kept->engine && !kept->is_stale && kept->gpu_index == gpu_index;
     if (kept != context->current || !is_usable) {
         gcz_wait(context);

@@ -26,9 +26,9 @@ struct gcz_context {
     void *watcher_user;
     size_t job_count;
 
-    kept_pipeline kept[GCZ_TEST][2]; // for each action: with memory on the host, and on a GPU
-    kept_pipeline *current;          // no other has unfinished jobs; or NULL
-    unsigned generation;             // of the process that has their threads
+    kept_pipeline kept[2 * GCZ_TEST]; // for each action: with memory on the host, and on a GPU
+    kept_pipeline *current;           // no other has unfinished jobs; or NULL
+    unsigned generation;              // of the process that has their threads
 
     pthread_mutex_t sinks_lock;
     shared_sink *sinks;

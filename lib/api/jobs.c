@@ -282,21 +282,22 @@ void job_discard(job *opened) {
 static gcz_status start(gcz_context *context, gcz_job *wanted, bool is_awaited) {
     job *work = NULL;
     gcz_status opening = job_open(context, wanted, false, &work);
-    if (opening && wanted)
-        wanted->status = opening;
-    if (opening)
+    if (!work) {
+        if (wanted)
+            wanted->status = opening;
         return opening;
+    }
     work->is_awaited = is_awaited;
     pipeline_submit(context_pipeline(context), work);
     return GCZ_OK;
 }
 
-gcz_status gcz_submit(gcz_context *context, gcz_job *wanted) {
-    return start(context, wanted, false);
+gcz_status gcz_submit(gcz_context *context, gcz_job *job) {
+    return start(context, job, false);
 }
 
-gcz_status gcz_run(gcz_context *context, gcz_job *wanted) {
-    gcz_status opening = start(context, wanted, true);
+gcz_status gcz_run(gcz_context *context, gcz_job *job) {
+    gcz_status opening = start(context, job, true);
     if (opening)
         return opening;
     pipeline_drain(context_pipeline(context));

@@ -283,11 +283,12 @@ static const char *beyond_format(const settings *given, const file_format *forma
 bool settings_suit_format(const settings *given, refusal *why) {
     const pipeline_config *config = &given->pipeline;
     const file_format *format = &formats[config->format];
-    if (config->flush_timeout_ms && format->size_limit)
+    if (config->flush_timeout_ms && format->size_limit) {
         return refuse(about(why, "flush-timeout"),
                       "%s states its length first, so it cannot be written early; "
                       "leave the option out, or use --format=sz",
                       format->name);
+    }
     if (!format_form(config->format, config->seekable))
         return refuse(about(why, "seekable"),
                       "--format=%s has no such form; leave it out, or use --format=gzip or zstd",

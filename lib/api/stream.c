@@ -36,7 +36,8 @@ static bool is_dry(const stream *self, gcz_flush flush) {
 static failure read_input(source_feed *feed, uint8_t *buffer, size_t size, size_t *got) {
     stream *self = (stream *)feed;
     pthread_mutex_lock(&self->lock);
-    self->room = (byte_run){buffer, buffer + size};
+    self->room.start = buffer;
+    self->room.end = buffer + size;
     pthread_cond_signal(&self->caller_wake);
     while (!self->is_abandoned && run_size(self->room) > 0 && !is_dry(self, GCZ_FINISH) &&
            !(is_dry(self, GCZ_FLUSH) && self->room.start > buffer)) {
@@ -97,9 +98,9 @@ static void free_stream(stream *self) {
     free(self);
 }
 
-gcz_status gcz_stream_begin(gcz_context *context, gcz_job *wanted) {
-    job *work;
-    gcz_status opening = job_open(context, wanted, true, &work);
+gcz_status gcz_stream_begin(gcz_context *context, gcz_job *job) {
+    struct job *work;
+    gcz_status opening = job_open(context, job, true, &work);
     if (opening)
         return opening;
     stream *self = malloc(sizeof *self);
@@ -107,14 +108,14 @@ gcz_status gcz_stream_begin(gcz_context *context, gcz_job *wanted) {
         *self = (stream){.feed = {read_input, await_input},
                          .engine = context_pipeline(context),
                          .work = work,
-                         .takes_input = wanted->from.kind == GCZ_STREAM,
+                         .takes_input = job->from.kind == GCZ_STREAM,
                          .lock = PTHREAD_MUTEX_INITIALIZER};
         condition_init(&self->caller_wake);
         condition_init(&self->job_wake);
         work->is_awaited = true;
         if (self->takes_input)
             *work->from = source_from_feed(&self->feed);
-        if (work->to && wanted->to.kind == GCZ_STREAM)
+        if (work->to && job->to.kind == GCZ_STREAM)
             *work->to = sink_from_consumer(post_output, self);
         if (pthread_create(&self->thread, NULL, run_job, self) == 0) {
             context->stream = self;

@@ -10,7 +10,7 @@
 typedef struct queue pipeline; // its callers see nothing of the queue
 
 // With DEVICE_GPU it starts the GPU, and fails if that cannot be used.
-failure pipeline_open(pipeline **opened, const pipeline_config *config);
+failure pipeline_open(pipeline **opened, const pipeline_config *wanted);
 
 // Starts the first CPU worker now. Otherwise the first job that needs one does.
 failure pipeline_start_worker(pipeline *self);
