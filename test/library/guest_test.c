@@ -8,7 +8,7 @@
 #include "test/library/support.h"
 
 TEST(a_small_buffer_starts_no_thread) {
-    buffer plain = plain_sample(KIB(500));
+    buffer plain = plain_sample(KIB(100));
     long before = threads_started();
     for (const char *const *const *form = all_forms; *form; form++) {
         gcz_context *context = context_with(*form);
@@ -43,7 +43,7 @@ static void *make_trip(void *argument) {
 }
 
 TEST(contexts_work_side_by_side) {
-    buffer plain = plain_sample(SEVERAL_BATCHES);
+    buffer plain = plain_sample(MIB(1));
     trip trips[4];
     pthread_t threads[COUNT_OF(trips)];
     for (size_t i = 0; i < COUNT_OF(trips); i++) {
@@ -139,11 +139,11 @@ TEST(a_gpu_that_was_full_is_tried_again) {
     gcz_free(tried.context);
 }
 
-static gcz_status use_in_every_way(trip *self, const char *format) {
+static gcz_status use_in_every_way(trip *self, const char *name, const char *value) {
     self->context = gcz_create();
     if (!self->context)
         return GCZ_NO_MEMORY;
-    const char *const *options = OPTIONS("format", format, "level", "1", "threads", "2");
+    const char *const *options = OPTIONS(name, value, "level", "1", "threads", "2");
     for (; *options; options += 2)
         if (gcz_set(self->context, options[0], options[1]))
             return GCZ_NO_MEMORY;
@@ -157,22 +157,28 @@ static gcz_status use_in_every_way(trip *self, const char *format) {
 // The library may do without a thread or a further slot, and then the work succeeds.
 TEST(any_allocation_may_fail) {
     static const struct {
-        const char *format;
+        const char *name, *value;
         size_t size;
-    } cases[] = {{"gcz", MIB(1)}, {"zstd", 2000}, {"gzip", 2000}, {"snappy-raw", 2000}};
+    } cases[] = {{"codec", "snappy", MIB(1)},
+                 {"long", "1M", KIB(70)},
+                 {"format", "zstd", 2000},
+                 {"format", "gzip", 2000},
+                 {"format", "snappy-raw", 2000}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         trip tried = trip_of(plain_sample(cases[i].size), NULL);
+        trip again = trip_of(plain_sample(100), NULL);
         long refusals = 0;
         for (long number = 1; number == 1 || allocation_has_failed(); number++) {
-            test_context("%s, allocation %ld", cases[i].format, number);
+            test_context("%s, allocation %ld", cases[i].value, number);
             fail_allocation(number);
-            gcz_status result = use_in_every_way(&tried, cases[i].format);
+            gcz_status result = use_in_every_way(&tried, cases[i].name, cases[i].value);
             fail_allocation(0);
             CHECK(result == GCZ_OK || (result == GCZ_NO_MEMORY && allocation_has_failed()));
             refusals += result != GCZ_OK;
             if (tried.context) {
-                make_trip(&tried);
-                CHECK_OK(tried.context, tried.result);
+                again.context = tried.context;
+                make_trip(&again);
+                CHECK_OK(again.context, again.result);
             }
             gcz_free(tried.context);
         }

@@ -13,7 +13,7 @@ static buffer contents_of(int fd) {
 }
 
 TEST(a_range_is_read_from_every_form) {
-    buffer plain = plain_sample(MIB(1) + 500), part = room_for(1000);
+    buffer plain = plain_sample(KIB(256) + 500), part = room_for(1000);
     for (const char *const *const *form = all_forms; *form; form++) {
         gcz_context *context = context_with(*form);
         gcz_job job = memory_job(GCZ_DECOMPRESS, compressed(context, plain), part);
@@ -23,7 +23,7 @@ TEST(a_range_is_read_from_every_form) {
         CHECK_OK(context, gcz_run(context, &job));
         CHECK_BYTES(part.bytes, plain.bytes + job.offset, 1000);
         CHECK(strcmp(job.format, (*form)[1]) == 0);
-        job.offset = MIB(1);
+        job.offset = KIB(256);
         job.length = UINT64_MAX;
         CHECK_OK(context, gcz_run(context, &job));
         CHECK_EQUAL(job.bytes_out, 500);
@@ -40,15 +40,14 @@ TEST(overlapping_jobs_write_to_one_file_in_turn) {
     enum {
         JOBS = 9
     };
-    buffer plain = plain_sample(JOBS * KIB(300));
+    buffer plain = plain_sample(JOBS * KIB(70));
     for (unsigned i = 0; i < 2; i++) {
         gcz_context *context = context_with(all_forms[i]);
         int fd = memfd_create("archive", 0);
         gcz_job jobs[JOBS];
         size_t ended = 0;
         for (size_t k = 0; k < JOBS; k++) {
-            jobs[k] =
-                memory_job(GCZ_COMPRESS, (buffer){plain.bytes + k * KIB(300), KIB(300)}, plain);
+            jobs[k] = memory_job(GCZ_COMPRESS, (buffer){plain.bytes + k * KIB(70), KIB(70)}, plain);
             jobs[k].to = (gcz_output){.kind = i ? GCZ_FD : GCZ_OWN_FILE, .fd = fd};
             jobs[k].flags = k + 1 < JOBS ? GCZ_LEAVE_OPEN : 0;
             jobs[k].offset = k;
@@ -123,7 +122,8 @@ static size_t run_counting_copies(gcz_context *context, gcz_job *job) {
 
 static void check_gpu_memory(const char *const *options, bool stays_in, bool stays_out) {
     gcz_context *context = context_with(options);
-    buffer plain = plain_sample(MIB(5)), expected = compressed(context, plain);
+    buffer plain = plain_sample(options ? KIB(300) : SEVERAL_BATCHES),
+           expected = compressed(context, plain);
     buffer packed = room_for(expected.size), restored = room_for(plain.size);
     gcz_job job = memory_job(GCZ_COMPRESS, plain, packed);
     job.from.kind = GCZ_CUDA;

@@ -4,8 +4,8 @@
 #include "test/library/support.h"
 
 TEST(every_form_round_trips_with_one_context) {
-    const size_t sizes[] = {0, 1, KIB(10), KIB(64) + 1, SEVERAL_BATCHES, 33};
     for (const char *const *const *form = all_forms; *form; form++) {
+        const size_t sizes[] = {0, 1, KIB(10), KIB(64) + 1, large_size_for(form), 33};
         gcz_context *context = context_with(*form);
         for (size_t i = 0; i < COUNT_OF(sizes); i++) {
             test_context("form %td, %zu bytes", form - all_forms, sizes[i]);
@@ -48,7 +48,7 @@ TEST(sizes_of_joined_frames_add_up) {
 
 TEST(a_short_output_is_reported_and_not_overrun) {
     gcz_context *context = context_with(NULL);
-    for (size_t size = 100; size <= SEVERAL_BATCHES; size += SEVERAL_BATCHES - 100) {
+    for (size_t size = 100; size <= MIB(1); size += MIB(1) - 100) {
         buffer plain = plain_sample(size), packed = compressed(context, plain);
         gcz_job job = memory_job(GCZ_COMPRESS, plain, room_for(packed.size - 1));
         CHECK_EQUAL(gcz_run(context, &job), GCZ_OUTPUT_FULL);

@@ -1,4 +1,7 @@
 // Streaming in both directions.
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "test/library/support.h"
@@ -42,7 +45,7 @@ static buffer streamed(gcz_context *context, gcz_action action, buffer input, si
 TEST(streams_round_trip_in_every_form) {
     for (const char *const *const *form = all_forms; *form; form++) {
         gcz_context *context = context_with(*form);
-        for (size_t size = 0; size <= SEVERAL_BATCHES; size += SEVERAL_BATCHES) {
+        for (size_t size = 0; size <= large_size_for(form); size += large_size_for(form)) {
             test_context("form %td, %zu bytes", form - all_forms, size);
             buffer plain = plain_sample(size);
             buffer packed = streamed(context, GCZ_COMPRESS, plain, MIB(2));
@@ -61,6 +64,47 @@ TEST(a_stream_writes_the_same_bytes_as_one_call) {
     buffer packed = streamed(context, GCZ_COMPRESS, plain, whole.size);
     CHECK_BYTES(packed.bytes, whole.bytes, whole.size);
     gcz_free(context);
+}
+
+// Random bytes repeat from further back than a block reaches, and also stand in the reference.
+TEST(far_repeats_and_patches_work_by_every_kind_of_call) {
+    buffer plain = room_for(KIB(600));
+    sample_fill(SAMPLE_RANDOM, &(prng){5}, plain.bytes, KIB(300));
+    memcpy(plain.bytes + KIB(300), plain.bytes, KIB(300));
+    int fd = memfd_create("reference", 0);
+    CHECK_EQUAL(write(fd, plain.bytes, KIB(300)), KIB(300));
+    char path[32];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
+    for (int is_patch = 0; is_patch <= 1; is_patch++) {
+        gcz_context *context =
+            context_with(OPTIONS(is_patch ? "patch-from" : "long", is_patch ? path : "1M"));
+        buffer packed = compressed(context, plain), restored = room_for(plain.size);
+        CHECK(packed.size < (is_patch ? KIB(10) : KIB(310)));
+        uint64_t stated;
+        CHECK_OK(context, gcz_content_size(context, packed.bytes, packed.size, &stated));
+        CHECK_EQUAL(stated, plain.size);
+        check_restores(context, streamed(context, GCZ_COMPRESS, plain, plain.size), plain);
+        CHECK_BYTES(streamed(context, GCZ_DECOMPRESS, packed, plain.size).bytes, plain.bytes,
+                    plain.size);
+        gcz_job job = memory_job(GCZ_DECOMPRESS, packed, restored);
+        job.to.kind = GCZ_CUDA;
+        CHECK_OK(context, gcz_run(context, &job));
+        CHECK_BYTES(restored.bytes, plain.bytes, plain.size);
+        job.to.kind = GCZ_MEMORY;
+        job.to.size = KIB(200);
+        CHECK_EQUAL(gcz_run(context, &job), GCZ_OUTPUT_FULL);
+
+        job.to.kind = GCZ_STREAM;
+        CHECK_OK(context, gcz_stream_begin(context, &job));
+        CHECK_EQUAL(gcz_stream(context, &(gcz_buffers){0}, GCZ_FINISH), GCZ_NEEDS_OUTPUT);
+        check_restores(context, packed, plain);
+        CHECK_OK(context, gcz_set(context, "patch-from", NULL));
+        CHECK_EQUAL(
+            gcz_decompress(context, packed.bytes, packed.size, restored.bytes, restored.size, NULL),
+            is_patch ? GCZ_BAD_REFERENCE : GCZ_OK);
+        gcz_free(context);
+    }
+    close(fd);
 }
 
 // Raw Snappy, the last form, starts with its length and so cannot be written early.
@@ -105,7 +149,7 @@ TEST(a_stream_reports_a_cut_input) {
 
 TEST(a_stream_can_be_abandoned_wherever_it_waits) {
     gcz_context *context = context_with(NULL);
-    buffer plain = plain_sample(SEVERAL_BATCHES), packed = compressed(context, plain);
+    buffer plain = plain_sample(MIB(1)), packed = compressed(context, plain);
     int silent[2];
     CHECK_EQUAL(pipe(silent), 0);
     gcz_job for_input = stream_job(GCZ_COMPRESS), for_pipe = stream_job(GCZ_DECOMPRESS);

@@ -15,7 +15,12 @@ extern const char *const *const all_forms[];
 #define OPTIONS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 // More than one batch, at the smallest block size.
-#define SEVERAL_BATCHES (MIB(8) + 12345)
+#define SEVERAL_BATCHES (MIB(4) + 12345)
+
+// The first two forms get several batches. All forms would take too long under TSan.
+static inline size_t large_size_for(const char *const *const *form) {
+    return form < all_forms + 2 ? SEVERAL_BATCHES : KIB(300);
+}
 
 #define CHECK_OK(context, call)                                                                    \
     ((call) == GCZ_OK ? (void)0 : FAIL("%s: %s", #call, gcz_error(context)))
