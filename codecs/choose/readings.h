@@ -176,12 +176,12 @@ SHARED_INLINE uint32_t reading_cost(const evidence *found) {
     return found->bits + found->zero_bytes;
 }
 
-// What floats may cost more than integers, for being round. Any difference has one low zero bit on
-// average. Unaligned 4-byte floats get nothing, since small integers pass for them too easily.
-SHARED_INLINE uint32_t round_float_allowance(const description *reading, const evidence *found) {
-    if (reading->prefix > 0 && reading->value_size < 8)
-        return 0;
-    return found->zero_bytes + MAX(found->zero_bits, found->changed) - found->changed;
+// What floats may cost more than integers: for being further from zero than random bits are, and
+// for being round. Any difference has one low zero bit on average. Unaligned 4-byte floats get
+// nothing for that, since small integers pass for them too easily.
+SHARED_INLINE uint32_t float_allowance(const description *reading, const evidence *found) {
+    uint32_t roundness = found->zero_bytes + MAX(found->zero_bits, found->changed) - found->changed;
+    return 2 * found->dropped + (reading->prefix > 0 && reading->value_size < 8 ? 0 : roundness);
 }
 
 SHARED_INLINE uint32_t rough_square_root(uint32_t value) {
@@ -209,6 +209,7 @@ typedef struct {
 // exponent.
 SHARED_INLINE weighed_reading best_of_size(const evidence *all, uint32_t weighed, uint32_t size) {
     weighed_reading integers = {reading_with_index(0), 0, NOT_WEIGHED}, floats = integers;
+    uint32_t margin = 0;
     for (uint32_t i = 0; i < 2 * size; i++) {
         uint32_t index = i / size * ALIGNMENTS + size - 1 + i % size;
         if (!(weighed >> index & 1))
@@ -216,13 +217,14 @@ SHARED_INLINE weighed_reading best_of_size(const evidence *all, uint32_t weighed
         weighed_reading next = {reading_with_index(index), index, 0};
         next.reading.kind = float_kind(&all[index], size);
         next.cost = reading_cost(&all[index]) + reading_handicap(&next.reading, &all[index]);
-        if (description_is_floats(&next.reading))
-            floats = next.cost < floats.cost ? next : floats;
-        else
+        uint32_t allowance = float_allowance(&next.reading, &all[index]);
+        if (!description_is_floats(&next.reading)) {
             integers = next.cost < integers.cost ? next : integers;
+        } else if (next.cost + margin < floats.cost + allowance) {
+            floats = next;
+            margin = allowance;
+        }
     }
-    uint32_t margin = round_float_allowance(&floats.reading, &all[floats.index]);
-    margin += 2 * all[floats.index].dropped; // a float is further from zero than random bits are
     if (integers.reading.prefix > 0 && size > 2)
         margin += all[integers.index].changed * 3 * size / 16;
     return floats.cost < NOT_WEIGHED && floats.cost <= integers.cost + margin ? floats : integers;

@@ -28,6 +28,7 @@ typedef enum {
     ARRAY_WIDENED, // weights that were bf16
     ARRAY_DECIMALS,
     ARRAY_RECTIFIED, // half of them are zeros
+    ARRAY_WHOLE,
 } array_kind;
 
 typedef struct {
@@ -49,6 +50,7 @@ static const array_type array_types[] = {
     {"widened f32", ARRAY_WIDENED, {.kind = DATA_FLOAT, .value_size = 4, .columns = 1}},
     {"decimals", ARRAY_DECIMALS, {.kind = DATA_FLOAT, .value_size = 8, .columns = 1}},
     {"rectified", ARRAY_RECTIFIED, {.kind = DATA_FLOAT, .value_size = 4, .columns = 1}},
+    {"whole f64", ARRAY_WHOLE, {.kind = DATA_FLOAT, .value_size = 8, .columns = 1}},
 };
 
 // `level` is where the value's column has got to.
@@ -65,6 +67,8 @@ static uint64_t next_value(const array_type *type, prng *random, double *level) 
         return float_bits(0.02 * bell(random), size) >> (size == 2 ? 16 : 0);
     case ARRAY_WIDENED:
         return float_bits(0.02 * bell(random), size) & 0xFFFF0000;
+    case ARRAY_WHOLE:
+        return float_bits((double)prng_below(random, 2000), size);
     case ARRAY_RECTIFIED:
         return prng_below(random, 2) ? float_bits(1 + 0.317 * bell(random), size) : 0;
     default:
