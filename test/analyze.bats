@@ -47,6 +47,23 @@ advice_holds() {
     same "$(fields 'type lead_bytes' sorted stereo f64)" $'u32 3\ni16 1\nf64 3'
 }
 
+@test "--analyze names decimals, steps, the byte order and rows" {
+    python3 - <<'PYTHON'
+import itertools, math, random, struct
+
+draw = random.Random(1)
+times = itertools.accumulate(300 * draw.randrange(1, 9) for _ in range(5000))
+walks = ([*itertools.accumulate(draw.gauss(0, 9) for _ in range(1059))] for _ in range(40))
+rows = itertools.accumulate(walks, lambda above, walk: [*map(math.fsum, zip(above, walk))])
+open("prices", "wb").writelines(struct.pack("<d", draw.randrange(99999) / 100) for _ in range(5000))
+open("times", "wb").writelines(struct.pack("<Q", 1700000000 + time) for time in times)
+open("grid", "wb").writelines(struct.pack(">1059h", *map(round, row)) for row in rows)
+PYTHON
+    same "$(gcz --analyze -1 prices times grid | sed -n 's/^  content   numbers: //p')" \
+        $'f64, two decimals\nu64, in steps of 300\ni16, big-endian, rows of 1,059'
+    same "$(fields 'decimals row_length' -1 prices)" '2 0'
+}
+
 @test "--analyze takes a type and columns at the user's word" {
     cat <(head -c 131 text) "$BATS_FILE_TMPDIR/stereo.bin" >file
     same "$(fields 'content type columns lead_bytes' --type=u16 file)" 'numbers u16 2 1'

@@ -68,3 +68,16 @@ status numeric_decode(const uint8_t *packed, size_t packed_size, uint8_t *plain,
         plain[edge_plain_at(&layout, edge)] = from.next[edge];
     return from.result;
 }
+
+numeric_traits numeric_traits_of(const uint8_t *packed, size_t packed_size, size_t plain_size) {
+    cursor from = {packed, (uint32_t)packed_size, STATUS_OK};
+    column_layout layout = read_column_header(&from, (uint32_t)plain_size);
+    uint32_t count = page_value_count(&layout, 0), dictionary_size;
+    if (from.result != STATUS_OK ||
+        load32(packed + NUMERIC_HEADER_SIZE) == count * layout.value_size)
+        return (numeric_traits){0};
+    value_map map = read_page_header(&from, count, layout.value_size, &dictionary_size);
+    bool has_factor = map.factor > 1 && !(map.steps & (PAGE_ORDERED | PAGE_SIGN_LOW));
+    return (numeric_traits){dictionary_size > 0, map.steps & PAGE_DECIMAL, map.exponent,
+                            has_factor ? map.factor : 0};
+}

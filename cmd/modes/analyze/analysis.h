@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cmd/modes/analyze/excerpt.h"
-#include "codecs/codec.h"
+#include "codecs/numeric/numeric.h"
 
 typedef enum {
     KIND_EMPTY,
@@ -19,6 +19,7 @@ typedef struct {
     description values; // for anything but numbers, one column of unsigned bytes
     const char *type;   // as --type names those values
     double share;       // of the excerpt
+    numeric_traits traits;
 } content_summary;
 
 // It takes the user's word for whatever `params` says about the numbers. `entropy` is the

@@ -4,15 +4,18 @@
 #include <stdlib.h>
 
 #include "codecs/choose/detect.h"
+#include "codecs/numeric/format.h"
 #include "lib/api/types.h"
 
 enum {
     BALLOTS_MAX = 64, // later descriptions get no votes
+    TRAIT_PAGES = 5,
 };
 
 typedef struct {
     description content;
     size_t bytes;
+    excerpt_block longest; // of the stretches that voted for it; `content` has that one's prefix
 } ballot;
 
 typedef struct {
@@ -25,17 +28,21 @@ static bool agree(const description *a, const description *b) {
            a->is_big_endian == b->is_big_endian;
 }
 
-static void vote(election *votes, const description *content, size_t bytes) {
+static void vote(election *votes, const description *content, excerpt_block voter) {
     ballot *own = votes->ballots;
     while (own < votes->ballots + votes->count && !agree(&own->content, content))
         own++;
     if (own == votes->ballots + BALLOTS_MAX)
         return;
     if (own == votes->ballots + votes->count)
-        votes->ballots[votes->count++] = (ballot){*content, 0};
+        votes->ballots[votes->count++] = (ballot){.content = *content};
     if (own->content.row_length == 0)
         own->content.row_length = content->row_length;
-    own->bytes += bytes;
+    own->bytes += voter.size;
+    if (voter.size > own->longest.size) {
+        own->longest = voter;
+        own->content.prefix = content->prefix;
+    }
 }
 
 // The result does not depend on -B.
@@ -46,10 +53,53 @@ static void vote_on_stretches(election *votes, excerpt taken, const encode_param
         detection found;
         detect(part.bytes, part.size, params, true, &found, scratch);
         if (found.stretch_count == 1)
-            vote(votes, &found.whole, part.size);
-        for (uint32_t i = 0; i < found.stretch_count && found.stretch_count > 1; i++)
-            vote(votes, &found.stretches[i].content, found.stretches[i].size);
+            vote(votes, &found.whole, part);
+        for (uint32_t i = 0; i < found.stretch_count && found.stretch_count > 1; i++) {
+            const stretch *next = &found.stretches[i];
+            vote(votes, &next->content, (excerpt_block){part.bytes + next->at, next->size});
+        }
     }
+}
+
+static int compare_integers(const void *a, const void *b) {
+    uint64_t x = *(const uint64_t *)a, y = *(const uint64_t *)b;
+    return (x > y) - (x < y);
+}
+
+static uint64_t median(uint64_t values[TRAIT_PAGES]) {
+    qsort(values, TRAIT_PAGES, sizeof *values, compare_integers);
+    return values[TRAIT_PAGES / 2];
+}
+
+// Has the numeric codec encode a few pages from all over the stretch, and takes the median of each
+// trait. Returns false if memory runs out.
+static bool find_traits(const ballot *winner, numeric_traits *traits) {
+    encode_params params = {.level = LEVEL_DEFAULT, .content = winner->content};
+    uint32_t value_size = params.content.value_size, prefix = params.content.prefix;
+    uint32_t count = (winner->longest.size - prefix) / value_size;
+    size_t each = MIN(count, NUMERIC_PAGE), size = each * value_size;
+    size_t packed_room = ROUND_UP(size + CODEC_WRITE_SLACK, 64);
+    uint8_t *packed =
+        aligned_alloc(64, packed_room + ROUND_UP(numeric_encode_scratch(size, &params), 64));
+    if (!packed)
+        return false;
+    params.content.prefix = 0;
+    params.content.columns = 1;
+    uint64_t dictionaries[TRAIT_PAGES], decimals[TRAIT_PAGES], factors[TRAIT_PAGES];
+    for (size_t i = 0; i < TRAIT_PAGES; i++) {
+        size_t at = prefix + (count - each) * i / (TRAIT_PAGES - 1) * value_size;
+        size_t packed_size =
+            numeric_encode(winner->longest.bytes + at, size, packed, &params, packed + packed_room);
+        numeric_traits page = numeric_traits_of(packed, packed_size, size);
+        dictionaries[i] = page.has_dictionary;
+        decimals[i] = page.has_decimals ? page.places + 1 : 0;
+        factors[i] = page.factor;
+    }
+    free(packed);
+    uint32_t places = (uint32_t)median(decimals);
+    *traits =
+        (numeric_traits){median(dictionaries), places > 0, MAX(places, 1) - 1, median(factors)};
+    return true;
 }
 
 // Even random bytes measure below 8 bits each, by about 184 bits divided by their number.
@@ -94,5 +144,5 @@ bool summarize_content(const excerpt *taken, encode_params params, double entrop
         summary->values = (description){.kind = DATA_UNSIGNED, .value_size = 1, .columns = 1};
     }
     summary->type = type_name(&summary->values);
-    return true;
+    return !description_is_numbers(&winner->content) || find_traits(winner, &summary->traits);
 }

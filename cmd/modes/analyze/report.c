@@ -26,19 +26,39 @@ static const struct {
     [KIND_BINARY] = {"binary", "binary data of no known shape"},
 };
 
-static void print_with_commas(uint32_t number) {
-    uint32_t unit = 1;
+static void print_with_commas(uint64_t number) {
+    uint64_t unit = 1;
     while (number / unit >= 1000)
         unit *= 1000;
-    printf("%u", number / unit);
+    printf("%" PRIu64, number / unit);
     for (unit /= 1000; unit > 0; unit /= 1000)
-        printf(",%03u", number / unit % 1000);
+        printf(",%03" PRIu64, number / unit % 1000);
 }
 
-static void print_numbers(const char *type, const description *values) {
-    printf(": %.*s", (int)(strlen(type) - (values->is_big_endian ? strlen("be") : 0)), type);
+static void print_traits(const numeric_traits *traits) {
+    static const char *const words[] = {"one", "two",   "three", "four", "five",
+                                        "six", "seven", "eight", "nine"};
+    if (traits->has_decimals && traits->places == 0)
+        printf(", whole numbers");
+    else if (traits->has_decimals && traits->places <= COUNT_OF(words))
+        printf(", %s decimal%s", words[traits->places - 1], traits->places == 1 ? "" : "s");
+    else if (traits->has_decimals)
+        printf(", %u decimals", traits->places);
+    if (traits->factor > 0 && traits->places == 0) {
+        printf(", in steps of ");
+        print_with_commas(traits->factor);
+    }
+    if (traits->has_dictionary && !traits->has_decimals)
+        printf(", few distinct values");
+}
+
+static void print_numbers(const content_summary *content) {
+    const description *values = &content->values;
+    size_t length = strlen(content->type) - (values->is_big_endian ? strlen("be") : 0);
+    printf(": %.*s", (int)length, content->type);
     if (values->columns > 1)
         printf(" in %u columns", values->columns);
+    print_traits(&content->traits);
     if (values->is_big_endian)
         printf(", big-endian");
     if (values->row_length > 0) {
@@ -52,7 +72,7 @@ static void print_numbers(const char *type, const description *values) {
 static void print_content(const content_summary *content) {
     printf("  content   %s", kinds[content->kind].words);
     if (content->kind == KIND_NUMBERS)
-        print_numbers(content->type, &content->values);
+        print_numbers(content);
     if (content->kind != KIND_EMPTY && content->share < MOST)
         printf(" (%.0f%% of it)", 100 * content->share);
     putchar('\n');
@@ -157,6 +177,8 @@ void analysis_print_json(const analysis *found) {
     json_integer(&line, "columns", content->values.columns);
     json_integer(&line, "row_length", content->values.row_length);
     json_integer(&line, "lead_bytes", content->values.prefix);
+    if (content->traits.has_decimals)
+        json_integer(&line, "decimals", content->traits.places);
     size_t width_count = 8 * content->values.value_size + 1;
     json_integers(&line, "value_widths", found->widths.values, width_count);
     json_integers(&line, "difference_widths", found->widths.differences, width_count);
