@@ -80,7 +80,7 @@ static void print_safety(void) {
     puts("Safety:\n"
          "      --rm               remove the source; implies --verify and --sync\n"
          "      --verify           decode each block on the CPU before it is written\n"
-         "      --sync             bring each output to the disk before going on\n"
+         "      --sync             bring each output to the disk before exiting\n"
          "      --recover          with -d, go on after damage: write zeros for what is\n"
          "                         lost, list those ranges, and exit with 1\n");
 }
@@ -90,8 +90,8 @@ static void print_tuning(void) {
            "  -1 ... -19             effort, where the codec has a choice (default -%d);\n"
            "                         from -10 up, much slower and best left to a GPU\n"
            "      --fast, --best     the same as -1 and -9\n"
-           "      --codec=NAME       %s; auto, the default,\n"
-           "                         chooses for each block, from its bytes\n"
+           "      --codec=NAME       %s;\n"
+           "                         auto, the default, chooses from each block's bytes\n"
            "      --type=TYPE        the input is numbers of this type: u8, i8, u16, i16,\n"
            "                         u32, i32, u64, i64, f16, bf16, f32, f64, or big-endian\n"
            "                         u16be, i16be, u32be, i32be, u64be, i64be, f16be,\n"
