@@ -70,6 +70,7 @@ make test-threads    run the tests of the pipeline under TSan, built by clang
 make test-clang      run the tests on an optimized build by clang
 make test-aarch64    run the unit tests and decode the fixtures on aarch64, under qemu
 make test-pip        build and install with pip from scratch, with and without nvcc; slow
+make test-small-card run the GPU tests within the limits of a small card, on any GPU
 make fuzz            run each fuzz target for FUZZ_SECONDS, by default 600
 make lint            check formatting, and run the linters and the compilers' warnings
 make bench           measure gcz beside other compressors

@@ -60,3 +60,6 @@ lint-warnings:
 endif
 
 every-object: $(call objects_of,$(sort $(C_FILES) $(GPU_SOURCES)))
+ifeq ($(CUDA),1)
+	$(call brief,kernels) python3 test/kernel_resources.py $(call objects_of,$(GPU_SOURCES))
+endif

@@ -10,6 +10,7 @@ packages_for_test += parallel pigz python3-snappy tabix time
 packages_for_test += golang-go golang-github-klauspost-compress-dev python3-zstandard
 packages_for_test += python3-dev python3-numpy python3-pip python3-pytest python3-zarr
 packages_for_test-pip := $(COMPILER_PACKAGES) bats git python3-dev python3-venv
+packages_for_test-small-card := $(packages_for_test)
 packages_for_test-clang := $(packages_for_test) clang
 packages_for_test-sanitized := $(packages_for_test-clang) libclang-rt-dev llvm
 packages_for_test-threads := $(packages_for_test-sanitized)

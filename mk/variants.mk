@@ -1,8 +1,9 @@
-# Tests other builds, each in a folder of its own: sanitized, by clang, and for aarch64.
-# They leave out CUDA: sanitizers see only host code, and the driver clashes with their memory.
+# Tests other builds, each in a folder of its own: sanitized, by clang, for aarch64, and for a small
+# GPU. The others leave out CUDA: sanitizers see only host code, and the driver clashes with their
+# memory.
 
-.PHONY: test-sanitized test-threads test-clang test-aarch64
-test-sanitized test-threads test-clang test-aarch64: packages
+.PHONY: test-sanitized test-threads test-clang test-aarch64 test-small-card
+test-sanitized test-threads test-clang test-aarch64 test-small-card: packages
 
 VARIANT = BUILD=$(BUILD)/$(@:test-%=%) CUDA=0 PACKAGES= --no-print-directory
 REPORTS = $(abspath $(BUILD))/$(@:test-%=%)/reports
@@ -45,6 +46,22 @@ test-threads:
 
 test-clang:
 	$(MAKE) $(VARIANT) CC=clang WERROR=-Werror test
+
+# A newer card compiles the PTX of compute capability 7.5, and so takes that card's code paths.
+SMALL_CARD := $(BUILD)/small-card
+SMALL_CARD_CALLS := cudaDeviceGetAttribute cudaFuncSetAttribute cudaMemGetInfo cudaMalloc cudaFree
+SMALL_CARD_LIMITS := $(SMALL_CARD)/test/helpers/small_card.cu.o
+# These need a GPU for some of their tests. gpu_faults.bats has limits of its own.
+GPU_SUITES = $(shell grep -lE '(has|need)_gpu|device=gpu' $(BATS_SUITES))
+
+test-small-card:
+	$(MAKE) $(VARIANT) CUDA=1 CUDA_ARCHS=75 $(SMALL_CARD_LIMITS)
+	$(MAKE) $(VARIANT) CUDA=1 CUDA_ARCHS=75 \
+	    LDFLAGS='$(LDFLAGS) $(SMALL_CARD_LIMITS) $(SMALL_CARD_CALLS:%=-Wl,--wrap=%)' \
+	    $(SMALL_CARD)/gcz $(SMALL_CARD)/unit-tests
+	@$(SMALL_CARD)/gcz --device=gpu -c Makefile >/dev/null # without a GPU, every test would skip
+	@GCZ=$(abspath $(SMALL_CARD))/gcz \
+	    test/run $(call suites_or,$(SMALL_CARD)/unit-tests $(GPU_SUITES))
 
 AARCH64 := $(BUILD)/aarch64
 AARCH64_ROOT := $(abspath $(AARCH64))/root
