@@ -164,7 +164,7 @@ description cuts_confirm(const tiling *tiles, const stretch *part) {
     const description *content = &part->content;
     uint32_t record_size = description_record_size(content);
     bool has_wide_floats = description_is_floats(content) && content->value_size > 2;
-    if (record_size == 0 || record_size > TILE_MAX_LAG)
+    if (record_size == 0 || record_size > SHORT_LAG_MAX)
         return *content;
     uint32_t seen = 0, agreeing = 0, end = MIN((part->at + part->size) / TILE_SIZE, tiles->count);
     for (uint32_t tile = part->at / TILE_SIZE; tile < end; tile++) {
@@ -205,7 +205,7 @@ static bool is_doubtful(const stretch *part, uint32_t block_size) {
         return false;
     if (content->value_size == 1)
         return content->columns > 4;
-    return description_record_size(content) > TILE_MAX_LAG &&
+    return description_record_size(content) > SHORT_LAG_MAX &&
            (part->size < block_size / 4 || label_value_size(part->label) != content->value_size);
 }
 

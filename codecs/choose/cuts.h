@@ -1,7 +1,7 @@
 // Decides where a block is cut into shorter ones. The host does this for both devices, from what
 // either has measured:
 //
-// 1. Describe the whole block, and label each of its tiles (describe.h).
+// 1. Describe the whole block (describe.h), and label each of its tiles (labels.h).
 // 2. Group the tiles into stretches, with cuts_propose(). If there is only one, that is all.
 // 3. Find the exact edge at the start of each later stretch (edges.h).
 // 4. Describe each stretch, and join those that turn out alike, with cuts_settle().

@@ -14,10 +14,7 @@ enum {
     DESCRIBE_SIZE_MIN = 2 << 10, // a filter would not pay in less
     FEW_COLUMNS = 8,
     GRID_COLUMNS_MAX = 4,
-
-    // A tile is a part of a block that gets a quick description of its own, as its label.
-    TILE_SIZE = 16 << 10,
-    TILE_MAX_LAG = 64,
+    SHORT_LAG_MAX = 64,
 };
 
 // What the threads add up.
@@ -25,7 +22,7 @@ typedef struct {
     uint32_t controls, spaces, zeros;
     uint32_t zero_runs, odd_zero_runs; // of two bytes or more, and those that start at odd offsets
     uint32_t lines, even_lines;        // newlines, and those with another a stride before
-    // Of all lags, and of those up to TILE_MAX_LAG: a likeness above a lag, so the highest wins.
+    // Of all lags, and of those up to SHORT_LAG_MAX: a likeness above a lag, so the highest wins.
     uint32_t closest, closest_short;
     uint32_t total_distance;
     int32_t long_lag_votes;
@@ -35,11 +32,6 @@ typedef struct {
     uint32_t unrelated_bits; // for differences from the values of another snippet
     uint32_t below_zero, at_edge;
 } findings;
-
-typedef struct {
-    findings found;
-    uint32_t distances[TILE_MAX_LAG];
-} tile_workspace;
 
 typedef struct {
     findings found;
@@ -72,10 +64,15 @@ SHARED_INLINE bool is_all_text(const uint8_t *bytes, uint32_t size, findings *fo
     return found->controls == 0;
 }
 
+// 32 bytes of the sample, which are few enough to be counted in single bytes.
+SHARED_INLINE const uint8_t *snippet_span(const snippets *sample, uint32_t index) {
+    uint32_t at = snippet_at(sample, index % sample->count) + index / sample->count * 32;
+    return sample->bytes + at;
+}
+
 SHARED_INLINE void count_characters(const snippets *sample, findings *found) {
     TEAM_FOR (unit, sample->count * (SNIPPET_SIZE / 32)) {
-        const uint8_t *here =
-            sample->bytes + snippet_at(sample, unit % sample->count) + unit / sample->count * 32;
+        const uint8_t *here = snippet_span(sample, unit);
         uint8_t controls = 0, spaces = 0, zeros = 0, runs = 0, odd_runs = 0;
         for (uint32_t i = 0; i < 32; i++) {
             uint8_t starts_run = (*(here + i - 1) != 0) & (here[i] == 0) & (here[i + 1] == 0);
@@ -106,7 +103,7 @@ SHARED_INLINE void measure_lags(const snippets *sample, uint32_t lag_count, uint
         uint32_t likeness = sample->count * SNIPPET_DISTANCE_MAX - distances[i];
         uint32_t rank = likeness * RECORD_SIZE_MAX + (RECORD_SIZE_MAX - 1 - i);
         team_max(&found->closest, rank);
-        team_max(&found->closest_short, i < TILE_MAX_LAG ? rank : 0);
+        team_max(&found->closest_short, i < SHORT_LAG_MAX ? rank : 0);
         team_add(&found->total_distance, distances[i]);
     }
     team_wait();
@@ -176,9 +173,7 @@ SHARED_INLINE outline outline_of(const snippets *sample, uint32_t lag_count,
 // lines.
 SHARED_INLINE bool has_even_lines(const snippets *sample, uint32_t stride, findings *found) {
     TEAM_FOR (unit, sample->count * (SNIPPET_SIZE / 32)) {
-        const uint8_t *here = sample->bytes + snippet_at(sample, unit % sample->count) +
-                              unit / sample->count * 32,
-                      *there = here - stride;
+        const uint8_t *here = snippet_span(sample, unit), *there = here - stride;
         uint8_t lines = 0, even_lines = 0;
         for (uint32_t i = 0; i < 32; i++) {
             lines = (uint8_t)(lines + (here[i] == '\n'));
@@ -238,7 +233,8 @@ SHARED_INLINE description find_reading(const snippets *sample, uint32_t stride,
 SHARED_INLINE uint32_t column_candidate(uint32_t index, uint32_t stride, uint32_t value_size) {
     if (index < FEW_COLUMNS)
         return index + 1;
-    return stride % value_size == 0 && stride / value_size > FEW_COLUMNS ? stride / value_size : 0;
+    uint32_t columns = stride >> floor_log2(value_size);
+    return columns * value_size == stride && columns > FEW_COLUMNS ? columns : 0;
 }
 
 SHARED_INLINE uint32_t change_bits(const uint8_t *here, const uint8_t *there,
@@ -338,7 +334,7 @@ SHARED_INLINE description describe(const uint8_t *bytes, uint32_t size, const de
         return with_options(content, given, size);
     }
     // A short stretch has too few long records for a filter to pay.
-    uint32_t lag_count = MIN(MAX(size / 512, (uint32_t)TILE_MAX_LAG), (uint32_t)RECORD_SIZE_MAX);
+    uint32_t lag_count = MIN(MAX(size / 512, (uint32_t)SHORT_LAG_MAX), (uint32_t)RECORD_SIZE_MAX);
     uint32_t count = MIN(MAX(size / SNIPPET_SPACING, 4U), (uint32_t)SNIPPETS_MAX);
     snippets sample = snippets_of(bytes, size, count, lag_count);
     count_characters(&sample, found);
@@ -371,71 +367,4 @@ SHARED_INLINE description describe(const uint8_t *bytes, uint32_t size, const de
         near_bits + MIN(value_count / 2, near_bits / 8) < found->unrelated_bits)
         content.row_length = find_row_length(bytes, size, &content, &work->rows);
     return content;
-}
-
-// Tiles with the same label belong together. A label leaves out whatever one snippet cannot tell
-// reliably, such as the columns and the byte order.
-typedef uint8_t tile_label;
-
-enum {
-    LABEL_BLANK, // suits any neighbour
-    LABEL_NO_TABLE,
-    LABEL_LINES,        // text in lines of one length
-    LABEL_NUMBERS = 32, // plus their size, plus a position within a value
-    LABEL_FLOATS = 16,  // is added to that
-    LABEL_BYTES = 64,   // plus the size of their records, less one
-    // Marks integers in records of several fields. The functions below take labels without it.
-    LABEL_RECORDS = 128,
-};
-
-// 0 if the label is not that of a table.
-SHARED_INLINE uint32_t label_value_size(tile_label label) {
-    if (label >= LABEL_NUMBERS && label < LABEL_BYTES)
-        return 1U << floor_log2(label % LABEL_FLOATS);
-    return label >= LABEL_LINES;
-}
-
-SHARED_INLINE bool label_is_floats(tile_label label) {
-    return label >= LABEL_NUMBERS + LABEL_FLOATS && label < LABEL_BYTES;
-}
-
-// Whether integers at this stride are fields of records, and not one array or its few channels.
-SHARED_INLINE bool is_record(uint32_t stride, uint32_t value_size) {
-    return stride > MAX(value_size, 4U);
-}
-
-// The bytes after a block's last whole tile get no label.
-SHARED_INLINE uint32_t tile_count(uint32_t block_size) {
-    return block_size / TILE_SIZE;
-}
-
-SHARED_INLINE tile_label label_tile(const uint8_t *tile, tile_workspace *work) {
-    snippets sample = snippets_of(tile, TILE_SIZE, 1, TILE_MAX_LAG);
-    findings_clear(&work->found);
-    count_characters(&sample, &work->found);
-    measure_lags(&sample, TILE_MAX_LAG, work->distances, &work->found);
-    outline shape = outline_of(&sample, TILE_MAX_LAG, work->distances, &work->found);
-    if (shape.is_blank)
-        return LABEL_BLANK;
-    if (shape.stride == 0)
-        return LABEL_NO_TABLE;
-    if (shape.is_text) {
-        bool is_table =
-            has_even_lines(&sample, shape.stride, &work->found) && work->found.lines > 0;
-        return is_table ? LABEL_LINES : LABEL_NO_TABLE;
-    }
-    description nothing = {DATA_BYTES, 0, 0, 0, 0, false};
-    description reading = find_reading(&sample, shape.stride, &nothing, &work->found);
-    uint32_t size = reading.value_size;
-    if (size == 1 && shape.is_sparse)
-        return LABEL_BLANK;
-    uint32_t mark = is_record(shape.stride, size) ? LABEL_RECORDS : 0;
-    if (size == 1)
-        return (tile_label)(LABEL_BYTES + shape.stride - 1 + mark);
-    // Readings that are hard to tell apart agree about this byte.
-    bool is_floats = description_is_floats(&reading);
-    uint32_t anchor =
-        is_floats || size == 2 ? reading_top_byte(&reading) : reading_low_byte(&reading);
-    return (tile_label)(LABEL_NUMBERS + size + anchor +
-                        (is_floats ? (uint32_t)LABEL_FLOATS : mark));
 }

@@ -11,11 +11,11 @@ typedef struct {
 } detector;
 
 #define DEFINE_DETECTOR(name, target)                                                              \
-    target static description name##_describe(const uint8_t *bytes, uint32_t size,                 \
+    static target description name##_describe(const uint8_t *bytes, uint32_t size,                 \
                                               const description *given, void *scratch) {           \
         return describe(bytes, size, given, scratch);                                              \
     }                                                                                              \
-    target static tile_label name##_label(const uint8_t *tile, void *scratch) {                    \
+    static target tile_label name##_label(const uint8_t *tile, void *scratch) {                    \
         return label_tile(tile, scratch);                                                          \
     }                                                                                              \
     static const detector name = {name##_describe, name##_label}

@@ -5,7 +5,7 @@
 // window to cost the fewest bits.
 #pragma once
 
-#include "codecs/choose/describe.h"
+#include "codecs/choose/labels.h"
 #include "codecs/entropy/price.h"
 
 enum {

@@ -59,9 +59,9 @@ SHARED_INLINE void rows_take_slopes(const uint8_t *first, description content, u
     content.value_size = value_size; // now a constant
     uint32_t record_size = description_record_size(&content), each = DIVIDE_UP(count, TEAM_SIZE);
     uint32_t start = MIN(TEAM_RANK * each, count), end = MIN(start + each, count);
-    uint64_t before = ordered_value(first + start * record_size - record_size, &content);
+    uint64_t before = ordered_value(first + (size_t)start * record_size - record_size, &content);
     for (uint32_t i = start; i < end; i++) {
-        uint64_t value = ordered_value(first + i * record_size, &content);
+        uint64_t value = ordered_value(first + (size_t)i * record_size, &content);
         slopes[i] = slope_byte(value - before, &content);
         before = value;
     }
@@ -108,11 +108,12 @@ SHARED_INLINE uint32_t trial_bits(const row_trial *trial, uint32_t place, uint32
     const description *content = trial->content;
     uint32_t record_size = description_record_size(content), bits = 0;
     uint32_t share = (trial->records - TRIAL_VALUES) / TRIAL_PLACES;
-    const uint8_t *here = trial->first + (place * share + scattered(place, share)) * record_size;
+    const uint8_t *here =
+        trial->first + (size_t)(place * share + scattered(place, share)) * record_size;
     for (uint32_t i = 0; i < TRIAL_VALUES; i++, here += content->value_size) {
         uint64_t slope = slope_at(here, content);
-        bits +=
-            slope_width(lag ? slope - slope_at(here - lag * record_size, content) : slope, content);
+        bits += slope_width(
+            lag ? slope - slope_at(here - (size_t)lag * record_size, content) : slope, content);
     }
     return bits;
 }
@@ -171,10 +172,11 @@ SHARED_INLINE uint32_t find_row_length(const uint8_t *bytes, uint32_t size,
     uint32_t spacing = (records - 1 - max_lag - SNIPPET_SIZE) / ROW_STRETCHES;
     for (uint32_t i = 0; i < ROW_STRETCHES; i++) {
         uint32_t record = i * spacing + scattered(i, spacing);
-        rows_compare_stretch(second + record * record_size, content, max_lag, search);
+        rows_compare_stretch(second + (size_t)record * record_size, content, max_lag, search);
     }
     rows_pick_candidates(max_lag, search);
-    row_trial trial = {second + max_lag * record_size, records - 1 - max_lag, max_lag, content};
+    row_trial trial = {second + (size_t)max_lag * record_size, records - 1 - max_lag, max_lag,
+                       content};
     rows_try_candidates(&trial, search);
     return rows_verdict(search);
 }

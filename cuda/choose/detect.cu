@@ -10,7 +10,7 @@ using Request = GpuDetector::Request;
 
 // A thread takes each lag. Stretches are few and everything waits for them, so they get the largest
 // teams.
-constexpr uint32_t TILE_THREADS = TILE_MAX_LAG, STRETCH_THREADS = RECORD_SIZE_MAX;
+constexpr uint32_t TILE_THREADS = SHORT_LAG_MAX, STRETCH_THREADS = RECORD_SIZE_MAX;
 
 // A thread block for each tile of each block.
 __global__ void __launch_bounds__(TILE_THREADS)

@@ -77,9 +77,9 @@ static uint64_t next_value(const array_type *type, prng *random, double *level) 
     }
 }
 
-static void put_value(uint8_t *to, uint64_t value, uint32_t size, bool is_big_endian) {
+static void put_value(uint8_t *to, uint64_t bits, uint32_t size, bool is_big_endian) {
     for (uint32_t byte = 0; byte < size; byte++)
-        to[is_big_endian ? size - 1 - byte : byte] = (uint8_t)(value >> 8 * byte);
+        to[is_big_endian ? size - 1 - byte : byte] = (uint8_t)(bits >> 8 * byte);
 }
 
 static void fill_array(const array_type *type, bool is_big_endian, prng *random, uint8_t *bytes,
