@@ -33,8 +33,7 @@ static constexpr GpuCodecs make_table() {
                             numeric_gpu_decode_scratch, numeric_gpu_decode};
     table[CODEC_FILTERED] = {nullptr, nullptr, nullptr, filters_gpu_decode_scratch,
                              filters_gpu_decode};
-    table[CODEC_FILTERED2] = {nullptr, nullptr, nullptr, filters_gpu_decode_scratch,
-                              filters2_gpu_decode};
+    table[CODEC_FILTERED2] = table[CODEC_FILTERED];
     table[CODEC_RAW_SNAPPY] = {snappy_gpu_pieces, snappy_gpu_encode_scratch, snappy_gpu_encode,
                                no_scratch,        snappy_gpu_decode,         true};
     table[CODEC_DEFLATE] = {deflate_gpu_pieces, deflate_gpu_encode_scratch, deflate_gpu_encode,

@@ -36,9 +36,12 @@ struct Blocks {
     uint32_t largest;    // plain size
     size_t plain_extent; // from the first block's start to the last one's aligned end
     const DeviceBlock *on_host = nullptr; // the items as the job uploaded them
+    // If a filter has moved some of the plain buffers, the items that say where they were.
+    const DeviceBlock *unfiltered = nullptr;
 
     __device__ size_t plain_at(uint32_t block) const {
-        return static_cast<size_t>(items[block].plain - items[0].plain);
+        const DeviceBlock *placed = unfiltered ? unfiltered : items;
+        return static_cast<size_t>(placed[block].plain - placed[0].plain);
     }
 };
 

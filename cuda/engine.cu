@@ -294,8 +294,11 @@ cudaError_t DecodingEngine::code(Launch launch) {
     bool present[CODEC_COUNT] = {};
     for (uint32_t i = 0; i < blocks.count; i++)
         present[host_blocks[i].codec] = true;
+    bool has_filters = present[CODEC_FILTERED] || present[CODEC_FILTERED2];
+    present[CODEC_FILTERED] = has_filters;
+    present[CODEC_FILTERED2] = false;
     for (size_t id = 0; id < CODEC_COUNT; id++)
-        if (present[id])
+        if (present[id] && !(has_filters && codecs[id].in_filter))
             gpu_codecs[id].decode(blocks, scratch, stream);
     return cudaSuccess;
 }

@@ -2,8 +2,9 @@
 // a cluster well. This is k-means, with a histogram's coded size as its distance from a cluster.
 // Clusters are split until there are enough, and then those that do not pay are dropped.
 //
-// The histograms are called members. All threads of a team (team.h) call these functions together,
-// and the first of them is the leader.
+// The histograms are called members. The work goes in rounds, each of which visits every member.
+// Any thread may make a visit, so a GPU can spread them widely. What lies between the rounds is
+// done by all threads of a team (team.h) together, and the first of them is the leader.
 #pragma once
 
 #include "codecs/entropy/price.h"
@@ -17,6 +18,7 @@ enum {
     // Each cluster is taken to have so many more symbols, spread as in all the histograms together.
     // Without them, one that has a single histogram would attract no other.
     CLUSTER_PRIOR = 512,
+    CLUSTER_SPLITS = 12,
     CLUSTER_SETTLING_ROUNDS = 3, // after each split
     CLUSTER_DROPPING_ROUNDS = 24,
 };
@@ -55,7 +57,8 @@ typedef struct {
     team_total savings[CLUSTER_MAX]; // for its members, over their second best cluster
     team_total misfits[CLUSTER_MAX]; // a member's greatest loss << 32 | that member's index
     uint32_t live;                   // a bit for each cluster
-    bool has_changed;
+    uint32_t splits_left, settlings_left, drops_left;
+    bool has_prices, is_done;
 } clustering;
 
 SHARED_INLINE bool cluster_is_live(const clustering *state, uint32_t cluster) {
@@ -145,14 +148,13 @@ SHARED_INLINE void cluster_place(clustering *state, cluster_member *member, uint
         cluster_move(state, member, best);
 }
 
-// Moves each member to the live cluster that codes it in the fewest bits.
-SHARED_INLINE void cluster_settle(clustering *state, cluster_member *members, uint32_t count) {
-    cluster_add_up(state);
-    cluster_set_prices(state);
-    TEAM_FOR (i, count)
-        if (!members[i].is_empty)
-            cluster_place(state, &members[i], i);
-    team_wait();
+// The first visit to a member enrols it. Each later one moves it to the live cluster that codes it
+// in the fewest bits.
+SHARED_INLINE void cluster_visit(clustering *state, cluster_member *members, uint32_t index) {
+    if (!state->has_prices)
+        cluster_enrol(state, &members[index]);
+    else if (!members[index].is_empty)
+        cluster_place(state, &members[index], index);
 }
 
 // The leader starts new clusters from the members that lose the most against their `own_price`, at
@@ -193,39 +195,57 @@ SHARED_INLINE bool cluster_drop(clustering *state, cluster_goal goal) {
     return dropped != 0;
 }
 
-// Tells the team what the leader found.
-SHARED_INLINE bool cluster_agree(clustering *state, bool has_changed) {
-    if (team_leads())
-        state->has_changed = has_changed;
-    team_wait();
-    return state->has_changed;
-}
-
-// Each member comes with its `counts`, which add up to less than 2^25 in all. Afterwards the
-// clusters in use are those whose `totals` are not 0.
-SHARED_INLINE void cluster_histograms(clustering *state, cluster_member *members, uint32_t count,
-                                      cluster_goal goal) {
+SHARED_INLINE void cluster_start(clustering *state) {
     TEAM_FOR (symbol, CLUSTER_SYMBOLS) {
         state->overall[symbol] = 0;
         for (uint32_t cluster = 0; cluster < CLUSTER_MAX; cluster++)
             state->sums[cluster][symbol] = state->prices[symbol][cluster] = 0;
     }
-    if (team_leads())
-        state->live = 1;
+    if (team_leads()) {
+        state->live = state->settlings_left = 1;
+        state->splits_left = CLUSTER_SPLITS;
+        state->drops_left = CLUSTER_DROPPING_ROUNDS;
+        state->has_prices = state->is_done = false;
+    }
     team_wait();
-    TEAM_FOR (i, count)
-        cluster_enrol(state, &members[i]);
+}
+
+// Prepares the next round, or sets `is_done`.
+SHARED_INLINE void cluster_end_round(clustering *state, cluster_member *members,
+                                     cluster_goal goal) {
+    if (team_leads() && state->settlings_left == 0 && state->splits_left > 0) {
+        bool has_split = cluster_split(state, members, goal.most);
+        state->splits_left = has_split ? state->splits_left - 1 : 0;
+        state->settlings_left = has_split ? (uint32_t)CLUSTER_SETTLING_ROUNDS : 0;
+    }
     team_wait();
-    cluster_settle(state, members, count);
-    while (cluster_agree(state, team_leads() && cluster_split(state, members, goal.most)))
-        for (uint32_t round = 0; round < CLUSTER_SETTLING_ROUNDS; round++)
-            cluster_settle(state, members, count);
-    for (uint32_t round = 0;; round++) {
-        cluster_add_up(state);
-        if (round == CLUSTER_DROPPING_ROUNDS ||
-            !cluster_agree(state, team_leads() && cluster_drop(state, goal)))
-            return;
-        cluster_settle(state, members, count);
+    cluster_add_up(state);
+    if (team_leads()) {
+        state->has_prices = true;
+        if (state->settlings_left > 0)
+            state->settlings_left--;
+        else
+            state->is_done = state->drops_left-- == 0 || !cluster_drop(state, goal);
+    }
+    team_wait();
+    if (!state->is_done)
+        cluster_set_prices(state);
+}
+
+// Each split adds a cluster, and each drop takes one away.
+SHARED_INLINE uint32_t cluster_max_rounds(uint32_t most) {
+    return 2 + CLUSTER_SETTLING_ROUNDS * MIN(most - 1, (uint32_t)CLUSTER_SPLITS) +
+           MIN(most - 1, (uint32_t)CLUSTER_DROPPING_ROUNDS);
+}
+
+// Does all of it with one team. Each member comes with its `counts`, which add up to at most 2^25
+// in all. Afterwards the clusters in use are those whose `totals` are not 0.
+SHARED_INLINE void cluster_histograms(clustering *state, cluster_member *members, uint32_t count,
+                                      cluster_goal goal) {
+    for (cluster_start(state); !state->is_done; cluster_end_round(state, members, goal)) {
+        TEAM_FOR (i, count)
+            cluster_visit(state, members, i);
+        team_wait();
     }
 }
 

@@ -10,6 +10,11 @@ enum {
 
 _Static_assert(LZANS_MAX_PARTS *LZANS_WORD_SIZE <= CODEC_READ_SLACK, "a step reads unchecked");
 
+typedef struct __attribute__((aligned(16))) {
+    lzans_range ranges[LZANS_SYMBOLS];
+    uint8_t owners[LZANS_SLOTS];
+} lzans_table;
+
 typedef struct {
     lzans_model model;
     lzans_table tables[LZANS_MAX_TABLES];
@@ -29,9 +34,14 @@ size_t lzans_decode_scratch(size_t plain_size) {
 
 static bool read_model(decoding_model *to, const uint8_t *bytes, uint32_t size,
                        uint32_t plain_size) {
-    uint8_t levels[LZANS_MAX_TABLES][LZANS_SYMBOLS];
-    if (!lzans_read_model(bytes, size, lzans_max_tables(plain_size), &to->model, levels))
+    uint8_t levels[LZANS_MAX_TABLES][LZANS_SYMBOLS] = {0};
+    uint32_t lists_at = lzans_read_model(bytes, size, lzans_max_tables(plain_size), &to->model);
+    if (lists_at == 0)
         return false;
+    for (uint32_t list = 0; list < lzans_list_count(to->model.table_count); list++)
+        if (!lzans_read_list(bytes + lists_at, size - lists_at, to->model.table_count, list,
+                             levels))
+            return false;
     for (uint32_t i = 0; i < to->model.table_count; i++) {
         lzans_table *table = &to->tables[i];
         if (!lzans_share_out(levels[i], table->ranges))
@@ -94,8 +104,11 @@ ALWAYS_INLINE void take_step(stream_reader *reader, const table_finder *finder, 
 #pragma GCC unroll 4
     for (size_t part = 0; part < parts; part++, out += reader->length) {
         uint32_t state = reader->states[part];
-        *out = (uint8_t)lzans_take_symbol(find_table(finder, source, is_first ? 0 : out[-1], out),
-                                          &state);
+        const lzans_table *table = find_table(finder, source, is_first ? 0 : out[-1], out);
+        uint8_t symbol = table->owners[state % LZANS_SLOTS];
+        lzans_range range = table->ranges[symbol];
+        *out = symbol;
+        state = lzans_take_symbol(state, range.first, range.share);
         reader->states[part] = refill(state, reader->words_end, &reader->next_word);
     }
 }

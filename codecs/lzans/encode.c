@@ -127,7 +127,9 @@ static uint32_t recode(workspace *work, lzss_stream stream, uint32_t max_tables,
     lzans_choose_classes(&training);
     for (uint32_t i = 0; i < training.source_count; i++)
         lzans_count(&training, i);
-    uint32_t model_size = lzans_choose_tables(&training, model);
+    cluster_histograms(&work->training.clusters, work->members, lzans_member_count(&training),
+                       lzans_table_goal(&training));
+    uint32_t model_size = lzans_make_tables(&training, model);
     for (uint32_t i = 0; i < training.source_count && model_size > 0; i++) {
         const lzans_source *source = &training.sources[i];
         if (!lzans_is_modelled(source))

@@ -22,6 +22,7 @@ enum {
     LZANS_MAX_PARTS = 32,
     LZANS_COUNT_BITS = 5, // of a count of tables, classes or parts, less 1
     LZANS_MAX_LEVEL = 64, // a symbol's share of a table is about the square of its level
+    LZANS_TABLES_PER_LIST = 4,
 
     LZANS_SLOT_BITS = 12,
     LZANS_SLOTS = 1 << LZANS_SLOT_BITS,
@@ -99,11 +100,6 @@ typedef struct __attribute__((aligned(4))) {
     uint16_t first, share;
 } lzans_range;
 
-typedef struct __attribute__((aligned(16))) {
-    lzans_range ranges[LZANS_SYMBOLS];
-    uint8_t owners[LZANS_SLOTS];
-} lzans_table;
-
 // Each symbol with a level gets one slot, and the rest go by weight. A weight is the square of the
 // level in eighths, less about what that one slot is worth. Returns false if no symbol has a level.
 SHARED_INLINE bool lzans_share_out(const uint8_t *levels, lzans_range *ranges) {
@@ -147,34 +143,60 @@ SHARED_INLINE bool lzans_read_classes(field_reader *reader, lzans_classes *class
     return true;
 }
 
-// Returns more than LZANS_MAX_LEVEL if the level is corrupt.
+// A model's levels stand in several lists, which a GPU reads side by side. They take the symbols in
+// turn.
+SHARED_INLINE uint32_t lzans_list_count(uint32_t table_count) {
+    return DIVIDE_UP(table_count, LZANS_TABLES_PER_LIST);
+}
+
+// Reads what stands before the lists in a model of `size` bytes. Returns how many bytes that takes,
+// or 0 if it is corrupt.
+SHARED_INLINE uint32_t lzans_read_model(const uint8_t *bytes, uint32_t size, uint32_t max_tables,
+                                        lzans_model *model) {
+    field_reader reader = {bytes, size, 0};
+    model->table_count = 1 + huffman_take_field(&reader, LZANS_COUNT_BITS);
+    bool is_valid = model->table_count <= max_tables &&
+                    lzans_read_classes(&reader, &model->previous) &&
+                    lzans_read_classes(&reader, &model->hints) &&
+                    lzans_context_count(model) <= LZANS_MAX_CONTEXTS && reader.position <= 8 * size;
+    return is_valid ? DIVIDE_UP(reader.position, 8) : 0;
+}
+
+// Returns more than LZANS_MAX_LEVEL if the level is corrupt. Eight zeros are enough to show that.
 SHARED_INLINE uint32_t lzans_read_level(field_reader *reader, uint32_t predicted) {
-    uint32_t low = lzans_level_bits(predicted), width = huffman_take_zeros(reader) + low;
-    uint32_t zigzag = (1U << width) + huffman_take_field(reader, width) - (1U << low);
+    uint32_t bits = field_peek(reader), ended = bits | 1U << 8;
+    uint32_t zeros = floor_log2(ended & (0 - ended));
+    uint32_t low = lzans_level_bits(predicted), width = zeros + low;
+    uint32_t zigzag = (1U << width) + low_bits(bits >> (zeros + 1), width) - (1U << low);
+    reader->position += zeros + 1 + width;
     return zigzag % 2 ? predicted - (zigzag + 1) / 2 : predicted + zigzag / 2;
 }
 
-// Reads a model from its `size` bytes. `levels` receives those of each table, and has room for
-// `max_tables`. Returns false if the model is corrupt; lzans_share_out() makes the last check.
-SHARED_INLINE bool lzans_read_model(const uint8_t *bytes, uint32_t size, uint32_t max_tables,
-                                    lzans_model *model, uint8_t (*levels)[LZANS_SYMBOLS]) {
-    field_reader reader = {bytes, size, 0};
-    model->table_count = 1 + huffman_take_field(&reader, LZANS_COUNT_BITS);
-    if (model->table_count > max_tables || !lzans_read_classes(&reader, &model->previous) ||
-        !lzans_read_classes(&reader, &model->hints) ||
-        lzans_context_count(model) > LZANS_MAX_CONTEXTS)
+// Reads one of the lists, which together take `size` bytes. `levels` comes as zeros, and receives
+// those of each table. Returns false if it is corrupt; lzans_share_out() makes the last check.
+SHARED_INLINE bool lzans_read_list(const uint8_t *bytes, uint32_t size, uint32_t table_count,
+                                   uint32_t list, uint8_t (*levels)[LZANS_SYMBOLS]) {
+    uint32_t lists = lzans_list_count(table_count), start = 0, end = 0;
+    for (uint32_t i = 0; i <= list; i++) {
+        bool is_last = i + 1 == lists; // which needs no size
+        start = end + (is_last ? 0 : (uint32_t)LZANS_MODEL_SIZE_BYTES);
+        if (start > size)
+            return false;
+        end = is_last ? size : start + load16(bytes + end);
+    }
+    if (end > size)
         return false;
-    for (uint32_t symbol = 0, predicted = 0; symbol < LZANS_SYMBOLS; symbol++) {
+    field_reader reader = {bytes + start, end - start, 0};
+    for (uint32_t symbol = list, predicted = 0; symbol < LZANS_SYMBOLS; symbol += lists) {
         bool is_used = huffman_take_field(&reader, 1);
-        for (uint32_t table = 0; table < model->table_count; table++) {
-            if (is_used)
-                predicted = lzans_read_level(&reader, predicted);
+        for (uint32_t table = 0; is_used && table < table_count; table++) {
+            predicted = lzans_read_level(&reader, predicted);
             if (predicted > LZANS_MAX_LEVEL)
                 return false;
-            levels[table][symbol] = (uint8_t)(is_used ? predicted : 0);
+            levels[table][symbol] = (uint8_t)predicted;
         }
     }
-    return DIVIDE_UP(reader.position, 8) == size;
+    return DIVIDE_UP(reader.position, 8) == reader.size;
 }
 
 // A stream that is neither raw nor constant opens with this, and goes on with the first state of
@@ -218,12 +240,10 @@ SHARED_INLINE uint32_t lzans_part_length(uint32_t count, uint32_t part_count) {
     return DIVIDE_UP(count, part_count);
 }
 
-// Takes a symbol out of a state. If that leaves it below LZANS_LOW_STATE, a word must follow.
-SHARED_INLINE uint32_t lzans_take_symbol(const lzans_table *table, uint32_t *state) {
-    uint32_t slot = *state % LZANS_SLOTS, symbol = table->owners[slot];
-    lzans_range range = table->ranges[symbol];
-    *state = range.share * (*state >> LZANS_SLOT_BITS) + (slot - range.first);
-    return symbol;
+// Takes out of a state the symbol that owns its slot. If that leaves it below LZANS_LOW_STATE, a
+// word must follow.
+SHARED_INLINE uint32_t lzans_take_symbol(uint32_t state, uint32_t first, uint32_t share) {
+    return share * (state >> LZANS_SLOT_BITS) + (state % LZANS_SLOTS - first);
 }
 
 // The hint of a run, length or offset is the token that takes it, which has all of these bits.

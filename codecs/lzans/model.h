@@ -4,7 +4,8 @@
 //   1. lzans_choose_classes() clusters the values of the previous symbol by the symbols that follow
 //      them, and likewise those of the hint. The clusters are the classes.
 //   2. lzans_count() makes a histogram for each context of each stream.
-//   3. lzans_choose_tables() clusters those histograms, and makes a table for each cluster.
+//   3. Those histograms are clustered, for lzans_table_goal().
+//   4. lzans_make_tables() makes a table for each cluster.
 // A whole team calls each of these. If the model pays, each stream is then coded backwards.
 #pragma once
 
@@ -15,7 +16,7 @@
 
 enum {
     LZANS_SECTION_CONTEXTS = 72, // the most in all five streams together
-    // A change of level takes at most 15 bits.
+    // A level takes less than two bytes.
     LZANS_MODEL_ROOM = (2 * LZANS_MAX_TABLES + 2) * LZANS_SYMBOLS,
     // A part costs three bytes, and a GPU takes as long for a stream as for one of its parts.
     LZANS_PART_SYMBOLS = 2048,
@@ -166,6 +167,15 @@ SHARED_INLINE void lzans_count(const lzans_training *training, uint32_t index) {
                           source.symbols[first + i], 1);
 }
 
+SHARED_INLINE uint32_t lzans_member_count(const lzans_training *training) {
+    return training->source_count * lzans_context_count(&training->work->model);
+}
+
+SHARED_INLINE cluster_goal lzans_table_goal(const lzans_training *training) {
+    cluster_goal goal = {training->max_tables, LZANS_TABLE_PRICE, LZANS_LEVEL_PRICE};
+    return goal;
+}
+
 // The level whose square is nearest to the symbol's share. A table for few symbols gets lower
 // levels, which are less exact but cheaper to write.
 SHARED_INLINE uint32_t lzans_level_of(uint32_t count, uint32_t total, uint32_t scale) {
@@ -209,23 +219,38 @@ SHARED_INLINE void lzans_write_level(field_writer *writer, uint32_t level, uint3
     huffman_put_number(writer, width - low, low_bits(number, width), width);
 }
 
+// Returns its size.
+SHARED_INLINE uint32_t lzans_write_list(const lzans_workspace *work, uint32_t list,
+                                        uint8_t *bytes) {
+    field_writer writer = field_writer_to(bytes);
+    uint32_t tables = work->model.table_count, predicted = 0;
+    for (uint32_t symbol = list; symbol < LZANS_SYMBOLS; symbol += lzans_list_count(tables)) {
+        bool is_used = work->clusters.overall[symbol] > 0;
+        field_put(&writer, is_used, 1);
+        for (uint32_t table = 0; table < tables && is_used; table++) {
+            lzans_write_level(&writer, work->levels[table][symbol], predicted);
+            predicted = work->levels[table][symbol];
+        }
+    }
+    return field_finish(&writer);
+}
+
 // Writes the model after its size, and returns the bytes of both.
 SHARED_INLINE uint32_t lzans_write_model(const lzans_workspace *work, uint8_t *bytes) {
     field_writer writer = field_writer_to(bytes + LZANS_MODEL_SIZE_BYTES);
     field_put(&writer, work->model.table_count - 1, LZANS_COUNT_BITS);
     lzans_write_classes(&writer, &work->model.previous);
     lzans_write_classes(&writer, &work->model.hints);
-    for (uint32_t symbol = 0, predicted = 0; symbol < LZANS_SYMBOLS; symbol++) {
-        bool is_used = work->clusters.overall[symbol] > 0;
-        field_put(&writer, is_used, 1);
-        for (uint32_t table = 0; table < work->model.table_count && is_used; table++) {
-            lzans_write_level(&writer, work->levels[table][symbol], predicted);
-            predicted = work->levels[table][symbol];
-        }
+    uint32_t end = LZANS_MODEL_SIZE_BYTES + field_finish(&writer);
+    uint32_t last = lzans_list_count(work->model.table_count) - 1;
+    for (uint32_t list = 0; list < last; list++) {
+        uint32_t size = lzans_write_list(work, list, bytes + end + LZANS_MODEL_SIZE_BYTES);
+        store16(bytes + end, (uint16_t)size);
+        end += LZANS_MODEL_SIZE_BYTES + size;
     }
-    uint32_t size = field_finish(&writer);
-    store16(bytes, (uint16_t)size);
-    return LZANS_MODEL_SIZE_BYTES + size;
+    end += lzans_write_list(work, last, bytes + end);
+    store16(bytes, (uint16_t)(end - LZANS_MODEL_SIZE_BYTES));
+    return end;
 }
 
 // rANS decodes more slowly than a Huffman code, so it must save a little for each symbol.
@@ -246,13 +271,11 @@ SHARED_INLINE bool lzans_model_pays(const lzans_training *training, uint32_t mod
 
 // `bytes` has LZANS_MODEL_ROOM. To the leader it returns how many of them are to go into the
 // payload, which is 0 if the model does not pay.
-SHARED_INLINE uint32_t lzans_choose_tables(const lzans_training *training, uint8_t *bytes) {
+SHARED_INLINE uint32_t lzans_make_tables(const lzans_training *training, uint8_t *bytes) {
     lzans_workspace *work = training->work;
-    cluster_goal goal = {training->max_tables, LZANS_TABLE_PRICE, LZANS_LEVEL_PRICE};
     if (team_leads())
         work->price = 0;
-    cluster_histograms(&work->clusters, training->members,
-                       training->source_count * lzans_context_count(&work->model), goal);
+    team_wait();
     TEAM_FOR (cluster, CLUSTER_MAX)
         if (work->clusters.totals[cluster] > 0)
             lzans_make_table(work, cluster);

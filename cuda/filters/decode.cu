@@ -1,4 +1,7 @@
 // Decodes filtered blocks: hands their inner payloads to the other codecs, and scatters the result.
+//
+// A call of a codec takes about as long for one large block as for several. So the blocks that have
+// such a codec and no filter go into the same call.
 #include "cuda/filters/filters.cuh"
 
 #include "cuda/memory.cuh"
@@ -34,8 +37,13 @@ Decoding lay_out(Arena &arena, LaunchLimits limits) {
     return args;
 }
 
+DEVICE_INLINE bool has_filter(const DeviceBlock &item) {
+    return item.codec == CODEC_FILTERED || item.codec == CODEC_FILTERED2;
+}
+
 // A thread for each block checks its header, and describes the inner block and what to undo.
-__global__ void read_headers(Decoding args, codec_id outer, inner_numbers numbers) {
+// `inner_codecs` has a bit for each codec that a filter may hold.
+__global__ void read_headers(Decoding args, inner_numbers numbers, uint32_t inner_codecs) {
     uint32_t block = blockIdx.x * THREADS + threadIdx.x;
     if (block >= args.blocks.count)
         return;
@@ -46,10 +54,12 @@ __global__ void read_headers(Decoding args, codec_id outer, inner_numbers number
     inner.codec = NO_CODEC;
     Transposition scatter = {item.plain, inner.plain, 0, {}, args.sums + sums_for(plain_at, block)};
     Conversion conversion = {inner.plain, item.plain, nullptr, 0};
-    if (item.codec == outer)
-        item.result = filter_read_header(outer, item.packed, item.packed_size, item.plain_size,
+    if (inner_codecs >> item.codec & 1)
+        inner = item;
+    if (has_filter(item))
+        item.result = filter_read_header(item.codec, item.packed, item.packed_size, item.plain_size,
                                          &numbers, &scatter.how, &inner.packed_size);
-    if (item.codec == outer && item.result == STATUS_OK) {
+    if (has_filter(item) && item.result == STATUS_OK) {
         inner.packed = item.packed + FILTER_HEADER_SIZE;
         inner.plain_size = filter_coded_size(&scatter.how, item.plain_size);
         inner.codec = scatter.how.inner;
@@ -80,24 +90,6 @@ __global__ void add_raw_bytes(Decoding args, uint32_t shares) {
     }
 }
 
-void decode(codec_id outer, Blocks blocks, void *scratch, cudaStream_t stream) {
-    Arena arena(scratch);
-    Decoding args = lay_out(arena, {blocks.count, blocks.largest, blocks.plain_extent});
-    args.blocks = blocks;
-    args.inner = {args.inner.items, blocks.count, blocks.largest, blocks.plain_extent};
-    read_headers<<<DIVIDE_UP(blocks.count, THREADS), THREADS, 0, stream>>>(args, outer,
-                                                                           filter_inner_numbers());
-    FOR_EACH_CODEC (id) {
-        if (codecs[id].in_filter)
-            gpu_codecs[id].decode(args.inner, args.inner_scratch, stream);
-    }
-    uint32_t shares = DIVIDE_UP(blocks.largest, SHARE);
-    add_raw_bytes<<<blocks.count * shares, THREADS, 0, stream>>>(args, shares);
-    scatter(args.scatters, blocks.count, blocks.largest, stream);
-    if (outer == CODEC_FILTERED2)
-        convert_branches(args.conversions, blocks.count, blocks.largest, true, stream);
-}
-
 } // namespace
 } // namespace filters
 
@@ -110,9 +102,22 @@ size_t filters_gpu_decode_scratch(LaunchLimits limits) {
 }
 
 void filters_gpu_decode(Blocks blocks, void *scratch, cudaStream_t stream) {
-    decode(CODEC_FILTERED, blocks, scratch, stream);
-}
-
-void filters2_gpu_decode(Blocks blocks, void *scratch, cudaStream_t stream) {
-    decode(CODEC_FILTERED2, blocks, scratch, stream);
+    Arena arena(scratch);
+    Decoding args = lay_out(arena, {blocks.count, blocks.largest, blocks.plain_extent});
+    args.blocks = blocks;
+    args.inner = {args.inner.items,    blocks.count, blocks.largest,
+                  blocks.plain_extent, nullptr,      blocks.items};
+    uint32_t inner_codecs = 0;
+    FOR_EACH_CODEC (id)
+        inner_codecs |= uint32_t{codecs[id].in_filter} << id;
+    read_headers<<<DIVIDE_UP(blocks.count, THREADS), THREADS, 0, stream>>>(
+        args, filter_inner_numbers(), inner_codecs);
+    FOR_EACH_CODEC (id) {
+        if (codecs[id].in_filter)
+            gpu_codecs[id].decode(args.inner, args.inner_scratch, stream);
+    }
+    uint32_t shares = DIVIDE_UP(blocks.largest, SHARE);
+    add_raw_bytes<<<blocks.count * shares, THREADS, 0, stream>>>(args, shares);
+    scatter(args.scatters, blocks.count, blocks.largest, stream);
+    convert_branches(args.conversions, blocks.count, blocks.largest, true, stream);
 }

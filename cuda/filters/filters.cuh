@@ -5,7 +5,8 @@
 #include "cuda/codec.cuh"
 
 size_t filters_gpu_decode_scratch(LaunchLimits limits);
-GpuDecoder filters_gpu_decode, filters2_gpu_decode;
+// It takes both codecs of filters, and also the blocks of every codec with `in_filter`.
+GpuDecoder filters_gpu_decode;
 
 namespace filters {
 

@@ -12,7 +12,9 @@ namespace {
 
 using match::Section;
 
-constexpr uint32_t WARPS = 2, TEAM = 1024, COUNTING_TEAM = 256;
+constexpr uint32_t WARPS = 2, TEAM = 1024, SMALL_TEAM = 256;
+// A section has up to 32 histograms, and most sections have several segments.
+constexpr uint32_t VISITORS = 128, SEGMENTS_FOR_VISITORS = 8;
 // Making a model takes half a MiB however small the block is, so blocks take turns.
 constexpr uint32_t BLOCKS_AT_ONCE = 16;
 constexpr uint32_t OWN_PIECES = 1 + LZSS_STREAMS; // the first byte, and the models
@@ -125,25 +127,45 @@ __global__ void list_sources(const __grid_constant__ Encoding encoding) {
 // A team for each unit.
 __global__ void __launch_bounds__(TEAM) choose_classes(const __grid_constant__ Encoding encoding) {
     lzans_training training = encoding.training(blockIdx.x);
-    if (training.source_count > 0)
-        lzans_choose_classes(&training);
+    if (training.source_count == 0)
+        return;
+    lzans_choose_classes(&training);
+    cluster_start(&training.work->clusters);
 }
 
 // A team for each section of each unit.
-__global__ void __launch_bounds__(COUNTING_TEAM)
+__global__ void __launch_bounds__(SMALL_TEAM)
     count_symbols(const __grid_constant__ Encoding encoding) {
     lzans_training training = encoding.training(blockIdx.y);
     if (blockIdx.x < training.source_count)
         lzans_count(&training, blockIdx.x);
 }
 
+// A row of the grid for each unit, whose threads take its histograms in turn.
+__global__ void __launch_bounds__(VISITORS)
+    visit_members(const __grid_constant__ Encoding encoding) {
+    lzans_training training = encoding.training(blockIdx.y);
+    if (training.source_count == 0 || training.work->clusters.is_done)
+        return;
+    uint32_t count = lzans_member_count(&training);
+    for (uint32_t i = blockIdx.x * VISITORS + threadIdx.x; i < count; i += gridDim.x * VISITORS)
+        cluster_visit(&training.work->clusters, training.members, i);
+}
+
 // A team for each unit.
-__global__ void __launch_bounds__(TEAM) choose_tables(const __grid_constant__ Encoding encoding) {
+__global__ void __launch_bounds__(SMALL_TEAM) end_round(const __grid_constant__ Encoding encoding) {
+    lzans_training training = encoding.training(blockIdx.x);
+    if (training.source_count > 0 && !training.work->clusters.is_done)
+        cluster_end_round(&training.work->clusters, training.members, lzans_table_goal(&training));
+}
+
+// A team for each unit.
+__global__ void __launch_bounds__(WARP) make_tables(const __grid_constant__ Encoding encoding) {
     lzans_training training = encoding.training(blockIdx.x);
     size_t unit = encoding.in_launch(blockIdx.x);
     uint32_t size = 0;
     if (training.source_count > 0)
-        size = lzans_choose_tables(&training, encoding.models + unit * LZANS_MODEL_ROOM);
+        size = lzans_make_tables(&training, encoding.models + unit * LZANS_MODEL_ROOM);
     if (team_leads())
         encoding.model_sizes[unit] = size;
 }
@@ -244,8 +266,15 @@ void recode_blocks(const Encoding &encoding, uint32_t block_count, cudaStream_t 
     dim3 warps(DIVIDE_UP(encoding.segments, WARPS), units), teams(encoding.segments, units);
     list_sources<<<warps, WARPS * WARP, 0, stream>>>(encoding);
     choose_classes<<<units, TEAM, 0, stream>>>(encoding);
-    count_symbols<<<teams, COUNTING_TEAM, 0, stream>>>(encoding);
-    choose_tables<<<units, TEAM, 0, stream>>>(encoding);
+    count_symbols<<<teams, SMALL_TEAM, 0, stream>>>(encoding);
+    // The host cannot see when the clusters have settled, so the last rounds may do nothing.
+    uint32_t max_tables = lzans_max_tables(encoding.blocks.largest);
+    dim3 visitors(DIVIDE_UP(encoding.segments, SEGMENTS_FOR_VISITORS), units);
+    for (uint32_t left = max_tables ? cluster_max_rounds(max_tables) : 0; left > 0; left--) {
+        visit_members<<<visitors, VISITORS, 0, stream>>>(encoding);
+        end_round<<<units, SMALL_TEAM, 0, stream>>>(encoding);
+    }
+    make_tables<<<units, WARP, 0, stream>>>(encoding);
     recode_streams<<<warps, WARPS * WARP, 0, stream>>>(encoding);
 }
 

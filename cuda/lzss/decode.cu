@@ -59,9 +59,8 @@ Decoding lay_out_decoding(Arena &arena, codec_id codec, size_t block_count, size
     args.progress = arena.take<BlockProgress>(block_count);
     args.tickets_taken = arena.take<uint32_t>(1);
     args.section_list = arena.take<PlacedSection>(one_for_each(LZSS_BYTES_PER_SECTION));
-    for (uint32_t i = 0; i < LZSS_STREAMS; i++)
-        args.streams[i] =
-            arena.take<uint8_t>(one_for_each(i == LZSS_LITERALS ? 1 : LZSS_MIN_MATCH));
+    args.token_list = arena.take<uint8_t>(one_for_each(LZSS_MIN_MATCH));
+    args.offset_list = arena.take<uint8_t>(one_for_each(LZSS_MIN_MATCH));
     args.sequence_list = arena.take<Sequence>(one_for_each(LZSS_MIN_MATCH));
     args.tile_list = arena.take<uint32_t>(one_for_each(TILE));
     return args;

@@ -80,12 +80,10 @@ DEVICE_INLINE void map_sequences(TileMemory &memory, const Sequence *sequences, 
 }
 
 DEVICE_INLINE uint32_t first_source(Sequence sequence, uint32_t at, uint32_t tile_start) {
-    if (at < sequence.match_start)
-        return LITERAL | (at - sequence.literal_lag);
     uint32_t from = at - sequence.offset;
-    if (from + TILE < tile_start)
-        return EARLIER | from;
-    return from < tile_start ? TRACED + 2 * TILE + from - tile_start : from - tile_start;
+    uint32_t near = from - tile_start + (from < tile_start ? TRACED + 2 * TILE : 0);
+    uint32_t copied = from + TILE < tile_start ? EARLIER | from : near;
+    return at < sequence.match_start ? LITERAL | (at - sequence.literal_lag) : copied;
 }
 
 // Each round doubles how far back a byte has been traced.
@@ -141,13 +139,24 @@ DEVICE_INLINE void wait_for(Counter done, uint32_t tiles) {
     __syncthreads();
 }
 
-DEVICE_INLINE void write_tile(TileMemory &memory, const uint32_t (&sources)[BYTES], uint8_t *out,
-                              uint32_t size) {
+// Copies the bytes that are no roots. The loads go in groups, so that few wait for a store.
+DEVICE_INLINE void gather(TileMemory &memory, const uint32_t (&sources)[BYTES]) {
     __syncthreads();
 #pragma unroll
-    for (uint32_t step = 0; step < BYTES; step++)
-        if (sources[step] < EARLIER)
-            memory.bytes[byte_of(step)] = memory.bytes[sources[step] - TRACED];
+    for (uint32_t first = 0; first < BYTES; first += LOADS_AT_ONCE) {
+        uint8_t values[LOADS_AT_ONCE];
+#pragma unroll
+        for (uint32_t i = 0; i < LOADS_AT_ONCE; i++)
+            if (sources[first + i] < EARLIER)
+                values[i] = memory.bytes[sources[first + i] - TRACED];
+#pragma unroll
+        for (uint32_t i = 0; i < LOADS_AT_ONCE; i++)
+            if (sources[first + i] < EARLIER)
+                memory.bytes[byte_of(first + i)] = values[i];
+    }
+}
+
+DEVICE_INLINE void write_tile(TileMemory &memory, uint8_t *out, uint32_t size) {
     __syncthreads();
     // The block's buffer is padded to whole vectors.
     for (uint32_t i = threadIdx.x; 16 * i < size; i += THREADS)
@@ -175,9 +184,11 @@ __global__ void __launch_bounds__(THREADS, 2) build_tiles(Decoding args) {
     for (uint32_t step = 0; step < BYTES; step++) {
         uint32_t byte = byte_of(step);
         uint2 word = memory.map[byte / 32];
-        Sequence sequence = sequences[word.y + count_bits(word.x << (WARP - 1 - lane_id()))];
-        sources[step] =
-            start + byte < plain_size ? first_source(sequence, start + byte, start) : LITERAL;
+        uint4 fields = __ldg(reinterpret_cast<const uint4 *>(sequences) + word.y +
+                             count_bits(word.x << (WARP - 1 - lane_id())));
+        // Past the block's end, the last literal will do.
+        sources[step] = first_source({fields.x, fields.y, fields.z, fields.w},
+                                     min(start + byte, plain_size - 1), start);
         memory.pointers[byte] =
             static_cast<uint16_t>(sources[step] < EARLIER ? sources[step] : TRACED | byte);
     }
@@ -192,7 +203,8 @@ __global__ void __launch_bounds__(THREADS, 2) build_tiles(Decoding args) {
         wait_for(done, tile);
         fetch_tile_before(memory, out + start - TILE);
     }
-    write_tile(memory, sources, out + start, min(plain_size - start, TILE));
+    gather(memory, sources);
+    write_tile(memory, out + start, min(plain_size - start, TILE));
     if (threadIdx.x == 0)
         done.store(tile + 1, cuda::memory_order_release);
 }

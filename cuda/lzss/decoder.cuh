@@ -42,9 +42,11 @@ struct Decoding {
     BlockProgress *progress;
     uint32_t *tickets_taken; // the counter from which thread blocks learn their tiles
     PlacedSection *section_list;
-    uint8_t *streams[LZSS_STREAMS];
-    Sequence *sequence_list; // each block has one more, for its last literals
-    uint32_t *tile_list;     // the first sequence that ends past each tile's start
+    uint8_t *token_list, *offset_list;
+    // Each block's sequences end with one for its last literals. The literals follow them, since a
+    // byte that is a literal leaves room for half a sequence.
+    Sequence *sequence_list;
+    uint32_t *tile_list; // the first sequence that ends past each tile's start
 
     static __host__ __device__ size_t share_at(size_t plain_at, size_t block, uint32_t bytes_each) {
         return plain_at / bytes_each + 2 * block;
@@ -66,13 +68,19 @@ struct Decoding {
         return section_list + share_at(block, LZSS_BYTES_PER_SECTION);
     }
     DEVICE_INLINE uint8_t *literals(uint32_t block) const {
-        return streams[LZSS_LITERALS] + share_at(block, 1);
+        return reinterpret_cast<uint8_t *>(sequences(block) + progress[block].sequence_count + 1);
     }
+    // The runs and the lengths use the block's output, which is not written until they are read.
     DEVICE_INLINE uint8_t *symbols(uint32_t block, const PlacedSection &section,
                                    uint32_t stream) const {
+        const DeviceBlock &item = blocks.items[block];
         if (stream == LZSS_LITERALS)
             return literals(block) + section.literals_at;
-        return streams[stream] + share_at(block, LZSS_MIN_MATCH) + section.sequences_at;
+        if (stream == LZSS_RUNS || stream == LZSS_LENGTHS)
+            return in_global(item.plain) +
+                   (stream - LZSS_RUNS) * (item.plain_size / LZSS_MIN_MATCH) + section.sequences_at;
+        return (stream == LZSS_TOKENS ? token_list : offset_list) +
+               share_at(block, LZSS_MIN_MATCH) + section.sequences_at;
     }
     DEVICE_INLINE Sequence *sequences(uint32_t block) const {
         return sequence_list + share_at(block, LZSS_MIN_MATCH);

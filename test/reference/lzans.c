@@ -70,13 +70,21 @@ void ref_read_model(ref_input *payload, size_t plain_size, ref_model *model) {
     take_classes(&bits, &model->hints);
     require(model->previous.count * model->hints.count <= MOST, "a model has too many contexts");
 
-    unsigned levels[MOST][256] = {0}, last = 0;
-    for (size_t symbol = 0; symbol < 256; symbol++)
-        if (ref_take_bits(&bits, 1) == 1)
-            for (size_t table = 0; table < model->table_count; table++)
-                last = levels[table][symbol] = take_level(&bits, last);
     ref_skip_padding(&bits);
-    require(bits.left == 0, "a model has bytes left over");
+
+    unsigned levels[MOST][256] = {0};
+    size_t lists = ref_divide_up(model->table_count, 4);
+    for (size_t i = 0; i < lists; i++) {
+        size_t list_size = i + 1 < lists ? ref_take_number(&bits, 2) : bits.left;
+        ref_input list = ref_take_bytes(&bits, list_size, "a list of levels is cut off");
+        unsigned last = 0;
+        for (size_t symbol = i; symbol < 256; symbol += lists)
+            if (ref_take_bits(&list, 1) == 1)
+                for (size_t table = 0; table < model->table_count; table++)
+                    last = levels[table][symbol] = take_level(&list, last);
+        ref_skip_padding(&list);
+        require(list.left == 0, "a list of levels has bytes left over");
+    }
     for (size_t table = 0; table < model->table_count; table++)
         share_out(levels[table], &model->tables[table]);
 }

@@ -171,9 +171,21 @@ typedef struct {
     uint32_t plain_size, first_byte;
     uint32_t more_tables, more_previous, more_hints, more_parts; // than 1
     uint32_t first_class, first_table;
-    int level_change, model_growth, stream_growth, state_change;
+    int level_change, list_growth, model_growth, stream_growth, state_change;
     bool is_short; // it has fewer literals than parts could hold
 } variation;
+
+static int put_list(uint8_t *bytes, uint32_t list, const variation *how) {
+    field_writer writer = field_writer_to(bytes);
+    uint32_t level = (uint32_t)(LZANS_MAX_LEVEL + how->level_change);
+    for (uint32_t symbol = list; symbol < LZANS_SYMBOLS;
+         symbol += lzans_list_count(1 + how->more_tables)) {
+        field_put(&writer, symbol == 'z', 1);
+        for (uint32_t table = 0; symbol == 'z' && table <= how->more_tables; table++)
+            lzans_write_level(&writer, level, table > 0 ? level : 0);
+    }
+    return (int)field_finish(&writer);
+}
 
 static uint8_t *put_model(uint8_t *bytes, const variation *how) {
     field_writer writer = field_writer_to(bytes + LZANS_MODEL_SIZE_BYTES);
@@ -181,14 +193,16 @@ static uint8_t *put_model(uint8_t *bytes, const variation *how) {
     lzans_write_classes(&writer,
                         &(lzans_classes){1 + how->more_previous, {(uint8_t)how->first_class}});
     lzans_write_classes(&writer, &(lzans_classes){1 + how->more_hints, {0}});
-    uint32_t level = (uint32_t)(LZANS_MAX_LEVEL + how->level_change);
-    for (uint32_t symbol = 0; symbol < LZANS_SYMBOLS; symbol++) {
-        field_put(&writer, symbol == 'z', 1);
-        for (uint32_t table = 0; symbol == 'z' && table <= how->more_tables; table++)
-            lzans_write_level(&writer, level, table > 0 ? level : 0);
+    uint8_t *end = writer.bytes + field_finish(&writer);
+    uint32_t lists = lzans_list_count(1 + how->more_tables);
+    for (uint32_t list = 0; list + 1 < lists; list++) {
+        int size = put_list(end + LZANS_MODEL_SIZE_BYTES, list, how) + how->list_growth;
+        store16(end, (uint16_t)size);
+        end += LZANS_MODEL_SIZE_BYTES + MIN(size, 100);
     }
-    store16(bytes, (uint16_t)((int)field_finish(&writer) + how->model_growth));
-    return writer.bytes + load16(bytes);
+    end += put_list(end, lists - 1, how) + how->model_growth;
+    store16(bytes, (uint16_t)(end - writer.bytes));
+    return end;
 }
 
 static uint32_t put_literals(uint8_t *bytes, const variation *how) {
@@ -255,6 +269,10 @@ TEST_ON_ENGINES(lzans_keeps_to_each_limit_of_its_format) {
         {"a table with no symbol", bad, .level_change = -LZANS_MAX_LEVEL},
         {"a model with a byte left over", bad, .model_growth = 1},
         {"a model that is cut off", bad, .model_growth = -1},
+        {"two lists", .plain_size = 1 << 20, .more_tables = 4},
+        {"a list with a byte left over", bad, 1 << 20, .more_tables = 4, .list_growth = 1},
+        {"a list that is cut off", bad, 1 << 20, .more_tables = 4, .list_growth = -1},
+        {"a list that ends past its model", bad, 1 << 20, .more_tables = 4, .list_growth = 60000},
         {"the most parts", .more_parts = 31},
         {"parts with no symbols", .more_parts = 31, .is_short = true},
         {"a wrong state in such a part", bad, .more_parts = 31, .is_short = true,
