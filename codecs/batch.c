@@ -50,16 +50,21 @@ size_t batch_decode_scratch_size(size_t capacity, bool cpu_only) {
     return largest;
 }
 
-// The start of the scratch keeps a block's payload while its stretches are tried.
+// The start of the scratch keeps a block's payload while its stretches are tried. Before that, it
+// takes the payloads of a rehearsal.
 static size_t kept_payload_room(const task *what) {
-    return task_cuts_blocks(what) ? ROUND_UP(what->block_size, 64) : 0;
+    return task_cuts_blocks(what) ? ROUND_UP(what->block_size + CODEC_WRITE_SLACK, 64) : 0;
 }
 
 size_t batch_scratch_size(const task *what) {
     if (what->decode)
         return batch_decode_scratch_size(BLOCK_SIZE_MAX, false);
-    return kept_payload_room(what) +
-           MAX(choosing_encode_scratch(what->block_size, &what->params), DETECT_SCRATCH);
+    size_t size = MAX(choosing_encode_scratch(what->block_size, &what->params), DETECT_SCRATCH);
+    if (task_rehearses_cuts(what)) {
+        encode_params fast = rehearsal_params(&what->params);
+        size = MAX(size, choosing_encode_scratch(what->block_size / 4, &fast));
+    }
+    return kept_payload_room(what) + size;
 }
 
 static status encode_block(batch *work, block *item, const description *content, const task *what,
@@ -91,9 +96,33 @@ static status encode_block(batch *work, block *item, const description *content,
 _Static_assert((int)STRETCHES_MAX <= (int)BATCH_MAX_BLOCKS,
                "a batch has room for a block's stretches");
 
+// Returns what the descriptions of a block's tables save at a fast level.
+static int64_t rehearse(const uint8_t *plain, const detection *found, const task *what,
+                        uint8_t *scratch) {
+    encode_params params = rehearsal_params(&what->params);
+    int64_t saved = 0;
+    for (const stretch *part = found->stretches; part < found->stretches + found->stretch_count;
+         part++) {
+        for (int is_described = 0; is_described <= 1 && description_is_table(&part->content);
+             is_described++) {
+            codec_id used;
+            params.content = is_described ? part->content : (description){0};
+            size_t size = choosing_encode(plain + part->at, part->size, scratch, &params,
+                                          scratch + kept_payload_room(what), &used);
+            saved += (is_described ? -1 : 1) * (int64_t)MIN(size, part->size);
+        }
+    }
+    return saved;
+}
+
 // Encodes the stretches of the batch's last block in its place, as far as they stay smaller.
 static status try_cuts(batch *work, const detection *found, const task *what, uint8_t *scratch) {
     block *first = &work->blocks[work->block_count - 1], whole = *first;
+    if (cuts_need_rehearsal(&what->params, found->stretches, found->stretch_count,
+                            whole.plain_size) &&
+        !rehearsal_is_promising(rehearse(work->plain + whole.plain_at, found, what, scratch),
+                                whole.packed_size))
+        return STATUS_OK;
     memcpy(scratch, work->packed + whole.packed_at, whole.packed_size);
     for (uint32_t i = 0; i < found->stretch_count; i++) {
         const stretch *next = &found->stretches[i];

@@ -106,6 +106,10 @@ static inline bool task_is_slow(const task *what) {
     return !what->decode && encoding_is_slow(&what->params);
 }
 
+static inline bool task_rehearses_cuts(const task *what) {
+    return task_cuts_blocks(what) && task_is_slow(what);
+}
+
 // Plain bytes that a decoding task only passes on need no engine. Those that the planner had to
 // decode itself do go through the CPU engine, so that the statistics show them as the CPU's blocks.
 SHARED_INLINE bool batch_needs_engine(const batch *work, const task *what) {

@@ -117,7 +117,11 @@ void EncodingEngine::lay_out(Arena &arena) {
         packed_stretches = arena.take<uint8_t>(capacity * batch_limit + list_limit * BLOCK_GAP);
     if (task_passes_copies(&what))
         copies = arena.take<far_copy>(batch_limit * far_copy_limit(capacity));
-    scratch_size = encode_scratch(limits);
+    scratch_size = encode_scratch(limits, what.params);
+    if (task_rehearses_cuts(&what))
+        scratch_size = std::max(
+            scratch_size, encode_scratch({1, what.block_size / 4, what.block_size / 4 + ALIGNMENT},
+                                         rehearsal_params(&what.params)));
     lay_out_buffers(arena, scratch_size);
 }
 
@@ -152,17 +156,16 @@ uint32_t EncodingEngine::pieces_per_block(size_t block_size) const {
                : gpu_codecs[what.params.codec].pieces_per_block(block_size);
 }
 
-size_t EncodingEngine::encode_scratch(LaunchLimits group) const {
-    return choice_is_wanted(&what.params)
-               ? choosing_gpu_scratch(group, what.params)
-               : gpu_codecs[what.params.codec].encode_scratch(group, what.params);
+size_t EncodingEngine::encode_scratch(LaunchLimits group, const encode_params &params) const {
+    return choice_is_wanted(&params) ? choosing_gpu_scratch(group, params)
+                                     : gpu_codecs[params.codec].encode_scratch(group, params);
 }
 
-cudaError_t EncodingEngine::encode(Blocks group) {
-    if (choice_is_wanted(&what.params))
-        CUDA_TRY(choosing_gpu_encode(group, what.params, pieces, scratch, stream, event));
+cudaError_t EncodingEngine::encode(Blocks group, const encode_params &params) {
+    if (choice_is_wanted(&params))
+        CUDA_TRY(choosing_gpu_encode(group, params, pieces, scratch, stream, event));
     else
-        gpu_codecs[what.params.codec].encode(group, what.params, pieces, scratch, stream);
+        gpu_codecs[params.codec].encode(group, params, pieces, scratch, stream);
     pack_blocks(group, pieces, pieces_per_block(group.largest), what.layout, stream);
     return cudaSuccess;
 }
@@ -207,7 +210,7 @@ cudaError_t EncodingEngine::code(Launch) {
     if (detection_is_wanted(&what.params))
         CUDA_TRY(
             detector.run(blocks, host_blocks, what.params, task_cuts_blocks(&what), stream, event));
-    CUDA_TRY(encode(blocks));
+    CUDA_TRY(encode(blocks, what.params));
     return task_cuts_blocks(&what) ? try_cuts() : cudaSuccess;
 }
 

@@ -76,12 +76,14 @@ class EncodingEngine : public GpuEngine {
   private:
     void lay_out_pinned(Arena &arena);
     uint32_t pieces_per_block(size_t block_size) const;
-    size_t encode_scratch(LaunchLimits group) const;
-    cudaError_t encode(Blocks group);
+    size_t encode_scratch(LaunchLimits group, const encode_params &params) const;
+    cudaError_t encode(Blocks group, const encode_params &params);
 
     // These are in engine_cuts.cu.
-    bool has_room_for(LaunchLimits group) const;
-    cudaError_t encode_in_groups(DeviceBlock *list, uint32_t count);
+    bool has_room_for(LaunchLimits group, const encode_params &params) const;
+    cudaError_t encode_in_groups(DeviceBlock *list, uint32_t count, const encode_params &params);
+    DeviceBlock &add_part(uint32_t index, uint32_t block, const stretch &next);
+    cudaError_t rehearse();
     uint32_t place_stretches();
     cudaError_t try_cuts();
 

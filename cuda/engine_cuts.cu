@@ -9,15 +9,16 @@
 #include "cuda/failure.cuh"
 
 // Whether the scratch and the pieces suffice for such a group of blocks.
-bool EncodingEngine::has_room_for(LaunchLimits group) const {
+bool EncodingEngine::has_room_for(LaunchLimits group, const encode_params &params) const {
     return group.blocks * pieces_per_block(group.block_size) <= piece_limit &&
-           encode_scratch(group) <= scratch_size;
+           encode_scratch(group, params) <= scratch_size;
 }
 
 // Codecs give every block of a call the scratch and the thread blocks that the largest needs. So
 // the blocks go by size, in as few groups as fit. Afterwards they are in the order of their plain
 // bytes, and have their results.
-cudaError_t EncodingEngine::encode_in_groups(DeviceBlock *list, uint32_t count) {
+cudaError_t EncodingEngine::encode_in_groups(DeviceBlock *list, uint32_t count,
+                                             const encode_params &params) {
     std::sort(list, list + count, [](const DeviceBlock &a, const DeviceBlock &b) {
         return a.plain_size > b.plain_size;
     });
@@ -25,14 +26,14 @@ cudaError_t EncodingEngine::encode_in_groups(DeviceBlock *list, uint32_t count) 
         Blocks group = {blocks.items + first, 0, list[first].plain_size, 0, list + first};
         for (; first < count; first++) {
             size_t extent = group.plain_extent + ROUND_UP(list[first].plain_size, 16);
-            if (group.count > 0 && !has_room_for({group.count + 1, group.largest, extent}))
+            if (group.count > 0 && !has_room_for({group.count + 1, group.largest, extent}, params))
                 break;
             list[first].first_in_batch = group.count++;
             group.plain_extent = extent;
         }
         CUDA_TRY(cudaMemcpyAsync(group.items, group.on_host, group.count * sizeof *list,
                                  cudaMemcpyHostToDevice, stream));
-        CUDA_TRY(encode(group));
+        CUDA_TRY(encode(group, params));
     }
     CUDA_TRY(
         cudaMemcpyAsync(list, blocks.items, count * sizeof *list, cudaMemcpyDeviceToHost, stream));
@@ -42,22 +43,56 @@ cudaError_t EncodingEngine::encode_in_groups(DeviceBlock *list, uint32_t count) 
     return cudaSuccess;
 }
 
+// Lists a stretch of a block in `parts`, with room for its payload after that of the part before.
+DeviceBlock &EncodingEngine::add_part(uint32_t index, uint32_t block, const stretch &next) {
+    DeviceBlock &part = parts[index] = host_blocks[block];
+    part.plain += next.at;
+    part.plain_size = next.size;
+    part.content = next.content;
+    part.packed = index ? parts[index - 1].packed + BLOCK_GAP + parts[index - 1].plain_size
+                        : packed_stretches;
+    return part;
+}
+
+// Withdraws the cuts that need a rehearsal and show no promise in it.
+cudaError_t EncodingEngine::rehearse() {
+    auto is_rehearsed = [&](uint32_t i) {
+        return cuts_need_rehearsal(&what.params, detector.stretches(i), detector.stretch_count(i),
+                                   host_blocks[i].plain_size);
+    };
+    encode_params fast = rehearsal_params(&what.params);
+    uint32_t part_count = 0;
+    for (uint32_t i = 0; i < blocks.count; i++) {
+        for (uint32_t k = 0, count = is_rehearsed(i) ? detector.stretch_count(i) : 0; k < count;
+             k++) {
+            const stretch &next = detector.stretches(i)[k];
+            if (description_is_table(&next.content)) {
+                add_part(part_count++, i, next);
+                add_part(part_count++, i, next).content = {};
+            }
+        }
+    }
+    if (part_count == 0)
+        return cudaSuccess;
+    CUDA_TRY(encode_in_groups(parts, part_count, fast));
+    const DeviceBlock *part = parts;
+    for (uint32_t i = 0; i < blocks.count; i++) {
+        int64_t saved = 0;
+        for (; part < parts + part_count && part->plain < wholes[i].plain + wholes[i].plain_size;
+             part++)
+            saved += (description_is_table(&part->content) ? -1 : 1) * int64_t{part->packed_size};
+        if (is_rehearsed(i) && !rehearsal_is_promising(saved, wholes[i].packed_size))
+            detector.withdraw_cuts(i);
+    }
+    return cudaSuccess;
+}
+
 // Lists the stretches in `parts`, and returns their number.
 uint32_t EncodingEngine::place_stretches() {
     uint32_t part_count = 0;
-    uint8_t *next_packed = packed_stretches;
-    for (uint32_t i = 0; i < blocks.count; i++) {
-        uint32_t count = detector.stretch_count(i);
-        for (uint32_t k = 0; k < count && count > 1; k++) {
-            const stretch &next = detector.stretches(i)[k];
-            DeviceBlock &part = parts[part_count++] = host_blocks[i];
-            part.plain += next.at;
-            part.plain_size = next.size;
-            part.content = next.content;
-            part.packed = next_packed;
-            next_packed += BLOCK_GAP + next.size;
-        }
-    }
+    for (uint32_t i = 0; i < blocks.count; i++)
+        for (uint32_t k = 0, count = detector.stretch_count(i); k < count && count > 1; k++)
+            add_part(part_count++, i, detector.stretches(i)[k]);
     return part_count;
 }
 
@@ -71,12 +106,13 @@ static bool stretches_win(const DeviceBlock &whole, const DeviceBlock *first, ui
 
 // The blocks must have been encoded. This lists them anew, each as itself or as its stretches.
 cudaError_t EncodingEngine::try_cuts() {
-    uint32_t part_count = place_stretches(), whole_count = blocks.count;
-    if (part_count == 0)
+    uint32_t whole_count = blocks.count;
+    if (place_stretches() == 0)
         return cudaSuccess;
     CUDA_TRY(cudaMemcpyAsync(wholes, blocks.items, whole_count * sizeof *wholes,
                              cudaMemcpyDeviceToHost, stream));
-    CUDA_TRY(encode_in_groups(parts, part_count));
+    CUDA_TRY(rehearse());
+    CUDA_TRY(encode_in_groups(parts, place_stretches(), what.params));
 
     blocks.count = blocks.largest = 0;
     const DeviceBlock *first = parts;

@@ -8,6 +8,10 @@
 //
 // Matches do not cross blocks, so a cut can lose more than it gains. The engine therefore encodes
 // the whole block as well as its stretches, and keeps whichever is smaller.
+//
+// At the slow levels that costs too much where a block has only a few tables. Those then get a
+// rehearsal first: each is encoded at a fast level, with its description and without. The cuts are
+// tried only if the descriptions save a good part of the whole block's payload.
 #pragma once
 
 #include "codecs/choose/edges.h"
@@ -16,6 +20,7 @@ enum {
     STRETCH_TILES_MIN = 4,
     TILES_MAX = BLOCK_SIZE_MAX / (int)TILE_SIZE,
     STRETCHES_MAX = TILES_MAX / (int)STRETCH_TILES_MIN,
+    REHEARSAL_LEVEL = 6,
 };
 
 typedef struct {
@@ -46,6 +51,29 @@ static inline description given_description(const encode_params *params) {
 static inline uint32_t tiles_to_label(const encode_params *params, uint32_t block_size) {
     bool is_given = params->value_size || params->columns || params->row_length;
     return is_given || tile_count(block_size) < 2 * STRETCH_TILES_MIN ? 0 : tile_count(block_size);
+}
+
+static inline encode_params rehearsal_params(const encode_params *params) {
+    encode_params fast = *params;
+    fast.codec = CODEC_LZSS;
+    fast.level = REHEARSAL_LEVEL;
+    fast.monitor = NULL;
+    return fast;
+}
+
+// Tables are few if they fill at most a quarter of the block. So each also fits the fast levels.
+static inline bool cuts_need_rehearsal(const encode_params *params, const stretch *stretches,
+                                       uint32_t count, uint32_t block_size) {
+    uint32_t in_tables = 0;
+    for (uint32_t i = 0; i < count; i++)
+        in_tables += description_is_table(&stretches[i].content) ? stretches[i].size : 0;
+    return count > 1 && encoding_is_slow(params) && in_tables <= block_size / 4;
+}
+
+// A rehearsal overstates the saving, since lzans's contexts find much of what a filter does. With
+// this bound, a slow level gives up about as much as it gains over a fast one that makes the cuts.
+static inline bool rehearsal_is_promising(int64_t saved, uint32_t whole_payload_size) {
+    return saved > whole_payload_size / 16;
 }
 
 // A block's labels, as many as tiles_to_label() says.

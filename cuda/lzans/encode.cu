@@ -78,17 +78,25 @@ struct Encoding : lzss::Encoding {
     }
 };
 
+void lay_out_training(Arena &arena, Encoding &encoding, size_t block_count, size_t block_size) {
+    size_t units = MIN(block_count, BLOCKS_AT_ONCE) * LZSS_STREAMS;
+    size_t sources = units * DIVIDE_UP(block_size, SEGMENT_SIZE);
+    encoding.workspaces = arena.take<lzans_workspace>(units);
+    encoding.sources = arena.take<lzans_source>(sources);
+    encoding.members = arena.take<cluster_member>(sources * LZANS_MAX_CONTEXTS);
+}
+
 Encoding lay_out(Arena &arena, size_t block_count, size_t block_size, const encode_params &params) {
     Encoding encoding = {};
+    Arena measure;
+    lay_out_training(measure, encoding, block_count, block_size);
     static_cast<lzss::Encoding &>(encoding) =
-        lzss::lay_out_encoding(arena, CODEC_LZANS, block_count, block_size, params);
-    size_t units = MIN(block_count, BLOCKS_AT_ONCE) * LZSS_STREAMS;
+        lzss::lay_out_encoding(arena, CODEC_LZANS, block_count, block_size, params, measure.size());
+    Arena spare(encoding.spare);
+    lay_out_training(spare, encoding, block_count, block_size);
     encoding.first_bytes = arena.take<uint8_t>(block_count);
     encoding.models = arena.take<uint8_t>(block_count * LZSS_STREAMS * LZANS_MODEL_ROOM);
     encoding.model_sizes = arena.take<uint32_t>(block_count * LZSS_STREAMS);
-    encoding.workspaces = arena.take<lzans_workspace>(units);
-    encoding.sources = arena.take<lzans_source>(units * encoding.segments);
-    encoding.members = arena.take<cluster_member>(units * encoding.segments * LZANS_MAX_CONTEXTS);
     return encoding;
 }
 

@@ -71,9 +71,10 @@ __global__ void list_pieces(const __grid_constant__ Encoding encoding, Piece *pi
 } // namespace
 
 Encoding lay_out_encoding(Arena &arena, codec_id codec, size_t block_count, size_t block_size,
-                          const encode_params &params) {
+                          const encode_params &params, size_t spare_size) {
     match::Target target = match::target_for(codec, lzss_search(params.level));
     target.band_size = params.band_size;
+    target.spare_size = spare_size;
     Encoding encoding = {match::lay_out_search(arena, target, block_count, block_size), {}, {}, {}};
     encoding.incompressible_scratch =
         arena.take<uint8_t>(incompressible_gpu_scratch(block_count, block_size));

@@ -38,7 +38,7 @@ struct Encoding : match::Search {
 };
 
 Encoding lay_out_encoding(Arena &arena, codec_id codec, size_t block_count, size_t block_size,
-                          const encode_params &params);
+                          const encode_params &params, size_t spare_size = 0);
 
 // These run in this order. The last leaves the first `skipped` of each block's pieces to its
 // caller.

@@ -131,7 +131,8 @@ void lay_out_optimal(Arena &arena, Search &search, size_t block_count) {
     size_t words = block_count * search.work_stride, sorted = ladder_sort_size(search, block_count);
     size_t steps = block_count * search.band_segments * PARSE_POSITIONS;
     size_t sort_words = 3 * sorted - MIN(3 * sorted, is_whole ? words : 0);
-    search.lookup = arena.take<uint32_t>(std::max({words, sort_words, DIVIDE_UP(3 * steps, 2)}));
+    search.lookup = arena.take<uint32_t>(
+        std::max({words + DIVIDE_UP(search.spare_size, 4), sort_words, DIVIDE_UP(3 * steps, 2)}));
     search.sort_words = is_whole ? search.work : search.lookup;
     search.step_rungs = search.lookup;
     search.step_runs = reinterpret_cast<uint16_t *>(search.step_rungs + steps);
@@ -162,7 +163,9 @@ Search lay_out_search(Arena &arena, const Target &target, size_t block_count, si
     if (search.is_optimal)
         lay_out_optimal(arena, search, block_count);
     else
-        search.lookup = arena.take<uint32_t>(block_count * positions);
+        search.lookup =
+            arena.take<uint32_t>(block_count * positions + DIVIDE_UP(search.spare_size, 4));
+    search.spare = search.lookup + block_count * positions;
     search.buckets = arena.take<uint32_t>(block_count * search.buckets_stride);
     return search;
 }

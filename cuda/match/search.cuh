@@ -49,6 +49,7 @@ struct Target {
     uint32_t stripe_size = 62 << 10;
     uint32_t history_size = 0; // the most that a block has
     uint32_t band_size = 0;    // as in encode_params
+    size_t spare_size = 0;     // the bytes that the writer wants once the search is over
 };
 
 inline Target target_for(codec_id codec, search_params params) {
@@ -86,6 +87,7 @@ struct Search : Target {
     // A word for each position: its candidate, or its place in `buckets`. The parse is the last to
     // read it, so a writer may then use the memory.
     uint32_t *lookup;
+    void *spare; // follows `lookup`, where the optimal parse has more memory anyway
     // A search_entry() for each position, bucket by bucket, each in the order of positions. Before
     // those are written, it holds the size of each bucket in each stripe.
     uint32_t *buckets;

@@ -16,7 +16,7 @@ static_assert(TEAM_THREADS <= TEAM_SIZE_MAX, "the tables have room for each thre
 constexpr uint32_t TEAMS_PER_SM = 6;
 constexpr uint32_t PREFETCH_STEPS = 48;
 constexpr size_t TEAMS_MAX = 800;
-constexpr size_t SCRATCH_PER_BYTE = 10; // less than lzss takes, so that no launch is smaller for it
+constexpr size_t SCRATCH_PER_BYTE = 9; // less than lzss takes, so that no launch is smaller for it
 
 // A block's pieces are its header, its pages, its prefix and its tail.
 constexpr uint32_t PIECES_BESIDE_PAGES = 3;

@@ -339,6 +339,25 @@ TEST(detect_leaves_a_minor_table_of_records_to_the_higher_levels) {
     CHECK_EQUAL(count_stretches(plain, MIXED_SIZE, LEVEL_DEFAULT + 1), 3);
 }
 
+// Each block is text around a small table. Filters save much of the first table, and little of the
+// second.
+TEST_ON_ENGINES(detect_cuts_at_the_slow_levels_only_for_a_good_saving) {
+    const size_t table_at = KIB(416), table_size = KIB(224), types[] = {3, 5};
+    prng random = {1};
+    uint8_t *plain = new_block((size_t)2 * MIXED_SIZE);
+    for (size_t i = 0; i < COUNT_OF(types); i++) {
+        sample_fill(SAMPLE_TEXT, &random, plain + i * MIXED_SIZE, MIXED_SIZE);
+        fill_array(&array_types[types[i]], false, &random, plain + i * MIXED_SIZE + table_at,
+                   table_size);
+    }
+    task what = cutting;
+    CHECK_EQUAL(encode_checked(on, what, plain, (size_t)2 * MIXED_SIZE).count, 6);
+    what.params.level = LEVEL_FAST_MAX + 1;
+    test_blocks coded = encode_checked(on, what, plain, (size_t)2 * MIXED_SIZE);
+    CHECK_EQUAL(coded.count, 4);
+    CHECK_EQUAL(coded.items[3].plain_size, MIXED_SIZE);
+}
+
 // There are more stretches than the GPU's scratch holds at once, and they have all kinds of
 // content.
 TEST(detect_cuts_random_mixtures_alike_on_gpu) {

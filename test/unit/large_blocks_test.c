@@ -3,6 +3,7 @@
 
 #include "codecs/lzss/search.h"
 #include "codecs/match/parse.h"
+#include "cuda/gpu.h"
 #include "test/unit/engine.h"
 #include "test/unit/samples.h"
 
@@ -34,6 +35,16 @@ TEST(large_blocks_have_matches_to_the_end_of_the_window_and_no_further) {
     scratch += (0 - (uintptr_t)scratch) % 64;
     CHECK_EQUAL(matched_at_distance(plain, LADDER_MAX_OFFSET, scratch), REPEAT_SIZE);
     CHECK_EQUAL(matched_at_distance(plain, LADDER_MAX_OFFSET + 1, scratch), 0);
+}
+
+// This is arithmetic, which needs no GPU.
+TEST(large_blocks_fit_half_a_gib_of_gpu_memory) {
+    if (!gpu_cuda_version())
+        SKIP("built without CUDA");
+    task what = {.params = {.codec = CODEC_LZANS, .level = LEVEL_MAX, .automatic = true},
+                 .block_size = BLOCK_SIZE_MAX};
+    what = gpu_fit_task(what, BLOCK_SIZE_MAX, MIB(512));
+    CHECK(gpu_worker_memory(&what, BLOCK_SIZE_MAX, 1) <= MIB(512));
 }
 
 static void check_bands(const engine *gpu, task what, const test_block *blocks, size_t count) {
