@@ -178,7 +178,7 @@ extract_examples() {
          { text = text $0 "\n" }' "$1"
 }
 
-@test "the examples of gcz(3) build with pkg-config, against either installed library" {
+@test "the examples of gcz(3) and the README build with pkg-config, against either installed library" {
     need pkg-config nm
     enter_tarball
     prefix="$BATS_TEST_TMPDIR/a prefix"
@@ -189,7 +189,9 @@ extract_examples() {
     same "gcz $(pkg-config --modversion gcz)" "$("$prefix/bin/gcz" -V | cut -d ' ' -f 1,2)"
     build() { eval "cc -std=c99 -Wall -Wextra -Wpedantic -Werror $1.c -o $1 $(pkg-config "${@:2}" gcz)"; }
 
-    for example in example{1,2,3}; do build "$example" --cflags --libs; done
+    awk '/^```/ { is_c = /c$/; next } is_c' "$CHECKOUT/README.md" >readme.c
+    for example in example{1,2,3} readme; do build "$example" --cflags --libs; done
+    LD_LIBRARY_PATH=$prefix/lib ./readme | gcz -d | cmp - <(head -c 100000 /dev/zero)
     matches "$(LD_LIBRARY_PATH=$prefix/lib ./example1)" '*: to be or not to be'
     LD_LIBRARY_PATH=$prefix/lib ./example2 <text >text.zst
     same "$(LD_LIBRARY_PATH=$prefix/lib ./example3 <text.zst)" "$(tail -c +1001 text | head -c 80)"

@@ -8,7 +8,11 @@ CHECKOUT=$(realpath "$BATS_TEST_DIRNAME/../..")
 setup() {
     unset MAKEFLAGS MAKELEVEL CUDA PYTHONPATH
     cd "$BATS_TEST_TMPDIR" || return
-    git clone --quiet --depth=1 "file://$CHECKOUT" clone
+    # This is a new repository, because pip's partial clone of a shallow one can fork without end.
+    git -C "$CHECKOUT" archive --prefix=clone/ HEAD | tar -x
+    git -C clone init --quiet
+    git -C clone add .
+    git -C clone -c user.name=test -c user.email=test commit --quiet --message=sources
     "${PYTHON:-python3}" -m venv "a venv"
 }
 
