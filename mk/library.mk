@@ -1,5 +1,6 @@
 # Builds libgcz from the same objects as the command.
 
+NM ?= nm
 OBJCOPY ?= objcopy
 READ_VERSION := sed -n 's/^.define GCZ_VERSION "\(.*\)"$$/\1/p'
 # The number rises only if programs that were built against an earlier library would break.
@@ -13,10 +14,11 @@ $(BUILD)/libgcz.so: $(LIBRARY_OBJECTS) packaging/libgcz.map $(BUILD)/link.settin
 	@ln -sf libgcz.so $(BUILD)/$(SONAME)
 
 # The objects become one, in which all names but the public ones can be local. C++'s unique
-# names must be made weak before they can be made local.
+# names must be made weak before they can be made local. No other name may be, because a weak
+# reference takes nothing from libstdc++.a, and is then a null pointer.
 $(BUILD)/libgcz.a: $(LIBRARY_OBJECTS) $(BUILD)/link.settings
 	$(call brief,pack) $(CC) -r -nostdlib -Wl,--force-group-allocation -o $(@:.a=.o) $(filter %.o,$^)
-	@$(OBJCOPY) --wildcard --weaken-symbol='_Z*' $(@:.a=.o)
+	@$(OBJCOPY) $$($(NM) $(@:.a=.o) | sed -n 's/.* u /--weaken-symbol=/p') $(@:.a=.o)
 	@$(OBJCOPY) --localize-hidden --wildcard --keep-global-symbol='gcz_*' $(@:.a=.o)
 	@$(AR) rcs $@ $(@:.a=.o) && rm -f $(@:.a=.o)
 

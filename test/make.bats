@@ -23,7 +23,7 @@ mock() {
 # An empty environment keeps out the settings of the make that runs these tests.
 # `true` as the compiler makes a whole build instant.
 quick_make() {
-    env -i PATH="$mocks:$PATH" make CC=true OBJCOPY=true AR=true NVCC=no-nvcc "$@"
+    env -i PATH="$mocks:$PATH" make CC=true NM=true OBJCOPY=true AR=true NVCC=no-nvcc "$@"
 }
 
 # mock_debian USER_ID SUDO_STATUS: a system that lacks zlib's headers, and where compiling fails.

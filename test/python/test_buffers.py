@@ -81,7 +81,7 @@ def test_a_wrong_option_is_named(options, cause):
 
 
 def test_a_gpu_that_is_not_there_is_an_error(text):
-    with pytest.raises(gcz.GpuError, match="GPU|CUDA"):
+    with pytest.raises(gcz.GpuError, match="GPU|CUDA|NVIDIA"):
         gcz.compress(text, device="gpu:60")
 
 
