@@ -6,6 +6,7 @@
 enum {
     BIN_COST = 40 * COST_BIT, // about what it takes to describe a bin, with its frequencies
     FREQUENCY_COST = 7 * COST_BIT,
+    NOISE_COST = 8 * COST_BIT,
     TRIAL_LANE_LENGTH = 512, // rates are compared on so much of each lane
     NO_BIN = 0xFF,
 };
@@ -164,6 +165,7 @@ TEAM_LOOP void count_contexts(const page_encoder *self, uint32_t count, uint32_t
         int32_t average = AVERAGE_START;
         for (uint32_t left = MIN(lane_size(count, lane), limit); left > 0; groups++) {
             code_group group = *groups;
+            PREFETCH_ON_GPU(groups + 2);
             uint32_t size = MIN(left, (uint32_t)LANE_LENGTH_UNIT);
             // The counting comes last, because no compiler would move a look-up above it.
             FULLY_UNROLLED
@@ -210,8 +212,12 @@ SHARED_INLINE uint64_t table_cost(const encoder_tables *tables, uint32_t first, 
     return cost + count_log2(total);
 }
 
-TEAM_STEP uint32_t choose_rate(const page_encoder *self, uint32_t count) {
+// Residuals that are mostly raw bits gain too little from contexts for a trial to pay. What they do
+// gain comes from slow changes of scale, as between the rows of a model's weights.
+TEAM_STEP uint32_t choose_rate(const page_encoder *self, uint32_t count, bool is_noise) {
     uint32_t rates = self->task.rates, best = floor_log2(rates);
+    if (is_noise)
+        return best;
     uint64_t lowest = UINT64_MAX;
     for (uint32_t rate = 0; rates >> rate != 0 && set_bit_count(rates) > 1; rate++) {
         if (!(rates >> rate & 1))
@@ -295,7 +301,8 @@ TEAM_STEP void choose_model(const page_encoder *self, const uint32_t *numbers, u
     count_cells(self, numbers, count, summary);
     choose_bins(tables, count, summary->spike);
     assign_magnitudes(tables, count, is_predicted);
-    uint32_t rate = choose_rate(self, count);
+    uint32_t rate = choose_rate(
+        self, count, !is_predicted && summary->cost > NOISE_COST && self->task.kind >= DATA_FLOAT);
     count_contexts(self, count, rate, UINT32_MAX, true);
     accumulate_contexts(tables);
     uint32_t cuts = cut_contexts(tables), table_map = 0;

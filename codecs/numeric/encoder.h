@@ -65,7 +65,8 @@ typedef struct {
         uint32_t context_counts[CONTEXTS][BINS_MAX];
         uint16_t digit_counts[16 * TEAM_SIZE_MAX];
         int64_t correlations[LANES][LPC_ORDER + 1];
-        uint32_t reciprocals[TABLES_MAX * BINS_MAX];             // of the frequencies, on the GPU
+        uint32_t codings[TABLES_MAX * BINS_MAX + 1][4]
+            __attribute__((aligned(16)));                        // for the GPU's lanes
         uint64_t wide_picks[DIVISOR_PICKS + 2 * DIVISOR_GROUPS]; // and what each group proposes
     };
 } encoder_tables;
@@ -147,15 +148,20 @@ SHARED_INLINE uint64_t count_log2(uint32_t count) {
     return (uint64_t)count * cost_log2(count | (count == 0));
 }
 
-// Cells are numbered from the lowest residual up, with 2^bits in a group. A float's exponent and
-// first bits give the number, since vector units convert much faster than they count zeros. The
-// conversion is exact, because the bits that would be rounded are cleared.
+// Cells are numbered from the lowest residual up, with 2^bits in a group. On a CPU, a float's
+// exponent and first bits give the number, since vector units convert much faster than they count
+// zeros. The conversion is exact, because the bits that would be rounded are cleared.
 SHARED_INLINE uint32_t cell_of(uint32_t residual, uint32_t bits) {
     uint32_t sign = (uint32_t)((int32_t)residual >> 31), size = residual ^ sign;
+#ifdef __CUDA_ARCH__
+    uint32_t width = floor_log2(size >> bits | 1);
+    return ((32 - bits) << bits) + (((width << bits) + (size >> width)) ^ sign);
+#else
     float converted = (float)(int32_t)(size >> 24 ? size & ~0xFFU : size);
     uint32_t far = (load32(&converted) >> (23 - bits)) - ((126 + bits) << bits);
     uint32_t is_near = (uint32_t)((int32_t)(size - (1U << bits)) >> 31);
     return ((32 - bits) << bits) + (((size & is_near) | (far & ~is_near)) ^ sign);
+#endif
 }
 
 // The cells between this one and 0.

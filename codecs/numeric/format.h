@@ -34,9 +34,11 @@
 #ifdef __CUDA_ARCH__
 #define ASSUME_SHARED(pointer) __builtin_assume(__isShared(pointer))
 #define ASSUME_GLOBAL(pointer) __builtin_assume(__isGlobal(pointer))
+#define PREFETCH_ON_GPU(address) asm volatile("prefetch.L1 [%0];" ::"l"(address))
 #else
 #define ASSUME_SHARED(pointer) ((void)0)
 #define ASSUME_GLOBAL(pointer) ((void)0)
+#define PREFETCH_ON_GPU(address) ((void)0)
 #endif
 
 #if defined(__CUDA_ARCH__)

@@ -40,7 +40,8 @@ TEAM_STEP value_array take_sample(const page_encoder *self, const value_array *v
     uint32_t size = sample_size(&self->task, values->count);
     uint32_t taps = row_length > 0 ? SAMPLE_TAPS : TAP_ABOVE;
     uint8_t *sample = (uint8_t *)buffers_of(self)->sample;
-    value_array from = *values;
+    value_array from = {values->bytes, values->count, values->size, false};
+    bool is_big_endian = values->is_big_endian;
     TEAM_FOR (i, size) {
         uint32_t position = sample_position(i, size, values->count);
         uint64_t loaded[SAMPLE_TAPS];
@@ -50,7 +51,9 @@ TEAM_STEP value_array take_sample(const page_encoder *self, const value_array *v
         FULLY_UNROLLED
         for (uint32_t tap = 0; tap < SAMPLE_TAPS; tap++)
             if (tap < taps)
-                store_value(sample + (size_t)(tap * size + i) * from.size, loaded[tap], from.size);
+                store_value(sample + (size_t)(tap * size + i) * from.size,
+                            is_big_endian ? swap_bytes(loaded[tap], from.size) : loaded[tap],
+                            from.size);
     }
     team_wait();
     value_array taken = {sample, taps * size, values->size, false};

@@ -1,5 +1,5 @@
-// Decodes numeric blocks. A thread block takes a page through the code that the CPU runs too. One
-// of its warps decodes each stream, a thread for each lane.
+// Decodes numeric blocks. A thread block takes a page through the code that the CPU runs too. Its
+// first warp decodes each stream, a thread for each lane.
 #define TEAM_THREADS 128U
 
 #include "cuda/numeric/numeric.cuh"
@@ -13,7 +13,7 @@ namespace {
 
 constexpr uint32_t TEAMS_PER_SM = 7;
 constexpr size_t TEAMS_MAX = 1024;
-constexpr size_t SCRATCH_PER_BYTE = 5; // less than lzss takes, so that no launch is smaller for it
+constexpr size_t SCRATCH_PER_BYTE = 6; // less than lzss takes, so that no launch is smaller for it
 constexpr uint32_t HEADER_THREADS = 32;
 
 struct Page {
@@ -229,7 +229,7 @@ TEAM_STEP bool decode_lanes(const coded_stream *stream, const decoder_tables *ta
     ASSUME_SHARED(tables);
     ASSUME_GLOBAL(numbers);
     bool is_valid = true;
-    if (is_lanes_warp())
+    if (warp_in_block() == 0)
         is_valid = model_widest_bin(&tables->model) > WORD_BITS
                        ? warp_decode<2>(*stream, *tables, numbers, tile, ring)
                        : warp_decode<1>(*stream, *tables, numbers, tile, ring);

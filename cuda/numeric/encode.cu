@@ -1,5 +1,5 @@
-// Encodes numeric blocks. A thread block takes a page through the code that the CPU runs too. One
-// of its warps encodes each stream, a thread for each lane.
+// Encodes numeric blocks. A thread block takes a page through the code that the CPU runs too. Its
+// first warp encodes each stream, a thread for each lane.
 #define TEAM_THREADS 128U
 
 #include "cuda/numeric/numeric.cuh"
@@ -14,7 +14,6 @@ namespace {
 static_assert(TEAM_THREADS <= TEAM_SIZE_MAX, "the tables have room for each thread");
 
 constexpr uint32_t TEAMS_PER_SM = 6;
-constexpr uint32_t PREFETCH_STEPS = 48;
 constexpr size_t TEAMS_MAX = 800;
 constexpr size_t SCRATCH_PER_BYTE = 9; // less than lzss takes, so that no launch is smaller for it
 
@@ -64,97 +63,106 @@ struct WordWriter {
     }
 };
 
-// What a state gave up in one step.
-struct Given {
-    bool has_word;
-    uint32_t word;
+// A model's entry, unpacked, because every instruction of a step counts.
+struct alignas(16) Coding {
+    uint32_t reciprocal, frequency, first_slot, width;
+};
 
-    DEVICE_INLINE uint32_t take_if(bool is_full, uint32_t state) {
-        *this = {is_full, state};
-        return is_full ? state >> WORD_BITS : state;
+constexpr uint32_t IDLE_CODING = TABLES_MAX * BINS_MAX;
+static_assert(sizeof(encoder_tables::codings) == (IDLE_CODING + 1) * sizeof(Coding), "");
+
+DEVICE_INLINE Coding unpack_entry(uint32_t entry) {
+    uint32_t frequency = entry_frequency(entry);
+    return {UINT32_MAX / frequency, frequency, entry_first_slot(entry), entry_width(entry)};
+}
+
+// One lane's state.
+struct Lane {
+    WordWriter writer;
+    uint32_t state;
+
+    DEVICE_INLINE void give_word_if(bool is_full) {
+        writer.put_if(is_full, state);
+        state = is_full ? state >> WORD_BITS : state;
     }
 
-    DEVICE_INLINE uint32_t state_with_field(uint32_t state, uint32_t field, uint32_t width) {
-        return take_if(state_is_full_for_bits(state, width), state) << width |
-               low_bits(field, width);
+    DEVICE_INLINE void add_field(uint32_t field, uint32_t width) {
+        give_word_if(__funnelshift_l(state, 0, width) != 0);
+        state = state << width | low_bits(field, width);
     }
 
     // The quotient by the reciprocal is at most one too low.
-    DEVICE_INLINE uint32_t state_with_bin(uint32_t state, uint32_t entry, uint32_t reciprocal) {
-        state = take_if(state_is_full_for_bin(state, entry), state);
-        uint32_t frequency = entry_frequency(entry), quotient = __umulhi(state, reciprocal);
-        quotient += state - quotient * frequency >= frequency;
-        return state + quotient * (SLOTS - frequency) + entry_first_slot(entry);
+    DEVICE_INLINE void add_bin(Coding bin) {
+        give_word_if(state >> (32 - SLOT_BITS) >= bin.frequency);
+        uint32_t quotient = __umulhi(state, bin.reciprocal);
+        quotient += state - quotient * bin.frequency >= bin.frequency;
+        state += quotient * (SLOTS - bin.frequency) + bin.first_slot;
     }
 };
 
-// So many steps of one lane, which its thread loads as three vectors.
-struct alignas(16) Steps {
+// So many steps of one lane, as its thread loads them.
+struct Steps {
     static constexpr uint32_t COUNT = 8;
-    uint16_t codes[COUNT];
-    uint32_t numbers[COUNT];
+    uint4 codes, numbers[2];
+
+    DEVICE_INLINE Steps(const uint16_t *lane_codes, const uint32_t *lane_numbers, uint32_t first)
+        : codes(*reinterpret_cast<const uint4 *>(lane_codes + first)),
+          numbers{*reinterpret_cast<const uint4 *>(lane_numbers + first),
+                  *reinterpret_cast<const uint4 *>(lane_numbers + first + 4)} {
+    }
+
+    static DEVICE_INLINE uint32_t element(uint4 vector, uint32_t index) {
+        return index == 0 ? vector.x : index == 1 ? vector.y : index == 2 ? vector.z : vector.w;
+    }
+    DEVICE_INLINE uint32_t code(uint32_t step) const {
+        return element(codes, step / 2) >> step % 2 * 16 & 0xFFFF;
+    }
+    DEVICE_INLINE uint32_t number(uint32_t step) const {
+        return element(numbers[step / 4], step % 4);
+    }
 };
 
-DEVICE_INLINE Steps load_steps(const uint16_t *codes, const uint32_t *numbers, uint32_t first,
-                               uint32_t size) {
-    uint4 vectors[3] = {};
-    if (first < size) {
-        vectors[0] = *reinterpret_cast<const uint4 *>(codes + first);
-        vectors[1] = *reinterpret_cast<const uint4 *>(numbers + first);
-        vectors[2] = *reinterpret_cast<const uint4 *>(numbers + first + 4);
-    }
-    Steps steps;
-    memcpy(&steps, vectors, sizeof steps);
-    return steps;
-}
-
-// FIELDS is the most that an offset has in this stream. A warp takes its instructions in order, so
-// the look-ups of several steps come before their chain of states.
+// FIELDS is the most that an offset has in this stream.
 template <uint32_t FIELDS>
-DEVICE_INLINE uint32_t warp_encode(const page_encoder &self, const uint32_t *numbers,
-                                   uint32_t count, uint32_t center) {
+DEVICE_INLINE uint32_t warp_encode(const page_encoder &self, const Coding *codings,
+                                   const uint32_t *numbers, uint32_t count, uint32_t center) {
+    constexpr uint32_t LOOK_UPS = 4;
     constexpr uint32_t WORDS_MAX = sizeof(encoder_buffers::words) / sizeof(uint16_t);
-    const stream_model *model = &tables_of(&self)->model;
-    uint32_t length = lane_length(count), size = lane_size(count, lane_id()), state = STATE_MIN;
-    const uint16_t *codes = buffers_of(&self)->codes + lane_id() * length;
-    numbers += lane_id() * length;
-    uint32_t table_map = model->table_map;
-    WordWriter writer = {buffers_of(&self)->words, WORDS_MAX};
-    uint32_t first = ROUND_UP(MIN(length, count), Steps::COUNT) - Steps::COUNT;
-    // Steps are loaded a round before they are needed. `first` ends by wrapping around.
-    for (Steps next = load_steps(codes, numbers, first, size); first < length;
+    uint32_t length = lane_length(count), size = lane_size(count, lane_id());
+    uint32_t start = size > 0 ? lane_id() * length : 0,
+             last_load = ROUND_UP(MAX(size, 1U), Steps::COUNT) - Steps::COUNT;
+    const uint16_t *codes = buffers_of(&self)->codes + start;
+    numbers += start;
+    uint32_t table_map = tables_of(&self)->model.table_map;
+    Lane lane = {{buffers_of(&self)->words, WORDS_MAX}, STATE_MIN};
+    // Steps are loaded a turn before they are needed. `first` ends by wrapping around.
+    Steps next(codes, numbers, last_load);
+    for (uint32_t first = ROUND_UP(MIN(length, count), Steps::COUNT) - Steps::COUNT; first < length;
          first -= Steps::COUNT) {
         Steps steps = next;
-        next = load_steps(codes, numbers, first - Steps::COUNT, size);
-        if (first - PREFETCH_STEPS < size) {
-            prefetch(codes + first - PREFETCH_STEPS);
-            prefetch(numbers + first - PREFETCH_STEPS);
-        }
-        __syncwarp();
-        uint32_t entries[Steps::COUNT], reciprocals[Steps::COUNT];
-#pragma unroll
-        for (uint32_t i = 0; i < Steps::COUNT; i++) {
-            uint32_t index = entry_index(table_map, steps.codes[i] % (CONTEXTS * BINS_MAX));
-            entries[i] = first + i < size ? model->entries[index] : uint32_t{IDLE_ENTRY};
-            reciprocals[i] = tables_of(&self)->reciprocals[index];
-        }
+        next = Steps(codes, numbers, MIN(first - Steps::COUNT, last_load));
+        Coding bins[Steps::COUNT];
 #pragma unroll
         for (uint32_t i = Steps::COUNT; i-- > 0;) {
-            uint32_t residual = steps.numbers[i] - center, width = entry_width(entries[i]);
-            uint32_t low_width = FIELDS > 1 ? low_field_width(width) : width;
-            Given given[1 + FIELDS];
-            if (FIELDS > 1)
-                state =
-                    given[FIELDS].state_with_field(state, residual >> WORD_BITS, width - low_width);
-            state = given[1].state_with_field(state, residual, low_width);
-            state = given[0].state_with_bin(state, entries[i], reciprocals[i]);
+            // Several steps look up their bins together, which the compiler would not let them do.
+            if (i % LOOK_UPS == LOOK_UPS - 1) {
 #pragma unroll
-            for (uint32_t field = 1 + FIELDS; field-- > 0;)
-                writer.put_if(given[field].has_word, given[field].word);
+                for (uint32_t k = i + 1 - LOOK_UPS; k <= i; k++)
+                    bins[k] = codings[first + k < size ? entry_index(table_map, steps.code(k))
+                                                       : IDLE_CODING];
+                __syncwarp();
+            }
+            Coding bin = bins[i];
+            uint32_t residual = steps.number(i) - center;
+            uint32_t low_width = FIELDS > 1 ? low_field_width(bin.width) : bin.width;
+            if (FIELDS > 1)
+                lane.add_field(residual >> WORD_BITS, bin.width - low_width);
+            lane.add_field(residual, low_width);
+            lane.add_bin(bin);
         }
     }
-    tables_of(&self)->states[lane_id()] = state;
-    return WORDS_MAX - writer.next;
+    tables_of(&self)->states[lane_id()] = lane.state;
+    return WORDS_MAX - lane.writer.next;
 }
 
 DEVICE_INLINE void list_header_and_edges(const DeviceBlock &item, const column_layout &layout,
@@ -203,14 +211,17 @@ TEAM_STEP uint32_t encode_lanes(const page_encoder *self, const uint32_t *number
                                 uint32_t center) {
     ASSUME_GLOBAL(numbers);
     encoder_tables *tables = tables_of(self);
+    Coding *codings = reinterpret_cast<Coding *>(tables->codings);
     TEAM_FOR (index, tables->model.table_count * BINS_MAX)
-        tables->reciprocals[index] = UINT32_MAX / entry_frequency(tables->model.entries[index]);
+        codings[index] = unpack_entry(tables->model.entries[index]);
+    if (team_leads())
+        codings[IDLE_CODING] = unpack_entry(IDLE_ENTRY);
     team_wait();
     uint32_t word_count = 0;
-    if (is_lanes_warp())
+    if (warp_in_block() == 0)
         word_count = model_widest_bin(&tables_of(self)->model) > WORD_BITS
-                         ? warp_encode<2>(*self, numbers, count, center)
-                         : warp_encode<1>(*self, numbers, count, center);
+                         ? warp_encode<2>(*self, codings, numbers, count, center)
+                         : warp_encode<1>(*self, codings, numbers, count, center);
     return static_cast<uint32_t>(team_largest(word_count));
 }
 

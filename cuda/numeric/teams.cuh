@@ -26,10 +26,4 @@ DEVICE_INLINE uint32_t team_ticket(uint32_t *tickets_taken) {
     return static_cast<uint32_t>(team_sum(team_leads() ? atomicAdd(tickets_taken, 1) : 0));
 }
 
-// Whether this is the warp that codes the lanes. A warp's place in its thread block decides which
-// of the multiprocessor's four schedulers runs it, so the teams take different ones.
-DEVICE_INLINE bool is_lanes_warp() {
-    return warp_in_block() == (blockIdx.x * 0x9E3779B1U >> 16) % (TEAM_THREADS / WARP);
-}
-
 } // namespace numeric
