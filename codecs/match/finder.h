@@ -15,10 +15,11 @@ typedef enum {
 
 // The search is compiled once for each set of these values.
 typedef struct {
-    search_effort effort;
+    search_effort effort; // but its `depth` is always that of the buckets
     finder_kind kind;
     bool wide;    // the CPU has AVX2
     bool numeric; // the segment is mostly digits; see codecs/match/numeric.h
+    bool shallow; // the segment is in its shallow start
 } search_plan;
 
 enum {

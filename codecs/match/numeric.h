@@ -1,5 +1,4 @@
-// How the search of codecs/match/search.h changes in a numeric segment, which is one that consists
-// largely of decimal numbers. Both devices use it.
+// How the search of codecs/match/search.h changes in tables of decimal numbers, for both devices.
 //
 // In a table of numbers, a few offsets that step from line to line match most bytes, and cost next
 // to nothing. Among many candidates there is also nearly always one that is a digit or two longer
@@ -7,34 +6,64 @@
 // its bytes, and it pushes one of them out. With the usual gains, a deeper search takes more of
 // these and makes a larger file.
 //
-// So here a short candidate pays for each of its predicted bytes. A byte of a match is predicted if
-// one repeat offset also matches it and the two bytes before it in the match. Literals are cheaper
-// too, and all steps have the same `lazy`, so that they settle on the same offsets.
+// So a segment with many digits has a shallow start: every step parses it as SHALLOW_STEP does,
+// until its matches at new offsets outnumber those at repeat offsets by SHALLOW_LEAD. A regular
+// table never gets that far, and so has the same matches at every step.
+//
+// In a numeric segment, which has many numbers of several digits, a short candidate also pays for
+// each of its predicted bytes. A byte of a match is predicted if one repeat offset also matches it
+// and the two bytes before it in the match. Literals are cheaper too, and `lazy` is always the
+// same.
 #pragma once
 
 #include "codecs/match/search.h"
 
 enum {
+    NUMERIC_SAMPLES = 128,
+    NUMERIC_SAMPLE_STRIDE = 127, // a prime, so that the samples fall in all columns
     // A segment is numeric if so many of its samples are two digits in a row. Tables of single
     // digits fall short, and should: there the repeat offsets match by chance.
-    NUMERIC_SAMPLES = 128,
-    NUMERIC_MIN_HITS = 22,
-    NUMERIC_SAMPLE_STRIDE = 127, // a prime, so that the samples fall in all columns
+    NUMERIC_MIN_PAIRS = 22,
+
+    SHALLOW_MIN_DIGITS = NUMERIC_SAMPLES / 4, // the samples that must start with a digit
+    SHALLOW_STEP = 4,                         // the first with hash buckets
+    SHALLOW_LEAD = 16,
 
     NUMERIC_LITERAL_BITS = 4,
     NUMERIC_LAZY = 2,
 
     NUMERIC_SHORT_LENGTH = 28, // a longer match is no accident
     NUMERIC_NEAR_BITS = 6,     // an offset of so many bits reaches only the latest lines
-    NUMERIC_SHALLOW_DEPTH = 2, // the candidates that every step with buckets sees
+    NUMERIC_SHALLOW_DEPTH = 2, // the candidates of SHALLOW_STEP
     NUMERIC_DEEP_BITS = 6,     // any other counts as this much farther
 };
 
+SHARED_INLINE bool is_decimal_digit(uint8_t byte) {
+    return (uint32_t)byte - '0' < 10;
+}
+
 // `first` and `end` bound the segment's positions, of which there is at least one.
-SHARED_INLINE bool numeric_sample_hits(const uint8_t *plain, uint32_t first, uint32_t end,
-                                       uint32_t sample) {
-    uint32_t at = first + sample * NUMERIC_SAMPLE_STRIDE * (end - first) / SEGMENT_SIZE;
-    return MAX((uint32_t)plain[at] - '0', (uint32_t)plain[at + 1] - '0') < 10;
+SHARED_INLINE uint32_t numeric_sample_at(uint32_t first, uint32_t end, uint32_t sample) {
+    return first + sample * NUMERIC_SAMPLE_STRIDE * (end - first) / SEGMENT_SIZE;
+}
+
+// What the samples of a segment show.
+typedef struct {
+    uint32_t digits, pairs;
+} digit_counts;
+
+SHARED_INLINE bool is_numeric(digit_counts counts) {
+    return counts.pairs >= NUMERIC_MIN_PAIRS;
+}
+
+SHARED_INLINE bool starts_shallow(digit_counts counts) {
+    return is_numeric(counts) || counts.digits >= SHALLOW_MIN_DIGITS;
+}
+
+SHARED_INLINE search_effort shallow_effort_for(uint32_t min_length) {
+    search_effort effort = search_effort_of(SHALLOW_STEP);
+    effort.min_repeat = MAX(effort.min_repeat, min_length);
+    return effort;
 }
 
 // Takes a bit for each byte from a position on, which is set if a repeat offset matches that byte.

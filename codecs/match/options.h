@@ -139,12 +139,17 @@ ALWAYS_INLINE option try_entries(option best, site here, const uint32_t *entries
     return best;
 }
 
+ALWAYS_INLINE uint32_t tried_depth(search_plan plan) {
+    return plan.shallow ? search_effort_of(SHALLOW_STEP).depth : plan.effort.depth;
+}
+
 ALWAYS_INLINE option try_bucket(option best, site here, const finder *find, bool first,
                                 search_plan plan) {
     size_t place = in_window(here.at);
     const uint32_t *entries = find->found + place * plan.effort.depth;
-    if (first || plan.effort.depth < 4) {
-        for (uint32_t hint = find->hints[place]; hint; hint &= hint - 1)
+    if (first || tried_depth(plan) < 4) {
+        uint32_t hint = find->hints[place];
+        for (hint = plan.shallow ? low_bits(hint, tried_depth(plan)) : hint; hint; hint &= hint - 1)
             best = try_candidate(best, here, entries[lowest_bit(hint)], lowest_bit(hint), plan);
         return best;
     }
@@ -156,15 +161,16 @@ ALWAYS_INLINE option try_ring(option best, site here, finder *find, search_plan 
     uint32_t depth = plan.effort.depth, own = find->entries[in_window(here.at)];
     uint32_t bucket = find->indexes[in_window(here.at)], count = ring_counts(find)[bucket];
     const uint32_t *ring = ring_of(find, bucket, depth);
-    uint32_t latest = ring_latest(count, depth);
-    best = try_entries(best, here, ring + latest, MIN(depth - latest, count), 0, own, plan);
-    return try_entries(best, here, ring, count < depth ? 0 : latest, depth - latest, own, plan);
+    uint32_t latest = ring_latest(count, depth), tried = MIN(count, tried_depth(plan));
+    uint32_t unwrapped = MIN(depth - latest, tried);
+    best = try_entries(best, here, ring + latest, unwrapped, 0, own, plan);
+    return try_entries(best, here, ring, tried - unwrapped, unwrapped, own, plan);
 }
 
 ALWAYS_INLINE option try_chain(option best, site here, finder *find, search_plan plan) {
     const uint32_t *links = chain_links(find);
     uint32_t from = here.at;
-    for (uint32_t i = 0; i < plan.effort.depth && from > 0; i++) {
+    for (uint32_t i = 0; i < tried_depth(plan) && from > 0; i++) {
         // In a numeric segment, a shorter match may still gain more.
         if (!plan.numeric && option_length(best) == here.most)
             break;

@@ -210,22 +210,52 @@ ALWAYS_INLINE void take(segment *part, uint32_t at, option best, search_plan pla
     part->repeats[0] = offset;
 }
 
-ALWAYS_INLINE uint32_t take_matches(segment *part, search_plan plan) {
-    for (;;) {
+// Returns false if it stops before the segment's end, because a shallow start is over.
+ALWAYS_INLINE bool take_matches(segment *part, search_plan plan) {
+    if (plan.numeric)
+        plan.effort.lazy = NUMERIC_LAZY;
+    for (int lead = 0; !plan.shallow || lead < SHALLOW_LEAD;) {
         uint32_t cursor = part->anchor;
         option best = first_option(part, &cursor, plan);
         if (!best)
-            return (uint32_t)(part->next - part->find->matches);
+            return true;
         best = defer(part, &cursor, best, plan);
+        uint32_t offset = option_offset(best);
+        lead += offset == part->repeats[0] || offset == part->repeats[1] ? -1 : 1;
         take(part, cursor, best, plan);
     }
+    return false;
 }
 
-ALWAYS_INLINE bool is_numeric(const segment *part) {
-    uint32_t hits = 0;
-    for (uint32_t sample = 0; sample < NUMERIC_SAMPLES && part->start < part->end; sample++)
-        hits += numeric_sample_hits(part->find->plain, part->start, part->end, sample);
-    return hits >= NUMERIC_MIN_HITS;
+ALWAYS_INLINE digit_counts count_digits(const segment *part) {
+    digit_counts counts = {0};
+    for (uint32_t sample = 0; sample < NUMERIC_SAMPLES && part->start < part->end; sample++) {
+        const uint8_t *bytes =
+            part->find->plain + numeric_sample_at(part->start, part->end, sample);
+        counts.digits += is_decimal_digit(bytes[0]);
+        counts.pairs += is_decimal_digit(bytes[0]) & is_decimal_digit(bytes[1]);
+    }
+    return counts;
+}
+
+ALWAYS_INLINE search_plan shallow_plan(search_plan plan, uint32_t min_length, bool numeric) {
+    search_plan shallow = {shallow_effort_for(min_length), plan.kind, plan.wide, numeric, true};
+    shallow.effort.depth = plan.effort.depth;
+    return shallow;
+}
+
+ALWAYS_INLINE void take_all_matches(segment *part, const search_params *params, search_plan plan) {
+    bool detects = plan.kind != FIND_TABLE && params->detects_numeric;
+    digit_counts counts = detects ? count_digits(part) : (digit_counts){0};
+    bool numeric = is_numeric(counts);
+    if (starts_shallow(counts) &&
+        take_matches(part, shallow_plan(plan, params->min_length, numeric)))
+        return;
+    // Each call is compiled for its own plan.
+    if (numeric)
+        take_matches(part, (search_plan){plan.effort, plan.kind, plan.wide, true, false});
+    else
+        take_matches(part, plan);
 }
 
 ALWAYS_INLINE uint32_t parse_with(const match_parser *parser, search_plan plan) {
@@ -243,11 +273,8 @@ ALWAYS_INLINE uint32_t parse_with(const match_parser *parser, search_plan plan) 
     };
     if (start == 0)
         finder_hash(find, 0, plan);
-    if (plan.kind == FIND_TABLE || !parser->params.detects_numeric || !is_numeric(&part))
-        return take_matches(&part, plan);
-    plan.numeric = true;
-    plan.effort.lazy = NUMERIC_LAZY;
-    return take_matches(&part, plan);
+    take_all_matches(&part, &parser->params, plan);
+    return (uint32_t)(part.next - find->matches);
 }
 
 ALWAYS_INLINE finder_kind kind_for_large_blocks(search_effort effort) {
@@ -269,14 +296,14 @@ static finder_kind kind_for(uint32_t plain_size, search_effort effort) {
 ALWAYS_INLINE search_plan plan_for(int step, uint32_t min_length, bool wide) {
     search_effort effort =
         search_effort_for((search_params){.step = step, .min_length = 2 + (min_length > 2)});
-    return (search_plan){effort, kind_for_large_blocks(effort), wide, false};
+    return (search_plan){effort, kind_for_large_blocks(effort), wide, false, false};
 }
 
 ALWAYS_INLINE uint32_t parse_at_step(const match_parser *parser, bool wide) {
     search_effort effort = search_effort_for(parser->params);
     uint32_t min_length = parser->params.min_length;
     if (kind_for(parser->plain_size, effort) == FIND_CHAINS)
-        return parse_with(parser, (search_plan){effort, FIND_CHAINS, wide, false});
+        return parse_with(parser, (search_plan){effort, FIND_CHAINS, wide, false, false});
     switch (parser->params.step) {
     case 1:
         return parse_with(parser, plan_for(1, min_length, wide));
@@ -291,7 +318,7 @@ ALWAYS_INLINE uint32_t parse_at_step(const match_parser *parser, bool wide) {
     case 6:
         return parse_with(parser, plan_for(6, min_length, wide));
     default:
-        return parse_with(parser, (search_plan){effort, FIND_RINGS, wide, false});
+        return parse_with(parser, (search_plan){effort, FIND_RINGS, wide, false, false});
     }
 }
 

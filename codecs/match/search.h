@@ -15,7 +15,7 @@
 // at the candidates, nearest first. An option's length is counted up to `horizon`, and up to the
 // segment's reach. It is dropped if it is shorter than `min_repeat` or `min_candidate`, or if its
 // gain is not above 0. The best option is the first with the highest gain. Segments of
-// numbers have gains of their own, which codecs/match/numeric.h defines.
+// numbers have an effort and gains of their own, which codecs/match/numeric.h defines.
 //
 // The parse. Each segment of SEGMENT_SIZE bytes is parsed alone, so that a GPU can parse thousands
 // at once. It starts with no repeat offsets. Its matches start at its own positions, and its reach
@@ -167,7 +167,7 @@ typedef struct {
     uint32_t min_length; // of a match in its format: 2 or 3
     section_limits sections;
     cost_model costs;
-    bool detects_numeric; // whether a step with buckets looks for numeric segments
+    bool detects_numeric; // whether a step with buckets looks for tables of numbers
 } search_params;
 
 SHARED_INLINE bool search_is_optimal(int step) {

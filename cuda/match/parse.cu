@@ -20,13 +20,8 @@ struct RepeatOptions {
     uint32_t predicted; // in a numeric segment, a bit for each predicted byte
 };
 
-// A window is the GROUP positions that the warp looks at together, with `lanes` lanes for each.
-template <uint32_t lanes, uint32_t burst, typename Costs> struct Parser {
-    static constexpr uint32_t GROUP = WARP / lanes;
-    static_assert(!Costs::IS_NUMERIC || GROUP - 1 + NUMERIC_SHORT_LENGTH <= WARP,
-                  "one comparison of the window covers a short match at any of its positions");
-
-    const search_effort &effort;
+// A segment, and how far its parse has come.
+struct Progress {
     const uint8_t *in;
     const uint32_t *lookup, *buckets;
     uint2 *matches;
@@ -36,6 +31,15 @@ template <uint32_t lanes, uint32_t burst, typename Costs> struct Parser {
     uint32_t count = 0;
     uint32_t latest = 0, second_latest = 0; // offsets; 0 for none
     uint32_t previous_start = first, previous_end = first, floor = first;
+};
+
+// A window is the GROUP positions that the warp looks at together, with `lanes` lanes for each.
+template <uint32_t lanes, uint32_t burst, typename Costs> struct Parser : Progress {
+    static constexpr uint32_t GROUP = WARP / lanes;
+    static_assert(!Costs::IS_NUMERIC || GROUP - 1 + NUMERIC_SHORT_LENGTH <= WARP,
+                  "one comparison of the window covers a short match at any of its positions");
+
+    const search_effort &effort;
 
     DEVICE_INLINE uint32_t lazy() const {
         return Costs::IS_NUMERIC ? uint32_t{NUMERIC_LAZY} : effort.lazy;
@@ -146,10 +150,10 @@ template <uint32_t lanes, uint32_t burst, typename Costs> struct Parser {
     }
 
     // With the hash table a window has 32 positions, and serves all the matches that start in it.
-    DEVICE_INLINE void run() {
-        if (first >= end)
-            return;
-        uint32_t cursor = first, window = first, looked_up = lookup[position_in(first)];
+    // Returns false if it stops before the segment's end, because a shallow start is over.
+    template <bool is_shallow> DEVICE_INLINE bool run() {
+        uint32_t cursor = previous_end, window = cursor, looked_up = lookup[position_in(cursor)];
+        int lead = 0;
         Candidates found;
         while (cursor < end) {
             RepeatOptions repeats = search_repeats(window);
@@ -174,43 +178,66 @@ template <uint32_t lanes, uint32_t burst, typename Costs> struct Parser {
                 window = cursor;
                 looked_up = lookup[position_in(window)];
             }
-            if (offset)
+            if (offset) {
+                lead += offset == latest || offset == second_latest ? -1 : 1;
                 accept(at, cursor, offset);
+                if (is_shallow && lead == SHALLOW_LEAD)
+                    return false;
+            }
         }
+        return true;
     }
 };
 
-template <uint32_t lanes, uint32_t burst, typename Costs>
+template <uint32_t lanes, uint32_t burst, typename Costs, bool has_shallow_start>
+DEVICE_INLINE void take_all_matches(const Search &search, Progress &progress) {
+    if constexpr (has_shallow_start) {
+        Parser<lanes, 0, Costs> shallow = {progress, search.shallow_effort};
+        bool is_finished = shallow.template run<true>();
+        progress = shallow;
+        if (is_finished)
+            return;
+    }
+    Parser<lanes, burst, Costs> parser = {progress, search.effort};
+    parser.template run<false>();
+    progress = parser;
+}
+
+template <uint32_t lanes, uint32_t burst, typename Costs, bool has_shallow_start>
 DEVICE_INLINE void parse_segment(const Search &search, uint32_t block, uint32_t segment) {
-    // The shuffles keep the compiler from holding values for the other kind of segment in
-    // registers.
+    // The shuffles keep the compiler from holding values for other kinds of segment in registers.
     block = from_lane(block, 0);
     segment = from_lane(segment, 0);
     uint32_t size = search.plain_size(block), first = segment * SEGMENT_SIZE;
-    Parser<lanes, burst, Costs> parser = {search.effort,
-                                          search.plain(block),
-                                          search.lookup_of(block),
-                                          search.buckets_of(block),
-                                          search.matches(block, segment),
-                                          first,
-                                          min(first + SEGMENT_SIZE, search_end_of(size)),
-                                          min(first + SEGMENT_SIZE + SEGMENT_OVERLAP, size),
-                                          Costs::HAS_WINDOW ? search.states[block].hash_cut : 0};
-    if (first >= search.history(block))
-        parser.run();
+    Progress progress = {search.plain(block),
+                         search.lookup_of(block),
+                         search.buckets_of(block),
+                         search.matches(block, segment),
+                         first,
+                         min(first + SEGMENT_SIZE, search_end_of(size)),
+                         min(first + SEGMENT_SIZE + SEGMENT_OVERLAP, size),
+                         Costs::HAS_WINDOW ? search.states[block].hash_cut : 0};
+    if (first >= search.history(block) && first < progress.end)
+        take_all_matches<lanes, burst, Costs, has_shallow_start>(search, progress);
     if (lane_id() == 0)
         search.segments_of(block)[segment] = {
-            parser.count, max(parser.previous_end, min(first + SEGMENT_SIZE, size)), 0, 0};
+            progress.count, max(progress.previous_end, min(first + SEGMENT_SIZE, size)), 0, 0};
 }
 
-DEVICE_INLINE bool is_numeric(const uint8_t *in, uint32_t first, uint32_t end) {
-    if (first >= end)
-        return false;
-    uint32_t hits = 0;
+DEVICE_INLINE digit_counts count_digits(const Search &search, uint32_t block, uint32_t first) {
+    uint32_t end = min(first + SEGMENT_SIZE, search_end_of(search.plain_size(block)));
+    digit_counts counts = {};
+    if (!search.detects_numeric || first >= end)
+        return counts;
 #pragma unroll
-    for (uint32_t done = 0; done < NUMERIC_SAMPLES; done += WARP)
-        hits += count_bits(lanes_where(numeric_sample_hits(in, first, end, done + lane_id())));
-    return hits >= NUMERIC_MIN_HITS;
+    for (uint32_t done = 0; done < NUMERIC_SAMPLES; done += WARP) {
+        const uint8_t *bytes =
+            search.plain(block) + numeric_sample_at(first, end, done + lane_id());
+        uint32_t digits = lanes_where(is_decimal_digit(bytes[0]));
+        counts.digits += count_bits(digits);
+        counts.pairs += count_bits(digits & lanes_where(is_decimal_digit(bytes[1])));
+    }
+    return counts;
 }
 
 // A warp for each segment, with `lanes` lanes for each position of a group. Like a CPU it searches
@@ -228,11 +255,13 @@ __global__ void __launch_bounds__(WARPS *WARP, burst > 1
     if (first >= size)
         return;
     if constexpr (lanes > 1 && !Costs::HAS_WINDOW) {
-        if (search.detects_numeric &&
-            is_numeric(search.plain(block), first, min(first + SEGMENT_SIZE, search_end_of(size))))
-            return parse_segment<lanes, burst, NumericCosts>(search, block, segment);
+        digit_counts counts = count_digits(search, block, first);
+        if (is_numeric(counts))
+            return parse_segment<lanes, burst, NumericCosts, true>(search, block, segment);
+        if (starts_shallow(counts))
+            return parse_segment<lanes, burst, Costs, true>(search, block, segment);
     }
-    parse_segment<lanes, burst, Costs>(search, block, segment);
+    parse_segment<lanes, burst, Costs, false>(search, block, segment);
 }
 
 template <typename Costs> auto parser_for(const Search &search) {

@@ -2,6 +2,7 @@
 // finished matches and sections in memory, for the kernels of a writer.
 #pragma once
 
+#include "codecs/match/numeric.h"
 #include "codecs/match/optimal.h"
 #include "cuda/codec.cuh"
 #include "cuda/memory.cuh"
@@ -36,7 +37,7 @@ DEVICE_INLINE void section_add(Section &section, Segment next) {
 // What a writer asks of the search.
 struct Target {
     codec_id codec; // blocks of other codecs are passed over
-    search_effort effort;
+    search_effort effort, shallow_effort;
     uint32_t min_length;
     section_limits sections;
     cost_model costs;
@@ -56,6 +57,7 @@ inline Target target_for(codec_id codec, search_params params) {
     bool is_optimal = search_is_optimal(params.step);
     return {codec,
             is_optimal ? search_effort{} : search_effort_for(params),
+            shallow_effort_for(params.min_length),
             params.min_length,
             params.sections,
             params.costs,

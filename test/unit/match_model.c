@@ -29,7 +29,11 @@ static void index_buckets(const match_model *model) {
 }
 
 match_model match_model_index(const uint8_t *plain, uint32_t size, search_params params) {
-    match_model model = {plain, size, search_effort_for(params), params.detects_numeric,
+    match_model model = {plain,
+                         size,
+                         search_effort_for(params),
+                         shallow_effort_for(params.min_length),
+                         params.detects_numeric,
                          test_alloc(size * sizeof(uint32_t))};
     (model.effort.depth ? index_buckets : index_table)(&model);
     return model;
@@ -37,6 +41,7 @@ match_model match_model_index(const uint8_t *plain, uint32_t size, search_params
 
 typedef struct {
     const match_model *model;
+    const search_effort *effort;
     uint32_t end, reach;
     uint32_t repeats[2]; // 0 where there is none yet
     bool numeric;
@@ -58,14 +63,14 @@ static uint32_t length_at(const segment *part, uint32_t at, uint32_t offset, uin
 
 static uint32_t predicted_at(const segment *part, uint32_t at) {
     uint32_t predicted = 0;
-    for (uint32_t age = 0; age < part->model->effort.repeats && part->repeats[age]; age++)
+    for (uint32_t age = 0; age < part->effort->repeats && part->repeats[age]; age++)
         for (uint32_t i = 2; i < NUMERIC_SHORT_LENGTH; i++)
             predicted |= (uint32_t)(length_at(part, at + i - 2, part->repeats[age], 3) == 3) << i;
     return predicted;
 }
 
 static option best_at(const segment *part, uint32_t at) {
-    const search_effort *effort = &part->model->effort;
+    const search_effort *effort = part->effort;
     option best = {0, 0};
     for (uint32_t age = 0; age < effort->repeats && part->repeats[age]; age++) {
         uint32_t length = length_at(part, at, part->repeats[age], effort->horizon);
@@ -88,7 +93,7 @@ static option best_at(const segment *part, uint32_t at) {
 
 static option defer(const segment *part, uint32_t *at) {
     option best = best_at(part, *at);
-    uint32_t lazy = part->numeric ? NUMERIC_LAZY : part->model->effort.lazy;
+    uint32_t lazy = part->numeric ? NUMERIC_LAZY : part->effort->lazy;
     for (uint32_t k = 1; k <= lazy && *at + k < part->end; k++) {
         option later = best_at(part, *at + k);
         if (later.gain > best.gain + (int)k) {
@@ -100,18 +105,30 @@ static option defer(const segment *part, uint32_t *at) {
     return best;
 }
 
+static digit_counts count_digits(const match_model *model, uint32_t start, uint32_t end) {
+    digit_counts counts = {0};
+    if (!model->detects_numeric || model->effort.depth == 0 || start >= end)
+        return counts;
+    for (uint32_t sample = 0; sample < NUMERIC_SAMPLES; sample++) {
+        const uint8_t *bytes = model->plain + numeric_sample_at(start, end, sample);
+        counts.digits += is_decimal_digit(bytes[0]);
+        counts.pairs += is_decimal_digit(bytes[0]) && is_decimal_digit(bytes[1]);
+    }
+    return counts;
+}
+
 uint32_t match_model_parse(const match_model *model, uint32_t start, segment_match *matches) {
     segment part = {
         .model = model,
         .end = MIN(start + SEGMENT_SIZE, search_end_of(model->size)),
         .reach = MIN(start + SEGMENT_SIZE + SEGMENT_OVERLAP, model->size),
     };
-    uint32_t hits = 0;
-    for (uint32_t sample = 0; sample < NUMERIC_SAMPLES && start < part.end; sample++)
-        hits += numeric_sample_hits(model->plain, start, part.end, sample);
-    part.numeric = model->detects_numeric && model->effort.depth > 0 && hits >= NUMERIC_MIN_HITS;
+    digit_counts counts = count_digits(model, start, part.end);
+    part.numeric = is_numeric(counts);
+    part.effort = starts_shallow(counts) ? &model->shallow_effort : &model->effort;
 
     uint32_t count = 0;
+    int lead = 0;
     for (uint32_t cursor = start, previous_end = start; cursor < part.end;) {
         uint32_t at = cursor, group_end = MIN(cursor + model->effort.group, part.end);
         while (at < group_end && best_at(&part, at).gain == 0)
@@ -133,6 +150,9 @@ uint32_t match_model_parse(const match_model *model, uint32_t start, segment_mat
         matches[count++] =
             (segment_match){(uint16_t)(at - start), (uint16_t)(cursor - start), offset};
 
+        lead += offset == part.repeats[0] || offset == part.repeats[1] ? -1 : 1;
+        if (lead == SHALLOW_LEAD)
+            part.effort = &model->effort;
         if (offset != part.repeats[0])
             part.repeats[1] = part.repeats[0];
         part.repeats[0] = offset;
