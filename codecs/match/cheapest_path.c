@@ -29,8 +29,7 @@ static void offer_jump(walk *self, uint32_t side, uint32_t cost, uint32_t offset
     const uint8_t *here = self->plain + self->at;
     uint32_t length = common_length(here, here - offset, self->bounds.reach - self->at, wide);
     jump_offer(&self->jump, &search->prices, &search->model, search->min_length,
-               &self->states[side], cost, offset, length, self->at,
-               search->finder->effort->patience);
+               &self->states[side], cost, offset, length, self->at, search->effort->patience);
 }
 
 // Tries one offset at the lengths from `shortest` to `longest`. `cost` lacks the length's price.
@@ -118,7 +117,7 @@ ALWAYS_INLINE void try_matches(walk *self, bool wide) {
     const path_search *search = self->search;
     uint32_t best = MIN(self->states[0].cost, self->states[1].cost);
     uint32_t next_cost = search->costs[self->at + 1 - self->bounds.start] / 2;
-    if ((int)(next_cost - best) < search->finder->effort->skip_price && !self->jump.end)
+    if ((int)(next_cost - best) < search->effort->skip_price && !self->jump.end)
         return;
     uint32_t most = MIN((uint32_t)LADDER_MAX_LENGTH, self->bounds.reach - self->at);
 #pragma GCC unroll 2

@@ -10,6 +10,7 @@ enum {
 
 typedef struct {
     const ladder_finder *finder;
+    const optimal_effort *effort; // of the zone
     cost_model model;
     uint32_t min_length;
     parse_prices prices;

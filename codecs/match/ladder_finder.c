@@ -70,12 +70,13 @@ ALWAYS_INLINE void enter(ladder_finder *finder, size_t table, uint32_t first, ui
 ALWAYS_INLINE void offer_found(ladder_finder *finder, uint32_t prefix_size, uint32_t first,
                                uint32_t count, size_t depth, bool wide) {
     ladder *ladders = finder->ladders + (first - finder->first);
-    for (uint32_t i = 0; i < count; i++) {
+    size_t tried = MIN(depth, depth_for_prefix(effort_at(finder, first), prefix_size));
+    for (uint32_t i = 0; i < count && tried > 0; i++) {
         const uint32_t *coming = finder->found + MIN(i + PREFETCH_DISTANCE, count - 1) * depth;
-        for (size_t way = 0; way < depth; way++)
+        for (size_t way = 0; way < tried; way++)
             __builtin_prefetch(finder->plain + MIN(coming[way] >> TAG_BITS, first));
         uint32_t at = first + i, nearer = at;
-        for (size_t way = 0; way < depth; way++) {
+        for (size_t way = 0; way < tried; way++) {
             uint32_t entry = finder->found[i * depth + way], from = entry >> TAG_BITS;
             if (from >= nearer || at - from > finder->window)
                 break;
@@ -90,7 +91,7 @@ ALWAYS_INLINE void offer_found(ladder_finder *finder, uint32_t prefix_size, uint
 ALWAYS_INLINE void hash_up_to(ladder_finder *finder, uint32_t end, size_t depth, bool wide) {
     const uint8_t *prefix_sizes = finder->effort->prefix_sizes;
     for (uint32_t first; (first = finder->hashed) < end;) {
-        finder->hashed = MIN(first + FINDER_CHUNK, end);
+        finder->hashed = MIN(ROUND_UP(first + 1, FINDER_CHUNK), end); // within one zone
         bool has_ladders = first >= finder->first;
         for (uint32_t at = first; has_ladders && at < finder->hashed; at++)
             finder->ladders[at - finder->first] = ladder_empty();
@@ -108,7 +109,7 @@ ALWAYS_INLINE void hash_up_to(ladder_finder *finder, uint32_t end, size_t depth,
 ALWAYS_INLINE void finish_up_to(ladder_finder *finder, uint32_t end, bool wide) {
     for (uint32_t at = finder->finished; at < end; at++) {
         ladder *matches = &finder->ladders[at - finder->first];
-        for (const uint8_t *distance = finder->effort->neighbours;
+        for (const uint8_t *distance = effort_at(finder, at)->neighbours;
              *distance && at + *distance < finder->size; distance++) {
             uint32_t offset = rung_offset(ladder_top(matches + *distance));
             if (offset <= MIN(at, finder->window))

@@ -5,14 +5,16 @@
 
 enum {
     // The ladders at hand: those of a zone with its margins, and the neighbours of the last.
-    LADDERS_KEPT = ZONE_SEGMENTS * SEGMENT_SIZE + 2 * PARSE_MARGIN + MAX_NEIGHBOUR_DISTANCE,
+    LADDERS_KEPT = ZONE_SIZE + 2 * PARSE_MARGIN + MAX_NEIGHBOUR_DISTANCE,
     FINDER_CHUNK = 1024, // positions that go through one hash table before the next takes its turn
 };
 
 typedef struct {
     const uint8_t *plain;
     uint32_t size, window;
-    const optimal_effort *effort;
+    const optimal_effort *effort; // that of the step, which has a table for each prefix size
+    uint32_t history_size;
+    const optimal_effort *zone_efforts[DIVIDE_UP(BLOCK_SIZE_MAX, ZONE_SIZE)];
     uint32_t first;    // the position of ladders[0]
     uint32_t hashed;   // the ladders below this have had step 1
     uint32_t finished; // and those below this step 2
@@ -20,6 +22,10 @@ typedef struct {
     uint32_t hashes[FINDER_CHUNK], found[FINDER_CHUNK * MAX_PREFIX_DEPTH];
     ladder ladders[LADDERS_KEPT];
 } ladder_finder;
+
+static inline const optimal_effort *effort_at(const ladder_finder *finder, uint32_t at) {
+    return finder->zone_efforts[(at - finder->history_size) / ZONE_SIZE];
+}
 
 size_t ladder_finder_tables_size(const optimal_effort *effort, uint32_t size);
 

@@ -25,8 +25,9 @@ enum {
     // digits fall short, and should: there the repeat offsets match by chance.
     NUMERIC_MIN_PAIRS = 22,
 
-    SHALLOW_MIN_DIGITS = NUMERIC_SAMPLES / 4, // the samples that must start with a digit
-    SHALLOW_STEP = 4,                         // the first with hash buckets
+    TABLE_BYTES_PER_DIGIT = 8, // text with fewer digits is not taken for a table of numbers
+
+    SHALLOW_STEP = 4, // the first with hash buckets
     SHALLOW_LEAD = 16,
 
     NUMERIC_LITERAL_BITS = 4,
@@ -57,7 +58,7 @@ SHARED_INLINE bool is_numeric(digit_counts counts) {
 }
 
 SHARED_INLINE bool starts_shallow(digit_counts counts) {
-    return is_numeric(counts) || counts.digits >= SHALLOW_MIN_DIGITS;
+    return is_numeric(counts) || counts.digits >= NUMERIC_SAMPLES / TABLE_BYTES_PER_DIGIT;
 }
 
 SHARED_INLINE search_effort shallow_effort_for(uint32_t min_length) {

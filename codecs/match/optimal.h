@@ -12,7 +12,13 @@
 //
 // Passes. A zone is ZONE_SEGMENTS segments that share prices (codecs/match/prices.h). Each pass
 // parses the first `extents` bytes of every segment, and its symbols' counts give the next pass its
-// prices. The first prices come from the literals of the first extent alone.
+// prices. The first prices are a guess, from the literals of the first extent alone.
+//
+// Trials. Where the prices settle depends on where they start. So some efforts begin with `trials`
+// passes from that guess, and as many from one with cheaper offsets. Each is priced by its own
+// counts, and those of the cheapest give the next pass its prices.
+//
+// Regular zones (codecs/match/regular.h) have one effort at all steps, for their ladders too.
 //
 // The parse of an extent is a search for the cheapest path. A position has two states: the cheapest
 // way to reach it with a match, and the cheapest with a literal. Each has its own repeat offsets.
@@ -38,10 +44,13 @@
 
 #include "codecs/match/ladder.h"
 #include "codecs/match/prices.h"
-#include "codecs/match/search.h"
+#include "codecs/match/regular.h"
 
 enum {
     ZONE_SEGMENTS = 16,
+    ZONE_SIZE = ZONE_SEGMENTS * SEGMENT_SIZE,
+    TRIAL_EXTENT = 1024,
+    TRIAL_DISCOUNT = 4 * PRICE_BIT, // on each offset, in the second guess
     PARSE_MARGIN = 256,
     // The positions that a parse can reach, other than by a jump.
     PARSE_POSITIONS = SEGMENT_SIZE + 2 * PARSE_MARGIN + 1,
@@ -66,13 +75,82 @@ typedef struct {
     uint8_t neighbours[MAX_NEIGHBOURS + 1];
     uint8_t patience; // below LADDER_MAX_LENGTH - 1
     int16_t skip_price;
+    uint8_t trials;
     uint16_t extents[MAX_PASSES + 1];
 } optimal_effort;
 
 BEGIN_C_API
 // The step is above SEARCH_STEPS. It is the level, unless a writer asks for more.
 optimal_effort optimal_effort_of(int step);
+// Every level has all of its prefix sizes, and at least its depth.
+optimal_effort regular_effort(void);
 END_C_API
+
+// How many earlier positions with the same prefix are offered.
+SHARED_INLINE uint32_t depth_for_prefix(const optimal_effort *effort, uint32_t prefix_size) {
+    for (const uint8_t *size = effort->prefix_sizes; *size; size++)
+        if (*size == prefix_size)
+            return effort->depth;
+    return 0;
+}
+
+typedef enum {
+    PRICES_GUESSED,
+    PRICES_DISCOUNTED,
+    PRICES_OF_LAST_PASS,
+    PRICES_OF_BEST_TRIAL,
+} price_source;
+
+typedef struct {
+    uint32_t extent;
+    price_source source;
+} parse_pass;
+
+SHARED_INLINE uint32_t pass_count(const optimal_effort *effort) {
+    uint32_t count = 0;
+    while (effort->extents[count])
+        count++;
+    return 2U * effort->trials + count;
+}
+
+SHARED_INLINE parse_pass pass_of(const optimal_effort *effort, uint32_t index) {
+    uint32_t all_trials = 2U * effort->trials;
+    parse_pass pass = {TRIAL_EXTENT, PRICES_OF_LAST_PASS};
+    if (index >= all_trials)
+        pass.extent = effort->extents[index - all_trials];
+    if (index == 0)
+        pass.source = PRICES_GUESSED;
+    else if (index == effort->trials)
+        pass.source = PRICES_DISCOUNTED;
+    else if (index == all_trials)
+        pass.source = PRICES_OF_BEST_TRIAL;
+    return pass;
+}
+
+// What a zone keeps from one pass to the next.
+typedef struct {
+    uint16_t guessed[PRICED_SYMBOLS], best[PRICED_SYMBOLS];
+    uint32_t best_cost;
+} price_history;
+
+// Takes the cost of the last pass at its own prices, and says whether it is the cheapest so far.
+// Only that of a trial matters.
+SHARED_INLINE bool note_cost(price_history *history, price_source source, uint32_t cost) {
+    history->best_cost = source == PRICES_GUESSED ? UINT32_MAX : MIN(history->best_cost, cost);
+    return cost == history->best_cost;
+}
+
+// Takes a symbol's price from the counts of the last pass, and returns that for the next.
+SHARED_INLINE uint16_t next_price(price_history *history, price_source source, bool is_cheapest,
+                                  uint32_t symbol, uint32_t price) {
+    if (source == PRICES_GUESSED)
+        history->guessed[symbol] = (uint16_t)price;
+    if (is_cheapest)
+        history->best[symbol] = (uint16_t)price;
+    if (source == PRICES_DISCOUNTED)
+        return (uint16_t)(history->guessed[symbol] - (symbol >= PRICED_OFFSETS) * TRIAL_DISCOUNT);
+    return source == PRICES_OF_BEST_TRIAL ? history->best[symbol] : (uint16_t)price;
+}
 
 SHARED_INLINE uint32_t optimal_window(const cost_model *model, uint32_t history_size,
                                       uint32_t plain_size) {

@@ -8,19 +8,23 @@
 optimal_effort optimal_effort_of(int step) {
     // clang-format off
     static const optimal_effort efforts[OPTIMAL_LAST_STEP - SEARCH_STEPS] = {
-        // Prefix sizes, depth, neighbours, patience, skip price, extents.
-        {{4, 8, 24, 128},                      1, {1, 4, 16}, 16,  128,  {1024, WHOLE}},
-        {{4, 8, 24, 128},                      1, NEIGHBOURS, 48,  128,  {1024, WHOLE}},
-        {{4, 8, 24, 128},                      1, NEIGHBOURS, 48,  -256, {1024, WHOLE}},
-        {{3, 5, 8, 24, 128},                   1, NEIGHBOURS, 48,  -256, {1024, 2048, WHOLE}},
-        {{3, 5, 8, 24, 128},                   2, NEIGHBOURS, 48,  -256, {1024, 2048, WHOLE}},
-        {{3, 4, 6, 12, 32, 128},               2, NEIGHBOURS, 48,  -256, {1024, 2048, WHOLE}},
-        {{3, 4, 6, 8, 16, 32, 128},            2, NEIGHBOURS, 48,  -256, {1024, 2048, WHOLE}},
-        {{3, 4, 6, 8, 16, 32, 128},            2, NEIGHBOURS, 48,  -512, {2048, 4096, WHOLE}},
-        {{3, 4, 6, 8, 12, 24, 64, 255},        2, NEIGHBOURS, 48,  -512, {2048, 4096, WHOLE}},
-        {{3, 4, 6, 8, 12, 24, 64, 255},        3, NEIGHBOURS, 96,  -512, {2048, 4096, WHOLE}},
-        {{3, 4, 5, 6, 7, 8, 12, 20, 48, 160},  4, NEIGHBOURS, 200, -512, {2048, 4096, WHOLE, WHOLE}},
+        // Prefix sizes, depth, neighbours, patience, skip price, trials, extents.
+        {{4, 8, 24, 128},                      1, NEIGHBOURS, 16,  128,  0, {1024, WHOLE}},
+        {{4, 8, 24, 128},                      1, NEIGHBOURS, 48,  0,    0, {1024, WHOLE}},
+        {{4, 8, 24, 128},                      1, NEIGHBOURS, 48,  -256, 0, {1024, WHOLE}},
+        {{3, 4, 6, 8, 24, 128},                1, NEIGHBOURS, 48,  -256, 0, {1024, 2048, WHOLE}},
+        {{3, 4, 6, 8, 24, 128},                2, NEIGHBOURS, 48,  -256, 0, {1024, 2048, WHOLE}},
+        {{3, 4, 6, 8, 12, 24, 128},            2, NEIGHBOURS, 48,  -256, 0, {1024, 2048, WHOLE}},
+        {{3, 4, 6, 8, 12, 24, 48, 128},        2, NEIGHBOURS, 48,  -256, 0, {1024, 2048, WHOLE}},
+        {{3, 4, 6, 8, 12, 24, 48, 128},        2, NEIGHBOURS, 48,  -512, 0, {2048, 4096, WHOLE}},
+        {{3, 4, 6, 8, 12, 24, 48, 128},        3, NEIGHBOURS, 48,  -512, 0, {2048, 4096, WHOLE}},
+        {{3, 4, 6, 8, 12, 24, 48, 128},        3, NEIGHBOURS, 96,  -512, 2, {4096, WHOLE}},
+        {{3, 4, 5, 6, 7, 8, 12, 20, 48, 160},  4, NEIGHBOURS, 200, -512, 0, {2048, 4096, WHOLE, WHOLE}},
     };
     // clang-format on
     return efforts[step - SEARCH_STEPS - 1];
+}
+
+optimal_effort regular_effort(void) {
+    return (optimal_effort){{4, 8, 24, 128}, 1, NEIGHBOURS, 48, -256, 3, {WHOLE}};
 }

@@ -10,7 +10,8 @@ typedef struct {
 } segment_parse;
 
 struct optimal_parser {
-    optimal_effort effort;
+    optimal_effort effort, regular_effort;
+    price_history history;
     uint32_t first; // the first position that is not history
     uint32_t section_counts[PRICED_SYMBOLS];
     segment_parse segments[ZONE_SEGMENTS];
@@ -24,9 +25,18 @@ size_t optimal_parser_size(int step, uint32_t size) {
     return sizeof(optimal_parser) + ladder_finder_tables_size(&effort, size);
 }
 
+static bool is_regular_zone(const uint8_t *zone, uint32_t size) {
+    regular_scratch scratch;
+    uint32_t count = 0;
+    for (uint32_t sample = 0; sample < REGULAR_SAMPLES; sample++)
+        count += is_regular_sample(zone, size, sample, &scratch);
+    return count >= REGULAR_MIN_SAMPLES;
+}
+
 void optimal_parser_start(optimal_parser *parser, const uint8_t *plain, uint32_t history_size,
                           uint32_t plain_size, search_params params) {
     parser->effort = optimal_effort_of(params.step);
+    parser->regular_effort = regular_effort();
     parser->first = history_size;
     memset(parser->section_counts, 0, sizeof parser->section_counts);
     ladder_finder *finder = &parser->finder;
@@ -34,7 +44,14 @@ void optimal_parser_start(optimal_parser *parser, const uint8_t *plain, uint32_t
     finder->size = history_size + plain_size;
     finder->window = optimal_window(&params.costs, history_size, plain_size);
     finder->effort = &parser->effort;
-    finder->first = history_size;
+    finder->history_size = finder->first = history_size;
+    for (uint32_t at = 0; at < plain_size; at += ZONE_SIZE) {
+        bool is_regular =
+            params.detects_tables &&
+            is_regular_zone(plain + history_size + at, MIN(plain_size - at, (uint32_t)ZONE_SIZE));
+        finder->zone_efforts[at / ZONE_SIZE] =
+            is_regular ? &parser->regular_effort : &parser->effort;
+    }
     ladder_finder_start(finder, parser->tables);
     parser->search.finder = finder;
     parser->search.model = params.costs;
@@ -64,7 +81,7 @@ static void count_symbols(const optimal_parser *parser, segment_parse *segment,
         counts[PRICED_LITERALS + plain[at]]++;
 }
 
-static void set_prices(optimal_parser *parser, size_t segments) {
+static void set_prices(optimal_parser *parser, size_t segments, price_source source) {
     uint32_t counts[PRICED_SYMBOLS] = {0}, totals[PRICED_ALPHABETS] = {0};
     for (size_t i = 0; i < segments; i++)
         for (size_t symbol = 0; symbol < PRICED_SYMBOLS; symbol++)
@@ -72,9 +89,15 @@ static void set_prices(optimal_parser *parser, size_t segments) {
     for (uint32_t symbol = 0; symbol < PRICED_SYMBOLS; symbol++)
         totals[alphabet_of(symbol)] += counts[symbol];
     path_search *search = &parser->search;
+    uint16_t *prices = search->prices.symbols;
+    uint32_t cost = 0;
+    for (uint32_t symbol = 0; symbol < PRICED_SYMBOLS; symbol++) {
+        prices[symbol] = (uint16_t)symbol_price(&search->model, symbol, counts[symbol], totals);
+        cost += counts[symbol] * (prices[symbol] + symbol_extra_price(&search->model, symbol));
+    }
+    bool is_cheapest = note_cost(&parser->history, source, cost);
     for (uint32_t symbol = 0; symbol < PRICED_SYMBOLS; symbol++)
-        search->prices.symbols[symbol] =
-            (uint16_t)symbol_price(&search->model, symbol, counts[symbol], totals);
+        prices[symbol] = next_price(&parser->history, source, is_cheapest, symbol, prices[symbol]);
     path_set_prices(search);
 }
 
@@ -91,15 +114,17 @@ static void run_pass(optimal_parser *parser, uint32_t origin, size_t segments, u
 }
 
 static void parse_zone(optimal_parser *parser, uint32_t origin) {
-    uint32_t size = parser->finder.size, end = MIN(origin + ZONE_SEGMENTS * SEGMENT_SIZE, size);
+    uint32_t size = parser->finder.size, end = MIN(origin + ZONE_SIZE, size);
     size_t segments = DIVIDE_UP(end - origin, SEGMENT_SIZE);
     ladder_finder_advance(&parser->finder,
                           origin - MIN(origin - parser->first, (uint32_t)PARSE_MARGIN),
                           MIN(end + PARSE_MARGIN, size));
-    run_pass(parser, origin, segments, parser->effort.extents[0], false);
-    for (const uint16_t *extent = parser->effort.extents; *extent; extent++) {
-        set_prices(parser, segments);
-        run_pass(parser, origin, segments, *extent, true);
+    const optimal_effort *effort = parser->search.effort = effort_at(&parser->finder, origin);
+    run_pass(parser, origin, segments, pass_of(effort, 0).extent, false);
+    for (uint32_t index = 0; index < pass_count(effort); index++) {
+        parse_pass pass = pass_of(effort, index);
+        set_prices(parser, segments, pass.source);
+        run_pass(parser, origin, segments, pass.extent, true);
     }
 }
 

@@ -245,7 +245,7 @@ ALWAYS_INLINE search_plan shallow_plan(search_plan plan, uint32_t min_length, bo
 }
 
 ALWAYS_INLINE void take_all_matches(segment *part, const search_params *params, search_plan plan) {
-    bool detects = plan.kind != FIND_TABLE && params->detects_numeric;
+    bool detects = plan.kind != FIND_TABLE && params->detects_tables;
     digit_counts counts = detects ? count_digits(part) : (digit_counts){0};
     bool numeric = is_numeric(counts);
     if (starts_shallow(counts) &&

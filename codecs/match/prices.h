@@ -90,6 +90,24 @@ SHARED_INLINE priced_number kind_number(const cost_model *model, bool has_litera
     return number;
 }
 
+// The inverse of split_number(): the extra bits of a symbol, counted from its alphabet's first.
+SHARED_INLINE uint32_t split_extra_bits(uint32_t symbol, uint32_t exact_log, uint32_t high_bits) {
+    uint32_t exact = 1U << exact_log;
+    return symbol < exact ? 0 : ((symbol - exact) >> high_bits) + exact_log - high_bits;
+}
+
+// The `extra_price` of the numbers that have this symbol.
+SHARED_INLINE uint32_t symbol_extra_price(const cost_model *model, uint32_t symbol) {
+    if (symbol >= PRICED_OFFSETS)
+        return ((symbol - PRICED_OFFSETS) / 8 - model->offset_high_bits - model->offset_low_bits) *
+               PRICE_BIT;
+    if (symbol >= PRICED_KINDS)
+        return kind_number(model, true, symbol % 32).extra_price;
+    if (symbol >= PRICED_LENGTHS)
+        return split_extra_bits(symbol - PRICED_LENGTHS, model->exact_length_log, 2) * PRICE_BIT;
+    return symbol >= PRICED_RUNS ? split_extra_bits(symbol - PRICED_RUNS, 4, 1) * PRICE_BIT : 0;
+}
+
 typedef struct {
     uint32_t symbols[4], count;
 } sequence_symbols;

@@ -167,7 +167,7 @@ typedef struct {
     uint32_t min_length; // of a match in its format: 2 or 3
     section_limits sections;
     cost_model costs;
-    bool detects_numeric; // whether a step with buckets looks for tables of numbers
+    bool detects_tables; // whether it looks for segments of numbers, and for regular zones
 } search_params;
 
 SHARED_INLINE bool search_is_optimal(int step) {

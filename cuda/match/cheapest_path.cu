@@ -26,43 +26,35 @@ DEVICE_INLINE parse_state state_of(Arrival arrival) {
             __byte_perm(arrival.z, arrival.w, 0x40) & 0xFFFF};
 }
 
-struct Workspace {
-    Arrival rings[WARPS][RING]; // for the positions ahead of each warp
-    parse_prices prices;
-    uint32_t totals[PRICED_ALPHABETS];
+// What the parse needs to know of a position, and that does not depend on the path.
+struct alignas(16) Outlook {
+    ladder matches;
+    uint16_t offset_prices[LADDER_RUNGS];
+    uint32_t rung_lengths; // of all but the last rung, in fields for rung_for()
+    uint16_t byte_price, longest;
 };
 
-DEVICE_INLINE void set_prices(const Search &search, uint32_t block, uint32_t first, uint32_t end,
-                              Workspace &space) {
-    auto *sums = reinterpret_cast<uint32_t *>(space.rings);
-    if (threadIdx.x < PRICED_ALPHABETS)
-        space.totals[threadIdx.x] = 0;
-    __syncthreads();
-    for (uint32_t symbol = threadIdx.x; symbol < PRICED_SYMBOLS; symbol += THREADS) {
-        uint32_t sum = 0;
-#pragma unroll 8
-        for (uint32_t segment = first; segment < end; segment++)
-            sum += search.counts_of(block, segment)[symbol];
-        sums[symbol] = sum;
-        sum = warp_sum(sum);
-        if (lane_id() == 0)
-            atomicAdd(&space.totals[alphabet_of(symbol)], sum);
-    }
-    __syncthreads();
-    for (uint32_t symbol = threadIdx.x; symbol < PRICED_SYMBOLS; symbol += THREADS)
-        space.prices.symbols[symbol] =
-            static_cast<uint16_t>(symbol_price(&search.costs, symbol, sums[symbol], space.totals));
-    __syncthreads();
-    for (uint32_t index = threadIdx.x; index <= LADDER_MAX_LENGTH; index += THREADS)
-        derive_prices(&space.prices, &search.costs, search.min_length, index);
-    __syncthreads();
+// One subtraction compares a length with each field, and borrows from its guard if it is greater.
+constexpr uint32_t EACH_FIELD = 1 << 20 | 1 << 10 | 1, FIELD_GUARDS = EACH_FIELD << 8;
+
+DEVICE_INLINE uint32_t rung_for(uint32_t rung_lengths, uint32_t length) {
+    return count_bits(~(rung_lengths - length * EACH_FIELD) & FIELD_GUARDS);
 }
 
-// All lanes hold the same states. They differ in the length that they try.
+struct WarpSpace {
+    Arrival ring[RING]; // for the positions ahead
+    Outlook row[WARP];
+    parse_jump jump;
+};
+
+// The warp takes the positions in rows of up to 32. Before a row, each lane prepares one of them,
+// and after it each writes one down. In between, all lanes hold the same states, and differ in the
+// length that they try.
 struct Walk {
     const Search &search;
+    const optimal_effort &effort;
     const parse_prices &prices;
-    Arrival *ring;
+    WarpSpace &space;
     const uint8_t *in;
     const uint4 *ladders; // by position
     // For the way back, by position: the rung and the run of the state after a match. A jump's rung
@@ -71,56 +63,69 @@ struct Walk {
     uint16_t *step_runs;
     parse_bounds bounds;
 
-    uint32_t at = bounds.start;
+    uint32_t at = bounds.start, row_end = 0;
     parse_state matched = {prices.empty_run, {}, 0, 0}, literal = {COST_UNREACHED, {}, 0, 0};
-    parse_jump jump = {};
+    int skip_price = 0; // so low while a jump is due that no position is skipped
     uint32_t known_offset = 0, known_end = 0;
 
     DEVICE_INLINE parse_state state_on(bool after_literal) const {
         return after_literal ? literal : matched;
     }
 
-    DEVICE_INLINE void clear_ring() {
+    DEVICE_INLINE void start_afresh() {
         __syncwarp();
 #pragma unroll
         for (uint32_t i = 0; i < RING; i += WARP)
-            ring[i + lane_id()].x = COST_UNREACHED;
+            space.ring[i + lane_id()].x = COST_UNREACHED;
+        if (lane_id() == 0)
+            space.jump = {};
+        skip_price = effort.skip_price;
         __syncwarp();
     }
 
     // `cost` lacks the price of the length.
     DEVICE_INLINE void offer_jump(const parse_state &from, uint32_t cost, uint32_t offset) {
+        parse_jump jump = space.jump;
         jump_offer(&jump, &prices, &search.costs, search.min_length, &from, cost, offset,
-                   length_at(offset), at, search.optimal.patience);
+                   long_length_at(offset), at, effort.patience);
+        __syncwarp();
+        if (lane_id() == 0)
+            space.jump = jump;
+        __syncwarp();
+        row_end = min(row_end, jump.due);
+        skip_price = INT32_MIN;
     }
 
     DEVICE_INLINE void try_length(const parse_state &from, uint32_t cost, uint32_t offset,
                                   uint32_t length) {
-        Arrival &target = ring[(at + length) % RING];
+        Arrival &target = space.ring[(at + length) % RING];
         cost += prices.lengths[length];
         if (cost < target.x)
             target = make_arrival(state_after_match(&from, cost, offset, length));
     }
 
-    // Calls `attempt` with this lane's lengths, of which there are at most two.
-    template <typename Attempt>
-    DEVICE_INLINE void for_each_length(uint32_t longest, Attempt attempt) {
+    // Calls `attempt` with this lane's lengths, of which there are at most two, and then `jump` if
+    // the match is that long.
+    template <typename Attempt, typename Jump>
+    DEVICE_INLINE void for_each_length(uint32_t longest, Attempt attempt, Jump jump) {
         static_assert(TRIED_LENGTHS == WARP,
                       "a lane has one of the shortest and one of the longest");
-        longest = min(longest, LADDER_MAX_LENGTH - 1U);
         if (search.min_length + lane_id() <= longest)
             attempt(search.min_length + lane_id());
         if (longest >= search.min_length + TRIED_LENGTHS) {
-            uint32_t length = first_long_length(search.min_length, longest) + lane_id();
-            if (length <= longest)
+            uint32_t last = min(longest, LADDER_MAX_LENGTH - 1U);
+            uint32_t length = first_long_length(search.min_length, last) + lane_id();
+            if (length <= last)
                 attempt(length);
+            if (longest == LADDER_MAX_LENGTH)
+                jump();
         }
         __syncwarp();
     }
 
     // Inside a long match the same offsets are asked for again and again. So each lane remembers
     // where the match at one offset ends, which saves waiting for memory.
-    DEVICE_INLINE uint32_t length_at(uint32_t offset) {
+    DEVICE_INLINE uint32_t long_length_at(uint32_t offset) {
         uint32_t known = warp_max(known_offset == offset ? known_end : 0);
         if (known > at)
             return known - at;
@@ -132,99 +137,127 @@ struct Walk {
         return length;
     }
 
-    // Step 1. First a lane for each repeat offset of each state compares two bytes.
-    DEVICE_INLINE void try_repeats(uint32_t best, uint32_t most) {
-        uint32_t side = lane_id() / 4 % 2, age = lane_id() % 4;
-        uint32_t own = side ? repeat_at(literal.repeats, age) : repeat_at(matched.repeats, age);
-        uint32_t cost = side ? literal.cost : matched.cost;
-        own = cost < best + STATE_MARGIN ? own : 0;
-        uint32_t before = at - (own > 0 ? side : 0);
-        bool agrees = (in[at] == in[at - own]) & (in[at + 1] == in[at + 1 - own]) & (own > 0) &
-                      (!side | (in[before] != in[before - own]));
-        constexpr uint32_t TRIED = 0x76; // the lanes of the ages that each side tries
-        for (uint32_t rest = lanes_where(agrees) & TRIED; rest; rest &= rest - 1) {
+    DEVICE_INLINE uint32_t length_at(uint32_t offset) {
+        static_assert(WARP <= CODEC_READ_SLACK, "it reads past the block");
+        uint32_t mine = at + lane_id(), unequal = lanes_where(in[mine] != in[mine - offset]);
+        return unequal ? min(lowest_bit(unequal), bounds.reach - at)
+                       : min(long_length_at(offset), uint32_t{LADDER_MAX_LENGTH});
+    }
+
+    // Step 1. First four lanes for each repeat offset of each state compare the byte before this
+    // position and the three from it on. Then the first of the four says whether it is tried.
+    DEVICE_INLINE void try_repeats(uint32_t best) {
+        constexpr uint32_t AFTER_LITERAL = 0xFFFF0000, TRIED = 0x01110110;
+        bool side = lane_id() >= WARP / 2;
+        uint32_t age = lane_id() / 4 % 4, mine = at - 1 + lane_id() % 4;
+        parse_state state = state_on(side);
+        uint32_t own = state.cost < best + STATE_MARGIN ? repeat_at(state.repeats, age) : 0;
+        uint32_t equal = lanes_where(own > 0 && in[mine] == in[mine - own]);
+        uint32_t rest = equal >> 1 & equal >> 2 & equal >> search.min_length;
+        for (rest &= ~(equal & AFTER_LITERAL) & TRIED; rest; rest &= rest - 1) {
             uint32_t chosen = lowest_bit(rest), offset = from_lane(own, chosen);
-            uint32_t longest = min(length_at(offset), most);
-            parse_state from = state_on(chosen / 4);
-            uint32_t base = from.cost + prices.kinds[chosen];
-            if (longest == LADDER_MAX_LENGTH)
-                offer_jump(from, base, offset);
-            for_each_length(longest,
-                            [&](uint32_t length) { try_length(from, base, offset, length); });
+            parse_state from = state_on(chosen >= WARP / 2);
+            uint32_t cost = from.cost + prices.kinds[chosen / 4];
+            for_each_length(
+                length_at(offset), [&](uint32_t length) { try_length(from, cost, offset, length); },
+                [&] { offer_jump(from, cost, offset); });
         }
     }
 
     // Step 2. Each lane picks the rung for its length.
-    DEVICE_INLINE void try_ladder(uint4 rungs, uint32_t most) {
+    DEVICE_INLINE void try_ladder(const Outlook &here) {
         uint32_t after_match = matched.cost + prices.kinds[NO_REPEAT];
         uint32_t after_literal = literal.cost + prices.kinds[4 + NO_REPEAT];
         parse_state from = state_on(after_literal < after_match);
-        auto cost_of = [&](uint32_t offset) {
-            return min(after_literal, after_match) +
-                   number_price(prices.symbols, offset_number(&search.costs, offset));
-        };
-        ladder matches = {{rungs.x, rungs.y, rungs.z, rungs.w}};
-        uint32_t top = ladder_top(&matches), longest = min(rung_length(top), most);
-        if (longest == LADDER_MAX_LENGTH)
-            offer_jump(from, cost_of(rung_offset(top)), rung_offset(top));
-        for_each_length(longest, [&](uint32_t length) {
-            uint32_t rung = length <= rung_length(rungs.z) ? rungs.z : top;
-            rung = length <= rung_length(rungs.y) ? rungs.y : rung;
-            rung = length <= rung_length(rungs.x) ? rungs.x : rung;
-            try_length(from, cost_of(rung_offset(rung)), rung_offset(rung), length);
-        });
+        uint32_t cost = min(after_literal, after_match);
+        for_each_length(
+            here.longest,
+            [&](uint32_t length) {
+                uint32_t rung = rung_for(here.rung_lengths, length);
+                try_length(from, cost + here.offset_prices[rung],
+                           rung_offset(here.matches.rungs[rung]), length);
+            },
+            [&] {
+                uint32_t top = rung_for(here.rung_lengths, LADDER_MAX_LENGTH);
+                offer_jump(from, cost + here.offset_prices[top],
+                           rung_offset(here.matches.rungs[top]));
+            });
     }
 
-    DEVICE_INLINE void try_matches(uint4 rungs) {
+    // Goes on to the next position.
+    DEVICE_INLINE void step(const Outlook &here) {
+        Arrival &next = space.ring[(at + 1) % RING];
         uint32_t best = min(matched.cost, literal.cost);
-        if (static_cast<int>(ring[(at + 1) % RING].x - best) < search.optimal.skip_price &&
-            !jump.end)
-            return;
-        uint32_t most = min(bounds.reach - at, uint32_t{LADDER_MAX_LENGTH});
-        if (search.costs.repeats != REPEATS_NONE)
-            try_repeats(best, most);
-        if (rungs.x != RUNG_EMPTY)
-            try_ladder(rungs, most);
+        if (static_cast<int>(next.x - best) >= skip_price) {
+            if (search.costs.repeats != REPEATS_NONE)
+                try_repeats(best);
+            if (here.longest > 0)
+                try_ladder(here);
+        }
+        literal = state_after_literal(&prices, &search.costs, &matched, &literal);
+        literal.cost += here.byte_price;
+        matched = state_of(next); // no match is so short that it was offered just now
+        at++;
+        __syncwarp();
+        if (lane_id() == 0)
+            next.x = COST_UNREACHED;
     }
 
-    DEVICE_INLINE void note_step(uint32_t length) const {
-        if (lane_id() == 0 && at < bounds.stop) {
-            step_rungs[at] = matched.repeats.first << 8 | length;
-            step_runs[at] = static_cast<uint16_t>(matched.run);
+    DEVICE_INLINE Outlook outlook_at(uint32_t position) const {
+        uint4 rungs = __ldcs(ladders + position);
+        Outlook here = {{{rungs.x, rungs.y, rungs.z, rungs.w}}, {}, FIELD_GUARDS};
+#pragma unroll
+        for (uint32_t i = 0; i < LADDER_RUNGS; i++) {
+            uint32_t rung = here.matches.rungs[i];
+            here.offset_prices[i] = static_cast<uint16_t>(
+                number_price(prices.symbols, offset_number(&search.costs, rung_offset(rung))));
+            if (i + 1 < LADDER_RUNGS)
+                here.rung_lengths |= (rung == RUNG_EMPTY ? LADDER_MAX_LENGTH : rung_length(rung))
+                                     << 10 * i;
+        }
+        here.byte_price = prices.symbols[PRICED_LITERALS + in[position]];
+        here.longest = static_cast<uint16_t>(
+            min(rung_length(ladder_top(&here.matches)), bounds.reach - position));
+        return here;
+    }
+
+    DEVICE_INLINE void walk_row() {
+        uint32_t mine = at + lane_id(), rung = 0, run = 0;
+        row_end = min(min(at + WARP, bounds.stop), space.jump.end ? space.jump.due : UINT32_MAX);
+        space.row[lane_id()] = outlook_at(min(mine, bounds.stop - 1));
+        prefetch(ladders + min(mine + WARP, bounds.stop - 1));
+        __syncwarp();
+        const Outlook *here = space.row;
+        do {
+            if (at == mine) {
+                rung = matched.repeats.first << 8 | matched.length;
+                run = matched.run;
+            }
+            step(*here++);
+        } while (at < row_end);
+        if (mine < at) {
+            step_rungs[mine] = rung;
+            step_runs[mine] = static_cast<uint16_t>(run);
         }
     }
 
     DEVICE_INLINE void take_jump() {
-        at = jump.end;
-        jump.end = 0;
-        matched = jump.state;
+        at = space.jump.end;
+        matched = space.jump.state;
         literal.cost = COST_UNREACHED;
-        note_step(LADDER_MAX_LENGTH);
-        if (lane_id() == 0 && at < bounds.stop)
-            step_runs[at - 1] = static_cast<uint16_t>(matched.length);
-        clear_ring();
+        if (at < bounds.stop) {
+            if (lane_id() == 0)
+                step_runs[at - 1] = static_cast<uint16_t>(matched.length);
+            matched.length = LADDER_MAX_LENGTH;
+        }
+        start_afresh();
     }
 
     DEVICE_INLINE void walk_forwards() {
-        clear_ring();
+        start_afresh();
         while (at < bounds.stop) {
-            uint4 rungs = __ldg(ladders + at);
-            if (at % 8 == 0)
-                prefetch(ladders + min(at + 16, bounds.stop - 1));
-            uint32_t byte_price = prices.symbols[PRICED_LITERALS + in[at]];
-            try_matches(rungs);
-            literal = state_after_literal(&prices, &search.costs, &matched, &literal);
-            literal.cost += byte_price;
-            Arrival &next = ring[++at % RING];
-            matched = state_of(next);
-            __syncwarp();
-            if (matched.cost != COST_UNREACHED) {
-                if (lane_id() == 0)
-                    next.x = COST_UNREACHED;
-                note_step(matched.length);
-            }
-            __syncwarp();
-            if (jump.end && at >= min(jump.due, bounds.stop))
+            walk_row();
+            if (space.jump.end && at >= min(space.jump.due, bounds.stop))
                 take_jump();
         }
     }
@@ -256,41 +289,50 @@ struct Walk {
 
 // A warp for each segment. It takes the positions in order, with a lane for each length of a match.
 __global__ void __launch_bounds__(THREADS, 8)
-    find_paths(const __grid_constant__ Search search, uint32_t extent) {
-    __shared__ Workspace space;
+    find_paths(const __grid_constant__ Search search, uint32_t passes_left) {
+    __shared__ WarpSpace spaces[WARPS];
+    __shared__ parse_prices prices;
     uint32_t units = DIVIDE_UP(search.band_segments, WARPS), block = blockIdx.x / units;
-    uint32_t history = search.history(block), size = search.plain_size(block);
-    uint32_t skipped = search.band_start(block) / SEGMENT_SIZE,
-             count = DIVIDE_UP(size, SEGMENT_SIZE);
-    uint32_t nth = blockIdx.x % units * WARPS;
-    if (!search.is_searched(block) || skipped + nth >= count)
+    uint32_t nth = blockIdx.x % units * WARPS, size = search.plain_size(block);
+    uint32_t origin = search.band_start(block) + nth * SEGMENT_SIZE;
+    if (!search.is_searched(block) || origin >= size)
         return;
-    uint32_t zone = skipped + nth / ZONE_SEGMENTS * ZONE_SEGMENTS;
-    set_prices(search, block, zone, min(zone + ZONE_SEGMENTS, count), space);
-    uint32_t segment = skipped + nth + warp_in_block();
-    if (segment >= count)
+    const Zone &zone = search.zone_at(block, origin);
+    uint32_t extent = search.pass_for(zone, passes_left).extent;
+    if (extent == 0)
         return;
-    parse_bounds bounds = parse_bounds_of(segment * SEGMENT_SIZE, extent, history, size);
-    size_t steps = (size_t{block} * search.band_segments + segment - skipped) * PARSE_POSITIONS;
+    for (uint32_t i = threadIdx.x; i < sizeof prices / sizeof(uint32_t); i += THREADS)
+        reinterpret_cast<uint32_t *>(&prices)[i] =
+            reinterpret_cast<const uint32_t *>(&zone.prices)[i];
+    __syncthreads();
+    nth += warp_in_block();
+    origin += warp_in_block() * SEGMENT_SIZE;
+    if (origin >= size)
+        return;
+    parse_bounds bounds = parse_bounds_of(origin, extent, search.history(block), size);
+    size_t steps = (size_t{block} * search.band_segments + nth) * PARSE_POSITIONS;
+    // The compiler would work out a constant address in shared memory again at each use.
+    const parse_prices &kept_prices = (&prices)[from_lane(0, 0)];
     Walk walk = {search,
-                 space.prices,
-                 space.rings[warp_in_block()],
+                 search.effort_of(zone),
+                 kept_prices,
+                 spaces[warp_in_block()],
                  search.plain(block),
                  search.ladders_of(block),
                  search.step_rungs + steps - bounds.start,
                  search.step_runs + steps - bounds.start,
                  bounds};
     walk.walk_forwards();
-    Segment kept = walk.walk_back(search.matches(block, segment));
+    Segment kept = walk.walk_back(search.matches(block, origin / SEGMENT_SIZE));
     if (lane_id() == 0)
-        search.segments_of(block)[segment] = kept;
+        search.segments_of(block)[origin / SEGMENT_SIZE] = kept;
 }
 
 } // namespace
 
-void find_cheapest_paths(const Search &search, uint32_t extent, cudaStream_t stream) {
+void find_cheapest_paths(const Search &search, uint32_t passes_left, cudaStream_t stream) {
     find_paths<<<search.blocks.count * DIVIDE_UP(search.band_segments, WARPS), THREADS, 0,
-                 stream>>>(search, extent);
+                 stream>>>(search, passes_left);
 }
 
 } // namespace match

@@ -126,10 +126,11 @@ struct Builder {
     }
 };
 
-// Step 1, for one prefix size. The last also leaves the offset of each top rung in `tops`.
+// Step 1, for one prefix size, at which regular zones have a depth of their own. The last also
+// leaves the offset of each top rung in `tops`.
 __global__ void __launch_bounds__(THREADS)
     offer_links(const __grid_constant__ Search search, Group group, uint32_t prefix_size,
-                const uint32_t *links, uint32_t *tops) {
+                uint32_t regular_depth, const uint32_t *links, uint32_t *tops) {
     Site site(search, group);
     if (!site.has_ladder())
         return;
@@ -138,7 +139,8 @@ __global__ void __launch_bounds__(THREADS)
     bool is_first = prefix_size == search.optimal.prefix_sizes[0];
     if (!is_first)
         builder.load(site);
-    for (uint32_t left = search.optimal.depth;
+    bool is_regular = search.zone_at(site.block, site.at).is_regular;
+    for (uint32_t left = is_regular ? regular_depth : search.optimal.depth;
          left > 0 && from < nearer && place - from <= site.window; left--) {
         nearer = from;
         from = left > 1 ? links[from] : from;
@@ -158,7 +160,7 @@ __global__ void __launch_bounds__(THREADS)
         return;
     Builder builder(search, site);
     builder.load(site);
-    for (const uint8_t *distance = search.optimal.neighbours;
+    for (const uint8_t *distance = search.effort_of(search.zone_at(site.block, site.at)).neighbours;
          *distance && site.at + *distance < site.end; distance++) {
         uint32_t offset = tops[site.place + *distance];
         if (offset <= site.window)
@@ -183,8 +185,9 @@ void find_in_group(const Search &search, Group group, cudaStream_t stream) {
                                         static_cast<int>(HIGH_BITS + bits), stream);
         link_places<<<{places / (THREADS * LINKED_AT_ONCE), DIVIDE_UP(places, SWEEP)}, THREADS, 0,
                       stream>>>(keys.Current(), values.Current(), keys.Alternate());
-        offer_links<<<sites / THREADS, THREADS, 0, stream>>>(search, group, *size, keys.Alternate(),
-                                                             size[1] ? nullptr : keys.Current());
+        offer_links<<<sites / THREADS, THREADS, 0, stream>>>(
+            search, group, *size, depth_for_prefix(&search.regular, *size), keys.Alternate(),
+            size[1] ? nullptr : keys.Current());
     }
     offer_neighbours<<<sites / THREADS, THREADS, 0, stream>>>(search, group, keys.Current());
 }

@@ -1,4 +1,6 @@
-// Runs the passes of the optimal parse, and counts their symbols.
+// Runs the passes of the optimal parse: counts their symbols, and sets their prices.
+#include <algorithm>
+
 #include "cuda/match/repeats.cuh"
 #include "cuda/match/search.cuh"
 
@@ -6,6 +8,21 @@ namespace match {
 namespace {
 
 constexpr uint32_t WARPS = 4;
+
+// A thread block for each zone, and one lane of a warp for each of its samples.
+__global__ void find_regular_zones(const __grid_constant__ Search search) {
+    __shared__ regular_scratch scratch[REGULAR_SAMPLES];
+    uint32_t block = blockIdx.x / search.zone_count(), sample = threadIdx.x / WARP;
+    uint32_t origin = search.history(block) + blockIdx.x % search.zone_count() * ZONE_SIZE;
+    if (!search.is_searched(block) || origin >= search.plain_size(block))
+        return;
+    uint32_t size = min(search.plain_size(block) - origin, uint32_t{ZONE_SIZE});
+    int count = __syncthreads_count(
+        search.detects_tables && lane_id() == 0 &&
+        is_regular_sample(search.plain(block) + origin, size, sample, &scratch[sample]));
+    if (threadIdx.x == 0)
+        search.zone_at(block, origin).is_regular = count >= REGULAR_MIN_SAMPLES;
+}
 
 // Each lane has a run. Short ones are counted side by side, and the warp shares each longer one.
 DEVICE_INLINE void count_literals(const uint8_t *in, uint32_t from, uint32_t run,
@@ -23,8 +40,9 @@ DEVICE_INLINE void count_literals(const uint8_t *in, uint32_t from, uint32_t run
 }
 
 // A warp for each segment of the band, and a lane for each of 32 matches at a time. Before the
-// first pass it gives every segment no matches, those of the history too.
-__global__ void count_symbols(const __grid_constant__ Search search, uint32_t extent,
+// first pass it counts that pass's extent as literals, and gives every segment no matches, those of
+// the history too.
+__global__ void count_symbols(const __grid_constant__ Search search, uint32_t passes_left,
                               bool is_parsed) {
     __shared__ uint32_t all_counts[WARPS][PRICED_SYMBOLS];
     uint32_t block = warp_in_grid() / search.segments, number = warp_in_grid() % search.segments;
@@ -38,6 +56,11 @@ __global__ void count_symbols(const __grid_constant__ Search search, uint32_t ex
     if (!is_parsed && lane_id() == 0)
         search.segments_of(block)[number] = {0, covered + SEGMENT_SIZE, 0, 0};
     if (covered < search.history(block))
+        return;
+    const Zone &zone = search.zone_at(block, covered);
+    uint32_t extent = is_parsed ? search.pass_for(zone, passes_left).extent
+                                : pass_of(&search.effort_of(zone), 0).extent;
+    if (extent == 0)
         return;
     for (uint32_t symbol = lane_id(); symbol < PRICED_SYMBOLS; symbol += WARP)
         counts[symbol] = 0;
@@ -63,19 +86,69 @@ __global__ void count_symbols(const __grid_constant__ Search search, uint32_t ex
         search.counts_of(block, number)[symbol] = static_cast<uint16_t>(counts[symbol]);
 }
 
+DEVICE_INLINE void add_from_warp(uint32_t &total, uint32_t value) {
+    value = warp_sum(value);
+    if (lane_id() == 0)
+        atomicAdd(&total, value);
+}
+
+// A thread block for each zone of the band, and a thread for each symbol.
+__global__ void __launch_bounds__(PRICED_SYMBOLS)
+    set_prices(const __grid_constant__ Search search, uint32_t passes_left) {
+    __shared__ uint32_t totals[PRICED_ALPHABETS], cost;
+    __shared__ bool is_cheapest;
+    uint32_t zones = DIVIDE_UP(search.band_segments, ZONE_SEGMENTS), block = blockIdx.x / zones;
+    uint32_t origin = search.band_start(block) + blockIdx.x % zones * ZONE_SIZE;
+    uint32_t end = min(origin + ZONE_SIZE, search.plain_size(block)), symbol = threadIdx.x;
+    if (!search.is_searched(block) || origin >= end)
+        return;
+    Zone &zone = search.zone_at(block, origin);
+    parse_pass pass = search.pass_for(zone, passes_left);
+    if (pass.extent == 0)
+        return;
+    if (symbol < PRICED_ALPHABETS)
+        totals[symbol] = 0;
+    if (symbol == 0)
+        cost = 0;
+    __syncthreads();
+    uint32_t count = 0;
+#pragma unroll 8
+    for (uint32_t at = origin; at < end; at += SEGMENT_SIZE)
+        count += search.counts_of(block, at / SEGMENT_SIZE)[symbol];
+    add_from_warp(totals[alphabet_of(symbol)], count);
+    __syncthreads();
+    uint32_t price = symbol_price(&search.costs, symbol, count, totals);
+    add_from_warp(cost, count * (price + symbol_extra_price(&search.costs, symbol)));
+    __syncthreads();
+    if (symbol == 0)
+        is_cheapest = note_cost(&zone.history, pass.source, cost);
+    __syncthreads();
+    zone.prices.symbols[symbol] =
+        next_price(&zone.history, pass.source, is_cheapest, symbol, price);
+    __syncthreads();
+    if (threadIdx.x <= LADDER_MAX_LENGTH)
+        derive_prices(&zone.prices, &search.costs, search.min_length, threadIdx.x);
+}
+
 void parse_band(const Search &search, cudaStream_t stream) {
     find_ladders(search, stream);
     uint32_t grid = DIVIDE_UP(search.blocks.count * search.segments, WARPS);
-    count_symbols<<<grid, WARPS * WARP, 0, stream>>>(search, search.optimal.extents[0], false);
-    for (const uint16_t *extent = search.optimal.extents; *extent; extent++) {
-        find_cheapest_paths(search, *extent, stream);
-        count_symbols<<<grid, WARPS * WARP, 0, stream>>>(search, *extent, true);
+    uint32_t zones = search.blocks.count * DIVIDE_UP(search.band_segments, ZONE_SEGMENTS);
+    uint32_t left = std::max(pass_count(&search.optimal),
+                             search.detects_tables ? pass_count(&search.regular) : 0);
+    count_symbols<<<grid, WARPS * WARP, 0, stream>>>(search, left, false);
+    for (; left > 0; left--) {
+        set_prices<<<zones, PRICED_SYMBOLS, 0, stream>>>(search, left);
+        find_cheapest_paths(search, left, stream);
+        count_symbols<<<grid, WARPS * WARP, 0, stream>>>(search, left, true);
     }
 }
 
 } // namespace
 
 void parse_optimally(const Search &search, cudaStream_t stream) {
+    find_regular_zones<<<search.blocks.count * search.zone_count(), REGULAR_SAMPLES * WARP, 0,
+                         stream>>>(search);
     for (Search next = search; next.first_in_band < next.parsed_segments;
          next.first_in_band += next.band_segments)
         parse_band(next, stream);

@@ -227,7 +227,7 @@ DEVICE_INLINE void parse_segment(const Search &search, uint32_t block, uint32_t 
 DEVICE_INLINE digit_counts count_digits(const Search &search, uint32_t block, uint32_t first) {
     uint32_t end = min(first + SEGMENT_SIZE, search_end_of(search.plain_size(block)));
     digit_counts counts = {};
-    if (!search.detects_numeric || first >= end)
+    if (!search.detects_tables || first >= end)
         return counts;
 #pragma unroll
     for (uint32_t done = 0; done < NUMERIC_SAMPLES; done += WARP) {

@@ -124,7 +124,7 @@ __global__ void __launch_bounds__(PRICED_SYMBOLS)
 
 // `work` has just been taken, and `lookup` is to follow it.
 void lay_out_optimal(Arena &arena, Search &search, size_t block_count) {
-    static_assert(BAND_SIZE_MIN % (ZONE_SEGMENTS * SEGMENT_SIZE) == 0, "no zone is cut");
+    static_assert(BAND_SIZE_MIN % ZONE_SIZE == 0, "no zone is cut");
     uint32_t wanted = search.band_size / SEGMENT_SIZE;
     bool is_whole = wanted == 0 || wanted >= search.parsed_segments;
     search.band_segments = is_whole ? search.parsed_segments : wanted;
@@ -137,6 +137,7 @@ void lay_out_optimal(Arena &arena, Search &search, size_t block_count) {
     search.step_rungs = search.lookup;
     search.step_runs = reinterpret_cast<uint16_t *>(search.step_rungs + steps);
     search.counts = arena.take<uint16_t>(block_count * search.segments * PRICED_SYMBOLS);
+    search.zones = arena.take<Zone>(block_count * search.zone_count());
     search.ladders = arena.take<uint4>(block_count * search.ladder_count());
     search.sort_scratch_size = ladder_sort_scratch(sorted);
     search.sort_scratch = arena.take<uint8_t>(search.sort_scratch_size);

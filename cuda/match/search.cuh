@@ -2,7 +2,6 @@
 // finished matches and sections in memory, for the kernels of a writer.
 #pragma once
 
-#include "codecs/match/numeric.h"
 #include "codecs/match/optimal.h"
 #include "cuda/codec.cuh"
 #include "cuda/memory.cuh"
@@ -34,6 +33,13 @@ DEVICE_INLINE void section_add(Section &section, Segment next) {
     section.match_count += next.match_count - next.first_kept;
 }
 
+// The optimal parse's state for one zone.
+struct Zone {
+    parse_prices prices; // for the next pass
+    price_history history;
+    bool is_regular;
+};
+
 // What a writer asks of the search.
 struct Target {
     codec_id codec; // blocks of other codecs are passed over
@@ -42,8 +48,8 @@ struct Target {
     section_limits sections;
     cost_model costs;
     bool is_optimal;
-    optimal_effort optimal;
-    bool detects_numeric = false;
+    optimal_effort optimal, regular; // the second is for regular zones
+    bool detects_tables = false;
     bool is_for_deflate = false; // which has a short window, and costs of its own
     uint32_t bucket_bits = SEARCH_BUCKET_BITS;
     // A stripe is the positions that one thread block sorts. A count of them must fit 16 bits.
@@ -63,7 +69,8 @@ inline Target target_for(codec_id codec, search_params params) {
             params.costs,
             is_optimal,
             is_optimal ? optimal_effort_of(params.step) : optimal_effort{},
-            params.detects_numeric};
+            regular_effort(),
+            params.detects_tables};
 }
 
 // How the positions of one block are sorted into buckets.
@@ -108,6 +115,7 @@ struct Search : Target {
     size_t sort_scratch_size;
     uint32_t *step_rungs;
     uint16_t *step_runs, *counts;
+    Zone *zones;
 
     DEVICE_INLINE bool is_searched(uint32_t block) const {
         return blocks.items[block].codec == codec;
@@ -164,6 +172,21 @@ struct Search : Target {
     }
     DEVICE_INLINE uint16_t *counts_of(uint32_t block, uint32_t segment) const {
         return counts + (size_t{block} * segments + segment) * PRICED_SYMBOLS;
+    }
+    __host__ DEVICE_INLINE uint32_t zone_count() const {
+        return DIVIDE_UP(parsed_segments, ZONE_SEGMENTS);
+    }
+    DEVICE_INLINE Zone &zone_at(uint32_t block, uint32_t at) const {
+        return zones[block * zone_count() + (at - history(block)) / ZONE_SIZE];
+    }
+    DEVICE_INLINE const optimal_effort &effort_of(const Zone &zone) const {
+        return zone.is_regular ? regular : optimal;
+    }
+    // Zones with fewer passes start later, so that all run their long last pass together. Those
+    // that have not started get an extent of 0.
+    DEVICE_INLINE parse_pass pass_for(const Zone &zone, uint32_t passes_left) const {
+        uint32_t count = pass_count(&effort_of(zone));
+        return passes_left > count ? parse_pass{} : pass_of(&effort_of(zone), count - passes_left);
     }
     DEVICE_INLINE uint32_t window(uint32_t block) const {
         return optimal_window(&costs, history(block), plain_size(block) - history(block));
@@ -239,6 +262,6 @@ void parse_optimally(const Search &search, cudaStream_t stream);
 size_t ladder_sort_size(const Search &search, size_t block_count);
 size_t ladder_sort_scratch(size_t positions);
 void find_ladders(const Search &search, cudaStream_t stream);
-void find_cheapest_paths(const Search &search, uint32_t extent, cudaStream_t stream);
+void find_cheapest_paths(const Search &search, uint32_t passes_left, cudaStream_t stream);
 
 } // namespace match

@@ -33,7 +33,7 @@ match_model match_model_index(const uint8_t *plain, uint32_t size, search_params
                          size,
                          search_effort_for(params),
                          shallow_effort_for(params.min_length),
-                         params.detects_numeric,
+                         params.detects_tables,
                          test_alloc(size * sizeof(uint32_t))};
     (model.effort.depth ? index_buckets : index_table)(&model);
     return model;
@@ -107,7 +107,7 @@ static option defer(const segment *part, uint32_t *at) {
 
 static digit_counts count_digits(const match_model *model, uint32_t start, uint32_t end) {
     digit_counts counts = {0};
-    if (!model->detects_numeric || model->effort.depth == 0 || start >= end)
+    if (!model->detects_tables || model->effort.depth == 0 || start >= end)
         return counts;
     for (uint32_t sample = 0; sample < NUMERIC_SAMPLES; sample++) {
         const uint8_t *bytes = model->plain + numeric_sample_at(start, end, sample);

@@ -7,7 +7,7 @@ typedef struct {
     const uint8_t *plain;
     uint32_t size;
     search_effort effort, shallow_effort;
-    bool detects_numeric;
+    bool detects_tables;
     uint32_t *nearest; // each position's nearest candidate
 } match_model;
 
