@@ -125,9 +125,10 @@ SHARED_INLINE bool is_decimal(uint64_t value, double power, uint32_t size) {
     uint64_t digits = round_half(twice, size);
     uint64_t error =
         cut_to_size(value - decimal_bits(digits, power, size) + DECIMAL_ERROR_MAX, size);
-    if (error > 2 * DECIMAL_ERROR_MAX)
+    const uint64_t span = 2 * (uint64_t)DECIMAL_ERROR_MAX;
+    if (error > span)
         return false;
-    error = MAX(error, 2 * DECIMAL_ERROR_MAX - error) - DECIMAL_ERROR_MAX;
+    error = MAX(error, span - error) - DECIMAL_ERROR_MAX;
     int64_t signed_digits = extend_sign(digits, size);
     uint64_t limit = ((uint64_t)1 << (size == 4 ? 23 : 51)) / (4 * error + 1);
     return (uint64_t)MAX(signed_digits, -signed_digits) < limit;

@@ -26,7 +26,7 @@ TEAM_STEP void count_cells(const page_encoder *self, const uint32_t *numbers, ui
             loaded[k] = numbers[i];
         FOR_STORES (k, i) {
             uint32_t residual = loaded[k] - center, cell = cell_of(residual, CELL_BITS);
-            cell = (residual == spike) & (spike != 0) ? (uint32_t)SPIKE_CELL : cell;
+            cell = ((residual == spike) & (spike != 0)) ? (uint32_t)SPIKE_CELL : cell;
             codes[i] = (uint16_t)cell;
             if (BURST_SIZE > 1)
                 team_add(&cells[cell], 1U);
@@ -44,7 +44,7 @@ SHARED_INLINE uint64_t bin_cost(uint32_t count, uint32_t width, uint32_t total, 
         return 0;
     uint32_t share = MAX(count, total / SLOTS);
     return (uint64_t)count * (width * COST_BIT + cost_log2(total) - cost_log2(share)) +
-           (share - count) * (COST_BIT * 3 / 2) + overhead;
+           (uint64_t)(share - count) * COST_BIT * 3 / 2 + overhead;
 }
 
 // Joins the cells of a group in pairs, and those in pairs again, wherever one bin is cheaper than

@@ -34,7 +34,7 @@ TEAM_STEP void sum_numbers(uint32_t *numbers, uint32_t count);
 
 TEAM_STEP void decode_sparse(cursor *from, const stream_header *header, uint32_t *numbers) {
     uint32_t count = (uint32_t)cursor_field(from, 2), center = header->center, size = header->count;
-    const uint8_t *exceptions = cursor_take(from, count * EXCEPTION_SIZE);
+    const uint8_t *exceptions = cursor_take(from, (uint64_t)count * EXCEPTION_SIZE);
     if (from->result != STATUS_OK)
         return;
     TEAM_FOR (i, size)
@@ -75,12 +75,12 @@ TEAM_STEP void decode_coded(cursor *from, const stream_header *header, decoder_t
     if (header->steps & STREAM_LPC) {
         stream.header.lpc_shift = (uint32_t)cursor_field(from, 2);
         cursor_require(from, stream.header.lpc_shift <= LPC_SHIFT_MAX);
-        stream.coefficients = cursor_take(from, lanes * LPC_ORDER * 2);
+        stream.coefficients = cursor_take(from, (uint64_t)lanes * LPC_ORDER * 2);
     }
     uint32_t model_size = (uint32_t)cursor_field(from, 2);
     const uint8_t *model = cursor_take(from, model_size);
     stream.word_count = (uint32_t)cursor_field(from, 4);
-    stream.states = cursor_take(from, lanes * 4);
+    stream.states = cursor_take(from, (uint64_t)lanes * 4);
     stream.words = cursor_take(from, (uint64_t)stream.word_count * 2);
     if (from->result != STATUS_OK)
         return;

@@ -56,9 +56,11 @@
 // long loop takes its indexes in bursts: it loads for all of a burst, and only then stores. Loads
 // past the end repeat the last one. On the CPU a burst is one index, which leaves a plain loop to
 // be vectorized.
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares `index`
 #define FOR_BURST(nth, index, next_index)                                                          \
     for (uint32_t nth = 0, index = burst_start; (nth) < BURST_SIZE;                                \
          (nth)++, (index) = (next_index), (void)(index))
+// NOLINTEND(bugprone-macro-parentheses)
 #ifdef __CUDA_ARCH__
 #define BURST_SIZE 8U
 #define FOR_LOADS(nth, index)                                                                      \

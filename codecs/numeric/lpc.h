@@ -24,7 +24,7 @@ TEAM_STEP void apply_window(const uint32_t *numbers, uint32_t count,
     for (uint32_t lane = 0, start = 0; start < count; lane++, start += lane_length(count)) {
         uint32_t size = lane_size(count, lane), factor = (1U << 31) / ((size + 1) * (size + 1));
         const uint32_t *from = numbers + start;
-        int32_t *to = faded + start + lane * LPC_ORDER;
+        int32_t *to = faded + start + (size_t)lane * LPC_ORDER;
         TEAM_FOR (i, LPC_ORDER)
             to[size + i] = 0;
         TEAM_FOR_BURSTS (size) {

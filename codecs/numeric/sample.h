@@ -49,11 +49,11 @@ TEAM_STEP value_array take_sample(const page_encoder *self, const value_array *v
         for (uint32_t tap = 0; tap < SAMPLE_TAPS; tap++)
             loaded[tap] = tap < taps ? value_at(&from, tap_position(position, tap, row_length)) : 0;
         FULLY_UNROLLED
-        for (uint32_t tap = 0; tap < SAMPLE_TAPS; tap++)
+        for (uint32_t tap = 0; tap < SAMPLE_TAPS; tap++) {
+            uint64_t value = is_big_endian ? swap_bytes(loaded[tap], from.size) : loaded[tap];
             if (tap < taps)
-                store_value(sample + (size_t)(tap * size + i) * from.size,
-                            is_big_endian ? swap_bytes(loaded[tap], from.size) : loaded[tap],
-                            from.size);
+                store_value(sample + (size_t)(tap * size + i) * from.size, value, from.size);
+        }
     }
     team_wait();
     value_array taken = {sample, taps * size, values->size, false};
@@ -126,7 +126,7 @@ TEAM_STEP residual_summary summarize_residuals(const page_encoder *self, uint32_
             uint32_t residual = loaded[k] - summary.center,
                      cell = cell_of(residual, SAMPLE_CELL_BITS);
             residuals[i] =
-                (residual == summary.spike) & (residual != 0) ? (uint32_t)SAMPLE_CELLS : cell;
+                ((residual == summary.spike) & (residual != 0)) ? (uint32_t)SAMPLE_CELLS : cell;
         }
     }
     TEAM_FOR_BURSTS (size) {

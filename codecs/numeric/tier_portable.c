@@ -109,11 +109,10 @@ TEAM_STEP bool decode_lanes(const coded_stream *stream, const decoder_tables *ta
         for (uint32_t lane = 0; lane < lanes && widest > 0; lane++)
             residuals[lane] +=
                 take_offset_field(&states[lane], low_field_width(widths[lane]), &from);
-        for (uint32_t lane = 0; lane < lanes && widest > WORD_BITS; lane++)
-            residuals[lane] +=
-                take_offset_field(&states[lane], widths[lane] - low_field_width(widths[lane]),
-                                  &from)
-                << WORD_BITS;
+        for (uint32_t lane = 0; lane < lanes && widest > WORD_BITS; lane++) {
+            uint32_t width = widths[lane] - low_field_width(widths[lane]);
+            residuals[lane] += take_offset_field(&states[lane], width, &from) << WORD_BITS;
+        }
         for (uint32_t lane = 0; lane < lanes; lane++)
             numbers[lane * length + step] = residuals[lane] + stream->header.center;
     }
