@@ -63,6 +63,21 @@ def test_options_are_those_of_the_command(text):
     )
 
 
+def test_far_repeats_and_patches():
+    noise = random.Random(1).randbytes(200_000)
+    packed = gcz.compress(noise * 3, long=True, block_size="64K")
+    assert len(packed) < 1.1 * len(noise) and gcz.decompress(packed) == noise * 3
+
+    old = Path("old")
+    old.write_bytes(noise)
+    patch = gcz.compress(b"new" + noise, patch_from=old)
+    assert len(patch) < 1000 and gcz.decompress(patch, patch_from=old) == b"new" + noise
+    with pytest.raises(gcz.BadGczFile, match="patch"):
+        gcz.decompress(patch)
+    with pytest.raises((OSError, ValueError), match="No such file"):
+        gcz.decompress(patch, patch_from="missing")
+
+
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
@@ -206,25 +221,30 @@ def test_another_thread_runs_during_a_call_and_ctrl_c_ends_it(text):
     # Uninterrupted, this call would take one core some minutes.
     slow_input = text * 1000
     context = gcz.Context(19, device="cpu", threads=1, block_size="64K")
-    refusals = []
+    was_busy = []
 
-    def interrupt_once_busy():
-        while not refusals:
-            try:
-                context._engine.bound(b"")  # keeps the GIL, so it never makes the context busy
-            except RuntimeError as error:
-                refusals.append(str(error))
+    def is_busy():
+        try:
+            context._engine.bound(b"")  # keeps the GIL, so it never makes the context busy
+        except RuntimeError as error:
+            return "another call" in str(error)
+        return False
+
+    def signal_once_busy():
+        while not is_busy():
+            pass
         os.kill(os.getpid(), signal.SIGINT)
 
-    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
-    thread = threading.Thread(target=interrupt_once_busy, daemon=True)
-    thread.start()
-    with pytest.raises(KeyboardInterrupt) as raised:
+    def interrupt(*_):
+        was_busy.append(is_busy())
+        raise KeyboardInterrupt
+
+    handler = signal.signal(signal.SIGINT, interrupt)
+    threading.Thread(target=signal_once_busy, daemon=True).start()
+    with pytest.raises(KeyboardInterrupt):
         context.compress(slow_input)
-    thread.join()
     signal.signal(signal.SIGINT, handler)
-    assert "another call" in refusals[0]
-    assert raised.traceback[-1].name == "_run_into_bytes"
+    assert was_busy == [True]
     assert context.decompress(context.compress(b"still works")) == b"still works"
 
 

@@ -59,6 +59,7 @@ def test_empty_files_have_no_content():
     "options",
     [
         {"block_size": "64K"},
+        {"block_size": "64K", "long": True},
         {"format": "zstd"},
         {"format": "zstd", "seekable": True, "block_size": "64K"},
         {"format": "gzip"},
