@@ -12,6 +12,7 @@ enum {
     COST_EDGE = 9,
 
     STATES_MAX = 32, // state 0 is no table
+    STATE_TILES_MIN = 3,
 };
 
 typedef struct {
@@ -34,7 +35,7 @@ static state_list frequent_labels(const tiling *tiles) {
     uint32_t counts[LABEL_RECORDS] = {0};
     for (uint32_t tile = 0; tile < tiles->count && states.count < STATES_MAX; tile++) {
         tile_label label = label_of(tiles, tile);
-        if (++counts[label] == STRETCH_TILES_MIN - 1 && label_value_size(label) > 0)
+        if (++counts[label] == STATE_TILES_MIN && label_value_size(label) > 0)
             states.labels[states.count++] = label;
     }
     return states;
@@ -115,15 +116,23 @@ static bool labels_are_promising(const tiling *tiles, const stretch *parts, uint
     return is_promising(promise, tiles);
 }
 
+// Short stretches are believed only in a block that is mostly tables.
+static uint32_t least_stretch_tiles(const tiling *tiles, const tile_label *smooth) {
+    uint32_t tables = 0;
+    for (uint32_t tile = 0; tile < tiles->count; tile++)
+        tables += smooth[tile] != LABEL_NO_TABLE;
+    return 3 * tables > 2 * tiles->count ? STRETCH_TILES_MIN : 2 * STRETCH_TILES_MIN;
+}
+
 // Runs of tiles that are too short for a stretch are shared between their neighbours.
 uint32_t cuts_propose(const tiling *tiles, stretch *stretches) {
     tile_label smooth[TILES_MAX];
     smooth_labels(tiles, smooth);
-    uint32_t count = 0, last_end = 0;
+    uint32_t count = 0, last_end = 0, least = least_stretch_tiles(tiles, smooth);
     for (uint32_t first = 0, end = 0; first < tiles->count; first = end) {
         while (end < tiles->count && smooth[end] == smooth[first])
             end++;
-        if (end - first < STRETCH_TILES_MIN)
+        if (end - first < least || count == STRETCHES_MAX)
             continue;
         uint32_t at = count ? (last_end + first) * (TILE_SIZE / 2) : 0;
         if (count == 0 || stretches[count - 1].label != smooth[first])
@@ -192,9 +201,8 @@ static bool are_alike(const description *a, const description *b) {
            (a->row_length == b->row_length || !a->row_length || !b->row_length);
 }
 
-// Recovery from damage counts on blocks being no shorter than the least block size.
 static bool belong_together(const stretch *a, const stretch *b) {
-    return MIN(a->size, b->size) < BLOCK_SIZE_MIN || are_alike(&a->content, &b->content);
+    return MIN(a->size, b->size) < STRETCH_SIZE_MIN || are_alike(&a->content, &b->content);
 }
 
 // Machine code and the pages of databases look like records of many integers, but filters seldom
@@ -207,6 +215,18 @@ static bool is_doubtful(const stretch *part, uint32_t block_size) {
         return content->columns > 4;
     return description_record_size(content) > SHORT_LAG_MAX &&
            (part->size < block_size / 4 || label_value_size(part->label) != content->value_size);
+}
+
+// A long array has odd patches, where the labels and the description go astray together.
+static bool is_odd_patch(const stretch *part) {
+    const description *own = &part->content, *around = &part[-1].content;
+    if (!description_is_numbers(around) || !are_alike(around, &part[1].content) ||
+        part->size > (part[-1].size + part[1].size) / 8)
+        return false;
+    if (!description_is_table(own))
+        return part->label != LABEL_NO_TABLE;
+    return description_record_size(own) == description_record_size(around) &&
+           description_is_floats(own) == description_is_floats(around);
 }
 
 static bool stretches_are_promising(const tiling *tiles, const stretch *parts, uint32_t count) {
@@ -223,11 +243,15 @@ static bool stretches_are_promising(const tiling *tiles, const stretch *parts, u
 }
 
 uint32_t cuts_settle(const tiling *tiles, stretch *stretches, uint32_t count) {
+    for (stretch *next = stretches; next < stretches + count; next++)
+        next->content =
+            is_doubtful(next, tiles->block_size) ? (description){0} : cuts_confirm(tiles, next);
+    for (uint32_t i = 1; i + 1 < count; i++)
+        if (is_odd_patch(&stretches[i]))
+            stretches[i].content = stretches[i - 1].content;
     uint32_t kept = 0;
     for (uint32_t i = 0; i < count; i++) {
         stretch next = stretches[i];
-        next.content =
-            is_doubtful(&next, tiles->block_size) ? (description){0} : cuts_confirm(tiles, &next);
         if (kept > 0 && belong_together(&stretches[kept - 1], &next)) {
             stretch *joined = &stretches[kept - 1];
             joined->content = next.size > joined->size ? next.content : joined->content;

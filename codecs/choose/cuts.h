@@ -17,9 +17,11 @@
 #include "codecs/choose/edges.h"
 
 enum {
-    STRETCH_TILES_MIN = 4,
+    STRETCH_SIZE_MIN = 32 << 10, // --recover takes shorter blocks as a sign of --flush-timeout
+    STRETCH_TILES_MIN = STRETCH_SIZE_MIN / (int)TILE_SIZE,
+    STRETCHES_MAX = 512,
+    TILES_MIN = 8, // a smaller block is not cut
     TILES_MAX = BLOCK_SIZE_MAX / (int)TILE_SIZE,
-    STRETCHES_MAX = TILES_MAX / (int)STRETCH_TILES_MIN,
     REHEARSAL_LEVEL = 6,
 };
 
@@ -31,7 +33,7 @@ typedef struct {
 
 // The most stretches that a block can have.
 static inline size_t stretch_limit(size_t block_size) {
-    return MAX(block_size / TILE_SIZE / STRETCH_TILES_MIN, 1);
+    return MIN(MAX(block_size / STRETCH_SIZE_MIN, 1), STRETCHES_MAX);
 }
 
 // Whether the encoders need descriptions at all.
@@ -50,7 +52,7 @@ static inline description given_description(const encode_params *params) {
 // The number of tiles to label. If the user describes the input, then all of it is one table.
 static inline uint32_t tiles_to_label(const encode_params *params, uint32_t block_size) {
     bool is_given = params->value_size || params->columns || params->row_length;
-    return is_given || tile_count(block_size) < 2 * STRETCH_TILES_MIN ? 0 : tile_count(block_size);
+    return is_given || tile_count(block_size) < TILES_MIN ? 0 : tile_count(block_size);
 }
 
 static inline encode_params rehearsal_params(const encode_params *params) {

@@ -321,7 +321,7 @@ static uint32_t count_stretches(const uint8_t *plain, size_t size, int level) {
 
 TEST(detect_gives_each_small_array_a_stretch) {
     static const size_t types[] = {0, 3, 8, 7, 4, 6};
-    const size_t each = KIB(80) + 512, count = 2 * COUNT_OF(types);
+    const size_t each = KIB(50) + 512, count = 2 * COUNT_OF(types);
     prng random = {1};
     uint8_t *plain = new_block(count * each);
     for (size_t i = 0; i < count; i++)

@@ -1,6 +1,7 @@
 // Writes and checks the container's headers and records.
 #include "lib/formats/gcz/frame.h"
 
+#include "codecs/choose/cuts.h"
 #include "lib/formats/gcz/linked.h"
 #include "util/bytes.h"
 #include "util/crc32c.h"
@@ -195,7 +196,7 @@ bool frame_enter_at(frame_cursor *cursor, const uint8_t *bytes) {
                              .has_gap = true};
     // The blocks before this one can be no longer than its offset.
     if (record_has_content(&(frame_record){.kind = bytes[RECORD_KIND]}) &&
-        cursor->plain_offset < BLOCK_SIZE_MIN)
+        cursor->plain_offset < STRETCH_SIZE_MIN)
         cursor->shortest_block = (uint32_t)cursor->plain_offset;
     frame_cursor trial = *cursor;
     frame_record record;

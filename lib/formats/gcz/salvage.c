@@ -9,6 +9,7 @@
 
 #include <string.h>
 
+#include "codecs/choose/cuts.h"
 #include "lib/formats/gcz/linked.h"
 #include "util/crc32c.h"
 
@@ -120,7 +121,7 @@ static bool has_short_blocks(read_point point, uint32_t block_size) {
 
 // Only --flush-timeout writes these.
 static bool has_tiny_blocks(read_point point) {
-    return has_short_blocks(point, BLOCK_SIZE_MIN);
+    return has_short_blocks(point, STRETCH_SIZE_MIN);
 }
 
 // Only headers make an archive larger than its content. The point is one of the frame's.
@@ -128,7 +129,7 @@ static uint64_t most_bytes_for(uint64_t content, uint64_t tiny_blocks, read_poin
     size_t headers = FRAME_RECORD_SIZE;
     if (point.frame.block_kind == RECORD_LINKED)
         headers += link_header_size(1);
-    return content + (DIVIDE_UP(content, BLOCK_SIZE_MIN) + tiny_blocks) * headers;
+    return content + (DIVIDE_UP(content, STRETCH_SIZE_MIN) + tiny_blocks) * headers;
 }
 
 // This keeps a forged offset from calling for zeros without end.
@@ -152,7 +153,7 @@ static bool leads_to(read_point from, read_point to, uint64_t tiny_blocks) {
 static uint64_t tiny_blocks_allowed(read_point before, read_point after) {
     if (has_tiny_blocks(before) || has_tiny_blocks(after))
         return UINT64_MAX;
-    return before.frame.plain_offset < BLOCK_SIZE_MIN ? 0 : TINY_BLOCKS_LOST;
+    return before.frame.plain_offset < STRETCH_SIZE_MIN ? 0 : TINY_BLOCKS_LOST;
 }
 
 // Whether the witness follows stored blocks of a frame that begins after the damage and before the
