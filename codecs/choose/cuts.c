@@ -81,54 +81,49 @@ static void smooth_labels(const tiling *tiles, tile_label *smooth) {
     }
 }
 
-// Cuts double the time for a block, and hold up a whole launch on the GPU, so its tables must
-// promise enough. Programs are full of tables that gain little: records above all, and then
-// pointers and strings. Up to the default level, each kind must fill this many 64ths of a block.
-enum {
-    SHARE_OF_RECORDS = 48,
-    SHARE_OF_OTHER_TABLES = 12,
-    SHARE_OF_NARROW_ARRAYS = 1, // one column of 2-byte or 4-byte values
-};
+// The tiles of tables, by how well they fit their state.
+typedef struct {
+    uint32_t arrays, records, strays;
+} tile_tally;
 
-static uint32_t promise_of(uint32_t table_size, uint32_t value_size, bool has_columns,
-                           bool has_records) {
-    bool is_narrow_array = !has_columns && (value_size == 2 || value_size == 4);
-    uint32_t share = is_narrow_array ? SHARE_OF_NARROW_ARRAYS : SHARE_OF_OTHER_TABLES;
-    return has_records ? table_size : table_size * (SHARE_OF_RECORDS / share);
-}
-
-static bool is_promising(uint32_t promise, const tiling *tiles) {
-    uint32_t needed = tiles->block_size / 64 * SHARE_OF_RECORDS;
-    return promise >= (tiles->level > LEVEL_DEFAULT ? needed / 8 : needed);
-}
-
-// The labels tell roughly, and spare most blocks the later steps. A stretch has records if more
-// than a few of its tiles do.
-static bool labels_are_promising(const tiling *tiles, const stretch *parts, uint32_t count) {
-    uint32_t promise = 0;
-    for (const stretch *part = parts; part < parts + count; part++) {
-        uint32_t first = part->at / TILE_SIZE, size = part->size / TILE_SIZE, marked = 0;
-        for (uint32_t tile = first; tile < first + size; tile++)
-            marked += tiles->labels[tile] / LABEL_RECORDS;
-        uint32_t value_size = label_value_size(part->label);
-        promise += value_size ? promise_of(part->size, value_size, false, 4 * marked > size) : 0;
+static tile_tally tally_tiles(const tiling *tiles, const tile_label *smooth) {
+    tile_tally tally = {0};
+    for (uint32_t tile = 0; tile < tiles->count; tile++) {
+        tile_label label = label_of(tiles, tile);
+        if (label_value_size(label) == 0)
+            continue;
+        if (tile_cost(label, smooth[tile]) > COST_MISREAD)
+            tally.strays++;
+        else if (tiles->labels[tile] & LABEL_RECORDS && !label_is_floats(smooth[tile]))
+            tally.records++;
+        else
+            tally.arrays++;
     }
-    return is_promising(promise, tiles);
+    return tally;
 }
 
-// Short stretches are believed only in a block that is mostly tables.
-static uint32_t least_stretch_tiles(const tiling *tiles, const tile_label *smooth) {
-    uint32_t tables = 0;
-    for (uint32_t tile = 0; tile < tiles->count; tile++)
-        tables += smooth[tile] != LABEL_NO_TABLE;
-    return 3 * tables > 2 * tiles->count ? STRETCH_TILES_MIN : 2 * STRETCH_TILES_MIN;
+// Cuts double the time for a block, and hold up a whole launch on the GPU. Programs are full of
+// tables that gain little, but theirs are mostly records, and have many strays among them. So up to
+// the default level, plain arrays must outnumber both of those, or there must be next to no strays.
+static bool cuts_are_promising(const tiling *tiles, tile_tally tally) {
+    uint32_t tables = tally.arrays + tally.records;
+    if (tiles->level > LEVEL_DEFAULT && tables > tiles->count / 8)
+        return true;
+    bool is_clear = 2 * tally.arrays >= 3 * (tally.records + tally.strays) ||
+                    (32 * tally.strays <= tables && tables > tiles->count / 8);
+    return is_clear && tables > tiles->count / 32;
 }
 
 // Runs of tiles that are too short for a stretch are shared between their neighbours.
 uint32_t cuts_propose(const tiling *tiles, stretch *stretches) {
     tile_label smooth[TILES_MAX];
     smooth_labels(tiles, smooth);
-    uint32_t count = 0, last_end = 0, least = least_stretch_tiles(tiles, smooth);
+    tile_tally tally = tally_tiles(tiles, smooth);
+    if (!cuts_are_promising(tiles, tally))
+        return 1;
+    // The shortest stretches are believed only in a block that is mostly arrays.
+    uint32_t least = STRETCH_TILES_MIN * (2 * tally.arrays > tiles->count ? 1U : 2U);
+    uint32_t count = 0, last_end = 0;
     for (uint32_t first = 0, end = 0; first < tiles->count; first = end) {
         while (end < tiles->count && smooth[end] == smooth[first])
             end++;
@@ -142,7 +137,7 @@ uint32_t cuts_propose(const tiling *tiles, stretch *stretches) {
     for (uint32_t i = 0; i < count; i++)
         stretches[i].size =
             (i + 1 < count ? stretches[i + 1].at : tiles->block_size) - stretches[i].at;
-    return labels_are_promising(tiles, stretches, count) ? count : 1;
+    return MAX(count, 1);
 }
 
 static uint32_t label_lag(tile_label label) {
@@ -168,11 +163,14 @@ void cuts_move_edge(stretch *second, uint32_t edge) {
 }
 
 // Tiles cannot see long records. For wide floats they need only show some table, since the
-// exponents are strong evidence.
+// exponents are strong evidence. Up to the default level, nearly all tiles must agree about
+// records, or programs would have many contests.
 description cuts_confirm(const tiling *tiles, const stretch *part) {
     const description *content = &part->content;
     uint32_t record_size = description_record_size(content);
     bool has_wide_floats = description_is_floats(content) && content->value_size > 2;
+    bool has_records = description_is_numbers(content) && !description_is_floats(content) &&
+                       is_record(record_size, content->value_size);
     if (record_size == 0 || record_size > SHORT_LAG_MAX)
         return *content;
     uint32_t seen = 0, agreeing = 0, end = MIN((part->at + part->size) / TILE_SIZE, tiles->count);
@@ -188,7 +186,8 @@ description cuts_confirm(const tiling *tiles, const stretch *part) {
         else
             agreeing += label_value_size(label) == content->value_size;
     }
-    if (2 * agreeing >= seen || seen < (end - part->at / TILE_SIZE) / 8)
+    uint32_t eighths = has_records && tiles->level <= LEVEL_DEFAULT ? 7 : 4;
+    if (8 * agreeing >= eighths * seen || seen < (end - part->at / TILE_SIZE) / 8)
         return *content;
     return (description){.kind = content->kind == DATA_TEXT ? DATA_TEXT : DATA_BYTES};
 }
@@ -229,19 +228,6 @@ static bool is_odd_patch(const stretch *part) {
            description_is_floats(own) == description_is_floats(around);
 }
 
-static bool stretches_are_promising(const tiling *tiles, const stretch *parts, uint32_t count) {
-    uint32_t promise = 0;
-    for (const stretch *part = parts; part < parts + count; part++) {
-        const description *content = &part->content;
-        bool has_records = description_is_numbers(content) && !description_is_floats(content) &&
-                           is_record(description_record_size(content), content->value_size);
-        if (description_is_table(content))
-            promise +=
-                promise_of(part->size, content->value_size, content->columns > 1, has_records);
-    }
-    return is_promising(promise, tiles);
-}
-
 uint32_t cuts_settle(const tiling *tiles, stretch *stretches, uint32_t count) {
     for (stretch *next = stretches; next < stretches + count; next++)
         next->content =
@@ -260,5 +246,5 @@ uint32_t cuts_settle(const tiling *tiles, stretch *stretches, uint32_t count) {
             stretches[kept++] = next;
         }
     }
-    return stretches_are_promising(tiles, stretches, kept) ? kept : 1;
+    return kept;
 }

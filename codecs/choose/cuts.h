@@ -33,7 +33,7 @@ typedef struct {
 
 // The most stretches that a block can have.
 static inline size_t stretch_limit(size_t block_size) {
-    return MIN(MAX(block_size / STRETCH_SIZE_MIN, 1), STRETCHES_MAX);
+    return MIN(MAX(block_size / STRETCH_SIZE_MIN, 1), (size_t)STRETCHES_MAX);
 }
 
 // Whether the encoders need descriptions at all.

@@ -69,7 +69,10 @@ SHARED_INLINE tile_label label_tile(const uint8_t *tile, tile_workspace *work) {
     uint32_t size = reading.value_size;
     if (size == 1 && shape.is_sparse)
         return LABEL_BLANK;
-    uint32_t mark = is_record(shape.stride, size) ? LABEL_RECORDS : 0;
+    // In one snippet, a multiple of the values' size often comes a little closer by chance.
+    bool has_records = is_record(shape.stride, size) &&
+                       work->distances[size - 1] > work->distances[shape.stride - 1] / 8 * 9;
+    uint32_t mark = has_records ? LABEL_RECORDS : 0;
     if (size == 1)
         return (tile_label)(LABEL_BYTES + shape.stride - 1 + mark);
     // Readings that are hard to tell apart agree about this byte.

@@ -330,11 +330,14 @@ TEST(detect_gives_each_small_array_a_stretch) {
     CHECK_EQUAL(count_stretches(plain, count * each, LEVEL_DEFAULT), count);
 }
 
-TEST(detect_leaves_a_minor_table_of_records_to_the_higher_levels) {
+// As in a program, there are scraps of other numbers around the records.
+TEST(detect_leaves_records_among_strays_to_the_higher_levels) {
     prng random = {1};
     uint8_t *plain = new_block(MIXED_SIZE);
     sample_fill(SAMPLE_TEXT, &random, plain, MIXED_SIZE);
     fill_array(&array_types[2], false, &random, plain + KIB(300), KIB(300));
+    for (size_t at = KIB(704); at < MIXED_SIZE; at += KIB(80))
+        fill_array(&array_types[3], false, &random, plain + at, TILE_SIZE);
     CHECK_EQUAL(count_stretches(plain, MIXED_SIZE, LEVEL_DEFAULT), 1);
     CHECK_EQUAL(count_stretches(plain, MIXED_SIZE, LEVEL_DEFAULT + 1), 3);
 }
