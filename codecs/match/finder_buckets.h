@@ -28,15 +28,23 @@ TARGET_AVX2 static inline __m256i agreeing_tags(__m256i a, __m256i b) {
     return _mm256_slli_epi32(_mm256_cmpeq_epi8(a, b), 24);
 }
 
+// Like bucket_push_portable(), for a full-width bucket that is in a register too.
+TARGET_AVX2 static inline uint32_t push_held(__m256i *held, uint32_t *bucket, uint32_t entry,
+                                             uint32_t *found) {
+    __m256i old = *held, entries = each_lane(entry);
+    __m256i moved = _mm256_permutevar8x32_epi32(old, _mm256_setr_epi32(0, 0, 1, 2, 3, 4, 5, 6));
+    *held = _mm256_blend_epi32(moved, entries, 1);
+    _mm256_storeu_si256((void *)bucket, *held);
+    if (found)
+        _mm256_storeu_si256((void *)found, old);
+    return top_bits(agreeing_tags(old, entries));
+}
+
 TARGET_AVX2 static inline uint32_t bucket_push_avx2(uint32_t *bucket, uint32_t depth,
                                                     uint32_t entry, uint32_t *found) {
     if (depth == FIND_LANES) {
-        __m256i old = load256(bucket), entries = each_lane(entry);
-        __m256i moved = _mm256_permutevar8x32_epi32(old, _mm256_setr_epi32(0, 0, 1, 2, 3, 4, 5, 6));
-        _mm256_storeu_si256((void *)bucket, _mm256_blend_epi32(moved, entries, 1));
-        if (found)
-            _mm256_storeu_si256((void *)found, old);
-        return top_bits(agreeing_tags(old, entries));
+        __m256i held = load256(bucket);
+        return push_held(&held, bucket, entry, found);
     }
     size_t size = depth * sizeof *bucket;
     __m128i old =
@@ -48,12 +56,39 @@ TARGET_AVX2 static inline uint32_t bucket_push_avx2(uint32_t *bucket, uint32_t d
     __m128i agreeing = _mm_slli_epi32(_mm_cmpeq_epi8(old, entries), 24);
     return low_bits((uint32_t)_mm_movemask_ps(_mm_castsi128_ps(agreeing)), depth);
 }
+
+// In a run of equal bytes, such as an indentation, each position has the bucket of the one before,
+// and loading it would wait for that one's store. So a span with long runs keeps the bucket in a
+// register, at the cost of a branch. Returns false if the span is not such a one.
+TARGET_AVX2 static inline bool index_runs_avx2(finder *find, uint32_t first, bool look_up) {
+    const uint8_t *bytes = find->plain + first;
+    if (LIKELY(set_bit_count(equal_bytes_avx2(bytes, bytes + 1)) < SPAN / 2))
+        return false;
+    size_t span = in_window(first), next_span = in_window(first + SPAN);
+    __m256i held = _mm256_setzero_si256();
+    const uint32_t *previous = NULL;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < SPAN; i++) {
+        __builtin_prefetch(find->table + (size_t)find->indexes[next_span + i] * FIND_LANES);
+        uint32_t *bucket = find->table + (size_t)find->indexes[span + i] * FIND_LANES;
+        if (bucket != previous)
+            held = load256(bucket);
+        previous = bucket;
+        uint32_t hint = push_held(&held, bucket, find->entries[span + i],
+                                  look_up ? find->found + (span + i) * FIND_LANES : NULL);
+        if (look_up)
+            find->hints[span + i] = (uint8_t)hint;
+    }
+    return true;
+}
 #endif
 
 ALWAYS_INLINE void buckets_index_span(finder *find, uint32_t first, bool look_up,
                                       search_plan plan) {
     size_t span = in_window(first), next_span = in_window(first + SPAN);
     uint32_t depth = plan.effort.depth;
+    if (depth == FIND_LANES && IF_WIDE(plan.wide, index_runs_avx2(find, first, look_up), false))
+        return;
 #pragma GCC unroll 8
     for (size_t i = 0; i < SPAN; i++) {
         __builtin_prefetch(find->table + (size_t)find->indexes[next_span + i] * depth);

@@ -179,7 +179,7 @@ ALWAYS_INLINE uint32_t extend_backwards(const uint8_t *plain, uint32_t at, uint3
 ALWAYS_INLINE void skip_indexing(const segment *part, uint32_t end, uint32_t offset,
                                  search_plan plan) {
     finder *find = part->find;
-    uint64_t kept = (uint64_t)MAX(plan.effort.depth, 2) * offset + 2 * SPAN;
+    uint64_t kept = (uint64_t)MAX(plan.effort.depth, 2) * offset + (uint64_t)2 * SPAN;
     end = MIN(end, part->end);
     if (find->indexed + kept + SPAN > end)
         return;
