@@ -12,19 +12,24 @@
 // The worth of a copy is the number of its bytes that a codec could not guess from their
 // neighbours. These are the least that pay for a copy, and for the gap that it leaves.
 enum {
-    NEW_WORTH = 128,
-    PATCH_WORTH = 64,
-    NEW_WORTH_OF_NUMBERS = 512,
+    NEW_WORTH = 64,
+    NEW_WORTH_OF_NUMBERS = 256,
     RESUMED_WORTH = 16, // at the distance of the copy before, which costs nothing to state
 };
 
 enum {
     RESUMED_SIZE = 12,
     RESUMED_ANYWAY = 128, // a resumed copy of this size is taken whatever its worth
-    RESUME_SPAN = 1024,   // the longest change after which the distance is still tried
-    LONG_COPY = 4096,     // from this size on, a copy beats the matches of a codec
+    RESUME_SPAN = 256,    // the longest change after which the distance is still tried
     TAKE_BACK = 4096,     // how far a copy may reach back over earlier ones
+    LONG_COPY = 4096,     // it pays even where the block has its bytes again
+    // The least size of a copy whose source stays in the residue: for a codec that searches only
+    // nearby, and for each candidate of one that searches the whole block.
+    OWN_COPY = 192,
+    OWN_COPY_PER_DEPTH = 2048,
 };
+
+#define CENSUS_SIZE (1U << 21)
 
 typedef struct {
     far_block block;
@@ -33,9 +38,11 @@ typedef struct {
     far_copy *copies;
     uint32_t count;
     uint32_t passed; // the anchors before this are dealt with
-    bool codec_searches_block;
-    bool is_described;
+    uint32_t depth;  // of the codec's search, or 0 if that does not cover the block
+    bool is_described, has_census;
     detection content;
+    // A bit for each value of some bits of a hash: whether one anchor has it, and whether more do.
+    uint64_t seen[CENSUS_SIZE / 64], seen_again[CENSUS_SIZE / 64];
     _Alignas(64) uint8_t scratch[DETECT_SCRATCH];
 } search;
 
@@ -179,13 +186,17 @@ static bool is_copied(const search *self, uint32_t at) {
     return low < self->count && self->copies[low].at <= at;
 }
 
-// The codec finds a source that stays in the residue, if it looks that far.
+// The codec finds a source that stays in the residue, if it looks that far. A short repeat of
+// copied bytes is better left to it too, because it then has them as a source for the next one.
 static bool is_left_to_codec(const search *self, far_copy copy) {
-    if (copy.distance > copy.at ||
-        is_copied(self, copy.at - (uint32_t)copy.distance + copy.size / 2))
+    if (copy.distance > copy.at)
+        return false;
+    if (self->depth > 0 && copy.size < LONG_COPY)
+        return true;
+    if (is_copied(self, copy.at - (uint32_t)copy.distance + copy.size / 2))
         return false;
     return copy.distance < FAR_DISTANCE_MIN ||
-           (self->codec_searches_block && copy.size < LONG_COPY);
+           copy.size < MAX(OWN_COPY, OWN_COPY_PER_DEPTH * self->depth);
 }
 
 // A new copy replaces the earlier ones that it covers, and starts after the others.
@@ -196,11 +207,7 @@ static bool try_copy(search *self, far_copy copy, bool is_resumed) {
     if (kept > 0)
         copy.at = MAX(copy.at, end_of(self->copies[kept - 1]));
     copy.size = end - MIN(end, copy.at);
-    bool is_patch = copy.distance > self->block.place.offset + copy.at;
-    uint32_t worth = is_resumed                                              ? RESUMED_WORTH
-                     : is_patch || !codecs[self->block.params->codec].in_gcz ? PATCH_WORTH
-                                                                             : NEW_WORTH,
-             record_size = 1;
+    uint32_t worth = is_resumed ? RESUMED_WORTH : NEW_WORTH, record_size = 1;
     if (copy.size < (is_resumed ? RESUMED_SIZE : worth) || is_left_to_codec(self, copy) ||
         kept == far_copy_limit(self->block.place.size))
         return false;
@@ -244,6 +251,35 @@ static void resume(search *self, uint32_t at, uint64_t distance) {
     }
 }
 
+static bool is_seen_again(search *self, const far_anchor *anchor) {
+    const far_block *block = &self->block;
+    if (!self->has_census) {
+        memset(self->seen, 0, sizeof self->seen);
+        memset(self->seen_again, 0, sizeof self->seen_again);
+        for (uint32_t i = 0; i < block->anchor_count; i++) {
+            uint64_t value = block->anchors[i].hash % CENSUS_SIZE, bit = UINT64_C(1) << value % 64;
+            self->seen_again[value / 64] |= self->seen[value / 64] & bit;
+            self->seen[value / 64] |= bit;
+        }
+    }
+    self->has_census = true;
+    return self->seen_again[anchor->hash % CENSUS_SIZE / 64] >> anchor->hash % 64 & 1;
+}
+
+// Bytes that the block has several times cost the codec only once. Copying one of them would save
+// nothing, and in a linked block it would take a source away from the others.
+static bool is_common_in_block(search *self, const far_anchor *anchor, far_copy copy) {
+    if (self->depth == 0 || copy.size >= LONG_COPY || !codecs[self->block.params->codec].in_gcz)
+        return false;
+    const far_anchor *first = self->block.anchors, *end = first + self->block.anchor_count;
+    while (anchor > first && anchor[-1].at >= copy.at)
+        anchor--;
+    uint32_t count = 0, unique = 0;
+    for (; anchor < end && anchor->at < end_of(copy); anchor++, count++)
+        unique += !is_seen_again(self, anchor);
+    return 4 * unique < count;
+}
+
 static void try_anchor(search *self, const far_anchor *anchor) {
     uint32_t floor = self->passed - MIN(self->passed, TAKE_BACK);
     far_copy near = match_at(self, anchor->at, floor, anchor->distance), far = {anchor->at, 0, 0};
@@ -254,7 +290,7 @@ static void try_anchor(search *self, const far_anchor *anchor) {
     if (best.size == 0)
         return;
     self->passed = MAX(end_of(best), anchor->at);
-    if (try_copy(self, best, false))
+    if (!is_common_in_block(self, anchor, best) && try_copy(self, best, false))
         resume(self, end_of(best), best.distance);
     self->passed = MAX(self->passed, copied_up_to(self));
 }
@@ -274,8 +310,8 @@ bool far_find_copies(const far_block *block, far_copy *copies, uint32_t *count) 
     if (!self)
         return false;
     self->copies = copies;
-    self->codec_searches_block =
-        codecs[block->params->codec].has_levels && search_effort_of(block->params->level).depth > 0;
+    self->depth =
+        codecs[block->params->codec].has_levels ? search_effort_of(block->params->level).depth : 0;
     // A file that was changed in place has its old bytes at the same offsets of the reference.
     resume(self, 0, block->place.reference_size);
     self->passed = copied_up_to(self);
