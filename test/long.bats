@@ -55,7 +55,7 @@ setup() {
     window_of() { gcz "$1" -B64K <plain | gcz -l --json | json 'rows[0]["window_bytes"]'; }
     same "$(window_of --long) $(window_of --long=27) $(window_of --long=3M)" '1073741824 134217728 3145728'
     same "$(window_of --long=36)" $((1 << 36))
-    matches "$(gcz --long -B64K <plain | gcz -lv)" '*linked*stored,lzss*window of 1 GiB'
+    matches "$(gcz --long -B64K <plain | gcz -lv)" '*linked*stored*window of 1 GiB'
     for value in 9 41 1000 2T 1.5G ''; do
         fails_with "--long: '$value' is not a size from 1 KiB to 1 TiB, *" gcz --long="$value" plain
     done
@@ -67,6 +67,18 @@ setup() {
     : >empty
     for file in empty text first; do
         gcz --long <"$file" | cmp - <(gcz <"$file")
+    done
+}
+
+@test "data that repeats within each block does not grow" {
+    python3 -c 'import random
+draw = random.Random(5)
+seats = [str([{"area": 205705990 + draw.randrange(9), "blocks": []} for _ in range(draw.randrange(1, 9))]) for _ in range(40)]
+for i in range(9000):
+    print({"id": 138586341 + i, "seats": draw.choice(seats), "venue": "PLEYEL"})' >events
+    for level in -1 -6; do
+        gcz --long -B1M -f "$level" events
+        smaller_than events.gcz $(($(gcz -B1M "$level" <events | wc -c) * 101 / 100))
     done
 }
 
@@ -125,6 +137,17 @@ sys.stdout.buffer.write(b"".join(rows[:20000] + rows[20000:30001] + rows[3:9000]
     gcz -dc --memory="$needed" wide.gcz | cmp - wide
     fails_with "(stdin): ${refusal}lower --long*" into out piped wide gcz --long=64M -B1M --memory=30M
     [[ ! -s out ]]
+    needed=$(sed 's/.*at least \([0-9]*\) MiB.*/\1M/' <<<"$stderr")
+    piped wide gcz --long=64M -B1M -1 --memory="$needed" | cmp - wide.gcz
+}
+
+@test "bytes that are rewritten after they were read are not copied from" {
+    edited first 3000 >second
+    { cat first && noise 9000000 | tr 'a-z' 'b-za' && cat second; } | tee original >changing
+    # The full pipe holds gcz up long before it reaches the second version.
+    gcz -c --long -B64K -T1 -1 changing |
+        { head -c 1 && dd if=second of=changing conv=notrunc status=none && cat; } >out.gcz
+    gcz -dc out.gcz | cmp - original
 }
 
 @test "a small archive with a huge window takes only what it produces" {
@@ -226,6 +249,18 @@ sys.stdout.buffer.write(b"".join(rows[:20000] + rows[20000:30001] + rows[3:9000]
     gcz --format=zstd --long -1 -c plain first plain | zstd -d | cmp - <(cat plain first plain)
     fails_with '--long: --seekable frames are independent*' gcz --format=zstd --seekable --long plain
     fails_with '--long: --format=zstd takes a window of at most 2 GiB' gcz --format=zstd --long=32 plain
+}
+
+@test "the mock GPU gives the same archive, and its blocks are restored, tested and counted" {
+    need_beside gcz-mock-gpu
+    mock() { "${GCZ%/*}/gcz-mock-gpu" --device=gpu "$@"; }
+    cat text >>plain
+    mock --long -B128K plain
+    gcz --long -B128K <plain | cmp - plain.gcz
+    mock -dc plain.gcz | cmp - plain
+    mock -t plain.gcz
+    echo cache >list
+    same "$(mock --count-words=list plain.gcz)" 'cache: 10000'
 }
 
 @test "both devices write the same bytes, and read what the other wrote" {

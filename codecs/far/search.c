@@ -22,6 +22,7 @@ enum {
     RESUMED_ANYWAY = 128, // a resumed copy of this size is taken whatever its worth
     RESUME_SPAN = 256,    // the longest change after which the distance is still tried
     TAKE_BACK = 4096,     // how far a copy may reach back over earlier ones
+    CROWDED_ANCHORS = 8,  // see is_common_in_block()
     LONG_COPY = 4096,     // it pays even where the block has its bytes again
     // The least size of a copy whose source stays in the residue: for a codec that searches only
     // nearby, and for each candidate of one that searches the whole block.
@@ -40,6 +41,7 @@ typedef struct {
     uint32_t passed; // the anchors before this are dealt with
     uint32_t depth;  // of the codec's search, or 0 if that does not cover the block
     bool is_described, has_census;
+    uint32_t repeated_anchors; // those with the hash of an earlier one
     detection content;
     // A bit for each value of some bits of a hash: whether one anchor has it, and whether more do.
     uint64_t seen[CENSUS_SIZE / 64], seen_again[CENSUS_SIZE / 64];
@@ -251,33 +253,52 @@ static void resume(search *self, uint32_t at, uint64_t distance) {
     }
 }
 
-static bool is_seen_again(search *self, const far_anchor *anchor) {
-    const far_block *block = &self->block;
-    if (!self->has_census) {
-        memset(self->seen, 0, sizeof self->seen);
-        memset(self->seen_again, 0, sizeof self->seen_again);
-        for (uint32_t i = 0; i < block->anchor_count; i++) {
-            uint64_t value = block->anchors[i].hash % CENSUS_SIZE, bit = UINT64_C(1) << value % 64;
-            self->seen_again[value / 64] |= self->seen[value / 64] & bit;
-            self->seen[value / 64] |= bit;
-        }
-    }
+static bool repeats_nearby(const far_anchor *anchor) {
+    return anchor->distance > 0 && anchor->distance < FAR_DISTANCE_MIN;
+}
+
+static void take_census(search *self) {
+    const far_anchor *first = self->block.anchors, *end = first + self->block.anchor_count;
     self->has_census = true;
-    return self->seen_again[anchor->hash % CENSUS_SIZE / 64] >> anchor->hash % 64 & 1;
+    for (const far_anchor *next = first; self->depth == 0 && next < end; next++)
+        self->repeated_anchors += repeats_nearby(next);
+    if (self->depth == 0)
+        return;
+    memset(self->seen, 0, sizeof self->seen);
+    memset(self->seen_again, 0, sizeof self->seen_again);
+    for (const far_anchor *next = first; next < end; next++) {
+        uint64_t value = next->hash % CENSUS_SIZE, bit = UINT64_C(1) << value % 64;
+        self->repeated_anchors += (self->seen[value / 64] & bit) != 0;
+        self->seen_again[value / 64] |= self->seen[value / 64] & bit;
+        self->seen[value / 64] |= bit;
+    }
+}
+
+// Whether the codec sees the anchor's bytes only once.
+static bool is_unique(const search *self, const far_anchor *anchor) {
+    if (self->depth == 0)
+        return !repeats_nearby(anchor);
+    return !(self->seen_again[anchor->hash % CENSUS_SIZE / 64] >> anchor->hash % 64 & 1);
 }
 
 // Bytes that the block has several times cost the codec only once. Copying one of them would save
-// nothing, and in a linked block it would take a source away from the others.
+// nothing, and in a linked block it would take a source away from the others. So a quarter of a
+// copy's anchors must be unique. An anchor is also unique where two common strings meet, so the
+// more the block repeats itself, the more of them a copy needs, up to CROWDED_ANCHORS.
 static bool is_common_in_block(search *self, const far_anchor *anchor, far_copy copy) {
-    if (self->depth == 0 || copy.size >= LONG_COPY || !codecs[self->block.params->codec].in_gcz)
+    const codec *row = &codecs[self->block.params->codec];
+    if (copy.size >= LONG_COPY || !row->has_levels || !row->in_gcz)
         return false;
+    if (!self->has_census)
+        take_census(self);
     const far_anchor *first = self->block.anchors, *end = first + self->block.anchor_count;
     while (anchor > first && anchor[-1].at >= copy.at)
         anchor--;
     uint32_t count = 0, unique = 0;
     for (; anchor < end && anchor->at < end_of(copy); anchor++, count++)
-        unique += !is_seen_again(self, anchor);
-    return 4 * unique < count;
+        unique += is_unique(self, anchor);
+    return 4 * unique < count ||
+           unique <= CROWDED_ANCHORS * self->repeated_anchors / self->block.anchor_count;
 }
 
 static void try_anchor(search *self, const far_anchor *anchor) {

@@ -20,10 +20,11 @@ budget budget_of(const pipeline_config *config) {
     return (budget){config, usable_memory(), MAX(coding, verifying)};
 }
 
+// To count words, the CPU decodes every linked block, whatever the device.
 size_t budget_scratch_size(const budget *self, size_t capacity) {
-    return self->config->what.decode
-               ? batch_decode_scratch_size(capacity, self->config->device == DEVICE_GPU)
-               : self->encode_scratch_size;
+    bool spares_cpu = self->config->device == DEVICE_GPU && !self->config->what.keywords;
+    return self->config->what.decode ? batch_decode_scratch_size(capacity, spares_cpu)
+                                     : self->encode_scratch_size;
 }
 
 static size_t least_memory(const budget *self, size_t capacity) {
@@ -67,9 +68,13 @@ failure budget_check_history(const budget *self, size_t capacity, size_t size, s
     return (failure){0};
 }
 
+size_t budget_longest_lead(const pipeline_config *config) {
+    return MIN(config->threads + IO_WORKERS, LEAD_MAX);
+}
+
 size_t budget_lead(const budget *self, size_t capacity) {
     size_t affordable = cap(self, 0) / 8 / capacity;
-    return MAX(MIN(MIN(self->config->threads + IO_WORKERS, LEAD_MAX), affordable), 1);
+    return MAX(MIN(budget_longest_lead(self->config), affordable), 1);
 }
 
 // Each coding thread needs a slot and scratch. What is left buys slots that wait in the queue.

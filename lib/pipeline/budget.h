@@ -37,6 +37,7 @@ failure budget_check_history(const budget *self, size_t capacity, size_t size, s
 // How many blocks may be under way between two steps that share the history of far repeats. Each
 // adds a block's size to that history.
 size_t budget_lead(const budget *self, size_t capacity);
+size_t budget_longest_lead(const pipeline_config *config); // under any cap
 
 // Shares out the memory among slots of `capacity` plain bytes, which have passed budget_check().
 allowance budget_share(const budget *self, size_t capacity);

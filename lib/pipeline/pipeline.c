@@ -1,6 +1,25 @@
 // Hands each job to its planner. The rest of the interface is the queue's, in queue/queue.c.
+#include "lib/pipeline/budget.h"
 #include "lib/pipeline/far/linker.h"
 #include "lib/pipeline/plan.h"
+
+// A higher cap allows a longer lead, so a refusal states what the longest needs. Otherwise the next
+// try could fail with a larger figure.
+static failure hold_linker_memory(pipeline *self, bool is_pipe) {
+    const pipeline_config *config = queue_config(self);
+    const linker *links = queue_linker(self);
+    size_t for_reference = reference_index_memory(queue_reference(self), config->threads);
+    size_t size = linker_memory(links, is_pipe, queue_lead(self));
+    failure result = queue_hold_history(self, for_reference + size);
+    if (!result.code)
+        return result;
+    size_t longest = budget_longest_lead(config);
+    result.needed += linker_memory(links, is_pipe, longest) - size;
+    result.stated = config->what.window;
+    if (is_pipe && config->what.window)
+        result.code = STATUS_INPUT_NOT_HELD;
+    return result;
+}
 
 // Earlier jobs use the reference and the linker's memory, so they end before either changes.
 static failure prepare_linker(pipeline *self, job *next) {
@@ -14,15 +33,9 @@ static failure prepare_linker(pipeline *self, job *next) {
         pipeline_drain(self);
         if (is_stale)
             TRY(reference_open(base, config->reference_path));
-        size_t for_reference = reference_index_memory(base, config->threads);
-        TRY(queue_hold_history(self, for_reference + linker_memory(links, false)));
-        failure holding = queue_hold_history(self, for_reference + linker_memory(links, is_pipe));
-        if (holding.code)
-            return (failure){.code = STATUS_INPUT_NOT_HELD,
-                             .needed = holding.needed,
-                             .stated = config->what.window};
+        TRY(hold_linker_memory(self, is_pipe));
         TRY(linker_prepare(links, is_pipe));
-        TRY(reference_read(base, true, config->threads));
+        TRY(reference_read(base, true, config->threads, self));
     }
     next->linker = links;
     next->reference = base->id;

@@ -51,7 +51,7 @@ static failure check_reference(walk *self, reference_id wanted, const reference 
     if (!reference_is_current(given, config->reference_path))
         TRY(reference_open(given, config->reference_path));
     if (given->id.size == wanted.size)
-        TRY(reference_read(given, false, config->threads));
+        TRY(reference_read(given, false, config->threads, self->queue));
     *base = given;
     bool is_right = given->id.size == wanted.size && given->id.checksum == wanted.checksum;
     return (failure){.code = is_right ? STATUS_OK : STATUS_WRONG_REFERENCE,

@@ -33,14 +33,14 @@ static size_t row_size(const linker *self) {
     return DIVIDE_UP(self->config->what.block_size, CHECKED_PAGE) * sizeof(uint32_t);
 }
 
-static size_t page_checks_size(const linker *self) {
+static size_t page_checks_size(const linker *self, size_t lead) {
     const task *what = &self->config->what;
-    return what->window ? (what->window / what->block_size + self->lead + 2) * row_size(self) : 0;
+    return what->window ? (what->window / what->block_size + lead + 2) * row_size(self) : 0;
 }
 
-static size_t piped_size(const linker *self) {
+static size_t piped_size(const linker *self, size_t lead) {
     const task *what = &self->config->what;
-    return what->window ? what->window + self->lead * what->block_size : 0;
+    return what->window ? what->window + lead * what->block_size : 0;
 }
 
 linker *linker_open(const pipeline_config *config, const reference *base, size_t lead) {
@@ -59,21 +59,21 @@ void linker_close(linker *self) {
     free(self);
 }
 
-size_t linker_memory(const linker *self, bool for_pipe) {
-    return far_index_memory(&self->index) + page_checks_size(self) + self->lead * SEARCH_MEMORY +
-           (for_pipe ? piped_size(self) : self->piped.size);
+size_t linker_memory(const linker *self, bool for_pipe, size_t lead) {
+    return far_index_memory(&self->index) + page_checks_size(self, lead) + lead * SEARCH_MEMORY +
+           (for_pipe || self->piped.size > 0 ? piped_size(self, lead) : 0);
 }
 
 bool linker_is_ready(const linker *self, bool for_pipe) {
-    return self->is_prepared && (!for_pipe || self->piped.size == piped_size(self));
+    return self->is_prepared && (!for_pipe || self->piped.size == piped_size(self, self->lead));
 }
 
 failure linker_prepare(linker *self, bool for_pipe) {
     if (!self->is_prepared)
         self->is_prepared = (self->index.entries || far_index_open(&self->index)) &&
-                            ring_open(&self->page_checks, page_checks_size(self));
+                            ring_open(&self->page_checks, page_checks_size(self, self->lead));
     if (self->is_prepared && !linker_is_ready(self, for_pipe))
-        ring_open(&self->piped, piped_size(self));
+        ring_open(&self->piped, piped_size(self, self->lead));
     return linker_is_ready(self, for_pipe) ? (failure){0} : NO_RESOURCES;
 }
 

@@ -11,7 +11,7 @@ linker *linker_open(const pipeline_config *config, const reference *base, size_t
 void linker_close(linker *self); // `self` may be NULL
 
 // A pipe cannot be read again, so its history needs memory. The linker keeps that once it has it.
-size_t linker_memory(const linker *self, bool for_pipe);
+size_t linker_memory(const linker *self, bool for_pipe, size_t lead);
 bool linker_is_ready(const linker *self, bool for_pipe);
 failure linker_prepare(linker *self, bool for_pipe);
 

@@ -88,6 +88,7 @@ failure reference_get(const reference *self, uint64_t position, uint8_t *bytes, 
 // The threads take steps of the file in turn, and also add their anchors in turn.
 typedef struct {
     reference *subject;
+    pipeline *caller;
     pthread_mutex_t lock;
     pthread_cond_t turn_passed;
     uint64_t taken, added; // bytes
@@ -128,7 +129,8 @@ static void read_step(reading *shared, uint8_t *bytes) {
     uint32_t size = (uint32_t)MIN(READ_STEP, self->id.size - at);
     shared->taken += size;
     pthread_mutex_unlock(&shared->lock);
-    failure result = reference_get(self, at, bytes, size);
+    failure result = pipeline_consult_watcher(shared->caller) ? reference_get(self, at, bytes, size)
+                                                              : (failure){.code = STATUS_CANCELLED};
     far_anchor *anchors = (far_anchor *)(bytes + READ_STEP);
     bool indexes = self->page_checks && !result.code;
     uint64_t sum = result.code ? 0 : sum_of_pages(self, at, bytes, size);
@@ -157,8 +159,9 @@ static void *reader_main(void *argument) {
 }
 
 // If a thread cannot start, the others do its share.
-static failure read_whole(reference *self, unsigned threads) {
+static failure read_whole(reference *self, unsigned threads, pipeline *caller) {
     reading shared = {.subject = self,
+                      .caller = caller,
                       .lock = PTHREAD_MUTEX_INITIALIZER,
                       .turn_passed = PTHREAD_COND_INITIALIZER};
     pthread_t others[READERS_MAX];
@@ -172,7 +175,7 @@ static failure read_whole(reference *self, unsigned threads) {
     return shared.taken < self->id.size ? NO_RESOURCES : reference_check_unchanged(self);
 }
 
-failure reference_read(reference *self, bool for_encoding, unsigned threads) {
+failure reference_read(reference *self, bool for_encoding, unsigned threads, pipeline *caller) {
     if (self->is_read)
         return (failure){0};
     failure result = {0};
@@ -183,7 +186,7 @@ failure reference_read(reference *self, bool for_encoding, unsigned threads) {
             result = NO_RESOURCES;
     }
     if (!result.code)
-        result = read_whole(self, threads);
+        result = read_whole(self, threads, caller);
     self->is_read = true;
     if (result.code)
         reference_close(self);

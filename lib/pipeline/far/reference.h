@@ -3,7 +3,7 @@
 
 #include "codecs/far/index.h"
 #include "lib/formats/links.h"
-#include "lib/io/source.h"
+#include "lib/pipeline/pipeline.h"
 
 enum {
     CHECKED_PAGE = 4 << 10, // history that is read a second time is checked in pages of this size
@@ -32,8 +32,9 @@ void reference_close(reference *self);
 // What reference_read() takes for encoding.
 size_t reference_index_memory(const reference *self, unsigned threads);
 
-// Reads the whole file on up to so many threads, unless that has been done.
-failure reference_read(reference *self, bool for_encoding, unsigned threads);
+// Reads the whole file on up to so many threads, unless that has been done. It is cancelled with
+// the pipeline's jobs.
+failure reference_read(reference *self, bool for_encoding, unsigned threads, pipeline *caller);
 
 // These two are for any thread.
 failure reference_get(const reference *self, uint64_t position, uint8_t *bytes, size_t size);
