@@ -79,6 +79,14 @@ make_text_long() {
     round_trip_survives 'memory:once memory:always thread:once thread:always' gcz -B1M
 }
 
+@test "with far repeats, each failed read, allocation and thread start loses nothing" {
+    noise 20000 >../old
+    cat ../old <(head -c 70000 text) ../old <(head -c 30000 text) >versions
+    mv versions text
+    round_trip_survives 'read:once read:stutter memory:once thread:once' gcz -B64K --long=1M --patch-from=../old
+    round_trip_survives 'memory:once' zstd -B64K --long=1M
+}
+
 # Not with -r: glibc's fts_open() crashes when one of its own allocations fails.
 @test "each failed allocation is an error or harmless in the other modes too" {
     not_sanitized "its own malloc() comes before a preloaded one"

@@ -59,6 +59,14 @@ make_big_tar() {
     cmp logs/text text
 }
 
+@test "example: a patch" {
+    make_big_tar
+    cp text app.log
+    run_example --patch-from
+    cat big.tar app.log | cmp - new.tar
+    (($(wc -c <new.tar.gcz) < 500))
+}
+
 @test "example: a piece of an archive" {
     make_big_tar
     gcz big.tar

@@ -344,13 +344,14 @@ bool far_find_copies(const far_block *block, far_copy *copies, uint32_t *count) 
     return true;
 }
 
-bool far_copies_hold(const far_block *block, const far_copy *copies, uint32_t count) {
+status far_check_copies(const far_block *block, const far_copy *copies, uint32_t count) {
     search *self = search_open(block);
+    if (!self)
+        return STATUS_NO_RESOURCES;
     uint32_t held = 0;
-    while (self && held < count &&
-           extend_forwards(self, copies[held].at, end_of(copies[held]), copies[held].distance) ==
-               end_of(copies[held]))
+    while (held < count && extend_forwards(self, copies[held].at, end_of(copies[held]),
+                                           copies[held].distance) == end_of(copies[held]))
         held++;
     free(self);
-    return held == count;
+    return held == count ? STATUS_OK : STATUS_NOT_VERIFIED;
 }

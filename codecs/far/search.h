@@ -38,5 +38,5 @@ typedef struct {
 // depend on how the history is cut into views.
 bool far_find_copies(const far_block *block, far_copy *copies, uint32_t *count);
 
-// Compares the copies with their sources once more.
-bool far_copies_hold(const far_block *block, const far_copy *copies, uint32_t count);
+// Compares the copies with their sources once more. Returns STATUS_NOT_VERIFIED if one differs.
+status far_check_copies(const far_block *block, const far_copy *copies, uint32_t count);

@@ -163,7 +163,11 @@ static far_view read_pages(history_reader *reader, paged_range range, uint64_t a
     size = MIN(size, range.size - first);
     unsigned chosen = reader->oldest++ % VIEWS;
     uint8_t *bytes = reader->buffers[chosen];
-    source_read_at(range.file, range.position + first, bytes, size, &got);
+    failure result = source_read_at(range.file, range.position + first, bytes, size, &got);
+    if (result.code && range.file == &reader->item->part.linker->base->file)
+        result.code = STATUS_REFERENCE_UNREADABLE;
+    if (result.code)
+        reader->trouble = result;
     size_t valid = 0;
     for (size_t step; valid < size; valid += step) {
         uint64_t number = (first + valid) / CHECKED_PAGE;
@@ -181,7 +185,7 @@ static far_view show_reference(history_reader *reader, uint64_t address, size_t 
     far_view shown =
         read_pages(reader, (paged_range){&base->file, 0, 0, base->id.size, base->page_checks},
                    address, wanted);
-    if (!shown.bytes)
+    if (!shown.bytes && !reader->trouble.code)
         reader->trouble = (failure){.code = STATUS_REFERENCE_CHANGED};
     return shown;
 }
@@ -295,8 +299,12 @@ static failure link_block(slot *item, history_reader *reader) {
     uint32_t count;
     if (!far_find_copies(&block, copies_of(item), &count))
         return NO_RESOURCES;
-    // A file that has changed since the search fails this too, and that must not spoil the archive.
-    if (self->config->verify && !far_copies_hold(&block, copies_of(item), count))
+    status check =
+        self->config->verify ? far_check_copies(&block, copies_of(item), count) : STATUS_OK;
+    if (check == STATUS_NO_RESOURCES)
+        return NO_RESOURCES;
+    // A file that has changed since the search fails that too, which must not spoil the archive.
+    if (check)
         count = 0;
     TRY(reader->trouble);
     TRY(reference_check_unchanged(self->base));
