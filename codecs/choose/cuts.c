@@ -26,15 +26,11 @@ typedef struct {
     uint8_t left;     // the state before those
 } arrival;
 
-static tile_label label_of(const tiling *tiles, uint32_t tile) {
-    return tiles->labels[tile] % LABEL_RECORDS;
-}
-
 static state_list frequent_labels(const tiling *tiles) {
     state_list states = {1, {LABEL_NO_TABLE}};
-    uint32_t counts[LABEL_RECORDS] = {0};
+    uint32_t counts[UINT8_MAX + 1] = {0};
     for (uint32_t tile = 0; tile < tiles->count && states.count < STATES_MAX; tile++) {
-        tile_label label = label_of(tiles, tile);
+        tile_label label = tiles->labels[tile];
         if (++counts[label] == STATE_TILES_MIN && label_value_size(label) > 0)
             states.labels[states.count++] = label;
     }
@@ -72,7 +68,7 @@ static void smooth_labels(const tiling *tiles, tile_label *smooth) {
     uint32_t costs[STATES_MAX] = {0};
     arrival arrivals[TILES_MAX];
     for (uint32_t tile = 0; tile < tiles->count; tile++)
-        arrivals[tile] = advance(costs, &states, label_of(tiles, tile));
+        arrivals[tile] = advance(costs, &states, tiles->labels[tile]);
     uint32_t state = cheapest_state(costs, states.count);
     for (uint32_t tile = tiles->count; tile-- > 0;) {
         smooth[tile] = states.labels[state];
@@ -89,12 +85,12 @@ typedef struct {
 static tile_tally tally_tiles(const tiling *tiles, const tile_label *smooth) {
     tile_tally tally = {0};
     for (uint32_t tile = 0; tile < tiles->count; tile++) {
-        tile_label label = label_of(tiles, tile);
+        tile_label label = tiles->labels[tile];
         if (label_value_size(label) == 0)
             continue;
         if (tile_cost(label, smooth[tile]) > COST_MISREAD)
             tally.strays++;
-        else if (tiles->labels[tile] & LABEL_RECORDS && !label_is_floats(smooth[tile]))
+        else if (label >= LABEL_RECORDS)
             tally.records++;
         else
             tally.arrays++;
@@ -141,7 +137,7 @@ uint32_t cuts_propose(const tiling *tiles, stretch *stretches) {
 }
 
 static uint32_t label_lag(tile_label label) {
-    return label >= LABEL_BYTES ? label - LABEL_BYTES + 1U : MAX(label_value_size(label), 1);
+    return label >= LABEL_BYTES ? label % SHORT_LAG_MAX + 1U : MAX(label_value_size(label), 1);
 }
 
 // The window takes at most a third of a stretch. The next third trains the model.
@@ -162,32 +158,41 @@ void cuts_move_edge(stretch *second, uint32_t edge) {
     second->at = edge;
 }
 
-// Tiles cannot see long records. For wide floats they need only show some table, since the
-// exponents are strong evidence. Up to the default level, nearly all tiles must agree about
-// records, or programs would have many contests.
+static bool has_records(const description *content) {
+    return description_is_numbers(content) && !description_is_floats(content) &&
+           is_record(description_record_size(content), content->value_size);
+}
+
+// For wide floats a tile need only show some table, since the exponents are strong evidence.
+static bool label_agrees(tile_label label, const description *content) {
+    uint32_t record_size = MAX(description_record_size(content), 1), lag = label_lag(label);
+    if (content->kind == DATA_TEXT)
+        return label == LABEL_LINES;
+    if (description_is_floats(content) && content->value_size > 2)
+        return label > LABEL_LINES;
+    if (label >= LABEL_RECORDS && content->columns > 1)
+        return lag % record_size == 0 || record_size % lag == 0;
+    if (has_records(content))
+        return label_is_floats(label) || (label > LABEL_LINES && lag > 2 && record_size % lag == 0);
+    if (content->value_size == 1)
+        return label >= LABEL_BYTES && lag <= record_size;
+    return label_value_size(label) == content->value_size;
+}
+
+// Tiles cannot see long records. About shorter ones, nearly all must agree up to the default level,
+// or programs would have many contests.
 description cuts_confirm(const tiling *tiles, const stretch *part) {
     const description *content = &part->content;
-    uint32_t record_size = description_record_size(content);
-    bool has_wide_floats = description_is_floats(content) && content->value_size > 2;
-    bool has_records = description_is_numbers(content) && !description_is_floats(content) &&
-                       is_record(record_size, content->value_size);
-    if (record_size == 0 || record_size > SHORT_LAG_MAX)
+    if (!description_is_table(content) || description_record_size(content) > SHORT_LAG_MAX)
         return *content;
-    uint32_t seen = 0, agreeing = 0, end = MIN((part->at + part->size) / TILE_SIZE, tiles->count);
-    for (uint32_t tile = part->at / TILE_SIZE; tile < end; tile++) {
-        tile_label label = label_of(tiles, tile);
-        seen += label != LABEL_BLANK;
-        if (content->kind == DATA_TEXT)
-            agreeing += label == LABEL_LINES;
-        else if (has_wide_floats)
-            agreeing += label > LABEL_LINES;
-        else if (content->value_size == 1)
-            agreeing += label >= LABEL_BYTES && label_lag(label) <= record_size;
-        else
-            agreeing += label_value_size(label) == content->value_size;
+    uint32_t first = part->at / TILE_SIZE, seen = 0, agreeing = 0;
+    uint32_t end = MIN((part->at + part->size) / TILE_SIZE, tiles->count);
+    for (uint32_t tile = first; tile < end; tile++) {
+        seen += tiles->labels[tile] != LABEL_BLANK;
+        agreeing += label_agrees(tiles->labels[tile], content);
     }
-    uint32_t eighths = has_records && tiles->level <= LEVEL_DEFAULT ? 7 : 4;
-    if (8 * agreeing >= eighths * seen || seen < (end - part->at / TILE_SIZE) / 8)
+    uint32_t eighths = has_records(content) && tiles->level <= LEVEL_DEFAULT ? 7 : 4;
+    if (8 * agreeing >= eighths * seen || seen < (end - first) / 8)
         return *content;
     return (description){.kind = content->kind == DATA_TEXT ? DATA_TEXT : DATA_BYTES};
 }

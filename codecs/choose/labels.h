@@ -20,12 +20,11 @@ typedef uint8_t tile_label;
 enum {
     LABEL_BLANK, // suits any neighbour
     LABEL_NO_TABLE,
-    LABEL_LINES,        // text in lines of one length
-    LABEL_NUMBERS = 32, // plus their size, plus a position within a value
-    LABEL_FLOATS = 16,  // is added to that
-    LABEL_BYTES = 64,   // plus the size of their records, less one
-    // Marks integers in records of several fields. The functions below take labels without it.
-    LABEL_RECORDS = 128,
+    LABEL_LINES,         // text in lines of one length
+    LABEL_NUMBERS = 32,  // plus their size, plus a position within a value
+    LABEL_FLOATS = 16,   // is added to that
+    LABEL_BYTES = 64,    // plus their stride, less one
+    LABEL_RECORDS = 128, // the same for several fields, whose sizes one snippet cannot tell
 };
 
 // 0 if the label is not that of a table.
@@ -72,13 +71,13 @@ SHARED_INLINE tile_label label_tile(const uint8_t *tile, tile_workspace *work) {
     // In one snippet, a multiple of the values' size often comes a little closer by chance.
     bool has_records = is_record(shape.stride, size) &&
                        work->distances[size - 1] > work->distances[shape.stride - 1] / 8 * 9;
-    uint32_t mark = has_records ? LABEL_RECORDS : 0;
-    if (size == 1)
-        return (tile_label)(LABEL_BYTES + shape.stride - 1 + mark);
-    // Readings that are hard to tell apart agree about this byte.
     bool is_floats = description_is_floats(&reading);
+    if (has_records && !is_floats)
+        return (tile_label)(LABEL_RECORDS + shape.stride - 1);
+    if (size == 1)
+        return (tile_label)(LABEL_BYTES + shape.stride - 1);
+    // Readings that are hard to tell apart agree about this byte.
     uint32_t anchor =
         is_floats || size == 2 ? reading_top_byte(&reading) : reading_low_byte(&reading);
-    return (tile_label)(LABEL_NUMBERS + size + anchor +
-                        (is_floats ? (uint32_t)LABEL_FLOATS : mark));
+    return (tile_label)(LABEL_NUMBERS + size + anchor + (is_floats ? LABEL_FLOATS : 0));
 }

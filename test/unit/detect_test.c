@@ -171,6 +171,20 @@ TEST(detect_finds_the_rows_of_grids) {
     }
 }
 
+// No reading suits these, so each tile may take them for values of another size.
+TEST(detect_finds_the_records_of_stereo_sound_in_24_bits) {
+    const size_t size = KIB(600);
+    prng random = {1};
+    uint8_t *plain = new_block(size);
+    double levels[2] = {0};
+    for (size_t i = 0; i < size / 3; i++) {
+        levels[i % 2] = 0.995 * levels[i % 2] + 50000 * bell(&random);
+        put_value(plain + 3 * i, (uint64_t)(int64_t)levels[i % 2], 3, false);
+    }
+    description found = detect_whole(plain, (uint32_t)size, &automatic, new_scratch());
+    CHECK_EQUAL(description_record_size(&found), 6);
+}
+
 static void fill_even_lines(prng *random, uint8_t *bytes, size_t size) {
     for (size_t at = 0; at < size; at++) {
         size_t column = at % 23;
