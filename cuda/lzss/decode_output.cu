@@ -15,14 +15,17 @@ constexpr uint32_t THREADS = 512;
 constexpr uint32_t BYTES = TILE / THREADS; // for each thread
 constexpr uint32_t WORDS = TILE / 32;
 constexpr uint32_t LOADS_AT_ONCE = 16;
+// Most roots are fetched when the output is still so many tiles away. Few are then left for the
+// time when every later tile is waiting.
+constexpr uint32_t LEAD = 4;
 static_assert(WORDS == THREADS, "a thread for each word of the map");
 
 // These flags say what a byte's source is. A root is a byte that is fetched from global memory: a
 // LITERAL, or one from EARLIER than the previous tile. Any other source is an index into shared
-// memory. It is TRACED once it points at a root or into the previous tile.
+// memory. It is TRACED once it points at a root or into the previous tile. A root that has been
+// fetched has its value in place of its source.
 constexpr uint32_t TRACED = 1U << 15;
 constexpr uint32_t EARLIER = 1U << 30, LITERAL = 1U << 31;
-constexpr uint32_t INDEX = EARLIER - 1;
 
 struct TileMemory {
     union {
@@ -105,22 +108,14 @@ DEVICE_INLINE void trace_to_roots(TileMemory &memory, uint32_t (&sources)[BYTES]
     }
 }
 
-// These loads bypass the L1 cache, which may hold lines from before another thread block wrote
-// them.
-DEVICE_INLINE void fetch_roots(TileMemory &memory, const uint32_t (&sources)[BYTES], uint32_t kind,
-                               const uint8_t *from) {
+// Fetches the roots of one kind that come from the first `size` bytes at `from`. These loads bypass
+// the L1 cache, which may hold lines from before another thread block wrote them.
+DEVICE_INLINE void fetch_roots(uint32_t (&sources)[BYTES], uint32_t kind, const uint8_t *from,
+                               uint32_t size) {
 #pragma unroll
-    for (uint32_t first = 0; first < BYTES; first += LOADS_AT_ONCE) {
-        uint8_t values[LOADS_AT_ONCE];
-#pragma unroll
-        for (uint32_t i = 0; i < LOADS_AT_ONCE; i++)
-            if (sources[first + i] & kind)
-                values[i] = __ldcg(from + (sources[first + i] & INDEX));
-#pragma unroll
-        for (uint32_t i = 0; i < LOADS_AT_ONCE; i++)
-            if (sources[first + i] & kind)
-                memory.bytes[byte_of(first + i)] = values[i];
-    }
+    for (uint32_t step = 0; step < BYTES; step++)
+        if (sources[step] - kind < size)
+            sources[step] = __ldcg(from + (sources[step] - kind));
 }
 
 DEVICE_INLINE void fetch_tile_before(TileMemory &memory, const uint8_t *before) {
@@ -147,11 +142,11 @@ DEVICE_INLINE void gather(TileMemory &memory, const uint32_t (&sources)[BYTES]) 
         uint8_t values[LOADS_AT_ONCE];
 #pragma unroll
         for (uint32_t i = 0; i < LOADS_AT_ONCE; i++)
-            if (sources[first + i] < EARLIER)
+            if (sources[first + i] >= TRACED)
                 values[i] = memory.bytes[sources[first + i] - TRACED];
 #pragma unroll
         for (uint32_t i = 0; i < LOADS_AT_ONCE; i++)
-            if (sources[first + i] < EARLIER)
+            if (sources[first + i] >= TRACED)
                 memory.bytes[byte_of(first + i)] = values[i];
     }
 }
@@ -193,13 +188,22 @@ __global__ void __launch_bounds__(THREADS, 2) build_tiles(Decoding args) {
             static_cast<uint16_t>(sources[step] < EARLIER ? sources[step] : TRACED | byte);
     }
     trace_to_roots(memory, sources);
-    fetch_roots(memory, sources, LITERAL, args.literals(block));
+    fetch_roots(sources, LITERAL, args.literals(block), plain_size);
 
     Counter done(args.progress[block].tiles_done);
     uint8_t *out = in_global(args.blocks.items[block].plain);
-    if (tile > 0) {
+    if (tile > LEAD) {
+        wait_for(done, tile - LEAD);
+        fetch_roots(sources, EARLIER, out, start - LEAD * TILE);
+    }
+    if (tile > 1) {
         wait_for(done, tile - 1);
-        fetch_roots(memory, sources, EARLIER, out);
+        fetch_roots(sources, EARLIER, out, start);
+    }
+#pragma unroll
+    for (uint32_t step = 0; step < BYTES; step++)
+        memory.bytes[byte_of(step)] = static_cast<uint8_t>(sources[step]);
+    if (tile > 0) {
         wait_for(done, tile);
         fetch_tile_before(memory, out + start - TILE);
     }

@@ -20,7 +20,7 @@ static_assert(BLOCK_SIZE_MAX <= 1U << (16 + HIGH_BITS), "a block's places fit");
 static_assert(PARSE_MARGIN % THREADS == 0 && MAX_NEIGHBOUR_DISTANCE <= PARSE_MARGIN,
               "ladder_count() is whole thread blocks, and covers the neighbours");
 
-constexpr uint32_t SWEEP = 6 << 20, LINKED_AT_ONCE = 4;
+constexpr uint32_t SWEEP = 8 << 20, LINKED_AT_ONCE = 4;
 
 // The blocks of one sort.
 struct Group {
