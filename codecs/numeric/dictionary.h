@@ -49,7 +49,8 @@ TEAM_LOOP uint32_t find_slot(uint32_t *table, uint32_t bits, const value_array *
     }
 }
 
-TEAM_LOOP void insert_values(const page_encoder *self, value_array values, uint32_t size) {
+TEAM_LOOP void insert_values(const page_encoder *self, value_array values, uint32_t *table,
+                             uint32_t size) {
     encoder_buffers *buffers = buffers_of(self);
     uint32_t bits = hash_table_bits(values.count);
     values.size = size;
@@ -58,8 +59,7 @@ TEAM_LOOP void insert_values(const page_encoder *self, value_array values, uint3
         load_burst(&values, burst_start, loaded);
         FOR_STORES (k, i) {
             bool is_new;
-            buffers->indexes[i] =
-                find_slot(buffers->hash_table, bits, &values, loaded[k], i, &is_new);
+            buffers->indexes[i] = find_slot(table, bits, &values, loaded[k], i, &is_new);
             if (!is_new)
                 continue;
             uint32_t taken = team_take(&tables_of(self)->taken);
@@ -72,13 +72,14 @@ TEAM_LOOP void insert_values(const page_encoder *self, value_array values, uint3
 
 // Returns the number of distinct values, or any above DICTIONARY_MAX if there are more. It leaves
 // their keys in any order, and each value's slot in place of its index.
-TEAM_STEP uint32_t collect_distinct(const page_encoder *self, const value_array *values) {
+TEAM_STEP uint32_t collect_distinct(const page_encoder *self, const value_array *values,
+                                    uint32_t *table) {
     TEAM_FOR (slot, 1U << hash_table_bits(values->count))
-        buffers_of(self)->hash_table[slot] = 0;
+        table[slot] = 0;
     if (team_leads())
         tables_of(self)->taken = 0;
     team_wait();
-    WITH_CONSTANT_SIZE(values->size, insert_values, self, *values);
+    WITH_CONSTANT_SIZE(values->size, insert_values, self, *values, table);
     team_wait();
     return (uint32_t)team_largest(tables_of(self)->taken);
 }
@@ -156,14 +157,17 @@ TEAM_STEP bool dictionary_is_promising(const page_encoder *self, const value_arr
     value_array sample = {(const uint8_t *)buffers_of(self)->sample, size, values->size, false};
     uint64_t repeats_by_chance = (uint64_t)size * size / 2 / DICTIONARY_MAX;
     uint64_t expected = MAX(size * choices / (size + choices), has_several_streams ? size / 2 : 0);
-    return collect_distinct(self, &sample) + repeats_by_chance + 1 < expected;
+    bool is_small = 1U << hash_table_bits(size) <= COUNT_OF(tables_of(self)->small_hash_table);
+    uint32_t *table = is_small ? tables_of(self)->small_hash_table : buffers_of(self)->hash_table;
+    return collect_distinct(self, &sample, table) + repeats_by_chance + 1 < expected;
 }
 
 // Sets the buffers' dictionary and indexes. The result is empty if the values are too many.
 TEAM_STEP value_array make_dictionary(const page_encoder *self, const value_array *values) {
     encoder_buffers *buffers = buffers_of(self);
     uint8_t *bytes = (uint8_t *)buffers->dictionary;
-    value_array dictionary = {bytes, collect_distinct(self, values), values->size, false};
+    value_array dictionary = {bytes, collect_distinct(self, values, buffers->hash_table),
+                              values->size, false};
     if (dictionary.count > DICTIONARY_MAX) {
         dictionary.count = 0;
         return dictionary;

@@ -63,6 +63,7 @@ typedef struct {
     int16_t coefficients[LANES][LPC_ORDER];
     union {
         uint32_t context_counts[CONTEXTS][BINS_MAX];
+        uint32_t small_hash_table[2048];
         uint16_t digit_counts[16 * TEAM_SIZE_MAX];
         int64_t correlations[LANES][LPC_ORDER + 1];
         uint32_t codings[TABLES_MAX * BINS_MAX + 1][4]
