@@ -11,6 +11,7 @@ BASH_COMPLETION=/usr/share/bash-completion/bash_completion
 setup_file() {
     export SHARE=$BATS_FILE_TMPDIR/share
     cp "$GCZ" "$BATS_FILE_TMPDIR/gcz"
+    touch "$BATS_FILE_TMPDIR"/{libgcz.so,libgcz.a,gcz.pc.in} # installed too, but not used here
     env -i PATH="$PATH" make -C "$CHECKOUT" --assume-old=built-from-these-sources \
         BUILD="$BATS_FILE_TMPDIR" PREFIX="$BATS_FILE_TMPDIR" install
 }

@@ -22,9 +22,9 @@ typedef struct {
 
 // How the cheapest sequences got to one tile.
 typedef struct {
-    uint32_t entered; // a bit for each state that begins at this tile
-    uint8_t left;     // the state before those
-} arrival;
+    uint32_t entered;              // a bit for each state that begins at this tile
+    uint8_t left;                  // the state before those
+} __attribute__((packed)) arrival; // there is one for each tile, and a stack may have only 64 KiB
 
 static state_list frequent_labels(const tiling *tiles) {
     state_list states = {1, {LABEL_NO_TABLE}};

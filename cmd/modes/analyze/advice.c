@@ -14,17 +14,19 @@ static bool measure_ratio(const excerpt *taken, const encode_params *params, dou
     task what = {.params = *params,
                  .block_size = MAX(MIN(taken->stream_block_size, taken->size), 1)};
     size_t packed_room = ROUND_UP(what.block_size + BATCH_SLACK, 64);
-    batch work = {.packed =
-                      aligned_alloc(64, packed_room + ROUND_UP(batch_scratch_size(&what), 64))};
-    size_t packed_size = 0; // with the blocks' headers
-    bool has_memory = work.packed != NULL;
+    uint8_t *packed = aligned_alloc(64, packed_room + ROUND_UP(batch_scratch_size(&what), 64));
+    batch *work = calloc(1, sizeof *work); // the engine's own frames take much of a small stack
+    size_t packed_size = 0;                // with the blocks' headers
+    bool has_memory = packed && work;
     for (excerpt_block part = {0}; has_memory && excerpt_next_block(taken, &part);) {
-        work.plain = part.bytes;
-        batch_cut(&work, part.size, what.block_size);
-        has_memory = batch_run(&work, &what, work.packed + packed_room).code == STATUS_OK;
-        packed_size += batch_packed_size(&work);
+        work->plain = part.bytes;
+        work->packed = packed;
+        batch_cut(work, part.size, what.block_size);
+        has_memory = batch_run(work, &what, packed + packed_room).code == STATUS_OK;
+        packed_size += batch_packed_size(work);
     }
-    free(work.packed);
+    free(work);
+    free(packed);
 
     double plain = (double)taken->stream_size,
            share = (double)packed_size / (double)MAX(taken->size, 1);
