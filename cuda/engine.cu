@@ -3,7 +3,6 @@
 
 #include <algorithm>
 
-#include "cuda/choose/choose.cuh"
 #include "cuda/failure.cuh"
 
 namespace {
@@ -109,26 +108,22 @@ void EncodingEngine::lay_out(Arena &arena) {
     limits = {block_limit, what.block_size,
               capacity * batch_limit + block_limit * ALIGNMENT +
                   histories * aligned(what.params.history_size)};
-    list_limit = block_limit * (task_cuts_blocks(&what) ? stretch_limit(what.block_size) : 1);
-    piece_limit = block_limit * pieces_per_block(what.block_size) +
-                  (list_limit - block_limit) * pieces_per_block(1);
-    pieces = arena.take<Piece>(piece_limit);
-    if (task_cuts_blocks(&what))
-        packed_stretches = arena.take<uint8_t>(capacity * batch_limit + list_limit * BLOCK_GAP);
+    if (choice_is_wanted(&what.params)) {
+        list_limit = task_cuts_blocks(&what) ? block_limit * stretch_limit(what.block_size) : 0;
+        chooser.lay_out(arena, limits, list_limit, what.params);
+        lay_out_buffers(arena, 0);
+        return;
+    }
     if (task_passes_copies(&what))
         copies = arena.take<far_copy>(batch_limit * far_copy_limit(capacity));
-    scratch_size = encode_scratch(limits, what.params);
-    if (task_rehearses_cuts(&what))
-        scratch_size = std::max(
-            scratch_size, encode_scratch({1, what.block_size / 4, what.block_size / 4 + ALIGNMENT},
-                                         rehearsal_params(&what.params)));
-    lay_out_buffers(arena, scratch_size);
+    const GpuCodec &row = gpu_codecs[what.params.codec];
+    pieces = arena.take<Piece>(block_limit * row.pieces_per_block(what.block_size));
+    lay_out_buffers(arena, row.encode_scratch(limits, what.params));
 }
 
 void EncodingEngine::lay_out_pinned(Arena &arena) {
     detector.lay_out(arena, limits);
-    wholes = arena.take<DeviceBlock>(limits.blocks);
-    parts = arena.take<DeviceBlock>(list_limit);
+    chooser.lay_out_pinned(arena);
 }
 
 cudaError_t EncodingEngine::open(cudaStream_t own_stream) {
@@ -140,7 +135,9 @@ cudaError_t EncodingEngine::open(cudaStream_t own_stream) {
     CUDA_TRY(cudaMallocHost(&pinned, measure.size()));
     Arena arena(pinned);
     lay_out_pinned(arena);
-    return cudaEventCreateWithFlags(&event, cudaEventBlockingSync | cudaEventDisableTiming);
+    CUDA_TRY(cudaEventCreateWithFlags(&event, cudaEventBlockingSync | cudaEventDisableTiming));
+    chooser.open(stream, event);
+    return cudaSuccess;
 }
 
 void EncodingEngine::close() {
@@ -148,26 +145,6 @@ void EncodingEngine::close() {
         cudaEventDestroy(event);
     cudaFreeHost(pinned);
     GpuEngine::close();
-}
-
-uint32_t EncodingEngine::pieces_per_block(size_t block_size) const {
-    return choice_is_wanted(&what.params)
-               ? choosing_gpu_pieces(block_size)
-               : gpu_codecs[what.params.codec].pieces_per_block(block_size);
-}
-
-size_t EncodingEngine::encode_scratch(LaunchLimits group, const encode_params &params) const {
-    return choice_is_wanted(&params) ? choosing_gpu_scratch(group, params)
-                                     : gpu_codecs[params.codec].encode_scratch(group, params);
-}
-
-cudaError_t EncodingEngine::encode(Blocks group, const encode_params &params) {
-    if (choice_is_wanted(&params))
-        CUDA_TRY(choosing_gpu_encode(group, params, pieces, scratch, stream, event));
-    else
-        gpu_codecs[params.codec].encode(group, params, pieces, scratch, stream);
-    pack_blocks(group, pieces, pieces_per_block(group.largest), what.layout, stream);
-    return cudaSuccess;
 }
 
 // A block that directly follows the one before it on the device finds its history in place. So the
@@ -207,11 +184,15 @@ cudaError_t EncodingEngine::copy_in(Launch launch) {
 
 cudaError_t EncodingEngine::code(Launch) {
     CUDA_TRY(upload_blocks());
-    if (detection_is_wanted(&what.params))
+    if (choice_is_wanted(&what.params)) {
         CUDA_TRY(
             detector.run(blocks, host_blocks, what.params, task_cuts_blocks(&what), stream, event));
-    CUDA_TRY(encode(blocks, what.params));
-    return task_cuts_blocks(&what) ? try_cuts() : cudaSuccess;
+        return chooser.encode(&blocks, host_blocks, detector, what.layout);
+    }
+    const GpuCodec &row = gpu_codecs[what.params.codec];
+    row.encode(blocks, what.params, pieces, scratch, stream);
+    pack_blocks(blocks, pieces, row.pieces_per_block(blocks.largest), what.layout, stream);
+    return cudaSuccess;
 }
 
 void EncodingEngine::checksum(Launch) {
@@ -219,8 +200,8 @@ void EncodingEngine::checksum(Launch) {
         set_checksums(blocks, codecs[what.params.codec].checksum, stream);
 }
 
-// The size of each copy depends on the blocks' results, so the host waits for those first. Unless
-// blocks were cut, a batch's payloads already lie as they will on the host, and go in one copy.
+// The size of each copy depends on the blocks' results, so the host waits for those first. A
+// batch's payloads already lie as they will on the host, and go in one copy.
 cudaError_t EncodingEngine::copy_out(Launch launch, cudaEvent_t blocks_fetched) {
     CUDA_TRY(cudaEventSynchronize(blocks_fetched));
     Copier copier(cudaMemcpyDeviceToHost, stream);

@@ -2,8 +2,7 @@
 // decoding are here, and the one for counting is in words/counter.cuh.
 #pragma once
 
-#include "cuda/choose/detect.cuh"
-#include "cuda/codec.cuh"
+#include "cuda/choose/choose.cuh"
 
 // The batches that a worker codes at once. They agree in `is_plain` and `unchecked`.
 struct Launch {
@@ -75,25 +74,12 @@ class EncodingEngine : public GpuEngine {
 
   private:
     void lay_out_pinned(Arena &arena);
-    uint32_t pieces_per_block(size_t block_size) const;
-    size_t encode_scratch(LaunchLimits group, const encode_params &params) const;
-    cudaError_t encode(Blocks group, const encode_params &params);
 
-    // These are in engine_cuts.cu.
-    bool has_room_for(LaunchLimits group, const encode_params &params) const;
-    cudaError_t encode_in_groups(DeviceBlock *list, uint32_t count, const encode_params &params);
-    DeviceBlock &add_part(uint32_t index, uint32_t block, const stretch &next);
-    cudaError_t rehearse();
-    uint32_t place_stretches();
-    cudaError_t try_cuts();
-
-    Piece *pieces = nullptr;
-    size_t piece_limit = 0, scratch_size = 0;
+    Piece *pieces = nullptr;    // unless choice_is_wanted()
     far_copy *copies = nullptr; // for a codec that takes them, with the same room for each batch
     GpuDetector detector;
-    uint8_t *packed_stretches = nullptr;
-    DeviceBlock *wholes = nullptr, *parts = nullptr; // blocks and their stretches, on the host
-    void *pinned = nullptr;                          // holds those, and the detector's lists
+    GpuChooser chooser;
+    void *pinned = nullptr; // for those two
     cudaEvent_t event = nullptr;
 };
 

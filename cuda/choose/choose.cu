@@ -1,87 +1,22 @@
-// The host's side of the contests of a launch. It goes in rounds: it queues one kind of step for
-// all the blocks that wait for it, fetches the results, and advances their contests. So a codec is
-// launched only for the blocks that need it.
+// Schedules the contests of a launch's blocks and stretches in rounds, and packs the winners.
+// A round takes milliseconds however little it has to encode, so all share as few as they can.
 #include "cuda/choose/choose.cuh"
 
 #include <algorithm>
+#include <deque>
 #include <new>
-#include <vector>
 
-#include "cuda/choose/steps.cuh"
 #include "cuda/failure.cuh"
-#include "cuda/filters/filters.cuh"
 
-namespace choose {
+using namespace choose;
+
 namespace {
 
-constexpr size_t PIECE_SIZE = 32 << 10;
-
-// What one call of a codec needs.
-struct CodecCall {
-    DeviceBlock *inputs;
-    Keeping *keepings;
-    Piece *pieces;
-    void *scratch;
-};
-
-CodecCall lay_out_call(Arena &arena, LaunchLimits limits, const encode_params &params) {
-    const GpuCodec &row = gpu_codecs[params.codec];
-    return {arena.take<DeviceBlock>(limits.blocks), arena.take<Keeping>(limits.blocks),
-            arena.take<Piece>(limits.blocks * row.pieces_per_block(limits.block_size)),
-            arena.take<uint8_t>(row.encode_scratch(limits, params))};
+uint32_t pieces_per_block(size_t block_size) {
+    return static_cast<uint32_t>(MIN(DIVIDE_UP(block_size, KIB(32)), 128));
 }
 
-size_t call_size(size_t count, size_t largest, const encode_params &params) {
-    Arena measure;
-    lay_out_call(measure, {count, largest, count * ROUND_UP(largest, 16)}, params);
-    return measure.size();
-}
-
-// The first four arrays have the same room for each block.
-struct Memory {
-    uint8_t *best;     // payload so far
-    uint8_t *filtered; // the block, or its sample by each method
-    uint8_t *maps;
-    step_result *results;
-    size_t best_room, filtered_room, sample_room, map_room;
-    void *list; // for a kernel of steps.cuh or of the filters
-    void *step; // for the step at hand
-    size_t step_size;
-};
-
-Memory lay_out(Arena &arena, LaunchLimits limits, const encode_params &params) {
-    Memory memory = {};
-    size_t count = limits.blocks, largest = limits.block_size;
-    memory.best_room = ROUND_UP(largest, 16);
-    memory.sample_room = ROUND_UP(sample_size_limit(static_cast<uint32_t>(largest)), 16);
-    memory.filtered_room = MAX(memory.best_room, SAMPLED_METHODS_MAX * memory.sample_room);
-    memory.map_room = branch_map_size(static_cast<uint32_t>(largest));
-    memory.best = arena.take<uint8_t>(count * memory.best_room);
-    memory.filtered = arena.take<uint8_t>(count * memory.filtered_room);
-    memory.maps = arena.take<uint8_t>(count * memory.map_room);
-    memory.results = arena.take<step_result>(count);
-    memory.list = arena.take<filters::Transposition>(count * SAMPLED_METHODS_MAX); // the longest
-
-    memory.step_size = std::max({count * CENSUS_TABLE_WORDS * sizeof(uint32_t),
-                                 filters::choose_branches_scratch(count, largest),
-                                 call_size(1, memory.sample_room, choice_probe_params(&params))});
-    FOR_EACH_CODEC (id) {
-        encode_params own = params;
-        own.codec = id;
-        if (choice_may_use(&params, id))
-            memory.step_size = MAX(memory.step_size, call_size(count, largest, own));
-    }
-    memory.step = arena.take<uint8_t>(memory.step_size);
-    return memory;
-}
-
-// Something for a codec to encode.
-struct Input {
-    DeviceBlock block;
-    Keeping keeping;
-};
-
-// Steps with a lower rank go first. The slow ones thus wait until the most blocks can share them.
+// Steps with a lower rank go first. The slow ones thus wait until the most contests can share them.
 int rank_of(const contest &each) {
     if (each.step == STEP_DONE)
         return INT_MAX;
@@ -91,278 +26,174 @@ int rank_of(const contest &each) {
     return codecs[id].estimate == ESTIMATE_BY_ENCODING ? id : CODEC_COUNT + int{STEP_ENCODE};
 }
 
-class Rounds {
-  public:
-    Rounds(Blocks blocks, const encode_params &params, void *scratch, cudaStream_t stream)
-        : blocks(blocks), params(params), stream(stream), contests(blocks.count),
-          results(blocks.count) {
-        Arena arena(scratch);
-        memory = lay_out(arena, {blocks.count, blocks.largest, blocks.plain_extent}, params);
-    }
-
-    cudaError_t run(Piece *pieces, cudaEvent_t event) {
-        for (uint32_t i = 0; i < blocks.count; i++) {
-            encode_params own = params;
-            own.content = blocks.on_host[i].content;
-            contest_start(&contests[i], &own, blocks.on_host[i].plain_size);
-        }
-        size_t results_size = blocks.count * sizeof(step_result);
-        while (gather_round()) {
-            CUDA_TRY(cudaMemsetAsync(memory.results, 0, results_size, stream));
-            CUDA_TRY(take_step(contests[round.front()].step));
-            CUDA_TRY(wait_for_stream(stream, event));
-            // The thread has slept first, because it spins during a copy to memory that is not
-            // pinned.
-            CUDA_TRY(cudaMemcpyAsync(results.data(), memory.results, results_size,
-                                     cudaMemcpyDeviceToHost, stream));
-            CUDA_TRY(cudaStreamSynchronize(stream));
-            for (uint32_t i : round)
-                contest_advance(&contests[i], &results[i]);
-        }
-        return finish(pieces);
-    }
-
-  private:
-    // Returns false if every contest is over.
-    bool gather_round() {
-        int lowest = INT_MAX;
-        for (const contest &each : contests)
-            lowest = MIN(lowest, rank_of(each));
-        round.clear();
-        for (uint32_t i = 0; i < blocks.count && lowest != INT_MAX; i++)
-            if (rank_of(contests[i]) == lowest)
-                round.push_back(i);
-        return !round.empty();
-    }
-
-    cudaError_t take_step(contest_step step) {
-        switch (step) {
-        case STEP_ESTIMATE:
-            return estimate();
-        case STEP_CENSUS:
-            return count();
-        case STEP_BRANCHES:
-            return choose_maps();
-        default:
-            return encode();
-        }
-    }
-
-    uint8_t *filtered(uint32_t block) const {
-        return memory.filtered + block * memory.filtered_room;
-    }
-    uint8_t *map(uint32_t block) const {
-        return memory.maps + block * memory.map_room;
-    }
-    // The block's bytes after apply_filters().
-    uint8_t *coded(uint32_t block) const {
-        bool is_plain = filter_is_none(&contests[block].current.how);
-        return is_plain ? blocks.on_host[block].plain : filtered(block);
-    }
-
-    // The call has read the items when it returns, since their memory is not pinned.
-    template <typename T> cudaError_t upload(void *to, const std::vector<T> &items) const {
-        return cudaMemcpyAsync(to, items.data(), items.size() * sizeof(T), cudaMemcpyHostToDevice,
-                               stream);
-    }
-
-    // Uploads a list, unless it is empty, and calls `launch` with its copy and its length.
-    template <typename T, typename Launch>
-    cudaError_t with_list(const std::vector<T> &items, Launch launch) const {
-        static_assert(sizeof(T) <= sizeof(filters::Transposition), "the list has room");
-        if (items.empty())
-            return cudaSuccess;
-        CUDA_TRY(upload(memory.list, items));
-        launch(static_cast<const T *>(memory.list), static_cast<uint32_t>(items.size()));
-        return cudaSuccess;
-    }
-
-    cudaError_t gather(const std::vector<filters::Transposition> &items, size_t largest) const {
-        return with_list(items, [&](auto list, uint32_t count) {
-            filters::gather(list, count, static_cast<uint32_t>(largest), stream);
-        });
-    }
-
-    cudaError_t apply_filters() const {
-        std::vector<filters::Transposition> tables;
-        std::vector<filters::Conversion> programs;
-        for (uint32_t i : round) {
-            const DeviceBlock &item = blocks.on_host[i];
-            const filter &how = contests[i].current.how;
-            if (how.columns > 0)
-                tables.push_back({item.plain, filtered(i), item.plain_size, how, nullptr});
-            else if (filter_has_branches(&how))
-                programs.push_back({item.plain, filtered(i), map(i), item.plain_size});
-        }
-        CUDA_TRY(gather(tables, blocks.largest));
-        return with_list(programs, [&](auto list, uint32_t count) {
-            filters::convert_branches(list, count, blocks.largest, false, stream);
-        });
-    }
-
-    // A codec lays out its memory by its largest input. So if the inputs do not fit one call, those
-    // of like sizes go together.
-    cudaError_t run_codec(std::vector<Input> inputs, const encode_params &options,
-                          bool keeps) const {
-        std::stable_sort(inputs.begin(), inputs.end(), [](const Input &a, const Input &b) {
-            return a.block.plain_size > b.block.plain_size;
-        });
-        for (size_t first = 0, count; first < inputs.size(); first += count) {
-            size_t largest = inputs[first].block.plain_size;
-            count = inputs.size() - first;
-            while (count > 1 && call_size(count, largest, options) > memory.step_size)
-                count -= DIVIDE_UP(count, 8);
-            CUDA_TRY(call_codec(&inputs[first], static_cast<uint32_t>(count), options, keeps));
-        }
-        return cudaSuccess;
-    }
-
-    cudaError_t call_codec(const Input *inputs, uint32_t count, const encode_params &options,
-                           bool keeps) const {
-        std::vector<DeviceBlock> items;
-        std::vector<Keeping> keepings;
-        for (const Input *each = inputs; each < inputs + count; each++) {
-            items.push_back(each->block);
-            keepings.push_back(each->keeping);
-        }
-        uint32_t largest = items.front().plain_size;
-        size_t extent = size_t{count} * ROUND_UP(largest, 16);
-        Arena arena(memory.step);
-        CodecCall call = lay_out_call(arena, {count, largest, extent}, options);
-        CUDA_TRY(upload(call.inputs, items));
-        CUDA_TRY(upload(call.keepings, keepings));
-        Blocks uploaded = {call.inputs, count, largest, extent, items.data()};
-        const GpuCodec &row = gpu_codecs[options.codec];
-        uint32_t pieces_per_block = row.pieces_per_block(largest);
-        row.encode(uploaded, options, call.pieces, call.scratch, stream);
-        measure_payloads(uploaded, call.keepings, call.pieces, pieces_per_block, stream);
-        if (keeps)
-            keep_payloads(count, call.keepings, call.pieces, pieces_per_block, stream);
-        return cudaSuccess;
-    }
-
-    static Input input_of(uint8_t *bytes, uint32_t size, const encode_params &options,
-                          uint32_t *result) {
-        Input input = {};
-        input.block.plain = bytes;
-        input.block.plain_size = size;
-        input.block.codec = options.codec;
-        input.block.literal_tail = options.literal_tail;
-        input.block.content = options.content;
-        input.keeping.size = result;
-        return input;
-    }
-
-    // The plain method comes first, so its place holds the sample as it was taken.
-    cudaError_t estimate() const {
-        std::vector<Sampling> samples;
-        std::vector<filters::Transposition> tables;
-        std::vector<Input> inputs;
-        encode_params options = choice_probe_params(&params);
-        for (uint32_t i : round) {
-            const contest &own = contests[i];
-            samples.push_back({blocks.on_host[i].plain, filtered(i), own.sample});
-            for (uint32_t index = 0; index < own.sampled; index++) {
-                uint8_t *bytes = filtered(i) + index * memory.sample_room;
-                if (index > 0)
-                    tables.push_back({filtered(i), bytes, sample_size(&own.sample),
-                                      sample_filter(&own.methods[index]), nullptr});
-                probe probes[PROBES_MAX];
-                for (uint32_t k = 0, count = contest_probes(&own, index, probes); k < count; k++) {
-                    options.literal_tail = probes[k].literal_tail;
-                    inputs.push_back(input_of(bytes + probes[k].at, probes[k].size, options,
-                                              &memory.results[i].probe_sizes[index][k]));
-                }
-            }
-        }
-        CUDA_TRY(with_list(samples,
-                           [&](auto list, uint32_t count) { take_samples(list, count, stream); }));
-        CUDA_TRY(gather(tables, memory.sample_room));
-        return run_codec(std::move(inputs), options, false);
-    }
-
-    cudaError_t count() const {
-        CUDA_TRY(apply_filters());
-        std::vector<Counting> items;
-        for (uint32_t i : round)
-            items.push_back({coded(i), contests[i].plain_size, contests[i].census_shift,
-                             &memory.results[i].counted});
-        return with_list(items, [&](auto list, uint32_t count) {
-            take_censuses(list, count, blocks.largest, static_cast<uint32_t *>(memory.step),
-                          stream);
-        });
-    }
-
-    cudaError_t choose_maps() const {
-        std::vector<filters::BranchChoice> items;
-        for (uint32_t i : round)
-            items.push_back({blocks.on_host[i].plain, contests[i].plain_size, map(i),
-                             &memory.results[i].votes});
-        return with_list(items, [&](auto list, uint32_t count) {
-            filters::choose_branches(list, count, blocks.largest, memory.step, stream);
-        });
-    }
-
-    // All the blocks of a round have the same codec.
-    cudaError_t encode() const {
-        CUDA_TRY(apply_filters());
-        std::vector<Input> inputs;
-        for (uint32_t i : round) {
-            const contest &own = contests[i];
-            const filter *how = &own.current.how;
-            uint32_t coded_size = filter_coded_size(how, own.plain_size);
-            Input input =
-                input_of(coded(i), coded_size, contest_codec_params(&own), &memory.results[i].size);
-            Keeping &keeping = input.keeping;
-            keeping.best = memory.best + i * memory.best_room;
-            keeping.best_size = own.best_size;
-            keeping.header_size = filter_header_size(how);
-            filter_write_header(keeping.header, how, codecs[how->inner].number);
-            keeping.trailer_size = filter_trailer_size(how, own.plain_size);
-            keeping.trailer = filter_has_branches(how) ? map(i) : coded(i) + coded_size;
-            inputs.push_back(input);
-        }
-        return run_codec(std::move(inputs), contest_codec_params(&contests[round.front()]), true);
-    }
-
-    cudaError_t finish(Piece *pieces) const {
-        std::vector<Winner> winners;
-        for (uint32_t i = 0; i < blocks.count; i++)
-            winners.push_back({memory.best + i * memory.best_room, contests[i].best_size,
-                               contests[i].best_codec});
-        return with_list(winners, [&](auto list, uint32_t) {
-            list_winners(blocks, list, pieces, choosing_gpu_pieces(blocks.largest), stream);
-        });
-    }
-
-    Blocks blocks;
-    const encode_params &params;
-    cudaStream_t stream;
-    Memory memory;
-    std::vector<contest> contests;
-    std::vector<step_result> results;
-    std::vector<uint32_t> round; // the blocks that take the step at hand
-};
+void start_contest(Entry *entry, encode_params params, const description &content, uint32_t size) {
+    params.content = content;
+    contest_start(&entry->state, &params, size);
+}
 
 } // namespace
-} // namespace choose
 
-using namespace choose;
+// A block, and the stretches that it may be cut into.
+struct GpuChooser::Cutting {
+    DeviceBlock block;
+    std::vector<Entry> entries; // the whole block, and then its stretches
+    bool needs_rehearsal;
 
-uint32_t choosing_gpu_pieces(size_t block_size) {
-    return static_cast<uint32_t>(DIVIDE_UP(block_size, PIECE_SIZE));
+    bool stretches_win() const {
+        size_t size = 0;
+        for (size_t i = 1; i < entries.size(); i++)
+            size += BLOCK_GAP + entries[i].state.best_size;
+        return entries.size() > 1 && size < BLOCK_GAP + entries[0].state.best_size;
+    }
+};
+
+void GpuChooser::lay_out(Arena &arena, LaunchLimits launch, size_t stretch_limit,
+                         const encode_params &options) {
+    params = options;
+    limits = launch;
+    entry_limit = limits.blocks + stretch_limit;
+    size_t copies = stretch_limit > 0 ? 2 : 1; // of each block
+    size_t map_size = branch_map_size(static_cast<uint32_t>(limits.block_size));
+    payloads = arena.take<uint8_t>(copies * limits.blocks * limits.block_size + 16 * entry_limit);
+    maps = arena.take<uint8_t>(copies * limits.blocks * map_size + entry_limit);
+    pieces = arena.take<Piece>(entry_limit * pieces_per_block(limits.block_size));
+    memory.results = arena.take<step_result>(entry_limit);
+    memory.list = arena.take<uint8_t>(entry_limit * list_room());
+    memory.filtered_size = limits.blocks * filtered_room(limits.block_size);
+    memory.filtered = arena.take<uint8_t>(memory.filtered_size);
+    memory.scratch_size = round_scratch(limits.blocks, limits.block_size, params);
+    if (stretch_limit > 0 && encoding_is_slow(&params))
+        memory.scratch_size =
+            std::max(memory.scratch_size,
+                     round_scratch(1, limits.block_size / 4, rehearsal_params(&params)));
+    memory.scratch = arena.take<uint8_t>(memory.scratch_size);
 }
 
-size_t choosing_gpu_scratch(LaunchLimits limits, const encode_params &params) {
-    Arena measure;
-    lay_out(measure, limits, params);
-    return measure.size();
+void GpuChooser::lay_out_pinned(Arena &pinned) {
+    fetched = pinned.take<step_result>(entry_limit);
 }
 
-cudaError_t choosing_gpu_encode(Blocks blocks, const encode_params &params, Piece *pieces,
-                                void *scratch, cudaStream_t stream, cudaEvent_t event) {
+void GpuChooser::open(cudaStream_t own_stream, cudaEvent_t own_event) {
+    stream = own_stream;
+    event = own_event;
+}
+
+cudaError_t GpuChooser::hold_contests(const Entries &entries) const {
+    for (;;) {
+        int lowest = INT_MAX;
+        for (const Entry *each : entries)
+            lowest = MIN(lowest, rank_of(each->state));
+        if (lowest == INT_MAX)
+            return cudaSuccess;
+        Round round(memory, stream);
+        for (Entry *each : entries)
+            if (rank_of(each->state) == lowest && !round.add(each))
+                break;
+        CUDA_TRY(round.start(fetched));
+        CUDA_TRY(wait_for_stream(stream, event));
+        round.finish(fetched);
+    }
+}
+
+// Drops the stretches that need a rehearsal and show no promise in it, and holds the contests of
+// the others that waited for it. Only the sizes of a rehearsal count, so its two payloads of a
+// table may overwrite each other.
+cudaError_t GpuChooser::rehearse(std::vector<Cutting> &blocks) const {
+    std::vector<std::deque<Entry>> rehearsals(blocks.size());
+    Entries entries;
+    for (size_t i = 0; i < blocks.size(); i++) {
+        for (size_t k = 1; k < blocks[i].entries.size() && blocks[i].needs_rehearsal; k++) {
+            const Entry &part = blocks[i].entries[k];
+            if (!description_is_table(&part.state.params.content))
+                continue;
+            for (description content : {description{}, part.state.params.content}) {
+                entries.push_back(&rehearsals[i].emplace_back(part));
+                start_contest(entries.back(), rehearsal_params(&params), content,
+                              part.state.plain_size);
+            }
+        }
+    }
+    CUDA_TRY(hold_contests(entries));
+    entries.clear();
+    for (size_t i = 0; i < blocks.size(); i++) {
+        std::vector<Entry> &own = blocks[i].entries;
+        int64_t saved = 0;
+        for (size_t k = 0; k < rehearsals[i].size(); k++)
+            saved += (k % 2 ? -1 : 1) * int64_t{rehearsals[i][k].state.best_size};
+        if (blocks[i].needs_rehearsal && !rehearsal_is_promising(saved, own[0].state.best_size))
+            own.resize(1);
+        for (size_t k = 1; k < own.size(); k++)
+            entries.push_back(&own[k]);
+    }
+    return hold_contests(entries);
+}
+
+std::vector<GpuChooser::Cutting> GpuChooser::start_contests(const DeviceBlock *blocks,
+                                                            uint32_t count,
+                                                            const GpuDetector &detector) const {
+    std::vector<Cutting> cuttings(count);
+    uint8_t *next_payload = payloads, *next_map = maps;
+    for (uint32_t i = 0; i < count; i++) {
+        const DeviceBlock &block = blocks[i];
+        uint32_t stretch_count = detector.stretch_count(i) > 1 ? detector.stretch_count(i) : 0;
+        cuttings[i] = {
+            block, std::vector<Entry>(1 + stretch_count),
+            cuts_need_rehearsal(&params, detector.stretches(i), stretch_count, block.plain_size)};
+        for (uint32_t k = 0; k <= stretch_count; k++) {
+            stretch part = k > 0 ? detector.stretches(i)[k - 1]
+                                 : stretch{0, block.plain_size, 0, block.content};
+            Entry &entry =
+                cuttings[i].entries[k] = {{}, block.plain + part.at, next_payload, next_map};
+            start_contest(&entry, params, part.content, part.size);
+            next_payload += ROUND_UP(part.size, 16);
+            next_map += branch_map_size(part.size);
+        }
+    }
+    return cuttings;
+}
+
+cudaError_t GpuChooser::encode_or_throw(Blocks *blocks, DeviceBlock *on_host,
+                                        const GpuDetector &detector, block_layout layout) {
+    std::vector<Cutting> cuttings = start_contests(on_host, blocks->count, detector);
+    Entries entries;
+    for (Cutting &each : cuttings)
+        for (size_t i = 0; i < (each.needs_rehearsal ? 1 : each.entries.size()); i++)
+            entries.push_back(&each.entries[i]);
+    CUDA_TRY(hold_contests(entries));
+    CUDA_TRY(rehearse(cuttings));
+
+    std::vector<Winner> winners;
+    uint32_t first_in_batch = 0;
+    for (uint32_t block = 0; block < blocks->count; block++) {
+        const Cutting &each = cuttings[block];
+        bool is_cut = each.stretches_win();
+        if (each.block.first_in_batch == block)
+            first_in_batch = static_cast<uint32_t>(winners.size());
+        for (size_t i = is_cut; i < (is_cut ? each.entries.size() : 1); i++) {
+            const Entry &winner = each.entries[i];
+            DeviceBlock &kept = on_host[winners.size()] = each.block;
+            kept.plain = winner.plain;
+            kept.plain_size = winner.state.plain_size;
+            kept.first_in_batch = first_in_batch;
+            kept.codec = winner.state.best_codec;
+            winners.push_back({winner.best, winner.state.best_size});
+        }
+    }
+    blocks->count = static_cast<uint32_t>(winners.size());
+    CUDA_TRY(cudaMemcpyAsync(blocks->items, on_host, blocks->count * sizeof *on_host,
+                             cudaMemcpyHostToDevice, stream));
+    CUDA_TRY(upload(memory.list, winners, stream));
+    uint32_t piece_count = pieces_per_block(blocks->largest);
+    list_winners(static_cast<const Winner *>(memory.list), blocks->count, pieces, piece_count,
+                 stream);
+    pack_blocks(*blocks, pieces, piece_count, layout, stream);
+    return cudaSuccess;
+}
+
+cudaError_t GpuChooser::encode(Blocks *blocks, DeviceBlock *on_host, const GpuDetector &detector,
+                               block_layout layout) {
     try {
-        return Rounds(blocks, params, scratch, stream).run(pieces, event);
+        return encode_or_throw(blocks, on_host, detector, layout);
     } catch (const std::bad_alloc &) {
         return cudaErrorMemoryAllocation;
     }

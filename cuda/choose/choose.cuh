@@ -1,13 +1,42 @@
-// Holds the contest of each block of a launch (codecs/choose/contest.h), and takes its steps on the
-// GPU.
+// Encodes the blocks of a launch by the methods that win their contests (codecs/choose/contest.h).
+// It stands in for a codec if choice_is_wanted().
 #pragma once
 
-#include "codecs/choose/contest.h"
-#include "cuda/codec.cuh"
+#include "cuda/choose/detect.cuh"
+#include "cuda/choose/round.cuh"
 
-// These stand in for a codec's functions if choice_is_wanted().
-uint32_t choosing_gpu_pieces(size_t block_size);
-size_t choosing_gpu_scratch(LaunchLimits limits, const encode_params &params);
-// Unlike a GpuEncoder, it calls wait_for_stream(). It reads `on_host`, and sets each block's codec.
-cudaError_t choosing_gpu_encode(Blocks blocks, const encode_params &params, Piece *pieces,
-                                void *scratch, cudaStream_t stream, cudaEvent_t event);
+class GpuChooser {
+  public:
+    // `stretch_limit` is the most stretches of a launch, or 0 if blocks are never cut.
+    void lay_out(Arena &arena, LaunchLimits limits, size_t stretch_limit,
+                 const encode_params &params);
+    void lay_out_pinned(Arena &pinned);
+    // It sleeps on `event` while it waits for the stream.
+    void open(cudaStream_t stream, cudaEvent_t event);
+
+    // Lists the blocks anew on both devices, each as itself or as the stretches that the detector
+    // has proposed, whichever is smaller. Then it calls pack_blocks().
+    cudaError_t encode(Blocks *blocks, DeviceBlock *on_host, const GpuDetector &detector,
+                       block_layout layout);
+
+  private:
+    using Entries = std::vector<choose::Entry *>;
+    struct Cutting;
+
+    cudaError_t hold_contests(const Entries &entries) const;
+    cudaError_t rehearse(std::vector<Cutting> &blocks) const;
+    std::vector<Cutting> start_contests(const DeviceBlock *blocks, uint32_t count,
+                                        const GpuDetector &detector) const;
+    cudaError_t encode_or_throw(Blocks *blocks, DeviceBlock *on_host, const GpuDetector &detector,
+                                block_layout layout);
+
+    encode_params params = {};
+    LaunchLimits limits = {};
+    size_t entry_limit = 0;
+    choose::RoundMemory memory = {};
+    uint8_t *payloads = nullptr, *maps = nullptr;
+    Piece *pieces = nullptr;
+    step_result *fetched = nullptr; // pinned
+    cudaStream_t stream = nullptr;
+    cudaEvent_t event = nullptr;
+};

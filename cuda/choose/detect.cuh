@@ -19,9 +19,6 @@ class GpuDetector {
     uint32_t stretch_count(uint32_t block) const {
         return stretch_counts[block];
     }
-    void withdraw_cuts(uint32_t block) {
-        stretch_counts[block] = 1;
-    }
     stretch *stretches(uint32_t block) const {
         return all_stretches + block * stretches_each;
     }

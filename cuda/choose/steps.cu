@@ -126,8 +126,7 @@ __global__ void copy_pieces(const Keeping *list, const Piece *pieces, uint32_t p
 }
 
 // A warp for each block.
-__global__ void cut_winners(Blocks blocks, const Winner *list, Piece *pieces,
-                            uint32_t pieces_per_block) {
+__global__ void cut_winners(const Winner *list, Piece *pieces, uint32_t pieces_per_block) {
     Winner winner = list[blockIdx.x];
     uint32_t each = ROUND_UP(DIVIDE_UP(winner.size, pieces_per_block), 16);
     for (uint32_t i = lane_id(); i < pieces_per_block; i += WARP) {
@@ -135,8 +134,6 @@ __global__ void cut_winners(Blocks blocks, const Winner *list, Piece *pieces,
         pieces[size_t{blockIdx.x} * pieces_per_block + i] = {winner.payload + at,
                                                              min(each, winner.size - at), 0};
     }
-    if (lane_id() == 0)
-        blocks.items[blockIdx.x].codec = winner.codec;
 }
 
 } // namespace
@@ -163,9 +160,9 @@ void keep_payloads(uint32_t count, const Keeping *list, const Piece *pieces,
                                                                        pieces_per_block);
 }
 
-void list_winners(Blocks blocks, const Winner *list, Piece *pieces, uint32_t pieces_per_block,
+void list_winners(const Winner *list, uint32_t count, Piece *pieces, uint32_t pieces_per_block,
                   cudaStream_t stream) {
-    cut_winners<<<blocks.count, WARP, 0, stream>>>(blocks, list, pieces, pieces_per_block);
+    cut_winners<<<count, WARP, 0, stream>>>(list, pieces, pieces_per_block);
 }
 
 } // namespace choose

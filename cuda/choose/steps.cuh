@@ -45,11 +45,10 @@ void keep_payloads(uint32_t count, const Keeping *list, const Piece *pieces,
 struct Winner {
     const uint8_t *payload;
     uint32_t size;
-    codec_id codec;
 };
 
-// Gives each block its winner's codec, and cuts the payload into pieces.
-void list_winners(Blocks blocks, const Winner *list, Piece *pieces, uint32_t pieces_per_block,
+// Cuts each payload into pieces.
+void list_winners(const Winner *list, uint32_t count, Piece *pieces, uint32_t pieces_per_block,
                   cudaStream_t stream);
 
 } // namespace choose
