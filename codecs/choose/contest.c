@@ -269,8 +269,14 @@ static uint32_t plain_floor(const contest *self) {
 // can then match, and the census sees those without the help of a sample.
 static bool is_noisy_floats(const contest *self) {
     const description *table = &self->params.content;
-    return description_is_floats(table) && table->columns == 1 &&
+    return description_is_floats(table) && table->value_size <= 4 && table->columns == 1 &&
            self->best_size < self->plain_size && self->best_size > scaled(self->plain_size, 5, 8);
+}
+
+// If the best payload is far below the entropy, the values are smooth, and a filter may gain more.
+static bool census_settles_it(const contest *self) {
+    return has_floor(self) && floor_of_literals(self) > self->best_size &&
+           self->best_size > scaled(self->counted.entropy_size, 4, 5);
 }
 
 static void take_census_result(contest *self, const census *counted) {
@@ -333,8 +339,7 @@ static contest_step next_step(contest *self) {
     if (self->sampled > 0 && self->methods[PLAIN].estimate == 0) {
         if (self->censuses == 0 && is_noisy_floats(self))
             return census_next(self);
-        bool is_settled = has_floor(self) && floor_of_literals(self) > self->best_size;
-        return is_settled ? STEP_DONE : STEP_ESTIMATE;
+        return census_settles_it(self) ? STEP_DONE : STEP_ESTIMATE;
     }
     if (wants_census(self))
         return census_next(self);
