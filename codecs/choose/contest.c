@@ -330,9 +330,20 @@ static bool wants_census(const contest *self) {
     return self->wants_plain && self->methods[PLAIN].estimate > expected_size(self);
 }
 
+// Programs are full of records of integers, on which the codecs for numbers take long and seldom
+// win. Up to the default level, some filter must first beat the plain method on their sample.
+static bool needs_a_promising_sample(const contest *self) {
+    const encode_params *params = &self->params;
+    return self->sampled > 0 && params->level <= LEVEL_DEFAULT && params->content.columns > 1 &&
+           !description_is_floats(&params->content) && params->value_size == 0 &&
+           params->columns == 0;
+}
+
 // The plain method goes before the filters if it is likely to be needed, because its payload shows
 // what they would gain from the whole block.
 static contest_step next_step(contest *self) {
+    if (needs_a_promising_sample(self) && self->methods[PLAIN].estimate == 0)
+        return STEP_ESTIMATE;
     for (uint32_t i = MAX(self->sampled, PLAIN + 1); i < self->count; i++)
         if (self->methods[i].size == 0)
             return encode_next(self, &self->methods[i]);
@@ -383,6 +394,14 @@ static void take_votes(contest *self, const branch_votes *votes) {
         add_method(self, branch_filter(self->params.codec));
 }
 
+static void take_probe_sizes(contest *self, const step_result *result) {
+    for (uint32_t i = 0; i < self->sampled; i++)
+        estimate_method(self, i, result->probe_sizes[i]);
+    pick_finalists(self);
+    if (needs_a_promising_sample(self) && self->methods[PLAIN].estimate <= expected_size(self))
+        self->count = self->sampled;
+}
+
 void contest_advance(contest *self, const step_result *result) {
     if (self->step == STEP_ENCODE) {
         take_payload_size(self, result->size);
@@ -391,9 +410,7 @@ void contest_advance(contest *self, const step_result *result) {
     } else if (self->step == STEP_BRANCHES) {
         take_votes(self, &result->votes);
     } else {
-        for (uint32_t i = 0; i < self->sampled; i++)
-            estimate_method(self, i, result->probe_sizes[i]);
-        pick_finalists(self);
+        take_probe_sizes(self, result);
     }
     self->step = next_step(self);
 }

@@ -5,7 +5,8 @@
 //
 // Only real payloads win, and the smallest does. Estimates just decide which methods are encoded.
 // 1. The methods whose codec has ESTIMATE_BY_ENCODING are encoded. For floats that are mostly
-//    random bits, a census of the whole block (census.h) may then end the contest.
+//    random bits, a census of the whole block (census.h) may then end the contest. For records
+//    of integers, this step waits for the next, which may make it needless.
 // 2. The other methods are estimated, by encoding a sample (sample.h).
 // 3. The plain method, which is the user's codec with no filter, is always encoded too, unless the
 //    sample and a census both show that it must lose.

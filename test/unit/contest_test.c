@@ -148,6 +148,16 @@ TEST(contest_of_noisy_floats_is_one_encoding_and_a_census) {
     CHECK_EQUAL(held->result.state.censuses, 1);
 }
 
+TEST(contest_tries_no_codec_for_numbers_on_records_that_lzss_suits) {
+    test_block block = {.plain = sample_make(SAMPLE_TEXT, &(prng){1}, KIB(256)),
+                        .plain_size = KIB(256)};
+    encode_params params = automatic_at(LEVEL_DEFAULT);
+    params.content = (description){DATA_UNSIGNED, 4, .columns = 6};
+    CHECK_EQUAL(hold_contest(&block, params)->steps, 2);
+    params.level++;
+    CHECK(hold_contest(&block, params)->steps > 2);
+}
+
 // The top byte of each value is one of a few, at random, so matches in its plane would only cost.
 TEST(contest_leaves_random_planes_as_literals) {
     test_block block = make_weights(&(prng){1}, MIB(1));
