@@ -18,7 +18,7 @@ enum {
 };
 
 static uint32_t scaled(uint32_t size, uint32_t numerator, uint32_t denominator) {
-    return (uint32_t)MIN((uint64_t)size * numerator / denominator, UINT32_MAX);
+    return (uint32_t)MIN((uint64_t)size * numerator / MAX(denominator, 1), UINT32_MAX);
 }
 
 // What is left of a payload's size if so many of the block's bytes cost nothing.
@@ -141,7 +141,7 @@ static void list_methods(contest *self) {
 
 // There are no more slices than the block would have sections.
 static uint32_t slice_count(const contest *self, const filter *how) {
-    uint32_t strips = MAX(how->columns, 1) * (how->flags & FILTER_PLANES ? how->value_size : 1);
+    uint32_t strips = how->flags & FILTER_PLANES ? filter_stride(how) : MAX(how->columns, 1);
     return MIN(MIN(strips, SLICES_MAX), 1 + self->plain_size / LZSS_SECTION_WEIGHT);
 }
 
@@ -163,12 +163,13 @@ uint32_t contest_probes(const contest *self, uint32_t index, probe probes[PROBES
 // slices stay literals as gives the least size.
 static void estimate_method(contest *self, uint32_t index, const uint32_t *sizes) {
     method *tried = &self->methods[index];
-    probe probes[PROBES_MAX];
+    probe probes[PROBES_MAX] = {0};
+    uint32_t coded_size = filter_coded_size(&tried->how, self->plain_size);
     uint32_t slices = slice_count(self, &tried->how), size = 0;
     bool has_literals = contest_probes(self, index, probes) > slices;
     for (uint32_t i = 0; i < slices; i++)
         size += MIN(sizes[i], probes[i].size);
-    uint32_t least = size, coded_size = filter_coded_size(&tried->how, self->plain_size);
+    uint32_t least = size;
     for (uint32_t i = slices; has_literals && i-- > 0;) {
         size += MIN(sizes[slices + i], probes[i].size) - MIN(sizes[i], probes[i].size);
         if (size <= least) {

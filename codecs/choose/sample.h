@@ -50,7 +50,7 @@ SHARED_INLINE uint32_t sample_size(const table_sample *sample) {
 // Where a span starts in the block. Its place in its share varies, because evenly spaced spans
 // could all fall on the same part of a page or a row.
 SHARED_INLINE uint32_t sample_span_at(const table_sample *sample, uint32_t span) {
-    uint64_t fraction = (span + 1) * 0x9E3779B1U;
+    uint64_t fraction = (uint32_t)((span + 1) * 0x9E3779B1U);
     uint32_t shift = (uint32_t)(fraction * (sample->share_records - sample->span_records) >> 32);
     return sample->prefix + (span * sample->share_records + shift) * sample->record_size;
 }
