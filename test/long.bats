@@ -128,22 +128,23 @@ sys.stdout.buffer.write(b"".join(rows[:20000] + rows[20000:30001] + rows[3:9000]
     { echo first line && gcz -dc --memory=30M wide.gcz; } >inherited
     tail -n +2 inherited | cmp - wide
     refusal='a window of 64 MiB needs at least * MiB of memory here; '
+    # shellcheck disable=SC2154 # bats sets it
+    stated_need() { [[ $stderr =~ at\ least\ ([0-9]+) ]] && echo "${BASH_REMATCH[1]}M"; }
     through_pipe() { "$@" | cat >out; }
     fails_with "wide.gcz: ${refusal}restore all of it to a file*; raise --memory" \
         through_pipe gcz -dc --memory=30M wide.gcz
     [[ ! -s out ]]
-    # shellcheck disable=SC2154 # bats sets it
-    needed=$(sed 's/.*at least \([0-9]*\) MiB.*/\1M/' <<<"$stderr")
+    needed=$(stated_need)
     gcz -dc --memory="$needed" wide.gcz | cmp - wide
     fails_with "(stdin): ${refusal}lower --long*" into out piped wide gcz --long=64M -B1M --memory=30M
     [[ ! -s out ]]
-    needed=$(sed 's/.*at least \([0-9]*\) MiB.*/\1M/' <<<"$stderr")
+    needed=$(stated_need)
     piped wide gcz --long=64M -B1M -1 --memory="$needed" | cmp - wide.gcz
 }
 
 @test "bytes that are rewritten after they were read are not copied from" {
     edited first 3000 >second
-    { cat first && noise 9000000 | tr 'a-z' 'b-za' && cat second; } | tee original >changing
+    { cat first && noise 9000000 | tr 0-9 1-90 && cat second; } | tee original >changing
     # The full pipe holds gcz up long before it reaches the second version.
     gcz -c --long -B64K -T1 -1 changing |
         { head -c 1 && dd if=second of=changing conv=notrunc status=none && cat; } >out.gcz

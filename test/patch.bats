@@ -112,7 +112,7 @@ open("changed", "wb").write(b"".join(changed))'
     gcz -t --patch-from=old new.gcz
     echo request >list
     gcz --count-words=list --patch-from=old new.gcz | cmp - <(gcz --count-words=list new)
-    gcz <text | gcz -d --patch-from=old | cmp - text
+    gcz -c text | gcz -d --patch-from=old | cmp - text
     # Without --long, no block needs another.
     damage flip-payload new.gcz 2
     gcz -dc --patch-from=old --range=200000:99999 new.gcz | cmp - <(tail -c +200001 new | head -c 99999)

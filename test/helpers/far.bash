@@ -15,6 +15,7 @@ linked() {
     python3 -B "$HELPERS/linked.py" "$@"
 }
 
+# shellcheck disable=SC2120 # only a patch has a reference to name
 reference_decoder() {
     "${GCZ%/*}/gcz-reference" "$@"
 }

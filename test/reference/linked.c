@@ -171,7 +171,7 @@ static void append_copy(ref_output *content, ref_terms terms, uint64_t distance,
 
 static void apply_list(ref_input list, const header *taken, ref_input *residue,
                        ref_output *content) {
-    static uint8_t rooms[3][LARGEST_BLOCK_SIZE / 32 * 9];
+    static uint8_t rooms[3][(size_t)LARGEST_BLOCK_SIZE / 32 * 9];
     ref_input gaps = take_stream(&list, taken->copy_count, rooms[0]);
     ref_input sizes = take_stream(&list, taken->copy_count, rooms[1]);
     ref_input codes = take_stream(&list, taken->copy_count, rooms[2]);
