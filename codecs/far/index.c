@@ -1,9 +1,9 @@
 // Finds anchors with a rolling hash, and keeps them in a hash table that doubles as the input
 // grows.
 //
-// The low bits of an anchor's hash choose its bucket. Its entry has the next bits of the hash,
-// above its position. When the table doubles, one bit of the hash moves from the entry into the
-// bucket's number, which makes room for a position that is twice as large.
+// The top bits of an anchor's hash choose its shard, and the low bits its bucket. Its entry has the
+// next bits of the hash, above its position. When the table doubles, one bit of the hash moves from
+// the entry into the bucket's number, which makes room for a position that is twice as large.
 //
 // An entry's rank is its number of leading one bits, so each rank is half as common as the one
 // below. Each also ages half as fast. So a full table remembers recent input in detail, and still
@@ -18,12 +18,16 @@ enum {
     SPACING_LOG = 6, // one position in 64 is an anchor
     WAYS_LOG = 2,
     WAYS = 1 << WAYS_LOG,
-    SMALLEST_LOG = 4,
-    POSITION_SHIFT = 16, // a position has this many bits more than a bucket's number
+    SHARDS_LOG = 2,
+    SMALLEST_LOG = 2,
+    POSITION_SHIFT = 18, // a position has this many bits more than a bucket's number
     ROOMY_LOG = 5,       // while it can grow, the table has an entry for every 32 bytes
     LEAN_LOG = 7,        // a window's never has more than one for every 128
     PREFETCH_AHEAD = 24,
+    GATHERED = 4096,
 };
+
+_Static_assert(FAR_SHARDS == 1 << SHARDS_LOG, "some bits of a hash choose the shard");
 
 static uint64_t mix(uint64_t value) {
     value = (value ^ value >> 32) * 0x9E3779B97F4A7C15U;
@@ -50,15 +54,17 @@ uint32_t far_find_anchors(const uint8_t *plain, uint32_t size, far_anchor *ancho
     return count;
 }
 
+// Of one shard.
 static unsigned buckets_log_for(uint64_t size, unsigned bytes_per_entry_log) {
-    unsigned size_log = bit_length64(size - 1), bucket_bytes_log = bytes_per_entry_log + WAYS_LOG;
+    unsigned size_log = bit_length64(size - 1),
+             bucket_bytes_log = bytes_per_entry_log + WAYS_LOG + SHARDS_LOG;
     return MAX(size_log, SMALLEST_LOG + bucket_bytes_log) - bucket_bytes_log;
 }
 
 // Beyond 32 MiB a table grows as the square root of the bytes that it covers.
 static unsigned affordable_log(uint64_t size) {
     enum {
-        FREE_LOG = 20
+        FREE_LOG = 18
     };
     unsigned wanted = buckets_log_for(size, ROOMY_LOG);
     return MIN(wanted, (wanted + FREE_LOG) / 2);
@@ -75,55 +81,63 @@ far_index far_index_for_reference(uint64_t size) {
         .reach = size, .largest_log = largest, .least_rank = needed - MIN(needed, largest)};
 }
 
-static size_t table_size(unsigned bucket_log) {
+static size_t shard_size(unsigned bucket_log) {
     return sizeof(uint64_t) << (bucket_log + WAYS_LOG);
 }
 
 size_t far_index_memory(const far_index *index) {
-    return index->reach ? table_size(index->largest_log) : 0;
+    return index->reach ? FAR_SHARDS * shard_size(index->largest_log) : 0;
 }
 
 bool far_index_open(far_index *index) {
-    if (index->reach == 0)
+    if (index->reach == 0 || index->shards[0].entries)
         return true;
-    index->entries = pages_allocate(far_index_memory(index));
-    if (index->entries)
-        pages_prefer_huge(index->entries, far_index_memory(index));
-    return index->entries != NULL;
+    uint64_t *entries = pages_allocate(far_index_memory(index));
+    if (!entries)
+        return false;
+    pages_prefer_huge(entries, far_index_memory(index));
+    for (size_t i = 0; i < FAR_SHARDS; i++)
+        index->shards[i].entries = entries + (i << (index->largest_log + WAYS_LOG));
+    return true;
 }
 
-void far_index_clear(far_index *index) {
-    if (index->bucket_log)
-        memset(index->entries, 0, table_size(index->bucket_log));
-    index->bucket_log = 0;
+void far_index_clear(far_index *index, unsigned shard) {
+    far_shard *table = &index->shards[shard];
+    if (table->bucket_log)
+        memset(table->entries, 0, shard_size(table->bucket_log));
+    table->bucket_log = 0;
 }
 
 void far_index_close(far_index *index) {
-    pages_free(index->entries, far_index_memory(index));
+    pages_free(index->shards[0].entries, far_index_memory(index));
     *index = (far_index){0};
 }
 
-static uint64_t position_mask(const far_index *index) {
-    return (UINT64_C(1) << (index->bucket_log + POSITION_SHIFT)) - 1;
+static unsigned shard_of(uint64_t hash) {
+    return (unsigned)(hash >> (64 - SHARDS_LOG));
 }
 
-static uint64_t *bucket_of(const far_index *index, uint64_t hash) {
-    return index->entries + WAYS * (hash & ((UINT64_C(1) << index->bucket_log) - 1));
+static uint64_t position_mask(far_shard table) {
+    return (UINT64_C(1) << (table.bucket_log + POSITION_SHIFT)) - 1;
+}
+
+static uint64_t *bucket_of(far_shard table, uint64_t hash) {
+    return table.entries + WAYS * (hash & ((UINT64_C(1) << table.bucket_log) - 1));
 }
 
 static unsigned rank_of(uint64_t entry) {
     return (unsigned)__builtin_clzll(~entry | 1);
 }
 
-static void double_table(far_index *index) {
-    size_t count = (size_t)WAYS << index->bucket_log;
-    uint64_t bit = position_mask(index) + 1, *entries = index->entries;
+static void double_table(far_shard *table) {
+    size_t count = (size_t)WAYS << table->bucket_log;
+    uint64_t bit = position_mask(*table) + 1, *entries = table->entries;
     for (size_t i = 0; i < count; i++) {
         uint64_t entry = entries[i], moves = entry & bit ? UINT64_MAX : 0;
         entries[i] = entry & ~moves;
         entries[count + i] = entry & moves & ~bit;
     }
-    index->bucket_log++;
+    table->bucket_log++;
 }
 
 // Returns the distance to the entry that had the same hash, or 0.
@@ -144,30 +158,49 @@ ALWAYS_INLINE uint64_t replace_entry(uint64_t *bucket, uint64_t entry, uint64_t 
     return 0;
 }
 
-void far_index_add(far_index *index, uint64_t start, uint64_t end, far_anchor *anchors,
-                   uint32_t count) {
-    unsigned wanted = MIN(buckets_log_for(end, ROOMY_LOG), index->largest_log);
-    if (index->bucket_log == 0)
-        index->bucket_log = wanted;
-    while (index->bucket_log < wanted)
-        double_table(index);
-    const far_index table = *index; // which the stores below cannot alias
-    uint64_t mask = position_mask(&table);
+// The shard's anchors are gathered first, so that their buckets can be fetched ahead.
+static void add_anchors(const far_index *index, unsigned shard, uint64_t start, far_anchor *anchors,
+                        uint32_t count) {
+    uint16_t own[GATHERED];
+    uint32_t own_count = 0;
     for (uint32_t i = 0; i < count; i++) {
-        if (i + PREFETCH_AHEAD < count)
-            __builtin_prefetch(bucket_of(&table, anchors[i + PREFETCH_AHEAD].hash), 1);
-        far_anchor *next = &anchors[i];
+        own[own_count] = (uint16_t)i;
+        own_count += (shard_of(anchors[i].hash) == shard) &
+                     (rank_of(anchors[i].hash << POSITION_SHIFT) >= index->least_rank);
+    }
+    far_shard table = index->shards[shard];
+    uint64_t mask = position_mask(table), reach = index->reach;
+    for (uint32_t i = 0; i < own_count + PREFETCH_AHEAD; i++) {
+        if (i < own_count)
+            __builtin_prefetch(bucket_of(table, anchors[own[i]].hash), 1);
+        if (i < PREFETCH_AHEAD)
+            continue;
+        far_anchor *next = &anchors[own[i - PREFETCH_AHEAD]];
         uint64_t entry = (next->hash << POSITION_SHIFT & ~mask) | ((start + next->at) & mask);
-        if (rank_of(entry) >= table.least_rank)
-            next->distance = replace_entry(bucket_of(&table, next->hash), entry, mask, table.reach);
+        uint64_t distance = replace_entry(bucket_of(table, next->hash), entry, mask, reach);
+        if (distance)
+            next->distance = distance;
     }
 }
 
+void far_index_add(far_index *index, unsigned shard, uint64_t start, uint64_t end,
+                   far_anchor *anchors, uint32_t count) {
+    far_shard *table = &index->shards[shard];
+    unsigned wanted = MIN(buckets_log_for(end, ROOMY_LOG), index->largest_log);
+    if (table->bucket_log == 0)
+        table->bucket_log = wanted;
+    while (table->bucket_log < wanted)
+        double_table(table);
+    for (uint32_t done = 0; done < count; done += GATHERED)
+        add_anchors(index, shard, start, anchors + done, MIN(count - done, GATHERED));
+}
+
 uint64_t far_index_find(const far_index *index, uint64_t hash) {
-    uint64_t entry = hash << POSITION_SHIFT, mask = position_mask(index);
-    if (index->bucket_log == 0 || rank_of(entry) < index->least_rank)
+    far_shard table = index->shards[shard_of(hash)];
+    uint64_t entry = hash << POSITION_SHIFT, mask = position_mask(table);
+    if (table.bucket_log == 0 || rank_of(entry) < index->least_rank)
         return 0;
-    const uint64_t *bucket = bucket_of(index, hash);
+    const uint64_t *bucket = bucket_of(table, hash);
     for (size_t way = 0; way < WAYS; way++)
         if ((entry ^ bucket[way]) <= mask)
             return bucket[way] & mask;

@@ -19,11 +19,12 @@ enum {
 
 enum {
     RESUMED_SIZE = 12,
-    RESUMED_ANYWAY = 128, // a resumed copy of this size is taken whatever its worth
-    RESUME_SPAN = 256,    // the longest change after which the distance is still tried
-    TAKE_BACK = 4096,     // how far a copy may reach back over earlier ones
-    CROWDED_ANCHORS = 8,  // see is_common_in_block()
-    LONG_COPY = 4096,     // it pays even where the block has its bytes again
+    RESUMED_ANYWAY = 128, // a copy of this size is taken whatever its worth
+    NEW_ANYWAY = 65536,
+    RESUME_SPAN = 256,   // the longest change after which the distance is still tried
+    TAKE_BACK = 4096,    // how far a copy may reach back over earlier ones
+    CROWDED_ANCHORS = 8, // see is_common_in_block()
+    LONG_COPY = 4096,    // it pays even where the block has its bytes again
     // The least size of a copy whose source stays in the residue: for a codec that searches only
     // nearby, and for each candidate of one that searches the whole block.
     OWN_COPY = 192,
@@ -220,7 +221,8 @@ static bool try_copy(search *self, far_copy copy, bool is_resumed) {
         record_size = description_record_size(&around.content);
         worth = is_resumed ? worth : NEW_WORTH_OF_NUMBERS;
     }
-    if (!(is_resumed && copy.size >= RESUMED_ANYWAY) && !is_worth(self, copy, record_size, worth))
+    if (copy.size < (is_resumed ? RESUMED_ANYWAY : NEW_ANYWAY) &&
+        !is_worth(self, copy, record_size, worth))
         return false;
     self->copies[kept] = copy;
     self->count = kept + 1;

@@ -31,6 +31,7 @@ typedef struct {
     // With far repeats. The linker is set until it is done with the batch, and sets the others.
     linker *linker;
     uint32_t anchor_count;
+    unsigned shard;         // of the index, for the next step; the queue counts it up
     uint64_t history_start; // where the job starts among what the linker keeps
 
     // Decoding.

@@ -16,6 +16,7 @@
 
 enum {
     VIEWS = 4,
+    FILE_LEAD = 128, // it costs only page checks, and lets the others pass a block that takes long
 };
 
 struct linker {
@@ -33,9 +34,9 @@ static size_t row_size(const linker *self) {
     return DIVIDE_UP(self->config->what.block_size, CHECKED_PAGE) * sizeof(uint32_t);
 }
 
-static size_t page_checks_size(const linker *self, size_t lead) {
+static size_t page_checks_size(const linker *self) {
     const task *what = &self->config->what;
-    return what->window ? (what->window / what->block_size + lead + 2) * row_size(self) : 0;
+    return what->window ? (what->window / what->block_size + FILE_LEAD + 2) * row_size(self) : 0;
 }
 
 static size_t piped_size(const linker *self, size_t lead) {
@@ -60,7 +61,7 @@ void linker_close(linker *self) {
 }
 
 size_t linker_memory(const linker *self, bool for_pipe, size_t lead) {
-    return far_index_memory(&self->index) + page_checks_size(self, lead) + lead * SEARCH_MEMORY +
+    return far_index_memory(&self->index) + page_checks_size(self) + lead * SEARCH_MEMORY +
            (for_pipe || self->piped.size > 0 ? piped_size(self, lead) : 0);
 }
 
@@ -70,8 +71,8 @@ bool linker_is_ready(const linker *self, bool for_pipe) {
 
 failure linker_prepare(linker *self, bool for_pipe) {
     if (!self->is_prepared)
-        self->is_prepared = (self->index.entries || far_index_open(&self->index)) &&
-                            ring_open(&self->page_checks, page_checks_size(self, self->lead));
+        self->is_prepared =
+            far_index_open(&self->index) && ring_open(&self->page_checks, page_checks_size(self));
     if (self->is_prepared && !linker_is_ready(self, for_pipe))
         ring_open(&self->piped, piped_size(self, self->lead));
     return linker_is_ready(self, for_pipe) ? (failure){0} : NO_RESOURCES;
@@ -99,6 +100,10 @@ static bool reads_file_again(const slot *item) {
     return item->what->window && item->part.owner->from->seekable;
 }
 
+size_t linker_lead(const slot *item) {
+    return item->part.owner->from->seekable ? FILE_LEAD : item->part.linker->lead;
+}
+
 // Whether the block is all of its input, and would be so however a pipe had delivered it.
 static bool stands_alone(const slot *item) {
     return item->part.last && offset_of(item) == 0 && item->part.linker->base->id.size == 0 &&
@@ -124,8 +129,11 @@ failure linker_index(slot *item) {
     if (!item->what->window || (stands_alone(item) && part->anchor_count == 0))
         return (failure){0};
     if (offset == 0)
-        far_index_clear(&self->index);
-    far_index_add(&self->index, offset, offset + size, anchors_of(item), part->anchor_count);
+        far_index_clear(&self->index, part->shard);
+    far_index_add(&self->index, part->shard, offset, offset + size, anchors_of(item),
+                  part->anchor_count);
+    if (part->shard > 0)
+        return (failure){0};
     if (reads_file_again(item)) {
         part->history_start = self->rows_added - offset / item->what->block_size;
         ring_put(&self->page_checks, self->rows_added++ * row_size(self),

@@ -138,8 +138,8 @@ static void read_step(reading *shared, uint8_t *bytes) {
     pthread_mutex_lock(&shared->lock);
     while (indexes && shared->added < at && !shared->result.code)
         pthread_cond_wait(&shared->turn_passed, &shared->lock);
-    if (indexes && !shared->result.code)
-        far_index_add(&self->index, at, self->id.size, anchors, count);
+    for (unsigned shard = 0; indexes && !shared->result.code && shard < FAR_SHARDS; shard++)
+        far_index_add(&self->index, shard, at, self->id.size, anchors, count);
     shared->added += size;
     self->id.checksum += sum;
     if (result.code)

@@ -60,10 +60,12 @@ static void far_step(queue *self, entry *item) {
         item->slot.part.linker = NULL;
 }
 
-// The words of a linked block can be counted only once it is whole. So it goes through an engine a
-// second time, as plain bytes.
+// Two steps can lead back. Each shard of the index takes one. And the words of a linked block can
+// be counted only once it is whole. So it goes through an engine a second time, as plain bytes.
 static slot_step step_after(entry *item, slot_step step) {
     batch *work = &item->slot.work;
+    if (step == SLOT_TO_INDEX && ++item->slot.part.shard < FAR_SHARDS)
+        return SLOT_TO_INDEX;
     if (step != SLOT_TO_JOIN || !item->slot.what->keywords || work->blocks[0].result)
         return step + 1;
     work->is_plain = true;

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "lib/pipeline/far/linker.h"
 #include "lib/pipeline/far/restorer.h"
 #include "util/clock.h"
 
@@ -79,13 +80,20 @@ bool queue_waits_for_gpu(const queue *self, const entry *item) {
     return waits_for(item, SLOT_TO_CODE) && scheduler_gpu_takes(&self->scheduler, item->load);
 }
 
-// Slots add to the history of far repeats in order. The linker's holds only `lead` blocks more than
-// the window, so a slot also waits for one that far ahead to end its search.
-static bool has_turn(const queue *self, uint64_t position, slot_step step) {
+// Slots use the history of far repeats in order, and so they do each shard of the index. The
+// linker's history holds only so many blocks more than the window, so a slot also waits for one
+// that far ahead to end its search.
+static bool has_turn(const queue *self, uint64_t position) {
+    const entry *item = entry_at(self, position);
+    size_t lead = item->step == SLOT_TO_INDEX ? linker_lead(&item->slot) : SIZE_MAX;
     for (uint64_t at = position; at-- > self->unordered;) {
         const entry *earlier = entry_at(self, at);
-        bool is_far_ahead = step == SLOT_TO_INDEX && position - at >= self->lead;
-        if (earlier->needs_history && earlier->step <= step + is_far_ahead)
+        if (!earlier->needs_history)
+            continue;
+        bool is_past = earlier->step == item->step
+                           ? earlier->slot.part.shard > item->slot.part.shard
+                           : earlier->step > item->step;
+        if (!is_past || (position - at >= lead && earlier->step <= SLOT_TO_MATCH))
             return false;
     }
     return true;
@@ -104,7 +112,7 @@ static bool is_ready(const queue *self, uint64_t position, size_t bytes_ahead, d
         return true;
     case SLOT_TO_INDEX:
     case SLOT_TO_JOIN:
-        return has_turn(self, position, item->step);
+        return has_turn(self, position);
     case SLOT_TO_SPREAD:
         return position - self->oldest < self->lead ||
                !restorer_reads_output(item->slot.part.restorer);
