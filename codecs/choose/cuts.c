@@ -233,7 +233,16 @@ static bool is_odd_patch(const stretch *part) {
            description_is_floats(own) == description_is_floats(around);
 }
 
-uint32_t cuts_settle(const tiling *tiles, stretch *stretches, uint32_t count) {
+static bool describes_most(const description *whole, const stretch *parts, uint32_t count) {
+    uint32_t alike = 0, total = 0;
+    for (const stretch *part = parts; part < parts + count; part++) {
+        alike += are_alike(whole, &part->content) ? part->size : 0;
+        total += part->size;
+    }
+    return alike > total / 4 * 3;
+}
+
+uint32_t cuts_settle(const tiling *tiles, stretch *stretches, uint32_t count, description *whole) {
     for (stretch *next = stretches; next < stretches + count; next++)
         next->content =
             is_doubtful(next, tiles->block_size) ? (description){0} : cuts_confirm(tiles, next);
@@ -251,5 +260,7 @@ uint32_t cuts_settle(const tiling *tiles, stretch *stretches, uint32_t count) {
             stretches[kept++] = next;
         }
     }
+    if (kept > 1 && !describes_most(whole, stretches, kept))
+        *whole = (description){0};
     return kept;
 }

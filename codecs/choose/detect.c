@@ -63,7 +63,7 @@ void detect(const uint8_t *plain, uint32_t size, const encode_params *params, bo
         find_edges(plain, stretches, count, scratch);
         for (stretch *next = stretches; next < stretches + count; next++)
             next->content = steps->describe(plain + next->at, next->size, &given, scratch);
-        count = cuts_settle(&tiles, stretches, count);
+        count = cuts_settle(&tiles, stretches, count, &found->whole);
     }
     found->stretch_count = count;
 }

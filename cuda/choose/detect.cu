@@ -117,7 +117,8 @@ cudaError_t GpuDetector::run(Blocks uploaded, DeviceBlock *blocks, const encode_
     for (uint32_t i = 0; i < count; i++) {
         tiling tiles = tiles_of(blocks, i, params);
         if (stretch_counts[i] > 1)
-            stretch_counts[i] = cuts_settle(&tiles, stretches(i), stretch_counts[i]);
+            stretch_counts[i] =
+                cuts_settle(&tiles, stretches(i), stretch_counts[i], &blocks[i].content);
     }
     return cudaSuccess;
 }
