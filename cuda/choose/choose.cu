@@ -16,6 +16,8 @@ uint32_t pieces_per_block(size_t block_size) {
     return static_cast<uint32_t>(MIN(DIVIDE_UP(block_size, KIB(32)), 128));
 }
 
+constexpr int SEARCHING_RANK = CODEC_COUNT + int{STEP_ENCODE};
+
 // Steps with a lower rank go first. The slow ones thus wait until the most contests can share them.
 int rank_of(const contest &each) {
     if (each.step == STEP_DONE)
@@ -23,7 +25,7 @@ int rank_of(const contest &each) {
     if (each.step != STEP_ENCODE)
         return CODEC_COUNT + static_cast<int>(each.step);
     codec_id id = each.current.how.inner;
-    return codecs[id].estimate == ESTIMATE_BY_ENCODING ? id : CODEC_COUNT + int{STEP_ENCODE};
+    return codecs[id].estimate == ESTIMATE_BY_ENCODING ? id : SEARCHING_RANK;
 }
 
 void start_contest(Entry *entry, encode_params params, const description &content, uint32_t size) {
@@ -90,7 +92,7 @@ cudaError_t GpuChooser::hold_contests(const Entries &entries) const {
             if (rank_of(each->state) == lowest && !round.add(each))
                 break;
         CUDA_TRY(round.start(fetched));
-        CUDA_TRY(wait_for_stream(stream, event));
+        CUDA_TRY(wait_for_stream(stream, event, lowest != SEARCHING_RANK));
         round.finish(fetched);
     }
 }
