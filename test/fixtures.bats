@@ -56,8 +56,9 @@ payload_bytes() {
 }
 
 @test "the patches restore with their reference" {
-    python3 "$FIXTURES/plain.py" old >old
-    python3 "$FIXTURES/plain.py" versions >versions
+    for kind in old versions; do
+        python3 "$FIXTURES/plain.py" "$kind" >"./$kind"
+    done
     for patch in "$FIXTURES"/patches/*.gcz; do
         gcz -dc --patch-from=old "$patch" | cmp - versions
         "${GCZ%/*}/gcz-reference" old <"$patch" | cmp - versions

@@ -85,8 +85,7 @@ static bool folder_reaches_disk(const output_file *output) {
 
 // The file is synced again because its link count has changed: it was 0 while the file had no name.
 static bool sync_name(const output_file *output) {
-    return (reaches_disk(output->fd) && folder_reaches_disk(output)) ||
-           report_write_error(output);
+    return (reaches_disk(output->fd) && folder_reaches_disk(output)) || report_write_error(output);
 }
 
 // If the output replaces a file, `*replaced` is set. It is then synced first unless it has been, or
@@ -175,8 +174,7 @@ static bool try_to_hold(output_file *output) {
         group.device = info.st_dev;
         group.started = clock_seconds();
     }
-    char *name =
-        group.count > 0 || can_sync_file_system(output->fd) ? strdup(output->name) : NULL;
+    char *name = group.count > 0 || can_sync_file_system(output->fd) ? strdup(output->name) : NULL;
     if (!name)
         return false;
     held_file *file = &group.files[group.count++];

@@ -62,7 +62,7 @@ bool removal_prepare(const options *given) {
 bool removal_protect(const output_file *output) {
     struct stat file;
     return fstat(output->fd, &file) == 0 ? protect(output->name, &file)
-                                               : message_errno(output->name);
+                                         : message_errno(output->name);
 }
 
 bool removal_allows_replacing(const char *path) {
