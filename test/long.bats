@@ -43,6 +43,15 @@ setup() {
     cat near.gcz far.gcz | gcz -d | cmp - <(cat twice twice)
 }
 
+@test "a repeat within a block is found where the codec does not look that far" {
+    { cat first && head -c 1500000 /dev/zero && edited first 900; } >sparse
+    for level in -1 -4; do
+        gcz --long -f "$level" sparse
+        smaller_than sparse.gcz $((4 * BLOCK + 5000))
+        gcz -dc sparse.gcz | cmp - sparse
+    done
+}
+
 @test "a pipe that is many windows long gives what the file gives" {
     for _ in {1..12}; do cat plain; done >long
     gcz --long=1M -B64K -T2 -1 long

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "codecs/choose/detect.h"
+#include "codecs/match/ladder.h"
 #include "codecs/match/search.h"
 #include "util/bits.h"
 
@@ -25,10 +26,11 @@ enum {
     TAKE_BACK = 4096,    // how far a copy may reach back over earlier ones
     CROWDED_ANCHORS = 8, // see is_common_in_block()
     LONG_COPY = 4096,    // it pays even where the block has its bytes again
-    // The least size of a copy whose source stays in the residue: for a codec that searches only
-    // nearby, and for each candidate of one that searches the whole block.
-    OWN_COPY = 192,
+    // The least size of a copy whose source stays in the residue: beyond the codec's reach, and
+    // within it for each candidate that the codec tries.
+    OWN_COPY = 128,
     OWN_COPY_PER_DEPTH = 2048,
+    REACH_PER_DEPTH = 131072,
 };
 
 #define CENSUS_SIZE (1U << 21)
@@ -41,11 +43,12 @@ typedef struct {
     uint32_t count;
     uint32_t passed; // the anchors before this are dealt with
     uint32_t depth;  // of the codec's search, or 0 if that does not cover the block
+    uint32_t reach;  // about how far back it finds a repeat
     bool is_described, has_census;
     uint32_t repeated_anchors; // those with the hash of an earlier one
     detection content;
     // A bit for each value of some bits of a hash: whether one anchor has it, and whether more do.
-    uint64_t seen[CENSUS_SIZE / 64], seen_again[CENSUS_SIZE / 64];
+    uint64_t seen[CENSUS_SIZE / 64], repeated[CENSUS_SIZE / 64];
     _Alignas(64) uint8_t scratch[DETECT_SCRATCH];
 } search;
 
@@ -194,12 +197,13 @@ static bool is_copied(const search *self, uint32_t at) {
 static bool is_left_to_codec(const search *self, far_copy copy) {
     if (copy.distance > copy.at)
         return false;
+    if (copy.distance > self->reach)
+        return copy.size < OWN_COPY;
     if (self->depth > 0 && copy.size < LONG_COPY)
         return true;
     if (is_copied(self, copy.at - (uint32_t)copy.distance + copy.size / 2))
         return false;
-    return copy.distance < FAR_DISTANCE_MIN ||
-           copy.size < MAX(OWN_COPY, OWN_COPY_PER_DEPTH * self->depth);
+    return copy.distance <= FAR_DISTANCE_MIN || copy.size < OWN_COPY_PER_DEPTH * self->depth;
 }
 
 // A new copy replaces the earlier ones that it covers, and starts after the others.
@@ -255,38 +259,37 @@ static void resume(search *self, uint32_t at, uint64_t distance) {
     }
 }
 
-static bool repeats_nearby(const far_anchor *anchor) {
-    return anchor->distance > 0 && anchor->distance < FAR_DISTANCE_MIN;
+static bool has_bit(const uint64_t *bits, const far_anchor *anchor) {
+    return bits[anchor->hash % CENSUS_SIZE / 64] >> anchor->hash % 64 & 1;
 }
 
+static void set_bit(uint64_t *bits, const far_anchor *anchor, bool value) {
+    bits[anchor->hash % CENSUS_SIZE / 64] |= (uint64_t)value << anchor->hash % 64;
+}
+
+// Without a window the anchors have no distances, and then any repeat in the block counts.
 static void take_census(search *self) {
     const far_anchor *first = self->block.anchors, *end = first + self->block.anchor_count;
-    self->has_census = true;
-    for (const far_anchor *next = first; self->depth == 0 && next < end; next++)
-        self->repeated_anchors += repeats_nearby(next);
-    if (self->depth == 0)
-        return;
-    memset(self->seen, 0, sizeof self->seen);
-    memset(self->seen_again, 0, sizeof self->seen_again);
+    bool has_distances = self->block.place.window > 0;
+    memset(self->seen, 0, has_distances ? 0 : sizeof self->seen);
+    memset(self->repeated, 0, sizeof self->repeated);
     for (const far_anchor *next = first; next < end; next++) {
-        uint64_t value = next->hash % CENSUS_SIZE, bit = UINT64_C(1) << value % 64;
-        self->repeated_anchors += (self->seen[value / 64] & bit) != 0;
-        self->seen_again[value / 64] |= self->seen[value / 64] & bit;
-        self->seen[value / 64] |= bit;
+        bool repeats = has_distances
+                           ? next->distance > 0 && next->distance <= MIN(self->reach, next->at)
+                           : has_bit(self->seen, next);
+        self->repeated_anchors += repeats;
+        set_bit(self->repeated, next, repeats);
+        if (!has_distances)
+            set_bit(self->seen, next, true);
     }
-}
-
-// Whether the codec sees the anchor's bytes only once.
-static bool is_unique(const search *self, const far_anchor *anchor) {
-    if (self->depth == 0)
-        return !repeats_nearby(anchor);
-    return !(self->seen_again[anchor->hash % CENSUS_SIZE / 64] >> anchor->hash % 64 & 1);
+    self->has_census = true;
 }
 
 // Bytes that the block has several times cost the codec only once. Copying one of them would save
 // nothing, and in a linked block it would take a source away from the others. So a quarter of a
 // copy's anchors must be unique. An anchor is also unique where two common strings meet, so the
-// more the block repeats itself, the more of them a copy needs, up to CROWDED_ANCHORS.
+// more the block repeats itself, the more of them a copy needs, up to CROWDED_ANCHORS. The lowest
+// levels pay more for the same bytes, and ask half as many.
 static bool is_common_in_block(search *self, const far_anchor *anchor, far_copy copy) {
     const codec *row = &codecs[self->block.params->codec];
     if (copy.size >= LONG_COPY || !row->has_levels || !row->in_gcz)
@@ -298,9 +301,9 @@ static bool is_common_in_block(search *self, const far_anchor *anchor, far_copy 
         anchor--;
     uint32_t count = 0, unique = 0;
     for (; anchor < end && anchor->at < end_of(copy); anchor++, count++)
-        unique += is_unique(self, anchor);
-    return 4 * unique < count ||
-           unique <= CROWDED_ANCHORS * self->repeated_anchors / self->block.anchor_count;
+        unique += !has_bit(self->repeated, anchor);
+    uint32_t most = self->depth > 0 ? CROWDED_ANCHORS : CROWDED_ANCHORS / 2;
+    return 4 * unique < count || unique <= most * self->repeated_anchors / self->block.anchor_count;
 }
 
 static void try_anchor(search *self, const far_anchor *anchor) {
@@ -335,6 +338,9 @@ bool far_find_copies(const far_block *block, far_copy *copies, uint32_t *count) 
     self->copies = copies;
     self->depth =
         codecs[block->params->codec].has_levels ? search_effort_of(block->params->level).depth : 0;
+    self->reach = encoding_is_slow(block->params)
+                      ? LADDER_MAX_OFFSET
+                      : MAX(REACH_PER_DEPTH * self->depth, FAR_DISTANCE_MIN);
     // A file that was changed in place has its old bytes at the same offsets of the reference.
     resume(self, 0, block->place.reference_size);
     self->passed = copied_up_to(self);

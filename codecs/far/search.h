@@ -32,7 +32,7 @@ typedef struct {
 } far_block;
 
 // A block that is shorter has no copies from itself.
-#define FAR_DISTANCE_MIN KIB(64)
+#define FAR_DISTANCE_MIN (32U << 10)
 
 // `copies` has room for far_copy_limit(). Returns false if memory runs out. The result does not
 // depend on how the history is cut into views.
