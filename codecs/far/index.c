@@ -161,7 +161,7 @@ ALWAYS_INLINE uint64_t replace_entry(uint64_t *bucket, uint64_t entry, uint64_t 
 // The shard's anchors are gathered first, so that their buckets can be fetched ahead.
 static void add_anchors(const far_index *index, unsigned shard, uint64_t start, far_anchor *anchors,
                         uint32_t count) {
-    uint16_t own[GATHERED];
+    uint16_t own[GATHERED] = {0};
     uint32_t own_count = 0;
     for (uint32_t i = 0; i < count; i++) {
         own[own_count] = (uint16_t)i;
@@ -170,12 +170,10 @@ static void add_anchors(const far_index *index, unsigned shard, uint64_t start, 
     }
     far_shard table = index->shards[shard];
     uint64_t mask = position_mask(table), reach = index->reach;
-    for (uint32_t i = 0; i < own_count + PREFETCH_AHEAD; i++) {
-        if (i < own_count)
-            __builtin_prefetch(bucket_of(table, anchors[own[i]].hash), 1);
-        if (i < PREFETCH_AHEAD)
-            continue;
-        far_anchor *next = &anchors[own[i - PREFETCH_AHEAD]];
+    for (uint32_t i = 0, fetched = 0; i < own_count; i++) {
+        for (; fetched < own_count && fetched <= i + PREFETCH_AHEAD; fetched++)
+            __builtin_prefetch(bucket_of(table, anchors[own[fetched]].hash), 1);
+        far_anchor *next = &anchors[own[i]];
         uint64_t entry = (next->hash << POSITION_SHIFT & ~mask) | ((start + next->at) & mask);
         uint64_t distance = replace_entry(bucket_of(table, next->hash), entry, mask, reach);
         if (distance)
