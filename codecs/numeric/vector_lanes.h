@@ -126,8 +126,18 @@ TEAM_LOOP vector states_with_bins(vector states, vector entries, uint16_t **next
     return states + quotients * (SLOTS - frequencies) + entries % SLOTS;
 }
 
-TEAM_STEP uint32_t encode_lanes(const page_encoder *self, const uint32_t *numbers, uint32_t count,
-                                uint32_t center) {
+// A short stream leaves half of the lanes idle, and a single lane may end early.
+TEAM_LOOP bool fits_half_of_lanes(uint32_t count) {
+    return lane_count(count) <= LANES / 2;
+}
+
+TEAM_LOOP uint32_t step_count(uint32_t count) {
+    return MIN(lane_length(count), ROUND_UP(count, (uint32_t)TILE_STEPS));
+}
+
+// Here and below, `vectors` is the number that are not idle, as a constant.
+TEAM_LOOP uint32_t encode_vectors(const page_encoder *self, const uint32_t *numbers, uint32_t count,
+                                  uint32_t center, int vectors) {
     const stream_model *model = &self->tables->model;
     uint16_t *end = self->buffers->words + COUNT_OF(self->buffers->words), *next = end;
     uint32_t length = lane_length(count), widest = model_widest_bin(model);
@@ -135,7 +145,7 @@ TEAM_STEP uint32_t encode_lanes(const page_encoder *self, const uint32_t *number
     fill_lane_sizes(count, sizes);
     for (int i = 0; i < VECTORS; i++)
         states[i] = (vector){0} + STATE_MIN;
-    for (uint32_t step = length; step-- > 0;) {
+    for (uint32_t step = step_count(count); step-- > 0;) {
         uint32_t row = step % TILE_STEPS;
         if (row == TILE_STEPS - 1) {
             transpose_tile(self->buffers->codes + step - row, length, 2, (uint32_t *)codes, LANES);
@@ -143,27 +153,33 @@ TEAM_STEP uint32_t encode_lanes(const page_encoder *self, const uint32_t *number
                 transpose_tile(numbers + step - row, length, 4, (uint32_t *)residuals, LANES);
         }
         UNROLLED
-        for (int i = 0; i < VECTORS; i++) {
+        for (int i = 0; i < vectors; i++) {
             vector tables = tables_of_contexts(model, codes[row][i] / BINS_MAX % CONTEXTS);
             entries[i] =
                 entries_at(model, tables * BINS_MAX + codes[row][i] % BINS_MAX, sizes[i], step);
         }
         UNROLLED
-        for (int i = VECTORS - 1; i >= 0; i--)
+        for (int i = vectors - 1; i >= 0; i--)
             if (widest > WORD_BITS)
                 states[i] = states_with_fields(states[i], (residuals[row][i] - center) >> WORD_BITS,
                                                field_widths(entries[i], false), &next);
         UNROLLED
-        for (int i = VECTORS - 1; i >= 0; i--)
+        for (int i = vectors - 1; i >= 0; i--)
             if (widest > 0)
                 states[i] = states_with_fields(states[i], residuals[row][i] - center,
                                                field_widths(entries[i], true), &next);
         UNROLLED
-        for (int i = VECTORS - 1; i >= 0; i--)
+        for (int i = vectors - 1; i >= 0; i--)
             states[i] = states_with_bins(states[i], entries[i], &next);
     }
     memcpy(self->tables->states, states, sizeof states);
     return (uint32_t)(end - next);
+}
+
+TEAM_STEP uint32_t encode_lanes(const page_encoder *self, const uint32_t *numbers, uint32_t count,
+                                uint32_t center) {
+    return fits_half_of_lanes(count) ? encode_vectors(self, numbers, count, center, VECTORS / 2)
+                                     : encode_vectors(self, numbers, count, center, VECTORS);
 }
 
 typedef struct {
@@ -179,14 +195,14 @@ TEAM_LOOP vector refill(vector states, const coded_stream *stream, uint32_t *tak
 // `fields` is the most that an offset has in this stream, as a constant.
 TEAM_LOOP void decode_tile(vector_decoder *decoder, const coded_stream *shared_stream,
                            const decoder_tables *tables, uint32_t first_step,
-                           tile_row *__restrict__ residuals, uint32_t fields) {
+                           tile_row *__restrict__ residuals, uint32_t fields, int vectors) {
     const stream_model *model = &tables->model;
     vector_decoder self = *decoder;
     coded_stream stream = *shared_stream;
     for (uint32_t row = 0; row < TILE_STEPS; row++) {
         tile_row entries;
         UNROLLED
-        for (int i = 0; i < VECTORS; i++) {
+        for (int i = 0; i < vectors; i++) {
             vector table = tables_of_contexts(model, self.averages[i] >> CONTEXT_SHIFT);
             vector slots = self.states[i] % SLOTS;
             vector bins = gather_bytes(tables->bin_of_slot, table * SLOTS + slots);
@@ -201,12 +217,12 @@ TEAM_LOOP void decode_tile(vector_decoder *decoder, const coded_stream *shared_s
                 (vector)((signed_vector)(targets - self.averages[i]) >> model->rate);
         }
         UNROLLED
-        for (int i = 0; i < VECTORS; i++)
+        for (int i = 0; i < vectors; i++)
             residuals[row][i] = gather_words(model->bases, residuals[row][i]);
         UNROLLED
         for (uint32_t field = 0; field < fields; field++) {
             UNROLLED
-            for (int i = 0; i < VECTORS; i++) {
+            for (int i = 0; i < vectors; i++) {
                 vector widths = field_widths(entries[i], field == 0), one = (vector){0} + 1;
                 residuals[row][i] += (self.states[i] & ((one << widths) - 1)) << field * WORD_BITS;
                 self.states[i] = refill(self.states[i] >> widths, &stream, &self.taken);
@@ -217,10 +233,10 @@ TEAM_LOOP void decode_tile(vector_decoder *decoder, const coded_stream *shared_s
 }
 
 // The LPC_ORDER rows before `rows` have the end of the tile before.
-TEAM_LOOP void undo_lpc(tile_row *rows, tile_row *coefficients, uint32_t shift) {
+TEAM_LOOP void undo_lpc(tile_row *rows, tile_row *coefficients, uint32_t shift, int vectors) {
     for (tile_row *row = rows; row < rows + TILE_STEPS; row++) {
         UNROLLED
-        for (int i = 0; i < VECTORS; i++) {
+        for (int i = 0; i < vectors; i++) {
             vector sum = (vector){0} + (1U << shift >> 1);
             FULLY_UNROLLED
             for (int back = LPC_ORDER; back > 0; back--)
@@ -231,12 +247,12 @@ TEAM_LOOP void undo_lpc(tile_row *rows, tile_row *coefficients, uint32_t shift) 
     memcpy(rows - LPC_ORDER, rows + TILE_STEPS - LPC_ORDER, LPC_ORDER * sizeof *rows);
 }
 
-TEAM_STEP bool decode_lanes(const coded_stream *stream, const decoder_tables *tables,
-                            uint32_t *numbers) {
+TEAM_LOOP bool decode_vectors(const coded_stream *stream, const decoder_tables *tables,
+                              uint32_t *numbers, int vectors) {
     const stream_header *header = &stream->header;
     uint32_t length = lane_length(header->count), widest = model_widest_bin(&tables->model);
     tile_row coefficients[LPC_ORDER], history[LPC_ORDER + TILE_STEPS], *rows = history + LPC_ORDER;
-    memset(history, 0, LPC_ORDER * sizeof *history);
+    memset(history, 0, sizeof history);
     vector_decoder self = {.taken = 0};
     fill_lane_sizes(header->count, self.sizes);
     for (uint32_t lane = 0; lane < LANES; lane++) {
@@ -246,15 +262,15 @@ TEAM_STEP bool decode_lanes(const coded_stream *stream, const decoder_tables *ta
         for (uint32_t back = 0; back < LPC_ORDER; back++)
             coefficients[back][i][element] = (uint32_t)lane_coefficient(stream, lane, back);
     }
-    for (uint32_t step = 0; step < length; step += TILE_STEPS) {
+    for (uint32_t step = 0, steps = step_count(header->count); step < steps; step += TILE_STEPS) {
         if (widest > WORD_BITS)
-            decode_tile(&self, stream, tables, step, rows, 2);
+            decode_tile(&self, stream, tables, step, rows, 2, vectors);
         else
-            decode_tile(&self, stream, tables, step, rows, 1);
+            decode_tile(&self, stream, tables, step, rows, 1, vectors);
         if (header->steps & STREAM_LPC)
-            undo_lpc(rows, coefficients, header->lpc_shift);
+            undo_lpc(rows, coefficients, header->lpc_shift, vectors);
         for (uint32_t row = 0; row < TILE_STEPS; row++)
-            for (int i = 0; i < VECTORS; i++)
+            for (int i = 0; i < vectors; i++)
                 rows[row][i] += header->center;
         transpose_tile(rows, LANES, 4, numbers + step, length);
     }
@@ -262,6 +278,13 @@ TEAM_STEP bool decode_lanes(const coded_stream *stream, const decoder_tables *ta
     for (uint32_t lane = 0; lane < LANES; lane++)
         is_valid &= self.states[lane / VECTOR_LANES][lane % VECTOR_LANES] == STATE_MIN;
     return is_valid;
+}
+
+TEAM_STEP bool decode_lanes(const coded_stream *stream, const decoder_tables *tables,
+                            uint32_t *numbers) {
+    return fits_half_of_lanes(stream->header.count)
+               ? decode_vectors(stream, tables, numbers, VECTORS / 2)
+               : decode_vectors(stream, tables, numbers, VECTORS);
 }
 
 // Within each half of a vector by shifts, then from the lower half to the upper. Only one addition
