@@ -151,8 +151,11 @@ static status encode_batch(batch *work, const task *what, void *scratch) {
         *item = (block){.plain_at = (uint32_t)at,
                         .plain_size = (uint32_t)MIN(what->block_size, size - at)};
         detection found;
-        detect(work->plain + at, item->plain_size, &what->params, task_cuts_blocks(what), &found,
-               scratch);
+        found.whole = (description){0};
+        found.stretch_count = 1;
+        if (!choice_is_skipped(&what->params, item->plain_size))
+            detect(work->plain + at, item->plain_size, &what->params, task_cuts_blocks(what),
+                   &found, scratch);
         result = encode_block(work, item, &found.whole, what, scratch);
         if (result == STATUS_OK && found.stretch_count > 1)
             result = try_cuts(work, &found, what, scratch);

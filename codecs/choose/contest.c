@@ -13,7 +13,6 @@ enum {
     // method.
     SUBSTRING_BITS = 32,
 
-    QUICK_BLOCK_LIMIT = 32 << 10,
     TELLING_SAMPLE_SIZE = 15 << 10, // a smaller one shows too little of what matches gain
 };
 
@@ -120,7 +119,8 @@ static bool has_time_for_filters(const contest *self) {
 static void list_methods(contest *self) {
     const encode_params *params = &self->params;
     add_method(self, (filter){.inner = params->codec});
-    if (self->plain_size < CHOICE_MIN_SIZE || !description_is_table(&params->content))
+    if (self->plain_size < CHOICE_MIN_SIZE || !description_is_table(&params->content) ||
+        choice_is_skipped(params, self->plain_size))
         return;
     self->sample = sample_lay_out(self->plain_size, &params->content);
     if (sample_size(&self->sample) == 0)

@@ -23,6 +23,7 @@
 
 enum {
     CHOICE_MIN_SIZE = 2 << 10, // smaller blocks are not taken for tables
+    HASTY_LEVEL_MAX = 3,       // see choice_is_skipped()
     SAMPLED_METHODS_MAX = 9,
     METHODS_MAX = SAMPLED_METHODS_MAX + 1 + CODEC_COUNT,
     SLICES_MAX = 8,
@@ -86,6 +87,14 @@ typedef struct {
 // Whether blocks have a contest at all. If not, the user's codec takes them as they are.
 static inline bool choice_is_wanted(const encode_params *params) {
     return detection_is_wanted(params);
+}
+
+// The fastest levels take a small block as bytes, unless the user describes it. Its description
+// then plays no part.
+static inline bool choice_is_skipped(const encode_params *params, uint32_t plain_size) {
+    return params->automatic && params->level <= HASTY_LEVEL_MAX &&
+           plain_size < QUICK_BLOCK_LIMIT && !description_is_given(params) &&
+           params->delta == DELTA_AUTO;
 }
 
 BEGIN_C_API

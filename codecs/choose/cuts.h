@@ -49,9 +49,13 @@ static inline description given_description(const encode_params *params) {
     return given;
 }
 
+static inline bool description_is_given(const encode_params *params) {
+    return params->value_size || params->columns || params->row_length;
+}
+
 // The number of tiles to label. If the user describes the input, then all of it is one table.
 static inline uint32_t tiles_to_label(const encode_params *params, uint32_t block_size) {
-    bool is_given = params->value_size || params->columns || params->row_length;
+    bool is_given = description_is_given(params);
     return is_given || tile_count(block_size) < TILES_MIN ? 0 : tile_count(block_size);
 }
 

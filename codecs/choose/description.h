@@ -13,6 +13,8 @@
 enum {
     RECORD_SIZE_MAX = 1024,
     ROW_LENGTH_MAX = 1 << 20,
+    // Below this size, choosing how to encode a block would take longer than encoding it.
+    QUICK_BLOCK_LIMIT = 32 << 10,
 };
 
 typedef enum {

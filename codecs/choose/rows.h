@@ -100,6 +100,7 @@ SHARED_INLINE uint32_t rows_candidate(const row_search *search, uint32_t index) 
 typedef struct {
     const uint8_t *first;
     uint32_t records, max_lag;
+    uint32_t thinning; // one place stands for so many
     const description *content;
 } row_trial;
 
@@ -119,12 +120,13 @@ SHARED_INLINE uint32_t trial_bits(const row_trial *trial, uint32_t place, uint32
 }
 
 SHARED_INLINE void rows_try_candidates(const row_trial *trial, row_search *search) {
-    TEAM_FOR (unit, TRIALS * TRIAL_PLACES) {
+    TEAM_FOR (taken, TRIALS * TRIAL_PLACES / trial->thinning) {
+        uint32_t unit = taken * trial->thinning;
         uint32_t index = unit / TRIAL_PLACES, place = unit % TRIAL_PLACES;
         uint32_t lag = index == TRIAL_ANY_ROW
                            ? trial->max_lag - scattered(place, trial->max_lag / 2)
                            : rows_candidate(search, index);
-        team_add(&search->bits[index], trial_bits(trial, place, lag));
+        team_add(&search->bits[index], trial->thinning * trial_bits(trial, place, lag));
     }
     team_wait();
 }
@@ -176,7 +178,7 @@ SHARED_INLINE uint32_t find_row_length(const uint8_t *bytes, uint32_t size,
     }
     rows_pick_candidates(max_lag, search);
     row_trial trial = {second + (size_t)max_lag * record_size, records - 1 - max_lag, max_lag,
-                       content};
+                       size < QUICK_BLOCK_LIMIT ? 4U : 1U, content};
     rows_try_candidates(&trial, search);
     return rows_verdict(search);
 }

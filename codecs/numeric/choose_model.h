@@ -56,6 +56,13 @@ SHARED_INLINE uint32_t join_cells(encoder_tables *tables, uint32_t group, uint32
     uint32_t counts[CELL_BITS + 1], bins = 0; // of the first halves that wait for their second
     uint64_t costs[CELL_BITS + 1];
     uint8_t *joins = tables->bin_of_cell + first;
+    uint32_t in_group = 0;
+    for (uint32_t i = 0; i < GROUP_CELLS; i++)
+        in_group |= tables->cells[first + i];
+    if (in_group == 0) { // as most groups are
+        memset(joins, NO_BIN, GROUP_CELLS);
+        return 0;
+    }
     for (uint32_t i = 0; i < GROUP_CELLS; i++) {
         uint32_t count = tables->cells[first + i], steps = 0;
         uint64_t cost = bin_cost(count, width, total, overhead);

@@ -126,7 +126,10 @@ SHARED_INLINE numeric_task numeric_task_for(const description *content, uint32_t
                          delta,
                          1024,
                          1 << 1 | 1 << 3 | 1 << 5};
-    if (level < 4) {
+    if (level <= LEVEL_DEFAULT && plain_size < QUICK_BLOCK_LIMIT) {
+        task.sample_size = 256;
+        task.rates = 1 << 2;
+    } else if (level < 4) {
         task.sample_size = 512;
         task.rates = 1 << 2;
     } else if (level > LEVEL_DEFAULT) {

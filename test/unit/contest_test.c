@@ -122,6 +122,23 @@ TEST(contest_of_a_block_that_is_no_table_is_one_encoding) {
     CHECK_EQUAL(held->plain_encodings, 1);
 }
 
+TEST(auto_at_the_fastest_levels_takes_a_small_block_as_bytes_unless_described) {
+    test_block large = make_records(&(prng){1}, (records){RECORDS_WANDERING, 4, 1, 0, KIB(33)});
+    test_block small = large;
+    large.plain_size = QUICK_BLOCK_LIMIT;
+    small.plain_size = QUICK_BLOCK_LIMIT - 4;
+    encode_params fast = automatic_at(HASTY_LEVEL_MAX), next = automatic_at(HASTY_LEVEL_MAX + 1);
+    CHECK_EQUAL(engine_encode(engine_cpu(), fast, &small, 1)->codec, CODEC_LZSS);
+    CHECK(engine_encode(engine_cpu(), fast, &large, 1)->codec != CODEC_LZSS);
+    CHECK(engine_encode(engine_cpu(), next, &small, 1)->codec != CODEC_LZSS);
+    // The GPU describes every block, so the contest must pass over that description.
+    fast.content = (description){DATA_UNSIGNED, 4, .columns = 1};
+    CHECK_EQUAL(hold_contest(&small, fast)->result.state.best_codec, CODEC_LZSS);
+    fast.kind = DATA_UNSIGNED;
+    fast.value_size = 4;
+    CHECK(engine_encode(engine_cpu(), fast, &small, 1)->codec != CODEC_LZSS);
+}
+
 TEST(contest_runs_lzss_on_random_numbers_only_if_some_repeat) {
     test_block block = make_weights(&(prng){1}, MIB(1));
     CHECK_EQUAL(hold_contest(&block, for_weights())->plain_encodings, 0);
