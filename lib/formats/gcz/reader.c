@@ -1,4 +1,6 @@
 // Gives an archive's blocks as chunks, and goes on after damage.
+#include <stdlib.h>
+
 #include "lib/formats/gcz/linked.h"
 #include "lib/formats/gcz/salvage.h"
 #include "util/clock.h"
@@ -9,8 +11,8 @@
 typedef struct {
     archive_reader archive;
     salvage_state salvage;
-    link_header link;
-    bool has_terms; // of the frame, from an earlier block
+    link_header *link; // it is large, so only the first linked block makes it
+    bool has_terms;    // of the frame, from an earlier block
     link_terms terms;
 } gcz_state;
 
@@ -22,6 +24,10 @@ static archive_reader *archive_of(chunk_reader *reader) {
 
 // The rest of the payload is left as the chunk's.
 static failure read_link_header(gcz_state *state, const frame_record *record, chunk *next) {
+    if (!state->link)
+        state->link = calloc(1, sizeof *state->link);
+    if (!state->link)
+        return NO_RESOURCES;
     uint8_t bytes[LINK_HEADER_MAX];
     size_t got, more = 0;
     TRY(source_read(state->archive.from, bytes, LINK_FIXED_SIZE, &got));
@@ -30,7 +36,7 @@ static failure read_link_header(gcz_state *state, const frame_record *record, ch
     if (fits)
         TRY(source_read(state->archive.from, bytes + got, size - got, &more));
     got += more;
-    link_header *header = &state->link;
+    link_header *header = state->link;
     header->damage = fits ? STATUS_TRUNCATED : STATUS_BAD_HEADER;
     if (got == size)
         link_read_header(record, bytes, header);
@@ -98,10 +104,15 @@ static failure resume(chunk_reader *reader, failure damage, loss *gap) {
     return salvage_resume(&state->salvage, archive_of(reader), damage, gap);
 }
 
+static void close_reader(void *state) {
+    free(((gcz_state *)state)->link);
+}
+
 const format_reader gcz_reader = {.state_size = sizeof(gcz_state),
                                   .next = next_block,
                                   .resume = resume,
-                                  .measure_frame = measure_frame};
+                                  .measure_frame = measure_frame,
+                                  .close = close_reader};
 
 bool gcz_find_record(lookahead *input) {
     uint64_t limit = FRAME_HEADER_SIZE + FRAME_RECORD_SIZE + BLOCK_SIZE_MAX;
