@@ -72,7 +72,7 @@ const char *gcz_error(const gcz_context *context);
 typedef int gcz_watcher(void *user, uint64_t done);
 void gcz_watch(gcz_context *context, gcz_watcher *watcher, void *user);
 
-// From memory to memory. After a failure the output's bytes mean nothing.
+// From memory to memory. The two must not overlap. After a failure the output's bytes mean nothing.
 
 // A capacity that is enough to compress any `size` bytes with the context's options. It is 0 if
 // they do not go together, or if no size_t is that large.

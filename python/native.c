@@ -134,11 +134,6 @@ static bool take_memory(PyObject *object, bool to_write, memory *taken) {
     return !PyErr_Occurred();
 }
 
-static bool overlap(const memory *a, const memory *b) {
-    uintptr_t a_start = (uintptr_t)a->bytes, b_start = (uintptr_t)b->bytes;
-    return a_start < b_start + b->size && b_start < a_start + a->size;
-}
-
 typedef PyObject *transfer(engine *self, const memory *from, const memory *to, int how);
 
 // Holds the input and the output of a method while `work` is done with them.
@@ -150,9 +145,7 @@ static PyObject *with_memory(engine *self, PyObject *arguments, transfer *work) 
         return NULL;
     memory from = {0}, to = {0};
     if (take_memory(input, false, &from) && take_memory(output, true, &to)) {
-        if (overlap(&from, &to)) {
-            PyErr_SetString(PyExc_ValueError, "the input and the output overlap");
-        } else if ((size_t)start > from.size) {
+        if ((size_t)start > from.size) {
             PyErr_SetString(PyExc_BufferError, "the input shrank while it was in use");
         } else {
             from.bytes = start ? from.bytes + start : from.bytes;

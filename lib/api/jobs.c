@@ -46,6 +46,12 @@ static bool uses_reserved(const gcz_job *wanted) {
            !all_zero((const uint8_t *)wanted->to.reserved, sizeof wanted->to.reserved);
 }
 
+static bool overlap(const gcz_input *from, const gcz_output *to) {
+    uintptr_t input = (uintptr_t)from->bytes, output = (uintptr_t)to->bytes;
+    return from->size > 0 && to->size > 0 &&
+           (input < output ? output - input < from->size : input - output < to->size);
+}
+
 // Returns what is wrong with the job, or NULL.
 static const char *find_mistake(const gcz_context *context, const gcz_job *wanted, bool streams) {
     const gcz_input *from = &wanted->from;
@@ -62,6 +68,8 @@ static const char *find_mistake(const gcz_context *context, const gcz_job *wante
     if ((is_memory(from->kind) && from->size && !from->bytes) ||
         (is_memory(out) && to->size && !to->bytes))
         return "a buffer is NULL, but its size is not 0";
+    if (is_memory(from->kind) && is_memory(out) && overlap(from, to))
+        return "the input and the output overlap";
     if ((from->kind == GCZ_FD && from->fd < 0) || (is_descriptor(out) && to->fd < 0))
         return "a descriptor is negative";
     if ((wanted->flags & GCZ_RANGE) && (wanted->flags & GCZ_COPY_UNKNOWN))

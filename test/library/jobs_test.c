@@ -158,7 +158,7 @@ TEST(plain_bytes_on_a_gpu_stay_there_unless_the_cpu_needs_them) {
 
 TEST(a_wrong_job_is_refused) {
     gcz_context *context = context_with(OPTIONS("format", "zstd"));
-    gcz_job jobs[9], good = memory_job(GCZ_COMPRESS, plain_sample(10), room_for(100));
+    gcz_job jobs[11], good = memory_job(GCZ_COMPRESS, plain_sample(10), room_for(100));
     for (size_t i = 0; i < COUNT_OF(jobs); i++)
         jobs[i] = good;
     jobs[0].action = 0;
@@ -170,6 +170,8 @@ TEST(a_wrong_job_is_refused) {
     jobs[6].reserved[7] = 1;
     jobs[7].to = (gcz_output){.kind = GCZ_FD, .fd = -1};
     jobs[8].flags = GCZ_LEAVE_OPEN;
+    jobs[9].from.bytes = (const char *)good.to.bytes + good.to.size - 1;
+    jobs[10].to.bytes = (char *)good.from.bytes + good.from.size - 1;
     for (size_t i = 0; i < COUNT_OF(jobs); i++) {
         test_context("job %zu", i);
         CHECK_EQUAL(gcz_run(context, &jobs[i]), GCZ_BAD_CALL);
