@@ -120,11 +120,20 @@ def from_cuda_interface(array: Any, to_write: bool) -> Region:
     return Region(address, size, True, interface.get("stream") or DEFAULT_STREAM, array)
 
 
+def holds_objects(data: Any) -> bool:
+    if hasattr(data, "dtype"):  # NumPy has no buffer format for dates
+        return bool(getattr(data.dtype, "hasobject", False))
+    if not _native.has_buffer(data):
+        return False
+    with memoryview(data) as view:
+        return "O" in "".join(view.format.split(":")[::2])  # names of fields are between colons
+
+
 def memory_of(data: Any, to_write: bool = False) -> object:
     """Returns what gcz._native takes: the object itself if it has a buffer, or else a Region."""
-    if isinstance(data, (bytes, bytearray, memoryview)):
+    if isinstance(data, (bytes, bytearray)):
         return data
-    if getattr(getattr(data, "dtype", None), "hasobject", False):
+    if holds_objects(data):
         raise TypeError("the array holds pointers to objects, and not their bytes")
     device = data.__dlpack_device__()[0] if hasattr(data, "__dlpack_device__") else None
     if device in (CUDA, CUDA_MANAGED):

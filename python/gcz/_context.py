@@ -9,7 +9,7 @@ from . import _native
 from ._arrays import memory_of
 from ._errors import BadGczFile, TooLargeError
 
-Option = bool | int | str | os.PathLike[str] | None
+Option = bool | int | str | bytes | os.PathLike[str] | os.PathLike[bytes] | None
 
 # What passes between Python and a stream in one call.
 PIECE_SIZE = 1 << 20
@@ -18,12 +18,14 @@ SMALL_SIZE = 256 << 10
 
 
 def new_engine(compresslevel: int | None, options: dict[str, Option]) -> _native.Engine:
+    if compresslevel is not None and options.get("level") is not None:
+        raise TypeError("give compresslevel or level, but not both")
     engine = _native.Engine()
     for name, value in [("level", compresslevel), *options.items()]:
         if isinstance(value, bool):
             value = ("off", "on")[value] if name == "delta" else ("no", "yes")[value]
         if value is not None:
-            text = os.fspath(value) if isinstance(value, os.PathLike) else str(value)
+            text = value if isinstance(value, (bytes, os.PathLike)) else str(value)
             engine.set(name.replace("_", "-"), os.fsencode(text))
     return engine
 

@@ -213,6 +213,9 @@ class GczFile(io.BufferedIOBase):
     def peek(self, size: int = 0) -> bytes:
         return self._reading().peek(size)
 
+    def rewind(self) -> None:
+        self._reading().seek(0)
+
     def tell(self) -> int:
         return self._position if self.writable() else self._reading().tell()
 

@@ -1,5 +1,6 @@
 """Arrays of NumPy, Zarr, PyTorch and CuPy."""
 
+import ctypes
 import sys
 
 import gcz
@@ -49,6 +50,14 @@ def test_dates_and_records_have_bytes_but_objects_do_not(numpy):
             gcz.compress(numpy.zeros(2, dtype))
         with pytest.raises(TypeError, match="objects"):
             gcz.decompress(gcz.compress(b"12345678"), out=numpy.zeros(2, dtype))
+
+
+def test_a_view_does_not_hide_objects(numpy):
+    named = memoryview(numpy.ones(9, [("Open", "f4")]))
+    assert gcz.decompress(gcz.compress(named)) == named.tobytes()
+    for objects in (memoryview(numpy.zeros(2, [("a", object)])), (ctypes.py_object * 2)(1, 2)):
+        with pytest.raises(TypeError, match="objects"):
+            gcz.decompress(gcz.compress(b"12345678"), out=objects)
 
 
 def test_zarr_finds_the_codec_and_notices_a_wrong_chunk(zarr, numpy):

@@ -72,6 +72,7 @@ def test_far_repeats_and_patches():
     old.write_bytes(noise)
     patch = gcz.compress(b"new" + noise, patch_from=old)
     assert len(patch) < 1000 and gcz.decompress(patch, patch_from=old) == b"new" + noise
+    assert gcz.decompress(patch, patch_from=b"old") == b"new" + noise
     with pytest.raises(gcz.BadGczFile, match="patch"):
         gcz.decompress(patch)
     with pytest.raises((OSError, ValueError), match="No such file"):
@@ -93,6 +94,11 @@ def test_far_repeats_and_patches():
 def test_a_wrong_option_is_named(options, cause):
     with pytest.raises(ValueError, match=cause):
         gcz.compress(b"x", **options)
+
+
+def test_two_levels_are_refused():
+    with pytest.raises(TypeError, match="both"):
+        gcz.compress(b"x", 3, level=9)
 
 
 def test_a_gpu_that_is_not_there_is_an_error(text):

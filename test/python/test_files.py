@@ -80,6 +80,7 @@ def test_reads_and_seeks_agree_with_gzip(options, by_name, text, monkeypatch):
                     ("read", size // 9),
                     ("read",),
                     ("readline",),
+                    ("rewind",),
                     ("seek", size),
                     ("seek", size - len(text) // 2, os.SEEK_CUR),
                     ("seek", -size, os.SEEK_END),
