@@ -88,7 +88,7 @@ def measure_small(sample: bytes) -> None:
     starts = range(0, len(sample) - SMALL + 1, max(SMALL, len(sample) // 500))
     pieces = [sample[start : start + SMALL] for start in starts]
     size = len(pieces) * SMALL
-    for level in (1, 6):
+    for level in (1, 3, 6):
         ours, peer = gcz.Context(level), Libzstd(level)
         archives = [ours.compress(piece) for piece in pieces]
         frames = [ctypes.string_at(peer.output, peer.compress(piece)) for piece in pieces]
