@@ -49,25 +49,29 @@ struct GpuChooser::Cutting {
     }
 };
 
-void GpuChooser::lay_out(Arena &arena, LaunchLimits launch, size_t stretch_limit,
+// The size of a launch is limited by its memory, and matters much to its speed. Most launches of
+// --codec=auto have no stretch and no filter, so at the fast levels those take their room from the
+// codec, which is then called twice if need be.
+void GpuChooser::lay_out(Arena &arena, LaunchLimits limits, size_t stretch_limit,
                          const encode_params &options) {
     params = options;
-    limits = launch;
     entry_limit = limits.blocks + stretch_limit;
-    size_t copies = stretch_limit > 0 ? 2 : 1; // of each block
     size_t map_size = branch_map_size(static_cast<uint32_t>(limits.block_size));
-    payloads = arena.take<uint8_t>(copies * limits.blocks * limits.block_size + 16 * entry_limit);
-    maps = arena.take<uint8_t>(copies * limits.blocks * map_size + entry_limit);
+    maps = arena.take<uint8_t>(2 * limits.blocks * map_size + entry_limit);
     pieces = arena.take<Piece>(entry_limit * pieces_per_block(limits.block_size));
     memory.results = arena.take<step_result>(entry_limit);
     memory.list = arena.take<uint8_t>(entry_limit * list_room());
-    memory.filtered_size = limits.blocks * filtered_room(limits.block_size);
-    memory.filtered = arena.take<uint8_t>(memory.filtered_size);
-    memory.scratch_size = round_scratch(limits.blocks, limits.block_size, params);
-    if (stretch_limit > 0 && encoding_is_slow(&params))
-        memory.scratch_size =
-            std::max(memory.scratch_size,
-                     round_scratch(1, limits.block_size / 4, rehearsal_params(&params)));
+    memory.filtered_limit = limits.blocks * filtered_room(limits.block_size);
+
+    size_t for_all = round_scratch(limits.blocks, limits.block_size, params), least = for_all;
+    if (params.automatic && !encoding_is_slow(&params))
+        least = round_scratch(1, limits.block_size, params);
+    else if (stretch_limit > 0)
+        least = std::max(least, round_scratch(1, limits.block_size / 4, rehearsal_params(&params)));
+    size_t for_stretches =
+        stretch_limit > 0 ? ROUND_UP(limits.blocks * limits.block_size + 16 * stretch_limit, 256)
+                          : 0;
+    memory.scratch_size = std::max(for_all, for_stretches + memory.filtered_limit + least);
     memory.scratch = arena.take<uint8_t>(memory.scratch_size);
 }
 
@@ -87,7 +91,10 @@ cudaError_t GpuChooser::hold_contests(const Entries &entries) const {
             lowest = MIN(lowest, rank_of(each->state));
         if (lowest == INT_MAX)
             return cudaSuccess;
-        Round round(memory, stream);
+        RoundMemory rest = memory;
+        rest.scratch += stretches_size;
+        rest.scratch_size -= stretches_size;
+        Round round(rest, stream);
         for (Entry *each : entries)
             if (rank_of(each->state) == lowest && !round.add(each))
                 break;
@@ -130,11 +137,13 @@ cudaError_t GpuChooser::rehearse(std::vector<Cutting> &blocks) const {
     return hold_contests(entries);
 }
 
-std::vector<GpuChooser::Cutting> GpuChooser::start_contests(const DeviceBlock *blocks,
-                                                            uint32_t count,
-                                                            const GpuDetector &detector) const {
+// The best payloads of the blocks are kept in the launch's output, which starts with the first
+// block's, and those of the stretches in the scratch.
+std::vector<GpuChooser::Cutting>
+GpuChooser::start_contests(const DeviceBlock *blocks, uint32_t count, const GpuDetector &detector) {
     std::vector<Cutting> cuttings(count);
-    uint8_t *next_payload = payloads, *next_map = maps;
+    uint8_t *next_map = maps;
+    wholes_size = stretches_size = 0;
     for (uint32_t i = 0; i < count; i++) {
         const DeviceBlock &block = blocks[i];
         uint32_t stretch_count = detector.stretch_count(i) > 1 ? detector.stretch_count(i) : 0;
@@ -144,13 +153,15 @@ std::vector<GpuChooser::Cutting> GpuChooser::start_contests(const DeviceBlock *b
         for (uint32_t k = 0; k <= stretch_count; k++) {
             stretch part = k > 0 ? detector.stretches(i)[k - 1]
                                  : stretch{0, block.plain_size, 0, block.content};
-            Entry &entry =
-                cuttings[i].entries[k] = {{}, block.plain + part.at, next_payload, next_map};
+            size_t &used = k > 0 ? stretches_size : wholes_size;
+            uint8_t *best = (k > 0 ? memory.scratch : blocks[0].packed) + used;
+            Entry &entry = cuttings[i].entries[k] = {{}, block.plain + part.at, best, next_map};
             start_contest(&entry, params, part.content, part.size);
-            next_payload += ROUND_UP(part.size, 16);
+            used += ROUND_UP(part.size, 16);
             next_map += branch_map_size(part.size);
         }
     }
+    stretches_size = ROUND_UP(stretches_size, 256);
     return cuttings;
 }
 
@@ -164,6 +175,9 @@ cudaError_t GpuChooser::encode_or_throw(Blocks *blocks, DeviceBlock *on_host,
     CUDA_TRY(hold_contests(entries));
     CUDA_TRY(rehearse(cuttings));
 
+    // The payloads must leave the output before they are packed into it.
+    uint8_t *output = on_host[0].packed, *moved = memory.scratch + stretches_size;
+    CUDA_TRY(cudaMemcpyAsync(moved, output, wholes_size, cudaMemcpyDeviceToDevice, stream));
     std::vector<Winner> winners;
     uint32_t first_in_batch = 0;
     for (uint32_t block = 0; block < blocks->count; block++) {
@@ -178,7 +192,8 @@ cudaError_t GpuChooser::encode_or_throw(Blocks *blocks, DeviceBlock *on_host,
             kept.plain_size = winner.state.plain_size;
             kept.first_in_batch = first_in_batch;
             kept.codec = winner.state.best_codec;
-            winners.push_back({winner.best, winner.state.best_size});
+            winners.push_back(
+                {is_cut ? winner.best : moved + (winner.best - output), winner.state.best_size});
         }
     }
     blocks->count = static_cast<uint32_t>(winners.size());

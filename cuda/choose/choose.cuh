@@ -26,15 +26,15 @@ class GpuChooser {
     cudaError_t hold_contests(const Entries &entries) const;
     cudaError_t rehearse(std::vector<Cutting> &blocks) const;
     std::vector<Cutting> start_contests(const DeviceBlock *blocks, uint32_t count,
-                                        const GpuDetector &detector) const;
+                                        const GpuDetector &detector);
     cudaError_t encode_or_throw(Blocks *blocks, DeviceBlock *on_host, const GpuDetector &detector,
                                 block_layout layout);
 
     encode_params params = {};
-    LaunchLimits limits = {};
     size_t entry_limit = 0;
     choose::RoundMemory memory = {};
-    uint8_t *payloads = nullptr, *maps = nullptr;
+    size_t wholes_size = 0, stretches_size = 0; // the room that this launch's payloads take
+    uint8_t *maps = nullptr;
     Piece *pieces = nullptr;
     step_result *fetched = nullptr; // pinned
     cudaStream_t stream = nullptr;

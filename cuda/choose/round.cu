@@ -53,7 +53,7 @@ size_t list_room() {
 size_t filtered_room(size_t plain_size) {
     size_t samples =
         SAMPLED_METHODS_MAX * size_t{sample_size_limit(static_cast<uint32_t>(plain_size))};
-    return ROUND_UP(MAX(plain_size, samples), 16);
+    return ROUND_UP(MAX(plain_size, samples), 256);
 }
 
 size_t round_scratch(size_t count, size_t largest, const encode_params &params) {
@@ -88,10 +88,11 @@ struct Round::Input {
 bool Round::add(Entry *entry) {
     const contest &state = entry->state;
     uint32_t new_largest = MAX(largest, state.plain_size);
-    if (filtered_used + filtered_size(state) > memory.filtered_size ||
-        table_scratch(state.step, size() + 1, new_largest) > memory.scratch_size)
+    if (filtered_used + filtered_size(state) > memory.filtered_limit ||
+        table_scratch(state.step, size() + 1, new_largest) >
+            memory.scratch_size - memory.filtered_limit)
         return false;
-    members.push_back({entry, memory.filtered + filtered_used, memory.results + size()});
+    members.push_back({entry, memory.scratch + filtered_used, memory.results + size()});
     filtered_used += filtered_size(state);
     largest = new_largest;
     return true;
@@ -152,7 +153,8 @@ cudaError_t Round::run_codec(std::vector<Input> inputs, const encode_params &opt
     for (size_t first = 0, count; first < inputs.size(); first += count) {
         size_t longest = inputs[first].block.plain_size;
         count = inputs.size() - first;
-        while (count > 1 && call_scratch(count, longest, options) > memory.scratch_size)
+        while (count > 1 &&
+               call_scratch(count, longest, options) > memory.scratch_size - step_scratch_at())
             count -= DIVIDE_UP(count, 8);
         CUDA_TRY(call_codec(&inputs[first], static_cast<uint32_t>(count), options, keeps));
     }
@@ -169,7 +171,7 @@ cudaError_t Round::call_codec(const Input *inputs, uint32_t count, const encode_
     }
     uint32_t longest = items.front().plain_size;
     size_t extent = size_t{count} * ROUND_UP(longest, 16);
-    Arena arena(memory.scratch);
+    Arena arena(step_scratch());
     CodecCall call = lay_out_call(arena, {count, longest, extent}, options);
     CUDA_TRY(upload(call.inputs, items, stream));
     CUDA_TRY(upload(call.keepings, keepings, stream));
@@ -223,7 +225,7 @@ cudaError_t Round::count() const {
             {each.coded(), state.plain_size, state.census_shift, &each.result->counted});
     }
     return with_list(items, [&](auto list, uint32_t count) {
-        take_censuses(list, count, largest, reinterpret_cast<uint32_t *>(memory.scratch), stream);
+        take_censuses(list, count, largest, reinterpret_cast<uint32_t *>(step_scratch()), stream);
     });
 }
 
@@ -234,7 +236,7 @@ cudaError_t Round::choose_maps() const {
         items.push_back({entry.plain, entry.state.plain_size, entry.map, &each.result->votes});
     }
     return with_list(items, [&](auto list, uint32_t count) {
-        filters::choose_branches(list, count, largest, memory.scratch, stream);
+        filters::choose_branches(list, count, largest, step_scratch(), stream);
     });
 }
 

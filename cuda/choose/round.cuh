@@ -20,11 +20,12 @@ struct Entry {
 struct RoundMemory {
     step_result *results; // one for each entry, in the order in which they joined
     void *list;           // for a kernel of steps.cuh or of the filters
-    uint8_t *filtered, *scratch;
-    size_t filtered_size, scratch_size;
+    // Filtered inputs take up to `filtered_limit` at its start, and the step has all the rest.
+    uint8_t *scratch;
+    size_t scratch_size, filtered_limit;
 };
 
-// The bytes of `list` for each entry, and of `filtered` for one of this plain size.
+// The bytes of `list` for each entry, and of filtered input for one of this plain size.
 size_t list_room();
 size_t filtered_room(size_t plain_size);
 // The scratch with which any step can take so many entries, and encode them in one call.
@@ -58,6 +59,13 @@ class Round {
         }
     };
     struct Input;
+
+    size_t step_scratch_at() const {
+        return ROUND_UP(filtered_used, 256);
+    }
+    uint8_t *step_scratch() const {
+        return memory.scratch + step_scratch_at();
+    }
 
     template <typename T, typename Launch>
     cudaError_t with_list(const std::vector<T> &items, Launch launch) const;
