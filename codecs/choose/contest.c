@@ -213,9 +213,9 @@ static uint32_t expected_size(const contest *self) {
 
 // A block has more to match than its sample. A filter is taken to gain as much by that as the
 // method that gained the most so far. The first is also taken to lose all that a census finds to
-// repeat.
+// repeat, and at least a sixteenth, since its tables adapt to each part of a whole block.
 static bool filter_may_win(const contest *self, const method *tried) {
-    uint32_t size = tried->estimate, repeats = self->repeats;
+    uint32_t size = tried->estimate, repeats = MAX(self->repeats, self->plain_size / 16);
     for (const method *each = self->methods; each < self->methods + self->sampled; each++) {
         if (each->size == 0)
             continue;
