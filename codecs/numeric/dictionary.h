@@ -154,7 +154,8 @@ TEAM_STEP bool dictionary_is_promising(const page_encoder *self, const value_arr
     uint32_t size = sample_size(&self->task, values->count);
     uint32_t bits = MIN(unpredicted_cost, 30U * COST_BIT);
     uint64_t choices = ((uint64_t)(COST_BIT + bits % COST_BIT) << bits / COST_BIT) / COST_BIT;
-    value_array sample = {(const uint8_t *)buffers_of(self)->sample, size, values->size, false};
+    value_array sample = {(const uint8_t *)buffers_of(self)->sample.values, size, values->size,
+                          false};
     uint64_t repeats_by_chance = (uint64_t)size * size / 2 / DICTIONARY_MAX;
     uint64_t expected = MAX(size * choices / (size + choices), has_several_streams ? size / 2 : 0);
     bool is_small = 1U << hash_table_bits(size) <= COUNT_OF(tables_of(self)->small_hash_table);

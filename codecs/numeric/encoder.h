@@ -93,10 +93,12 @@ typedef struct {
         code_group code_groups[NUMERIC_PAGE / LANE_LENGTH_UNIT];
         uint16_t ranks[2 * DICTIONARY_MAX]; // of the values in the hash table
     };
-    uint32_t sample_residuals[SAMPLE_MAX];
     union {
-        uint64_t sample[SAMPLE_TAPS * SAMPLE_MAX];
-        uint16_t words[3 * NUMERIC_PAGE]; // a residual gives at most 43 bits
+        struct {
+            uint64_t values[SAMPLE_TAPS * SAMPLE_MAX];
+            uint32_t residuals[SAMPLE_MAX];
+        } sample;
+        uint16_t words[NUMERIC_PAGE / WORD_BITS * (SLOT_BITS + BIN_WIDTH_MAX + 1)];
     };
 } encoder_buffers;
 

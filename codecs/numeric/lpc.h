@@ -110,7 +110,7 @@ TEAM_STEP uint32_t estimate_lpc(const page_encoder *self, const uint32_t *number
     uint32_t size = sample_size(&self->task, count), length = lane_length(count);
     TEAM_FOR (i, size) {
         uint32_t at = sample_position(i, size, count);
-        buffers_of(self)->sample_residuals[i] = lpc_residual(
+        buffers_of(self)->sample.residuals[i] = lpc_residual(
             numbers + at, at % length, summary->center, tables_of(self)->coefficients[at / length],
             lpc_shift_for(summary->spread));
     }

@@ -39,7 +39,7 @@ TEAM_STEP value_array take_sample(const page_encoder *self, const value_array *v
                                   uint32_t row_length) {
     uint32_t size = sample_size(&self->task, values->count);
     uint32_t taps = row_length > 0 ? SAMPLE_TAPS : TAP_ABOVE;
-    uint8_t *sample = (uint8_t *)buffers_of(self)->sample;
+    uint8_t *sample = (uint8_t *)buffers_of(self)->sample.values;
     value_array from = {values->bytes, values->count, values->size, false};
     bool is_big_endian = values->is_big_endian;
     TEAM_FOR (i, size) {
@@ -113,7 +113,7 @@ TEAM_STEP residual_summary locate_residuals(encoder_tables *tables, const uint32
 // Summarizes the sample's residuals, which each thread has just written its share of.
 TEAM_STEP residual_summary summarize_residuals(const page_encoder *self, uint32_t size) {
     encoder_tables *tables = tables_of(self);
-    uint32_t *residuals = buffers_of(self)->sample_residuals;
+    uint32_t *residuals = buffers_of(self)->sample.residuals;
     TEAM_FOR (cell, SAMPLE_CELLS + 1)
         tables->cells[cell] = 0;
     team_wait();
@@ -154,7 +154,7 @@ TEAM_STEP stream_plan try_prediction(const page_encoder *self, const uint32_t *t
                                      bool has_delta, uint32_t lag) {
     const uint32_t *left = taps + (size_t)TAP_LEFT * size;
     const uint32_t *earlier = taps + (size_t)(lag > 1 ? TAP_ABOVE : TAP_LEFT) * size;
-    uint32_t *__restrict__ residuals = buffers_of(self)->sample_residuals;
+    uint32_t *__restrict__ residuals = buffers_of(self)->sample.residuals;
     uint32_t first = has_delta ? UINT32_MAX : 0, second = lag > 0 ? UINT32_MAX : 0;
     TEAM_FOR_BURSTS (size) {
         uint32_t taken[BURST_SIZE];

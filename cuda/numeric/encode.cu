@@ -13,9 +13,13 @@ namespace {
 
 static_assert(TEAM_THREADS <= TEAM_SIZE_MAX, "the tables have room for each thread");
 
-constexpr uint32_t TEAMS_PER_SM = 6;
-constexpr size_t TEAMS_MAX = 800;
+constexpr uint32_t TEAMS_PER_SM = 7;
+constexpr size_t TEAMS_MAX = 924;
 constexpr size_t SCRATCH_PER_BYTE = 9; // less than lzss takes, so that no launch is smaller for it
+
+// A page takes a team about as long however many others run, so the turns of the teams count.
+static_assert(sizeof(encoder_buffers) < 2 * SCRATCH_PER_BYTE * 2 * NUMERIC_PAGE,
+              "two turns must be enough for 2-byte values");
 
 // A block's pieces are its header, its pages, its prefix and its tail.
 constexpr uint32_t PIECES_BESIDE_PAGES = 3;
