@@ -229,6 +229,11 @@ void queue_announce(queue *self, const job *next) {
 static size_t planning_depth(const queue *self, const job *owner) {
     const scheduler *plan = &self->scheduler;
     size_t deep = self->allowed.gpu_depth, shallow = self->allowed.cpu_depth;
+    // A block with a contest or cuts takes several times as long, and the cores need work
+    // meanwhile.
+    bool is_uneven = task_cuts_blocks(&self->config.what) && !task_is_slow(&self->config.what);
+    if (is_uneven && owner->from->seekable && plan->gpu == GPU_GONE)
+        return MIN(2 * shallow, self->allowed.slots);
     if (!owner->from->seekable || plan->gpu == GPU_OFF || plan->gpu == GPU_GONE)
         return shallow;
     return plan->gpu == GPU_STARTING ? MAX(deep - MIN(deep, plan->cores_coding), shallow) : deep;
