@@ -38,6 +38,19 @@ SHARED_INLINE uint64_t swap_bytes64(uint64_t value) {
 #endif
 }
 
+// The same for a value of 1, 2, 4 or 8 bytes.
+SHARED_INLINE uint64_t swap_bytes(uint64_t value, size_t size) {
+#ifdef __CUDA_ARCH__
+    return swap_bytes64(value) >> (64 - 8 * size);
+#else
+    if (size == 8)
+        return __builtin_bswap64(value);
+    if (size == 4)
+        return __builtin_bswap32((uint32_t)value);
+    return size == 2 ? __builtin_bswap16((uint16_t)value) : value;
+#endif
+}
+
 SHARED_INLINE uint32_t set_bit_count(uint32_t value) {
 #ifdef __CUDA_ARCH__
     return (uint32_t)__popc(value);

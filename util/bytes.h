@@ -25,6 +25,22 @@ DEFINE_LOAD_AND_STORE(16)
 DEFINE_LOAD_AND_STORE(32)
 DEFINE_LOAD_AND_STORE(64)
 
+// These two take a value of 1, 2, 4 or 8 bytes.
+SHARED_INLINE uint64_t load_unaligned(const uint8_t *from, size_t size) {
+    return size == 1 ? *from : size == 2 ? load16(from) : size == 4 ? load32(from) : load64(from);
+}
+
+SHARED_INLINE void store_unaligned(uint8_t *to, uint64_t value, size_t size) {
+    if (size == 1)
+        *to = (uint8_t)value;
+    else if (size == 2)
+        store16(to, (uint16_t)value);
+    else if (size == 4)
+        store32(to, (uint32_t)value);
+    else
+        store64(to, value);
+}
+
 static inline bool all_zero(const uint8_t *bytes, size_t size) {
     return size == 0 || (bytes[0] == 0 && memcmp(bytes, bytes + 1, size - 1) == 0);
 }

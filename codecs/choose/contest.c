@@ -340,6 +340,15 @@ static bool needs_a_promising_sample(const contest *self) {
            params->columns == 0;
 }
 
+// Matches end at other places in big-endian values, which can cost a few percent. That matters only
+// if the plain method has won.
+static bool wants_bytes_swapped(const contest *self) {
+    const encode_params *params = &self->params;
+    return params->automatic && params->content.is_big_endian && params->content.columns == 1 &&
+           self->count > 1 && self->best_codec == params->codec &&
+           !(self->methods[self->count - 1].how.flags & FILTER_BIG_ENDIAN);
+}
+
 // The plain method goes before the filters if it is likely to be needed, because its payload shows
 // what they would gain from the whole block.
 static contest_step next_step(contest *self) {
@@ -362,7 +371,11 @@ static contest_step next_step(contest *self) {
         return encode_filter_next(self, next);
     if (self->wants_plain && plain_floor(self) <= self->best_size)
         return encode_plain_next(self);
-    return STEP_DONE;
+    if (!wants_bytes_swapped(self))
+        return STEP_DONE;
+    add_method(self, table_filter(self, self->params.content.value_size, FILTER_BIG_ENDIAN,
+                                  self->params.codec));
+    return encode_next(self, &self->methods[self->count - 1]);
 }
 
 void contest_start(contest *self, const encode_params *params, uint32_t plain_size) {

@@ -15,9 +15,9 @@
 // filtered bytes, and a trailer: the rest of them, uncoded.
 //
 // That is all that CODEC_FILTERED can hold, since its released decoders take anything else for
-// damage. CODEC_FILTERED2 may also have a later inner codec, or the branch filter (branches.h) in
-// place of a table. The trailer is then the map. Its header has a CRC, which tells damage from the
-// values of a newer gcz.
+// damage. CODEC_FILTERED2 may also have a later inner codec; FILTER_BIG_ENDIAN, which first
+// reverses the bytes of each value; or the branch filter (branches.h) in place of a table, with the
+// map as its trailer. Its header has a CRC, which tells damage from the values of a newer gcz.
 #pragma once
 
 #include "codecs/codec.h"
@@ -32,6 +32,7 @@ enum {
     FILTER_DELTA = 1,
     FILTER_PLANES = 2,
     FILTER_BRANCHES = 4, // every other field but the inner codec is then 0
+    FILTER_BIG_ENDIAN = 8,
 
     BRANCH_MAP_MAX = BLOCK_SIZE_MAX / (int)BRANCH_REGION,
     FILTERED_LAST_INNER = 4, // the highest number of a codec inside CODEC_FILTERED
@@ -112,8 +113,8 @@ static inline inner_numbers filter_inner_numbers(void) {
 
 // The older codec is used wherever it can be, so that more versions of gcz read the block.
 SHARED_INLINE codec_id filter_codec(const filter *how, uint8_t inner_number) {
-    return filter_has_branches(how) || inner_number > FILTERED_LAST_INNER ? CODEC_FILTERED2
-                                                                          : CODEC_FILTERED;
+    bool has_later_flag = how->flags > (FILTER_DELTA | FILTER_PLANES);
+    return has_later_flag || inner_number > FILTERED_LAST_INNER ? CODEC_FILTERED2 : CODEC_FILTERED;
 }
 
 // The header's last field. The CRC is computed bit by bit, since kernels need it too.
@@ -144,7 +145,8 @@ SHARED_INLINE bool filter_is_known(const filter *how) {
     if (how->flags == FILTER_BRANCHES)
         return how->inner != CODEC_COUNT &&
                (how->value_size | how->raw_planes | how->columns | how->prefix) == 0;
-    return how->inner != CODEC_COUNT && how->flags <= (FILTER_DELTA | FILTER_PLANES);
+    return how->inner != CODEC_COUNT &&
+           (how->flags & ~(uint32_t)FILTER_BIG_ENDIAN) <= (FILTER_DELTA | FILTER_PLANES);
 }
 
 SHARED_INLINE bool filter_table_is_valid(const filter *how, uint32_t plain_size) {

@@ -7,6 +7,8 @@
 
 #include <stddef.h>
 
+#include "util/bits.h"
+
 enum {
     GROUP = 64, // values; at -O2 a loop is vectorised only if its length is known
     TILE_SIZE = 2 << 10,
@@ -17,7 +19,7 @@ enum {
 typedef struct {
     size_t records, columns, stride;
     size_t tile_records; // a multiple of GROUP
-    bool delta, planes;
+    bool delta, planes, is_big_endian;
 } layout;
 
 // One column of a tile. The value before the first lies just before `values`.
@@ -37,13 +39,15 @@ static layout lay_out(const filter *how, uint32_t plain_size) {
         .tile_records = MAX(TILE_SIZE / stride / GROUP, TILE_MIN_GROUPS) * GROUP,
         .delta = how->flags & FILTER_DELTA,
         .planes = how->flags & FILTER_PLANES,
+        .is_big_endian = how->flags & FILTER_BIG_ENDIAN,
     };
 }
 
 // Each function below takes the size of a value as a constant, `size`.
 
-ALWAYS_INLINE uint64_t load_value(const uint8_t *from, size_t size) {
-    return size == 1 ? *from : size == 2 ? load16(from) : size == 4 ? load32(from) : load64(from);
+ALWAYS_INLINE void swap_values(uint8_t *values, size_t count, size_t size) {
+    for (uint8_t *at = values; at < values + count * size; at += size)
+        store_unaligned(at, swap_bytes(load_unaligned(at, size), size), size);
 }
 
 // The arithmetic is as narrow as the values, so that a SIMD register holds as many as possible.
@@ -68,17 +72,6 @@ DEFINE_ZIGZAG(64)
      : (size) == 4 ? step##32(__VA_ARGS__)                                                         \
                    : step##64(__VA_ARGS__))
 
-ALWAYS_INLINE void store_value(uint8_t *to, uint64_t value, size_t size) {
-    if (size == 1)
-        *to = (uint8_t)value;
-    else if (size == 2)
-        store16(to, (uint16_t)value);
-    else if (size == 4)
-        store32(to, (uint32_t)value);
-    else
-        store64(to, value);
-}
-
 // Copies up to a group of items. A whole group has a constant size, and so needs no call.
 ALWAYS_INLINE void copy_group(uint8_t *to, const uint8_t *from, size_t count, size_t size) {
     if (LIKELY(count >= GROUP))
@@ -102,8 +95,8 @@ ALWAYS_INLINE void take_differences(uint8_t *restrict codes, const uint8_t *rest
                                     size_t size) {
     for (size_t i = 0; i < GROUP; i++) {
         const uint8_t *at = values + i * size;
-        uint64_t value = load_value(at, size), before = load_value(at - size, size);
-        store_value(codes + i * size, FOR_SIZE(size, zigzag, value, before), size);
+        uint64_t value = load_unaligned(at, size), before = load_unaligned(at - size, size);
+        store_unaligned(codes + i * size, FOR_SIZE(size, zigzag, value, before), size);
     }
 }
 
@@ -141,8 +134,11 @@ ALWAYS_INLINE void gather(layout shape, const uint8_t *records, uint8_t *filtere
         size_t count = MIN(shape.tile_records, shape.records - first);
         for (size_t column = 0; column < shape.columns; column++) {
             const uint8_t *from = records + first * shape.stride + column * size;
-            store_value(values - size, first ? load_value(from - shape.stride, size) : 0, size);
+            store_unaligned(values - size, first ? load_unaligned(from - shape.stride, size) : 0,
+                            size);
             copy_strided(values, size, from, shape.stride, count, size);
+            if (shape.is_big_endian)
+                swap_values(values - size, count + 1, size);
             for (size_t done = 0; done < count; done += GROUP)
                 put_group(shape, filtered, column * shape.records + first + done,
                           values + done * size, count - done, size);
@@ -160,8 +156,8 @@ ALWAYS_INLINE void join_group(uint8_t *restrict codes, const uint8_t *restrict p
 
 ALWAYS_INLINE void undo_zigzag(uint8_t *codes, size_t size) {
     for (size_t i = 0; i < GROUP; i++)
-        store_value(codes + i * size, FOR_SIZE(size, unzigzag, load_value(codes + i * size, size)),
-                    size);
+        store_unaligned(codes + i * size,
+                        FOR_SIZE(size, unzigzag, load_unaligned(codes + i * size, size)), size);
 }
 
 // Reads up to a group of values, or of their differences. `staging` has room for a group's planes.
@@ -182,8 +178,8 @@ ALWAYS_INLINE void add_up(uint8_t *to, size_t stride, uint64_t value, const uint
                           size_t count, size_t size) {
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
-        value += load_value(differences + i * size, size);
-        store_value(to + i * stride, value, size);
+        value += load_unaligned(differences + i * size, size);
+        store_unaligned(to + i * stride, value, size);
     }
 }
 
@@ -198,12 +194,14 @@ ALWAYS_INLINE void scatter(layout shape, const uint8_t *const *planes, uint8_t *
                            codes + done * size, count - done, size);
             uint8_t *to = records + first * shape.stride + column * size;
             if (shape.delta)
-                add_up(to, shape.stride, first ? load_value(to - shape.stride, size) : 0, codes,
+                add_up(to, shape.stride, first ? load_unaligned(to - shape.stride, size) : 0, codes,
                        count, size);
             else
                 copy_strided(to, shape.stride, codes, size, count, size);
         }
     }
+    if (shape.is_big_endian)
+        swap_values(records, shape.records * shape.columns, size);
 }
 
 void filter_gather(const filter *how, const uint8_t *plain, uint32_t plain_size,

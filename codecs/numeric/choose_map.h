@@ -135,9 +135,10 @@ SHARED_INLINE bool is_decimal(uint64_t value, double power, uint32_t size) {
 }
 
 // Gives a map with PAGE_DECIMAL if most of the sample is decimals, or else one without steps. The
-// first value that is too large for any digits, or is a NaN, becomes the fill.
+// first value that is too large for any digits, or is a NaN, becomes the fill. If more places
+// come close by a rough estimate, they are the rival exponent, and otherwise that is 0.
 TEAM_STEP value_map find_decimals(const page_encoder *self, const value_array *sample,
-                                  uint32_t size) {
+                                  uint32_t size, uint32_t *rival_exponent) {
     uint32_t *counts = tables_of(self)->picks, picks = MIN(size, (uint32_t)DECIMAL_PICKS);
     uint32_t exponents = sample->size == 4 ? 10 : DECIMAL_EXPONENT_MAX + 1;
     TEAM_FOR (exponent, exponents)
@@ -170,6 +171,9 @@ TEAM_STEP value_map find_decimals(const page_encoder *self, const value_array *s
             lowest = cost;
             map.steps = PAGE_LINEAR | PAGE_DECIMAL;
             map.exponent = exponent;
+            *rival_exponent = 0;
+        } else if (map.steps != 0 && counts[exponent] > picks / 32 && cost < lowest + 4 * picks) {
+            *rival_exponent = exponent;
         }
     }
     first_fill = team_largest(first_fill);
@@ -313,9 +317,14 @@ TEAM_STEP void plan_values(const page_encoder *self, const value_array *values, 
     value_map map = {0, 0, 0, 1, 0, 0};
     memset(best, 0, sizeof *best);
     best->cost = best->unpredicted_cost = UINT32_MAX;
-    value_map decimals = is_float && values->size >= 4 ? find_decimals(self, &sample, size) : map;
+    uint32_t rival_exponent = 0;
+    value_map decimals =
+        is_float && values->size >= 4 ? find_decimals(self, &sample, size, &rival_exponent) : map;
     if (decimals.steps != 0) {
         try_map(self, &sample, size, decimals, row_length, delta, best);
+        decimals.exponent = rival_exponent;
+        if (rival_exponent > 0)
+            try_map(self, &sample, size, decimals, row_length, delta, best);
         // Short decimals leave no doubt.
         if (!plan_has_several_streams(best) && values->size == 8 && best->cost > 0)
             return;

@@ -80,22 +80,6 @@ SHARED_INLINE int64_t extend_sign(uint64_t value, uint32_t size) {
     return (int64_t)(value << (64 - 8 * size)) >> (64 - 8 * size);
 }
 
-SHARED_INLINE uint64_t swap_bytes(uint64_t value, uint32_t size) {
-#ifdef __CUDA_ARCH__
-    return swap_bytes64(value) >> (64 - 8 * size);
-#else
-    if (size == 8)
-        return __builtin_bswap64(value);
-    if (size == 4)
-        return __builtin_bswap32((uint32_t)value);
-    return size == 2 ? __builtin_bswap16((uint16_t)value) : value;
-#endif
-}
-
-SHARED_INLINE uint64_t load_unaligned(const uint8_t *from, uint32_t size) {
-    return size == 1 ? *from : size == 2 ? load16(from) : size == 4 ? load32(from) : load64(from);
-}
-
 // A GPU faults on a word that is not aligned, so memcpy() would always take single bytes there.
 SHARED_INLINE uint64_t load_aligned(const uint8_t *from, uint32_t size) {
 #ifdef __CUDA_ARCH__
@@ -127,14 +111,7 @@ SHARED_INLINE void store_value(uint8_t *to, uint64_t value, uint32_t size) {
         return;
     }
 #endif
-    if (size == 1)
-        *to = (uint8_t)value;
-    else if (size == 2)
-        store16(to, (uint16_t)value);
-    else if (size == 4)
-        store32(to, (uint32_t)value);
-    else
-        store64(to, value);
+    store_unaligned(to, value, size);
 }
 
 SHARED_INLINE uint64_t value_at(const value_array *values, uint32_t index) {

@@ -71,6 +71,10 @@ struct Layout {
     DEVICE_INLINE bool has(uint32_t flag) const {
         return args.how.flags & flag;
     }
+    // Turns a value of the plain side into one of the filtered side, or back.
+    template <typename T> DEVICE_INLINE Wide<T> reorder(Wide<T> value) const {
+        return has(FILTER_BIG_ENDIAN) ? static_cast<Wide<T>>(swap_bytes(value, sizeof(T))) : value;
+    }
     DEVICE_INLINE uint32_t plain_at() const {
         return args.how.prefix + first * stride;
     }
@@ -193,9 +197,10 @@ template <typename T> DEVICE_INLINE void gather_tile(const Layout &layout, Tile 
         Quad<Wide<T>> quad;
 #pragma unroll
         for (uint32_t j = 0; j < QUAD; j++)
-            quad.of[j] = tile.get<T>(at + j * layout.stride);
+            quad.of[j] = layout.reorder<T>(tile.get<T>(at + j * layout.stride));
         if (layout.has(FILTER_DELTA)) {
-            Wide<T> before = layout.first + record ? tile.get<T>(at - layout.stride) : 0;
+            Wide<T> before =
+                layout.first + record ? layout.reorder<T>(tile.get<T>(at - layout.stride)) : 0;
 #pragma unroll
             for (Wide<T> &value : quad.of) {
                 auto difference = static_cast<std::make_signed_t<T>>(value - before);
@@ -226,31 +231,32 @@ template <typename T> DEVICE_INLINE void sum_tile(const Layout &layout) {
 // A lane loads several quads before it uses any, because one narrow load cannot keep memory busy.
 template <typename T> DEVICE_INLINE void fill_tile(const Layout &layout, Tile &tile) {
     constexpr uint32_t AHEAD = sizeof(T) <= 2 ? 4 : 8 / sizeof(T);
-    layout.for_each_slice([&](uint32_t column, uint32_t start, uint32_t end, uint32_t lanes,
-                              const uint64_t *sum) {
-        bool delta = layout.has(FILTER_DELTA);
-        Wide<T> before = delta && start < end ? static_cast<Wide<T>>(*sum) : 0;
-        uint32_t step = QUAD * lanes, mine = start + QUAD * (lane_id() & (lanes - 1));
-        for (uint32_t done = 0; done < layout.slice_records(); done += AHEAD * step) {
-            QuadBytes<T> ahead[AHEAD];
+    layout.for_each_slice(
+        [&](uint32_t column, uint32_t start, uint32_t end, uint32_t lanes, const uint64_t *sum) {
+            bool delta = layout.has(FILTER_DELTA);
+            Wide<T> before = delta && start < end ? static_cast<Wide<T>>(*sum) : 0;
+            uint32_t step = QUAD * lanes, mine = start + QUAD * (lane_id() & (lanes - 1));
+            for (uint32_t done = 0; done < layout.slice_records(); done += AHEAD * step) {
+                QuadBytes<T> ahead[AHEAD];
 #pragma unroll
-            for (uint32_t i = 0; i < AHEAD; i++)
-                ahead[i] = mine + done + i * step < end
-                               ? layout.load<T>(column, mine + done + i * step)
-                               : QuadBytes<T>{};
+                for (uint32_t i = 0; i < AHEAD; i++)
+                    ahead[i] = mine + done + i * step < end
+                                   ? layout.load<T>(column, mine + done + i * step)
+                                   : QuadBytes<T>{};
 #pragma unroll
-            for (uint32_t i = 0; i < AHEAD && done + i * step < layout.slice_records(); i++) {
-                uint32_t record = mine + done + i * step;
-                Quad<Wide<T>> quad = layout.terms(ahead[i]);
-                if (delta)
-                    before = add_up(quad, before, lanes);
-                if (record < end)
+                for (uint32_t i = 0; i < AHEAD && done + i * step < layout.slice_records(); i++) {
+                    uint32_t record = mine + done + i * step;
+                    Quad<Wide<T>> quad = layout.terms(ahead[i]);
+                    if (delta)
+                        before = add_up(quad, before, lanes);
+                    if (record < end)
 #pragma unroll
-                    for (uint32_t j = 0; j < QUAD; j++)
-                        tile.set<T>((record + j) * layout.stride + column * sizeof(T), quad.of[j]);
+                        for (uint32_t j = 0; j < QUAD; j++)
+                            tile.set<T>((record + j) * layout.stride + column * sizeof(T),
+                                        layout.reorder<T>(quad.of[j]));
+                }
             }
-        }
-    });
+        });
 }
 
 // Writes the tile out in aligned words, and in single bytes where the prefix has misaligned its

@@ -64,6 +64,11 @@ void ref_append_number(ref_output *to, uint64_t number, unsigned size) {
         append(to, (uint8_t)(number >> (8 * i)));
 }
 
+void ref_append_value(ref_output *to, uint64_t value, unsigned size, bool is_big_endian) {
+    for (unsigned i = 0; i < size; i++)
+        append(to, (uint8_t)(value >> 8 * (is_big_endian ? size - 1 - i : i)));
+}
+
 void ref_append_copy(ref_output *to, uint64_t offset, uint64_t length) {
     require(offset >= 1, "an offset is 0");
     require(offset <= to->size, "an offset reaches before the start");

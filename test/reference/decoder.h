@@ -58,6 +58,7 @@ typedef struct {
 
 void ref_append_bytes(ref_output *to, ref_input *from, uint64_t size);
 void ref_append_number(ref_output *to, uint64_t number, unsigned size); // its low bytes
+void ref_append_value(ref_output *to, uint64_t value, unsigned size, bool is_big_endian);
 void ref_append_copy(ref_output *to, uint64_t offset, uint64_t length);
 
 static inline uint64_t ref_undo_zigzag(uint64_t number) {

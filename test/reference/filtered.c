@@ -6,6 +6,7 @@ enum {
     LONGEST_ROW = 1024,
 
     BRANCHES = 4,
+    BIG_ENDIAN_VALUES = 8,
     REGION = 65536,
     TILE = 2048,
 };
@@ -13,7 +14,7 @@ enum {
 typedef struct {
     size_t inner_codec, raw_planes, columns, prefix, rows;
     unsigned value_size;
-    bool delta, planes;
+    bool delta, planes, is_big_endian;
 } filter_header;
 
 static filter_header take_fields(ref_input *payload, size_t plain_size) {
@@ -22,7 +23,9 @@ static filter_header take_fields(ref_input *payload, size_t plain_size) {
     header.value_size = ref_take_value_size(payload);
     header.delta = ref_take_bits(payload, 1);
     header.planes = ref_take_bits(payload, 1);
-    require(ref_take_bits(payload, 6) == 0, "a filter's flag is unknown");
+    uint64_t later_flags = 4 * ref_take_bits(payload, 6);
+    header.is_big_endian = later_flags == BIG_ENDIAN_VALUES;
+    require(later_flags == 0 || header.is_big_endian, "a filter's flag is unknown");
     header.raw_planes = ref_take_number(payload, 1);
     header.columns = ref_take_number(payload, 4);
     header.prefix = ref_take_number(payload, 4);
@@ -55,7 +58,7 @@ static void append_rows(ref_output *block, const uint8_t *filtered, filter_heade
         for (size_t column = 0; column < header.columns; column++) {
             uint64_t number = gather_number(filtered, header, row, column);
             values[column] = header.delta ? values[column] + ref_undo_zigzag(number) : number;
-            ref_append_number(block, values[column], header.value_size);
+            ref_append_value(block, values[column], header.value_size, header.is_big_endian);
         }
     }
 }
@@ -80,6 +83,7 @@ static void decode_table(filter_header header, ref_input *payload, ref_output *b
 void ref_decode_filtered(ref_input *payload, ref_output *block) {
     filter_header header = take_fields(payload, block->limit);
     require(ref_take_number(payload, 4) == 0, "a filter's padding is not 0");
+    require(!header.is_big_endian, "a filter's flag is unknown");
     require(header.inner_codec >= 1 && header.inner_codec <= 4, "the inner codec is out of range");
     decode_table(header, payload, block);
 }
@@ -152,7 +156,8 @@ void ref_decode_filtered2(ref_input *payload, ref_output *block) {
     unsigned inner_codec = fields.next[0], flags = fields.next[2];
     require_known((inner_codec >= 1 && inner_codec <= 4) || inner_codec == 6 || inner_codec == 8,
                   "a reserved inner codec");
-    require_known(flags <= BRANCHES, "reserved flags of a filter");
+    require_known(flags == BRANCHES || (flags & ~3U) == 0 || (flags & ~3U) == BIG_ENDIAN_VALUES,
+                  "reserved flags of a filter");
     if (flags != BRANCHES) {
         decode_table(take_fields(&fields, block->limit), payload, block);
         return;

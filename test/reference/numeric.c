@@ -113,9 +113,7 @@ static void decode_page(ref_input *page, unsigned value_size, size_t count, bool
     for (size_t i = 0; i < count; i++) {
         size_t index = header.steps & DICTIONARY ? indexes[i] : i;
         require(index < mapped, "an index is past the dictionary");
-        for (unsigned byte = 0; byte < value_size; byte++)
-            ref_append_number(
-                block, values[index] >> 8 * (is_big_endian ? value_size - 1 - byte : byte), 1);
+        ref_append_value(block, values[index], value_size, is_big_endian);
     }
     require(page->left == 0, "a page has bytes left over");
 }

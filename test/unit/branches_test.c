@@ -144,7 +144,7 @@ static test_block expecting(status expected, test_block block) {
 TEST_ON_ENGINES(branches_tell_a_newer_header_from_damage) {
     prng random = {3};
     test_block valid = write_block(&random, CODEC_LZSS, 3000, X86), blocks[80], *next = blocks;
-    static const uint8_t inners[] = {0, 5, 7, 200, 255}, flags[] = {5, 6, 7, 8, 12, 128};
+    static const uint8_t inners[] = {0, 5, 7, 200, 255}, flags[] = {5, 6, 7, 12, 16, 128};
     for (size_t i = 0; i < COUNT_OF(inners); i++)
         *next++ = expecting(STATUS_NEWER, sealed(with_byte(valid, AT_INNER, inners[i])));
     for (size_t i = 0; i < COUNT_OF(flags); i++)

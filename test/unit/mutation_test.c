@@ -11,6 +11,7 @@ TEST_ON_ENGINES(filters_agree_with_the_reference_on_mutated_payloads) {
     test_block originals[4 * 4 * 4]; // each inner codec with each value size and flag
     for (uint32_t i = 0; i < COUNT_OF(originals); i++) {
         filter how = {.inner = inner_codec(i), .value_size = 1U << i / 4 % 4, .flags = i / 16};
+        how.flags |= i % 3 == 0 ? FILTER_BIG_ENDIAN : 0;
         how.columns = (uint32_t)prng_skewed(&random, 20);
         how.prefix = (uint32_t)prng_below(&random, 20);
         if (how.flags & FILTER_PLANES)

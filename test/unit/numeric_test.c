@@ -1,4 +1,5 @@
 // The numeric codec: round trips on every engine, the same bytes on all, and what each step gains.
+#include "codecs/filters/format.h"
 #include "codecs/numeric/format.h"
 #include "test/reference/reference.h"
 #include "test/unit/numeric_columns.h"
@@ -108,6 +109,25 @@ TEST(numeric_comes_close_to_the_entropy_of_each_kind) {
             FAIL("%s: %.3f bits a value, not at most %.3f", column.block.label, bits,
                  limits[i].bits);
     }
+}
+
+// Runs of values recur, so lzss wins.
+TEST_ON_ENGINE_LIST(auto_codes_big_endian_repeats_as_tightly) {
+    prng random = {6};
+    test_column column = make_numeric_column(COLUMN_CONSTANT, &random, 4, 30000);
+    uint32_t *values = (uint32_t *)column.block.plain;
+    for (size_t i = 0, back = 0; i < 30000; i++) {
+        back = i % 12 == 0 ? prng_below(&random, i + 1) : back;
+        values[i] =
+            back > 0 && i % 12 > 0 ? values[i - back] : 256 + (uint32_t)prng_below(&random, 300);
+    }
+    column.params.codec = CODEC_LZSS;
+    column.params.automatic = true;
+    test_column swapped = swap_column(column);
+    CHECK(encode_column(engine_cpu(), &swapped).packed_size <=
+          encode_column(engine_cpu(), &column).packed_size + FILTER_HEADER_SIZE);
+    CHECK(encode_column(engine_cpu(), &swapped).packed[2] == FILTER_BIG_ENDIAN);
+    check_columns(engines, &swapped, 1);
 }
 
 TEST_ON_ENGINE_LIST(numeric_codes_big_endian_values_as_tightly) {
