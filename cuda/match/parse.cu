@@ -13,6 +13,17 @@ constexpr uint32_t RESIDENT_BLOCKS = 16; // these multiprocessors hold no more
 #else
 constexpr uint32_t RESIDENT_BLOCKS = 24; // holds the compiler to 40 registers
 #endif
+#if __CUDA_ARCH__ == 900
+constexpr uint32_t SHORT_RESIDENT_BLOCKS = 32; // short buckets gain more from warps than registers
+#else
+constexpr uint32_t SHORT_RESIDENT_BLOCKS = RESIDENT_BLOCKS;
+#endif
+
+template <uint32_t lanes, uint32_t burst, typename Costs>
+constexpr uint32_t RESIDENT_BLOCKS_FOR = burst > 1 ? MIN(RESIDENT_BLOCKS, DEEP_RESIDENT_BLOCKS)
+                                         : lanes > 1 && burst == 0 && !Costs::HAS_WINDOW
+                                             ? SHORT_RESIDENT_BLOCKS
+                                             : RESIDENT_BLOCKS;
 
 // What the repeat offsets give at a position.
 struct RepeatOptions {
@@ -244,9 +255,7 @@ DEVICE_INLINE digit_counts count_digits(const Search &search, uint32_t block, ui
 // only where the parse leads, which is a fraction of all positions, and so can afford to follow
 // each candidate far.
 template <uint32_t lanes, uint32_t burst, typename Costs>
-__global__ void __launch_bounds__(WARPS *WARP, burst > 1
-                                                   ? MIN(RESIDENT_BLOCKS, DEEP_RESIDENT_BLOCKS)
-                                                   : RESIDENT_BLOCKS)
+__global__ void __launch_bounds__(WARPS *WARP, (RESIDENT_BLOCKS_FOR<lanes, burst, Costs>))
     parse(const __grid_constant__ Search search) {
     uint32_t block = warp_in_grid() / search.segments, segment = warp_in_grid() % search.segments;
     if (block >= search.blocks.count || !search.is_searched(block))
