@@ -13,14 +13,14 @@ optimal_effort optimal_effort_of(int step) {
         // Prefix sizes, depth, neighbours, patience, skip price, trials, extents.
         {{4, 7, 12, 24, 128},                  1, NEIGHBOURS, 16,  128,  0, {1024, WHOLE}},
         {{4, 7, 12, 24, 128},                  1, NEIGHBOURS, 48,  0,    0, {1024, WHOLE}},
-        {{4, 7, 12, 24, 128},                  1, NEIGHBOURS, 48,  -256, 0, {1024, WHOLE}},
+        {{3, 4, 7, 12, 24, 128},               1, NEIGHBOURS, 48,  -256, 0, {1024, WHOLE}},
         {{3, 4, 7, 12, 24, 128},               1, NEIGHBOURS, 48,  -256, 0, {1024, 2048, WHOLE}},
         {{3, 4, 7, 12, 24, 128},               2, NEIGHBOURS, 48,  -256, 0, {1024, 2048, WHOLE}},
         {{3, 4, 5, 7, 12, 24, 128},            2, NEIGHBOURS, 48,  -256, 0, {1024, 2048, WHOLE}},
         {{3, 4, 5, 7, 12, 24, 48, 128},        2, NEIGHBOURS, 48,  -256, 0, {1024, 2048, WHOLE}},
         {{3, 4, 5, 7, 12, 24, 48, 128},        2, NEIGHBOURS, 48,  -512, 0, {2048, 4096, WHOLE}},
         {{3, 4, 5, 7, 12, 24, 48, 128},        3, NEIGHBOURS, 48,  -512, 0, {2048, 4096, WHOLE}},
-        {{3, 4, 5, 7, 12, 24, 48, 128},        3, NEIGHBOURS, 96,  -512, 2, {4096, WHOLE}},
+        {{3, 4, 5, 7, 12, 24, 48, 128},        3, NEIGHBOURS, 96,  -512, 0, {2048, 4096, WHOLE}},
         {{3, 4, 5, 6, 7, 8, 12, 20, 48, 160},  4, NEIGHBOURS, 200, -512, 0, {2048, 4096, WHOLE, WHOLE}},
     };
     // clang-format on
