@@ -135,7 +135,7 @@ SHARED_INLINE numeric_task numeric_task_for(const description *content, uint32_t
         task.sample_size = 512;
         task.rates = 1 << 2;
     } else if (level > LEVEL_DEFAULT) {
-        task.sample_size = is_slow_level(level) ? SAMPLE_MAX : SAMPLE_MAX / 2;
+        task.sample_size = SAMPLE_MAX / 2; // more gains nothing, and has misled the choice
         task.rates = is_slow_level(level) ? 0x7F : 0x3E;
     }
     return task;
