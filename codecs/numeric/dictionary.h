@@ -157,7 +157,8 @@ TEAM_STEP bool dictionary_is_promising(const page_encoder *self, const value_arr
     value_array sample = {(const uint8_t *)buffers_of(self)->sample.values, size, values->size,
                           false};
     uint64_t repeats_by_chance = (uint64_t)size * size / 2 / DICTIONARY_MAX;
-    uint64_t expected = MAX(size * choices / (size + choices), has_several_streams ? size / 2 : 0);
+    uint64_t expected =
+        MAX(size * choices / (size + choices), has_several_streams ? size - size / 8 : 0);
     bool is_small = 1U << hash_table_bits(size) <= COUNT_OF(tables_of(self)->small_hash_table);
     uint32_t *table = is_small ? tables_of(self)->small_hash_table : buffers_of(self)->hash_table;
     return collect_distinct(self, &sample, table) + repeats_by_chance + 1 < expected;

@@ -14,7 +14,7 @@ enum {
     SPIKE_CELL = GROUPS * GROUP_CELLS, // for one frequent residual that is far from 0
     CELLS = SPIKE_CELL + 1,
 
-    SAMPLE_MAX = 4096, // positions
+    SAMPLE_MAX = 2048, // positions
     SAMPLE_TAPS = 5,   // the values that are taken for each position
     PICKS = 63,        // the part of a sample that gives its quartiles
     DIVISOR_GROUPS = 16,
@@ -135,7 +135,7 @@ SHARED_INLINE numeric_task numeric_task_for(const description *content, uint32_t
         task.sample_size = 512;
         task.rates = 1 << 2;
     } else if (level > LEVEL_DEFAULT) {
-        task.sample_size = SAMPLE_MAX / 2; // more gains nothing, and has misled the choice
+        task.sample_size = SAMPLE_MAX;
         task.rates = is_slow_level(level) ? 0x7F : 0x3E;
     }
     return task;
