@@ -78,7 +78,6 @@ typedef struct {
     // The bytes just before the block that its matches may refer to. In a task this is the most
     // that is wanted. An encoder is given the number that its block really has.
     uint32_t history_size;
-    encode_monitor *monitor; // or NULL
     // To save memory, the GPU's optimal parse takes a block in bands of this size, which is a
     // power of two from BAND_SIZE_MIN. With 0 it takes the whole block. The output is the same.
     uint32_t band_size;
@@ -91,8 +90,9 @@ typedef struct {
     // For a CPU encoder that searches: so many of the block's last bytes are not worth a search.
     uint32_t literal_tail;
     // For a CPU encoder of zstd: the far repeats of its block, which it may use as matches.
-    const far_copy *copies;
     uint32_t copy_count;
+    const far_copy *copies;
+    encode_monitor *monitor; // or NULL
 } encode_params;
 
 SHARED_INLINE bool is_slow_level(int level) {

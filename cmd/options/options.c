@@ -36,12 +36,10 @@ static void prepare_getopt(parser *state) {
         bool takes_value = (row->parse || row->passed_as) && !row->implied;
         if (row->letter)
             next_short = stpcpy(next_short, (char[]){row->letter, takes_value ? ':' : '\0', '\0'});
+        int argument = takes_value ? required_argument : no_argument;
+        argument = row->if_omitted ? optional_argument : argument;
         if (row->name)
-            *next_long++ = (struct option){row->name,
-                                           row->if_omitted ? optional_argument
-                                           : takes_value   ? required_argument
-                                                           : no_argument,
-                                           NULL, code_of(row)};
+            *next_long++ = (struct option){row->name, argument, NULL, code_of(row)};
     }
 }
 

@@ -45,7 +45,7 @@ ALWAYS_INLINE void put_positions(bit_writer *writer, const uint16_t *positions, 
 #pragma GCC unroll 4
         for (size_t part = 0; part < 4; part++)
             fields |= (uint64_t)positions[i + part] << part * BITPACK_POSITION_BITS;
-        bits_put(writer, fields, 4 * BITPACK_POSITION_BITS);
+        bits_put(writer, fields, (size_t)4 * BITPACK_POSITION_BITS);
     }
     for (; i < count; i++)
         bits_put(writer, positions[i], BITPACK_POSITION_BITS);
@@ -57,7 +57,7 @@ ALWAYS_INLINE void put_narrow_upper_bits(bit_writer *writer, const uint32_t *low
     for (; 2 * shape.outlier_width <= 56 && i + 2 <= shape.outlier_count; i += 2) {
         uint64_t first = low[positions[i]] >> shape.width;
         uint64_t second = low[positions[i + 1]] >> shape.width;
-        bits_put(writer, first | second << shape.outlier_width, 2 * shape.outlier_width);
+        bits_put(writer, first | second << shape.outlier_width, 2 * (size_t)shape.outlier_width);
     }
     for (; i < shape.outlier_count; i++)
         bits_put(writer, low[positions[i]] >> shape.width, shape.outlier_width);

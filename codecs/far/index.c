@@ -165,8 +165,9 @@ static void add_anchors(const far_index *index, unsigned shard, uint64_t start, 
     uint32_t own_count = 0;
     for (uint32_t i = 0; i < count; i++) {
         own[own_count] = (uint16_t)i;
-        own_count += (shard_of(anchors[i].hash) == shard) &
-                     (rank_of(anchors[i].hash << POSITION_SHIFT) >= index->least_rank);
+        bool is_own = shard_of(anchors[i].hash) == shard;
+        bool is_kept = rank_of(anchors[i].hash << POSITION_SHIFT) >= index->least_rank;
+        own_count += is_own & is_kept;
     }
     far_shard table = index->shards[shard];
     uint64_t mask = position_mask(table), reach = index->reach;

@@ -233,7 +233,7 @@ ALWAYS_INLINE digit_counts count_digits(const segment *part) {
         const uint8_t *bytes =
             part->find->plain + numeric_sample_at(part->start, part->end, sample);
         counts.digits += is_decimal_digit(bytes[0]);
-        counts.pairs += is_decimal_digit(bytes[0]) & is_decimal_digit(bytes[1]);
+        counts.pairs += (uint32_t)is_decimal_digit(bytes[0]) & (uint32_t)is_decimal_digit(bytes[1]);
     }
     return counts;
 }

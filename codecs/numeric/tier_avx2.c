@@ -1,10 +1,9 @@
 // The numeric codec for AVX2, which moves words between the lanes and memory by permutations.
 #include "util/cpu.h"
 
+#ifdef __x86_64__
 #define NUMERIC_TARGET TARGET_AVX2
 #include "codecs/numeric/tiers.h"
-
-#ifdef __x86_64__
 #define VECTOR_LANES 8
 #include "codecs/numeric/vector_lanes.h"
 

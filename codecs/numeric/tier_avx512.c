@@ -1,10 +1,9 @@
 // The numeric codec for AVX-512, which can spread words over a vector and gather them again.
 #include "util/cpu.h"
 
+#ifdef __x86_64__
 #define NUMERIC_TARGET TARGET_AVX512
 #include "codecs/numeric/tiers.h"
-
-#ifdef __x86_64__
 #define VECTOR_LANES 16
 #include "codecs/numeric/vector_lanes.h"
 

@@ -199,7 +199,7 @@ const uint8_t *ref_decode_linked(ref_input *archive, const ref_record *record, r
     static uint8_t residue_bytes[LARGEST_BLOCK_SIZE], *content_bytes;
     require(record->packed_size > FIXED_HEADER_SIZE &&
                 record->packed_size <=
-                    record->plain_size + FIXED_HEADER_SIZE + ENTRY_SIZE * MOST_INNER_BLOCKS,
+                    record->plain_size + FIXED_HEADER_SIZE + (size_t)ENTRY_SIZE * MOST_INNER_BLOCKS,
             "a linked block's packed size is out of range");
     take_header(archive, record, &taken);
     check_terms(frame, taken.terms);

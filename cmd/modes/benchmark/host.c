@@ -36,7 +36,7 @@ static failure round_trip(measurement *run, size_t size, uint64_t *packed_size) 
 }
 
 static failure measure(measurement *run, size_t file_size, size_t tiled_size, figures *measured) {
-    uint64_t packed_size;
+    uint64_t packed_size = 0;
     TRY(round_trip(run, file_size, &packed_size));
     measured->ratio = (double)file_size / (double)packed_size;
     measured->ratio_sampled = false;
