@@ -124,7 +124,7 @@ open("changed", "wb").write(b"".join(changed))'
 @test "a reference may be larger than the memory" {
     truncate -s 100M old
     cat new >>old
-    gcz --patch-from=old --memory=64M -B1M new
+    gcz --patch-from=old --memory=64M -B1M -T2 new # the search needs some memory for each thread
     smaller_than new.gcz 4000
     gcz -dc --patch-from=old --memory=24M new.gcz | cmp - new
 }
