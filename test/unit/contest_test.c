@@ -17,7 +17,9 @@ typedef struct {
 static record *hold_contest(const test_block *block, encode_params params) {
     record *held = test_alloc(sizeof *held);
     uint8_t *scratch = test_alloc(choosing_encode_scratch(block->plain_size, &params) + 64);
-    chooser_start(&held->result, block->plain, block->plain_size,
+    uint8_t *plain = test_alloc(block->plain_size + CODEC_READ_SLACK);
+    memcpy(plain, block->plain, block->plain_size);
+    chooser_start(&held->result, plain, block->plain_size,
                   test_alloc(block->plain_size + CODEC_WRITE_SLACK), &params,
                   scratch + (0 - (uintptr_t)scratch) % 64);
     for (const contest *state = &held->result.state; state->step != STEP_DONE; held->steps++) {
