@@ -47,8 +47,10 @@ lint-python: $(filter $(RUFF_FOLDER)/%,$(RUFF))
 	$(call brief,mypy) mypy --strict --cache-dir=$(BUILD)/mypy $(filter-out test/python/%,$(PYTHON_FILES))
 
 lint-tidy/python/native.c: private C_DIALECT += $(PYTHON_INCLUDES)
+# At its default depth, the analyzer would take a fifth of the time of CI.
 $(TIDY_CHECKS): lint-tidy/%:
-	$(call brief,check) clang-tidy --quiet $* -- $(C_DIALECT) $(CPPFLAGS) -fno-caret-diagnostics
+	$(call brief,check) clang-tidy --quiet $* -- $(C_DIALECT) $(CPPFLAGS) -fno-caret-diagnostics \
+	    -Xclang -analyzer-config -Xclang max-nodes=50000
 
 # Some warnings come only from the optimizer, so this compiles in full, for one architecture.
 # A build that is itself strict, as in CI, need not be compiled again.

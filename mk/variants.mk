@@ -66,7 +66,7 @@ test-small-card:
 AARCH64 := $(BUILD)/aarch64
 AARCH64_ROOT := $(abspath $(AARCH64))/root
 AARCH64_LIBRARIES := $(AARCH64_ROOT)/usr/lib/aarch64-linux-gnu
-AARCH64_PROGRAMS := gcz gcz-reference unit-tests
+AARCH64_PROGRAMS := gcz gcz-reference $(notdir $(filter %/unit-tests,$(call suites_or,/unit-tests)))
 
 $(AARCH64_ROOT)/unpacked: mk/variants.mk | packages
 	packaging/scripts/unpack-packages arm64 $(@D) libdeflate-dev libxxhash-dev libzstd-dev zlib1g-dev libsnappy-dev
