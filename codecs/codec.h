@@ -68,6 +68,7 @@ struct encode_monitor {
     bool (*report)(encode_monitor *self, size_t plain_size);
 };
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the fields are grouped by meaning
 typedef struct {
     codec_id codec;
     int level;
