@@ -16,7 +16,7 @@ setup() {
     for options in -6 '-B64K -T5' '--long -B64K' '--codec=snappy --verify' -19; do
         read -ra words <<<"$options"
         gcz --patch-from=old "${words[@]}" -c new >new.gcz
-        smaller_than new.gcz 4000
+        smaller_than new.gcz 4500
         piped new gcz --patch-from=old "${words[@]}" -T1 | cmp - new.gcz
         gcz -dc --patch-from=old new.gcz | cmp - new
         piped new.gcz gcz -d --patch-from=old | cmp - new

@@ -1,5 +1,4 @@
-// Finds anchors with a rolling hash, and keeps them in a hash table that doubles as the input
-// grows.
+// Keeps anchors in a hash table that doubles as the input grows.
 //
 // The top bits of an anchor's hash choose its shard, and the low bits its bucket. Its entry has the
 // next bits of the hash, above its position. When the table doubles, one bit of the hash moves from
@@ -14,8 +13,6 @@
 #include "util/pages.h"
 
 enum {
-    HASHED_BYTES = 64,
-    SPACING_LOG = 6, // one position in 64 is an anchor
     WAYS_LOG = 2,
     WAYS = 1 << WAYS_LOG,
     SHARDS_LOG = 2,
@@ -28,31 +25,6 @@ enum {
 };
 
 _Static_assert(FAR_SHARDS == 1 << SHARDS_LOG, "some bits of a hash choose the shard");
-
-static uint64_t mix(uint64_t value) {
-    value = (value ^ value >> 32) * 0x9E3779B97F4A7C15U;
-    value = (value ^ value >> 29) * 0xD1B54A32D192ED03U;
-    return value ^ value >> 32;
-}
-
-// Each byte adds a random number to the hash, which has left it after 64 shifts. Data of a short
-// period has the same anchor over and over, and only the first counts.
-uint32_t far_find_anchors(const uint8_t *plain, uint32_t size, far_anchor *anchors) {
-    uint64_t numbers[256], rolling = 0, latest = 0;
-    for (uint64_t byte = 0; byte < 256; byte++)
-        numbers[byte] = mix(byte + 1);
-    uint32_t count = 0;
-#pragma GCC unroll 8
-    for (size_t at = 0; at < size; at++) {
-        rolling = 2 * rolling + numbers[plain[at]];
-        if (LIKELY(rolling >= UINT64_C(1) << (64 - SPACING_LOG)))
-            continue;
-        anchors[count] = (far_anchor){mix(rolling), 0, (uint32_t)at};
-        count += rolling != latest && at >= HASHED_BYTES && count + 1 < far_anchor_limit(at);
-        latest = rolling;
-    }
-    return count;
-}
 
 // Of one shard.
 static unsigned buckets_log_for(uint64_t size, unsigned bytes_per_entry_log) {
@@ -76,7 +48,7 @@ far_index far_index_for_window(uint64_t window) {
 }
 
 far_index far_index_for_reference(uint64_t size) {
-    unsigned largest = affordable_log(size), needed = buckets_log_for(size, SPACING_LOG);
+    unsigned largest = affordable_log(size), needed = buckets_log_for(size, FAR_SPACING_LOG);
     return (far_index){
         .reach = size, .largest_log = largest, .least_rank = needed - MIN(needed, largest)};
 }

@@ -1,25 +1,9 @@
-// Anchors, and the table that remembers where each was last seen.
-//
-// An anchor is a position that is chosen by a hash of the 64 bytes that end there. So a repeat has
-// the same anchors as its source, at any distance.
+// The table that remembers where each anchor was last seen.
 #pragma once
 
 #include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
 
-typedef struct {
-    uint64_t hash;
-    uint64_t distance; // to the latest anchor with that hash, or 0
-    uint32_t at;       // in its block
-} far_anchor;
-
-static inline size_t far_anchor_limit(size_t plain_size) {
-    return plain_size / 48 + 64;
-}
-
-// Returns their number. Their distances are 0.
-uint32_t far_find_anchors(const uint8_t *plain, uint32_t size, far_anchor *anchors);
+#include "codecs/far/anchors.h"
 
 // The hash assigns each anchor to a shard of the table. Threads may work on different ones at once.
 #define FAR_SHARDS 4U
