@@ -124,9 +124,25 @@ open("changed", "wb").write(b"".join(changed))'
 @test "a reference may be larger than the memory" {
     truncate -s 100M old
     cat new >>old
-    gcz --patch-from=old --memory=64M -B1M -T2 new # the search needs some memory for each thread
+    gcz --patch-from=old --memory=64M -B1M -T16 new
     smaller_than new.gcz 4000
     gcz -dc --patch-from=old --memory=24M new.gcz | cmp - new
+}
+
+@test "the memory that a patch needs does not grow with the threads" {
+    truncate -s 70M old
+    cat new >>old
+    for way in '--patch-from=old -c new' '--patch-from=old --long=22'; do
+        read -ra options <<<"$way -B1M --device=cpu"
+        run -1 --separate-stderr gcz "${options[@]}" --memory=24M -T1 < <(cat new)
+        refusal=$stderr
+        [[ $refusal =~ ([0-9]+)\ MiB\ of\ memory ]]
+        enough=--memory=${BASH_REMATCH[1]}M
+        run -1 --separate-stderr gcz "${options[@]}" --memory=24M -T64 < <(cat new)
+        same "$stderr" "$refusal"
+        gcz "${options[@]}" "$enough" -T64 < <(cat new) >tight.gcz
+        gcz "${options[@]}" -T1 < <(cat new) | cmp - tight.gcz
+    done
 }
 
 @test "a copy from before the reference, or across its end, is corrupt" {

@@ -68,13 +68,13 @@ failure budget_check_history(const budget *self, size_t capacity, size_t size, s
     return (failure){0};
 }
 
-size_t budget_longest_lead(const pipeline_config *config) {
-    return MIN(config->threads + IO_WORKERS, LEAD_MAX);
-}
-
 size_t budget_lead(const budget *self, size_t capacity) {
     size_t affordable = cap(self, 0) / 8 / capacity;
-    return MAX(MIN(budget_longest_lead(self->config), affordable), 1);
+    return MAX(MIN(MIN(self->config->threads + IO_WORKERS, LEAD_MAX), affordable), 1);
+}
+
+unsigned budget_readers(const pipeline_config *config, size_t lead) {
+    return (unsigned)MIN(config->threads, lead);
 }
 
 // Each coding thread needs a slot and scratch. What is left buys slots that wait in the queue.

@@ -37,7 +37,9 @@ failure budget_check_history(const budget *self, size_t capacity, size_t size, s
 // How many blocks may be under way between two steps that share the history of far repeats. Each
 // adds a block's size to that history.
 size_t budget_lead(const budget *self, size_t capacity);
-size_t budget_longest_lead(const pipeline_config *config); // under any cap
+
+// The threads that may read a reference at once. Each has a buffer, so they shrink with the lead.
+unsigned budget_readers(const pipeline_config *config, size_t lead);
 
 // Shares out the memory among slots of `capacity` plain bytes, which have passed budget_check().
 allowance budget_share(const budget *self, size_t capacity);

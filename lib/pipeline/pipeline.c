@@ -3,18 +3,19 @@
 #include "lib/pipeline/far/linker.h"
 #include "lib/pipeline/plan.h"
 
-// A higher cap allows a longer lead, so a refusal states what the longest needs. Otherwise the next
-// try could fail with a larger figure.
-static failure hold_linker_memory(pipeline *self, bool is_pipe) {
+// The lead is shortened until the memory suffices, so a refusal states what one thread needs.
+static failure hold_linker_memory(pipeline *self, bool is_pipe, size_t *lead) {
     const pipeline_config *config = queue_config(self);
-    const linker *links = queue_linker(self);
-    size_t for_reference = reference_index_memory(queue_reference(self), config->threads);
-    size_t size = linker_memory(links, is_pipe, queue_lead(self));
-    failure result = queue_hold_history(self, for_reference + size);
-    if (!result.code)
-        return result;
-    size_t longest = budget_longest_lead(config);
-    result.needed += linker_memory(links, is_pipe, longest) - size;
+    failure result;
+    for (*lead = queue_lead(self);; *lead /= 2) {
+        size_t size = reference_index_memory(queue_reference(self), budget_readers(config, *lead)) +
+                      linker_memory(queue_linker(self), is_pipe, *lead);
+        result = queue_hold_history(self, size);
+        if (!result.code)
+            return result;
+        if (*lead == 1)
+            break;
+    }
     result.stated = config->what.window;
     if (is_pipe && config->what.window)
         result.code = STATUS_INPUT_NOT_HELD;
@@ -33,9 +34,10 @@ static failure prepare_linker(pipeline *self, job *next) {
         pipeline_drain(self);
         if (is_stale)
             TRY(reference_open(base, config->reference_path));
-        TRY(hold_linker_memory(self, is_pipe));
-        TRY(linker_prepare(links, is_pipe));
-        TRY(reference_read(base, true, config->threads, self));
+        size_t lead;
+        TRY(hold_linker_memory(self, is_pipe, &lead));
+        TRY(linker_prepare(links, is_pipe, lead));
+        TRY(reference_read(base, true, budget_readers(config, lead), self));
     }
     next->linker = links;
     next->reference = base->id;

@@ -1,5 +1,6 @@
 // Plans the decoding of linked blocks: checks the reference, finds a place for each frame's
 // history, and gives each block a slot of its own.
+#include "lib/pipeline/budget.h"
 #include "lib/pipeline/far/restorer.h"
 #include "lib/pipeline/walk.h"
 
@@ -50,8 +51,9 @@ static failure check_reference(walk *self, reference_id wanted, const reference 
     reference *given = queue_reference(self->queue);
     if (!reference_is_current(given, config->reference_path))
         TRY(reference_open(given, config->reference_path));
+    unsigned readers = budget_readers(config, queue_lead(self->queue));
     if (given->id.size == wanted.size)
-        TRY(reference_read(given, false, config->threads, self->queue));
+        TRY(reference_read(given, false, readers, self->queue));
     *base = given;
     bool is_right = given->id.size == wanted.size && given->id.checksum == wanted.checksum;
     return (failure){.code = is_right ? STATUS_OK : STATUS_WRONG_REFERENCE,

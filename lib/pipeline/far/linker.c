@@ -44,10 +44,10 @@ static size_t piped_size(const linker *self, size_t lead) {
     return what->window ? what->window + lead * what->block_size : 0;
 }
 
-linker *linker_open(const pipeline_config *config, const reference *base, size_t lead) {
+linker *linker_open(const pipeline_config *config, const reference *base) {
     linker *self = malloc(sizeof *self);
     if (self)
-        *self = (linker){config, base, lead, .index = far_index_for_window(config->what.window)};
+        *self = (linker){config, base, .index = far_index_for_window(config->what.window)};
     return self;
 }
 
@@ -69,7 +69,10 @@ bool linker_is_ready(const linker *self, bool for_pipe) {
     return self->is_prepared && (!for_pipe || self->piped.size == piped_size(self, self->lead));
 }
 
-failure linker_prepare(linker *self, bool for_pipe) {
+failure linker_prepare(linker *self, bool for_pipe, size_t lead) {
+    if (lead != self->lead)
+        ring_close(&self->piped);
+    self->lead = lead;
     if (!self->is_prepared)
         self->is_prepared =
             far_index_open(&self->index) && ring_open(&self->page_checks, page_checks_size(self));

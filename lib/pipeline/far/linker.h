@@ -6,8 +6,7 @@
 #include "lib/pipeline/far/reference.h"
 #include "lib/pipeline/slot.h"
 
-// `lead` is for pipes.
-linker *linker_open(const pipeline_config *config, const reference *base, size_t lead);
+linker *linker_open(const pipeline_config *config, const reference *base);
 void linker_close(linker *self); // `self` may be NULL
 
 // The block must not take its second step until the one so much earlier has ended its third.
@@ -16,7 +15,7 @@ size_t linker_lead(const slot *item);
 // A pipe cannot be read again, so its history needs memory. The linker keeps that once it has it.
 size_t linker_memory(const linker *self, bool for_pipe, size_t lead);
 bool linker_is_ready(const linker *self, bool for_pipe);
-failure linker_prepare(linker *self, bool for_pipe);
+failure linker_prepare(linker *self, bool for_pipe, size_t lead); // while it serves no job
 
 // Finds the anchors and the checksums.
 failure linker_scan(slot *item);

@@ -102,7 +102,7 @@ failure pipeline_open(pipeline **opened, const pipeline_config *wanted) {
     failure result = queue_fit(self, config->what.decode ? batch_capacity(BLOCK_SIZE_MIN)
                                                          : batch_capacity_for(&config->what));
     if (!result.code && task_links_blocks(&config->what) &&
-        !(self->linker = linker_open(config, &self->reference, self->lead)))
+        !(self->linker = linker_open(config, &self->reference)))
         result = NO_RESOURCES;
     lock(self);
     if (!result.code)
