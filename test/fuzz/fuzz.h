@@ -13,7 +13,8 @@ typedef struct {
 // `variant` tells apart the targets that share a function.
 typedef void fuzz_target(fuzz_bytes input, unsigned variant);
 
-fuzz_target fuzz_container, fuzz_foreign_format, fuzz_decoder, fuzz_words, fuzz_round_trip;
+fuzz_target fuzz_container, fuzz_foreign_format, fuzz_decoder, fuzz_words, fuzz_round_trip,
+    fuzz_library;
 
 // Takes a little-endian number off the front. Bytes that the input lacks are zeros.
 uint32_t fuzz_take(fuzz_bytes *input, size_t size);

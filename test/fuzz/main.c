@@ -14,7 +14,7 @@ typedef struct {
 } target;
 
 enum {
-    TARGETS_MAX = CODEC_COUNT + FORMAT_COUNT + 2,
+    TARGETS_MAX = CODEC_COUNT + FORMAT_COUNT + 3,
 };
 
 // Each format has a target, and so has each codec that compresses blocks of .gcz archives.
@@ -30,6 +30,7 @@ static size_t list_targets(target targets[TARGETS_MAX]) {
             targets[count++] = (target){formats[id].name, fuzz_foreign_format, id};
     targets[count++] = (target){"words", fuzz_words, 0};
     targets[count++] = (target){"round-trip", fuzz_round_trip, 0};
+    targets[count++] = (target){"library", fuzz_library, 0};
     return count;
 }
 

@@ -3,8 +3,11 @@
 
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
+
+#include "test/reference/reference.h"
 
 #define MEMORY_CAP MIB(256)
 
@@ -30,8 +33,10 @@ fuzz_bytes reading_reference(void) {
     return (fuzz_bytes){bytes, sizeof bytes};
 }
 
-static const char *reference_path(void) {
+const char *reading_reference_path(void) {
     static char path[32];
+    if (*path)
+        return path;
     fuzz_bytes content = reading_reference();
     int fd = memfd_create("reference", 0);
     CHECK_EQUAL(write(fd, content.bytes, content.size), content.size);
@@ -48,7 +53,7 @@ static pipeline *open_line(fuzz_bytes input) {
                                   .device = DEVICE_CPU,
                                   .threads = 1,
                                   .memory = MEMORY_CAP,
-                                  .reference_path = is_archive ? reference_path() : NULL};
+                                  .reference_path = is_archive ? reading_reference_path() : NULL};
         CHECK_EQUAL(pipeline_open(&lines[is_archive], &config).code, STATUS_OK);
     }
     return lines[is_archive];
@@ -97,6 +102,23 @@ byte_range take_range(fuzz_bytes *input) {
 void check_same_bytes(fuzz_bytes actual, fuzz_bytes expected) {
     CHECK_EQUAL(actual.size, expected.size);
     CHECK_BYTES(actual.bytes, expected.bytes, expected.size);
+}
+
+void check_reference_agrees(fuzz_bytes archive, const reading *whole) {
+    char *content;
+    size_t size;
+    FILE *stream = open_memstream(&content, &size);
+    CHECK(stream);
+    reference_set_file(reading_reference().bytes, reading_reference().size);
+    reference_verdict verdict = reference_decode_archive(archive.bytes, archive.size, stream);
+    fclose(stream);
+    reference_outcome outcome = whole->code == STATUS_OK      ? REFERENCE_VALID
+                                : whole->code == STATUS_NEWER ? REFERENCE_NEWER
+                                                              : REFERENCE_CORRUPT;
+    if (outcome != verdict.outcome)
+        FAIL("gcz has status %d, and the reference says: %s", whole->code, verdict.reason);
+    check_same_bytes(whole->output, (fuzz_bytes){(uint8_t *)content, size});
+    free(content);
 }
 
 void check_pipe_agrees(fuzz_bytes input, format_hint hint, const reading *whole) {

@@ -29,6 +29,7 @@ bool reading_gave_up(const reading *ended);
 byte_range take_range(fuzz_bytes *input);
 
 // These check that another way gives what `whole`, from a file, has given.
+void check_reference_agrees(fuzz_bytes archive, const reading *whole); // the reference decoder
 void check_pipe_agrees(fuzz_bytes input, format_hint hint, const reading *whole);
 void check_range_agrees(fuzz_bytes input, reading_way way, const reading *whole);
 
@@ -36,3 +37,4 @@ void check_same_bytes(fuzz_bytes actual, fuzz_bytes expected);
 
 // The file that patches are restored with. seeds.py makes the same.
 fuzz_bytes reading_reference(void);
+const char *reading_reference_path(void);

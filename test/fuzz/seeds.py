@@ -16,8 +16,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 TIERS = 4
+LEVELS = 19
 ENCODERS = 12  # the target takes this modulo the number that it has
 SNAPPY_FORMATS = ["sz", "snappy-raw", "snappy-hadoop", "snappy-java"]
+FORMATS = 3 + len(SNAPPY_FORMATS)
 FRAME_HEADER_SIZE = 24
 RECORD = struct.Struct("<12xII8x")
 RANGE = (100).to_bytes(3, "little") + (66000).to_bytes(3, "little")
@@ -181,7 +183,7 @@ def keyword_lists() -> Iterator[bytes]:
 def round_trips() -> Iterator[bytes]:
     samples = [(0, 0, plain) for plain in BYTES[:4]] + NUMBERS
     for encoder, (size, columns, plain) in itertools.product(range(ENCODERS), samples):
-        tier, level, delta = draw.randrange(TIERS), draw.randrange(9), draw.randrange(3)
+        tier, level, delta = draw.randrange(TIERS), draw.randrange(LEVELS), draw.randrange(3)
         shape = (size.bit_length(), delta, columns) if draw.random() < 0.6 else (0, 0, 0)
         repeats = 220 if draw.random() < 0.1 else 0
         yield struct.pack("<5BH2B", tier, encoder, level, *shape, repeats, 1) + plain
@@ -192,6 +194,25 @@ def round_trips() -> Iterator[bytes]:
     yield struct.pack("<5BH2B", TIERS - 1, auto, 0, *untyped, 207, 1) + draw.randbytes(8000)
     for is_arm in (False, True):
         yield struct.pack("<5BH2B", 0, auto, 9, *untyped, 0, 0) + calls(400, is_arm)
+    for level in range(9, LEVELS):
+        yield struct.pack("<5BH2B", TIERS - 1, auto, level, *untyped, 208, 1) + text(600)
+
+
+def library_inputs() -> Iterator[bytes]:
+    """Each way to write, at fast and slow levels, on content with far repeats and edits."""
+    window, reference, seekable, typed, rows, verifies = (1 << bit for bit in range(6))
+    literal, sample, of_reference, repeat = range(4)
+    ways = [(0, flags) for flags in (window, reference, window | reference | verifies)]
+    ways += [(0, 0), (0, window | typed), (0, typed | rows)]
+    ways += itertools.product(range(1, FORMATS), (0, window, seekable | verifies))
+    for (form, flags), level in itertools.product(ways, (0, 2, 5, 9, 15)):
+        pieces = [(sample, 9000), (of_reference, 900), (repeat, 30000), (sample, 26000)]
+        pieces += [(literal, 0), (repeat, 5000), (of_reference, 300), (repeat, 700)]
+        codec = draw.randrange(6) if flags & typed else 0  # the first codecs can be chosen
+        options = bytes([TIERS - 1, flags, form, codec, level, 8, draw.randrange(22), 19])
+        yield options + b"".join(
+            struct.pack("<BHH", kind, size, draw.getrandbits(14)) for kind, size in pieces
+        )
 
 
 def main() -> None:
@@ -202,6 +223,7 @@ def main() -> None:
         **{name: with_flags(files(name), 1, 6, 10) for name in ["gzip", "zstd", *SNAPPY_FORMATS]},
         "words": keyword_lists(),
         "round-trip": round_trips(),
+        "library": library_inputs(),
     }
     for target, inputs in seeds.items():
         folder = Path(sys.argv[2], target)
