@@ -164,6 +164,10 @@ open("changed", "wb").write(b"".join(changed))'
     tr a b <old >wrong
     fails_with 'patch.zst: wrong reference, or a damaged patch*' into out gcz -dc --patch-from=wrong patch.zst
     [[ ! -s out ]]
+    noise 400000 | cat - new | zstd -qq --stream-size=$((400000 + $(wc -c <new))) --patch-from=old >large.zst
+    piped large.zst gcz -d --patch-from=old | tail -c +400001 | cmp - new
+    fails_with '(stdin): wrong reference, *' into out piped large.zst gcz -d --patch-from=wrong
+    [[ ! -s out ]]
     fails_with 'patch.zst: wrong reference, *' gcz -d --patch-from=text patch.zst
     fails_with 'patch.zst: *if it is a patch, give --patch-from*' gcz -d patch.zst
     [[ ! -e patch ]]

@@ -10,16 +10,31 @@ failure plan_blame_prefix(const chunk_reader *reader, failure result) {
     return result;
 }
 
+// A pipe cannot be read twice, so all of it goes into the reader's lookahead.
+static failure hold_patch(walk *self, source *held) {
+    view seen = {0};
+    for (size_t wanted = 0; seen.size == wanted; self->held_size = seen.size) {
+        wanted += MAX(wanted / 4, LOOKAHEAD_STEP);
+        TRY(queue_hold_history(self->queue, self->reader->prefix.size + wanted));
+        TRY(lookahead_peek(&self->reader->input, 0, wanted, &seen));
+    }
+    *held = source_from_memory(seen.bytes, seen.size);
+    return (failure){0};
+}
+
 // Decodes the input once without output. Any other failure is left to the walk, which meets it too.
 static failure rehearse(walk *self) {
     source from = *self->owner->from;
+    failure result = from.seekable ? (failure){0} : hold_patch(self, &from);
+    queue_set_aside(self->queue, 0);
+    TRY(result);
     chunk_reader reader;
     chunks_open(&reader, &from, (reader_options){0});
     reader.prefix = self->reader->prefix;
-    failure result = chunks_set_format(&reader, self->reader->format);
+    result = chunks_set_format(&reader, self->reader->format);
     for (chunk next; !result.code && !(result = chunks_next(&reader, &next)).code &&
                      next.kind == CHUNK_STREAM;) {
-        result = queue_hold_history(self->queue, next.memory);
+        result = queue_hold_history(self->queue, next.memory + self->held_size);
         if (!result.code)
             result = plan_blame_prefix(&reader, chunks_skip_stream(&reader, &next));
     }
@@ -53,7 +68,7 @@ failure plan_load_prefix(walk *self) {
         result = read_prefix(self, &given);
     reference_close(&given);
     const job *owner = self->owner;
-    bool must_know_first = owner->from->seekable && owner->to && !owner->to->positioned;
+    bool must_know_first = self->reader->prefix.size > 0 && owner->to && !owner->to->positioned;
     return !result.code && must_know_first ? rehearse(self) : result;
 }
 

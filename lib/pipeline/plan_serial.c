@@ -82,7 +82,7 @@ static failure unpack_within_cap(walk *self, chunk *current) {
     if (current->memory == 0)
         return unpack_all(self, current);
     failure result = self->reader->prefix.size > 0
-                         ? queue_hold_history(self->queue, current->memory)
+                         ? queue_hold_history(self->queue, current->memory + self->held_size)
                          : queue_set_aside(self->queue, current->memory);
     if (result.code)
         return (failure){.code = STATUS_WINDOW_TOO_LARGE,

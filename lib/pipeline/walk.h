@@ -23,6 +23,7 @@ typedef struct {
     slot *item;         // being filled; once it is marked as the last, the walk is over
     double deadline;    // after this the slot no longer waits for a pipe; 0 until it has to wait
     bool takes_payload; // a payload is on its way from a pipe into the slot
+    size_t held_size;   // of a zstd patch from a pipe, which the reader holds whole
     linked_frame links;
 } walk;
 
