@@ -17,6 +17,7 @@ from pathlib import Path
 
 TIERS = 4
 LEVELS = 19
+LZANS_LEVEL = "-12"
 ENCODERS = 12  # the target takes this modulo the number that it has
 SNAPPY_FORMATS = ["sz", "snappy-raw", "snappy-hadoop", "snappy-java"]
 FORMATS = 3 + len(SNAPPY_FORMATS)
@@ -102,8 +103,13 @@ def make_archives() -> Iterator[bytes]:
             yield compress(plain, "--codec=numeric", f"--type={name}", "--row-length=20")
     for prefix, is_arm in itertools.product([b"", b"abc", bytes(65000)], (False, True)):
         yield compress(prefix + calls(400, is_arm), "-10")
+        yield compress(prefix + calls(400, is_arm), LZANS_LEVEL)
     for plain in [*BYTES, table(300) + bytes(33000), table(900) + bytes(230000)]:
         yield compress(plain, "--codec=lzss", "-10")
+        yield compress(plain, "--codec=lzss", LZANS_LEVEL)
+    for size, columns, plain in NUMBERS[2:8]:
+        shape = [f"--type=u{8 * size}", f"--columns={columns}"]
+        yield compress(plain * 9, "--codec=lzss", LZANS_LEVEL, *shape)
 
 
 def payloads(archives: Iterable[bytes]) -> dict[str, list[bytes]]:
