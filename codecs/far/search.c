@@ -34,6 +34,7 @@ enum {
 };
 
 #define CENSUS_SIZE (1U << 21)
+#define PREFETCH_AHEAD 16 // anchors
 
 typedef struct {
     far_block block;
@@ -206,8 +207,57 @@ static bool is_left_to_codec(const search *self, far_copy copy) {
     return copy.distance <= FAR_DISTANCE_MIN || copy.size < OWN_COPY_PER_DEPTH * self->depth;
 }
 
-// A new copy replaces the earlier ones that it covers, and starts after the others.
-static bool try_copy(search *self, far_copy copy, bool is_resumed) {
+static bool has_bit(const uint64_t *bits, const far_anchor *anchor) {
+    return bits[anchor->hash % CENSUS_SIZE / 64] >> anchor->hash % 64 & 1;
+}
+
+static void set_bit(uint64_t *bits, const far_anchor *anchor, bool value) {
+    bits[anchor->hash % CENSUS_SIZE / 64] |= (uint64_t)value << anchor->hash % 64;
+}
+
+// Without a window the anchors have no distances, and then any repeat in the block counts.
+static void take_census(search *self) {
+    const far_anchor *first = self->block.anchors, *end = first + self->block.anchor_count;
+    bool has_distances = self->block.place.window > 0;
+    memset(self->seen, 0, has_distances ? 0 : sizeof self->seen);
+    memset(self->repeated, 0, sizeof self->repeated);
+    for (const far_anchor *next = first; next < end; next++) {
+        bool repeats = has_distances ? next->distance - 1 < MIN(self->reach, next->at)
+                                     : has_bit(self->seen, next);
+        self->repeated_anchors += repeats;
+        set_bit(self->repeated, next, repeats);
+        if (!has_distances)
+            set_bit(self->seen, next, true);
+    }
+    self->has_census = true;
+}
+
+// Bytes that the block has several times cost the codec only once. Copying one of them would save
+// nothing, and in a linked block it would take a source away from the others. So a quarter of a
+// copy's anchors must be unique. An anchor is also unique where two common strings meet, so the
+// more the block repeats itself, the more of them a copy needs, up to CROWDED_ANCHORS. The lowest
+// levels pay more for the same bytes, and ask half as many.
+static bool is_common_in_block(search *self, const far_anchor *anchor, far_copy copy) {
+    const codec *row = &codecs[self->block.params->codec];
+    if (copy.size >= LONG_COPY || !row->has_levels || !row->in_gcz)
+        return false;
+    if (!self->has_census)
+        take_census(self);
+    const far_anchor *first = self->block.anchors, *end = first + self->block.anchor_count;
+    while (anchor > first && anchor[-1].at >= copy.at)
+        anchor--;
+    uint32_t count = 0, unique = 0;
+    for (; anchor < end && anchor->at < end_of(copy); anchor++, count++)
+        unique += !has_bit(self->repeated, anchor);
+    uint32_t most = self->depth > 0 ? CROWDED_ANCHORS : CROWDED_ANCHORS / 2;
+    return 4 * unique < count || unique <= most * self->repeated_anchors / self->block.anchor_count;
+}
+
+// A new copy replaces the earlier ones that it covers, and starts after the others. `anchor` is the
+// one that found it, or NULL if it resumes the distance of the copy before.
+static bool try_copy(search *self, far_copy found, const far_anchor *anchor) {
+    bool is_resumed = !anchor;
+    far_copy copy = found;
     uint32_t kept = self->count, end = end_of(copy);
     while (kept > 0 && self->copies[kept - 1].at >= copy.at)
         kept--;
@@ -216,7 +266,8 @@ static bool try_copy(search *self, far_copy copy, bool is_resumed) {
     copy.size = end - MIN(end, copy.at);
     uint32_t worth = is_resumed ? RESUMED_WORTH : NEW_WORTH, record_size = 1;
     if (copy.size < (is_resumed ? RESUMED_SIZE : worth) || is_left_to_codec(self, copy) ||
-        kept == far_copy_limit(self->block.place.size))
+        kept == far_copy_limit(self->block.place.size) ||
+        (anchor && is_common_in_block(self, anchor, found)))
         return false;
     stretch around = stretch_at(self, copy.at + copy.size / 2);
     if (description_is_numbers(&around.content)) {
@@ -254,56 +305,9 @@ static void resume(search *self, uint32_t at, uint64_t distance) {
     while ((at = next_equal_word(self, at, limit, distance)) < limit) {
         far_copy found = match_at(self, at, copied_up_to(self), distance);
         at = MAX(end_of(found), at + 1);
-        if (try_copy(self, found, true))
+        if (try_copy(self, found, NULL))
             limit = MIN(at + RESUME_SPAN, end);
     }
-}
-
-static bool has_bit(const uint64_t *bits, const far_anchor *anchor) {
-    return bits[anchor->hash % CENSUS_SIZE / 64] >> anchor->hash % 64 & 1;
-}
-
-static void set_bit(uint64_t *bits, const far_anchor *anchor, bool value) {
-    bits[anchor->hash % CENSUS_SIZE / 64] |= (uint64_t)value << anchor->hash % 64;
-}
-
-// Without a window the anchors have no distances, and then any repeat in the block counts.
-static void take_census(search *self) {
-    const far_anchor *first = self->block.anchors, *end = first + self->block.anchor_count;
-    bool has_distances = self->block.place.window > 0;
-    memset(self->seen, 0, has_distances ? 0 : sizeof self->seen);
-    memset(self->repeated, 0, sizeof self->repeated);
-    for (const far_anchor *next = first; next < end; next++) {
-        bool repeats = has_distances
-                           ? next->distance > 0 && next->distance <= MIN(self->reach, next->at)
-                           : has_bit(self->seen, next);
-        self->repeated_anchors += repeats;
-        set_bit(self->repeated, next, repeats);
-        if (!has_distances)
-            set_bit(self->seen, next, true);
-    }
-    self->has_census = true;
-}
-
-// Bytes that the block has several times cost the codec only once. Copying one of them would save
-// nothing, and in a linked block it would take a source away from the others. So a quarter of a
-// copy's anchors must be unique. An anchor is also unique where two common strings meet, so the
-// more the block repeats itself, the more of them a copy needs, up to CROWDED_ANCHORS. The lowest
-// levels pay more for the same bytes, and ask half as many.
-static bool is_common_in_block(search *self, const far_anchor *anchor, far_copy copy) {
-    const codec *row = &codecs[self->block.params->codec];
-    if (copy.size >= LONG_COPY || !row->has_levels || !row->in_gcz)
-        return false;
-    if (!self->has_census)
-        take_census(self);
-    const far_anchor *first = self->block.anchors, *end = first + self->block.anchor_count;
-    while (anchor > first && anchor[-1].at >= copy.at)
-        anchor--;
-    uint32_t count = 0, unique = 0;
-    for (; anchor < end && anchor->at < end_of(copy); anchor++, count++)
-        unique += !has_bit(self->repeated, anchor);
-    uint32_t most = self->depth > 0 ? CROWDED_ANCHORS : CROWDED_ANCHORS / 2;
-    return 4 * unique < count || unique <= most * self->repeated_anchors / self->block.anchor_count;
 }
 
 static void try_anchor(search *self, const far_anchor *anchor) {
@@ -316,9 +320,18 @@ static void try_anchor(search *self, const far_anchor *anchor) {
     if (best.size == 0)
         return;
     self->passed = MAX(end_of(best), anchor->at);
-    if (!is_common_in_block(self, anchor, best) && try_copy(self, best, false))
+    if (try_copy(self, best, anchor))
         resume(self, end_of(best), best.distance);
     self->passed = MAX(self->passed, copied_up_to(self));
+}
+
+// A source before the block is not in memory yet. The block's first byte stands in for it.
+static void prefetch_match(const search *self, const far_anchor *anchor) {
+    const uint8_t *plain = self->block.plain;
+    size_t at = anchor->distance ? anchor->at : 0;
+    __builtin_prefetch(plain + at);
+    __builtin_prefetch(&self->repeated[anchor->hash % CENSUS_SIZE / 64]);
+    __builtin_prefetch(plain + at - MIN(anchor->distance, at));
 }
 
 static search *search_open(const far_block *block) {
@@ -344,9 +357,13 @@ bool far_find_copies(const far_block *block, far_copy *copies, uint32_t *count) 
     // A file that was changed in place has its old bytes at the same offsets of the reference.
     resume(self, 0, block->place.reference_size);
     self->passed = copied_up_to(self);
-    for (uint32_t i = 0; i < block->anchor_count; i++)
-        if (block->anchors[i].at >= self->passed)
-            try_anchor(self, &block->anchors[i]);
+    const far_anchor *end = block->anchors + block->anchor_count;
+    for (const far_anchor *next = block->anchors; next < end; next++) {
+        if (end - next > PREFETCH_AHEAD)
+            prefetch_match(self, next + PREFETCH_AHEAD);
+        if (next->at >= self->passed && (next->distance || block->place.reference_size))
+            try_anchor(self, next);
+    }
     *count = self->count;
     free(self);
     return true;
