@@ -26,6 +26,7 @@ SHARED_INLINE search_effort deflate_effort_of(int level) {
     uint32_t depth = depths[level - 1];
     search_effort chosen = search_effort_of(depth ? SEARCH_STEPS : 2 * level - 1);
     chosen.depth = depth;
+    chosen.has_distant = false;
     chosen.min_repeat = DEFLATE_MIN_MATCH;
     chosen.min_candidate = SEARCH_HASHED_BYTES;
     return chosen;

@@ -24,7 +24,7 @@ typedef struct {
 
 enum {
     FIND_WINDOW = 512,
-    FIND_AHEAD = 256, // positions that are looked up in one go
+    FIND_AHEAD = 256, // positions that are looked up in their buckets in one go
     FIND_LANES = 8,   // candidates whose tags are compared at once, and the most in a short bucket
     BUCKET_COUNT = 1 << SEARCH_BUCKET_BITS,
 };
@@ -32,15 +32,20 @@ enum {
 typedef struct {
     const uint8_t *plain;
     uint32_t search_end;
-    uint32_t indexed; // positions below this are in the table, and the next span is hashed
+    uint32_t
+        indexed; // positions below this are in the table; with buckets, the next span is hashed
+
+    // Only the hash table's finder has these.
+    cpu_tier tier;
+    uint32_t distant_end; // no position from here on has a distant candidate
 
     // These have an item for each position in the window.
     _Alignas(64) uint32_t indexes[FIND_WINDOW]; // of its bucket, or its place in the hash table
     uint32_t entries[FIND_WINDOW];
     uint32_t found[FIND_WINDOW * FIND_LANES];
     // A tag is the byte of hash in a search_entry(). These masks have a bit for each entry found
-    // that has the position's tag. The first span is repeated at the end, so that a load never has
-    // to wrap.
+    // that has the position's tag. The hash table finds one entry, so there a position has a bit
+    // and not a byte. The first span is repeated at the end, so that a load never has to wrap.
     uint8_t hints[FIND_WINDOW + SPAN];
 
     segment_match matches[SEGMENT_MAX_MATCHES]; // of the latest segment
@@ -53,6 +58,6 @@ ALWAYS_INLINE size_t in_window(uint32_t position) {
 
 ALWAYS_INLINE void finder_hash(finder *find, uint32_t first, search_plan plan) {
     // Hashes past the end are used only for prefetching, so any span will do there.
-    hash_span(find->plain, MIN(first, find->search_end), plan.kind == FIND_TABLE,
-              find->indexes + in_window(first), find->entries + in_window(first), plan.wide);
+    hash_span(find->plain, MIN(first, find->search_end), find->indexes + in_window(first),
+              find->entries + in_window(first), plan.wide);
 }

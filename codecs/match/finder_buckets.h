@@ -23,11 +23,6 @@ ALWAYS_INLINE uint32_t bucket_push_portable(uint32_t *bucket, uint32_t depth, ui
 }
 
 #ifdef __x86_64__
-// The top bit of each lane says whether its tags agree.
-TARGET_AVX2 static inline __m256i agreeing_tags(__m256i a, __m256i b) {
-    return _mm256_slli_epi32(_mm256_cmpeq_epi8(a, b), 24);
-}
-
 // Like bucket_push_portable(), for a full-width bucket that is in a register too.
 TARGET_AVX2 static inline uint32_t push_held(__m256i *held, uint32_t *bucket, uint32_t entry,
                                              uint32_t *found) {

@@ -3,38 +3,15 @@
 
 #include "codecs/match/finder.h"
 
-enum {
-    TABLE_SIZE = 1 << SEARCH_TABLE_BITS
-};
+// The bytes that the finder's `table` needs for a block of this size.
+size_t table_finder_size(search_effort effort, uint32_t plain_size);
 
-_Static_assert((int)SPAN == (int)SEARCH_TABLE_LAG, "a span is looked up before it is entered");
+void table_finder_start(finder *find, search_effort effort, uint32_t plain_size);
 
-static inline void table_clear(finder *find, uint32_t first) {
-    uint32_t indexes[SPAN], entries[SPAN];
-    hash_span(find->plain, search_table_default(first), true, indexes, entries, false);
-    for (size_t index = 0; index < TABLE_SIZE; index++)
-        find->table[index] = entries[0];
-}
+// Makes the candidates and hints ready from `at` to at least a span further.
+void table_run_ahead(finder *find, uint32_t at);
 
-ALWAYS_INLINE void table_index_span(finder *find, uint32_t first, bool look_up) {
-    if (UNLIKELY(first % SEARCH_PERIOD == 0))
-        table_clear(find, first);
-    size_t span = in_window(first);
-    if (look_up) {
-#pragma GCC unroll 16
-        for (size_t i = 0; i < SPAN; i += 2) {
-            uint64_t indexes = load64(&find->indexes[span + i]);
-            find->found[span + i] = find->table[(uint32_t)indexes];
-            find->found[span + i + 1] = find->table[indexes >> 32];
-        }
-    }
-#pragma GCC unroll 16
-    for (size_t i = 0; i < SPAN; i += 2)
-        find->table[find->indexes[span + i]] = find->entries[span + i];
-}
-
-ALWAYS_INLINE void table_hint_span(finder *find, uint32_t first) {
-    size_t span = in_window(first);
-    for (size_t i = 0; i < SPAN; i++)
-        find->hints[span + i] = tags_agree(find->found[span + i], find->entries[span + i]);
+// A bit for each position of a span whose candidate may match.
+ALWAYS_INLINE uint32_t table_hints(const finder *find, size_t at) {
+    return (uint32_t)(load64(find->hints + at / 8 % (FIND_WINDOW / 8)) >> at % 8);
 }

@@ -3,20 +3,41 @@
 
 #include "codecs/match/spans.h"
 
+enum {
+    CHECKED_RUNS = 64, // of the sample, between two checks whether it can still be flat
+};
+
+// With four sets of counters, no increment in a run of one byte waits for the one before.
+typedef uint32_t byte_counts[4][256];
+
+static uint32_t count_of(byte_counts counts, size_t byte) {
+    return counts[0][byte] + counts[1][byte] + counts[2][byte] + counts[3][byte];
+}
+
+// In most blocks one byte soon has so many samples that no others can make up for it.
+static bool may_become_flat(byte_counts counts, uint32_t plain_size) {
+    uint32_t most = 0;
+    for (size_t byte = 0; byte < 256; byte++)
+        most = MAX(most, count_of(counts, byte));
+    uint64_t all = byte_sample_size(plain_size), others = all - most;
+    return most <= all / 256 ||
+           byte_sample_is_flat(plain_size, (uint64_t)most * most + others * others / 255);
+}
+
 static bool is_flat(const uint8_t *plain, uint32_t plain_size) {
-    // With four sets of counters, no increment in a run of one byte waits for the one before.
-    uint32_t counts[4][256] = {0};
-    for (uint32_t at = 0; at + BYTE_SAMPLE_STRIDE <= plain_size; at += BYTE_SAMPLE_STRIDE) {
+    byte_counts counts = {0};
+    for (uint32_t run = 0; run < plain_size / BYTE_SAMPLE_STRIDE; run++) {
+        uint32_t at = run * BYTE_SAMPLE_STRIDE;
         __builtin_prefetch(plain + MIN(at + 16 * BYTE_SAMPLE_STRIDE, plain_size));
 #pragma GCC unroll 32
         for (size_t i = 0; i < BYTE_SAMPLE_RUN; i++)
             counts[i % 4][plain[at + i]]++;
+        if ((run + 1) % CHECKED_RUNS == 0 && !may_become_flat(counts, plain_size))
+            return false;
     }
     uint64_t squares = 0;
-    for (size_t i = 0; i < 256; i++) {
-        uint64_t count = counts[0][i] + counts[1][i] + counts[2][i] + counts[3][i];
-        squares += count * count;
-    }
+    for (size_t byte = 0; byte < 256; byte++)
+        squares += (uint64_t)count_of(counts, byte) * count_of(counts, byte);
     return byte_sample_is_flat(plain_size, squares);
 }
 

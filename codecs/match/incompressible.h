@@ -16,9 +16,13 @@ enum {
     INCOMPRESSIBLE_SCRATCH = (1 << ANCHOR_HASH_BITS) / 8,
 };
 
+SHARED_INLINE uint64_t byte_sample_size(uint32_t plain_size) {
+    return (uint64_t)(plain_size / BYTE_SAMPLE_STRIDE) * BYTE_SAMPLE_RUN;
+}
+
 // `squares` is the sum of the squares of the byte values' counts in the sample.
 SHARED_INLINE bool byte_sample_is_flat(uint32_t plain_size, uint64_t squares) {
-    uint64_t count = (uint64_t)(plain_size / BYTE_SAMPLE_STRIDE) * BYTE_SAMPLE_RUN;
+    uint64_t count = byte_sample_size(plain_size);
     uint64_t even = count * count / 256;
     return plain_size >= INCOMPRESSIBLE_MIN_SIZE &&
            squares <= even + even / 256 + count + count / 2;

@@ -2,30 +2,18 @@
 #include "codecs/match/parse.h"
 
 #include "codecs/match/finder_table.h"
+#include "codecs/match/greedy.h"
 #include "codecs/match/optimal_parser.h"
 #include "codecs/match/options.h"
 
 enum {
-    MAX_REPEATS = 2,
     // A block uses chains if its buckets would take more than this many times its size.
     CHAIN_ADVANTAGE = 32,
 };
 
-typedef struct {
-    finder *find;
-    uint32_t start, end; // of the positions to search
-    uint32_t reach;
-    uint32_t repeats[MAX_REPEATS];  // 0 where there is none yet
-    uint32_t anchor;                // the previous match's end
-    uint32_t previous_start, floor; // its start, and the end of the one before
-    segment_match *next;
-} segment;
-
 ALWAYS_INLINE void index_span(finder *find, uint32_t first, bool look_up, search_plan plan) {
     finder_hash(find, first + SPAN, plan);
-    if (plan.kind == FIND_TABLE)
-        table_index_span(find, first, look_up);
-    else if (plan.kind == FIND_BUCKETS)
+    if (plan.kind == FIND_BUCKETS)
         buckets_index_span(find, first, look_up, plan);
     else
         chains_index_span(find, first);
@@ -39,9 +27,6 @@ ALWAYS_INLINE void run_ahead(finder *find, uint32_t at, search_plan plan) {
     uint32_t begun = first;
     for (; first < end; first += SPAN)
         index_span(find, first, true, plan);
-    if (plan.kind == FIND_TABLE)
-        for (uint32_t span = begun; span < end; span += SPAN)
-            table_hint_span(find, span);
     if (begun == 0)
         find->hints[0] = 0;
     memcpy(find->hints + FIND_WINDOW, find->hints, SPAN);
@@ -50,7 +35,11 @@ ALWAYS_INLINE void run_ahead(finder *find, uint32_t at, search_plan plan) {
 
 // Makes the candidates of a span of positions ready.
 ALWAYS_INLINE void look_up(finder *find, uint32_t at, search_plan plan) {
-    if (plan.kind != FIND_RINGS && UNLIKELY(at + SPAN > find->indexed))
+    if (plan.kind == FIND_RINGS || LIKELY(at + SPAN <= find->indexed))
+        return;
+    if (plan.kind == FIND_TABLE)
+        table_run_ahead(find, at);
+    else
         run_ahead(find, at, plan);
 }
 
@@ -59,16 +48,15 @@ ALWAYS_INLINE uint32_t promising(const segment *part, uint32_t at, search_plan p
     static const uint8_t none[SPAN];
     if (plan.kind == FIND_RINGS)
         return at == 0 ? ~1U : ~0U;
-    uint32_t hits = ~equal_bytes(part->find->hints + in_window(at), none, plan.wide);
+    uint32_t hits = plan.kind == FIND_TABLE
+                        ? table_hints(part->find, at)
+                        : ~equal_bytes(part->find->hints + in_window(at), none, plan.wide);
     const uint8_t *bytes = part->find->plain + at;
 #pragma GCC unroll 2
     for (uint32_t age = 0; age < plan.effort.repeats; age++) {
         if (UNLIKELY(!part->repeats[age]))
             break;
-        // Shifting a signed mask assumes that the bytes past the span are equal if the last one is.
-        int32_t equal = (int32_t)equal_bytes(bytes, bytes - part->repeats[age], plan.wide);
-        equal &= equal >> 1;
-        hits |= (uint32_t)(plan.effort.min_repeat < 4 ? equal : equal & equal >> 2);
+        hits |= repeat_hints(bytes, part->repeats[age], plan.effort.min_repeat, plan.wide);
     }
     return hits;
 }
@@ -98,22 +86,6 @@ ALWAYS_INLINE option best_above(option bar, const segment *part, uint32_t at, bo
     return try_candidates(best, here, part->find, first, plan);
 }
 
-// In a greedy parse most matches come from a candidate, with no match at the repeat offset. Then
-// there are no gains to compare. Returns that option, with its gain left out, or else 0.
-ALWAYS_INLINE option unrivalled_option(const segment *part, uint32_t at, search_plan plan) {
-    const uint8_t *plain = part->find->plain;
-    if (plan.kind != FIND_TABLE || plan.effort.lazy > 0 || plan.effort.repeats > 1 ||
-        plan.effort.min_repeat < 4 || plan.effort.horizon != SPAN || at + SPAN > part->reach ||
-        load32(plain + at) == load32(plain + at - part->repeats[0]))
-        return 0;
-    uint32_t from = entry_position(part->find->found[in_window(at)]);
-    uint32_t length = span_length(plain + at, plain + from, plan.wide);
-    if (UNLIKELY(length < plan.effort.min_candidate ||
-                 search_candidate_gain(length, at - from) <= 0))
-        return 0;
-    return option_of(0, false, at - from, length);
-}
-
 // The steps are those of codecs/match/search.h.
 // Step 1. Moves the cursor to the first position with an option, or returns 0.
 ALWAYS_INLINE option first_option(const segment *part, uint32_t *cursor, search_plan plan) {
@@ -130,10 +102,7 @@ ALWAYS_INLINE option first_option(const segment *part, uint32_t *cursor, search_
             *cursor = from + lowest_bit(hits);
             if (UNLIKELY(*cursor >= part->end))
                 return 0;
-            option best = unrivalled_option(part, *cursor, plan);
-            if (best)
-                return best;
-            best = best_above(option_bar(0), part, *cursor, true, plan);
+            option best = best_above(option_bar(0), part, *cursor, true, plan);
             if (LIKELY(best > option_bar(0)))
                 return best;
         }
@@ -155,36 +124,6 @@ ALWAYS_INLINE option defer(const segment *part, uint32_t *cursor, option best, s
         }
     }
     return best;
-}
-
-ALWAYS_INLINE uint32_t extend_backwards(const uint8_t *plain, uint32_t at, uint32_t offset,
-                                        uint32_t floor) {
-    for (; LIKELY(at - offset >= 8); at -= 8) {
-        uint64_t change = load64(plain + at - 8) ^ load64(plain + at - offset - 8);
-        if (LIKELY(change)) {
-            at -= (uint32_t)__builtin_clzll(change) / 8;
-            return MAX(at, floor);
-        }
-        if (at <= floor + 8)
-            return floor;
-    }
-    while (at > MAX(floor, offset) && plain[at - 1] == plain[at - offset - 1])
-        at--;
-    return at;
-}
-
-// Inside a long match with a short offset, each position's bytes come again one offset later. Its
-// entry would be pushed out of its bucket before any search could see it, so only the last
-// positions need indexing. `end` is that of the match.
-ALWAYS_INLINE void skip_indexing(const segment *part, uint32_t end, uint32_t offset,
-                                 search_plan plan) {
-    finder *find = part->find;
-    uint64_t kept = (uint64_t)MAX(plan.effort.depth, 2) * offset + (uint64_t)2 * SPAN;
-    end = MIN(end, part->end);
-    if (find->indexed + kept + SPAN > end)
-        return;
-    find->indexed = (end - (uint32_t)kept) / SPAN * SPAN;
-    finder_hash(find, find->indexed, plan);
 }
 
 // Steps 3 and 4.
@@ -223,6 +162,8 @@ ALWAYS_INLINE bool take_matches(segment *part, search_plan plan) {
         uint32_t offset = option_offset(best);
         lead += offset == part->repeats[0] || offset == part->repeats[1] ? -1 : 1;
         take(part, cursor, best, plan);
+        if (plan.kind == FIND_TABLE && plan.effort.lazy == 0)
+            IF_WIDE(plan.wide, greedy_take_matches(part), (void)0);
     }
     return false;
 }
@@ -271,7 +212,7 @@ ALWAYS_INLINE uint32_t parse_with(const match_parser *parser, search_plan plan) 
         .floor = start,
         .next = find->matches,
     };
-    if (start == 0)
+    if (start == 0 && plan.kind != FIND_TABLE)
         finder_hash(find, 0, plan);
     take_all_matches(&part, &parser->params, plan);
     return (uint32_t)(part.next - find->matches);
@@ -364,11 +305,12 @@ bool match_parser_starts_section(match_parser *parser, uint32_t weight, uint32_t
 size_t match_parser_scratch(search_params params, size_t size) {
     if (search_is_optimal(params.step))
         return optimal_parser_size(params.step, (uint32_t)size);
+    search_effort effort = search_effort_for(params);
+    if (effort.depth == 0)
+        return sizeof(finder) + table_finder_size(effort, (uint32_t)size);
     // Rings also have a count for each bucket, and are read past their end. Chains take less than
     // any buckets.
-    size_t rings =
-        BUCKET_COUNT + buckets_size(search_effort_for(params)) + FIND_LANES * sizeof(uint32_t);
-    return sizeof(finder) + MAX(rings, TABLE_SIZE * sizeof(uint32_t));
+    return sizeof(finder) + BUCKET_COUNT + buckets_size(effort) + FIND_LANES * sizeof(uint32_t);
 }
 
 static void start_finder(finder *find, const uint8_t *plain, uint32_t plain_size,
@@ -377,8 +319,11 @@ static void start_finder(finder *find, const uint8_t *plain, uint32_t plain_size
     find->search_end = search_end_of(plain_size);
     find->indexed = 0;
     search_effort effort = search_effort_for(params);
+    if (effort.depth == 0) {
+        table_finder_start(find, effort, plain_size);
+        return;
+    }
     const size_t cleared[] = {
-        [FIND_TABLE] = 0,
         [FIND_BUCKETS] = buckets_size(effort),
         [FIND_RINGS] = BUCKET_COUNT,
         [FIND_CHAINS] = BUCKET_COUNT * sizeof(uint32_t),

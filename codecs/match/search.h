@@ -7,7 +7,8 @@
 //     SEARCH_PERIOD bytes. The candidate is the latest even position with the same
 //     search_table_index() that lies in the same period, and before the aligned SEARCH_TABLE_LAG
 //     bytes that hold the position. If there is none, it is search_table_default(). So no
-//     offset is greater than SEARCH_PERIOD.
+//     offset is greater than SEARCH_PERIOD, unless the effort `has_distant`: then some positions
+//     get a candidate from codecs/match/distant.h instead.
 //   - Otherwise the candidates are the latest `depth` positions in the same search_bucket().
 //
 // Options. An option is a match that could start at a position. First come those at the repeat
@@ -62,21 +63,22 @@ enum {
 
 typedef struct {
     uint32_t depth, repeats, lazy, group, horizon, min_repeat, min_candidate;
+    bool has_distant;
 } search_effort;
 
 // A candidate from a bucket must match all the hashed bytes. So a finder may skip those whose hash
 // differs in other bits, and may try entries of other buckets, without changing the result.
 SHARED_INLINE search_effort search_effort_of(int step) {
     const search_effort steps[SEARCH_STEPS] = {
-        {0, 1, 0, 32, 32, 4, 4},
-        {0, 2, 1, 32, 32, 4, 4},
-        {0, 2, 2, 32, 64, 2, 4},
-        {2, 2, 1, 4, 64, 2, SEARCH_HASHED_BYTES},
-        {4, 2, 2, 4, 128, 2, SEARCH_HASHED_BYTES},
-        {8, 2, 2, 4, 256, 2, SEARCH_HASHED_BYTES},
-        {16, 2, 2, 4, 256, 2, SEARCH_HASHED_BYTES},
-        {64, 2, 2, 4, 256, 2, SEARCH_HASHED_BYTES},
-        {128, 2, 2, 4, 256, 2, SEARCH_HASHED_BYTES},
+        {0, 1, 0, 32, 32, 4, 4, false},
+        {0, 2, 1, 32, 32, 4, 4, false},
+        {0, 2, 2, 32, 64, 2, 4, true},
+        {2, 2, 1, 4, 64, 2, SEARCH_HASHED_BYTES, false},
+        {4, 2, 2, 4, 128, 2, SEARCH_HASHED_BYTES, false},
+        {8, 2, 2, 4, 256, 2, SEARCH_HASHED_BYTES, false},
+        {16, 2, 2, 4, 256, 2, SEARCH_HASHED_BYTES, false},
+        {64, 2, 2, 4, 256, 2, SEARCH_HASHED_BYTES, false},
+        {128, 2, 2, 4, 256, 2, SEARCH_HASHED_BYTES, false},
     };
     // The chooser of filters estimates the optimal parse by the deepest lazy search.
     return steps[MIN(step, (int)SEARCH_STEPS) - 1];

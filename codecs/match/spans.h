@@ -44,15 +44,12 @@ ALWAYS_INLINE uint32_t span_length_portable(const uint8_t *a, const uint8_t *b) 
     return SPAN;
 }
 
-// In the hash table, a tag depends on only four bytes, because a match that short is accepted.
-ALWAYS_INLINE void hash_span_portable(const uint8_t *plain, uint32_t first, bool for_table,
-                                      uint32_t *indexes, uint32_t *entries) {
+ALWAYS_INLINE void hash_span_portable(const uint8_t *plain, uint32_t first, uint32_t *indexes,
+                                      uint32_t *entries) {
     for (uint32_t i = 0; i < SPAN; i++) {
-        uint64_t bytes = load64(plain + first + i);
-        uint32_t hash = search_hash(bytes);
-        indexes[i] = for_table ? search_table_index(bytes) : search_bucket(hash);
-        entries[i] = for_table ? (first + i) << 8 | (uint32_t)bytes * 0x9E3779B1U >> 24
-                               : search_entry(hash, first + i);
+        uint32_t hash = search_hash(load64(plain + first + i));
+        indexes[i] = search_bucket(hash);
+        entries[i] = search_entry(hash, first + i);
     }
 }
 
@@ -89,21 +86,31 @@ TARGET_AVX2 static inline __m256i words_at(const uint8_t *bytes, uint32_t skip) 
                                places);
 }
 
-TARGET_AVX2 static inline void hash_span_avx2(const uint8_t *plain, uint32_t first, bool for_table,
+// The same at eight even positions.
+TARGET_AVX2 static inline __m256i even_words_at(const uint8_t *bytes, uint32_t skip) {
+    __m256i places = _mm256_broadcastsi128_si256(_mm_add_epi8(
+        _mm_setr_epi32(0x03020100, 0x05040302, 0x07060504, 0x09080706), _mm_set1_epi8((char)skip)));
+    return _mm256_shuffle_epi8(_mm256_loadu2_m128i((const void *)(bytes + 8), (const void *)bytes),
+                               places);
+}
+
+// The top bit of each lane says whether its tags agree.
+TARGET_AVX2 static inline __m256i agreeing_tags(__m256i a, __m256i b) {
+    return _mm256_slli_epi32(_mm256_cmpeq_epi8(a, b), 24);
+}
+
+TARGET_AVX2 static inline void hash_span_avx2(const uint8_t *plain, uint32_t first,
                                               uint32_t *indexes, uint32_t *entries) {
     __m256i positions = _mm256_slli_epi32(_mm256_add_epi32(each_lane(first), lane_numbers()), 8);
 #pragma GCC unroll 4
     for (uint32_t i = 0; i < SPAN; i += 8) {
         const uint8_t *bytes = plain + first + i;
         __m256i head = _mm256_mullo_epi32(words_at(bytes, 0), each_lane(0x9E3779B1U));
-        __m256i tail =
-            _mm256_mullo_epi32(words_at(bytes, for_table ? 2 : 1), each_lane(0x85EBCA77U));
+        __m256i tail = _mm256_mullo_epi32(words_at(bytes, 1), each_lane(0x85EBCA77U));
         __m256i hash = _mm256_add_epi32(head, tail);
-        __m256i tags =
-            _mm256_srli_epi32(for_table ? head : _mm256_slli_epi32(hash, SEARCH_BUCKET_BITS), 24);
-        _mm256_storeu_si256(
-            (void *)(indexes + i),
-            _mm256_srli_epi32(hash, 32 - (for_table ? SEARCH_TABLE_BITS : SEARCH_BUCKET_BITS)));
+        __m256i tags = _mm256_srli_epi32(_mm256_slli_epi32(hash, SEARCH_BUCKET_BITS), 24);
+        _mm256_storeu_si256((void *)(indexes + i),
+                            _mm256_srli_epi32(hash, 32 - SEARCH_BUCKET_BITS));
         _mm256_storeu_si256((void *)(entries + i), _mm256_or_si256(positions, tags));
         positions = _mm256_add_epi32(positions, each_lane(8 << 8));
     }
@@ -128,11 +135,11 @@ ALWAYS_INLINE uint32_t common_length(const uint8_t *a, const uint8_t *b, uint32_
     return MIN(length, most);
 }
 
-// Gives each position of a span the index of its bucket or table place, and its search_entry().
-ALWAYS_INLINE void hash_span(const uint8_t *plain, uint32_t first, bool for_table,
-                             uint32_t *indexes, uint32_t *entries, bool wide) {
-    IF_WIDE(wide, hash_span_avx2(plain, first, for_table, indexes, entries),
-            hash_span_portable(plain, first, for_table, indexes, entries));
+// Gives each position of a span the index of its bucket, and its search_entry().
+ALWAYS_INLINE void hash_span(const uint8_t *plain, uint32_t first, uint32_t *indexes,
+                             uint32_t *entries, bool wide) {
+    IF_WIDE(wide, hash_span_avx2(plain, first, indexes, entries),
+            hash_span_portable(plain, first, indexes, entries));
 }
 
 ALWAYS_INLINE uint32_t entry_position(uint32_t entry) {

@@ -177,6 +177,8 @@ void find_matches(const Search &search, cudaStream_t stream, Stage *amend) {
         parse_optimally(search, stream);
     } else {
         index_positions(search, stream);
+        if (search.effort.has_distant)
+            offer_distant_candidates(search, stream);
         parse_segments(search, stream);
     }
     set_priority(stream, PRIORITY_USUAL);

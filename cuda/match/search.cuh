@@ -101,7 +101,8 @@ struct Search : Target {
     // those are written, it holds the size of each bucket in each stripe.
     uint32_t *buckets;
     size_t buckets_stride;
-    // First it says where each stripe's part of each bucket starts, and then it holds the matches.
+    // First it says where each stripe's part of each bucket starts, or has the table of anchors.
+    // Then it holds the matches.
     uint32_t *work;
     size_t work_stride;
 
@@ -255,6 +256,7 @@ using Stage = void(const Search &search, cudaStream_t stream);
 void find_matches(const Search &search, cudaStream_t stream, Stage *amend = nullptr);
 
 void index_positions(const Search &search, cudaStream_t stream);
+void offer_distant_candidates(const Search &search, cudaStream_t stream);
 void parse_segments(const Search &search, cudaStream_t stream);
 
 void parse_optimally(const Search &search, cudaStream_t stream);

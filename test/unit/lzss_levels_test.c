@@ -184,11 +184,11 @@ TEST(lzss_levels_are_each_no_larger_than_the_one_before) {
     CHECK(totals[LEVEL_FAST_MAX] < totals[LEVEL_MIN]);
 }
 
-// The fast levels keep small tables, which random bytes soon fill.
+// The fast levels keep small tables, which random bytes soon fill. Level 3 has distant candidates.
 static size_t odd_distance_within_reach(int level) {
-    if (level <= 3)
+    if (level <= 2)
         return 20011;
-    return level <= 5 ? 300007 : 1000003;
+    return level == 4 || level == 5 ? 300007 : 1000003;
 }
 
 // An encoder that samples a block to give up early must not miss a repeat that is out of step.

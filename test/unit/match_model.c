@@ -1,6 +1,7 @@
 // A literal reading of codecs/match/search.h, to hold the encoder to.
 #include "test/unit/match_model.h"
 
+#include "codecs/match/distant.h"
 #include "test/unit/harness.h"
 
 #define NONE UINT32_MAX
@@ -15,6 +16,29 @@ static void index_table(const match_model *model) {
             for (uint32_t before = at - SEARCH_TABLE_LAG; before < at; before += 2)
                 latest[search_table_index(load64(model->plain + before))] = before;
         model->nearest[at] = latest[search_table_index(load64(model->plain + at))];
+    }
+}
+
+static uint32_t anchor_of(const uint8_t *plain, uint32_t interval) {
+    uint32_t first = interval * DISTANT_INTERVAL, least = NONE;
+    for (uint32_t place = 0; place < DISTANT_INTERVAL; place++)
+        least = MIN(least, distant_rank(load32(plain + first + place), place));
+    return first + least % DISTANT_INTERVAL;
+}
+
+static void offer_distant(const match_model *model, uint32_t intervals) {
+    const uint8_t *plain = model->plain;
+    uint32_t bits = distant_table_bits(intervals);
+    uint32_t *earliest =
+        memset(test_alloc(sizeof(uint32_t) << bits), 0xFF, sizeof(uint32_t) << bits);
+    for (uint32_t interval = 0; interval < intervals; interval++) {
+        uint32_t at = anchor_of(plain, interval);
+        uint32_t key = distant_key(load64(plain + at), load64(plain + at + 8), 0);
+        uint32_t *source = &earliest[distant_index(key, bits)];
+        if (*source == NONE)
+            *source = at;
+        else if (memcmp(plain + at, plain + *source, DISTANT_LENGTH) == 0)
+            model->nearest[at] = *source;
     }
 }
 
@@ -36,6 +60,8 @@ match_model match_model_index(const uint8_t *plain, uint32_t size, search_params
                          params.detects_tables,
                          test_alloc(size * sizeof(uint32_t))};
     (model.effort.depth ? index_buckets : index_table)(&model);
+    if (model.effort.has_distant && distant_interval_count(size) > 0)
+        offer_distant(&model, distant_interval_count(size));
     return model;
 }
 
