@@ -8,6 +8,9 @@ namespace bitpack {
 namespace {
 
 constexpr uint32_t WARPS = 2;
+// Thread blocks for each multiprocessor. Unless told, the compiler takes half as many again of the
+// registers that it needs, and too few warps are left to hide each other's latency.
+template <typename T> constexpr int RESIDENT = sizeof(T) == 8 ? 6 : 12;
 constexpr uint32_t OUTLIER_SLACK = 16; // the bit writer stores one word ahead
 
 constexpr size_t SHARE_UNIT = sizeof(uint64_t) * BITPACK_VECTOR;
@@ -60,38 +63,67 @@ template <typename T, bool patched> struct Workspace {
     }
 };
 
-// Each thread packs one of the format's lanes, so every store is coalesced. `width` is at most 32.
-template <typename Word>
-DEVICE_INLINE uint32_t *pack_columns(const Word *residuals, uint32_t skipped, uint32_t width,
-                                     uint32_t *out) {
+// Each thread packs one of the format's lanes, so every store is coalesced. It first joins the
+// residuals of several rows into a field of at most 32 bits, which is cheaper than to place each.
+template <uint32_t joined, typename Word>
+DEVICE_INLINE void pack_joined(const Word *residuals, uint32_t skipped, uint32_t width,
+                               uint32_t *out) {
     uint32_t mask = ~shift_left(~0U, width), word = 0, filled = 0;
     uint32_t *mine = out + lane_id();
 #pragma unroll
-    for (uint32_t row = 0; row < BITPACK_VECTOR / BITPACK_LANES; row++) {
-        uint32_t field =
-            static_cast<uint32_t>(residuals[row * BITPACK_LANES + lane_id()] >> skipped) & mask;
+    for (uint32_t first = 0; first < BITPACK_VECTOR / BITPACK_LANES; first += joined) {
+        uint32_t field = 0;
+#pragma unroll
+        for (uint32_t row = first + joined; row-- > first;)
+            field = shift_left(field, width) |
+                    (static_cast<uint32_t>(residuals[row * BITPACK_LANES + lane_id()] >> skipped) &
+                     mask);
         word |= field << filled;
-        if (filled + width >= 32) {
-            *mine = word;
+        if (filled + joined * width >= 32) {
+            *in_global(mine) = word;
             mine += BITPACK_LANES;
             word = __funnelshift_l(field, 0, filled);
         }
-        filled = (filled + width) % 32;
+        filled = (filled + joined * width) % 32;
     }
-    return out + width * BITPACK_LANES;
+}
+
+// `width` is at most 32.
+template <typename Word>
+DEVICE_INLINE void pack_columns(const Word *residuals, uint32_t skipped, uint32_t width,
+                                uint32_t *out) {
+    if (width > 16)
+        pack_joined<1>(residuals, skipped, width, out);
+    else if (width > 8)
+        pack_joined<2>(residuals, skipped, width, out);
+    else if (width > 0)
+        pack_joined<4>(residuals, skipped, width, out);
+}
+
+// A bit for each outlier in the row with the lane's number. Neighbouring lanes start at different
+// quads, so that they read different banks.
+template <typename Word>
+DEVICE_INLINE uint32_t map_outliers(const Word *residuals, uint32_t width) {
+    constexpr uint32_t QUADS = BITPACK_LANES / QUAD;
+    const Quad<Word> *row = reinterpret_cast<const Quad<Word> *>(residuals) + lane_id() * QUADS;
+    Word widest = low_mask<Word>(width);
+    uint32_t map = 0;
+#pragma unroll
+    for (uint32_t step = 0; step < QUADS; step++) {
+        Quad<Word> quad = row[(lane_id() + step) % QUADS];
+#pragma unroll
+        for (uint32_t i = 0; i < QUAD; i++)
+            if (quad.of[i] > widest)
+                map |= 1U << (step * QUAD + i);
+    }
+    return __funnelshift_l(map, map, lane_id() * QUAD);
 }
 
 template <typename Word>
 DEVICE_INLINE void write_outliers(const Word *residuals, bitpack_shape shape, uint16_t *positions,
                                   WarpBitWriter &writer) {
     WarpCursor found = {0};
-    uint32_t row_map = 0;
-    Word widest = low_mask<Word>(shape.width);
-#pragma unroll 8
-    for (uint32_t row = 0; row < BITPACK_VECTOR / BITPACK_LANES; row++) {
-        uint32_t map = lanes_where(residuals[row * BITPACK_LANES + lane_id()] > widest);
-        row_map = row == lane_id() ? map : row_map;
-    }
+    uint32_t row_map = map_outliers(residuals, shape.width);
     uint32_t index = found.take(count_bits(row_map));
     for (uint32_t rest = row_map; rest; rest &= rest - 1)
         positions[index++] = static_cast<uint16_t>(lane_id() * BITPACK_LANES + lowest_bit(rest));
@@ -137,8 +169,9 @@ template <typename T, bool patched> struct ShareEncoder {
     Workspace<T, patched> &space;
     uint32_t *words;
     WarpBitWriter outliers;
+    uint32_t word_count = 0;
 
-    DEVICE_INLINE void stage_residuals(const Planner<T> &planner, Plan<Word> plan) {
+    DEVICE_INLINE void stage_residuals(const Planner<T> &planner, Plan<Word> plan, uint32_t count) {
         auto keep = [&](uint32_t pass, Quad<Word> quad) {
 #pragma unroll
             for (Word &value : quad.of)
@@ -152,6 +185,10 @@ template <typename T, bool patched> struct ShareEncoder {
             planner.template residuals<BITPACK_DELTA>(plan.low, keep);
         else if (patched)
             planner.template residuals<BITPACK_ZIGZAG>(0, keep);
+        __syncwarp();
+#pragma unroll 1
+        for (uint32_t i = count + lane_id(); i < BITPACK_VECTOR; i += WARP)
+            space.residuals[i / QUAD].of[i % QUAD] = 0;
         __syncwarp();
     }
 
@@ -169,10 +206,12 @@ template <typename T, bool patched> struct ShareEncoder {
                             is_frame ? 0 : low);
         if (plan.top == 0)
             return;
-        stage_residuals(planner, plan);
-        words = pack_columns(space.values(), 0, min(plan.width, 32U), words);
+        stage_residuals(planner, plan, count);
+        uint32_t *out = words + word_count;
+        word_count += plan.width * BITPACK_LANES;
+        pack_columns(space.values(), 0, min(plan.width, 32U), out);
         if (sizeof(T) == 8 && plan.width > 32)
-            words = pack_columns(space.values(), 4 * sizeof(T), plan.width - 32, words);
+            pack_columns(space.values(), 4 * sizeof(T), plan.width - 32, out + 32 * BITPACK_LANES);
         if (patched && plan.outlier_count > 0)
             write_outliers(space.values(), shape, space.positions, outliers);
     }
@@ -196,36 +235,46 @@ DEVICE_INLINE Piece write_head(uint8_t *head, const DeviceBlock &item, const Blo
     return {head, size, 0};
 }
 
+template <typename T> DEVICE_INLINE void prefetch_vector(const T *in, uint32_t at, uint32_t end) {
+    constexpr uint32_t LINE = 128 / sizeof(T);
+#pragma unroll
+    for (uint32_t first = 0; first < BITPACK_VECTOR; first += WARP * LINE)
+        if (uint32_t mine = first + lane_id() * LINE; mine < BITPACK_VECTOR && at + mine < end)
+            prefetch(in + at + mine);
+}
+
 // A warp encodes each share of the blocks whose values are of type T. It reads a vector once, into
 // registers, and tries every plan there. Only the chosen residuals pass through shared memory,
 // because packing needs them in other lanes.
 template <typename T, bool patched>
-__global__ void __launch_bounds__(WARPS *WARP) pack_vectors(Encoding args) {
+__global__ void __launch_bounds__(WARPS *WARP, RESIDENT<T>) pack_vectors(Encoding args) {
     __shared__ Workspace<T, patched> spaces[WARPS];
     uint32_t block = warp_in_grid() / args.shares, share = warp_in_grid() % args.shares;
-    if (block >= args.blocks.count || args.types[block].value_size != sizeof(T))
+    if (block >= args.blocks.count || any_lane(args.types[block].value_size != sizeof(T)))
         return;
     const DeviceBlock &item = args.blocks.items[block];
-    const BlockType type = args.types[block];
+    // These shuffles show the compiler that the lanes take the same branches.
+    BlockType type = args.types[block];
+    type.step = from_lane(type.step, 0);
+    uint32_t value_count = from_lane(item.plain_size, 0) / uint32_t{sizeof(T)};
     size_t buffer = size_t{block} * args.shares + share;
     uint8_t *head = args.heads + size_t{block} * args.head_stride;
     uint8_t *words = args.word_buffers + buffer * args.share_size,
             *outliers = args.outlier_buffers + buffer * (args.share_size + OUTLIER_SLACK);
     auto &space = spaces[warp_in_block()];
-    ShareEncoder<T, patched> encoder = {type,
-                                        args.delta,
-                                        space,
-                                        reinterpret_cast<uint32_t *>(words),
-                                        {space.stage, reinterpret_cast<uint32_t *>(outliers)}};
+    ShareEncoder<T, patched> encoder = {
+        type,
+        args.delta,
+        space,
+        reinterpret_cast<uint32_t *>(words),
+        {space.stage, in_global(reinterpret_cast<uint32_t *>(outliers))}};
     encoder.outliers.clear(0);
 
     const T *in = reinterpret_cast<const T *>(in_global(item.plain));
     uint32_t share_values = args.share_size / sizeof(T);
-    uint32_t end = min(item.plain_size / uint32_t{sizeof(T)}, (share + 1) * share_values);
+    uint32_t end = min(value_count, (share + 1) * share_values);
     for (uint32_t at = share * share_values; at < end; at += BITPACK_VECTOR) {
-        for (uint32_t ahead = at + BITPACK_VECTOR + lane_id() * (128 / sizeof(T));
-             ahead < min(end, at + 2 * BITPACK_VECTOR); ahead += WARP * (128 / sizeof(T)))
-            prefetch(in + ahead);
+        prefetch_vector(in, at + BITPACK_VECTOR, end);
         encoder.encode(in + at, min(end - at, uint32_t{BITPACK_VECTOR}),
                        head + bitpack_descriptor_at(at / BITPACK_VECTOR, sizeof(T)));
     }
@@ -236,8 +285,7 @@ __global__ void __launch_bounds__(WARPS *WARP) pack_vectors(Encoding args) {
         return;
     if (share == 0)
         pieces[0] = head_piece;
-    pieces[1 + share] = {
-        words, static_cast<uint32_t>(reinterpret_cast<uint8_t *>(encoder.words) - words), 0};
+    pieces[1 + share] = {words, encoder.word_count * uint32_t{sizeof(uint32_t)}, 0};
     pieces[1 + args.shares + share] = {outliers, encoder.outliers.bits.position / 8, 0};
 }
 

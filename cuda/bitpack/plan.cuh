@@ -100,6 +100,7 @@ template <typename T> class Planner {
     }
 
     // Calls `take` with the residuals of each pass, which are still at the top of their registers.
+    // Those past the end of a short vector are all alike, but not 0 as the format wants them.
     template <uint32_t mode, typename Take>
     DEVICE_INLINE void residuals(Word low, Take take) const {
 #pragma unroll
@@ -108,10 +109,6 @@ template <typename T> class Planner {
 #pragma unroll
             for (Word &value : quad.of)
                 value = mode == BITPACK_ZIGZAG ? zigzag(value) : value - low;
-            if (count < BITPACK_VECTOR)
-#pragma unroll
-                for (uint32_t i = 0; i < QUAD; i++)
-                    quad.of[i] = quad_start(pass) + i < count ? quad.of[i] : 0;
             take(pass, quad);
         }
     }
@@ -193,33 +190,46 @@ template <typename T> class Planner {
         // `top`.
         if (mode == BITPACK_DELTA && count < BITPACK_VECTOR) {
             Word all = 0;
-            residuals<mode>(range.low, [&](uint32_t, Quad<Word> quad) {
-                all |= quad.of[0] | quad.of[1] | quad.of[2] | quad.of[3];
+            residuals<mode>(range.low, [&](uint32_t pass, Quad<Word> quad) {
+#pragma unroll
+                for (uint32_t i = 0; i < QUAD; i++)
+                    all |= quad_start(pass) + i < count ? quad.of[i] : 0;
             });
-            range.spread = warp_fold(all, [](Word a, Word b) { return a | b; });
+            range.spread = from_lane(warp_fold(all, [](Word a, Word b) { return a | b; }), 0);
         }
         uint32_t top = bit_length(range.spread >> SPARE_BITS);
         return {mode, top, top, 0, range.low};
     }
 
-    // The lanes build a histogram of the residuals' leading zeros, and then each works out the cost
+    // The lanes build a histogram of the residuals' bit lengths, and then each works out the cost
     // of one width.
     template <uint32_t mode> DEVICE_INLINE Plan<Word> patched_plan(Word low) const {
         constexpr uint32_t WORD_BITS = 8 * sizeof(Word), BITS = 8 * sizeof(T);
-        for (uint32_t i = lane_id(); i <= WORD_BITS; i += WARP)
-            histogram[i] = 0;
-        __syncwarp();
-        residuals<mode>(low, [&](uint32_t, Quad<Word> quad) {
+        // The count of zeros is never read.
 #pragma unroll
-            for (Word value : quad.of)
-                atomicAdd(&histogram[WORD_BITS - bit_length(value)], 1);
-        });
+        for (uint32_t first = 1; first <= WORD_BITS; first += WARP)
+            histogram[first + lane_id()] = 0;
+        __syncwarp();
+        uint32_t length = 0;
+#pragma unroll
+        for (uint32_t pass = 0; pass < PASSES; pass++) {
+            Quad<Word> quad = terms<mode>(pass, low);
+#pragma unroll
+            for (Word value : quad.of) {
+                // The first is as long as the zigzag, and takes fewer steps.
+                length = bit_length(mode == BITPACK_ZIGZAG ? value ^ value << 1 : value - low);
+                atomicAdd(&histogram[length], 1);
+            }
+        }
+        if (count < BITPACK_VECTOR && lane_id() == WARP - 1)
+            atomicSub(&histogram[length], BITPACK_VECTOR - count);
         __syncwarp();
         uint32_t wider = 0, top = 0, best = 0;
 #pragma unroll
         for (uint32_t first_zeros = 0; first_zeros < BITS; first_zeros += WARP) {
             uint32_t zeros = first_zeros + lane_id(), width = BITS - 1 - zeros;
-            uint32_t outliers = wider + warp_running_sum(zeros < BITS ? histogram[zeros] : 0);
+            uint32_t outliers =
+                wider + warp_running_sum(zeros < BITS ? histogram[WORD_BITS - zeros] : 0);
             wider = from_lane(outliers, WARP - 1);
             if (uint32_t some = lanes_where(outliers > 0); some && top == 0)
                 top = BITS - first_zeros - lowest_bit(some);

@@ -19,12 +19,17 @@ DEVICE_INLINE uint32_t quad_start(uint32_t pass) {
     return pass * PASS_VALUES + lane_id() * QUAD;
 }
 
+// The instruction gives the highest bit, or -1. The compiler finds no such short way from __clz().
 DEVICE_INLINE uint32_t bit_length(uint32_t value) {
-    return 32 - leading_zeros(value);
+    uint32_t highest;
+    asm("bfind.u32 %0, %1;" : "=r"(highest) : "r"(value));
+    return highest + 1;
 }
 
 DEVICE_INLINE uint32_t bit_length(uint64_t value) {
-    return bit_length64(value);
+    uint32_t highest;
+    asm("bfind.u64 %0, %1;" : "=r"(highest) : "l"(value));
+    return highest + 1;
 }
 
 template <typename Word> DEVICE_INLINE Word low_mask(uint32_t count) {
