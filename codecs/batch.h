@@ -62,6 +62,8 @@ typedef struct {
     bool has_reference;  // encoding: they are also looked for in another file
     // With `decode`: also count these keywords. The decoded bytes then need not reach the host.
     const word_table *keywords;
+    // Decoding: if set, a GPU worker takes no more memory, unless a single batch may need that.
+    size_t worker_memory;
 } task;
 
 SHARED_INLINE size_t batch_plain_size(const batch *work) {

@@ -21,10 +21,12 @@ static constexpr GpuCodecs make_table() {
     table[CODEC_STORED] = {nullptr, nullptr, nullptr, no_scratch, unpack_stored, true};
     table[CODEC_SNAPPY] = {snappy_gpu_pieces, snappy_gpu_encode_scratch, snappy_gpu_encode,
                            no_scratch, snappy_gpu_decode};
-    table[CODEC_LZSS] = {lzss_gpu_pieces, lzss_gpu_encode_scratch, lzss_gpu_encode,
-                         lzss_gpu_decode_scratch, lzss_gpu_decode};
-    table[CODEC_LZANS] = {lzans_gpu_pieces, lzans_gpu_encode_scratch, lzans_gpu_encode,
-                          lzans_gpu_decode_scratch, lzans_gpu_decode};
+    table[CODEC_LZSS] = {lzss_gpu_pieces,         lzss_gpu_encode_scratch, lzss_gpu_encode,
+                         lzss_gpu_decode_scratch, lzss_gpu_decode,         false,
+                         lzss_gpu_decode_room};
+    table[CODEC_LZANS] = {lzans_gpu_pieces,         lzans_gpu_encode_scratch, lzans_gpu_encode,
+                          lzans_gpu_decode_scratch, lzans_gpu_decode,         false,
+                          lzans_gpu_decode_room};
     table[CODEC_FL] = {bitpack_gpu_pieces, bitpack_gpu_encode_scratch, bitpack_gpu_encode,
                        bitpack_gpu_decode_scratch, fl_gpu_decode};
     table[CODEC_PAFL] = {bitpack_gpu_pieces, bitpack_gpu_encode_scratch, bitpack_gpu_encode,

@@ -26,6 +26,22 @@ struct DeviceBlock {
     description content;    // encoding
     const far_copy *copies; // encoding: as in encode_params
     uint32_t copy_count;
+    // Decoding: the block's own part of the scratch, for a codec with decode_room().
+    uint32_t room_size;
+    size_t room_at;
+};
+
+// The most that a launch may hold. It decides the size of the scratch.
+struct LaunchLimits {
+    size_t blocks;
+    size_t block_size;
+    size_t plain_extent;
+    size_t room_extent = 0;  // decoding: the blocks' rooms together
+    uint32_t codec_bits = 0; // decoding: a bit for each codec, also if it is inside a filter
+
+    bool has(size_t codec) const {
+        return codec_bits >> codec & 1;
+    }
 };
 
 // The blocks of one launch, whose plain buffers follow one another. They may have different codecs,
@@ -38,18 +54,17 @@ struct Blocks {
     const DeviceBlock *on_host = nullptr; // the items as the job uploaded them
     // If a filter has moved some of the plain buffers, the items that say where they were.
     const DeviceBlock *unfiltered = nullptr;
+    size_t room_extent = 0; // these two are as in LaunchLimits
+    uint32_t codec_bits = 0;
+
+    LaunchLimits limits() const {
+        return {count, largest, plain_extent, room_extent, codec_bits};
+    }
 
     __device__ size_t plain_at(uint32_t block) const {
         const DeviceBlock *placed = unfiltered ? unfiltered : items;
         return static_cast<size_t>(placed[block].plain - placed[0].plain);
     }
-};
-
-// The most that a launch may hold. It decides the size of the scratch.
-struct LaunchLimits {
-    size_t blocks;
-    size_t block_size;
-    size_t plain_extent;
 };
 
 // An encoder leaves each payload in pieces, anywhere in its scratch. pack_blocks() joins them.
@@ -68,8 +83,14 @@ class Arena {
 
     template <typename T> T *take(size_t count) {
         T *array = reinterpret_cast<T *>(start + taken);
-        taken += ROUND_UP(count * sizeof(T) + CODEC_READ_SLACK, 256);
+        taken += ROUND_UP(count * sizeof(T) + CODEC_READ_SLACK, ALIGNMENT);
         return array;
+    }
+
+    // The bytes that can be taken next, if size() is to stay within `limit`.
+    size_t left_within(size_t limit) const {
+        size_t end = limit / ALIGNMENT * ALIGNMENT;
+        return end - MIN(end, taken + CODEC_READ_SLACK);
     }
 
     size_t size() const {
@@ -77,6 +98,8 @@ class Arena {
     }
 
   private:
+    static constexpr size_t ALIGNMENT = 256;
+
     uintptr_t start;
     size_t taken = 0;
 };
@@ -90,6 +113,18 @@ using GpuEncoder = void(Blocks blocks, const encode_params &params, Piece *piece
 // Sets `result` for a block that breaks the codec's rules.
 using GpuDecoder = void(Blocks blocks, void *scratch, cudaStream_t stream);
 
+// A block to decode, as the host sees it before the launch. It may be damaged in any way.
+struct Payload {
+    codec_id codec;
+    const uint8_t *bytes;
+    uint32_t size, plain_size;
+};
+
+// The most that decode_room() returns.
+constexpr size_t room_limit(size_t plain_size) {
+    return ROUND_UP(9 * plain_size, 16) + 16;
+}
+
 struct GpuCodec {
     uint32_t (*pieces_per_block)(size_t block_size);
     size_t (*encode_scratch)(LaunchLimits limits, const encode_params &params);
@@ -97,6 +132,9 @@ struct GpuCodec {
     size_t (*decode_scratch)(LaunchLimits limits);
     GpuDecoder *decode;
     bool decodes_unaligned = false; // a payload may start at any address
+    // The scratch that this one block needs, as a multiple of 16. A codec has this function if most
+    // blocks need far less than the worst, because more of them then fit into a launch.
+    uint32_t (*decode_room)(const Payload &payload) = nullptr;
 };
 
 // Indexed by codec_id. A codec's row in codecs/codec.c says which of these functions it has.

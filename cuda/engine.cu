@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "cuda/failure.cuh"
+#include "cuda/filters/filters.cuh"
 
 namespace {
 
@@ -59,15 +60,34 @@ bool travels_whole(const batch *work) {
                        [](const block &item) { return gpu_codecs[item.codec].decodes_unaligned; });
 }
 
+// What a block asks of the launch that decodes it, as in LaunchLimits.
+struct BlockNeeds {
+    uint32_t codec_bits, room_size;
+};
+
+BlockNeeds needs_of(const batch *work, const block &item) {
+    if (work->is_plain)
+        return {};
+    Payload inner = filters_unwrap(
+        {item.codec, work->packed + item.packed_at, item.packed_size, item.plain_size});
+    auto room = gpu_codecs[inner.codec].decode_room;
+    return {1U << item.codec | 1U << inner.codec, room ? room(inner) : 0};
+}
+
+// The bytes that a batch's payloads take on the device.
+size_t packed_extent_of(const batch *work) {
+    if (travels_whole(work))
+        return aligned(batch_packed_size(work));
+    size_t extent = 0;
+    for (uint32_t i = 0; !work->is_plain && i < work->block_count; i++)
+        extent += aligned(work->blocks[i].packed_size);
+    return extent;
+}
+
 } // namespace
 
-void GpuEngine::lay_out_buffers(Arena &arena, size_t scratch_size) {
-    list_limit = MAX(list_limit, limits.blocks);
-    blocks.items = arena.take<DeviceBlock>(list_limit);
-    plain = arena.take<uint8_t>(limits.plain_extent);
-    packed = arena.take<uint8_t>(batch_limit * (capacity + BATCH_SLACK + ALIGNMENT) +
-                                 limits.blocks * ALIGNMENT);
-    scratch = arena.take<uint8_t>(scratch_size);
+size_t GpuEngine::packed_limit(size_t batch_count, size_t block_count) const {
+    return batch_count * (capacity + BATCH_SLACK + ALIGNMENT) + block_count * ALIGNMENT;
 }
 
 cudaError_t GpuEngine::open(cudaStream_t own_stream) {
@@ -100,6 +120,14 @@ cudaError_t GpuEngine::upload_blocks() {
 cudaError_t GpuEngine::fetch_blocks() {
     return cudaMemcpyAsync(host_blocks, blocks.items, blocks.count * sizeof(DeviceBlock),
                            cudaMemcpyDeviceToHost, stream);
+}
+
+void EncodingEngine::lay_out_buffers(Arena &arena, size_t scratch_size) {
+    list_limit = MAX(list_limit, limits.blocks);
+    blocks.items = arena.take<DeviceBlock>(list_limit);
+    plain = arena.take<uint8_t>(limits.plain_extent);
+    packed = arena.take<uint8_t>(packed_limit(batch_limit, limits.blocks));
+    scratch = arena.take<uint8_t>(scratch_size);
 }
 
 void EncodingEngine::lay_out(Arena &arena) {
@@ -233,13 +261,56 @@ void EncodingEngine::take_results(Launch launch) {
     }
 }
 
+// Returns the bytes taken, which may be more than the pool has. The codecs run one after another,
+// so they share the scratch.
+size_t DecodingEngine::lay_out_pool(LaunchLimits needs, size_t packed_extent) {
+    size_t scratch_size = 0;
+    for (size_t id = 0; id < CODEC_COUNT; id++)
+        if (needs.has(id))
+            scratch_size = MAX(scratch_size, gpu_codecs[id].decode_scratch(needs));
+    Arena arena(pool);
+    plain = arena.take<uint8_t>(needs.plain_extent);
+    packed = arena.take<uint8_t>(packed_extent);
+    scratch = arena.take<uint8_t>(scratch_size);
+    return arena.size();
+}
+
+size_t DecodingEngine::worst_pool_size(size_t batch_count) {
+    size_t count = BATCH_MAX_BLOCKS * batch_count;
+    size_t extent = capacity * batch_count + count * ALIGNMENT;
+    return lay_out_pool({count, capacity, extent, room_limit(extent) + count * room_limit(0), ~0U},
+                        packed_limit(batch_count, count));
+}
+
 void DecodingEngine::lay_out(Arena &arena) {
-    size_t block_limit = BATCH_MAX_BLOCKS * batch_limit, scratch_size = 0;
-    limits = {block_limit, capacity, capacity * batch_limit + block_limit * ALIGNMENT};
-    for (const GpuCodec &each : gpu_codecs)
-        if (each.decode_scratch)
-            scratch_size = MAX(scratch_size, each.decode_scratch(limits));
-    lay_out_buffers(arena, scratch_size);
+    list_limit = BATCH_MAX_BLOCKS * batch_limit;
+    blocks.items = arena.take<DeviceBlock>(list_limit);
+    size_t allowed = what.worker_memory ? arena.left_within(what.worker_memory) : SIZE_MAX;
+    size_t least = worst_pool_size(1), most = worst_pool_size(batch_limit);
+    pool_size = std::clamp(allowed, least, most);
+    pool = arena.take<uint8_t>(pool_size);
+}
+
+Launch DecodingEngine::admit(Launch offered) {
+    LaunchLimits needs = {}, admitted = {};
+    size_t packed_extent = 0, admitted_extent = 0;
+    Launch launch = {offered.first, offered.first};
+    for (const batch *work : offered) {
+        for (const block *item = work->blocks; item < work->blocks + work->block_count; item++) {
+            BlockNeeds own = needs_of(work, *item);
+            needs = {needs.blocks + 1, MAX(needs.block_size, size_t{item->plain_size}),
+                     needs.plain_extent + aligned(item->plain_size),
+                     needs.room_extent + own.room_size, needs.codec_bits | own.codec_bits};
+        }
+        packed_extent += packed_extent_of(work);
+        if (launch.size() > 0 && lay_out_pool(needs, packed_extent) > pool_size)
+            break;
+        admitted = needs;
+        admitted_extent = packed_extent;
+        launch.last++;
+    }
+    lay_out_pool(admitted, admitted_extent);
+    return launch;
 }
 
 cudaError_t DecodingEngine::copy_in(Launch launch) {
@@ -254,6 +325,11 @@ cudaError_t DecodingEngine::copy_in(Launch launch) {
             on_device.plain = next_plain;
             on_device.packed = next_packed + (whole ? item->packed_at : 0);
             on_device.codec = item->codec;
+            BlockNeeds needs = needs_of(work, *item);
+            on_device.room_at = blocks.room_extent;
+            on_device.room_size = needs.room_size;
+            blocks.room_extent += needs.room_size;
+            blocks.codec_bits |= needs.codec_bits;
             add_block(*item, on_device);
             next_plain += aligned(item->plain_size);
             if (work->is_plain) {
@@ -272,18 +348,14 @@ cudaError_t DecodingEngine::copy_in(Launch launch) {
     return upload_blocks();
 }
 
-cudaError_t DecodingEngine::code(Launch launch) {
-    if ((*launch.first)->is_plain)
-        return cudaSuccess;
-    bool present[CODEC_COUNT] = {};
-    for (uint32_t i = 0; i < blocks.count; i++)
-        present[host_blocks[i].codec] = true;
-    bool has_filters = present[CODEC_FILTERED] || present[CODEC_FILTERED2];
-    present[CODEC_FILTERED] = has_filters;
-    present[CODEC_FILTERED2] = false;
-    for (size_t id = 0; id < CODEC_COUNT; id++)
-        if (present[id] && !(has_filters && codecs[id].in_filter))
+cudaError_t DecodingEngine::code(Launch) {
+    LaunchLimits present = blocks.limits();
+    bool has_filters = present.has(CODEC_FILTERED) || present.has(CODEC_FILTERED2);
+    for (size_t id = 0; id < CODEC_COUNT; id++) {
+        bool is_left_to_filters = has_filters && (codecs[id].in_filter || id == CODEC_FILTERED2);
+        if (id == CODEC_FILTERED ? has_filters : present.has(id) && !is_left_to_filters)
             gpu_codecs[id].decode(blocks, scratch, stream);
+    }
     return cudaSuccess;
 }
 

@@ -33,6 +33,11 @@ class GpuEngine {
     virtual cudaError_t open(cudaStream_t own_stream);
     virtual void close();
 
+    // Returns as many of the first batches as fit into the memory, and at least one.
+    virtual Launch admit(Launch offered) {
+        return offered;
+    }
+
     // The steps of a launch, in order. All but the last queue their work on the stream.
     virtual cudaError_t copy_in(Launch launch) = 0;
     virtual cudaError_t code(Launch launch) = 0;
@@ -45,7 +50,7 @@ class GpuEngine {
     virtual void take_results(Launch launch) = 0;
 
   protected:
-    void lay_out_buffers(Arena &arena, size_t scratch_size);
+    size_t packed_limit(size_t batch_count, size_t block_count) const;
     void add_block(const block &item, DeviceBlock on_device);
     cudaError_t upload_blocks();
 
@@ -73,6 +78,7 @@ class EncodingEngine : public GpuEngine {
     void take_results(Launch launch) override;
 
   private:
+    void lay_out_buffers(Arena &arena, size_t scratch_size);
     void lay_out_pinned(Arena &arena);
 
     Piece *pieces = nullptr;    // unless choice_is_wanted()
@@ -84,13 +90,25 @@ class EncodingEngine : public GpuEngine {
 };
 
 // It also takes plain batches, which it only uploads.
+//
+// The worst payloads need a dozen times their plain size, and most need a quarter of that or less.
+// So the buffers and the scratch are cut from one pool for each launch, to suit its payloads.
 class DecodingEngine : public GpuEngine {
   public:
     using GpuEngine::GpuEngine;
+    // The pool gets what is left of `worker_memory`, so a subclass takes its own arrays first.
     void lay_out(Arena &arena) override;
+    Launch admit(Launch offered) override;
     cudaError_t copy_in(Launch launch) override;
     cudaError_t code(Launch launch) override;
     void checksum(Launch launch) override;
     cudaError_t copy_out(Launch launch, cudaEvent_t blocks_fetched) override;
     void take_results(Launch launch) override;
+
+  private:
+    size_t worst_pool_size(size_t batch_count);
+    size_t lay_out_pool(LaunchLimits needs, size_t packed_extent);
+
+    uint8_t *pool = nullptr;
+    size_t pool_size = 0;
 };

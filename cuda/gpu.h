@@ -45,9 +45,11 @@ typedef struct gpu_worker gpu_worker;
 typedef struct {
     double copy_in, kernels, copy_out; // seconds, from events
     double checksums, counting;        // parts of `kernels`
+    size_t launches;
 } gpu_times;
 
 // The device memory of a worker that takes `batch_count` batches of `capacity` plain bytes at once.
+// If `worker_memory` makes that less, the worker splits the launches that do not fit.
 size_t gpu_worker_memory(const task *what, size_t capacity, size_t batch_count);
 
 failure gpu_worker_open(gpu_worker **worker, int device, const task *what, size_t capacity,

@@ -1,4 +1,5 @@
 // A GPU worker: a CUDA stream and its memory, which takes each launch through an engine's steps.
+#include <algorithm>
 #include <new>
 #include <variant>
 
@@ -92,6 +93,7 @@ cudaError_t run_launch(gpu_worker &worker, Launch launch, gpu_times *times) {
     CUDA_TRY(cudaEventSynchronize(worker.marks[COPIED_OUT]));
     engine.take_results(launch);
 
+    times->launches++;
     CUDA_TRY(add_time(worker, STARTED, COPIED_IN, &times->copy_in));
     CUDA_TRY(add_time(worker, COPIED_IN, COUNTED, &times->kernels));
     CUDA_TRY(add_time(worker, CODED, CHECKED, &times->checksums));
@@ -100,16 +102,18 @@ cudaError_t run_launch(gpu_worker &worker, Launch launch, gpu_times *times) {
 }
 
 // Plain, checked and unchecked batches need different kernels, so each stretch of one kind is
-// launched by itself.
+// launched by itself, or in several parts if it does not fit.
 cudaError_t run_stretches(gpu_worker &worker, batch *const *batches, size_t count,
                           gpu_times *times) {
     for (size_t first = 0, end = 0; first < count; first = end) {
-        size_t block_count = 0;
         while (end < count && batches[end]->is_plain == batches[first]->is_plain &&
                batches[end]->unchecked == batches[first]->unchecked)
-            block_count += batches[end++]->block_count;
-        if (block_count > 0)
-            CUDA_TRY(run_launch(worker, {batches + first, batches + end}, times));
+            end++;
+        Launch launch = steps_of(worker.engine).admit({batches + first, batches + end});
+        end = first + launch.size();
+        if (std::any_of(launch.begin(), launch.end(),
+                        [](const batch *work) { return work->block_count > 0; }))
+            CUDA_TRY(run_launch(worker, launch, times));
     }
     return cudaSuccess;
 }

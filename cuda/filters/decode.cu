@@ -24,7 +24,7 @@ struct Decoding {
 Decoding lay_out(Arena &arena, LaunchLimits limits) {
     size_t inner_scratch = 0;
     FOR_EACH_CODEC (id) {
-        if (codecs[id].in_filter)
+        if (codecs[id].in_filter && limits.has(id))
             inner_scratch = MAX(inner_scratch, gpu_codecs[id].decode_scratch(limits));
     }
     Decoding args = {};
@@ -37,8 +37,8 @@ Decoding lay_out(Arena &arena, LaunchLimits limits) {
     return args;
 }
 
-DEVICE_INLINE bool has_filter(const DeviceBlock &item) {
-    return item.codec == CODEC_FILTERED || item.codec == CODEC_FILTERED2;
+__host__ __device__ bool is_filter(codec_id codec) {
+    return codec == CODEC_FILTERED || codec == CODEC_FILTERED2;
 }
 
 // A thread for each block checks its header, and describes the inner block and what to undo.
@@ -52,14 +52,16 @@ __global__ void read_headers(Decoding args, inner_numbers numbers, uint32_t inne
     DeviceBlock inner = {};
     inner.plain = args.filtered + plain_at;
     inner.codec = NO_CODEC;
+    inner.room_at = item.room_at;
+    inner.room_size = item.room_size;
     Transposition scatter = {item.plain, inner.plain, 0, {}, args.sums + sums_for(plain_at, block)};
     Conversion conversion = {inner.plain, item.plain, nullptr, 0};
     if (inner_codecs >> item.codec & 1)
         inner = item;
-    if (has_filter(item))
+    if (is_filter(item.codec))
         item.result = filter_read_header(item.codec, item.packed, item.packed_size, item.plain_size,
                                          &numbers, &scatter.how, &inner.packed_size);
-    if (has_filter(item) && item.result == STATUS_OK) {
+    if (is_filter(item.codec) && item.result == STATUS_OK) {
         inner.packed = item.packed + FILTER_HEADER_SIZE;
         inner.plain_size = filter_coded_size(&scatter.how, item.plain_size);
         inner.codec = scatter.how.inner;
@@ -95,6 +97,19 @@ __global__ void add_raw_bytes(Decoding args, uint32_t shares) {
 
 using namespace filters;
 
+Payload filters_unwrap(const Payload &payload) {
+    if (!is_filter(payload.codec))
+        return payload;
+    inner_numbers numbers = filter_inner_numbers();
+    filter how;
+    uint32_t size;
+    if (filter_read_header(payload.codec, payload.bytes, payload.size, payload.plain_size, &numbers,
+                           &how, &size) != STATUS_OK)
+        return payload;
+    return {how.inner, payload.bytes + FILTER_HEADER_SIZE, size,
+            filter_coded_size(&how, payload.plain_size)};
+}
+
 size_t filters_gpu_decode_scratch(LaunchLimits limits) {
     Arena measure;
     lay_out(measure, limits);
@@ -103,17 +118,17 @@ size_t filters_gpu_decode_scratch(LaunchLimits limits) {
 
 void filters_gpu_decode(Blocks blocks, void *scratch, cudaStream_t stream) {
     Arena arena(scratch);
-    Decoding args = lay_out(arena, {blocks.count, blocks.largest, blocks.plain_extent});
+    Decoding args = lay_out(arena, blocks.limits());
     args.blocks = blocks;
-    args.inner = {args.inner.items,    blocks.count, blocks.largest,
-                  blocks.plain_extent, nullptr,      blocks.items};
+    args.inner = {args.inner.items, blocks.count, blocks.largest,     blocks.plain_extent,
+                  nullptr,          blocks.items, blocks.room_extent, blocks.codec_bits};
     uint32_t inner_codecs = 0;
     FOR_EACH_CODEC (id)
         inner_codecs |= uint32_t{codecs[id].in_filter} << id;
     read_headers<<<DIVIDE_UP(blocks.count, THREADS), THREADS, 0, stream>>>(
         args, filter_inner_numbers(), inner_codecs);
     FOR_EACH_CODEC (id) {
-        if (codecs[id].in_filter)
+        if (codecs[id].in_filter && blocks.limits().has(id))
             gpu_codecs[id].decode(args.inner, args.inner_scratch, stream);
     }
     uint32_t shares = DIVIDE_UP(blocks.largest, SHARE);

@@ -4,6 +4,9 @@
 #include "codecs/filters/branch_choice.h"
 #include "cuda/codec.cuh"
 
+// The payload inside a filtered block. Any other block is returned as it is, and so is a damaged
+// one.
+Payload filters_unwrap(const Payload &payload);
 size_t filters_gpu_decode_scratch(LaunchLimits limits);
 // It takes both codecs of filters, and also the blocks of every codec with `in_filter`.
 GpuDecoder filters_gpu_decode;

@@ -46,13 +46,12 @@ struct Decoding : lzss::Decoding {
     }
 };
 
-Decoding lay_out(Arena &arena, size_t block_count, size_t plain_extent) {
-    Decoding args = {
-        lzss::lay_out_decoding(arena, CODEC_LZANS, block_count, plain_extent), {}, {}, {}};
-    args.preambles = args.preamble_list = arena.take<lzss::Preamble>(block_count);
+Decoding lay_out(Arena &arena, LaunchLimits limits) {
+    Decoding args = {lzss::lay_out_decoding(arena, CODEC_LZANS, limits), {}, {}, {}};
+    args.preambles = args.preamble_list = arena.take<lzss::Preamble>(limits.blocks);
     for (uint32_t i = 0; i < LZSS_STREAMS; i++) {
-        args.model_lists[i] = arena.take<lzans_model>(plain_extent / LZANS_BYTES_PER_TABLE);
-        args.table_lists[i] = arena.take<Table>(plain_extent / LZANS_BYTES_PER_TABLE);
+        args.model_lists[i] = arena.take<lzans_model>(limits.plain_extent / LZANS_BYTES_PER_TABLE);
+        args.table_lists[i] = arena.take<Table>(limits.plain_extent / LZANS_BYTES_PER_TABLE);
     }
     return args;
 }
@@ -339,13 +338,19 @@ using namespace lzans;
 
 size_t lzans_gpu_decode_scratch(LaunchLimits limits) {
     Arena measure;
-    lay_out(measure, limits.blocks, limits.plain_extent);
+    lay_out(measure, limits);
     return measure.size();
+}
+
+uint32_t lzans_gpu_decode_room(const Payload &payload) {
+    lzans_header header;
+    bool is_valid = lzans_read_header(payload.bytes, payload.size, &header) == STATUS_OK;
+    return is_valid ? lzss::room_for(payload, header.directory_at) : 0;
 }
 
 void lzans_gpu_decode(Blocks blocks, void *scratch, cudaStream_t stream) {
     Arena arena(scratch);
-    Decoding args = lay_out(arena, blocks.count, blocks.plain_extent);
+    Decoding args = lay_out(arena, blocks.limits());
     args.blocks = blocks;
     read_models<<<blocks.count * LZSS_STREAMS, MODEL_WARPS * WARP, 0, stream>>>(args);
     lzss::read_directories(args, stream);

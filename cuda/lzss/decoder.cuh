@@ -33,7 +33,7 @@ struct BlockProgress {
     uint32_t tiles_done;
 };
 
-// The arguments of every stage. Each array is shared out among the blocks: a block gets one entry
+// The arguments of every stage. Each list is shared out among the blocks: a block gets one entry
 // for a fixed number of its plain bytes, and two more.
 struct Decoding {
     Blocks blocks;
@@ -42,10 +42,9 @@ struct Decoding {
     BlockProgress *progress;
     uint32_t *tickets_taken; // the counter from which thread blocks learn their tiles
     PlacedSection *section_list;
-    uint8_t *token_list, *offset_list;
-    // Each block's sequences end with one for its last literals. The literals follow them, since a
-    // byte that is a literal leaves room for half a sequence.
-    Sequence *sequence_list;
+    // A block's room has its sequences, one more for its last literals, and then the symbols of its
+    // tokens, offsets and literals.
+    uint8_t *rooms;
     uint32_t *tile_list; // the first sequence that ends past each tile's start
 
     static __host__ __device__ size_t share_at(size_t plain_at, size_t block, uint32_t bytes_each) {
@@ -67,8 +66,11 @@ struct Decoding {
     DEVICE_INLINE PlacedSection *sections(uint32_t block) const {
         return section_list + share_at(block, LZSS_BYTES_PER_SECTION);
     }
-    DEVICE_INLINE uint8_t *literals(uint32_t block) const {
+    DEVICE_INLINE uint8_t *tokens(uint32_t block) const {
         return reinterpret_cast<uint8_t *>(sequences(block) + progress[block].sequence_count + 1);
+    }
+    DEVICE_INLINE uint8_t *literals(uint32_t block) const {
+        return tokens(block) + 2 * progress[block].sequence_count;
     }
     // The runs and the lengths use the block's output, which is not written until they are read.
     DEVICE_INLINE uint8_t *symbols(uint32_t block, const PlacedSection &section,
@@ -79,11 +81,11 @@ struct Decoding {
         if (stream == LZSS_RUNS || stream == LZSS_LENGTHS)
             return in_global(item.plain) +
                    (stream - LZSS_RUNS) * (item.plain_size / LZSS_MIN_MATCH) + section.sequences_at;
-        return (stream == LZSS_TOKENS ? token_list : offset_list) +
-               share_at(block, LZSS_MIN_MATCH) + section.sequences_at;
+        return tokens(block) + (stream == LZSS_TOKENS ? 0 : progress[block].sequence_count) +
+               section.sequences_at;
     }
     DEVICE_INLINE Sequence *sequences(uint32_t block) const {
-        return sequence_list + share_at(block, LZSS_MIN_MATCH);
+        return reinterpret_cast<Sequence *>(rooms + blocks.items[block].room_at);
     }
     DEVICE_INLINE uint32_t *tiles(uint32_t block) const {
         return tile_list + share_at(block, TILE);
@@ -95,7 +97,10 @@ DEVICE_INLINE uint32_t stream_start(const PlacedSection &section, uint32_t strea
     return section.packed_at + lzss_stream_at(&section.entry, stream);
 }
 
-Decoding lay_out_decoding(Arena &arena, codec_id codec, size_t block_count, size_t plain_extent);
+Decoding lay_out_decoding(Arena &arena, codec_id codec, LaunchLimits limits);
+
+// The room for a payload whose directory starts at `directory_at`.
+uint32_t room_for(const Payload &payload, uint32_t directory_at);
 
 // These run in this order.
 void read_directories(const Decoding &args, cudaStream_t stream);

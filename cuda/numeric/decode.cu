@@ -13,7 +13,7 @@ namespace {
 
 constexpr uint32_t TEAMS_PER_SM = 7;
 constexpr size_t TEAMS_MAX = 1024;
-constexpr size_t SCRATCH_PER_BYTE = 6; // less than lzss takes, so that no launch is smaller for it
+constexpr size_t SCRATCH_PER_BYTE = 6; // less than lzss may take, so a worker needs no more for it
 constexpr uint32_t HEADER_THREADS = 32;
 
 struct Page {

@@ -9,13 +9,13 @@ static cudaError_t upload(T *to, const T *from, size_t count, cudaStream_t strea
 }
 
 void CountingEngine::lay_out(Arena &arena) {
-    DecodingEngine::lay_out(arena);
     const word_table &table = *what.keywords;
     keys = arena.take<word_key>(table.cell_count);
     pilots = arena.take<uint32_t>(table.bucket_count);
     text = arena.take<uint8_t>(table.text_size);
-    words = arena.take<BlockWords>(limits.blocks);
+    words = arena.take<BlockWords>(BATCH_MAX_BLOCKS * batch_limit);
     counts = arena.take<uint32_t>(batch_limit * table.cell_count);
+    DecodingEngine::lay_out(arena);
 }
 
 cudaError_t CountingEngine::open(cudaStream_t own_stream) {
@@ -23,7 +23,7 @@ cudaError_t CountingEngine::open(cudaStream_t own_stream) {
     CUDA_TRY(upload(keys, what.keywords->keys, what.keywords->cell_count, stream));
     CUDA_TRY(upload(pilots, what.keywords->pilots, what.keywords->bucket_count, stream));
     CUDA_TRY(upload(text, what.keywords->text, what.keywords->text_size, stream));
-    CUDA_TRY(cudaMallocHost(&host_words, limits.blocks * sizeof(BlockWords)));
+    CUDA_TRY(cudaMallocHost(&host_words, list_limit * sizeof(BlockWords)));
     return cudaMallocHost(&host_counts, counts_size(batch_limit));
 }
 

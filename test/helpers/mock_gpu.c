@@ -163,7 +163,7 @@ static failure run_batch(gpu_worker *worker, batch *work) {
 
 failure gpu_worker_run(gpu_worker *worker, batch *const *batches, size_t batch_count,
                        gpu_times *times) {
-    (void)times;
+    times->launches++;
     static atomic_size_t batches_seen;
     size_t seen = atomic_fetch_add(&batches_seen, batch_count) + batch_count;
     if (has_trouble("midway") && seen > BATCHES_BEFORE_FAILING) {

@@ -116,8 +116,11 @@ static gpu_worker *worker_for(const task *what, const launch_shape *shape) {
     if (workers[direction].shape != shape || !same_task(&workers[direction].what, what))
         close_worker(direction);
     if (!workers[direction].worker) {
+        // With the least memory, a worker has to split some of the launches that it decodes.
+        task fitted = *what;
+        fitted.worker_memory = 1;
         gpu_worker *worker;
-        check_gpu_call(gpu_worker_open(&worker, 0, what, shape->capacity, shape->batch_count));
+        check_gpu_call(gpu_worker_open(&worker, 0, &fitted, shape->capacity, shape->batch_count));
         workers[direction].worker = worker;
         workers[direction].shape = shape;
         workers[direction].what = *what;

@@ -90,3 +90,20 @@ TEST(large_blocks_of_the_largest_size_are_the_same_on_gpu) {
                  .block_size = BLOCK_SIZE_MAX};
     check_bands(gpu, what, &block, 1);
 }
+
+// This needs no GPU either.
+TEST(large_blocks_are_decoded_within_the_memory_of_a_gpu_worker) {
+    if (!gpu_cuda_version())
+        SKIP("built without CUDA");
+    task what = {.decode = true};
+    size_t for_one = gpu_worker_memory(&what, BLOCK_SIZE_MAX, 1);
+    size_t for_four = gpu_worker_memory(&what, BLOCK_SIZE_MAX, 4);
+    what.worker_memory = 2 * for_one + 1;
+    CHECK(for_four > what.worker_memory);
+    CHECK(gpu_worker_memory(&what, BLOCK_SIZE_MAX, 4) <= what.worker_memory);
+    CHECK(gpu_worker_memory(&what, BLOCK_SIZE_MAX, 4) > what.worker_memory - KIB(1));
+    CHECK_EQUAL(gpu_worker_memory(&what, BLOCK_SIZE_MAX, 1), for_one);
+    // The worst batch must fit, whatever is asked.
+    what.worker_memory = 1;
+    CHECK(gpu_worker_memory(&what, BLOCK_SIZE_MAX, 4) >= for_one);
+}

@@ -24,6 +24,7 @@ typedef struct {
 // Plain bytes a second: of all kernels, of all but the checksum's, and of those that count.
 typedef struct {
     double kernels, unchecked, counting;
+    size_t launches; // in each round
 } kernel_speeds;
 
 static size_t packed_stride(const measurement *run) {
@@ -50,6 +51,7 @@ static failure open_worker(measurement *run, const task *what) {
     size_t allowed = run->config->memory ? run->config->memory : GPU_MEMORY_DEFAULT;
     size_t limit = MIN(allowed, free_memory - free_memory / 8), count = run->batch_count;
     task fitted = gpu_fit_task(*what, run->capacity, limit);
+    fitted.worker_memory = limit;
     size_t least = gpu_worker_memory(&fitted, run->capacity, 1);
     if (least > allowed)
         return (failure){.code = STATUS_MEMORY_LIMIT, .needed = least};
@@ -109,8 +111,9 @@ static failure time_rounds(measurement *run, const task *what,
     TRY(open_worker(run, what));
     failure problem = once(run, &(gpu_times){0});
     run_times kernels = {0}, unchecked = {0}, counting = {0};
+    gpu_times times = {0};
     while (kernels.count < TIMED_RUNS && !problem.code) {
-        gpu_times times = {0};
+        times = (gpu_times){0};
         problem = once(run, &times);
         run_times_add(&kernels, times.kernels);
         run_times_add(&unchecked, times.kernels - times.checksums);
@@ -120,7 +123,7 @@ static failure time_rounds(measurement *run, const task *what,
     if (!problem.code)
         *found = (kernel_speeds){run_times_speed(&kernels, run->size),
                                  run_times_speed(&unchecked, run->size),
-                                 run_times_speed(&counting, run->size)};
+                                 run_times_speed(&counting, run->size), times.launches};
     return problem;
 }
 
@@ -133,7 +136,7 @@ static failure time_both_ways(measurement *run, figures *measured) {
     TRY(decodes ? time_rounds(run, &what, decode_once, &decoding) : check_on_cpu(run));
     measured->kernel = (speeds){encoding.kernels, decoding.kernels};
     measured->unchecked = (speeds){encoding.unchecked, decoding.unchecked};
-    measured->decode_launch_size = decodes ? MIN(run->launch_size * run->capacity, run->size) : 0;
+    measured->decode_launch_size = decoding.launches ? run->size / decoding.launches : 0;
     return (failure){0};
 }
 

@@ -47,6 +47,7 @@ static memory_plan plan_memory(queue *self, unsigned number) {
         MIN(self->allowed.gpu_depth / (GPU_WORKERS_MAX + 1), LAUNCH_BYTES_MAX / capacity);
     unlock(self);
     task fitted = gpu_fit_task(self->config.what, capacity, memory);
+    fitted.worker_memory = memory / GPU_WORKERS_MAX;
     const task *what = &fitted;
     size_t wanted = slots = MAX(MIN(slots, LAUNCH_SLOTS_MAX), 1);
     while (slots > 1 && GPU_WORKERS_MAX * gpu_worker_memory(what, capacity, slots) > memory)
