@@ -49,6 +49,13 @@ void scheduler_announce(scheduler *self, uint64_t size, bool is_pipe) {
     self->jobs_announced++;
     self->bytes_announced += size;
     self->has_pipe |= is_pipe;
+    self->pipe_goes_on = is_pipe;
+}
+
+void scheduler_note_piped(scheduler *self, uint64_t size, bool is_last) {
+    self->bytes_announced += size;
+    self->bytes_piped = is_last ? 0 : self->bytes_piped + size;
+    self->pipe_goes_on = !is_last;
 }
 
 static bool suits_gpu(workload load) {
@@ -67,11 +74,12 @@ static double pace_seconds(const pace *average, size_t bytes) {
 
 // Before the GPU starts.
 
-// Files that are still to be submitted are assumed to be as large as those so far.
+// Files that are still to be submitted are assumed to be as large as those so far. The size of a
+// pipe is unknown, so it is assumed to hold as much again as it has given.
 static double bytes_left(const scheduler *self) {
     double jobs = (double)MAX(self->config->job_count, self->jobs_announced);
     double all = (double)self->bytes_announced * jobs / (double)MAX(self->jobs_announced, 1);
-    return MAX(all - (double)self->bytes_begun, 0);
+    return MAX(all - (double)self->bytes_begun, 0) + (double)self->bytes_piped;
 }
 
 static bool awaits_first_batch(const scheduler *self) {
@@ -126,14 +134,14 @@ static bool gpu_would_pay_at_slow_level(const scheduler *self, double cost, doub
     double held = (double)self->bytes_on_cores, left = bytes_left(self);
     double seconds = MAX(held * cost - held_seconds(self, now), 0) / MAX(self->cores_coding, 1) +
                      left * cost / self->cores;
-    if (self->cores_coding > 0 && (self->has_pipe || awaits_first_batch(self)))
+    if (self->cores_coding > 0 && (self->pipe_goes_on || awaits_first_batch(self)))
         seconds = MAX(seconds, now - self->watch.began_at);
     return seconds > gpu_fixed_seconds + (held + left) / gpu_slow_rate;
 }
 
-// However many cores there are, the first batch takes one of them its whole time. The size of a
-// pipe is unknown, so it is assumed to last as long again as it has. So is a first batch that has
-// outlasted the trial's estimate.
+// However many cores there are, the first batch takes one of them its whole time. A pipe is
+// assumed to last as long again as it has. So is a first batch that has outlasted the trial's
+// estimate.
 static bool gpu_would_pay(const scheduler *self, double cost, double now) {
     if (is_slow(self))
         return gpu_would_pay_at_slow_level(self, cost, now);
@@ -143,7 +151,7 @@ static bool gpu_would_pay(const scheduler *self, double cost, double now) {
     double waiting = awaits_first_batch(self) ? (double)self->cores - self->cores_coding : 0;
     double others = MAX(bytes_left(self) - MAX(waiting, 0) * first, 0);
     double seconds = MAX(first * cost - watched, 0) + others * cost / self->cores;
-    if (self->has_pipe || awaits_first_batch(self))
+    if (self->pipe_goes_on || awaits_first_batch(self))
         seconds = MAX(seconds, watched);
     return seconds * (1 - gpu_time_share(self, cost)) > gpu_fixed_seconds;
 }

@@ -48,7 +48,9 @@ typedef struct {
     size_t queue_depth;       // slots that may be in use at once
 
     uint64_t jobs_announced, bytes_announced, bytes_begun;
-    bool has_pipe; // a source's size is not known
+    bool has_pipe;        // a source's size is not known
+    bool pipe_goes_on;    // that source has not ended
+    uint64_t bytes_piped; // what it has given, or 0 once it has ended
 
     cpu_watch watch;
     unsigned cores_coding; // batches that a GPU could have taken
@@ -71,6 +73,8 @@ scheduler scheduler_of(const pipeline_config *config);
 
 // A job has been submitted. `size` is the part of its source that is known to lie ahead.
 void scheduler_announce(scheduler *self, uint64_t size, bool is_pipe);
+// The latest job's pipe has given a batch of `size` bytes.
+void scheduler_note_piped(scheduler *self, uint64_t size, bool is_last);
 
 // Whether a device should take a batch that is ready to be coded. `bytes_ahead` is the plain size
 // of the earlier batches that wait for the GPU. A batch that the GPU would take may go to either.

@@ -275,6 +275,8 @@ void queue_push(queue *self, slot *planned, slot_step first) {
     self->ring[self->end++ % SLOTS_MAX] = item;
     item->is_tiny = is_tiny;
     self->tiny_count += is_tiny;
+    if (!planned->part.owner->from->seekable)
+        scheduler_note_piped(&self->scheduler, planned->part.read_size, planned->part.last);
     queue_advance(self, item, MIN(first, SLOT_TO_SCAN));
     bool stays = stays_on_this_thread(self, item);
     failure start = stays ? (failure){0} : start_first_worker(self);
