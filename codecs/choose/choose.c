@@ -14,10 +14,11 @@ static size_t output_room(size_t size) {
 size_t choosing_encode_scratch(size_t plain_size, const encode_params *params) {
     if (!choice_is_wanted(params))
         return codec_encode_scratch(params->codec, plain_size, params);
-    encode_params probing = choice_probe_params(params);
+    encode_params probing = choice_probe_params(params), quick = choice_quick_params(params);
     size_t step =
         MAX(codec_encode_scratch(probing.codec, SAMPLE_BYTES_MAX, &probing),
             MAX(CENSUS_TABLE_WORDS * sizeof(uint32_t), choose_branches_scratch(plain_size)));
+    step = MAX(step, codec_encode_scratch(quick.codec, MIN(plain_size, QUICK_BLOCK_LIMIT), &quick));
     FOR_EACH_CODEC (id) {
         if (choice_may_use(params, id))
             step = MAX(step, codec_encode_scratch(id, plain_size, params));

@@ -37,6 +37,17 @@ bool choice_tries_branches(const encode_params *params) {
     return params->automatic && is_slow_level(params->level);
 }
 
+encode_params choice_quick_params(const encode_params *params) {
+    encode_params quick = *params;
+    if (params->automatic && is_slow_level(params->level)) {
+        quick.codec = CODEC_LZSS;
+        quick.level = LEVEL_FAST_MAX;
+    } else if (params->automatic && params->level == HASTY_LEVEL_MAX + 1) {
+        quick.level = HASTY_LEVEL_MAX - 1;
+    }
+    return quick;
+}
+
 encode_params choice_probe_params(const encode_params *params) {
     bool by_lzss = codecs[params->codec].estimate == ESTIMATE_BY_LZSS;
     return (encode_params){.codec = by_lzss ? CODEC_LZSS : params->codec,
@@ -109,10 +120,10 @@ static void add_codec_for_numbers(contest *self, codec_id id) {
 }
 
 // A small block is its own sample, so estimating its filters takes as long as all else. They seldom
-// beat the codecs for numbers there.
+// beat the numeric codec there, and neither does bit packing.
 static bool has_time_for_filters(const contest *self) {
     const encode_params *params = &self->params;
-    return self->plain_size >= QUICK_BLOCK_LIMIT || params->level > LEVEL_DEFAULT ||
+    return self->plain_size >= QUICK_BLOCK_LIMIT || is_slow_level(self->asked_level) ||
            !params->automatic || params->delta != DELTA_AUTO || params->columns > 0;
 }
 
@@ -132,6 +143,7 @@ static void list_methods(contest *self) {
     }
     FOR_EACH_CODEC (id) {
         bool suits = !codecs[id].only_integers || !description_is_floats(&params->content);
+        suits &= codecs[id].needs_description || has_time_for_filters(self);
         if (choice_may_use(params, id) && !is_sampled(id) && (suits || id == params->codec))
             add_codec_for_numbers(self, id);
     }
@@ -306,6 +318,9 @@ static contest_step encode_filter_next(contest *self, method *chosen) {
 static contest_step encode_plain_next(contest *self) {
     if (choice_tries_branches(&self->params) && !self->knows_branches)
         return STEP_BRANCHES;
+    if (!has_time_for_filters(self) && self->best_codec != CODEC_STORED &&
+        self->params.content.prefix % 2 == 0)
+        self->params = choice_quick_params(&self->params);
     self->wants_plain = false;
     return encode_next(self, &self->methods[PLAIN]);
 }
@@ -349,6 +364,20 @@ static bool wants_bytes_swapped(const contest *self) {
            !(self->methods[self->count - 1].how.flags & FILTER_BIG_ENDIAN);
 }
 
+// Ends the contest. The plain method is polished if it has won or come close.
+static contest_step polish_next(contest *self) {
+    int level = self->asked_level;
+    method *plain = &self->methods[PLAIN];
+    uint32_t close = self->best_size + self->best_size / (is_slow_level(level) ? 2 : 32);
+    if (level == self->params.level || (is_slow_level(level) && level < POLISH_LEVEL_MIN) ||
+        plain->size == 0 || plain->size > close)
+        return STEP_DONE;
+    self->params.level = level;
+    self->params.codec = plain->how.inner = codec_at_level(CODEC_LZSS, level);
+    self->is_polishing = true;
+    return encode_next(self, plain);
+}
+
 // The plain method goes before the filters if it is likely to be needed, because its payload shows
 // what they would gain from the whole block.
 static contest_step next_step(contest *self) {
@@ -372,7 +401,7 @@ static contest_step next_step(contest *self) {
     if (self->wants_plain && plain_floor(self) <= self->best_size)
         return encode_plain_next(self);
     if (!wants_bytes_swapped(self))
-        return STEP_DONE;
+        return polish_next(self);
     add_method(self, table_filter(self, self->params.content.value_size, FILTER_BIG_ENDIAN,
                                   self->params.codec));
     return encode_next(self, &self->methods[self->count - 1]);
@@ -381,9 +410,13 @@ static contest_step next_step(contest *self) {
 void contest_start(contest *self, const encode_params *params, uint32_t plain_size) {
     *self = (contest){.params = *params,
                       .plain_size = plain_size,
+                      .asked_level = params->level,
                       .best_size = plain_size,
                       .best_codec = CODEC_STORED,
                       .wants_plain = true};
+    if (plain_size < QUICK_BLOCK_LIMIT && is_slow_level(params->level) &&
+        (params->level < POLISH_LEVEL_MIN || description_is_table(&params->content)))
+        self->params = choice_quick_params(params);
     list_methods(self);
     self->step = next_step(self);
 }
@@ -426,5 +459,5 @@ void contest_advance(contest *self, const step_result *result) {
     } else {
         take_probe_sizes(self, result);
     }
-    self->step = next_step(self);
+    self->step = self->is_polishing ? STEP_DONE : next_step(self);
 }

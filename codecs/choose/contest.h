@@ -13,7 +13,13 @@
 // 4. Two filters are encoded if they may beat the best payload so far: the likeliest that keeps
 //    values whole, and the likeliest that splits them into bytes.
 // 5. At the slow levels the branch filter joins the plain method, or replaces it if it clearly
-// wins.
+//    wins.
+//
+// In a block under QUICK_BLOCK_LIMIT, --codec=auto may run lzss at a quicker level than was asked
+// for. If the plain method does well, it is polished: encoded again, at the full level.
+// - At -4, a table's plain method goes at -2 first, since it mostly loses to numeric by far.
+// - The optimal parse takes ten times as long as -9, and gains a percent or two. So the slow levels
+//   hold the contest at -9, and polish only from POLISH_LEVEL_MIN up.
 #pragma once
 
 #include "codecs/choose/census.h"
@@ -24,6 +30,7 @@
 enum {
     CHOICE_MIN_SIZE = 2 << 10, // smaller blocks are not taken for tables
     HASTY_LEVEL_MAX = 3,       // see choice_is_skipped()
+    POLISH_LEVEL_MIN = 17,
     SAMPLED_METHODS_MAX = 9,
     METHODS_MAX = SAMPLED_METHODS_MAX + 1 + CODEC_COUNT,
     SLICES_MAX = 8,
@@ -77,7 +84,8 @@ typedef struct {
 
     // The rest is the contest's own.
     method *encoding, *finalists[2];
-    bool wants_plain, knows_branches;
+    bool wants_plain, knows_branches, is_polishing;
+    int asked_level;
     uint32_t censuses;
     census counted;          // of the block as it is
     uint32_t size_at_census; // the size that was then expected, which set the substrings' length
@@ -102,6 +110,8 @@ BEGIN_C_API
 // Whether a contest may ask this codec to encode a whole block.
 bool choice_may_use(const encode_params *params, codec_id id);
 bool choice_tries_branches(const encode_params *params);
+// The options with the quicker level for a small block.
+encode_params choice_quick_params(const encode_params *params);
 // The options with which probes are encoded.
 encode_params choice_probe_params(const encode_params *params);
 

@@ -15,6 +15,8 @@ enum {
     ROW_LENGTH_MAX = 1 << 20,
     // Below this size, choosing how to encode a block would take longer than encoding it.
     QUICK_BLOCK_LIMIT = 32 << 10,
+    // Up to this level, such a block is hurried: it skips the steps that seldom gain much.
+    HURRIED_LEVEL_MAX = 5,
 };
 
 typedef enum {

@@ -178,7 +178,10 @@ SHARED_INLINE uint32_t find_row_length(const uint8_t *bytes, uint32_t size,
     }
     rows_pick_candidates(max_lag, search);
     row_trial trial = {second + (size_t)max_lag * record_size, records - 1 - max_lag, max_lag,
-                       size < QUICK_BLOCK_LIMIT ? 4U : 1U, content};
+                       size < QUICK_BLOCK_LIMIT / 2 ? 8U
+                       : size < QUICK_BLOCK_LIMIT   ? 4U
+                                                    : 1U,
+                       content};
     rows_try_candidates(&trial, search);
     return rows_verdict(search);
 }

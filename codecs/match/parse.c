@@ -308,8 +308,9 @@ size_t match_parser_scratch(search_params params, size_t size) {
     search_effort effort = search_effort_for(params);
     if (effort.depth == 0)
         return sizeof(finder) + table_finder_size(effort, (uint32_t)size);
-    // Rings also have a count for each bucket, and are read past their end. Chains take less than
-    // any buckets.
+    if (kind_for((uint32_t)size, effort) == FIND_CHAINS)
+        return sizeof(finder) + (BUCKET_COUNT + size + SPAN) * sizeof(uint32_t);
+    // Rings also have a count for each bucket, and are read past their end.
     return sizeof(finder) + BUCKET_COUNT + buckets_size(effort) + FIND_LANES * sizeof(uint32_t);
 }
 

@@ -11,6 +11,20 @@ enum {
     NO_BIN = 0xFF,
 };
 
+// For a core. Equal codes are frequent, and each increment would wait for the last, so every other
+// code goes to a second set of counts.
+TEAM_STEP void count_codes(encoder_tables *tables, const uint16_t *codes, uint32_t count) {
+    uint32_t *others = tables->odd_cells;
+    memset(others, 0, sizeof tables->odd_cells);
+    for (uint32_t i = 0; i + 1 < count; i += 2) {
+        tables->cells[codes[i]]++;
+        others[codes[i + 1]]++;
+    }
+    others[codes[count - 1]] += count % 2;
+    for (uint32_t cell = 0; cell < CELLS; cell++)
+        tables->cells[cell] += others[cell];
+}
+
 // Sets each residual's code to its cell, and counts the cells.
 TEAM_STEP void count_cells(const page_encoder *self, const uint32_t *numbers, uint32_t count,
                            const residual_summary *summary) {
@@ -25,15 +39,14 @@ TEAM_STEP void count_cells(const page_encoder *self, const uint32_t *numbers, ui
         FOR_LOADS (k, i)
             loaded[k] = numbers[i];
         FOR_STORES (k, i) {
-            uint32_t residual = loaded[k] - center, cell = cell_of(residual, CELL_BITS);
-            cell = ((residual == spike) & (spike != 0)) ? (uint32_t)SPIKE_CELL : cell;
+            uint32_t cell = cell_or_spike(loaded[k] - center, CELL_BITS, spike, SPIKE_CELL);
             codes[i] = (uint16_t)cell;
             if (BURST_SIZE > 1)
                 team_add(&cells[cell], 1U);
         }
     }
-    for (uint32_t i = 0; BURST_SIZE == 1 && i < count; i++)
-        cells[codes[i]]++;
+    if (BURST_SIZE == 1)
+        count_codes(tables_of(self), codes, count);
     team_wait();
 }
 
@@ -119,6 +132,8 @@ TEAM_STEP void choose_bins(encoder_tables *tables, uint32_t count, uint32_t spik
     }
     TEAM_FOR (group, GROUPS) {
         uint32_t first = 0;
+        if (group_bins[group] == 0)
+            continue;
         for (uint32_t before = 0; before < group; before++)
             first += group_bins[before];
         make_bins(tables, group, first);
@@ -301,6 +316,17 @@ SHARED_INLINE void normalize_table(encoder_tables *tables, uint32_t table, uint3
     }
 }
 
+// Stands for the steps above where all residuals share the first context.
+TEAM_STEP void take_one_context(const page_encoder *self, uint32_t count) {
+    encoder_tables *tables = tables_of(self);
+    uint16_t *codes = buffers_of(self)->codes;
+    TEAM_FOR (i, ROUND_UP(count, (uint32_t)LANE_LENGTH_UNIT))
+        codes[i] = i < count ? tables->bin_of_cell[codes[i]] : 0;
+    TEAM_FOR (bin, tables->model.bin_count)
+        tables->context_counts[CONTEXTS - 1][bin] = tables->bin_counts[bin];
+    team_wait();
+}
+
 // Sets the tables' model, and each residual's code. The residuals are the numbers less the center.
 TEAM_STEP void choose_model(const page_encoder *self, const uint32_t *numbers, uint32_t count,
                             const residual_summary *summary, bool is_predicted) {
@@ -310,9 +336,14 @@ TEAM_STEP void choose_model(const page_encoder *self, const uint32_t *numbers, u
     assign_magnitudes(tables, count, is_predicted);
     uint32_t rate = choose_rate(
         self, count, !is_predicted && summary->cost > NOISE_COST && self->task.kind >= DATA_FLOAT);
-    count_contexts(self, count, rate, UINT32_MAX, true);
-    accumulate_contexts(tables);
-    uint32_t cuts = cut_contexts(tables), table_map = 0;
+    uint32_t cuts = 1U | 1U << CONTEXTS, table_map = 0;
+    if (self->task.is_hurried) {
+        take_one_context(self, count);
+    } else {
+        count_contexts(self, count, rate, UINT32_MAX, true);
+        accumulate_contexts(tables);
+        cuts = cut_contexts(tables);
+    }
     for (uint32_t context = 0; context < CONTEXTS; context++)
         table_map |= (set_bit_count(low_bits(cuts, context + 1)) - 1) << 2 * context;
     TEAM_FOR (first, CONTEXTS) {

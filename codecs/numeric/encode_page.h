@@ -144,8 +144,8 @@ TEAM_STEP const uint32_t *try_lpc(const page_encoder *self, uint32_t *numbers, u
 TEAM_STEP uint8_t *put_stream(uint8_t *to, uint8_t *limit, const page_encoder *self,
                               uint32_t *numbers, uint32_t count, stream_plan plan) {
     const uint32_t *residuals = NULL;
-    if (plan.tries_lpc && count >= LPC_COUNT_MIN && plan.residuals.cost >= LPC_COST_MIN &&
-        plan.residuals.spread <= LPC_SPREAD_MAX)
+    if (plan.tries_lpc && !self->task.is_hurried && count >= LPC_COUNT_MIN &&
+        plan.residuals.cost >= LPC_COST_MIN && plan.residuals.spread <= LPC_SPREAD_MAX)
         residuals = try_lpc(self, numbers, count, &plan);
     residual_summary summary = plan.residuals;
     if (residuals) {
@@ -185,6 +185,8 @@ TEAM_STEP void plan_page(const page_encoder *self, const value_array *values, pa
     memset(plan, 0, sizeof *plan);
     plan->mapped = *values;
     plan_values(self, values, row_length, task->delta, &plan->values);
+    if (task->is_hurried && task->kind < DATA_FLOAT && plan->values.streams[0].steps != 0)
+        return;
     if (!dictionary_is_promising(self, values, plan->values.unpredicted_cost,
                                  plan_has_several_streams(&plan->values)))
         return;

@@ -34,7 +34,8 @@ typedef struct {
     uint32_t row_length;
     delta_choice delta;
     uint32_t sample_size;
-    uint32_t rates; // a bit for each rate of the contexts that is tried
+    uint32_t rates;  // a bit for each rate of the contexts that is tried
+    bool is_hurried; // no contexts, no linear prediction, and no dictionary of smooth integers
 } numeric_task;
 
 // Where a stream's residuals lie, and what they cost.
@@ -63,6 +64,7 @@ typedef struct {
     int16_t coefficients[LANES][LPC_ORDER];
     union {
         uint32_t context_counts[CONTEXTS][BINS_MAX];
+        uint32_t odd_cells[CELLS];
         uint32_t small_hash_table[2048];
         uint16_t digit_counts[16 * TEAM_SIZE_MAX];
         int64_t correlations[LANES][LPC_ORDER + 1];
@@ -127,9 +129,10 @@ SHARED_INLINE numeric_task numeric_task_for(const description *content, uint32_t
                          content->row_length * MAX(content->columns, 1U),
                          delta,
                          1024,
-                         1 << 1 | 1 << 3 | 1 << 5};
-    if (level <= LEVEL_DEFAULT && plain_size < QUICK_BLOCK_LIMIT) {
-        task.sample_size = 256;
+                         1 << 1 | 1 << 3 | 1 << 5,
+                         level <= HURRIED_LEVEL_MAX && plain_size < QUICK_BLOCK_LIMIT};
+    if (!is_slow_level(level) && plain_size < QUICK_BLOCK_LIMIT) {
+        task.sample_size = task.is_hurried ? 128 : 256;
         task.rates = 1 << 2;
     } else if (level < 4) {
         task.sample_size = 512;
@@ -156,17 +159,28 @@ SHARED_INLINE uint64_t count_log2(uint32_t count) {
 
 // Cells are numbered from the lowest residual up, with 2^bits in a group. On a CPU, a float's
 // exponent and first bits give the number, since vector units convert much faster than they count
-// zeros. The conversion is exact, because the bits that would be rounded are cleared.
+// zeros. The ninth bit from the top is cleared, so that rounding never reaches the first ones.
 SHARED_INLINE uint32_t cell_of(uint32_t residual, uint32_t bits) {
     uint32_t sign = (uint32_t)((int32_t)residual >> 31), size = residual ^ sign;
 #ifdef __CUDA_ARCH__
     uint32_t width = floor_log2(size >> bits | 1);
     return ((32 - bits) << bits) + (((width << bits) + (size >> width)) ^ sign);
 #else
-    float converted = (float)(int32_t)(size >> 24 ? size & ~0xFFU : size);
+    float converted = (float)(int32_t)(size & ~(size >> 8));
     uint32_t far = (load32(&converted) >> (23 - bits)) - ((126 + bits) << bits);
     uint32_t is_near = (uint32_t)((int32_t)(size - (1U << bits)) >> 31);
     return ((32 - bits) << bits) + (((size & is_near) | (far & ~is_near)) ^ sign);
+#endif
+}
+
+// The same, but `spike_cell` for a spike that is not 0. With a branch, gcc would not use vectors.
+SHARED_INLINE uint32_t cell_or_spike(uint32_t residual, uint32_t bits, uint32_t spike,
+                                     uint32_t spike_cell) {
+    uint32_t cell = cell_of(residual, bits);
+#ifdef __CUDA_ARCH__
+    return ((residual == spike) & (spike != 0)) ? spike_cell : cell;
+#else
+    return cell ^ ((cell ^ spike_cell) & (0U - ((residual == spike) & (spike != 0))));
 #endif
 }
 

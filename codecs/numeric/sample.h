@@ -65,13 +65,16 @@ TEAM_STEP void find_quartiles(encoder_tables *tables, uint32_t excluded, uint32_
     ASSUME_SHARED(tables);
     TEAM_FOR (i, PICKS) {
         uint32_t pick = tables->picks[i], below = 0;
-        for (uint32_t j = 0; j < PICKS; j++) {
+        if (pick == excluded)
+            continue;
+        // The loop runs over whole vectors, so it has a pick more, which does not count.
+        for (uint32_t j = 0; j <= PICKS; j++) {
             uint32_t other = tables->picks[j];
-            below += (other != excluded) &
+            below += (other != excluded) & (j < PICKS) &
                      (((int32_t)other < (int32_t)pick) | ((other == pick) & (j < i)));
         }
         for (uint32_t quartile = 0; quartile < 3; quartile++)
-            if (pick != excluded && below == (quartile + 1) * count / 4)
+            if (below == (quartile + 1) * count / 4)
                 tables->quartiles[quartile] = pick;
     }
     team_wait();
@@ -88,8 +91,8 @@ TEAM_STEP residual_summary locate_residuals(encoder_tables *tables, const uint32
     uint64_t most = 0;
     TEAM_FOR (i, PICKS) {
         uint32_t equal = 0;
-        for (uint32_t j = 0; j < PICKS; j++)
-            equal += tables->picks[j] == tables->picks[i];
+        for (uint32_t j = 0; j <= PICKS; j++)
+            equal += (tables->picks[j] == tables->picks[i]) & (j < PICKS);
         most = MAX(most, (uint64_t)equal << 32 | tables->picks[i]);
     }
     most = team_largest(most);
@@ -122,12 +125,9 @@ TEAM_STEP residual_summary summarize_residuals(const page_encoder *self, uint32_
         uint32_t loaded[BURST_SIZE];
         FOR_LOADS (k, i)
             loaded[k] = residuals[i];
-        FOR_STORES (k, i) {
-            uint32_t residual = loaded[k] - summary.center,
-                     cell = cell_of(residual, SAMPLE_CELL_BITS);
-            residuals[i] =
-                ((residual == summary.spike) & (residual != 0)) ? (uint32_t)SAMPLE_CELLS : cell;
-        }
+        FOR_STORES (k, i)
+            residuals[i] = cell_or_spike(loaded[k] - summary.center, SAMPLE_CELL_BITS,
+                                         summary.spike, SAMPLE_CELLS);
     }
     TEAM_FOR_BURSTS (size) {
         uint32_t cells[BURST_SIZE];

@@ -86,9 +86,11 @@ void GpuChooser::open(cudaStream_t own_stream, cudaEvent_t own_event) {
 
 cudaError_t GpuChooser::hold_contests(const Entries &entries) const {
     for (;;) {
-        int lowest = INT_MAX;
-        for (const Entry *each : entries)
+        int lowest = INT_MAX, level = 0; // a small block may have a level of its own
+        for (const Entry *each : entries) {
+            level = rank_of(each->state) < lowest ? each->state.params.level : level;
             lowest = MIN(lowest, rank_of(each->state));
+        }
         if (lowest == INT_MAX)
             return cudaSuccess;
         RoundMemory rest = memory;
@@ -96,7 +98,8 @@ cudaError_t GpuChooser::hold_contests(const Entries &entries) const {
         rest.scratch_size -= stretches_size;
         Round round(rest, stream);
         for (Entry *each : entries)
-            if (rank_of(each->state) == lowest && !round.add(each))
+            if (rank_of(each->state) == lowest && each->state.params.level == level &&
+                !round.add(each))
                 break;
         CUDA_TRY(round.start(fetched));
         CUDA_TRY(wait_for_stream(stream, event, lowest != SEARCHING_RANK));

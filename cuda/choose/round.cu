@@ -58,8 +58,10 @@ size_t filtered_room(size_t plain_size) {
 
 size_t round_scratch(size_t count, size_t largest, const encode_params &params) {
     size_t longest_probe = sample_size_limit(static_cast<uint32_t>(largest));
+    encode_params quick = choice_quick_params(&params);
     size_t size = std::max({table_scratch(STEP_CENSUS, count, largest),
                             table_scratch(STEP_BRANCHES, count, largest),
+                            call_scratch(1, MIN(largest, size_t{QUICK_BLOCK_LIMIT}), quick),
                             call_scratch(1, longest_probe, choice_probe_params(&params))});
     FOR_EACH_CODEC (id) {
         encode_params own = params;

@@ -36,7 +36,7 @@ class Round {
     Round(RoundMemory memory, cudaStream_t stream) : memory(memory), stream(stream) {
     }
 
-    // Returns false if there is no room. All entries must wait for the same step and codec.
+    // Returns false if there is no room. All entries must wait for the same step, codec and level.
     bool add(Entry *entry);
     // Queues the step's kernels, and the copy of their results to `pinned`.
     cudaError_t start(step_result *pinned) const;

@@ -66,6 +66,11 @@ TEST(auto_never_loses_to_lzss_at_level_19) {
     check_varied_inputs(LEVEL_MAX, 12, KIB(3), KIB(24));
 }
 
+TEST(auto_never_loses_to_lzss_in_small_blocks) {
+    check_varied_inputs(HURRIED_LEVEL_MAX, 60, KIB(2), QUICK_BLOCK_LIMIT);
+    check_varied_inputs(LEVEL_DEFAULT, 60, KIB(2), QUICK_BLOCK_LIMIT);
+}
+
 TEST(auto_never_loses_to_lzss_by_a_wrong_description) {
     for (uint64_t seed = 0; seed < 60; seed++) {
         prng random = {seed};
@@ -79,17 +84,20 @@ TEST(auto_never_loses_to_lzss_by_a_wrong_description) {
     }
 }
 
-// Blocks of all sizes share the launch, and need different steps.
+// Blocks of all sizes share the launch, and need different steps and levels.
 TEST(auto_chooses_alike_for_varied_inputs_on_gpu) {
-    static const int levels[] = {LEVEL_MIN, LEVEL_DEFAULT, LEVEL_LZANS_MIN};
+    static const int levels[] = {LEVEL_MIN, HASTY_LEVEL_MAX + 1, LEVEL_DEFAULT, LEVEL_LZANS_MIN,
+                                 POLISH_LEVEL_MIN};
     const engine *gpu = engine_gpu();
     for (size_t i = 0; i < COUNT_OF(levels); i++) {
         prng random = {i};
         test_block blocks[100];
         size_t count = is_slow_level(levels[i]) ? 20 : COUNT_OF(blocks);
-        for (size_t k = 0; k < count; k++)
-            blocks[k] = make_varied_input(&random, k % 2 ? ENGINE_BLOCK_SIZE
-                                                         : prng_between(&random, KIB(2), KIB(200)));
+        for (size_t k = 0; k < count; k++) {
+            size_t most = k % 4 ? QUICK_BLOCK_LIMIT : KIB(200);
+            blocks[k] = make_varied_input(
+                &random, k % 4 == 1 ? ENGINE_BLOCK_SIZE : prng_between(&random, KIB(2), most));
+        }
         encode_params params = automatic_at(levels[i]);
         const test_block *expected = engine_encode(engine_cpu(), params, blocks, count);
         const test_block *actual = engine_encode(gpu, params, blocks, count);
@@ -139,6 +147,31 @@ TEST(auto_at_the_fastest_levels_takes_a_small_block_as_bytes_unless_described) {
     fast.kind = DATA_UNSIGNED;
     fast.value_size = 4;
     CHECK(engine_encode(engine_cpu(), fast, &small, 1)->codec != CODEC_LZSS);
+}
+
+TEST(contest_of_a_small_block_takes_the_optimal_parse_only_at_the_last_levels) {
+    test_block block = make_weights(&(prng){1}, KIB(8));
+    memcpy((uint8_t *)block.plain + KIB(4), block.plain, KIB(4));
+    for (int level = LEVEL_FAST_MAX; level <= LEVEL_MAX; level++) {
+        encode_params params = automatic_at(level);
+        for (int is_table = 0; is_table <= 1; is_table++) {
+            params.content = is_table ? for_weights().content : (description){0};
+            test_context("level %d, table %d", level, is_table);
+            CHECK_EQUAL(hold_contest(&block, params)->result.state.params.level,
+                        level < POLISH_LEVEL_MIN ? LEVEL_FAST_MAX : level);
+        }
+    }
+}
+
+TEST(contest_of_a_small_table_polishes_lzss_only_if_it_does_well) {
+    test_block block = make_records(&(prng){1}, (records){RECORDS_WANDERING, 4, 1, 0, KIB(16)});
+    encode_params params = automatic_at(HASTY_LEVEL_MAX + 1);
+    params.content = (description){DATA_UNSIGNED, 4, .columns = 1};
+    CHECK_EQUAL(hold_contest(&block, params)->plain_encodings, 1);
+    memcpy((uint8_t *)block.plain + KIB(8), block.plain, KIB(8));
+    memcpy((uint8_t *)block.plain + KIB(4), block.plain, KIB(4));
+    memcpy((uint8_t *)block.plain + KIB(12), block.plain, KIB(4));
+    CHECK_EQUAL(hold_contest(&block, params)->plain_encodings, 2);
 }
 
 TEST(contest_runs_lzss_on_random_numbers_only_if_some_repeat) {
