@@ -138,7 +138,8 @@ void EncodingEngine::lay_out(Arena &arena) {
                   histories * aligned(what.params.history_size)};
     if (choice_is_wanted(&what.params)) {
         list_limit = task_cuts_blocks(&what) ? block_limit * stretch_limit(what.block_size) : 0;
-        chooser.lay_out(arena, limits, list_limit, what.params);
+        chooser.lay_out(arena, limits, list_limit, packed_limit(batch_limit, limits.blocks),
+                        what.params);
         lay_out_buffers(arena, 0);
         return;
     }
@@ -163,14 +164,13 @@ cudaError_t EncodingEngine::open(cudaStream_t own_stream) {
     CUDA_TRY(cudaMallocHost(&pinned, measure.size()));
     Arena arena(pinned);
     lay_out_pinned(arena);
-    CUDA_TRY(cudaEventCreateWithFlags(&event, cudaEventBlockingSync | cudaEventDisableTiming));
-    chooser.open(stream, event);
+    CUDA_TRY(streams.open(stream));
+    chooser.open(streams);
     return cudaSuccess;
 }
 
 void EncodingEngine::close() {
-    if (event)
-        cudaEventDestroy(event);
+    streams.close();
     cudaFreeHost(pinned);
     GpuEngine::close();
 }
@@ -213,8 +213,7 @@ cudaError_t EncodingEngine::copy_in(Launch launch) {
 cudaError_t EncodingEngine::code(Launch) {
     CUDA_TRY(upload_blocks());
     if (choice_is_wanted(&what.params)) {
-        CUDA_TRY(
-            detector.run(blocks, host_blocks, what.params, task_cuts_blocks(&what), stream, event));
+        CUDA_TRY(detector.run(blocks, host_blocks, what.params, task_cuts_blocks(&what), streams));
         return chooser.encode(&blocks, host_blocks, detector, what.layout);
     }
     const GpuCodec &row = gpu_codecs[what.params.codec];

@@ -86,7 +86,7 @@ class EncodingEngine : public GpuEngine {
     GpuDetector detector;
     GpuChooser chooser;
     void *pinned = nullptr; // for those two
-    cudaEvent_t event = nullptr;
+    choose::Streams streams;
 };
 
 // It also takes plain batches, which it only uploads.

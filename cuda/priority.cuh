@@ -1,15 +1,26 @@
-// Lets one GPU worker's small kernels overtake another's large ones. Otherwise all workers would
-// wait behind a large kernel, and then run their small ones together on a nearly idle GPU.
+// Lets small kernels overtake large ones. Otherwise all GPU workers would wait behind a large
+// kernel, and then run their small ones together on a nearly idle GPU.
 #pragma once
 
 #include <cuda_runtime.h>
 
-// The lower number goes first.
-constexpr int PRIORITY_USUAL = -1, PRIORITY_BULK = 0;
+// Of a worker's own stream, and of its side stream. The lower number goes first.
+constexpr int PRIORITY_MAIN = -1, PRIORITY_SIDE = -3;
 
-// Sets the priority of the kernels that are queued from now on.
-inline void set_priority(cudaStream_t stream, int priority) {
-    cudaStreamAttrValue value = {};
-    value.priority = priority;
-    cudaStreamSetAttribute(stream, cudaStreamAttributePriority, &value);
-}
+// The kernels that are queued while this exists have the next lower priority.
+class BulkPriority {
+  public:
+    explicit BulkPriority(cudaStream_t stream) : stream(stream) {
+        cudaStreamGetAttribute(stream, cudaStreamAttributePriority, &usual);
+        cudaStreamAttrValue lower = usual;
+        lower.priority++;
+        cudaStreamSetAttribute(stream, cudaStreamAttributePriority, &lower);
+    }
+    ~BulkPriority() {
+        cudaStreamSetAttribute(stream, cudaStreamAttributePriority, &usual);
+    }
+
+  private:
+    cudaStream_t stream;
+    cudaStreamAttrValue usual = {};
+};

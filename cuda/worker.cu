@@ -51,7 +51,7 @@ namespace {
 
 cudaError_t open_worker(gpu_worker &worker, size_t size) {
     CUDA_TRY(cudaSetDevice(worker.device));
-    CUDA_TRY(cudaStreamCreateWithPriority(&worker.stream, cudaStreamNonBlocking, PRIORITY_USUAL));
+    CUDA_TRY(cudaStreamCreateWithPriority(&worker.stream, cudaStreamNonBlocking, PRIORITY_MAIN));
     for (cudaEvent_t &mark : worker.marks)
         CUDA_TRY(cudaEventCreateWithFlags(&mark, cudaEventBlockingSync));
     CUDA_TRY(cudaMalloc(&worker.memory, size));

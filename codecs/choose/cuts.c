@@ -99,11 +99,11 @@ static tile_tally tally_tiles(const tiling *tiles, const tile_label *smooth) {
 }
 
 // Cuts double the time for a block, and hold up a whole launch on the GPU. Programs are full of
-// tables that gain little, but theirs are mostly records, and have many strays among them. So up to
-// the default level, plain arrays must outnumber both of those, or there must be next to no strays.
+// tables that gain little, but theirs are mostly records, and have many strays among them. So below
+// EAGER_CUTS_LEVEL, plain arrays must outnumber both of those, or there must be next to no strays.
 static bool cuts_are_promising(const tiling *tiles, tile_tally tally) {
     uint32_t tables = tally.arrays + tally.records;
-    if (tiles->level > LEVEL_DEFAULT && tables > tiles->count / 8)
+    if (tiles->level >= EAGER_CUTS_LEVEL && tables > tiles->count / 8)
         return true;
     bool is_clear = 2 * tally.arrays >= 3 * (tally.records + tally.strays) ||
                     (32 * tally.strays <= tables && tables > tiles->count / 8);

@@ -23,6 +23,7 @@ enum {
     TILES_MIN = 8, // a smaller block is not cut
     TILES_MAX = BLOCK_SIZE_MAX / (int)TILE_SIZE,
     REHEARSAL_LEVEL = 6,
+    EAGER_CUTS_LEVEL = 12, // from here on, cuts are tried around the tables of programs too
 };
 
 typedef struct {

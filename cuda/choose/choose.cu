@@ -1,5 +1,4 @@
-// Schedules the contests of a launch's blocks and stretches in rounds, and packs the winners.
-// A round takes milliseconds however little it has to encode, so all share as few as they can.
+// Holds the contests of a launch's blocks and stretches, and packs the winners.
 #include "cuda/choose/choose.cuh"
 
 #include <algorithm>
@@ -14,18 +13,6 @@ namespace {
 
 uint32_t pieces_per_block(size_t block_size) {
     return static_cast<uint32_t>(MIN(DIVIDE_UP(block_size, KIB(32)), 128));
-}
-
-constexpr int SEARCHING_RANK = CODEC_COUNT + int{STEP_ENCODE};
-
-// Steps with a lower rank go first. The slow ones thus wait until the most contests can share them.
-int rank_of(const contest &each) {
-    if (each.step == STEP_DONE)
-        return INT_MAX;
-    if (each.step != STEP_ENCODE)
-        return CODEC_COUNT + static_cast<int>(each.step);
-    codec_id id = each.current.how.inner;
-    return codecs[id].estimate == ESTIMATE_BY_ENCODING ? id : SEARCHING_RANK;
 }
 
 void start_contest(Entry *entry, encode_params params, const description &content, uint32_t size) {
@@ -53,7 +40,7 @@ struct GpuChooser::Cutting {
 // --codec=auto have no stretch and no filter, so at the fast levels those take their room from the
 // codec, which is then called twice if need be.
 void GpuChooser::lay_out(Arena &arena, LaunchLimits limits, size_t stretch_limit,
-                         const encode_params &options) {
+                         size_t output_size, const encode_params &options) {
     params = options;
     entry_limit = limits.blocks + stretch_limit;
     size_t map_size = branch_map_size(static_cast<uint32_t>(limits.block_size));
@@ -64,69 +51,75 @@ void GpuChooser::lay_out(Arena &arena, LaunchLimits limits, size_t stretch_limit
     memory.filtered_limit = limits.blocks * filtered_room(limits.block_size);
 
     size_t for_all = round_scratch(limits.blocks, limits.block_size, params), least = for_all;
+    // Tables that need a rehearsal fill at most a quarter of their block, and most fill far less.
+    size_t largest = limits.block_size / 4, count = DIVIDE_UP(limits.blocks, 2);
+    bool rehearses = stretch_limit > 0 && encoding_is_slow(&params);
     if (params.automatic && !encoding_is_slow(&params))
         least = round_scratch(1, limits.block_size, params);
-    else if (stretch_limit > 0)
-        least = std::max(least, round_scratch(1, limits.block_size / 4, rehearsal_params(&params)));
+    else if (rehearses)
+        least = std::max(least, round_scratch(1, largest, rehearsal_params(&params)));
     size_t for_stretches =
         stretch_limit > 0 ? ROUND_UP(limits.blocks * limits.block_size + 16 * stretch_limit, 256)
                           : 0;
-    memory.scratch_size = std::max(for_all, for_stretches + memory.filtered_limit + least);
+    memory.scratch_size =
+        std::max(for_all, for_stretches + std::max(memory.filtered_limit + least, output_size));
     memory.scratch = arena.take<uint8_t>(memory.scratch_size);
+    if (!rehearses || params.band_size > 0)
+        return;
+
+    rehearsal_memory.filtered_limit = count * filtered_room(largest);
+    rehearsal_memory.scratch_size =
+        rehearsal_memory.filtered_limit + round_scratch(count, largest, rehearsal_params(&params));
+    rehearsal_memory.scratch = arena.take<uint8_t>(rehearsal_memory.scratch_size);
 }
 
 void GpuChooser::lay_out_pinned(Arena &pinned) {
-    fetched = pinned.take<step_result>(entry_limit);
+    memory.fetched = pinned.take<step_result>(entry_limit);
 }
 
-void GpuChooser::open(cudaStream_t own_stream, cudaEvent_t own_event) {
-    stream = own_stream;
-    event = own_event;
+void GpuChooser::open(const Streams &own_streams) {
+    streams = own_streams;
 }
 
-cudaError_t GpuChooser::hold_contests(const Entries &entries) const {
-    for (;;) {
-        int lowest = INT_MAX, level = 0; // a small block may have a level of its own
-        for (const Entry *each : entries) {
-            level = rank_of(each->state) < lowest ? each->state.params.level : level;
-            lowest = MIN(lowest, rank_of(each->state));
-        }
-        if (lowest == INT_MAX)
-            return cudaSuccess;
-        RoundMemory rest = memory;
-        rest.scratch += stretches_size;
-        rest.scratch_size -= stretches_size;
-        Round round(rest, stream);
-        for (Entry *each : entries)
-            if (rank_of(each->state) == lowest && each->state.params.level == level &&
-                !round.add(each))
-                break;
-        CUDA_TRY(round.start(fetched));
-        CUDA_TRY(wait_for_stream(stream, event, lowest != SEARCHING_RANK));
-        round.finish(fetched);
+// The rehearsals' many short rounds run while the other contests search for matches. Where memory
+// is so short that the search goes by bands, they have none of their own, and run first.
+cudaError_t GpuChooser::hold_contests(const Entries &entries, const Entries &rehearsals) const {
+    RoundMemory main = memory, side = rehearsal_memory;
+    main.scratch += stretches_size;
+    main.scratch_size -= stretches_size;
+    if (!side.scratch) {
+        CUDA_TRY(Track(rehearsals, main, streams, streams.main).finish());
+        return Track(entries, main, streams, streams.main).finish();
     }
+    side.results = main.results + entries.size();
+    side.fetched = main.fetched + entries.size();
+    side.list = main.list + entries.size() * list_room();
+    Track track(entries, main, streams, streams.main);
+    CUDA_TRY(track.start_searching());
+    CUDA_TRY(Track(rehearsals, side, streams, streams.side).finish());
+    return track.finish();
 }
 
-// Drops the stretches that need a rehearsal and show no promise in it, and holds the contests of
-// the others that waited for it. Only the sizes of a rehearsal count, so its two payloads of a
-// table may overwrite each other.
-cudaError_t GpuChooser::rehearse(std::vector<Cutting> &blocks) const {
+// Stretches that need a rehearsal come last, and are dropped if it shows no promise. Only its sizes
+// count, so its two payloads of a table may overwrite each other.
+cudaError_t GpuChooser::hold_all_contests(std::vector<Cutting> &blocks) const {
     std::vector<std::deque<Entry>> rehearsals(blocks.size());
-    Entries entries;
+    Entries main, side;
     for (size_t i = 0; i < blocks.size(); i++) {
-        for (size_t k = 1; k < blocks[i].entries.size() && blocks[i].needs_rehearsal; k++) {
-            const Entry &part = blocks[i].entries[k];
-            if (!description_is_table(&part.state.params.content))
-                continue;
-            for (description content : {description{}, part.state.params.content}) {
-                entries.push_back(&rehearsals[i].emplace_back(part));
-                start_contest(entries.back(), rehearsal_params(&params), content,
-                              part.state.plain_size);
+        for (Entry &part : blocks[i].entries) {
+            if (&part == blocks[i].entries.data() || !blocks[i].needs_rehearsal) {
+                main.push_back(&part);
+            } else if (description_is_table(&part.state.params.content)) {
+                for (description content : {description{}, part.state.params.content}) {
+                    side.push_back(&rehearsals[i].emplace_back(part));
+                    start_contest(side.back(), rehearsal_params(&params), content,
+                                  part.state.plain_size);
+                }
             }
         }
     }
-    CUDA_TRY(hold_contests(entries));
-    entries.clear();
+    CUDA_TRY(hold_contests(main, side));
+    main.clear();
     for (size_t i = 0; i < blocks.size(); i++) {
         std::vector<Entry> &own = blocks[i].entries;
         int64_t saved = 0;
@@ -135,9 +128,9 @@ cudaError_t GpuChooser::rehearse(std::vector<Cutting> &blocks) const {
         if (blocks[i].needs_rehearsal && !rehearsal_is_promising(saved, own[0].state.best_size))
             own.resize(1);
         for (size_t k = 1; k < own.size(); k++)
-            entries.push_back(&own[k]);
+            main.push_back(&own[k]);
     }
-    return hold_contests(entries);
+    return hold_contests(main);
 }
 
 // The best payloads of the blocks are kept in the launch's output, which starts with the first
@@ -146,7 +139,7 @@ std::vector<GpuChooser::Cutting>
 GpuChooser::start_contests(const DeviceBlock *blocks, uint32_t count, const GpuDetector &detector) {
     std::vector<Cutting> cuttings(count);
     uint8_t *next_map = maps;
-    wholes_size = stretches_size = 0;
+    size_t wholes_size = stretches_size = 0;
     for (uint32_t i = 0; i < count; i++) {
         const DeviceBlock &block = blocks[i];
         uint32_t stretch_count = detector.stretch_count(i) > 1 ? detector.stretch_count(i) : 0;
@@ -171,16 +164,11 @@ GpuChooser::start_contests(const DeviceBlock *blocks, uint32_t count, const GpuD
 cudaError_t GpuChooser::encode_or_throw(Blocks *blocks, DeviceBlock *on_host,
                                         const GpuDetector &detector, block_layout layout) {
     std::vector<Cutting> cuttings = start_contests(on_host, blocks->count, detector);
-    Entries entries;
-    for (Cutting &each : cuttings)
-        for (size_t i = 0; i < (each.needs_rehearsal ? 1 : each.entries.size()); i++)
-            entries.push_back(&each.entries[i]);
-    CUDA_TRY(hold_contests(entries));
-    CUDA_TRY(rehearse(cuttings));
+    CUDA_TRY(hold_all_contests(cuttings));
 
-    // The payloads must leave the output before they are packed into it.
-    uint8_t *output = on_host[0].packed, *moved = memory.scratch + stretches_size;
-    CUDA_TRY(cudaMemcpyAsync(moved, output, wholes_size, cudaMemcpyDeviceToDevice, stream));
+    // The best payloads take up the launch's output, so they are packed into the scratch.
+    cudaStream_t stream = streams.main;
+    uint8_t *output = on_host[0].packed, *new_output = memory.scratch + stretches_size;
     std::vector<Winner> winners;
     uint32_t first_in_batch = 0;
     for (uint32_t block = 0; block < blocks->count; block++) {
@@ -192,11 +180,11 @@ cudaError_t GpuChooser::encode_or_throw(Blocks *blocks, DeviceBlock *on_host,
             const Entry &winner = each.entries[i];
             DeviceBlock &kept = on_host[winners.size()] = each.block;
             kept.plain = winner.plain;
+            kept.packed = new_output + (kept.packed - output);
             kept.plain_size = winner.state.plain_size;
             kept.first_in_batch = first_in_batch;
             kept.codec = winner.state.best_codec;
-            winners.push_back(
-                {is_cut ? winner.best : moved + (winner.best - output), winner.state.best_size});
+            winners.push_back({winner.best, winner.state.best_size});
         }
     }
     blocks->count = static_cast<uint32_t>(winners.size());
@@ -204,7 +192,7 @@ cudaError_t GpuChooser::encode_or_throw(Blocks *blocks, DeviceBlock *on_host,
                              cudaMemcpyHostToDevice, stream));
     CUDA_TRY(upload(memory.list, winners, stream));
     uint32_t piece_count = pieces_per_block(blocks->largest);
-    list_winners(static_cast<const Winner *>(memory.list), blocks->count, pieces, piece_count,
+    list_winners(reinterpret_cast<const Winner *>(memory.list), blocks->count, pieces, piece_count,
                  stream);
     pack_blocks(*blocks, pieces, piece_count, layout, stream);
     return cudaSuccess;

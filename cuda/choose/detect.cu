@@ -73,7 +73,8 @@ uint32_t GpuDetector::each_stretch(uint32_t count, uint32_t first, Visit visit) 
 }
 
 cudaError_t GpuDetector::run(Blocks uploaded, DeviceBlock *blocks, const encode_params &params,
-                             bool may_cut, cudaStream_t stream, cudaEvent_t event) {
+                             bool may_cut, const choose::Streams &streams) {
+    cudaStream_t stream = streams.side;
     uint32_t count = uploaded.count;
     description given = given_description(&params);
     uint32_t most_tiles = 0;
@@ -82,11 +83,15 @@ cudaError_t GpuDetector::run(Blocks uploaded, DeviceBlock *blocks, const encode_
         requests[i].size = blocks[i].plain_size;
         most_tiles = MAX(most_tiles, tiles_to_label(&params, blocks[i].plain_size));
     }
-    if (most_tiles > 0)
-        label_tiles<<<count * most_tiles, TILE_THREADS, 0, stream>>>(uploaded, most_tiles, labels,
-                                                                     tiles_each);
+    CUDA_TRY(streams.order(streams.main, stream));
     describe_stretches<<<count, STRETCH_THREADS, 0, stream>>>(requests, given);
-    CUDA_TRY(wait_for_stream(stream, event));
+    if (most_tiles > 0)
+        label_tiles<<<count * most_tiles, TILE_THREADS, 0, streams.main>>>(uploaded, most_tiles,
+                                                                           labels, tiles_each);
+    // The thread sleeps only until the input has arrived, so it wakes while the kernels run.
+    CUDA_TRY(cudaEventSynchronize(streams.event));
+    CUDA_TRY(streams.order(streams.main, stream));
+    CUDA_TRY(streams.wait_for(stream));
     for (uint32_t i = 0; i < count; i++) {
         tiling tiles = tiles_of(blocks, i, params);
         stretch whole = {0, blocks[i].plain_size, LABEL_BLANK, requests[i].content};
@@ -101,7 +106,7 @@ cudaError_t GpuDetector::run(Blocks uploaded, DeviceBlock *blocks, const encode_
     if (used == 0)
         return cudaSuccess;
     find_edges<<<used, STRETCH_THREADS, 0, stream>>>(requests);
-    CUDA_TRY(wait_for_stream(stream, event));
+    CUDA_TRY(streams.wait_for(stream));
     each_stretch(count, 1, [](uint32_t, stretch &second, Request &request) {
         cuts_move_edge(&second, request.edge);
     });
@@ -111,7 +116,7 @@ cudaError_t GpuDetector::run(Blocks uploaded, DeviceBlock *blocks, const encode_
         request.size = part.size;
     });
     describe_stretches<<<used, STRETCH_THREADS, 0, stream>>>(requests, given);
-    CUDA_TRY(wait_for_stream(stream, event));
+    CUDA_TRY(streams.wait_for(stream));
     each_stretch(count, 0,
                  [](uint32_t, stretch &part, Request &request) { part.content = request.content; });
     for (uint32_t i = 0; i < count; i++) {

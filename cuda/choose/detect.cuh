@@ -2,6 +2,7 @@
 #pragma once
 
 #include "codecs/choose/cuts.h"
+#include "cuda/choose/streams.cuh"
 #include "cuda/codec.cuh"
 
 class GpuDetector {
@@ -11,9 +12,8 @@ class GpuDetector {
     void lay_out(Arena &pinned, LaunchLimits limits);
 
     // Takes the steps of cuts.h, and sets each block's description in `blocks`, the host's list.
-    // It sleeps on `event` while it waits for the stream.
     cudaError_t run(Blocks uploaded, DeviceBlock *blocks, const encode_params &params, bool may_cut,
-                    cudaStream_t stream, cudaEvent_t event);
+                    const choose::Streams &streams);
 
     // 1 if the block is not to be cut, and then it has no stretches.
     uint32_t stretch_count(uint32_t block) const {

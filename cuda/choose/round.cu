@@ -100,7 +100,7 @@ bool Round::add(Entry *entry) {
     return true;
 }
 
-cudaError_t Round::start(step_result *pinned) const {
+cudaError_t Round::start() const {
     contest_step step = members.front().entry->state.step;
     size_t results_size = size() * sizeof(step_result);
     CUDA_TRY(cudaMemsetAsync(memory.results, 0, results_size, stream));
@@ -108,12 +108,13 @@ cudaError_t Round::start(step_result *pinned) const {
              : step == STEP_CENSUS   ? count()
              : step == STEP_BRANCHES ? choose_maps()
                                      : encode());
-    return cudaMemcpyAsync(pinned, memory.results, results_size, cudaMemcpyDeviceToHost, stream);
+    return cudaMemcpyAsync(memory.fetched, memory.results, results_size, cudaMemcpyDeviceToHost,
+                           stream);
 }
 
-void Round::finish(const step_result *pinned) const {
-    for (const Member &each : members)
-        contest_advance(&each.entry->state, pinned++);
+void Round::finish() const {
+    for (size_t i = 0; i < size(); i++)
+        contest_advance(&members[i].entry->state, memory.fetched + i);
 }
 
 // Uploads a list, unless it is empty, and calls `launch` with its copy and its length.
@@ -123,7 +124,7 @@ cudaError_t Round::with_list(const std::vector<T> &items, Launch launch) const {
     if (items.empty())
         return cudaSuccess;
     CUDA_TRY(upload(memory.list, items, stream));
-    launch(static_cast<const T *>(memory.list), static_cast<uint32_t>(items.size()));
+    launch(reinterpret_cast<const T *>(memory.list), static_cast<uint32_t>(items.size()));
     return cudaSuccess;
 }
 

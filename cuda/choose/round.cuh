@@ -19,7 +19,8 @@ struct Entry {
 // What a round may use until its stream is done.
 struct RoundMemory {
     step_result *results; // one for each entry, in the order in which they joined
-    void *list;           // for a kernel of steps.cuh or of the filters
+    step_result *fetched; // their copy in pinned memory
+    uint8_t *list;        // for a kernel of steps.cuh or of the filters
     // Filtered inputs take up to `filtered_limit` at its start, and the step has all the rest.
     uint8_t *scratch;
     size_t scratch_size, filtered_limit;
@@ -38,10 +39,10 @@ class Round {
 
     // Returns false if there is no room. All entries must wait for the same step, codec and level.
     bool add(Entry *entry);
-    // Queues the step's kernels, and the copy of their results to `pinned`.
-    cudaError_t start(step_result *pinned) const;
+    // Queues the step's kernels, and the copy of their results to the host.
+    cudaError_t start() const;
     // Advances the contests, once the stream is done.
-    void finish(const step_result *pinned) const;
+    void finish() const;
 
     size_t size() const {
         return members.size();

@@ -7,6 +7,7 @@ namespace {
 constexpr uint32_t WARPS = 4;
 constexpr uint32_t THREADS = WARPS * WARP;
 constexpr uint32_t RING = LADDER_MAX_LENGTH + 1;
+constexpr uint32_t PASSED_LITERALS_MIN = 3; // fewer are quicker one by one
 static_assert(ZONE_SEGMENTS % WARPS == 0, "the warps of a thread block share their prices");
 
 // The cheapest match that ends at a position: its cost, its rung, and its other two repeat offsets,
@@ -203,6 +204,30 @@ struct Walk {
             next.x = COST_UNREACHED;
     }
 
+    // A bit for each of the next 32 positions at which two bytes match at this offset.
+    DEVICE_INLINE uint32_t pairs_at(uint32_t offset) const {
+        uint32_t mine = at + lane_id(), equal = lanes_where(in[mine] == in[mine - offset]);
+        return offset ? equal & (equal >> 1 | 1U << (WARP - 1)) : 0;
+    }
+
+    // Call it where no match has arrived. Until one starts or arrives, step() would only add
+    // literals, so this adds them all at once. `laddered` has a bit for each position from here on
+    // that has a ladder. Returns how far it got.
+    DEVICE_INLINE uint32_t pass_literals(const Outlook *here, uint32_t laddered) {
+        uint32_t busy = laddered |
+                        lanes_where(space.ring[(at + 1 + lane_id()) % RING].x != COST_UNREACHED) |
+                        pairs_at(literal.repeats.first) | pairs_at(literal.repeats.second) |
+                        pairs_at(literal.repeats.third);
+        uint32_t count = min(lowest_bit(busy), row_end - at);
+        literal.cost += warp_sum(lane_id() < count ? here[lane_id()].byte_price : 0) +
+                        run_price(&search.costs, prices.symbols, literal.run + count) -
+                        run_price(&search.costs, prices.symbols, literal.run);
+        literal.run += count;
+        at += count;
+        __syncwarp();
+        return count;
+    }
+
     DEVICE_INLINE Outlook outlook_at(uint32_t position) const {
         uint4 rungs = __ldcs(ladders + position);
         Outlook here = {{{rungs.x, rungs.y, rungs.z, rungs.w}}, {}, FIELD_GUARDS};
@@ -227,8 +252,16 @@ struct Walk {
         space.row[lane_id()] = outlook_at(min(mine, bounds.stop - 1));
         prefetch(ladders + min(mine + WARP, bounds.stop - 1));
         __syncwarp();
+        uint32_t laddered = lanes_where(space.row[lane_id()].longest > 0);
         const Outlook *here = space.row;
         do {
+            if (matched.cost == COST_UNREACHED) {
+                uint32_t ahead = laddered >> (here - space.row);
+                if (ahead % (1U << PASSED_LITERALS_MIN) == 0)
+                    here += pass_literals(here, ahead);
+                if (at == row_end)
+                    break;
+            }
             if (at == mine) {
                 rung = matched.repeats.first << 8 | matched.length;
                 run = matched.run;

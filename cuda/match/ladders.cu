@@ -2,7 +2,8 @@
 //
 // For each prefix size, a radix sort by the prefix's hash puts each position next to the latest
 // earlier one with the same hash. Those links go back into the order of positions, where
-// neighbouring threads mostly follow the same match and so read neighbouring bytes.
+// neighbouring threads mostly follow the same match and so read neighbouring bytes. One kernel
+// follows the links of as many prefix sizes as there is memory for.
 #include <cub/device/device_radix_sort.cuh>
 
 #include "cuda/match/candidates.cuh"
@@ -28,23 +29,33 @@ struct Group {
     uint32_t first_position, stride; // each block has `stride` places, for the positions from there
 };
 
-// A thread for each place. One with no whole prefix comes after those of its block that have one,
-// so its key does not matter.
+// The links of some prefix sizes that follow one another in the level's list.
+struct Links {
+    uint32_t first, count;
+    const uint32_t *of[MAX_PREFIXES];
+    uint8_t regular_depths[MAX_PREFIXES];
+};
+
+// A thread for each place, and a row of the grid for each block. A place with no whole prefix comes
+// after those of its block that have one, so its key does not matter.
 __global__ void hash_prefixes(const __grid_constant__ Search search, Group group,
                               uint32_t prefix_size, uint32_t *keys, uint16_t *values) {
-    uint32_t tiles = group.stride / THREADS, block = group.first_block + blockIdx.x / tiles;
-    uint32_t at = group.first_position + blockIdx.x % tiles * THREADS + threadIdx.x;
-    uint32_t size = search.plain_size(block);
+    uint32_t block = group.first_block + blockIdx.y, nth = blockIdx.x * THREADS + threadIdx.x;
+    uint32_t at = group.first_position + nth, size = search.plain_size(block);
     uint64_t hash = 0;
     if (search.is_searched(block) && at + prefix_size <= size) {
         Words words(search.plain(block), at);
-#pragma unroll 4
-        for (uint32_t done = 0; done < prefix_size; done += 8)
-            hash = prefix_hash_step(hash, uint64_t{words[done / 4 + 1]} << 32 | words[done / 4],
-                                    prefix_size - done);
+        auto eight = [&](uint32_t index) {
+            return uint64_t{words[2 * index + 1]} << 32 | words[2 * index];
+        };
+        uint32_t last = (prefix_size - 1) / 8;
+#pragma unroll 5
+        for (uint32_t index = 0; index < last; index++)
+            hash = prefix_hash_step(hash, eight(index), 8);
+        hash = prefix_hash_step(hash, eight(last), prefix_size - 8 * last);
         hash >>= 64 - prefix_hash_bits(prefix_size, size);
     }
-    uint32_t place = blockIdx.x * THREADS + threadIdx.x;
+    uint32_t place = blockIdx.y * group.stride + nth;
     keys[place] = static_cast<uint32_t>(hash) << HIGH_BITS | place >> 16;
     values[place] = static_cast<uint16_t>(place);
 }
@@ -68,7 +79,8 @@ __global__ void link_places(const uint32_t *keys, const uint16_t *values, uint32
     }
 }
 
-// The position of a thread, in kernels that have one for each ladder of the group.
+// The position of a thread, in kernels that have one for each ladder of the group, and a row of the
+// grid for each block.
 struct Site {
     uint32_t block, at, place;
     uint32_t size, window; // of the block, and how far back this position may look
@@ -76,12 +88,11 @@ struct Site {
     uint4 *stored;
 
     DEVICE_INLINE Site(const Search &search, Group group) {
-        uint32_t tiles = search.ladder_count() / THREADS, nth = blockIdx.x / tiles;
-        block = group.first_block + nth;
+        block = group.first_block + blockIdx.y;
         // It wraps around for the margin before position 0, and then lies past the end.
         uint32_t margin_start = search.band_start(block) - PARSE_MARGIN;
-        at = margin_start + blockIdx.x % tiles * THREADS + threadIdx.x;
-        place = nth * group.stride + at - group.first_position;
+        at = margin_start + blockIdx.x * THREADS + threadIdx.x;
+        place = blockIdx.y * group.stride + at - group.first_position;
         size = search.is_searched(block) ? search.plain_size(block) : 0;
         window = min(search.window(block), at);
         first = search.history(block);
@@ -126,27 +137,32 @@ struct Builder {
     }
 };
 
-// Step 1, for one prefix size, at which regular zones have a depth of their own. The last also
-// leaves the offset of each top rung in `tops`.
+// Step 1, for some prefix sizes. The last of all also leaves the offset of each top rung in `tops`.
 __global__ void __launch_bounds__(THREADS)
-    offer_links(const __grid_constant__ Search search, Group group, uint32_t prefix_size,
-                uint32_t regular_depth, const uint32_t *links, uint32_t *tops) {
+    offer_links(const __grid_constant__ Search search, Group group,
+                const __grid_constant__ Links links, uint32_t *tops) {
     Site site(search, group);
     if (!site.has_ladder())
         return;
-    uint32_t place = site.place, nearer = place, from = links[place];
+    uint32_t place = site.place, next = in_global(links.of[0])[place];
     Builder builder(search, site);
-    bool is_first = prefix_size == search.optimal.prefix_sizes[0];
-    if (!is_first)
+    if (links.first > 0)
         builder.load(site);
     bool is_regular = search.zone_at(site.block, site.at).is_regular;
-    for (uint32_t left = is_regular ? regular_depth : search.optimal.depth;
-         left > 0 && from < nearer && place - from <= site.window; left--) {
-        nearer = from;
-        from = left > 1 ? links[from] : from;
-        builder.offer(place - nearer, prefix_size);
+    for (uint32_t i = 0; i < links.count; i++) {
+        uint32_t prefix_size = search.optimal.prefix_sizes[links.first + i];
+        uint32_t left = is_regular ? links.regular_depths[i] : search.optimal.depth;
+        uint32_t nearer = place, from = next;
+        next = in_global(links.of[min(i + 1, links.count - 1)])[place];
+        if (left == 1 && !prefix_may_help(prefix_size, rung_length(ladder_top(&builder.matches))))
+            continue;
+        for (; left > 0 && from < nearer && place - from <= site.window; left--) {
+            nearer = from;
+            from = left > 1 ? in_global(links.of[i])[from] : from;
+            builder.offer(place - nearer, prefix_size);
+        }
     }
-    if (is_first || builder.has_changed)
+    if (links.first == 0 || builder.has_changed)
         builder.store(site);
     if (tops)
         tops[place] = rung_offset(ladder_top(&builder.matches));
@@ -170,26 +186,39 @@ __global__ void __launch_bounds__(THREADS)
         builder.store(site);
 }
 
+// The sorts take three words for each place. Each further one keeps the links of a prefix size, and
+// the links of one more go where a sort has ended with nothing.
 void find_in_group(const Search &search, Group group, cudaStream_t stream) {
     uint32_t places = group.block_count * group.stride;
-    uint32_t sites = group.block_count * search.ladder_count();
+    dim3 place_grid = {group.stride / THREADS, group.block_count};
+    dim3 site_grid = {search.ladder_count() / THREADS, group.block_count};
     auto *halves = reinterpret_cast<uint16_t *>(search.sort_words + size_t{2} * places);
     cub::DoubleBuffer<uint32_t> keys(search.sort_words, search.sort_words + places);
     cub::DoubleBuffer<uint16_t> values(halves, halves + places);
+    Links links = {};
     for (const uint8_t *size = search.optimal.prefix_sizes; *size; size++) {
-        hash_prefixes<<<places / THREADS, THREADS, 0, stream>>>(search, group, *size,
-                                                                keys.Current(), values.Current());
+        hash_prefixes<<<place_grid, THREADS, 0, stream>>>(search, group, *size, keys.Current(),
+                                                          values.Current());
         size_t room = search.sort_scratch_size;
         uint32_t bits = prefix_hash_bits(*size, search.segments * SEGMENT_SIZE);
         cub::DeviceRadixSort::SortPairs(search.sort_scratch, room, keys, values, places, HIGH_BITS,
                                         static_cast<int>(HIGH_BITS + bits), stream);
+        size_t used = size_t{3 + links.count} * places;
+        bool is_kept = size[1] && used + places <= search.sort_word_count;
+        uint32_t *own = is_kept ? search.sort_words + used : keys.Alternate();
         link_places<<<{places / (THREADS * LINKED_AT_ONCE), DIVIDE_UP(places, SWEEP)}, THREADS, 0,
-                      stream>>>(keys.Current(), values.Current(), keys.Alternate());
-        offer_links<<<sites / THREADS, THREADS, 0, stream>>>(
-            search, group, *size, depth_for_prefix(&search.regular, *size), keys.Alternate(),
-            size[1] ? nullptr : keys.Current());
+                      stream>>>(keys.Current(), values.Current(), own);
+        links.regular_depths[links.count] =
+            static_cast<uint8_t>(depth_for_prefix(&search.regular, *size));
+        links.of[links.count++] = own;
+        if (is_kept)
+            continue;
+        offer_links<<<site_grid, THREADS, 0, stream>>>(search, group, links,
+                                                       size[1] ? nullptr : keys.Current());
+        links.first += links.count;
+        links.count = 0;
     }
-    offer_neighbours<<<sites / THREADS, THREADS, 0, stream>>>(search, group, keys.Current());
+    offer_neighbours<<<site_grid, THREADS, 0, stream>>>(search, group, keys.Current());
 }
 
 // A band's sorts cover the window before it, and a segment on each side for its margins.

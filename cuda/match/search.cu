@@ -130,10 +130,12 @@ void lay_out_optimal(Arena &arena, Search &search, size_t block_count) {
     search.band_segments = is_whole ? search.parsed_segments : wanted;
     size_t words = block_count * search.work_stride, sorted = ladder_sort_size(search, block_count);
     size_t steps = block_count * search.band_segments * PARSE_POSITIONS;
-    size_t sort_words = 3 * sorted - MIN(3 * sorted, is_whole ? words : 0);
-    search.lookup = arena.take<uint32_t>(
-        std::max({words + DIVIDE_UP(search.spare_size, 4), sort_words, DIVIDE_UP(3 * steps, 2)}));
+    size_t borrowed = is_whole ? words : 0;
+    size_t own = std::max({words + DIVIDE_UP(search.spare_size, 4),
+                           3 * sorted - MIN(3 * sorted, borrowed), DIVIDE_UP(3 * steps, 2)});
+    search.lookup = arena.take<uint32_t>(own);
     search.sort_words = is_whole ? search.work : search.lookup;
+    search.sort_word_count = borrowed + own;
     search.step_rungs = search.lookup;
     search.step_runs = reinterpret_cast<uint16_t *>(search.step_rungs + steps);
     search.counts = arena.take<uint16_t>(block_count * search.segments * PRICED_SYMBOLS);
@@ -172,8 +174,7 @@ Search lay_out_search(Arena &arena, const Target &target, size_t block_count, si
 }
 
 void find_matches(const Search &search, cudaStream_t stream, Stage *amend) {
-    set_priority(stream, PRIORITY_BULK);
-    if (search.is_optimal) {
+    if (BulkPriority bulk(stream); search.is_optimal) {
         parse_optimally(search, stream);
     } else {
         index_positions(search, stream);
@@ -181,7 +182,6 @@ void find_matches(const Search &search, cudaStream_t stream, Stage *amend) {
             offer_distant_candidates(search, stream);
         parse_segments(search, stream);
     }
-    set_priority(stream, PRIORITY_USUAL);
     uint32_t count = search.blocks.count;
     cut_at_seams<<<DIVIDE_UP(count * search.segments, WARPS), WARPS * WARP, 0, stream>>>(search);
     if (amend)

@@ -112,6 +112,7 @@ struct Search : Target {
     uint32_t band_segments, first_in_band;
     uint4 *ladders;
     uint32_t *sort_words;
+    size_t sort_word_count;
     void *sort_scratch;
     size_t sort_scratch_size;
     uint32_t *step_rungs;
@@ -260,7 +261,7 @@ void offer_distant_candidates(const Search &search, cudaStream_t stream);
 void parse_segments(const Search &search, cudaStream_t stream);
 
 void parse_optimally(const Search &search, cudaStream_t stream);
-// The most positions that one sort takes. Each needs three of the `sort_words`.
+// The most positions that one sort takes. Each needs at least three of the `sort_words`.
 size_t ladder_sort_size(const Search &search, size_t block_count);
 size_t ladder_sort_scratch(size_t positions);
 void find_ladders(const Search &search, cudaStream_t stream);

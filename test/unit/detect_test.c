@@ -352,8 +352,8 @@ TEST(detect_leaves_records_among_strays_to_the_higher_levels) {
     fill_array(&array_types[2], false, &random, plain + KIB(300), KIB(300));
     for (size_t at = KIB(704); at < MIXED_SIZE; at += KIB(80))
         fill_array(&array_types[3], false, &random, plain + at, TILE_SIZE);
-    CHECK_EQUAL(count_stretches(plain, MIXED_SIZE, LEVEL_DEFAULT), 1);
-    CHECK_EQUAL(count_stretches(plain, MIXED_SIZE, LEVEL_DEFAULT + 1), 3);
+    CHECK_EQUAL(count_stretches(plain, MIXED_SIZE, EAGER_CUTS_LEVEL - 1), 1);
+    CHECK_EQUAL(count_stretches(plain, MIXED_SIZE, EAGER_CUTS_LEVEL), 3);
 }
 
 // Each block is text around a small table. Filters save much of the first table, and little of the
