@@ -8,10 +8,17 @@ enum {
 
     PROBE_LEVEL = 3, // the best that needs no hash buckets, which a short slice would not fill
 
-    // The census looks at substrings on which the best method spends this many bits. A block has
-    // too few positions for those to repeat by chance, so where they do, matches may beat that
+    // The first census looks at substrings on which the best method spends this many bits. A block
+    // has too few positions for those to repeat by chance, so where they do, matches may beat that
     // method.
     SUBSTRING_BITS = 32,
+    CHANCE_MARGIN_BITS = 9, // see substring_bits()
+
+    // A second census looks at substrings that are worth less than a match from afar costs. So no
+    // match that gains anything is too short for it.
+    SHORT_SUBSTRING_BITS = 16,
+    FAR_MATCH_BITS = 20,
+    SHORT_LENGTH_MIN = 4, // no level finds a shorter match at a new offset
 
     TELLING_SAMPLE_SIZE = 15 << 10, // a smaller one shows too little of what matches gain
 };
@@ -263,6 +270,11 @@ static uint32_t floor_of_short_matches(const contest *self) {
     return less_repeats(self, MIN(size, scaled(self->size_at_census, 5, 4)), 3 * self->repeats);
 }
 
+// The sample cannot see matches from afar, such as short groups of values from a large pool.
+static uint32_t floor_of_far_matches(const contest *self) {
+    return self->counts_short ? scaled(self->least_matches, FAR_MATCH_BITS, 8) : UINT32_MAX;
+}
+
 // The slow levels gain too much for any floor, and a sample says little about a block that is
 // mostly runs or copies.
 static bool has_floor(const contest *self) {
@@ -274,8 +286,9 @@ static bool has_floor(const contest *self) {
 static uint32_t plain_floor(const contest *self) {
     if (!has_floor(self))
         return 0;
-    return MAX(floor_of_short_matches(self),
-               sample_has_only_literals(self) ? floor_of_literals(self) : 0);
+    uint32_t by_sample = MAX(floor_of_short_matches(self),
+                             sample_has_only_literals(self) ? floor_of_literals(self) : 0);
+    return MIN(by_sample, floor_of_far_matches(self));
 }
 
 // Such floats, as a model's weights are, have random bits in most of their bytes. Only whole values
@@ -290,6 +303,17 @@ static bool is_noisy_floats(const contest *self) {
 static bool census_settles_it(const contest *self) {
     return has_floor(self) && floor_of_literals(self) > self->best_size &&
            self->best_size > scaled(self->counted.entropy_size, 4, 5);
+}
+
+static uint32_t distinct_substrings(const contest *self, const census *counted) {
+    return self->plain_size - census_repeated_size(counted, self->plain_size);
+}
+
+// Where a substring first occurs, it cannot lie within one match. So it has a literal, or crosses
+// the end of a match, and each end is crossed by one substring fewer than they have bytes.
+static void take_short_census_result(contest *self, const census *counted) {
+    uint32_t length = DIVIDE_UP(CENSUS_LENGTH_MAX, self->census_shift);
+    self->least_matches = distinct_substrings(self, counted) / (length - 1);
 }
 
 static void take_census_result(contest *self, const census *counted) {
@@ -325,6 +349,13 @@ static contest_step encode_plain_next(contest *self) {
     return encode_next(self, &self->methods[PLAIN]);
 }
 
+// A census with no sample before it may end the contest alone. So its substrings are as short as
+// chance allows, which is shorter in a small block, where matches also cost less.
+static uint32_t substring_bits(const contest *self) {
+    uint32_t least = floor_log2(self->plain_size) + CHANCE_MARGIN_BITS;
+    return self->methods[PLAIN].estimate > 0 ? SUBSTRING_BITS : MIN(least, SUBSTRING_BITS);
+}
+
 static contest_step census_next(contest *self) {
     const description *table = &self->params.content;
     self->current = (method){0};
@@ -332,9 +363,20 @@ static contest_step census_next(contest *self) {
         self->current.how = table_filter(self, table->value_size, 0, self->params.codec);
     } else {
         self->size_at_census = expected_size(self);
-        uint32_t shift = scaled(self->size_at_census, 8 * 64 / SUBSTRING_BITS, self->plain_size);
+        uint32_t shift =
+            scaled(self->size_at_census, 8 * 64, self->plain_size) / substring_bits(self);
         self->census_shift = MAX(shift, 64 / CENSUS_LENGTH_MAX);
     }
+    return STEP_CENSUS;
+}
+
+// What repeats in the first census costs no method much, so the bits are spread over the rest.
+static contest_step short_census_next(contest *self) {
+    uint32_t length = scaled(distinct_substrings(self, &self->counted), SHORT_SUBSTRING_BITS / 8,
+                             expected_size(self));
+    self->census_shift = DIVIDE_UP(CENSUS_LENGTH_MAX, MAX(length, SHORT_LENGTH_MIN));
+    self->current = (method){0};
+    self->counts_short = true;
     return STEP_CENSUS;
 }
 
@@ -395,6 +437,8 @@ static contest_step next_step(contest *self) {
         return census_next(self);
     if (self->wants_plain && plain_floor(self) <= expected_size(self))
         return encode_plain_next(self);
+    if (self->wants_plain && !self->counts_short)
+        return short_census_next(self);
     method *next = likeliest_filter(self);
     if (next && filter_may_win(self, next))
         return encode_filter_next(self, next);
@@ -452,6 +496,8 @@ static void take_probe_sizes(contest *self, const step_result *result) {
 void contest_advance(contest *self, const step_result *result) {
     if (self->step == STEP_ENCODE) {
         take_payload_size(self, result->size);
+    } else if (self->step == STEP_CENSUS && self->counts_short) {
+        take_short_census_result(self, &result->counted);
     } else if (self->step == STEP_CENSUS) {
         take_census_result(self, &result->counted);
     } else if (self->step == STEP_BRANCHES) {

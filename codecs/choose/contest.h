@@ -9,7 +9,7 @@
 //    of integers, this step waits for the next, which may make it needless.
 // 2. The other methods are estimated, by encoding a sample (sample.h).
 // 3. The plain method, which is the user's codec with no filter, is always encoded too, unless the
-//    sample and a census both show that it must lose.
+//    sample and two censuses, of long and of short substrings, all show that it must lose.
 // 4. Two filters are encoded if they may beat the best payload so far: the likeliest that keeps
 //    values whole, and the likeliest that splits them into bytes.
 // 5. At the slow levels the branch filter joins the plain method, or replaces it if it clearly
@@ -89,7 +89,9 @@ typedef struct {
     uint32_t censuses;
     census counted;          // of the block as it is
     uint32_t size_at_census; // the size that was then expected, which set the substrings' length
-    uint32_t repeats;        // the most census_varied_repeats() of any census
+    uint32_t repeats;        // the most census_varied_repeats() of those censuses
+    bool counts_short;       // whether the last census, of short substrings, has been named
+    uint32_t least_matches;  // which it shows that the plain method needs
 } contest;
 
 // Whether blocks have a contest at all. If not, the user's codec takes them as they are.

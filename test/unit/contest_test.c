@@ -62,6 +62,35 @@ TEST(auto_never_loses_to_lzss_in_large_blocks) {
     check_varied_inputs(LEVEL_DEFAULT - 1, 16, KIB(512), KIB(640));
 }
 
+// The pool's groups are worth a few bytes each to a codec for numbers, and are too many for a
+// sample to see one twice.
+static void check_groups_from_a_pool(uint8_t *values, size_t size, size_t group_size, size_t pool) {
+    prng random = {pool};
+    for (size_t at = pool * group_size; at + group_size <= size; at += group_size)
+        memcpy(values + at, values + prng_below(&random, pool) * group_size, group_size);
+    test_block block = {.label = "groups from a pool", .plain = values, .plain_size = size};
+    check_no_loss(engine_encode(engine_cpu(), automatic_at(LEVEL_DEFAULT), &block, 1)->packed_size,
+                  &block, LEVEL_DEFAULT);
+}
+
+TEST(auto_never_loses_to_lzss_on_pairs_of_decimals_from_a_pool) {
+    prng random = {1};
+    double *values = test_alloc(MIB(1));
+    for (size_t i = 0; i < MIB(1) / sizeof *values; i++)
+        values[i] = (double)prng_below(&random, 1 << 15) / 100;
+    check_groups_from_a_pool((uint8_t *)values, MIB(1), 2 * sizeof *values, 1300);
+}
+
+TEST(auto_never_loses_to_lzss_on_pairs_of_weights_from_a_pool) {
+    prng random = {1};
+    uint16_t *values = test_alloc(KIB(128));
+    for (size_t i = 0; i < KIB(128) / sizeof *values; i++) {
+        uint64_t exponent = 124 - trailing_zeros64(prng_next(&random) | 1 << 20);
+        values[i] = (uint16_t)((prng_next(&random) & 0x807F) | exponent << 7);
+    }
+    check_groups_from_a_pool((uint8_t *)values, KIB(128), 2 * sizeof *values, 1500);
+}
+
 TEST(auto_never_loses_to_lzss_at_level_19) {
     check_varied_inputs(LEVEL_MAX, 12, KIB(3), KIB(24));
 }
