@@ -142,6 +142,9 @@ END
     enough=${stderr#*at least } enough=${enough%% *}
     gcz -dc --memory="${enough}M" wide.zst | cmp - long
     fails_with 'wide.zst: has a window of 128 MiB*' gcz -l --memory=100M wide.zst
+    # Without --memory, a window of 1.125 GiB may pass the default cap.
+    printf '\xa1' | dd of=wide.zst bs=1 seek=5 conv=notrunc status=none
+    gcz -dc -T1 wide.zst | cmp - long
     printf '\xf8' | dd of=wide.zst bs=1 seek=5 conv=notrunc status=none
     refused wide.zst 'has a window of 2 TiB, which is more than libzstd can decode*'
 }

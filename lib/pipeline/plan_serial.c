@@ -81,9 +81,11 @@ static failure unpack_all(walk *self, chunk *current) {
 static failure unpack_within_cap(walk *self, chunk *current) {
     if (current->memory == 0)
         return unpack_all(self, current);
-    failure result = self->reader->prefix.size > 0
-                         ? queue_hold_history(self->queue, current->memory + self->held_size)
-                         : queue_set_aside(self->queue, current->memory);
+    // A window is history, as that of --long is. Under a tight limit, the cap may allow more.
+    size_t size = current->memory + self->held_size;
+    failure result = queue_hold_history(self->queue, size);
+    if (result.code)
+        result = queue_set_aside(self->queue, size);
     if (result.code)
         return (failure){.code = STATUS_WINDOW_TOO_LARGE,
                          .needed = result.needed,
