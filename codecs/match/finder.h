@@ -32,8 +32,8 @@ enum {
 typedef struct {
     const uint8_t *plain;
     uint32_t search_end;
-    uint32_t
-        indexed; // positions below this are in the table; with buckets, the next span is hashed
+    // Positions below this are in the table. With buckets, the next span is hashed already.
+    uint32_t indexed;
 
     // Only the hash table's finder has these.
     cpu_tier tier;

@@ -25,7 +25,7 @@ enum {
     ZSTD_SECTION_MATCHES = ZSTD_SECTION_LITERALS / ZSTD_MIN_MATCH + 1,
 };
 
-// zstd -3 finds repeats from megabytes back, which the hash table of step 3 cannot.
+// zstd -3 finds short repeats from megabytes back, where step 3 finds only long ones.
 SHARED_INLINE search_params zstd_search(int level) {
     search_params params = {
         level == 3 ? 4 : level,

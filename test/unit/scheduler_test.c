@@ -9,11 +9,22 @@ static const workload full_batch = {MIB(8), MIB(8), false};
 static const pipeline_config encoding = {.what.params.codec = CODEC_LZSS};
 static const pipeline_config decoding = {.what.decode = true};
 
-static scheduler for_file(const pipeline_config *config, unsigned cores, uint64_t size) {
+static scheduler with_cores(const pipeline_config *config, unsigned cores) {
     scheduler self = scheduler_of(config);
     self.cores = cores;
     self.queue_depth = MAX(2 * cores + 2, 60);
+    return self;
+}
+
+static scheduler for_file(const pipeline_config *config, unsigned cores, uint64_t size) {
+    scheduler self = with_cores(config, cores);
     scheduler_announce(&self, size, false);
+    return self;
+}
+
+static scheduler for_pipe(const pipeline_config *config, unsigned cores) {
+    scheduler self = with_cores(config, cores);
+    scheduler_announce(&self, 0, true);
     return self;
 }
 
@@ -124,10 +135,22 @@ TEST(scheduler_leaves_the_gpu_alone_if_it_could_not_help) {
 }
 
 TEST(scheduler_expects_a_pipe_to_last_as_long_again) {
-    scheduler self = for_file(&decoding, 2, 0);
-    scheduler_announce(&self, 0, true);
+    scheduler self = for_pipe(&decoding, 2);
     double started_at = start_time_at_pace(&self, 0.05, 0.05);
     CHECK(started_at > 0.5 && started_at < 0.6);
+}
+
+// A pipe gives ten batches at once, and each takes one of four cores 0.14 s.
+static double start_time_for_ten_batches(bool are_all) {
+    scheduler self = for_pipe(&encoding, 4);
+    for (int i = 1; i <= 10; i++)
+        scheduler_note_piped(&self, MIB(8), are_all && i == 10);
+    return start_time(&self, run_trial(&self, 60e6, 4), 0.1);
+}
+
+TEST(scheduler_expects_a_pipe_to_give_as_much_again_until_it_ends) {
+    CHECK(start_time_for_ten_batches(false) < 0.035);
+    CHECK(isinf(start_time_for_ten_batches(true)));
 }
 
 TEST(scheduler_counts_the_files_that_are_still_to_come) {
@@ -143,8 +166,9 @@ static pipeline_config at_level(codec_id id, int level) {
 // When the GPU starts, if a core holds the only block for `seconds`.
 static double start_time_for_block(pipeline_config config, size_t size, bool is_pipe,
                                    double seconds) {
-    scheduler self = for_file(&config, 192, is_pipe ? 0 : size);
-    self.has_pipe = is_pipe;
+    scheduler self = is_pipe ? for_pipe(&config, 192) : for_file(&config, 192, size);
+    if (is_pipe)
+        scheduler_note_piped(&self, size, true);
     workload only = {size, size, false};
     CHECK(scheduler_begin_on_cpu(&self, only, 0));
     return start_time(&self, 0, seconds);
