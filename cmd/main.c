@@ -5,66 +5,26 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "cmd/coder.h"
 #include "cmd/file/file.h"
 #include "cmd/messages/message.h"
-#include "cmd/modes/modes.h"
-#include "cmd/options/help.h"
+#include "cmd/reports/reports.h"
+#include "util/portable.h"
 #include "util/usable.h"
-
-static bool run_mode_on_files(const options *given) {
-    switch (given->mode) {
-    case MODE_COMPRESS:
-    case MODE_DECOMPRESS:
-    case MODE_TEST:
-        return code_files(given);
-    case MODE_LIST:
-        return list_files(given);
-    case MODE_ANALYZE:
-        return analyze_files(given);
-    case MODE_COUNT_WORDS:
-        return count_words(given);
-    case MODE_BENCHMARK:
-        return benchmark_files(given);
-    case MODE_LIST_DEVICES:
-        list_devices(given);
-        break;
-    case MODE_SHORT_HELP:
-        help_print_short();
-        break;
-    case MODE_LONG_HELP:
-        help_print_long();
-        break;
-    case MODE_VERSION:
-        help_print_version();
-        break;
-    }
-    return true;
-}
-
-// Even the smallest blocks are coded in batches, which need room for their input and their output.
-static adjustable_options adjustable_in(const options *given) {
-    const pipeline_config *config = &given->pipeline;
-    bool cap_suffices = !config->memory || config->memory > 2 * batch_capacity(BLOCK_SIZE_MIN);
-    bool chooses_size =
-        given->mode == MODE_COMPRESS && !format_form(config->format, config->seekable)->block_size;
-    return (adjustable_options){.threads = config->threads > 1,
-                                .block_size = chooses_size && cap_suffices &&
-                                              config->what.block_size > BLOCK_SIZE_MIN};
-}
 
 static bool run(options *given) {
     message_set_verbosity(given->verbosity);
-    message_set_adjustable(adjustable_in(given));
     bool takes_files = given->mode <= MODE_BENCHMARK;
     bool found_all = !given->recursive || !takes_files || folders_expand(given);
-    return run_mode_on_files(given) && found_all;
+    bool codes = given->mode == MODE_COMPRESS || mode_restores(given->mode);
+    return (codes ? code_files(given) : reports_run(given)) && found_all;
 }
 
 static bool flush_report(void) {
     errno = EIO; // stands in if an earlier write failed, since that errno is gone
     if (fflush(stdout) == 0 && !ferror(stdout))
         return true;
-    return message_failure(STDOUT_NAME, (failure){STATUS_WRITE_FAILED, .error_number = errno});
+    return message_write_failed(STDOUT_NAME);
 }
 
 // These settings affect the whole process, so the library leaves them alone. No thread may be

@@ -10,6 +10,7 @@
 #include <stdint.h>
 
 #define GCZ_VERSION "1.0.0"
+#define GCZ_LEVEL_MAX 19
 
 #ifdef __cplusplus
 extern "C" {
@@ -35,9 +36,10 @@ typedef enum {
     GCZ_NOT_VERIFIED = -11,  // with "verify": a new block does not decode to its input
     GCZ_READ_FAILED = -12,
     GCZ_WRITE_FAILED = -13,
-    GCZ_NO_MEMORY = -14, // the system gives no more memory or threads, or "memory" is too low
-    GCZ_NO_GPU = -15,    // a GPU was asked for, and cannot be used
-    GCZ_GPU_FAILED = -16,
+    GCZ_NO_MEMORY = -14,  // the system gives no more memory or threads, or "memory" is too low
+    GCZ_NO_GPU = -15,     // a GPU was asked for, and cannot be used
+    GCZ_GPU_FAILED = -16, // it did start, and then failed or ran out of memory
+    GCZ_FOREIGN = -17,    // the input is another tool's archive, such as xz's
 } gcz_status;
 
 // The version of the library that is running, in the form of GCZ_VERSION.
@@ -45,6 +47,10 @@ const char *gcz_version(void);
 
 // A short, static text for any status.
 const char *gcz_status_text(gcz_status status);
+
+// The suffixes of archives' names, such as ".gz", for each `index` from 0 until it returns NULL.
+// `*format` is set to the name of the format. New files should get a format's first suffix.
+const char *gcz_suffix(size_t index, const char **format);
 
 // Contexts.
 
@@ -63,7 +69,11 @@ void gcz_free(gcz_context *context);
 gcz_status gcz_set(gcz_context *context, const char *name, const char *value);
 
 // Why the context's last call failed, in one line. It is valid until the next call.
+// If the value of an option is at fault, the line starts with the option's name and ": ".
 const char *gcz_error(const gcz_context *context);
+
+// What a user could do about that failure, in terms of the command's options; or NULL.
+const char *gcz_remedy(const gcz_context *context);
 
 // While a call is at work, `watcher` is called about every 50 ms, on the calling thread. `done`
 // counts the bytes of input that the call has dealt with. If it returns anything but 0, the call
@@ -140,12 +150,18 @@ enum {
     // Compressing: the next job must have the same descriptor as output. It goes on with this one's
     // frame, in the formats where some readers would stop at a second frame.
     GCZ_LEAVE_OPEN = 8,
+    // Restoring: the next job has further parts of the same source. The first job without this flag
+    // tells whether they add up.
+    GCZ_MORE_PARTS = 16,
 };
 
-// A job's `warnings`. The input was valid, but may not be all that was once compressed.
+// A job's `warnings`: the ways in which its output may not be whole.
 enum {
     GCZ_NO_END_MARK = 1,   // BGZF without its end-of-file block
     GCZ_PARTS_MISSING = 2, // frames made from ranges do not add up to their source
+    GCZ_CUT_SHORT =
+        4, // with GCZ_INPUT_CHANGED: it is a valid archive of the first `bytes_in` bytes
+    GCZ_LEFT_OPEN = 8, // GCZ_LEAVE_OPEN took effect, so a job must follow, if only an empty one
 };
 
 typedef struct gcz_job gcz_job;
@@ -160,8 +176,9 @@ struct gcz_job {
     // zeros in place of `size` bytes. With `maybe_more`, an unknown amount is missing there too.
     void (*lost)(gcz_job *job, uint64_t offset, uint64_t size, int maybe_more);
     // If set, this is called when the job has ended, in the order of submission, and may free it.
-    // Both run on any thread, and must not use the context. `error` lasts until `done` returns.
-    void (*done)(gcz_job *job, const char *error);
+    // Both run on any thread, and must not use the context. `error` and `remedy` are as from
+    // gcz_error() and gcz_remedy(), until `done` returns. `error` also describes GCZ_PARTS_MISSING.
+    void (*done)(gcz_job *job, const char *error, const char *remedy);
     void *user;
     uint64_t reserved[8];
 
@@ -169,9 +186,9 @@ struct gcz_job {
     gcz_status status;
     int error_number; // errno, with GCZ_READ_FAILED and GCZ_WRITE_FAILED
     uint64_t bytes_in, bytes_out;
-    const char *format; // static text, as the option "format" takes it
+    uint64_t bytes_unchecked; // after damage, this many at the end of the output may be wrong
+    const char *format;       // static text, as the option "format" takes it
     unsigned warnings;
-    void *internal; // the library's own
 };
 
 // Does the job, and returns its status.
@@ -188,6 +205,10 @@ void gcz_wait(gcz_context *context);
 // Does now what the first job with this action would do: checks the options, and with "device" set
 // to a GPU starts that. With `waits` it also waits for the GPU, and fails if that cannot be used.
 gcz_status gcz_prepare(gcz_context *context, gcz_action action, int waits);
+
+// Says how many jobs will follow, so that "device" auto can tell early whether a GPU will pay. Call
+// it before the first of them, and before gcz_prepare().
+void gcz_expect_jobs(gcz_context *context, size_t count);
 
 // Streaming, for a job whose input or output, or both, is of the kind GCZ_STREAM.
 
@@ -212,6 +233,28 @@ gcz_status gcz_stream_begin(gcz_context *context, gcz_job *job);
 // input is taken and `flush` is done, and GCZ_OK or a failure once the job has ended.
 // After GCZ_NEEDS_OUTPUT, call it again with the rest of the input and the same `flush`.
 gcz_status gcz_stream(gcz_context *context, gcz_buffers *buffers, gcz_flush flush);
+
+// Statistics.
+
+// Totals of all the context's work. Seconds are summed over threads, so they can exceed real time.
+typedef struct {
+    uint64_t progress; // the bytes of input that have been dealt with, also of unfinished blocks
+    uint64_t bytes_in, bytes_out;
+    uint64_t cpu_blocks, gpu_blocks;
+    double start_up_seconds, copy_in_seconds, kernel_seconds, copy_out_seconds; // of the GPU
+    double read_seconds, cpu_coding_seconds, verify_seconds, write_seconds;
+
+    // These are of the latest action and options.
+    unsigned threads; // the most that may code on the CPU
+    int gpu_index;
+    const char *gpu_unused; // why "device" auto gave the GPU no block, as a static word; or NULL
+    int gpu_failed;         // with "device" auto: it failed midway, and the CPU took over
+    char gpu_reason[256];   // either of those two, as a line for a user
+    uint64_t reserved[16];
+} gcz_stats;
+
+// Unlike the others, this call may come from any thread while the context is at work.
+void gcz_get_stats(gcz_context *context, gcz_stats *stats);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

@@ -17,7 +17,8 @@ $(LINT_CHECKS): packages
 lint-format:
 	$(call brief,check) clang-format --dry-run --Werror $(filter %.c %.h %.cu %.cuh,$(FILES))
 
-# A layer may include itself and the layers after it.
+# A layer may include itself and the layers after it. Compressing, restoring and testing go through
+# the public header alone.
 LAYERS := cmd lib cuda codecs util
 lint-includes:
 	@set -- $(LAYERS); for layer; do \
@@ -25,6 +26,13 @@ lint-includes:
 	        echo "$$layer may include only from: $$*" >&2; exit 1; \
 	    fi; shift; \
 	done
+	@if grep -rnP '^#\s*include "(?!cmd/(?!reports/)|cmd/reports/reports\.h|lib/gcz\.h|util/(?!status\.h))' \
+	    --exclude-dir=reports cmd $(wildcard python/*.c); then \
+	    echo "outside cmd/reports, a client sees only lib/gcz.h of the library" >&2; exit 1; \
+	fi
+	@if grep -rnP '^#\s*include "(?!cmd/|lib/(gcz|private)\.h|util/)' cmd; then \
+	    echo "cmd/reports sees only lib/gcz.h and lib/private.h of the library" >&2; exit 1; \
+	fi
 
 lint-shell:
 	$(call brief,check) shellcheck --external-sources --source-path=SCRIPTDIR $(SHELL_FILES)

@@ -28,6 +28,7 @@ static PyObject *exception_for(gcz_status status) {
     case GCZ_OUTPUT_FULL:
         return too_large_error;
     case GCZ_NOT_ARCHIVE:
+    case GCZ_FOREIGN:
     case GCZ_UNSUPPORTED:
     case GCZ_CORRUPT:
     case GCZ_BAD_REFERENCE:

@@ -166,6 +166,22 @@ cc build/cuda/absent.c.o link build/gcz link build/libgcz.so pack build/libgcz.a
     [[ $output == *cuda/kernel.cu:1:*"cuda may include only from: cuda codecs util"* ]]
 }
 
+@test "lint keeps the command to gcz.h, and its reports to one private header" {
+    mkdir codecs util cmd/reports
+    echo '#include "lib/gcz.h"' >cmd/main.c
+    echo '#include "lib/private.h"' >cmd/reports/list.c
+    quick_make lint-includes
+    for header in lib/private.h codecs/codec.h util/status.h cmd/reports/internal.h; do
+        echo "#include \"$header\"" >cmd/extra.c
+        run -2 quick_make lint-includes
+        [[ $output == *cmd/extra.c:1:*"sees only lib/gcz.h of the library"* ]]
+    done
+    mv cmd/extra.c cmd/reports
+    echo '#include "lib/io/sink.h"' >cmd/reports/list.c
+    run -2 quick_make lint-includes
+    [[ $output == *cmd/reports/list.c:1:*"only lib/gcz.h and lib/private.h"* ]]
+}
+
 @test "plain make installs nothing" {
     mock_debian 0 0
     run -0 quick_make

@@ -39,7 +39,7 @@ static struct {
 } group;
 
 static bool report_write_error(const output_file *output) {
-    return message_failure(output->name, (failure){STATUS_WRITE_FAILED, .error_number = errno});
+    return message_write_failed(output->name);
 }
 
 // Some file systems report write errors only at close(). Closing a duplicate reveals them while the

@@ -21,15 +21,15 @@ typedef struct {
     bool is_stdin;
     int fd;
     struct stat opened_as;
-    uint8_t *preloaded;
-    source bytes;
+    uint64_t size;      // what lay ahead when it was opened; 0 if it cannot seek
+    uint8_t *preloaded; // all of a small file, or NULL
+    int copy_fd;        // of a temporary copy that is read in its place, or -1
 } input_file;
 
 // "-" is standard input.
 bool input_open(input_file *input, const char *path, const options *given);
-// Checks, after `bytes_read` bytes of `range` were compressed, that the file did not grow or
-// shrink.
-bool input_kept_its_size(const input_file *input, byte_range range, uint64_t bytes_read);
+// Checks, after `bytes_read` bytes were compressed, that the file did not grow or shrink.
+bool input_kept_its_size(const input_file *input, const options *given, uint64_t bytes_read);
 // The input as the library takes it.
 gcz_input input_for_job(const input_file *input);
 void input_close(input_file *input);

@@ -40,7 +40,7 @@ static bool take_entry(name_list *list, const FTSENT *entry, const options *give
         return message_error(entry->fts_path, "%s", strerror(entry->fts_errno));
     if (kind == FTS_D || kind == FTS_DP)
         return true;
-    bool wants_archives = given->pipeline.what.decode || given->mode == MODE_LIST;
+    bool wants_archives = mode_restores(given->mode) || given->mode == MODE_LIST;
     bool suits = wants_archives ? suffix_selects(entry->fts_name, given)
                                 : !suffix_marks_archive(entry->fts_name, given);
     if (kind == FTS_F && (suits || mode_looks_inside(given->mode)))

@@ -4,6 +4,7 @@
 #include <limits.h>
 
 #include "cmd/file/file.h"
+#include "util/portable.h"
 
 // Until an output is complete, only its owner may read it.
 #define PRIVATE_MODE (S_IRUSR | S_IWUSR)

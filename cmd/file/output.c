@@ -5,7 +5,7 @@
 
 #include "cmd/file/internal.h"
 #include "cmd/messages/message.h"
-#include "lib/io/descriptor.h"
+#include "util/descriptor.h"
 
 static bool is_special(mode_t type) {
     return S_ISFIFO(type) || S_ISCHR(type) || S_ISBLK(type) || S_ISSOCK(type);

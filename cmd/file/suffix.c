@@ -4,26 +4,37 @@
 #include <string.h>
 
 #include "cmd/messages/message.h"
+#include "util/name.h"
+
+typedef struct {
+    const char *text; // NULL if none was found
+    const char *format;
+} known_suffix;
+
+// With a `format`, the suffixes of the others do not count.
+static known_suffix find_suffix(const char *name, const char *format) {
+    known_suffix found;
+    for (size_t i = 0; (found.text = gcz_suffix(i, &found.format)); i++)
+        if (name_ends_in(name, found.text) && (!format || strcmp(format, found.format) == 0))
+            break;
+    return found;
+}
 
 bool suffix_matches(const char *name, const options *given) {
-    return name_ends_in(name, given->suffix) || format_hint_in_name(name).origin != HINT_NONE;
+    return name_ends_in(name, given->suffix) || find_suffix(name, NULL).text;
 }
 
 bool suffix_marks_archive(const char *name, const options *given) {
-    format_hint named = format_hint_in_name(name);
-    bool is_asked_for = given->format_given && given->pipeline.format == named.format;
+    known_suffix found = find_suffix(name, NULL);
+    bool wants_zstd = given->format && strcmp(given->format, "zstd") == 0;
     return name_ends_in(name, given->suffix) ||
-           (named.origin != HINT_NONE && (is_asked_for || !formats[named.format].is_opt_in));
+           (found.text && (wants_zstd || strcmp(found.format, "zstd") != 0));
 }
 
 bool suffix_selects(const char *name, const options *given) {
-    if (!given->format_given)
+    if (!given->format)
         return suffix_marks_archive(name, given);
-    return name_ends_in(name, given->suffix) || format_find_suffix(name, given->pipeline.format);
-}
-
-format_hint suffix_hint(const char *name, const options *given) {
-    return context_hint(given->context, name);
+    return name_ends_in(name, given->suffix) || find_suffix(name, given->format).text;
 }
 
 static char *replace_end(const char *name, const char *old_end, const char *new_end) {
@@ -41,12 +52,12 @@ char *suffix_add(const char *name, const options *given) {
 char *suffix_remove(const char *name, const options *given) {
     if (name_ends_in(name, given->suffix))
         return replace_end(name, given->suffix, "");
-    format_hint named = format_hint_in_name(name);
-    if (named.origin == HINT_NONE) {
+    const char *suffix = find_suffix(name, NULL).text;
+    if (!suffix) {
         message_error(name, "unknown suffix, expected %s; name the output with -c or -o",
                       given->suffix);
         return NULL;
     }
-    const format_suffix *suffix = format_find_suffix(name, named.format);
-    return replace_end(name, suffix->text, suffix->restored);
+    bool stands_for_tar = strcmp(suffix, ".tgz") == 0 || strcmp(suffix, ".tzst") == 0;
+    return replace_end(name, suffix, stands_for_tar ? ".tar" : "");
 }

@@ -8,14 +8,11 @@
 bool suffix_matches(const char *name, const options *given);
 
 // Whether -r takes the file for an archive. Scripts rely on it to treat .zst files like any other,
-// so the suffixes of an opt-in format count only if --format names it.
+// so zstd's suffixes count only if --format names it.
 bool suffix_marks_archive(const char *name, const options *given);
 
 // Does the same, but if --format was given, the suffixes of other formats do not count.
 bool suffix_selects(const char *name, const options *given);
-
-// Returns the format that --format names, or else the one that the suffix suggests.
-format_hint suffix_hint(const char *name, const options *given);
 
 // These return a string to free, or NULL after a message.
 char *suffix_add(const char *name, const options *given);

@@ -1,4 +1,4 @@
-// Formats the messages for lost content, and for missing or misplaced parts.
+// Formats the messages for lost content, and for a missing end.
 #include "cmd/messages/findings.h"
 
 #include <inttypes.h>
@@ -9,7 +9,7 @@ void findings_flush_losses(loss_list *list, const char *name) {
     if (!list->has_pending)
         return;
     list->has_pending = false;
-    loss what = list->pending;
+    lost_range what = list->pending;
     if (what.maybe_more)
         message_error(name, "an unknown amount may be lost at offset %" PRIu64, what.offset);
     if (what.size > 0)
@@ -20,7 +20,7 @@ void findings_flush_losses(loss_list *list, const char *name) {
                       what.offset);
 }
 
-void findings_add_loss(loss_list *list, const char *name, loss what) {
+void findings_add_loss(loss_list *list, const char *name, lost_range what) {
     list->any = true;
     if (list->has_pending && !what.maybe_more &&
         list->pending.offset + list->pending.size == what.offset) {
@@ -32,29 +32,17 @@ void findings_add_loss(loss_list *list, const char *name, loss what) {
     list->has_pending = true;
 }
 
-void findings_report_kept(const job *stopped, const char *name) {
-    failure_text cause = message_cause(stopped->result);
-    uint64_t kept = stopped->bytes_out, unchecked = MIN(stopped->result.unchecked, kept);
+void findings_report_kept(const gcz_job *stopped, const char *name, const char *cause) {
+    uint64_t kept = stopped->bytes_out, unchecked = stopped->bytes_unchecked;
     if (unchecked == 0)
-        message_error(name, "%s; kept the %" PRIu64 " bytes before that", cause.text, kept);
+        message_error(name, "%s; kept the %" PRIu64 " bytes before that", cause, kept);
     else
         message_error(name,
                       "%s; kept %" PRIu64 " bytes, of which the last %" PRIu64 " may be wrong",
-                      cause.text, kept, unchecked);
+                      cause, kept, unchecked);
 }
 
-bool findings_check_parts(const part_chain *chain, const char *name) {
-    part_chain whole;
-    if (parts_are_whole(chain, &whole))
-        return true;
-    if (whole.broken) {
-        message_warning(name,
-                        "a part is missing, repeated or out of order: one starts at offset %" PRIu64
-                        " of the source, where %" PRIu64 " is due",
-                        whole.found, whole.expected);
-    } else {
-        message_warning(name, "a part is missing: the source goes on at offset %" PRIu64,
-                        whole.next);
-    }
-    return false;
+void findings_report_no_end_mark(const char *name) {
+    message_warning(name, "has no end-of-file block, so it may have been cut; compare its size "
+                          "with the original's");
 }

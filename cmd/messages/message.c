@@ -7,19 +7,15 @@
 #include <string.h>
 
 #include "cmd/messages/utf8.h"
+#include "util/descriptor.h"
 
 static int current_verbosity;
-static adjustable_options adjustable;
 // The width of the status line that is showing. The lock of stderr guards it, but it is atomic too,
 // because ThreadSanitizer cannot see that lock.
 static _Atomic int status_width;
 
 void message_set_verbosity(int verbosity) {
     current_verbosity = verbosity;
-}
-
-void message_set_adjustable(adjustable_options options) {
-    adjustable = options;
 }
 
 // Terminals also obey the C1 controls, U+0080 to U+009F.
@@ -79,9 +75,12 @@ bool message_errno(const char *name) {
     return message_error(name, "%s", strerror(errno));
 }
 
-bool message_failure(const char *name, failure what) {
-    explanation result = explain(what, adjustable);
-    if (result.remedy)
-        return message_error(name, "%s; %s", result.cause.text, result.remedy);
-    return message_error(name, "%s", result.cause.text);
+bool message_write_failed(const char *name) {
+    const char *remedy = descriptor_write_remedy(errno);
+    return message_error(name, "cannot write: %s%s%s", strerror(errno), remedy ? "; " : "",
+                         remedy ? remedy : "");
+}
+
+bool message_failure(const char *name, const char *cause, const char *remedy) {
+    return remedy ? message_error(name, "%s; %s", cause, remedy) : message_error(name, "%s", cause);
 }

@@ -4,16 +4,12 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-#include "lib/api/explain.h"
-
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
 #define STDIN_NAME "(stdin)"
 #define STDOUT_NAME "(stdout)"
 
 void message_set_verbosity(int verbosity);
-
-void message_set_adjustable(adjustable_options options);
 
 // `name` may be NULL. Control characters are escaped, in the name and in the text.
 // It returns false, for the caller of message_error() to pass on.
@@ -30,8 +26,11 @@ void message_status(const char *text);
 // An error that gives errno's text.
 bool message_errno(const char *name);
 
-// An error that gives the cause and the remedy. For STATUS_WRITE_FAILED, name the output.
-bool message_failure(const char *name, failure what);
+// The same, for a write that failed.
+bool message_write_failed(const char *name);
+
+// An error that gives the cause, and the remedy unless that is NULL.
+bool message_failure(const char *name, const char *cause, const char *remedy);
 
 // Writes `text` with its control characters escaped, for names in tables.
 void message_put_escaped(FILE *to, const char *text);

@@ -9,6 +9,7 @@
 
 #include "cmd/messages/message.h"
 #include "util/clock.h"
+#include "util/portable.h"
 #include "util/size.h"
 
 enum {
@@ -18,7 +19,7 @@ enum {
 static const double quiet_seconds = 1; // the meter stays hidden for this long
 
 static struct {
-    pipeline *engine; // NULL while there is no meter
+    gcz_context *context; // NULL while there is no meter
     bool asked_for;
     uint64_t total; // 0 if it is not known
     double started;
@@ -27,7 +28,7 @@ static struct {
 } meter;
 
 static uint64_t total_size(const options *given) {
-    if (given->has_range && given->pipeline.what.decode)
+    if (given->has_range && given->mode != MODE_COMPRESS)
         return 0;
     uint64_t total = 0;
     for (size_t i = 0; i < given->file_count; i++) {
@@ -39,9 +40,15 @@ static uint64_t total_size(const options *given) {
             return 0;
         uint64_t size = (uint64_t)info.st_size;
         total +=
-            given->has_range ? MIN(size, given->range.end) - MIN(size, given->range.start) : size;
+            given->has_range ? MIN(size, given->range_end) - MIN(size, given->range_start) : size;
     }
     return total;
+}
+
+static uint64_t bytes_done(void) {
+    gcz_stats totals;
+    gcz_get_stats(meter.context, &totals);
+    return totals.progress;
 }
 
 static void show(uint64_t done) {
@@ -77,7 +84,7 @@ static bool is_due(void) {
 static void *meter_main(void *unused) {
     while (!stopped_within_tick())
         if (is_due())
-            show(pipeline_progress(meter.engine));
+            show(bytes_done());
     return unused;
 }
 
@@ -92,27 +99,27 @@ static bool suits_terminal(const options *given) {
     return given->verbosity >= 0 && !may_be_shown && isatty(STDERR_FILENO);
 }
 
-void progress_start(pipeline *engine, const options *given) {
+void progress_start(const options *given) {
     meter.asked_for = given->progress == PROGRESS_ALWAYS;
     if (given->progress == PROGRESS_NEVER || !(meter.asked_for || suits_terminal(given)))
         return;
-    meter.engine = engine;
+    meter.context = given->context;
     meter.total = total_size(given);
     meter.started = clock_seconds();
     sem_init(&meter.stop, 0, 0);
     if (pthread_create(&meter.thread, NULL, meter_main, NULL) != 0)
-        meter.engine = NULL;
+        meter.context = NULL;
 }
 
 // A meter that was asked for leaves its last reading.
 void progress_stop(void) {
-    if (!meter.engine)
+    if (!meter.context)
         return;
     sem_post(&meter.stop);
     pthread_join(meter.thread, NULL);
     message_status("");
     if (meter.asked_for) {
-        uint64_t done = pipeline_progress(meter.engine);
+        uint64_t done = bytes_done();
         double seconds = clock_seconds() - meter.started;
         fprintf(stderr, "%s in %.1f s, %.1f MB/s\n", size_format(done).text, seconds,
                 (double)done / seconds / 1e6);

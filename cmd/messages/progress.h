@@ -4,5 +4,5 @@
 #include "cmd/options/options.h"
 
 // Shows the meter from a thread of its own, if the options and the terminal call for one.
-void progress_start(pipeline *engine, const options *given);
+void progress_start(const options *given);
 void progress_stop(void);

@@ -8,4 +8,4 @@ double stats_ratio(uint64_t plain_bytes, uint64_t packed_bytes);
 
 // Warns of a GPU that failed midway, and prints what --stats asks for. Both go to standard error,
 // since standard output may carry the data.
-void stats_report(const pipeline_stats *totals, double seconds, const options *given);
+void stats_report(const options *given, double seconds);

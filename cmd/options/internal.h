@@ -12,7 +12,8 @@ typedef struct {
     bool (*parse)(options *parsed, const char *value);
     const char *implied;
     const char *if_omitted; // if set, the user may leave the value out
-    // Any other option may set a field of `options`, or change the verbosity.
+    // Any other option may set a field of `options`, or change the verbosity. One that is passed
+    // on may also keep its value in a field.
     size_t field_offset, field_size;
     int setting, verbosity;
 } option_row;
@@ -24,9 +25,5 @@ enum {
 // table.c
 extern const option_row option_rows[OPTION_ROWS_MAX];
 
-// Reports what the library has refused, under the option's name on the command line.
-bool option_report(const options *parsed, const refusal *why);
-
-// conflicts.c: these check that the options go together.
+// conflicts.c
 bool options_suit_mode(const options *parsed);
-bool options_suit_format(const options *parsed);

@@ -45,18 +45,15 @@ static void prepare_getopt(parser *state) {
 
 static bool pass_to_library(const options *parsed, const char *name, const char *value) {
     gcz_status result = gcz_set(parsed->context, name, value);
-    if (result == GCZ_BAD_OPTION)
-        return option_report(parsed, context_refusal(parsed->context));
-    return !result || message_failure(NULL, context_failure(parsed->context));
+    return !result || options_report(parsed, result);
 }
 
 // getopt reads -19 as -1 -9, so a digit that follows another in the same argument extends it.
 static bool add_level_digit(parser *state, int digit) {
     int *level = &state->level;
     *level = state->level_argument == state->argument ? 10 * *level + digit : digit;
-    if (*level < LEVEL_MIN || *level > LEVEL_MAX)
-        return message_error(state->argument, "no such level; use -%d to -%d", LEVEL_MIN,
-                             LEVEL_MAX);
+    if (*level < 1 || *level > GCZ_LEVEL_MAX)
+        return message_error(state->argument, "no such level; use -1 to -%d", GCZ_LEVEL_MAX);
     char text[16];
     snprintf(text, sizeof text, "%d", *level);
     return pass_to_library(state->parsed, "level", text);
@@ -86,12 +83,15 @@ static bool apply_option(parser *state, int option) {
     while (code_of(row) != option)
         row++;
     const char *value = row->implied ? row->implied : optarg ? optarg : row->if_omitted;
-    if (row->passed_as)
+    char *field = (char *)state->parsed + row->field_offset;
+    if (row->passed_as) {
+        memcpy(field, (const void *)&value, row->field_size);
         return pass_to_library(state->parsed, row->passed_as, value);
+    }
     if (row->parse)
         return row->parse(state->parsed, value);
     // The field is a bool or an enum. gcz is little-endian, so either takes the first bytes.
-    memcpy((char *)state->parsed + row->field_offset, &row->setting, row->field_size);
+    memcpy(field, &row->setting, row->field_size);
     state->parsed->verbosity += row->verbosity;
     return true;
 }
@@ -135,34 +135,33 @@ static void take_program_name(options *parsed, const char *path) {
         parsed->mode = MODE_DECOMPRESS;
 }
 
+static const char *first_suffix_of(const char *format) {
+    const char *suffix, *owner;
+    for (size_t i = 0; (suffix = gcz_suffix(i, &owner)) && strcmp(owner, format) != 0; i++)
+        continue;
+    return suffix;
+}
+
 static void fill_in_defaults(options *parsed) {
     static char *const only_stdin[] = {"-"};
     if (parsed->file_count == 0) {
         parsed->files = only_stdin;
         parsed->file_count = 1;
     }
-    const settings *given = context_settings(parsed->context);
-    parsed->pipeline =
-        settings_complete(given, parsed->mode == MODE_DECOMPRESS || parsed->mode == MODE_TEST ||
-                                     mode_looks_inside(parsed->mode));
-    parsed->codec_given = given->codec_given;
-    parsed->auto_given = given->auto_given;
-    parsed->format_given = given->format_given;
-    parsed->block_size_given = given->block_size_given;
     if (!parsed->suffix)
-        parsed->suffix = formats[parsed->pipeline.format].suffixes[0].text;
+        parsed->suffix = first_suffix_of(parsed->format ? parsed->format : "gcz");
     parsed->sync |= parsed->remove;
 }
 
 static bool settle_options(const options *parsed) {
-    return options_suit_format(parsed) && choose_device(parsed) && options_suit_mode(parsed) &&
+    return choose_device(parsed) && options_suit_mode(parsed) &&
            (!parsed->remove || pass_to_library(parsed, "verify", "yes"));
 }
 
 bool options_parse(options *parsed, int argc, char **argv) {
     *parsed = (options){.context = gcz_create()};
     if (!parsed->context)
-        return message_failure(NULL, NO_RESOURCES);
+        return message_error(NULL, "%s", gcz_status_text(GCZ_NO_MEMORY));
     take_program_name(parsed, argv[0]);
     if (!read_arguments(parsed, argc, argv) ||
         !(asks_about_gcz(parsed->mode) || settle_options(parsed)))

@@ -1,7 +1,9 @@
 // What the command line asks for.
 #pragma once
 
-#include "lib/private.h"
+#include <stdbool.h>
+
+#include "lib/gcz.h"
 
 typedef enum {
     MODE_COMPRESS,
@@ -25,14 +27,11 @@ typedef enum {
 
 typedef struct {
     run_mode mode;
-    gcz_context *context;     // it has the options that the library takes
-    pipeline_config pipeline; // a copy of those, with the defaults filled in
-    bool codec_given;         // --codec named one; "auto" does not count
-    bool auto_given;          // the last --codec said "auto"
-    bool format_given, block_size_given;
+    gcz_context *context;                      // it has the options that the library takes
+    const char *format, *reference, *seekable; // copies of three of those, or NULL if not given
     bool to_stdout, force, recursive, remove, sync, recover, stats, json, fold;
     bool has_range;
-    byte_range range;
+    uint64_t range_start, range_end; // the end is not included
     progress_choice progress;
     const char *suffix; // -S, or that of the format
     const char *device; // --device, or NULL
@@ -48,12 +47,21 @@ static inline bool mode_looks_inside(run_mode mode) {
     return mode == MODE_ANALYZE || mode == MODE_COUNT_WORDS;
 }
 
+static inline bool mode_restores(run_mode mode) {
+    return mode == MODE_DECOMPRESS || mode == MODE_TEST;
+}
+
 typedef struct {
     char text[16];
 } gpu_name;
 
 // Returns the GPU's name as --device takes it, such as "gpu:0".
 gpu_name options_gpu_name(int index);
+
+// These report a failure, and return false: that of the context's last call, and the refusal of an
+// option, which `name` gives as the library knows it.
+bool options_report(const options *parsed, gcz_status result);
+bool options_report_refusal(const options *parsed, const char *name, const char *reason);
 
 // Returns false after a message.
 bool options_parse(options *parsed, int argc, char **argv);

@@ -1,10 +1,12 @@
 // The table of options, and the parsers of the values that the library does not take.
 #include "cmd/options/internal.h"
 
+#include <limits.h>
 #include <stddef.h>
 #include <string.h>
 
 #include "cmd/messages/message.h"
+#include "util/portable.h"
 #include "util/size.h"
 
 static bool parse_output(options *parsed, const char *name) {
@@ -36,8 +38,7 @@ gpu_name options_gpu_name(int index) {
 
 static bool parse_suffix(options *parsed, const char *suffix) {
     if (!*suffix || strchr(suffix, '/'))
-        return message_error("-S", "'%s' is not a suffix such as %s", suffix,
-                             formats[FORMAT_GCZ].suffixes[0].text);
+        return message_error("-S", "'%s' is not a suffix such as .gcz", suffix);
     parsed->suffix = suffix;
     return true;
 }
@@ -52,18 +53,19 @@ static bool parse_range(options *parsed, const char *text) {
         (*length && !size_parse(length, &size)))
         return message_error("--range", "'%s' is not OFFSET:LENGTH, such as 1G:64M or 1G:", text);
     parsed->has_range = true;
-    parsed->range = (byte_range){start, start + MIN(size, UINT64_MAX - start)};
+    parsed->range_start = start;
+    parsed->range_end = start + MIN(size, UINT64_MAX - start);
     return true;
 }
 
-#define SETS(field, value)                                                                         \
-    .field_offset = offsetof(options, field), .field_size = sizeof((options){0}.field),            \
-    .setting = (value)
+#define KEEPS(field)                                                                               \
+    .field_offset = offsetof(options, field), .field_size = sizeof((options){0}.field)
+#define SETS(field, value) KEEPS(field), .setting = (value)
 
 const option_row option_rows[OPTION_ROWS_MAX] = {
     {"analyze", SETS(mode, MODE_ANALYZE)},
     {"benchmark", 'b', SETS(mode, MODE_BENCHMARK)},
-    {"best", .letter = '0' + LEVEL_FAST_MAX},
+    {"best", .letter = '9'},
     {"block-size", 'B', .passed_as = "block-size"},
     {"codec", .passed_as = "codec"},
     {"columns", .passed_as = "columns"},
@@ -72,11 +74,11 @@ const option_row option_rows[OPTION_ROWS_MAX] = {
     {"decompress", 'd', SETS(mode, MODE_DECOMPRESS)},
     {"delta", .passed_as = "delta"},
     {"device", .parse = note_device},
-    {"fast", .letter = '0' + LEVEL_MIN},
+    {"fast", .letter = '1'},
     {"flush-timeout", .passed_as = "flush-timeout"},
     {"fold", SETS(fold, true)},
     {"force", 'f', SETS(force, true)},
-    {"format", .passed_as = "format"},
+    {"format", .passed_as = "format", KEEPS(format)},
     {NULL, 'h', SETS(mode, MODE_SHORT_HELP)},
     {"help", SETS(mode, MODE_LONG_HELP)},
     {"json", SETS(json, true)},
@@ -87,9 +89,9 @@ const option_row option_rows[OPTION_ROWS_MAX] = {
     {"memory", .passed_as = "memory"},
     {"no-name", .letter = 'n'}, // gcz never stores a name or a time
     {"no-progress", SETS(progress, PROGRESS_NEVER)},
-    {"no-seekable", .passed_as = "seekable", .implied = "no"},
+    {"no-seekable", .passed_as = "seekable", KEEPS(seekable), .implied = "no"},
     {"output", 'o', .parse = parse_output},
-    {"patch-from", .passed_as = "patch-from"},
+    {"patch-from", .passed_as = "patch-from", KEEPS(reference)},
     {"progress", SETS(progress, PROGRESS_ALWAYS)},
     {"quiet", 'q', .verbosity = -1},
     {"range", .parse = parse_range},
@@ -97,7 +99,7 @@ const option_row option_rows[OPTION_ROWS_MAX] = {
     {"recursive", 'r', SETS(recursive, true)},
     {"rm", SETS(remove, true)},
     {"row-length", .passed_as = "row-length"},
-    {"seekable", .passed_as = "seekable", .implied = "yes"},
+    {"seekable", .passed_as = "seekable", KEEPS(seekable), .implied = "yes"},
     {"stats", SETS(stats, true)},
     {"stdout", 'c', .parse = parse_output, .implied = "-"},
     {"suffix", 'S', .parse = parse_suffix},
@@ -117,15 +119,23 @@ const option_row option_rows[OPTION_ROWS_MAX] = {
     {.name = "no-", SETS(progress, PROGRESS_NEVER)},
 };
 
-bool option_report(const options *parsed, const refusal *why) {
-    char name[32];
-    snprintf(name, sizeof name, "--%s", why->option);
+bool options_report_refusal(const options *parsed, const char *name, const char *reason) {
+    char typed[40];
+    bool is_negated = strcmp(name, "seekable") == 0 && strcmp(parsed->seekable, "no") == 0;
+    snprintf(typed, sizeof typed, "--%s%s", is_negated ? "no-" : "", name);
     for (const option_row *row = option_rows; row < option_rows + OPTION_ROWS_MAX; row++)
-        if (row->letter && row->passed_as && strcmp(row->passed_as, why->option) == 0)
-            snprintf(name, sizeof name, "-%c", row->letter);
-    if (strcmp(why->option, "device") == 0 && !parsed->device)
-        return message_error("GCZ_DEVICE", "%s", why->text);
-    bool is_negated = strcmp(why->option, "seekable") == 0 &&
-                      context_settings(parsed->context)->pipeline.seekable == SEEKABLE_NO;
-    return message_error(is_negated ? "--no-seekable" : name, "%s", why->text);
+        if (row->letter && row->passed_as && strcmp(row->passed_as, name) == 0)
+            snprintf(typed, sizeof typed, "-%c", row->letter);
+    bool is_from_environment = strcmp(name, "device") == 0 && !parsed->device;
+    // A mistake on the command line is shown even with -qq.
+    return message_print(INT_MIN, is_from_environment ? "GCZ_DEVICE" : typed, "%s", reason);
+}
+
+bool options_report(const options *parsed, gcz_status result) {
+    const char *error = gcz_error(parsed->context), *colon = strstr(error, ": ");
+    if (result != GCZ_BAD_OPTION || !colon)
+        return message_failure(NULL, error, gcz_remedy(parsed->context));
+    char name[32];
+    snprintf(name, sizeof name, "%.*s", (int)(colon - error), error);
+    return options_report_refusal(parsed, name, colon + 2);
 }

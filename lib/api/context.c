@@ -6,9 +6,23 @@
 #include <string.h>
 
 #include "lib/pipeline/process.h"
+#include "lib/private.h"
 
 const char *gcz_version(void) {
     return GCZ_VERSION;
+}
+
+const char *gcz_suffix(size_t index, const char **format) {
+    for (format_id id = 0; id < FORMAT_COUNT; id++) {
+        for (size_t i = 0; i < SUFFIXES_MAX && formats[id].suffixes[i]; i++) {
+            if (index-- > 0)
+                continue;
+            if (format)
+                *format = formats[id].name;
+            return formats[id].suffixes[i];
+        }
+    }
+    return NULL;
 }
 
 // Statuses.
@@ -53,21 +67,24 @@ const char *gcz_status_text(gcz_status status) {
         return "no usable GPU";
     case GCZ_GPU_FAILED:
         return "the GPU failed";
+    case GCZ_FOREIGN:
+        return "in another tool's format";
     }
     return "unknown status";
 }
 
 // There is no default, so that the compiler asks for a place for each new status.
-gcz_status status_of(failure result) {
+static gcz_status status_of(failure result) {
     switch (result.code) {
     case STATUS_OK:
         break;
     case STATUS_EMPTY:
     case STATUS_NOT_ARCHIVE:
-    case STATUS_FOREIGN:
     case STATUS_UNNAMED_FORMAT:
     case STATUS_LOST_START:
         return GCZ_NOT_ARCHIVE;
+    case STATUS_FOREIGN:
+        return GCZ_FOREIGN;
     case STATUS_WINDOW_TOO_LARGE:
         return result.needed ? GCZ_NO_MEMORY : GCZ_UNSUPPORTED;
     case STATUS_NEWER:
@@ -126,31 +143,63 @@ const char *gcz_error(const gcz_context *context) {
     return context->error;
 }
 
-// The next call tries the GPU again, since its memory may be free by then.
-gcz_status context_report(gcz_context *context, failure result) {
+const char *gcz_remedy(const gcz_context *context) {
+    return context->remedy;
+}
+
+// A GPU that does not start fails every job, and GCZ_NO_GPU lets a caller say that only once.
+gcz_status context_job_status(const gcz_context *context, failure result) {
+    if (result.code && pipeline_gpu_was_refused(context_pipeline(context)))
+        return GCZ_NO_GPU;
     gcz_status code = status_of(result);
-    context->failed = result;
-    context->error[0] = '\0';
-    if (code)
-        snprintf(context->error, sizeof context->error, "%s", message_cause(result).text);
+    return code == GCZ_NO_GPU ? GCZ_GPU_FAILED : code;
+}
+
+explanation context_explain(const gcz_context *context, failure result) {
+    if (!result.code)
+        return (explanation){0};
+    return explain(result, settings_adjustable(&context->given, context->action == GCZ_COMPRESS));
+}
+
+// The next call tries the GPU again, since its memory may be free by then.
+static gcz_status report_as(gcz_context *context, gcz_status code, failure result) {
+    explanation words = context_explain(context, result);
+    memcpy(context->error, words.cause.text, strlen(words.cause.text) + 1);
+    context->remedy = words.remedy;
     if (context->current && (code == GCZ_NO_GPU || code == GCZ_GPU_FAILED))
         context->current->is_stale = true;
     return code;
 }
 
+gcz_status context_report(gcz_context *context, failure result) {
+    return report_as(context, status_of(result), result);
+}
+
+gcz_status context_report_awaited(gcz_context *context) {
+    return report_as(context, context->awaited.code, context->awaited.result);
+}
+
 // The text quotes the caller's value, and must stay one line.
 gcz_status context_refuse(gcz_context *context) {
     const refusal *why = &context->refused;
-    snprintf(context->error, sizeof context->error, "%s: %s",
-             why->option ? why->option : "unknown option", why->text);
-    for (char *at = context->error; *at; at++)
-        if ((unsigned char)*at < ' ')
-            *at = '?';
+    char *to = stpcpy(stpcpy(context->error, why->option ? why->option : "unknown option"), ": ");
+    const char *last = context->error + sizeof context->error - sizeof "\\x00";
+    for (const char *at = why->text; *at && to <= last; at++) {
+        if ((unsigned char)*at >= ' ')
+            *to++ = *at;
+        else if (*at == '\n' || *at == '\t')
+            to = stpcpy(to, *at == '\n' ? "\\n" : "\\t");
+        else
+            to += snprintf(to, sizeof "\\x00", "\\x%02x", (unsigned char)*at);
+    }
+    *to = '\0';
+    context->remedy = NULL;
     return GCZ_BAD_OPTION;
 }
 
 gcz_status context_misuse(gcz_context *context, const char *reason) {
     snprintf(context->error, sizeof context->error, "%s", reason);
+    context->remedy = NULL;
     return GCZ_BAD_CALL;
 }
 
@@ -164,6 +213,7 @@ gcz_context *gcz_create(void) {
     }
     settings_parse(&context->given, context->values, &context->refused);
     context->generation = process_generation();
+    pthread_mutex_init(&context->pipelines_lock, NULL);
     pthread_mutex_init(&context->sinks_lock, NULL);
     return context;
 }
@@ -174,11 +224,13 @@ void context_check_process(gcz_context *context) {
         return;
     context->generation = process_generation();
     memset(context->kept, 0, sizeof context->kept);
+    pthread_mutex_init(&context->pipelines_lock, NULL);
     pthread_mutex_init(&context->sinks_lock, NULL);
     context->current = NULL;
     context->sinks = NULL;
     context->stream = NULL;
     context->has_open_frame = false;
+    context->parts = (part_chain){0};
 }
 
 void gcz_free(gcz_context *context) {
@@ -193,6 +245,7 @@ void gcz_free(gcz_context *context) {
     for (size_t i = 0; i < SETTINGS_MAX; i++)
         free(context->values[i]);
     pthread_mutex_destroy(&context->sinks_lock);
+    pthread_mutex_destroy(&context->pipelines_lock);
     free(context);
 }
 
@@ -242,10 +295,27 @@ gcz_status context_check_options(gcz_context *context) {
 
 // Pipelines.
 
+static void make_current(gcz_context *context, kept_pipeline *kept) {
+    pthread_mutex_lock(&context->pipelines_lock);
+    context->current = kept;
+    pthread_mutex_unlock(&context->pipelines_lock);
+}
+
+static void replace_engine(gcz_context *context, kept_pipeline *kept, pipeline *engine) {
+    pipeline *old = kept->engine;
+    pthread_mutex_lock(&context->pipelines_lock);
+    if (old)
+        stats_add(&context->closed, old);
+    kept->engine = engine;
+    pthread_mutex_unlock(&context->pipelines_lock);
+    pipeline_close(old);
+}
+
 static gcz_status reopen(gcz_context *context, kept_pipeline *kept, gcz_action action,
                          int gpu_index) {
-    pipeline_close(kept->engine);
-    *kept = (kept_pipeline){.gpu_index = gpu_index};
+    replace_engine(context, kept, NULL);
+    kept->gpu_index = gpu_index;
+    kept->is_stale = false;
     if (action == GCZ_COMPRESS && context_check_options(context))
         return GCZ_BAD_OPTION;
     pipeline_config config = settings_complete(&context->given, action != GCZ_COMPRESS);
@@ -256,7 +326,10 @@ static gcz_status reopen(gcz_context *context, kept_pipeline *kept, gcz_action a
         config.device = DEVICE_GPU;
         config.gpu_index = gpu_index;
     }
-    return context_report(context, pipeline_open(&kept->engine, &config));
+    pipeline *engine;
+    failure opening = pipeline_open(&engine, &config);
+    replace_engine(context, kept, engine);
+    return context_report(context, opening);
 }
 
 gcz_status context_select(gcz_context *context, gcz_action action, int gpu_index) {
@@ -267,12 +340,13 @@ gcz_status context_select(gcz_context *context, gcz_action action, int gpu_index
     bool is_usable = kept->engine && !kept->is_stale && kept->gpu_index == gpu_index;
     if (kept != context->current || !is_usable) {
         gcz_wait(context);
-        context->current = NULL;
+        make_current(context, NULL);
+        context->action = action;
+        gcz_status result = is_usable ? GCZ_OK : reopen(context, kept, action, gpu_index);
+        if (result)
+            return result;
+        make_current(context, kept);
     }
-    gcz_status result = is_usable ? GCZ_OK : reopen(context, kept, action, gpu_index);
-    if (result)
-        return result;
-    context->current = kept;
     pipeline_watch(kept->engine, context->watcher, context->watcher_user);
     pipeline_resume(kept->engine);
     return GCZ_OK;
@@ -284,9 +358,14 @@ gcz_status gcz_prepare(gcz_context *context, gcz_action action, int waits) {
     if (selection)
         return selection;
     failure result = pipeline_start_worker(context->current->engine);
-    if (!result.code && waits)
-        result = pipeline_await_gpu(context->current->engine);
-    return context_report(context, result);
+    if (result.code || !waits)
+        return context_report(context, result);
+    result = pipeline_await_gpu(context->current->engine);
+    return report_as(context, result.code ? GCZ_NO_GPU : GCZ_OK, result);
+}
+
+void gcz_expect_jobs(gcz_context *context, size_t count) {
+    context->job_count = count;
 }
 
 // A stream's job ends only through gcz_stream(), and no other is unfinished beside it.
@@ -298,7 +377,7 @@ void gcz_wait(gcz_context *context) {
     pipeline_drain(context->current->engine);
 }
 
-// For the command.
+// For the command's reports.
 
 const settings *context_settings(const gcz_context *context) {
     return &context->given;
@@ -310,18 +389,12 @@ format_hint context_hint(const gcz_context *context, const char *name) {
                                : format_hint_in_name(name ? name : "");
 }
 
-const refusal *context_refusal(const gcz_context *context) {
-    return &context->refused;
-}
-
-failure context_failure(const gcz_context *context) {
-    return context->failed;
-}
-
-void context_expect_jobs(gcz_context *context, size_t count) {
-    context->job_count = count;
-}
-
-pipeline *context_pipeline(const gcz_context *context) {
-    return context->current->engine;
+failure context_open_pipeline(gcz_context *context, const pipeline_config *config,
+                              pipeline **opened) {
+    TRY(pipeline_open(opened, config));
+    kept_pipeline *kept = &context->kept[0];
+    kept->is_stale = true; // it suits no job of gcz.h
+    replace_engine(context, kept, *opened);
+    make_current(context, kept);
+    return (failure){0};
 }

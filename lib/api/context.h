@@ -3,7 +3,10 @@
 
 #include <pthread.h>
 
-#include "lib/private.h"
+#include "lib/api/explain.h"
+#include "lib/api/settings.h"
+#include "lib/gcz.h"
+#include "lib/pipeline/pipeline.h"
 
 // A pipeline serves one action with one set of options, and is kept for the next call.
 typedef struct {
@@ -25,30 +28,50 @@ struct gcz_context {
     gcz_watcher *watcher;
     void *watcher_user;
     size_t job_count;
+    gcz_action action; // the latest
 
+    // gcz_get_stats() may read this group from any thread, so changing it takes the lock.
+    pthread_mutex_t pipelines_lock;
+    gcz_stats closed;                 // the totals of the pipelines that are gone
     kept_pipeline kept[2 * GCZ_TEST]; // for each action: with memory on the host, and on a GPU
     kept_pipeline *current;           // no other has unfinished jobs; or NULL
-    unsigned generation;              // of the process that has their threads
 
+    unsigned generation; // of the process that has the pipelines' threads
     pthread_mutex_t sinks_lock;
     shared_sink *sinks;
     bool has_open_frame; // the last job had GCZ_LEAVE_OPEN, and wrote to `open_fd`
     int open_fd;
-    stream *stream; // or NULL
+    part_chain parts; // of the jobs with GCZ_MORE_PARTS
+    stream *stream;   // or NULL
 
     refusal refused;
-    failure failed;
-    char error[sizeof(refusal) + 32];
+    struct {
+        gcz_status code;
+        failure result;
+    } awaited; // how the last job of gcz_run() or of a stream ended
+    char error[2 * sizeof(refusal)];
+    const char *remedy;
 };
 
 // context.c
 
-// These three note the reason for gcz_error(), and return the status.
+// These four note the reason for gcz_error(), and return the status.
 gcz_status context_report(gcz_context *context, failure result);
+gcz_status context_report_awaited(gcz_context *context);
 gcz_status context_refuse(gcz_context *context); // the options, for the reason in `refused`
 gcz_status context_misuse(gcz_context *context, const char *reason);
 
-gcz_status status_of(failure result);
+// The status of a job that has ended in the current pipeline.
+gcz_status context_job_status(const gcz_context *context, failure result);
+
+// Any thread may call this while a job is unfinished.
+explanation context_explain(const gcz_context *context, failure result);
+
+format_hint context_hint(const gcz_context *context, const char *name);
+
+static inline pipeline *context_pipeline(const gcz_context *context) {
+    return context->current->engine;
+}
 
 // Every call that uses a pipeline starts with this. In a child process it lets go of the parent's
 // pipelines, whose threads are not there.
@@ -68,6 +91,10 @@ gcz_status job_open(gcz_context *context, gcz_job *wanted, bool streams, job **o
 
 // Ends a job that was never submitted. It calls no `done`.
 void job_discard(job *opened);
+
+// stats.c
+
+void stats_add(gcz_stats *totals, pipeline *engine);
 
 // stream.c
 

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "lib/formats/formats.h"
+#include "util/descriptor.h"
 #include "util/size.h"
 #include "util/usable.h"
 
@@ -75,12 +76,6 @@ static explanation truncated(failure what) {
                        "truncated: it ends inside block %" PRIu64
                        ", which starts at offset %" PRIu64,
                        what.block, what.offset);
-}
-
-static const char *write_remedy(int error_number) {
-    if (error_number == ENOSPC || error_number == EDQUOT)
-        return "free some space or write elsewhere";
-    return error_number == EFBIG ? "raise ulimit -f or write elsewhere" : NULL;
 }
 
 // The size is rounded up, so that a cap that is copied from the message is enough.
@@ -217,7 +212,7 @@ explanation explain(failure what, adjustable_options adjustable) {
     case STATUS_READ_FAILED:
         return with_remedy(NULL, "cannot read: %s", strerror(what.error_number));
     case STATUS_WRITE_FAILED:
-        return with_remedy(write_remedy(what.error_number), "cannot write: %s",
+        return with_remedy(descriptor_write_remedy(what.error_number), "cannot write: %s",
                            strerror(what.error_number));
     case STATUS_NO_RESOURCES:
         return with_remedy(adjustable.threads ? "lower -T or --memory"
@@ -246,4 +241,14 @@ explanation explain(failure what, adjustable_options adjustable) {
         return with_remedy("use --device=cpu", "the GPU failed: %s", what.detail);
     }
     return with_remedy(NULL, "no error");
+}
+
+explanation explain_gap(const part_chain *whole) {
+    if (!whole->broken)
+        return with_remedy(NULL, "a part is missing: the source goes on at offset %" PRIu64,
+                           whole->next);
+    return with_remedy(NULL,
+                       "a part is missing, repeated or out of order: one starts at offset %" PRIu64
+                       " of the source, where %" PRIu64 " is due",
+                       whole->found, whole->expected);
 }

@@ -1,6 +1,7 @@
 // Puts failures into words.
 #pragma once
 
+#include "lib/formats/parts.h"
 #include "util/status.h"
 
 typedef struct {
@@ -18,6 +19,9 @@ typedef struct {
 } adjustable_options;
 
 explanation explain(failure what, adjustable_options adjustable);
+
+// Says where a chain that parts_are_whole() has refused goes wrong.
+explanation explain_gap(const part_chain *whole);
 
 // The cause without the remedy, to put into another sentence.
 static inline failure_text message_cause(failure what) {

@@ -39,7 +39,7 @@ static gcz_kind output_kind(const gcz_job *wanted) {
 }
 
 static bool uses_reserved(const gcz_job *wanted) {
-    unsigned known = GCZ_RANGE | GCZ_COPY_UNKNOWN | GCZ_SPARSE | GCZ_LEAVE_OPEN;
+    unsigned known = GCZ_RANGE | GCZ_COPY_UNKNOWN | GCZ_SPARSE | GCZ_LEAVE_OPEN | GCZ_MORE_PARTS;
     return (wanted->flags & ~known) ||
            !all_zero((const uint8_t *)wanted->reserved, sizeof wanted->reserved) ||
            !all_zero((const uint8_t *)wanted->from.reserved, sizeof wanted->from.reserved) ||
@@ -78,6 +78,8 @@ static const char *find_mistake(const gcz_context *context, const gcz_job *wante
         wanted->action == GCZ_COMPRESS && is_descriptor(out) && from->kind != GCZ_CUDA && !streams;
     if ((wanted->flags & GCZ_LEAVE_OPEN) && !may_join)
         return "GCZ_LEAVE_OPEN is for compressing host memory or a descriptor to a descriptor";
+    if ((wanted->flags & GCZ_LEAVE_OPEN) && formats[context->given.pipeline.format].size_limit)
+        return "GCZ_LEAVE_OPEN is not for a format that holds only one input";
     if (context->has_open_frame && !(may_join && to->fd == context->open_fd))
         return "the last job left its frame open, and this one does not go on with it";
     return NULL;
@@ -198,13 +200,27 @@ static void pass_on_loss(job *damaged, loss what) {
     wanted->lost(wanted, what.offset, what.size, what.maybe_more);
 }
 
+// Jobs end one at a time and in order, so the chain needs no lock.
+static bool misses_parts(running_job *self, part_chain *whole) {
+    part_chain *chain = &self->context->parts;
+    parts_append(chain, &self->work.parts);
+    if (self->wanted->flags & GCZ_MORE_PARTS)
+        return false;
+    bool is_whole = parts_are_whole(chain, whole);
+    *chain = (part_chain){0};
+    return !is_whole && !self->work.range && !self->work.result.code;
+}
+
 static unsigned warnings_of(const job *work) {
-    bool parts_missing = !work->range && !parts_are_whole(&work->parts, &(part_chain){0});
-    return (work->lacks_end_mark ? GCZ_NO_END_MARK : 0U) | (parts_missing ? GCZ_PARTS_MISSING : 0U);
+    bool is_valid = !work->result.code;
+    return (is_valid && work->lacks_end_mark ? GCZ_NO_END_MARK : 0U) |
+           (is_valid && work->source_changed ? GCZ_CUT_SHORT : 0U) |
+           (work->leaves_stream_open ? GCZ_LEFT_OPEN : 0U);
 }
 
 static void finish(job *work) {
     running_job *self = (running_job *)work;
+    gcz_context *context = self->context;
     gcz_job *wanted = self->wanted;
     source_release(&self->from);
     failure closing = leave_sink(self);
@@ -213,23 +229,25 @@ static void finish(job *work) {
     failure result = work->result;
     if (work->source_changed && !result.code)
         result.code = STATUS_CHANGED;
+    part_chain whole;
+    bool has_gap = misses_parts(self, &whole);
 
-    wanted->status = status_of(result);
+    wanted->status = context_job_status(context, result);
     wanted->error_number = result.error_number;
     wanted->bytes_in = work->bytes_in;
     wanted->bytes_out = work->bytes_out;
+    wanted->bytes_unchecked = MIN(result.unchecked, work->bytes_out);
     wanted->format = formats[work->format].name;
-    wanted->warnings = result.code ? 0 : warnings_of(work);
-    wanted->internal = work;
-    if (work->is_awaited)
-        self->context->failed = result;
-    if (wanted->done)
-        wanted->done(wanted, result.code ? message_cause(result).text : "");
+    wanted->warnings = warnings_of(work) | (has_gap ? GCZ_PARTS_MISSING : 0U);
+    if (work->is_awaited) {
+        context->awaited.code = wanted->status;
+        context->awaited.result = result;
+    }
+    if (wanted->done) {
+        explanation words = has_gap ? explain_gap(&whole) : context_explain(context, result);
+        wanted->done(wanted, words.cause.text, words.remedy);
+    }
     free(self);
-}
-
-const job *job_particulars(const gcz_job *ended) {
-    return ended->internal;
 }
 
 static void describe_work(running_job *self) {
@@ -309,5 +327,5 @@ gcz_status gcz_run(gcz_context *context, gcz_job *job) {
     if (opening)
         return opening;
     pipeline_drain(context_pipeline(context));
-    return context_report(context, context->failed);
+    return context_report_awaited(context);
 }

@@ -8,6 +8,7 @@
 
 #include "codecs/filters/format.h"
 #include "lib/api/types.h"
+#include "lib/gcz.h"
 #include "util/bits.h"
 #include "util/cpu.h"
 #include "util/size.h"
@@ -106,6 +107,8 @@ static bool parse_delta(settings *parsed, const char *name, refusal *why) {
     parsed->pipeline.what.params.delta = (delta_choice)index;
     return true;
 }
+
+_Static_assert(GCZ_LEVEL_MAX == LEVEL_MAX, "gcz.h tells the highest level");
 
 static bool parse_level(settings *parsed, const char *text, refusal *why) {
     unsigned level = 0;
@@ -332,4 +335,15 @@ pipeline_config settings_complete(const settings *given, bool decodes) {
     config.what.decode = decodes;
     config.what.params.automatic = !given->codec_given;
     return config;
+}
+
+// Even the smallest blocks are coded in batches, which need room for their input and their output.
+adjustable_options settings_adjustable(const settings *given, bool compresses) {
+    pipeline_config config = settings_complete(given, !compresses);
+    const output_form *form = format_form(config.format, config.seekable);
+    bool cap_suffices = !config.memory || config.memory > 2 * batch_capacity(BLOCK_SIZE_MIN);
+    bool chooses_size = compresses && form && !form->block_size;
+    return (adjustable_options){.threads = config.threads > 1,
+                                .block_size = chooses_size && cap_suffices &&
+                                              config.what.block_size > BLOCK_SIZE_MIN};
 }

@@ -1,6 +1,7 @@
 // The options of a context: their names and values, and which of them go together.
 #pragma once
 
+#include "lib/api/explain.h"
 #include "lib/pipeline/config.h"
 
 typedef struct {
@@ -37,6 +38,8 @@ bool settings_suit_codec(const settings *given, refusal *why);
 
 // The configuration with all defaults filled in.
 pipeline_config settings_complete(const settings *given, bool decodes);
+
+adjustable_options settings_adjustable(const settings *given, bool compresses);
 
 typedef struct {
     char text[256];

@@ -232,5 +232,5 @@ gcz_status gcz_stream(gcz_context *context, gcz_buffers *buffers, gcz_flush flus
     if (result > 0)
         return result;
     stream_abandon(context);
-    return context_report(context, context->failed);
+    return context_report_awaited(context);
 }

@@ -34,7 +34,7 @@ static const struct {
     {"an old snzip", MAGIC("\xFF\x06\0sNaPpY")},
 };
 
-const char *foreign_tool(const uint8_t *bytes, size_t size) {
+static const char *foreign_tool(const uint8_t *bytes, size_t size) {
     for (size_t i = 0; i < COUNT_OF(foreign_formats); i++)
         if (size >= foreign_formats[i].size &&
             memcmp(bytes, foreign_formats[i].magic, foreign_formats[i].size) == 0)

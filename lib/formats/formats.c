@@ -1,13 +1,11 @@
 // The table of file formats.
 #include "lib/formats/formats.h"
 
-#include <string.h>
-#include <strings.h>
-
 #include "lib/formats/gcz/archive.h"
 #include "lib/formats/gzip/gzip.h"
 #include "lib/formats/snappy/framings.h"
 #include "lib/formats/zstd/zstd.h"
+#include "util/name.h"
 
 #define MAGIC(text) .magic = (text), .magic_size = sizeof(text) - 1
 
@@ -15,7 +13,7 @@ const file_format formats[FORMAT_COUNT] = {
     [FORMAT_GCZ] =
         {
             .name = "gcz",
-            .suffixes = {{".gcz", ""}},
+            .suffixes = {".gcz"},
             MAGIC(FRAME_MAGIC),
             .checksum = "crc32c",
             .form = &gcz_form,
@@ -24,7 +22,7 @@ const file_format formats[FORMAT_COUNT] = {
     [FORMAT_GZIP] =
         {
             .name = "gzip",
-            .suffixes = {{".gz", ""}, {".tgz", ".tar"}, {".bgz", ""}, {".bgzf", ""}},
+            .suffixes = {".gz", ".tgz", ".bgz", ".bgzf"},
             MAGIC(GZIP_MAGIC),
             .checksum = "crc32",
             .form = &bgzf_form,
@@ -34,7 +32,7 @@ const file_format formats[FORMAT_COUNT] = {
     [FORMAT_SZ] =
         {
             .name = "sz",
-            .suffixes = {{".sz", ""}},
+            .suffixes = {".sz"},
             MAGIC(SZ_MAGIC),
             .checksum = "crc32c",
             .codec_option = "snappy",
@@ -45,7 +43,7 @@ const file_format formats[FORMAT_COUNT] = {
     [FORMAT_SNAPPY_RAW] =
         {
             .name = "snappy-raw",
-            .suffixes = {{".rawsnappy", ""}},
+            .suffixes = {".rawsnappy"},
             .resembles = snappy_raw_resembles,
             .codec_option = "snappy",
             .size_limit = UINT32_MAX,
@@ -55,7 +53,7 @@ const file_format formats[FORMAT_COUNT] = {
     [FORMAT_SNAPPY_HADOOP] =
         {
             .name = "snappy-hadoop",
-            .suffixes = {{".snappy", ""}},
+            .suffixes = {".snappy"},
             .resembles = snappy_hadoop_resembles,
             .has_vague_suffix = true,
             .codec_option = "snappy",
@@ -66,7 +64,7 @@ const file_format formats[FORMAT_COUNT] = {
     [FORMAT_SNAPPY_JAVA] =
         {
             .name = "snappy-java",
-            .suffixes = {{".snappy", ""}},
+            .suffixes = {".snappy"},
             MAGIC(SNAPPY_JAVA_MAGIC),
             .has_vague_suffix = true,
             .codec_option = "snappy",
@@ -76,8 +74,7 @@ const file_format formats[FORMAT_COUNT] = {
     [FORMAT_ZSTD] =
         {
             .name = "zstd",
-            .suffixes = {{".zst", ""}, {".tzst", ".tar"}},
-            .is_opt_in = true,
+            .suffixes = {".zst", ".tzst"},
             MAGIC(ZSTD_FRAME_MAGIC),
             .has_other_magic = zstd_starts_skippable,
             .checksum = "xxh64",
@@ -113,23 +110,10 @@ task format_encoding_task(format_id id, seekable_choice seekable, task wanted) {
     return what;
 }
 
-bool name_ends_in(const char *name, const char *suffix) {
-    const char *base = basename(name);
-    size_t length = strlen(base), suffix_length = strlen(suffix);
-    return length > suffix_length && strcasecmp(base + length - suffix_length, suffix) == 0;
-}
-
-const format_suffix *format_find_suffix(const char *name, format_id id) {
-    const format_suffix *suffixes = formats[id].suffixes;
-    for (size_t i = 0; i < SUFFIXES_MAX && suffixes[i].text; i++)
-        if (name_ends_in(name, suffixes[i].text))
-            return &suffixes[i];
-    return NULL;
-}
-
 format_hint format_hint_in_name(const char *name) {
     for (format_id id = 0; id < FORMAT_COUNT; id++)
-        if (format_find_suffix(name, id))
-            return (format_hint){id, HINT_SUFFIX};
+        for (size_t i = 0; i < SUFFIXES_MAX && formats[id].suffixes[i]; i++)
+            if (name_ends_in(name, formats[id].suffixes[i]))
+                return (format_hint){id, HINT_SUFFIX};
     return (format_hint){0};
 }

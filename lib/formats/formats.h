@@ -24,17 +24,11 @@ typedef enum {
 
 enum {
     SUFFIXES_MAX = 4,
-    FOREIGN_MAGIC_MAX = 9,
 };
 
 typedef struct {
-    const char *text;
-    const char *restored; // what takes its place in the name of the restored file
-} format_suffix;
-
-typedef struct {
     const char *name;
-    format_suffix suffixes[SUFFIXES_MAX]; // new files get the first; unused ones have no text
+    const char *suffixes[SUFFIXES_MAX]; // new files get the first; unused ones are NULL
 
     // A format has a magic number, or else a test of whether an input could start so.
     const char *magic;
@@ -43,7 +37,6 @@ typedef struct {
     bool (*resembles)(const uint8_t *bytes, size_t size, bool is_whole);
 
     const char *checksum;  // the name of the one that each block has, or NULL
-    bool is_opt_in;        // -r takes its files for archives only if --format names it
     bool has_vague_suffix; // other formats use the same suffix
     bool may_be_empty;     // some programs write no bytes at all for empty input
 
@@ -70,10 +63,6 @@ typedef struct {
     } origin;
 } format_hint;
 
-// Whether a file's name has this suffix, in any letter case, and something before it.
-bool name_ends_in(const char *name, const char *suffix);
-// Returns NULL if the name has none of the format's suffixes.
-const format_suffix *format_find_suffix(const char *name, format_id id);
 format_hint format_hint_in_name(const char *name);
 
 // Whether the hint leaves open which of several formats is meant.
@@ -89,9 +78,6 @@ static inline const char *format_foreign_name(format_id id) {
 // Sets `*format`, and readies the reader for it. After a failure `*format` is the hint's.
 // It consumes nothing if it succeeds, or if the reader takes plain input or recovers.
 failure detect_format(chunk_reader *reader, format_hint hint, format_id *format);
-
-// The tool whose magic number opens `bytes`, if gcz does not read its format. Otherwise NULL.
-const char *foreign_tool(const uint8_t *bytes, size_t size);
 
 // Returns NULL if the format has no such form.
 const output_form *format_form(format_id id, seekable_choice seekable);

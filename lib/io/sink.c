@@ -10,8 +10,8 @@
 #include <unistd.h>
 
 #include "cuda/gpu.h"
-#include "lib/io/descriptor.h"
 #include "util/bytes.h"
+#include "util/descriptor.h"
 
 // Headers older than glibc 2.35 lack it. Kernels older than 5.14 refuse it, which does no harm.
 #ifndef MADV_POPULATE_WRITE

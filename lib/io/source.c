@@ -2,16 +2,14 @@
 #include "lib/io/source.h"
 
 #include <limits.h>
-#include <linux/fs.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "cuda/gpu.h"
-#include "lib/io/descriptor.h"
 #include "util/clock.h"
+#include "util/descriptor.h"
 #include "util/portable.h"
 
 enum {
@@ -19,13 +17,6 @@ enum {
     SECTOR_SIZE = 512,
     BAD_SECTOR_FILL = 0xFF, // zeros could pass for padding, and hide the loss of whole frames
 };
-
-static uint64_t size_of(int fd, const struct stat *info) {
-    uint64_t size = 0;
-    if (S_ISREG(info->st_mode))
-        return (uint64_t)info->st_size;
-    return S_ISBLK(info->st_mode) && ioctl(fd, BLKGETSIZE64, &size) == 0 ? size : 0;
-}
 
 // Files in /proc claim to be empty, and many of them can only be read straight through.
 static source source_from(int fd, uint64_t start, uint64_t size) {
@@ -39,11 +30,11 @@ source source_from_fd(int fd) {
     struct stat info;
     off_t start = lseek(fd, 0, SEEK_CUR);
     bool can_seek = start >= 0 && fstat(fd, &info) == 0;
-    return source_from(fd, (uint64_t)start, can_seek ? size_of(fd, &info) : 0);
+    return source_from(fd, (uint64_t)start, can_seek ? descriptor_size(fd, &info) : 0);
 }
 
 source source_from_file(int fd, const struct stat *info) {
-    return source_from(fd, 0, size_of(fd, info));
+    return source_from(fd, 0, descriptor_size(fd, info));
 }
 
 source source_from_memory(const void *memory, size_t size) {

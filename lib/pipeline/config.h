@@ -47,6 +47,8 @@ typedef struct {
     uint64_t cpu_blocks, gpu_blocks;
     double gpu_start, read, cpu_coding, verifying, write;
     gpu_times gpu;
+    unsigned threads; // these two are as configured
+    int gpu_index;
     gpu_skip gpu_skipped;
     failure gpu_failure;    // why the GPU could not start or go on
     bool gpu_failed_midway; // with DEVICE_AUTO: it had started, and had enough memory

@@ -17,6 +17,8 @@ failure pipeline_start_worker(pipeline *self);
 
 // With DEVICE_GPU, waits for it to start. If it cannot, every job fails so, and writes nothing.
 failure pipeline_await_gpu(pipeline *self);
+// Whether that failure is known by now.
+bool pipeline_gpu_was_refused(pipeline *self);
 
 // Returns once the whole source is read or queued, which may be before or after `done` is called.
 // Few jobs are unfinished at a time, so descriptors do not pile up. Only one thread may submit.
@@ -40,8 +42,11 @@ void pipeline_watch(pipeline *self, int (*watcher)(void *user, uint64_t done), v
 // For a wait outside the pipeline: asks the watcher if that is due. Returns false once cancelled.
 bool pipeline_consult_watcher(pipeline *self);
 
-// Waits until every job is done, and returns the totals so far.
-pipeline_stats pipeline_drain(pipeline *self);
+// Waits until every job is done.
+void pipeline_drain(pipeline *self);
+
+// The totals so far. Any thread may ask.
+pipeline_stats pipeline_totals(pipeline *self);
 
 // Stops the threads and frees everything. That can mean waiting for CUDA, so a process that is
 // about to end drains and calls _exit() instead. `self` may be NULL.

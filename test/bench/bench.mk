@@ -2,7 +2,7 @@
 
 PEER_FOLDER := $(BUILD)/peers
 # The peers share the method and the output of -b.
-PEER_OBJECTS := $(call objects_of,$(addprefix cmd/modes/benchmark/,one_core.c report.c sample.c) \
+PEER_OBJECTS := $(call objects_of,$(addprefix cmd/reports/benchmark/,one_core.c report.c sample.c) \
     cmd/messages/json.c cmd/messages/message.c) $(LIBRARY_OBJECTS)
 NVCOMP_INCLUDES = $(if $(NVCOMP),-isystem $(NVCOMP)/include)
 NVCOMP_LIBS = $(if $(NVCOMP),-L$(NVCOMP)/lib -Xlinker -rpath=$(abspath $(NVCOMP)/lib)) -lnvcomp

@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <vector>
 
-#include "cmd/modes/benchmark/method.h"
+#include "cmd/reports/benchmark/method.h"
 
 [[noreturn]] inline void fail(const char *what, const char *why) {
     fprintf(stderr, "%s: %s\n", what, why);

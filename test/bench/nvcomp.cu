@@ -10,7 +10,7 @@
 #include <nvcomp/version.h>
 #include <nvcomp/zstd.h>
 
-#include "cmd/modes/benchmark/method.h"
+#include "cmd/reports/benchmark/method.h"
 #include "test/bench/device.cuh"
 
 namespace {

@@ -1,7 +1,7 @@
 // The frame of a program that measures a CPU library the way -b measures gcz.
 #pragma once
 
-#include "cmd/modes/benchmark/method.h"
+#include "cmd/reports/benchmark/method.h"
 
 typedef failure peer_measure(const sample *file, int level, figures *measured);
 

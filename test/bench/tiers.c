@@ -5,7 +5,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "cmd/modes/benchmark/method.h"
+#include "cmd/reports/benchmark/method.h"
 #include "codecs/batch.h"
 #include "util/cpu.h"
 

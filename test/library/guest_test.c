@@ -116,7 +116,7 @@ TEST(a_child_goes_on_with_its_parents_context) {
     if (child == 0) {
         make_trip(&used);
         gcz_free(used.context);
-        _exit(used.result || gcz_prepare(on_gpu, GCZ_COMPRESS, true) != GCZ_GPU_FAILED);
+        _exit(used.result || gcz_prepare(on_gpu, GCZ_COMPRESS, true) != GCZ_NO_GPU);
     }
     int outcome = -1;
     waitpid(child, &outcome, 0);

@@ -1,5 +1,7 @@
 // Jobs: ranges, descriptors, overlapping work, and memory on a GPU.
+#include <pthread.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -31,9 +33,9 @@ TEST(a_range_is_read_from_every_form) {
     }
 }
 
-static void count_in_order(gcz_job *job, const char *error) {
+static void count_in_order(gcz_job *job, const char *error, const char *remedy) {
     size_t *next = job->user;
-    *next += !*error && job->offset == *next;
+    *next += !*error && !remedy && job->offset == *next;
 }
 
 TEST(overlapping_jobs_write_to_one_file_in_turn) {
@@ -111,6 +113,108 @@ TEST(jobs_tell_of_losses_and_missing_parts) {
     gcz_free(context);
 }
 
+typedef struct {
+    char error[256];
+    const char *remedy;
+} ending;
+
+static void note_ending(gcz_job *job, const char *error, const char *remedy) {
+    ending *noted = job->user;
+    snprintf(noted->error, sizeof noted->error, "%s", error);
+    noted->remedy = remedy;
+}
+
+static gcz_job test_archive(gcz_context *context, buffer packed, unsigned flags, ending *noted) {
+    gcz_job job = memory_job(GCZ_TEST, packed, (buffer){0});
+    job.flags = flags;
+    job.done = note_ending;
+    job.user = noted;
+    gcz_run(context, &job);
+    return job;
+}
+
+TEST(parts_add_up_across_jobs) {
+    gcz_context *context = context_with(NULL);
+    buffer plain = plain_sample(3000), parts[3];
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        gcz_job job = memory_job(GCZ_COMPRESS, plain, parts[i] = room_for(2000));
+        job.flags = GCZ_RANGE;
+        job.offset = 1000 * i;
+        job.length = 1000;
+        CHECK_OK(context, gcz_run(context, &job));
+        parts[i].size = job.bytes_out;
+    }
+    ending noted;
+    CHECK_EQUAL(test_archive(context, parts[0], GCZ_MORE_PARTS, &noted).warnings, 0);
+    CHECK_EQUAL(test_archive(context, parts[2], 0, &noted).warnings, GCZ_PARTS_MISSING);
+    CHECK(strstr(noted.error, "offset 2000 of the source, where 1000 is due"));
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        CHECK_EQUAL(test_archive(context, parts[i], i < 2 ? GCZ_MORE_PARTS : 0, &noted).warnings,
+                    0);
+    gcz_free(context);
+}
+
+TEST(a_failed_job_has_a_remedy_and_counts_its_unchecked_bytes) {
+    gcz_context *context = context_with(all_forms[4]);
+    buffer plain = plain_sample(3000), packed = compressed(context, plain);
+    packed.bytes[packed.size - 8] ^= 1; // the checksum, which follows all the data
+    ending noted;
+    gcz_job job = test_archive(context, packed, 0, &noted);
+    CHECK_EQUAL(job.status, GCZ_CORRUPT);
+    CHECK_EQUAL(job.bytes_unchecked, job.bytes_out);
+    CHECK(strcmp(noted.error, gcz_error(context)) == 0 && noted.remedy == gcz_remedy(context));
+    CHECK(strstr(noted.remedy, "use another copy"));
+    compressed(context, plain);
+    CHECK(!gcz_remedy(context));
+    gcz_free(context);
+}
+
+static void *watch_progress(void *context) {
+    gcz_stats stats;
+    for (uint64_t seen = 0; seen < 3 * KIB(200); seen = stats.progress) {
+        gcz_get_stats(context, &stats);
+        if (stats.progress < seen)
+            return context;
+        usleep(100);
+    }
+    return NULL;
+}
+
+TEST(statistics_add_up_over_options_and_actions_for_any_thread) {
+    gcz_context *context = context_with(NULL);
+    buffer plain = plain_sample(KIB(200)), packed;
+    pthread_t thread;
+    CHECK_EQUAL(pthread_create(&thread, NULL, watch_progress, context), 0);
+    for (unsigned i = 0; i < 3; i++) {
+        CHECK_OK(context, gcz_set(context, "threads", i % 2 ? "1" : "2"));
+        packed = compressed(context, plain);
+    }
+    void *went_back;
+    pthread_join(thread, &went_back);
+    CHECK(!went_back);
+    CHECK_OK(context,
+             gcz_decompress(context, packed.bytes, packed.size, plain.bytes, plain.size, NULL));
+    gcz_stats stats;
+    gcz_get_stats(context, &stats);
+    CHECK_EQUAL(stats.bytes_in, 3 * plain.size + packed.size);
+    CHECK_EQUAL(stats.bytes_out, 3 * packed.size + plain.size);
+    CHECK_EQUAL(stats.cpu_blocks, 4 * 4);
+    CHECK_EQUAL(stats.threads, 2);
+    CHECK(strcmp(stats.gpu_unused, "small_input") == 0 && strstr(stats.gpu_reason, "too small"));
+    gcz_free(context);
+}
+
+TEST(every_format_has_a_suffix) {
+    for (const char *const *const *form = all_forms; *form; form++) {
+        const char *suffix, *format;
+        for (size_t i = 0; (suffix = gcz_suffix(i, &format)) && strcmp(format, (*form)[1]) != 0;
+             i++)
+            continue;
+        CHECK(suffix && suffix[0] == '.');
+    }
+    CHECK(strcmp(gcz_suffix(0, NULL), ".gcz") == 0 && !gcz_suffix(SIZE_MAX, NULL));
+}
+
 extern atomic_size_t mock_bytes_copied;
 
 // Returns how many bytes went between the GPU and the host, apart from the engine's own copies.
@@ -181,6 +285,7 @@ TEST(a_wrong_job_is_refused) {
 
     jobs[8].to = (gcz_output){.kind = GCZ_FD, .fd = memfd_create("open", 0)};
     CHECK_OK(context, gcz_run(context, &jobs[8]));
+    CHECK_EQUAL(jobs[8].warnings, GCZ_LEFT_OPEN);
     CHECK_EQUAL(gcz_run(context, &good), GCZ_BAD_CALL);
     check_error_has(context, "left its frame open");
     gcz_free(context);

@@ -74,7 +74,7 @@ TEST(bad_archives_are_told_apart) {
     gcz_context *context = context_with(NULL);
     buffer plain = plain_sample(KIB(10)), packed = compressed(context, plain);
     check_refused(context, (buffer){0}, GCZ_NOT_ARCHIVE, "empty");
-    check_refused(context, (buffer){(uint8_t *)"\3757zXZ\0 and more", 15}, GCZ_NOT_ARCHIVE, "xz");
+    check_refused(context, (buffer){(uint8_t *)"\3757zXZ\0 and more", 15}, GCZ_FOREIGN, "xz");
     check_refused(context, (buffer){packed.bytes, packed.size - 1}, GCZ_TRUNCATED, "truncated");
     packed.bytes[packed.size / 2] ^= 1;
     check_refused(context, packed, GCZ_CORRUPT, "block 1");
@@ -111,7 +111,7 @@ TEST(a_wrong_option_is_named_and_changes_nothing) {
     CHECK_EQUAL(gcz_set(context, "level", "20"), GCZ_BAD_OPTION);
     check_error_has(context, "level: '20' is not a number from 1 to 19");
     CHECK_EQUAL(gcz_set(context, "format", "a\nb"), GCZ_BAD_OPTION);
-    check_error_has(context, "format: 'a?b' is not one of");
+    check_error_has(context, "format: 'a\\nb' is not one of");
     buffer plain = plain_sample(100), packed = compressed(context, plain);
     CHECK_BYTES(packed.bytes, "\x28\xB5\x2F\xFD", 4);
 
@@ -126,7 +126,7 @@ TEST(a_wrong_option_is_named_and_changes_nothing) {
 }
 
 TEST(each_status_has_a_text_of_its_own) {
-    for (gcz_status a = GCZ_GPU_FAILED - 1; a <= GCZ_NEEDS_OUTPUT; a++)
+    for (gcz_status a = GCZ_FOREIGN - 1; a <= GCZ_NEEDS_OUTPUT; a++)
         for (gcz_status b = a + 1; b <= GCZ_NEEDS_OUTPUT; b++)
             CHECK(strcmp(gcz_status_text(a), gcz_status_text(b)) != 0);
     CHECK(strcmp(gcz_version(), GCZ_VERSION) == 0);

@@ -153,6 +153,13 @@ failure pipeline_await_gpu(pipeline *self) {
     return result;
 }
 
+bool pipeline_gpu_was_refused(pipeline *self) {
+    lock(self);
+    bool was_refused = self->gpu.refusal.code != STATUS_OK;
+    unlock(self);
+    return was_refused;
+}
+
 uint64_t pipeline_progress(pipeline *self) {
     lock(self);
     uint64_t bytes = progress(self);
@@ -194,10 +201,17 @@ bool pipeline_consult_watcher(pipeline *self) {
     return goes_on;
 }
 
-pipeline_stats pipeline_drain(pipeline *self) {
+void pipeline_drain(pipeline *self) {
     lock(self);
     wait_until_empty(self);
+    unlock(self);
+}
+
+pipeline_stats pipeline_totals(pipeline *self) {
+    lock(self);
     pipeline_stats stats = self->stats;
+    stats.threads = self->config.threads;
+    stats.gpu_index = self->config.gpu_index;
     stats.read = self->step_seconds[SLOT_TO_READ];
     stats.cpu_coding = 0;
     for (slot_step step = SLOT_TO_SCAN; step <= SLOT_TO_JOIN; step++)

@@ -1,7 +1,0 @@
-// Loads the list of --count-words.
-#pragma once
-
-#include "codecs/words/list.h"
-
-// Returns false after a message.
-bool keywords_load(word_list *list, const char *path, bool fold);
