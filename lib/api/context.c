@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "lib/pipeline/process.h"
-#include "lib/private.h"
 
 const char *gcz_version(void) {
     return GCZ_VERSION;

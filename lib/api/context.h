@@ -3,10 +3,7 @@
 
 #include <pthread.h>
 
-#include "lib/api/explain.h"
-#include "lib/api/settings.h"
-#include "lib/gcz.h"
-#include "lib/pipeline/pipeline.h"
+#include "lib/private.h"
 
 // A pipeline serves one action with one set of options, and is kept for the next call.
 typedef struct {
@@ -66,8 +63,6 @@ gcz_status context_job_status(const gcz_context *context, failure result);
 
 // Any thread may call this while a job is unfinished.
 explanation context_explain(const gcz_context *context, failure result);
-
-format_hint context_hint(const gcz_context *context, const char *name);
 
 static inline pipeline *context_pipeline(const gcz_context *context) {
     return context->current->engine;

@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
 """Measures the installed Python package: from_python.py FILE [host|tensor|small]...
 
-`host` repeats the file to 1 GiB, `tensor` needs PyTorch and a GPU, and `small` cuts the file into
-pieces of 10 KiB. Each figure is in GB/s, and is the median of three runs after a first one.
+`host` repeats the file to 1 GiB, and `tensor` needs PyTorch and a GPU. Their figures are in GB/s,
+and are medians of three runs after a first one. `small` cuts the file into pieces of 10 KiB, and
+gives medians of five runs, by the processor's time.
 """
 
 import ctypes
@@ -18,6 +19,8 @@ import gcz
 
 GIB = 1 << 30
 SMALL = 10 << 10
+SMALL_LEVELS = range(1, 20)
+SMALL_ROUNDS = 5
 
 
 def report(name: str, size: int, work: Callable[[], object]) -> None:
@@ -79,28 +82,43 @@ class Libzstd:
         self.decompress: Callable[[bytes], Any] = lambda data: decode(data, len(data))
 
 
-def each(function: Callable[[bytes], object], pieces: list[bytes]) -> None:
+def seconds_for(function: Callable[[bytes], object], pieces: list[bytes]) -> float:
+    start = time.process_time()
     for piece in pieces:
         function(piece)
+    return time.process_time() - start
+
+
+def compare(size: int, ours: Callable[[], float], peer: Callable[[], float]) -> str:
+    """The two take turns, so that a change in the machine's load falls on both."""
+    rounds = [(ours(), peer()) for _ in range(SMALL_ROUNDS + 1)][1:]
+    speed, peer_speed = (size / statistics.median(times) / 1e6 for times in zip(*rounds, strict=True))
+    return f"{speed:8.1f} ({peer_speed:6.1f}) {speed / peer_speed:5.2f}x"
 
 
 def measure_small(sample: bytes) -> None:
     starts = range(0, len(sample) - SMALL + 1, max(SMALL, len(sample) // 500))
     pieces = [sample[start : start + SMALL] for start in starts]
     size = len(pieces) * SMALL
-    for level in (1, 3, 6):
+    print("10 KiB: level, ratio, MB/s compressing and restoring; libzstd's in parentheses")
+    for level in SMALL_LEVELS:
         ours, peer = gcz.Context(level), Libzstd(level)
         archives = [ours.compress(piece) for piece in pieces]
         frames = [ctypes.string_at(peer.output, peer.compress(piece)) for piece in pieces]
         assert [ours.decompress(archive) for archive in archives] == pieces
         assert all(peer.decompress(frame) == SMALL for frame in frames)
-        name = f"10 KiB at -{level}"
         ratios = [size / sum(map(len, packed)) for packed in (archives, frames)]
-        print(f"{name}, ratio {ratios[0]:.3f}, and libzstd's {ratios[1]:.3f}")
-        report(f"{name}, Context.compress()", size, partial(each, ours.compress, pieces))
-        report(f"{name}, libzstd compressing", size, partial(each, peer.compress, pieces))
-        report(f"{name}, Context.decompress()", size, partial(each, ours.decompress, archives))
-        report(f"{name}, libzstd restoring", size, partial(each, peer.decompress, frames))
+        compressing = compare(
+            size,
+            partial(seconds_for, ours.compress, pieces),
+            partial(seconds_for, peer.compress, pieces),
+        )
+        restoring = compare(
+            size,
+            partial(seconds_for, ours.decompress, archives),
+            partial(seconds_for, peer.decompress, frames),
+        )
+        print(f"{level:2} {ratios[0]:6.3f} ({ratios[1]:.3f}) {compressing} {restoring}", flush=True)
 
 
 if __name__ == "__main__":
