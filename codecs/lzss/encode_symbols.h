@@ -7,6 +7,7 @@
 enum {
     LZSS_PAST_OFFSETS = LZSS_REPEAT_OFFSETS + 1, // sequences whose offsets can be named
     LZSS_SEQUENCES_AT_ONCE = 512,                // a multiple of any vector's lanes
+    LZSS_LONG_LENGTH = LZSS_MIN_MATCH + LZSS_LONG_MATCH,
 };
 
 typedef struct {
@@ -22,3 +23,9 @@ typedef struct {
 } lzss_symbol_writer;
 
 void lzss_write_symbols(lzss_symbol_writer *writer, const lzss_sequences *list, uint32_t count);
+
+// The same for each CPU tier.
+void lzss_write_vectors_avx2(lzss_symbol_writer *writer, const lzss_sequences *list,
+                             uint32_t count);
+void lzss_write_vectors_avx512(lzss_symbol_writer *writer, const lzss_sequences *list,
+                               uint32_t count);
