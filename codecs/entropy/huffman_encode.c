@@ -25,9 +25,11 @@ ALWAYS_INLINE uint8_t *pack_part(const code_book *book, const uint8_t *symbols, 
     bit_writer writer = bits_start(packed);
     size_t at = 0;
     for (; at + AT_ONCE <= count; at += AT_ONCE) {
+        bit_writer group = {0}; // apart from the writer, so that it need not wait for the flush
 #pragma GCC unroll 8
         for (size_t i = at; i < at + AT_ONCE; i++)
-            bits_add(&writer, book->codes[symbols[i]], book->lengths[symbols[i]]);
+            bits_add(&group, book->codes[symbols[i]], book->lengths[symbols[i]]);
+        bits_add(&writer, group.pending, group.pending_count);
         bits_flush(&writer);
     }
     for (; at < count; at++)

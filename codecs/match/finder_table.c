@@ -27,7 +27,7 @@ typedef uint32_t hinter(const uint32_t *found, const uint32_t *own);
 ALWAYS_INLINE void hash_portable(const uint8_t *plain, uint32_t first, uint32_t step,
                                  uint32_t count, uint32_t *indexes, uint32_t *entries) {
     for (uint32_t i = 0; i < count; i++) {
-        uint64_t bytes = load64(plain + first + i * step);
+        uint64_t bytes = load64(plain + first + (size_t)i * step);
         indexes[i] = search_table_index(bytes);
         entries[i] = table_entry((uint32_t)bytes, first + i * step);
     }
@@ -47,7 +47,7 @@ TARGET_AVX2 ALWAYS_INLINE void hash_avx2(const uint8_t *plain, uint32_t first, u
     __m256i positions = _mm256_slli_epi32(_mm256_add_epi32(each_lane(first), places), 8);
 #pragma GCC unroll 4
     for (uint32_t i = 0; i < count; i += 8) {
-        const uint8_t *bytes = plain + first + i * step;
+        const uint8_t *bytes = plain + first + (size_t)i * step;
         __m256i heads = step == 1 ? words_at(bytes, 0) : even_words_at(bytes, 0);
         __m256i tails = step == 1 ? words_at(bytes, 2) : even_words_at(bytes, 2);
         __m256i head = _mm256_mullo_epi32(heads, each_lane(0x9E3779B1U));
@@ -102,11 +102,32 @@ ALWAYS_INLINE void clear_at_period(finder *find, uint32_t first) {
         find->table[index] = entry;
 }
 
-// Enters the even positions of a span, whose indexes and entries are `step` apart.
-ALWAYS_INLINE void enter(finder *find, const uint32_t *indexes, const uint32_t *entries,
-                         size_t step) {
+// Loads set the pace of the table's loops, so two numbers share one.
+typedef struct {
+    uint32_t first, second;
+} pair;
+
+ALWAYS_INLINE pair pair_at(const uint32_t *items) {
+    uint64_t both = load64((const uint8_t *)items);
+    return (pair){(uint32_t)both, (uint32_t)(both >> 32)};
+}
+
+// Enters the even positions of a span, if only those were hashed.
+ALWAYS_INLINE void enter_all(finder *find, size_t first) {
+#pragma GCC unroll 8
+    for (size_t i = 0; i < ENTERED; i += 2) {
+        pair indexes = pair_at(find->indexes + first + i),
+             entries = pair_at(find->entries + first + i);
+        find->table[indexes.first] = entries.first;
+        find->table[indexes.second] = entries.second;
+    }
+}
+
+// The same if all its positions were hashed.
+ALWAYS_INLINE void enter_even(finder *find, size_t span) {
+    const uint32_t *indexes = find->indexes + span, *entries = find->entries + span;
 #pragma GCC unroll 16
-    for (size_t i = 0; i < ENTERED * step; i += step)
+    for (size_t i = 0; i < SPAN; i += 2)
         find->table[indexes[i]] = entries[i];
 }
 
@@ -138,17 +159,18 @@ ALWAYS_INLINE void pass_over(finder *find, uint32_t end, hasher *hash) {
         hash(find->plain, (uint32_t)first, 2, ENTERED, find->indexes + i, find->entries + i);
     for (size_t i = 0, first = begin; first < end; first += SPAN, i += ENTERED) {
         clear_at_period(find, (uint32_t)first);
-        enter(find, find->indexes + i, find->entries + i, 1);
+        enter_all(find, i);
     }
 }
 
-// Stores are the scarcest step here, so four entries share one. A gather instruction is slower.
+// Four entries share a store. A gather instruction is slower.
 ALWAYS_INLINE void fetch(finder *find, size_t span) {
     typedef uint32_t four __attribute__((vector_size(16)));
     const uint32_t *table = find->table, *at = find->indexes + span;
 #pragma GCC unroll 8
     for (size_t i = 0; i < SPAN; i += 4) {
-        four entries = {table[at[i]], table[at[i + 1]], table[at[i + 2]], table[at[i + 3]]};
+        pair low = pair_at(at + i), high = pair_at(at + i + 2);
+        four entries = {table[low.first], table[low.second], table[high.first], table[high.second]};
         memcpy(find->found + span + i, &entries, sizeof entries);
     }
 }
@@ -164,7 +186,7 @@ ALWAYS_INLINE void look_up(finder *find, uint32_t end, hasher *hash, hinter *hin
         size_t span = in_window(first);
         clear_at_period(find, first);
         fetch(find, span);
-        enter(find, find->indexes + span, find->entries + span, 2);
+        enter_even(find, span);
         if (first < distant_end)
             offer_distant(find, first);
     }
