@@ -5,15 +5,17 @@
 
 #include "lib/pipeline/slot.h"
 
-// These two cannot be measured without starting the GPU. They are about the seconds that it takes
-// to start CUDA, to warm it up and to leave it, and the bytes a second that reading and the bus
-// let a GPU reach.
-static const double gpu_fixed_seconds = 0.5, gpu_best_rate = 15e9;
+// These cannot be measured without starting the GPU. They are about the seconds that it takes to
+// start CUDA and to leave it, and the bytes a second that reading and the bus let a GPU reach.
+static const double gpu_start_seconds = 0.33, gpu_best_rate = 15e9;
+// Buffers are allocated and pinned at their first use, so the first bytes take this much longer.
+static const double gpu_warming_seconds = 0.17, gpu_warming_bytes = 256e6;
 // The usual bytes a second at the slow levels: of a core at the first and at the last, and of a
 // GPU.
 static const double first_slow_rate = 8e6, last_slow_rate = 2.5e6, gpu_slow_rate = 1e9;
-// Even there a core beats this rate on what needs no search, such as incompressible data.
-static const double unsearched_rate = 300e6;
+// Even there a core beats this rate on what needs no search, such as incompressible data. The GPU
+// does not wait for longer than so many seconds to see whether it does.
+static const double unsearched_rate = 300e6, longest_unsearched = 0.03;
 // If the threads are busy for a smaller share of the time, reading or writing sets the pace.
 static const double least_busy_share = 0.7;
 // A watch shorter than this mostly sees page faults. So does this much of the trial.
@@ -106,13 +108,18 @@ static double held_seconds(const scheduler *self, double now) {
     return self->cores_coding * now - self->sum_of_starts;
 }
 
+static bool cores_are_searching(const scheduler *self, double now) {
+    double unsearched = (double)self->bytes_on_cores / unsearched_rate;
+    return self->cores_coding > 0 &&
+           held_seconds(self, now) > MIN(unsearched, self->cores_coding * longest_unsearched);
+}
+
 // The seconds that a core takes for a byte of the source. Work counts as done as soon as it has
 // begun, so this is a lower bound, which rises for as long as the work goes on. At the slow levels
 // it would rise too late, so batches that prove to need a search get the usual cost.
 static double core_cost(const scheduler *self, double now) {
     double cost = busy_seconds(self, now) / (double)MAX(self->watch.source_bytes, 1);
-    if (is_slow(self) && self->cores_coding > 0 &&
-        held_seconds(self, now) * unsearched_rate > (double)self->bytes_on_cores)
+    if (is_slow(self) && cores_are_searching(self, now))
         return MAX(cost, usual_slow_cost(self));
     if (self->trial == TRIAL_NOT_BEGUN || !awaits_first_batch(self))
         return cost;
@@ -120,13 +127,24 @@ static double core_cost(const scheduler *self, double now) {
     return MAX(cost, (ended_at - self->trial_began_at - trial_setup_seconds) / TRIAL_SIZE);
 }
 
-// The share of the CPU's time that a GPU would need. It is limited by the bytes that cross the bus.
-static double gpu_time_share(const scheduler *self, double cost) {
+// The bytes that cross the bus for each byte of the source.
+static double bus_bytes(const scheduler *self) {
     const cpu_watch *watch = &self->watch;
-    double bus_bytes = task_returns_plain(&self->config->what) && watch->source_bytes > 0
-                           ? (double)watch->plain_bytes / (double)watch->source_bytes
-                           : 1;
-    return cost > 0 ? bus_bytes * self->cores / cost / gpu_best_rate : INFINITY;
+    return task_returns_plain(&self->config->what) && watch->source_bytes > 0
+               ? (double)watch->plain_bytes / (double)watch->source_bytes
+               : 1;
+}
+
+// The share of the CPU's time that a GPU would need.
+static double gpu_time_share(const scheduler *self, double cost) {
+    return cost > 0 ? bus_bytes(self) * self->cores / cost / gpu_best_rate : INFINITY;
+}
+
+// A pipe is assumed to last as long again as it has. So is a first batch that has outlasted its
+// estimate. How many bytes the GPU would get is unknown, so it counts as warming up in full.
+static bool would_pay_if_as_long_again(const scheduler *self, double saved_share, double now) {
+    return (self->pipe_goes_on || awaits_first_batch(self)) &&
+           (now - self->watch.began_at) * saved_share > gpu_start_seconds + gpu_warming_seconds;
 }
 
 // The GPU would also redo the batches that the cores hold, and those alone may repay its start.
@@ -134,26 +152,24 @@ static bool gpu_would_pay_at_slow_level(const scheduler *self, double cost, doub
     double held = (double)self->bytes_on_cores, left = bytes_left(self);
     double seconds = MAX(held * cost - held_seconds(self, now), 0) / MAX(self->cores_coding, 1) +
                      left * cost / self->cores;
-    if (self->cores_coding > 0 && (self->pipe_goes_on || awaits_first_batch(self)))
-        seconds = MAX(seconds, now - self->watch.began_at);
-    return seconds > gpu_fixed_seconds + (held + left) / gpu_slow_rate;
+    return seconds > gpu_start_seconds + (held + left) / gpu_slow_rate ||
+           (self->cores_coding > 0 && would_pay_if_as_long_again(self, 1, now));
 }
 
-// However many cores there are, the first batch takes one of them its whole time. A pipe is
-// assumed to last as long again as it has. So is a first batch that has outlasted the trial's
-// estimate.
+// However many cores there are, the first batch takes one of them its whole time.
 static bool gpu_would_pay(const scheduler *self, double cost, double now) {
     if (is_slow(self))
         return gpu_would_pay_at_slow_level(self, cost, now);
     double watched = now - self->watch.began_at;
-    double first = (double)self->watch.first_size;
+    double first = (double)self->watch.first_size, left = bytes_left(self);
     // The cores that have no batch yet would code their first ones meanwhile.
     double waiting = awaits_first_batch(self) ? (double)self->cores - self->cores_coding : 0;
-    double others = MAX(bytes_left(self) - MAX(waiting, 0) * first, 0);
+    double others = MAX(left - MAX(waiting, 0) * first, 0);
     double seconds = MAX(first * cost - watched, 0) + others * cost / self->cores;
-    if (self->pipe_goes_on || awaits_first_batch(self))
-        seconds = MAX(seconds, watched);
-    return seconds * (1 - gpu_time_share(self, cost)) > gpu_fixed_seconds;
+    double saved_share = 1 - gpu_time_share(self, cost);
+    double warming = gpu_warming_seconds * MIN(left * bus_bytes(self) / gpu_warming_bytes, 1);
+    return seconds * saved_share > gpu_start_seconds + warming ||
+           would_pay_if_as_long_again(self, saved_share, now);
 }
 
 // Returns GPU_NOT_SKIPPED if the GPU should start.

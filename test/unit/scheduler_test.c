@@ -93,6 +93,13 @@ TEST(scheduler_starts_the_gpu_for_one_block_only_if_a_core_is_slower) {
     CHECK(start_time(&slow, 0, 1) < 0.05); // long before such a trial ends
 }
 
+// For either input, the cores need longer than CUDA takes to start.
+TEST(scheduler_counts_the_warming_up_only_of_the_buffers_that_an_input_needs) {
+    scheduler small = for_file(&encoding, 16, MIB(16)), large = for_file(&encoding, 4, MIB(400));
+    CHECK(start_time(&small, run_trial(&small, 18e6, 2), 0.1) < 0.04);
+    CHECK(isinf(start_time(&large, run_trial(&large, 170e6, 4), 0.04)));
+}
+
 TEST(scheduler_starts_the_gpu_for_a_first_batch_that_outlasts_a_start) {
     scheduler self = for_file(&encoding, 16, MIB(4));
     workload half = {MIB(4), MIB(4), false};
@@ -176,10 +183,11 @@ static double start_time_for_block(pipeline_config config, size_t size, bool is_
 
 TEST(scheduler_starts_the_gpu_for_a_few_megabytes_at_the_slow_levels) {
     for (int is_pipe = 0; is_pipe <= 1; is_pipe++) {
-        CHECK(start_time_for_block(at_level(CODEC_LZSS, 19), MIB(3), is_pipe, 1) < 0.035);
+        CHECK(start_time_for_block(at_level(CODEC_LZSS, 19), MIB(1), is_pipe, 1) < 0.035);
+        CHECK(start_time_for_block(at_level(CODEC_LZSS, 19), MIB(32), is_pipe, 1) < 0.045);
         CHECK(start_time_for_block(at_level(CODEC_ZSTD, 10), MIB(6), is_pipe, 1) < 0.035);
-        CHECK(isinf(start_time_for_block(at_level(CODEC_LZSS, 19), MIB(1), is_pipe, 0.45)));
-        CHECK(isinf(start_time_for_block(at_level(CODEC_LZSS, 10), MIB(3), is_pipe, 0.45)));
+        CHECK(isinf(start_time_for_block(at_level(CODEC_LZSS, 13), MIB(1), is_pipe, 0.45)));
+        CHECK(isinf(start_time_for_block(at_level(CODEC_LZSS, 10), MIB(2), is_pipe, 0.45)));
         CHECK(isinf(start_time_for_block(at_level(CODEC_SNAPPY, 19), MIB(3), is_pipe, 0.45)));
     }
 }

@@ -238,8 +238,9 @@ void queue_announce(queue *self, const job *next) {
     unlock(self);
 }
 
-// A GPU needs a deep queue to run at full speed, but a pipe is too slow to fill one. While CUDA
-// starts, reading runs ahead, but leaves a slot for each batch that the GPU will redo.
+// A GPU needs a deep queue to run at full speed. While CUDA starts, reading runs ahead, so that a
+// pipe keeps flowing, but leaves a slot for each batch that the GPU will redo. Decoding a pipe
+// gains nothing from that, since writing sets its pace.
 static size_t planning_depth(const queue *self, const job *owner) {
     const scheduler *plan = &self->scheduler;
     size_t deep = self->allowed.gpu_depth, shallow = self->allowed.cpu_depth;
@@ -248,7 +249,8 @@ static size_t planning_depth(const queue *self, const job *owner) {
     bool is_uneven = task_cuts_blocks(&self->config.what) && !task_is_slow(&self->config.what);
     if (is_uneven && owner->from->seekable && plan->gpu == GPU_GONE)
         return MIN(2 * shallow, self->allowed.slots);
-    if (!owner->from->seekable || plan->gpu == GPU_OFF || plan->gpu == GPU_GONE)
+    bool decodes_pipe = !owner->from->seekable && self->config.what.decode;
+    if (decodes_pipe || plan->gpu == GPU_OFF || plan->gpu == GPU_GONE)
         return shallow;
     return plan->gpu == GPU_STARTING ? MAX(deep - MIN(deep, plan->cores_coding), shallow) : deep;
 }
