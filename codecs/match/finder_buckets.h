@@ -137,14 +137,19 @@ ALWAYS_INLINE uint32_t *chain_links(finder *find) {
 }
 
 ALWAYS_INLINE void chains_index_span(finder *find, uint32_t first) {
-    size_t span = in_window(first);
-    uint32_t *links = chain_links(find) + first;
+    size_t span = in_window(first), next_span = in_window(first + SPAN);
+    uint32_t *restrict links = chain_links(find) + first;
+    const uint32_t *restrict entries = find->entries + span;
 #pragma GCC unroll 8
     for (size_t i = 0; i < SPAN; i++) {
+        __builtin_prefetch(find->table + find->indexes[next_span + i]);
         uint32_t *latest = &find->table[find->indexes[span + i]];
-        uint32_t link = *latest, entry = find->entries[span + i];
-        *latest = entry;
-        links[i] = link;
-        find->hints[span + i] = (link != 0) | tags_agree(link, entry);
+        links[i] = *latest;
+        *latest = entries[i];
     }
+    // In a loop of its own, this takes vector instructions.
+    uint8_t hints[SPAN];
+    for (size_t i = 0; i < SPAN; i++)
+        hints[i] = (links[i] != 0) | tags_agree(links[i], entries[i]);
+    memcpy(find->hints + span, hints, SPAN);
 }
