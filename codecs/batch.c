@@ -157,7 +157,8 @@ static status encode_batch(batch *work, const task *what, void *scratch) {
             detect(work->plain + at, item->plain_size, &what->params, task_cuts_blocks(what),
                    &found, scratch);
         result = encode_block(work, item, &found.whole, what, scratch);
-        if (result == STATUS_OK && found.stretch_count > 1)
+        if (result == STATUS_OK && found.stretch_count > 1 &&
+            monitor_report(what->params.monitor, 0))
             result = try_cuts(work, &found, what, scratch);
     }
     return result;

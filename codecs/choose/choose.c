@@ -119,7 +119,7 @@ size_t choosing_encode(const uint8_t *plain, size_t plain_size, uint8_t *packed,
         return codecs[params->codec].encode(plain, plain_size, packed, params, scratch);
     chooser self;
     chooser_start(&self, plain, plain_size, packed, params, scratch);
-    while (self.state.step != STEP_DONE)
+    while (self.state.step != STEP_DONE && monitor_report(params->monitor, 0))
         if (!chooser_take_step(&self))
             return CODEC_OUT_OF_MEMORY;
     *used = self.state.best_codec;

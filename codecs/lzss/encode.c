@@ -40,6 +40,8 @@ static bool write_parsed(workspace *work, const uint8_t *plain, uint32_t size,
         match_parser_start(plain, 0, size, lzss_search(params->level), work->parser);
     parser.monitor = params->monitor;
     for (parsed_segment next; match_parser_next(&parser, &next);) {
+        if (parser.is_abandoned)
+            return false;
         if (match_parser_starts_section(&parser, lzss_section_weight(section),
                                         next.end - section->start) &&
             !finish_section(section, out))
