@@ -6,6 +6,7 @@ import io
 import mmap
 import os
 import stat
+import threading
 from typing import IO, Any, Literal, overload
 
 from . import _native
@@ -30,7 +31,7 @@ class Reader(io.RawIOBase):
         self._position = 0
         self._size: int | None = None
         self._has_read = False
-        self._is_running = False
+        self._running_in: int | None = None  # the process that has the stream's threads
 
     def readable(self) -> bool:
         return True
@@ -75,9 +76,9 @@ class Reader(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         if self._position == self._size:
             return 0
-        # After an exception the stream is lost, and the next read starts another.
-        was_running, self._is_running = self._is_running, False
-        if not was_running:
+        # After an exception or a fork the stream is lost, and the next read starts another.
+        running_in, self._running_in = self._running_in, None
+        if running_in != os.getpid():
             self._begin()
         written = 0
         while not written and self._status != _native.OK:
@@ -89,7 +90,7 @@ class Reader(io.RawIOBase):
             )
             self._taken += taken
         self._position += written
-        self._is_running = True
+        self._running_in = os.getpid()
         return written
 
     def readall(self) -> bytes:
@@ -106,7 +107,7 @@ class Reader(io.RawIOBase):
                 break
 
     def _jump_to(self, target: int) -> None:
-        self._position, self._is_running = target, False
+        self._position, self._running_in = target, None
 
     def _content_size(self) -> int:
         if self._size is None and self._has_block_headers:
@@ -150,6 +151,7 @@ class GczFile(io.BufferedIOBase):
     def __init__(
         self, filename: File, mode: str = "rb", compresslevel: int | None = None, **options: Option
     ) -> None:
+        self._lock = threading.RLock()  # for writing; the reader has its own
         if mode not in ("r", "w", "a", "x", "rb", "wb", "ab", "xb"):
             raise ValueError(f"invalid mode: {mode!r}")
         self.mode = mode[0] + "b"
@@ -252,20 +254,22 @@ class GczFile(io.BufferedIOBase):
     def write(self, data: Any) -> int:
         source = memory_of(data)
         size = _native.size_on_host(source)  # refuses a wrong argument while the stream is intact
-        self._compress(source, _native.CONTINUE)
-        self._position += size
+        with self._lock:
+            self._compress(source, _native.CONTINUE)
+            self._position += size
         return size
 
     def flush(self) -> None:
         """Writes all the data so far as complete blocks, which costs some ratio."""
-        self._require_open()
-        if self._engine is not None:
-            self._compress(b"", _native.FLUSH)
-            self._file.flush()
+        with self._lock:
+            self._require_open()
+            if self._engine is not None:
+                self._compress(b"", _native.FLUSH)
+                self._file.flush()
 
     def close(self) -> None:
         """Ends the archive. A file object that was given stays open."""
-        with contextlib.ExitStack() as finally_:
+        with self._lock, contextlib.ExitStack() as finally_:
             finally_.callback(super().close)
             for file in (self._own_file, self._reader):
                 if file is not None:

@@ -6,6 +6,8 @@ import io
 import os
 import random
 import threading
+import warnings
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import gcz
@@ -214,3 +216,24 @@ def test_wrong_calls_do_no_harm():
         with pytest.raises(ValueError, match="closed"):
             call()
     writer.close()
+
+
+def test_threads_can_share_a_writer(text):
+    with gcz.open("a.gcz", "wb", block_size="64K") as file, ThreadPoolExecutor(3) as pool:
+        assert sum(pool.map(file.write, [text] * 9)) == file.tell() == 9 * len(text)
+    assert gcz.decompress(Path("a.gcz").read_bytes()) == text * 9
+
+
+def test_a_child_goes_on_reading_after_fork(text):
+    Path("a.gcz").write_bytes(gcz.compress(text, block_size="64K"))
+    with gcz.open("a.gcz") as file:
+        assert file.read(9) == text[:9]
+        with warnings.catch_warnings(action="ignore"):  # Python warns of fork() beside threads
+            child = os.fork()
+        if child == 0:
+            try:
+                os._exit(file.read() != text[9:])
+            finally:
+                os._exit(2)
+        assert os.waitpid(child, 0)[1] == 0
+        assert file.read() == text[9:]
