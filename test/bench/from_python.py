@@ -92,7 +92,7 @@ def seconds_for(function: Callable[[bytes], object], pieces: list[bytes]) -> flo
 def compare(size: int, ours: Callable[[], float], peer: Callable[[], float]) -> str:
     """The two take turns, so that a change in the machine's load falls on both."""
     rounds = [(ours(), peer()) for _ in range(SMALL_ROUNDS + 1)][1:]
-    speed, peer_speed = (size / statistics.median(times) / 1e6 for times in zip(*rounds, strict=True))
+    speed, peer_speed = (size / statistics.median(each) / 1e6 for each in zip(*rounds, strict=True))
     return f"{speed:8.1f} ({peer_speed:6.1f}) {speed / peer_speed:5.2f}x"
 
 
