@@ -299,7 +299,7 @@ static gcz_status run_files(coder *call) {
     size_t count = call->given->file_count;
     if (count > 0) // -r may have found no file
         run_file(call, 0);
-    gcz_status start = gcz_prepare(call->context, call->action, true);
+    gcz_status start = gcz_prepare(call->context, call->action, 0, true);
     for (size_t i = 1; !start && i < count && !call->joint_output_broke; i++)
         run_file(call, i);
     finish_started_files(call);
@@ -351,8 +351,7 @@ bool code_files(const options *given) {
                             : given->mode == MODE_TEST   ? GCZ_TEST
                                                          : GCZ_DECOMPRESS};
     output_file joint_output = {0};
-    gcz_expect_jobs(call.context, given->file_count);
-    gcz_status preparation = gcz_prepare(call.context, call.action, false);
+    gcz_status preparation = gcz_prepare(call.context, call.action, given->file_count, false);
     if (preparation)
         return options_report(given, preparation);
     if (!open_joint_output(&call, &joint_output) || !prepare_removal(&call))

@@ -77,8 +77,7 @@ const char *gcz_remedy(const gcz_context *context);
 
 // While a call is at work, `watcher` is called about every 50 ms, on the calling thread. `done`
 // counts the bytes of input that the call has dealt with. If it returns anything but 0, the call
-// soon ends, and every unfinished job with GCZ_CANCELLED. It must not use the context. NULL removes
-// it.
+// and every unfinished job soon end with GCZ_CANCELLED. It must not use the context. NULL is none.
 typedef int gcz_watcher(void *user, uint64_t done);
 void gcz_watch(gcz_context *context, gcz_watcher *watcher, void *user);
 
@@ -159,9 +158,8 @@ enum {
 enum {
     GCZ_NO_END_MARK = 1,   // BGZF without its end-of-file block
     GCZ_PARTS_MISSING = 2, // frames made from ranges do not add up to their source
-    GCZ_CUT_SHORT =
-        4, // with GCZ_INPUT_CHANGED: it is a valid archive of the first `bytes_in` bytes
-    GCZ_LEFT_OPEN = 8, // GCZ_LEAVE_OPEN took effect, so a job must follow, if only an empty one
+    GCZ_CUT_SHORT = 4,     // with GCZ_INPUT_CHANGED: a valid archive of the first `bytes_in` bytes
+    GCZ_LEFT_OPEN = 8,     // GCZ_LEAVE_OPEN took effect, so a job must follow, if only an empty one
 };
 
 typedef struct gcz_job gcz_job;
@@ -204,11 +202,9 @@ void gcz_wait(gcz_context *context);
 
 // Does now what the first job with this action would do: checks the options, and with "device" set
 // to a GPU starts that. With `waits` it also waits for the GPU, and fails if that cannot be used.
-gcz_status gcz_prepare(gcz_context *context, gcz_action action, int waits);
-
-// Says how many jobs will follow, so that "device" auto can tell early whether a GPU will pay. Call
-// it before the first of them, and before gcz_prepare().
-void gcz_expect_jobs(gcz_context *context, size_t count);
+// `jobs`, unless it is 0, says how many will follow, so that "device" auto can tell early whether a
+// GPU will pay.
+gcz_status gcz_prepare(gcz_context *context, gcz_action action, size_t jobs, int waits);
 
 // Streaming, for a job whose input or output, or both, is of the kind GCZ_STREAM.
 

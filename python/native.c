@@ -274,7 +274,7 @@ static PyObject *engine_begin(engine *self, PyObject *arguments) {
     if (!PyArg_ParseTuple(arguments, "i|Ki", &action, &offset, &fd) || !release_gil(self))
         return NULL;
     // This also abandons the stream before, which must be done before its job is overwritten.
-    gcz_status status = gcz_prepare(self->context, (gcz_action)action, true);
+    gcz_status status = gcz_prepare(self->context, (gcz_action)action, 0, true);
     if (status == GCZ_OK) {
         if (fd >= 0)
             lseek(fd, 0, SEEK_SET);

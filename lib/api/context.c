@@ -319,7 +319,6 @@ static gcz_status reopen(gcz_context *context, kept_pipeline *kept, gcz_action a
         return GCZ_BAD_OPTION;
     pipeline_config config = settings_complete(&context->given, action != GCZ_COMPRESS);
     config.what.only_checks = action == GCZ_TEST;
-    config.job_count = context->job_count;
     config.reads_first = true;
     if (gpu_index != ON_HOST && config.device != DEVICE_CPU) {
         config.device = DEVICE_GPU;
@@ -351,20 +350,18 @@ gcz_status context_select(gcz_context *context, gcz_action action, int gpu_index
     return GCZ_OK;
 }
 
-gcz_status gcz_prepare(gcz_context *context, gcz_action action, int waits) {
+gcz_status gcz_prepare(gcz_context *context, gcz_action action, size_t jobs, int waits) {
     context_check_process(context);
     gcz_status selection = context_select(context, action, ON_HOST);
     if (selection)
         return selection;
+    if (jobs > 0)
+        pipeline_expect_jobs(context->current->engine, jobs);
     failure result = pipeline_start_worker(context->current->engine);
     if (result.code || !waits)
         return context_report(context, result);
     result = pipeline_await_gpu(context->current->engine);
     return report_as(context, result.code ? GCZ_NO_GPU : GCZ_OK, result);
-}
-
-void gcz_expect_jobs(gcz_context *context, size_t count) {
-    context->job_count = count;
 }
 
 // A stream's job ends only through gcz_stream(), and no other is unfinished beside it.

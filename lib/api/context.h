@@ -24,7 +24,6 @@ struct gcz_context {
     settings given;
     gcz_watcher *watcher;
     void *watcher_user;
-    size_t job_count;
     gcz_action action; // the latest
 
     // gcz_get_stats() may read this group from any thread, so changing it takes the lock.

@@ -15,6 +15,9 @@ failure pipeline_open(pipeline **opened, const pipeline_config *wanted);
 // Starts the first CPU worker now. Otherwise the first job that needs one does.
 failure pipeline_start_worker(pipeline *self);
 
+// Says how many more jobs will be submitted.
+void pipeline_expect_jobs(pipeline *self, size_t count);
+
 // With DEVICE_GPU, waits for it to start. If it cannot, every job fails so, and writes nothing.
 failure pipeline_await_gpu(pipeline *self);
 // Whether that failure is known by now.

@@ -117,7 +117,7 @@ int main(int argc, char **argv) {
         use_both_sides_of_fork(read_file(argv[2]));
     } else {
         REQUIRE(gcz_set(context, "device", "gpu") == GCZ_OK);
-        REQUIRE(gcz_prepare(context, GCZ_COMPRESS, false) == GCZ_OK);
+        REQUIRE(gcz_prepare(context, GCZ_COMPRESS, 0, false) == GCZ_OK);
         usleep(static_cast<useconds_t>(atoi(argv[2])));
     }
 }

@@ -110,13 +110,13 @@ TEST(a_child_goes_on_with_its_parents_context) {
 #endif
     trip used = trip_of(plain_sample(SEVERAL_BATCHES), context_with(NULL));
     gcz_context *on_gpu = context_with(OPTIONS("device", "gpu"));
-    CHECK_OK(on_gpu, gcz_prepare(on_gpu, GCZ_COMPRESS, true));
+    CHECK_OK(on_gpu, gcz_prepare(on_gpu, GCZ_COMPRESS, 0, true));
     make_trip(&used);
     pid_t child = fork();
     if (child == 0) {
         make_trip(&used);
         gcz_free(used.context);
-        _exit(used.result || gcz_prepare(on_gpu, GCZ_COMPRESS, true) != GCZ_NO_GPU);
+        _exit(used.result || gcz_prepare(on_gpu, GCZ_COMPRESS, 0, true) != GCZ_NO_GPU);
     }
     int outcome = -1;
     waitpid(child, &outcome, 0);

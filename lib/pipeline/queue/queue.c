@@ -69,6 +69,12 @@ failure pipeline_start_worker(pipeline *self) {
     return result;
 }
 
+void pipeline_expect_jobs(pipeline *self, size_t count) {
+    lock(self);
+    self->config.job_count = self->scheduler.jobs_announced + count;
+    unlock(self);
+}
+
 static failure start_threads(queue *self) {
     if (self->scheduler.gpu == GPU_STARTING)
         queue_start_gpu_thread(self);
