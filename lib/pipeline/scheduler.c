@@ -35,6 +35,7 @@ static const double pace_memory = 0.875;
 enum {
     THROTTLE_DIVISOR = 4,
     TRIAL_INPUT_MIN = 16 * TRIAL_SIZE, // a smaller input is not worth the trial's time
+    TRIAL_RUNS_MAX = 2,
     LAUNCHES_TO_MEASURE = 4,
 };
 
@@ -114,6 +115,14 @@ static bool cores_are_searching(const scheduler *self, double now) {
            held_seconds(self, now) > MIN(unsearched, self->cores_coding * longest_unsearched);
 }
 
+// The seconds for a byte, by the trial's quickest run. One that goes on counts as ending now.
+static double trial_cost(const scheduler *self, double now) {
+    double seconds = self->trial == TRIAL_RUNNING ? now - self->trial_began_at : INFINITY;
+    if (self->trial_runs > 0)
+        seconds = MIN(seconds, self->trial_seconds);
+    return (seconds - trial_setup_seconds) / TRIAL_SIZE;
+}
+
 // The seconds that a core takes for a byte of the source. Work counts as done as soon as it has
 // begun, so this is a lower bound, which rises for as long as the work goes on. At the slow levels
 // it would rise too late, so batches that prove to need a search get the usual cost.
@@ -123,8 +132,7 @@ static double core_cost(const scheduler *self, double now) {
         return MAX(cost, usual_slow_cost(self));
     if (self->trial == TRIAL_NOT_BEGUN || !awaits_first_batch(self))
         return cost;
-    double ended_at = self->trial == TRIAL_RUNNING ? now : self->trial_ended_at;
-    return MAX(cost, (ended_at - self->trial_began_at - trial_setup_seconds) / TRIAL_SIZE);
+    return MAX(cost, trial_cost(self, now));
 }
 
 // The bytes that cross the bus for each byte of the source.
@@ -172,10 +180,15 @@ static bool gpu_would_pay(const scheduler *self, double cost, double now) {
            would_pay_if_as_long_again(self, saved_share, now);
 }
 
+static bool trial_favours_gpu(const scheduler *self, double now) {
+    return awaits_first_batch(self) && gpu_would_pay(self, trial_cost(self, now), now);
+}
+
 // Returns GPU_NOT_SKIPPED if the GPU should start.
 static gpu_skip judge(const scheduler *self, double now) {
     double cost = core_cost(self, now), watched = now - self->watch.began_at;
-    if (watched < shortest_watch || !gpu_would_pay(self, cost, now)) {
+    bool is_confirmed = self->trial_runs == TRIAL_RUNS_MAX && trial_favours_gpu(self, now);
+    if ((watched < shortest_watch && !is_confirmed) || !gpu_would_pay(self, cost, now)) {
         bool keeps_up = self->core_pace.samples > 0 && gpu_time_share(self, cost) >= 1;
         return keeps_up ? GPU_SKIPPED_CPU : GPU_SKIPPED_SMALL;
     }
@@ -199,7 +212,7 @@ double scheduler_review(scheduler *self, double now) {
         self->watch.is_on = false;
         return INFINITY;
     }
-    return now + MIN(MAX(watched / 8, shortest_watch / 2), longest_pause);
+    return now + MIN(MAX(watched, shortest_watch) / 8, longest_pause);
 }
 
 // A pipe that is too slow ever to fill a batch for the GPU sets the pace, however long it is.
@@ -232,9 +245,16 @@ bool scheduler_begin_trial(scheduler *self, workload load, double now) {
     return true;
 }
 
-void scheduler_end_trial(scheduler *self, double now) {
-    self->trial = TRIAL_ENDED;
-    self->trial_ended_at = now;
+// Page faults and other threads can double the time of a short run, and a needless start can
+// double the time of the job. So its verdict for the GPU must be confirmed by a second run.
+bool scheduler_end_trial(scheduler *self, double now) {
+    double seconds = now - self->trial_began_at;
+    self->trial_seconds = self->trial_runs++ > 0 ? MIN(seconds, self->trial_seconds) : seconds;
+    bool repeats = seconds < shortest_watch && self->trial_runs < TRIAL_RUNS_MAX &&
+                   trial_favours_gpu(self, now);
+    self->trial = repeats ? TRIAL_RUNNING : TRIAL_ENDED;
+    self->trial_began_at = now;
+    return repeats;
 }
 
 bool scheduler_begin_on_cpu(scheduler *self, workload load, double now) {

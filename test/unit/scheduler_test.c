@@ -54,7 +54,8 @@ static double run_trial(scheduler *self, double core_rate, unsigned batches) {
     unsigned taken = offer(self, batches, 0);
     CHECK_EQUAL(taken, MIN(batches, self->cores / 4));
     double ended_at = TRIAL_SIZE / core_rate;
-    scheduler_end_trial(self, ended_at);
+    while (scheduler_end_trial(self, ended_at))
+        ended_at += TRIAL_SIZE / core_rate;
     offer(self, batches - taken, ended_at);
     return ended_at;
 }
@@ -73,6 +74,20 @@ TEST(scheduler_is_not_misled_by_a_trial_on_easy_bytes) {
     double now = run_trial(&self, 5e9, 16);
     CHECK(start_time(&self, now, 1) < 0.04);
     CHECK_EQUAL(self.cores_coding, 4);
+}
+
+TEST(scheduler_starts_the_gpu_as_soon_as_a_second_trial_confirms_the_first) {
+    scheduler cold = for_file(&encoding, 4, MIB(256));
+    CHECK(scheduler_begin_trial(&cold, full_batch, 0));
+    CHECK_EQUAL(offer(&cold, 4, 0), 1);
+    CHECK(scheduler_end_trial(&cold, 0.007));
+    CHECK(isinf(start_time(&cold, 0.007, 0.009)));
+    scheduler slow = cold;
+    CHECK(!scheduler_end_trial(&cold, 0.01));
+    CHECK_EQUAL(offer(&cold, 3, 0.01), 3);
+    CHECK(isinf(start_time(&cold, 0.01, 0.04)));
+    CHECK(!scheduler_end_trial(&slow, 0.014));
+    CHECK(start_time(&slow, 0.014, 1) == 0.014);
 }
 
 TEST(scheduler_gives_a_small_input_to_all_cores) {
