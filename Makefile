@@ -63,7 +63,7 @@ clean:
 define HELP
 make                 build gcz, libgcz.so and libgcz.a in $(BUILD)
 make demo            compress and restore sample data, and compare with zlib
-make test            run the unit tests and the bats tests
+make test            run the tests of the codecs, the command, the library and the Python package
 make test-programs   build what the tests run
 make test-sanitized  run the tests under ASan and UBSan, built by clang
 make test-threads    run the tests of the pipeline under TSan, built by clang
