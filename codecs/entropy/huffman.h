@@ -51,12 +51,13 @@ SHARED_INLINE bool huffman_pays(uint32_t count, uint32_t table_size, uint32_t co
 }
 
 SHARED_INLINE uint32_t huffman_choose_lengths(const uint32_t *keys, uint32_t used, uint32_t *spare,
-                                              uint8_t *lengths) {
-    return prefix_choose_lengths(keys, used, HUFFMAN_MAX_LENGTH, spare, lengths);
+                                              prefix_tally *tally, uint8_t *lengths) {
+    return prefix_choose_lengths(keys, used, HUFFMAN_MAX_LENGTH, spare, tally, lengths);
 }
 
-SHARED_INLINE void huffman_assign_codes(const uint8_t *lengths, uint16_t *codes) {
-    prefix_assign_codes(lengths, HUFFMAN_SYMBOLS, HUFFMAN_MAX_LENGTH, codes);
+SHARED_INLINE void huffman_assign_codes(const uint8_t *lengths, prefix_tally *tally,
+                                        uint16_t *codes) {
+    prefix_assign_codes(lengths, HUFFMAN_SYMBOLS, HUFFMAN_MAX_LENGTH, tally, codes);
 }
 
 // A number in the table is some zero bits, a one bit, and a field of `width` bits.

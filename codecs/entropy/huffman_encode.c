@@ -148,12 +148,13 @@ uint32_t huffman_pack_stream(const uint8_t *symbols, uint32_t count, uint8_t *pa
         return used;
     }
     code_book book = {0};
-    uint32_t bits = huffman_choose_lengths(keys, used, spare, book.lengths);
+    prefix_tally tally;
+    uint32_t bits = huffman_choose_lengths(keys, used, spare, &tally, book.lengths);
     uint32_t table_size = huffman_write_table(book.lengths, packed);
     if (!huffman_pays(count, table_size, bits)) {
         memcpy(packed, symbols, count);
         return count;
     }
-    huffman_assign_codes(book.lengths, book.codes);
+    huffman_assign_codes(book.lengths, &tally, book.codes);
     return (uint32_t)(pack_parts(&book, symbols, count, packed + table_size) - packed);
 }

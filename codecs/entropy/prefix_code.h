@@ -8,6 +8,12 @@ enum {
     PREFIX_SYMBOL_BITS = 9,
 };
 
+// Room for a number for each length. The caller provides it, so that a kernel can keep it in shared
+// memory. A local array may be put into registers, where each indexed access takes a dozen steps.
+typedef struct {
+    uint32_t of_length[PREFIX_MAX_LENGTH + 2];
+} prefix_tally;
+
 // Keys sort symbols by their frequency.
 SHARED_INLINE uint32_t prefix_key(uint32_t frequency, uint32_t symbol) {
     return frequency << PREFIX_SYMBOL_BITS | symbol;
@@ -62,8 +68,10 @@ SHARED_INLINE void prefix_limit_depths(uint32_t limit, uint32_t *at_depth) {
 // `keys` are those of the used symbols, at least two, in ascending order; `spare` has room for as
 // many. Sets those symbols' lengths, and returns the bits that all their codes will take.
 SHARED_INLINE uint32_t prefix_choose_lengths(const uint32_t *keys, uint32_t used, uint32_t limit,
-                                             uint32_t *spare, uint8_t *lengths) {
-    uint32_t at_depth[PREFIX_MAX_LENGTH + 1] = {0};
+                                             uint32_t *spare, prefix_tally *tally,
+                                             uint8_t *lengths) {
+    memset(tally, 0, sizeof *tally);
+    uint32_t *at_depth = tally->of_length;
     for (uint32_t i = 0; i < used; i++)
         spare[i] = keys[i] >> PREFIX_SYMBOL_BITS;
     prefix_count_depths(spare, used, limit, at_depth);
@@ -91,8 +99,9 @@ SHARED_INLINE uint32_t prefix_reverse(uint32_t code, uint32_t length) {
 
 // The canonical code of each used symbol, with its first bit lowest.
 SHARED_INLINE void prefix_assign_codes(const uint8_t *lengths, uint32_t symbols, uint32_t limit,
-                                       uint16_t *codes) {
-    uint32_t next[PREFIX_MAX_LENGTH + 2] = {0};
+                                       prefix_tally *tally, uint16_t *codes) {
+    memset(tally, 0, sizeof *tally);
+    uint32_t *next = tally->of_length;
     for (uint32_t symbol = 0; symbol < symbols; symbol++)
         if (lengths[symbol])
             next[lengths[symbol] + 1]++;

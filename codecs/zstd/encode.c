@@ -128,7 +128,7 @@ static void choose_literal_code(workspace *work) {
     uint32_t keys[256], spare[256],
         used = symbols_sort_by_frequency(current->literals, count, keys);
     memset(work->literal_coder.lengths, 0, sizeof work->literal_coder.lengths);
-    zstd_choose_literals(&work->literal_coder, count, keys, used, spare);
+    zstd_choose_literals(&work->literal_coder, count, keys, used, spare, &(prefix_tally){0});
     work->sent_tree = false;
 }
 

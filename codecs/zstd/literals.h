@@ -49,8 +49,10 @@ SHARED_INLINE uint32_t zstd_stream_start(uint32_t literals, uint32_t stream) {
 
 // Sets the weights and the codes from the lengths. The longest codes come first. Returns the last
 // used symbol, whose weight the decoder works out from the others.
-SHARED_INLINE uint32_t zstd_assign_codes(zstd_literal_coder *coder, uint32_t longest) {
-    uint32_t next[ZSTD_MAX_CODE_LENGTH + 2] = {0}, last = 0;
+SHARED_INLINE uint32_t zstd_assign_codes(zstd_literal_coder *coder, uint32_t longest,
+                                         prefix_tally *tally) {
+    memset(tally, 0, sizeof *tally);
+    uint32_t *next = tally->of_length, last = 0;
     for (uint32_t symbol = 0; symbol < 256; symbol++) {
         uint32_t length = coder->lengths[symbol], weight = length ? longest + 1 - length : 0;
         coder->weights[symbol] = (uint8_t)weight;
@@ -120,18 +122,20 @@ SHARED_INLINE uint32_t zstd_describe_tree(zstd_literal_coder *coder, uint32_t co
     return plain_size;
 }
 
-// `keys` and `spare` are as for prefix_choose_lengths(), and the coder's lengths are all 0. Each
-// stream is assumed to waste a whole byte, so the choice is made before any bit is packed. Raw
-// literals decode many times faster, so a code must save a 64th.
+// `keys`, `spare` and `tally` are as for prefix_choose_lengths(), and the coder's lengths are all
+// 0. Each stream is assumed to waste a whole byte, so the choice is made before any bit is packed.
+// Raw literals decode many times faster, so a code must save a 64th.
 SHARED_INLINE void zstd_choose_literals(zstd_literal_coder *coder, uint32_t literals,
-                                        const uint32_t *keys, uint32_t used, uint32_t *spare) {
+                                        const uint32_t *keys, uint32_t used, uint32_t *spare,
+                                        prefix_tally *tally) {
     coder->type = used == 1 ? ZSTD_LITERALS_RLE : ZSTD_LITERALS_RAW;
     if (used < 2)
         return;
-    uint32_t bits = prefix_choose_lengths(keys, used, ZSTD_MAX_CODE_LENGTH, spare, coder->lengths);
+    uint32_t bits =
+        prefix_choose_lengths(keys, used, ZSTD_MAX_CODE_LENGTH, spare, tally, coder->lengths);
     if (bits / 8 + literals / 64 >= literals)
         return;
-    uint32_t last = zstd_assign_codes(coder, coder->lengths[prefix_symbol(keys[0])]);
+    uint32_t last = zstd_assign_codes(coder, coder->lengths[prefix_symbol(keys[0])], tally);
     coder->tree_size = zstd_describe_tree(coder, last);
     uint32_t size = coder->tree_size + 3 * zstd_stream_count(literals) + bits / 8;
     if (coder->tree_size > 0 && size + literals / 64 < literals)

@@ -49,6 +49,7 @@ struct Workspace {
     // The compiler reads four keys at once, which must not reach into the next array.
     alignas(16) uint32_t spare[ROUND_UP(DEFLATE_LITERAL_SYMBOLS, 4)];
     uint32_t sorted[DEFLATE_LITERAL_SYMBOLS];
+    prefix_tally tally;
     uint16_t codes[DEFLATE_SYMBOLS], run_codes[DEFLATE_RUN_SYMBOLS];
     uint8_t lengths[DEFLATE_SYMBOLS], run_lengths[DEFLATE_RUN_SYMBOLS];
     deflate_runs runs;
@@ -102,8 +103,8 @@ DEVICE_INLINE void build_code(Workspace &space, const uint32_t *frequencies, uin
         lengths[symbol] = 0;
     uint32_t used = sort_used_symbols(frequencies, symbols, space.spare, space.sorted);
     if (lane_id() == 0) {
-        prefix_choose_lengths(space.sorted, used, limit, space.spare, lengths);
-        prefix_assign_codes(lengths, symbols, limit, codes);
+        prefix_choose_lengths(space.sorted, used, limit, space.spare, &space.tally, lengths);
+        prefix_assign_codes(lengths, symbols, limit, &space.tally, codes);
     }
     __syncwarp();
 }

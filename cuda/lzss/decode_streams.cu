@@ -9,6 +9,7 @@ struct Workspace {
     uint16_t lookup[HUFFMAN_LOOKUP_SIZE]; // the next bits give length << 8 | symbol
     uint16_t codes[HUFFMAN_SYMBOLS];
     uint8_t lengths[HUFFMAN_SYMBOLS];
+    prefix_tally tally;
 };
 
 // One lane runs the code that the CPU runs. Returns the table's size, or 0 if it is bad.
@@ -20,7 +21,7 @@ DEVICE_INLINE uint32_t read_table(const uint8_t *bytes, uint32_t size, Workspace
     if (lane_id() == 0) {
         table_size = huffman_read_table(bytes, size, space.lengths);
         if (table_size)
-            huffman_assign_codes(space.lengths, space.codes);
+            huffman_assign_codes(space.lengths, &space.tally, space.codes);
     }
     __syncwarp();
     return from_lane(table_size, 0);

@@ -9,6 +9,7 @@ namespace {
 struct Workspace {
     uint32_t frequencies[HUFFMAN_SYMBOLS]; // later each symbol's code << 8 | length
     uint32_t keys[HUFFMAN_SYMBOLS], sorted[HUFFMAN_SYMBOLS];
+    prefix_tally tally;
     uint16_t codes[HUFFMAN_SYMBOLS];
     uint8_t lengths[HUFFMAN_SYMBOLS];
     uint8_t table[HUFFMAN_MAX_TABLE];
@@ -18,10 +19,11 @@ struct Workspace {
 DEVICE_INLINE uint32_t build_code(Workspace &space, uint32_t used, uint32_t count) {
     uint32_t table_size = 0;
     if (lane_id() == 0) {
-        uint32_t bits = huffman_choose_lengths(space.sorted, used, space.keys, space.lengths);
+        uint32_t bits =
+            huffman_choose_lengths(space.sorted, used, space.keys, &space.tally, space.lengths);
         table_size = huffman_write_table(space.lengths, space.table);
         if (huffman_pays(count, table_size, bits))
-            huffman_assign_codes(space.lengths, space.codes);
+            huffman_assign_codes(space.lengths, &space.tally, space.codes);
         else
             table_size = 0;
     }

@@ -12,6 +12,7 @@ constexpr uint32_t AT_ONCE = 4; // literals that a lane joins into one field
 struct Workspace {
     uint32_t frequencies[256]; // later each symbol's code << 8 | length
     uint32_t spare[256], sorted[256];
+    prefix_tally tally;
     zstd_literal_coder coder;
     uint32_t stream_sizes[ZSTD_STREAMS];
     uint32_t stages[ZSTD_STREAMS][WarpBitWriter::STAGE_WORDS];
@@ -33,7 +34,8 @@ DEVICE_INLINE void choose_code(const Encoding &encoding, uint32_t block, const S
     if (warp_in_block() == 0) {
         uint32_t used = sort_used_symbols(space.frequencies, 256, space.spare, space.sorted);
         if (lane_id() == 0)
-            zstd_choose_literals(&space.coder, count, space.sorted, used, space.spare);
+            zstd_choose_literals(&space.coder, count, space.sorted, used, space.spare,
+                                 &space.tally);
     }
     __syncthreads();
     for (uint32_t i = threadIdx.x; i < 256; i += THREADS) {

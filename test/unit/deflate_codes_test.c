@@ -27,8 +27,9 @@ static void build_code(code_book *book, const uint32_t *frequencies, uint32_t fi
             keys[used++] = prefix_key(frequencies[first + symbol], symbol);
     CHECK(used >= 2);
     qsort(keys, used, sizeof *keys, ascending);
-    prefix_choose_lengths(keys, used, limit, spare, book->lengths + first);
-    prefix_assign_codes(book->lengths + first, count, limit, book->codes + first);
+    prefix_tally tally;
+    prefix_choose_lengths(keys, used, limit, spare, &tally, book->lengths + first);
+    prefix_assign_codes(book->lengths + first, count, limit, &tally, book->codes + first);
 }
 
 static size_t symbols_of(const token *tokens, size_t count, deflate_symbol *symbols) {
