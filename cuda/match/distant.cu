@@ -83,7 +83,7 @@ void offer_distant_candidates(const Search &search, cudaStream_t stream) {
     if (intervals == 0)
         return;
     uint32_t table_size = 1U << distant_table_bits(intervals);
-    cudaMemset2DAsync(search.work, search.work_stride * sizeof(uint32_t), 0xFF,
+    cudaMemset2DAsync(search.work, size_t{search.segments} * SEGMENT_SIZE * sizeof(uint32_t), 0xFF,
                       table_size * sizeof(uint32_t), search.blocks.count, stream);
     dim3 grid(DIVIDE_UP(intervals, THREADS), search.blocks.count);
     enter_anchors<<<grid, THREADS, 0, stream>>>(search, table_size);

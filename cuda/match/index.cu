@@ -12,7 +12,12 @@ constexpr uint32_t RING_WARPS = 15; // each needs a barrier of its own, and ther
 constexpr uint32_t RING_THREADS = RING_WARPS * WARP;
 constexpr uint32_t STEPS = 16; // positions for each lane in a burst
 constexpr uint32_t BURST = STEPS * WARP;
-constexpr uint32_t PLACE_THREADS = 256, FILL_THREADS = 512;
+constexpr uint32_t PLACE_THREADS = 256, FILL_THREADS = 1024;
+#if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
+constexpr uint32_t FILL_RESIDENT_BLOCKS = 2;
+#else
+constexpr uint32_t FILL_RESIDENT_BLOCKS = 1; // the other multiprocessors hold no more
+#endif
 constexpr uint32_t NONE = ~0U;
 static_assert(SEARCH_PERIOD % BURST == 0 && SEARCH_TABLE_LAG == WARP, "");
 
@@ -116,14 +121,15 @@ DEVICE_INLINE uint32_t rank_in_order(uint32_t bucket, uint32_t before, uint32_t 
 // A thread block for each stripe, or for each part of its buckets if the counts of all do not fit
 // in shared memory. Leaves each bucket's count, and each position's rank within its stripe and
 // bucket.
-__global__ void __launch_bounds__(RING_THREADS, 1) count_buckets(Search search, uint32_t parts) {
+__global__ void __launch_bounds__(RING_THREADS, 1)
+    count_buckets(Search search, uint32_t first_block, uint32_t parts) {
     uint32_t unit = blockIdx.x / parts, part_buckets = search.bucket_count() / parts;
     uint32_t first_bucket = blockIdx.x % parts * part_buckets;
-    uint32_t block = unit / search.stripes, stripe = unit % search.stripes;
+    uint32_t block = first_block + unit / search.stripes, stripe = unit % search.stripes;
     uint32_t end = min((stripe + 1) * search.stripe_size, search_end_of(search.plain_size(block)));
     if (!search.is_searched(block) || stripe * search.stripe_size >= end)
         return;
-    uint32_t *lookup = search.lookup_of(block);
+    uint32_t *ranks = search.places_of(block);
     BucketHash hash = search.bucket_hash(block);
     fill_table(part_buckets / 2, 0);
     struct Counted {
@@ -147,7 +153,7 @@ __global__ void __launch_bounds__(RING_THREADS, 1) count_buckets(Search search, 
             uint32_t rank = rank_in_order(item.bucket, count_in(item.before, item.bucket),
                                           count_in(item.after, item.bucket));
             if (item.bucket != NONE)
-                lookup[at] = rank;
+                ranks[at] = rank;
         });
     __syncthreads();
     uint32_t *counts = search.bucket_sizes(block, stripe) + first_bucket / 2;
@@ -157,60 +163,99 @@ __global__ void __launch_bounds__(RING_THREADS, 1) count_buckets(Search search, 
 
 // A thread for each two buckets turns their counts into starts. Buckets may lie in any order, so
 // each warp takes room for its own, and no scan across the block is needed.
-__global__ void place_buckets(Search search) {
-    uint32_t pairs = search.bucket_count() / 2, block = blockIdx.x / (pairs / PLACE_THREADS);
-    uint32_t pair = blockIdx.x % (pairs / PLACE_THREADS) * PLACE_THREADS + threadIdx.x;
+__global__ void place_buckets(Search search, uint32_t first_block) {
+    uint32_t block = first_block + blockIdx.y, pair = blockIdx.x * PLACE_THREADS + threadIdx.x;
     if (!search.is_searched(block))
         return;
     uint32_t stripes = DIVIDE_UP(search_end_of(search.plain_size(block)), search.stripe_size);
-    auto with_counts = [&](uint2 sums, uint32_t stripe) {
-        uint32_t both = __ldg(search.bucket_sizes(block, 0) + stripe * pairs + pair);
-        return uint2{sums.x + count_in(both, 0), sums.y + count_in(both, 1)};
-    };
+    uint32_t pairs = search.bucket_count() / 2;
+    const uint32_t *counts = search.bucket_sizes(block, 0) + pair;
     uint2 totals = {};
 #pragma unroll 8
-    for (uint32_t stripe = 0; stripe < stripes; stripe++)
-        totals = with_counts(totals, stripe);
+    for (uint32_t stripe = 0; stripe < stripes; stripe++) {
+        uint32_t both = __ldg(counts + stripe * pairs);
+        totals = {totals.x + count_in(both, 0), totals.y + count_in(both, 1)};
+    }
     WarpCursor room = {0};
     uint32_t first = room.take(totals.x + totals.y);
     first += from_lane(
         lane_id() ? 0 : atomicAdd(&search.states[block].entries_placed, room.position), 0);
-    uint2 starts = {first, first + totals.x};
+    // Going backwards, it first reads the counts that are still in the cache.
+    uint2 next = {first + totals.x, first + totals.x + totals.y};
+    uint2 *starts = reinterpret_cast<uint2 *>(search.bucket_starts(block, 0)) + pair;
 #pragma unroll 8
-    for (uint32_t stripe = 0; stripe < stripes; stripe++) {
-        reinterpret_cast<uint2 *>(search.bucket_starts(block, 0))[stripe * pairs + pair] = starts;
-        starts = with_counts(starts, stripe);
+    for (uint32_t stripe = stripes; stripe-- > 0;) {
+        uint32_t both = __ldg(counts + stripe * pairs);
+        next = {next.x - count_in(both, 0), next.y - count_in(both, 1)};
+        __stcs(starts + stripe * pairs, next);
     }
 }
 
-// A thread for each few positions. Thread blocks run in the order of positions, so the ends of all
-// buckets stay in the cache while they fill.
-// A tile is the positions of one thread block, and a stripe is a whole number of tiles.
-constexpr uint32_t FILL_BURST = 4;
+constexpr uint32_t FILL_BURST = 4; // positions for each thread
 constexpr uint32_t FILL_TILE = FILL_THREADS * FILL_BURST;
+constexpr uint32_t FILL_BINS = 2 * FILL_THREADS;
+constexpr uint32_t SECTOR_ENTRIES = 8; // the cache takes these in one write
+static_assert(FILL_TILE <= BLOCK_SIZE_MIN, "a tile lies in at most two stripes");
 
-__global__ void fill_buckets(Search search, uint32_t tiles) {
-    uint32_t block = blockIdx.x / tiles, tile = blockIdx.x % tiles * FILL_TILE;
+// Every thread gives the sizes of two bins, and gets their starts.
+DEVICE_INLINE uint2 start_bins(uint2 sizes, uint32_t *taken) {
+    WarpCursor room = {0};
+    uint32_t first = room.take(sizes.x + sizes.y);
+    first += from_lane(lane_id() ? 0 : atomicAdd(taken, room.position), 0);
+    return {first, first + sizes.x};
+}
+
+// A thread block for each tile of positions turns their ranks into places, and writes their entries
+// there. Thread blocks run in the order of positions, so the ends of all buckets stay in the cache
+// while they fill. The scattered writes limit this kernel. So it first bins the tile's entries by
+// their sector of the cache, and those of one sector then share a write.
+__global__ void __launch_bounds__(FILL_THREADS, FILL_RESIDENT_BLOCKS)
+    fill_buckets(const __grid_constant__ Search search, uint32_t first_block) {
+    __shared__ uint2 binned[FILL_TILE], bin_pairs[FILL_THREADS];
+    __shared__ uint32_t taken;
+    uint32_t block = first_block + blockIdx.y, tile = blockIdx.x * FILL_TILE;
     uint32_t end = search_end_of(search.plain_size(block));
     if (!search.is_searched(block) || tile >= end)
         return;
-    uint32_t *lookup = search.lookup_of(block);
-    const uint32_t *starts = search.bucket_starts(block, tile / search.stripe_size);
+    uint32_t stripe = tile / search.stripe_size, stripe_end = (stripe + 1) * search.stripe_size;
+    const uint32_t *starts = search.bucket_starts(block, stripe);
+    uint32_t *ranks_then_places = search.places_of(block), *bins = &bin_pairs[0].x;
     BucketHash hash = search.bucket_hash(block);
-    uint32_t hashes[FILL_BURST], places[FILL_BURST];
+    uint32_t entries[FILL_BURST], places[FILL_BURST], ranks_in_bin[FILL_BURST];
+    auto position = [&](uint32_t step) { return tile + step * FILL_THREADS + threadIdx.x; };
+    auto bin = [=](uint32_t place) { return &bins[place / SECTOR_ENTRIES % FILL_BINS]; };
 #pragma unroll
     for (uint32_t step = 0; step < FILL_BURST; step++) {
-        uint32_t at = min(tile + step * FILL_THREADS + threadIdx.x, end - 1);
-        hashes[step] = hash(Words(search.plain(block), at).first_eight());
-        places[step] = __ldcs(lookup + at) + starts[hash.bucket(hashes[step])];
+        uint32_t at = min(position(step), end - 1);
+        uint32_t hashed = hash(Words(search.plain(block), at).first_eight());
+        entries[step] = search_entry(hashed, at);
+        places[step] = __ldcs(ranks_then_places + at) +
+                       starts[hash.bucket(hashed) + (at < stripe_end ? 0 : search.bucket_count())];
     }
+    bin_pairs[threadIdx.x] = {};
+    if (threadIdx.x == 0)
+        taken = 0;
+    __syncthreads();
+#pragma unroll
+    for (uint32_t step = 0; step < FILL_BURST; step++)
+        if (position(step) < end)
+            ranks_in_bin[step] = atomicAdd(bin(places[step]), 1);
+    __syncthreads();
+    bin_pairs[threadIdx.x] = start_bins(bin_pairs[threadIdx.x], &taken);
+    __syncthreads();
 #pragma unroll
     for (uint32_t step = 0; step < FILL_BURST; step++) {
-        uint32_t at = tile + step * FILL_THREADS + threadIdx.x;
-        if (at < end) {
-            search.buckets_of(block)[places[step]] = search_entry(hashes[step], at);
-            __stcs(lookup + at, places[step]);
+        if (position(step) < end) {
+            binned[*bin(places[step]) + ranks_in_bin[step]] = {places[step], entries[step]};
+            __stcs(ranks_then_places + position(step), places[step]);
         }
+    }
+    __syncthreads();
+#pragma unroll
+    for (uint32_t step = 0; step < FILL_BURST; step++) {
+        uint2 item = binned[position(step) - tile];
+        if (position(step) < end)
+            search.buckets_of(block)[item.x] = item.y;
     }
 }
 
@@ -221,11 +266,12 @@ size_t shared_memory_limit() {
     return static_cast<size_t>(limit);
 }
 
-void launch_with_table(void (*kernel)(Search, uint32_t), uint32_t grid, size_t table_size,
-                       const Search &search, uint32_t argument, cudaStream_t stream) {
+template <typename... Arguments>
+void launch_with_table(void (*kernel)(Search, Arguments...), uint32_t grid, size_t table_size,
+                       cudaStream_t stream, const Search &search, Arguments... arguments) {
     cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                          static_cast<int>(table_size));
-    kernel<<<grid, RING_THREADS, table_size, stream>>>(search, argument);
+    kernel<<<grid, RING_THREADS, table_size, stream>>>(search, arguments...);
 }
 
 } // namespace
@@ -235,17 +281,20 @@ void index_positions(const Search &search, cudaStream_t stream) {
     if (search.effort.depth == 0) {
         uint32_t periods = DIVIDE_UP(largest, SEARCH_PERIOD);
         launch_with_table(find_in_table, count * periods, sizeof(uint32_t) << SEARCH_TABLE_BITS,
-                          search, periods, stream);
+                          stream, search, periods);
         return;
     }
     size_t all_counts = search.bucket_count() * sizeof(uint16_t);
     uint32_t parts = shared_memory_limit() >= all_counts ? 1 : 2;
-    uint32_t tiles = DIVIDE_UP(largest, FILL_TILE);
-    launch_with_table(count_buckets, count * search.stripes * parts, all_counts / parts, search,
-                      parts, stream);
-    place_buckets<<<search.bucket_count() / (2 * PLACE_THREADS) * count, PLACE_THREADS, 0,
-                    stream>>>(search);
-    fill_buckets<<<count * tiles, FILL_THREADS, 0, stream>>>(search, tiles);
+    for (uint32_t first = 0; first < count; first += search.indexed_at_once) {
+        uint32_t group = MIN(search.indexed_at_once, count - first);
+        launch_with_table(count_buckets, group * search.stripes * parts, all_counts / parts, stream,
+                          search, first, parts);
+        place_buckets<<<{search.bucket_count() / (2 * PLACE_THREADS), group}, PLACE_THREADS, 0,
+                        stream>>>(search, first);
+        fill_buckets<<<{DIVIDE_UP(largest, FILL_TILE), group}, FILL_THREADS, 0, stream>>>(search,
+                                                                                          first);
+    }
 }
 
 } // namespace match

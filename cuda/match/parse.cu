@@ -21,20 +21,25 @@ constexpr uint32_t SHORT_RESIDENT_BLOCKS = RESIDENT_BLOCKS;
 
 template <uint32_t lanes, uint32_t burst, typename Costs>
 constexpr uint32_t RESIDENT_BLOCKS_FOR = burst > 1 ? MIN(RESIDENT_BLOCKS, DEEP_RESIDENT_BLOCKS)
-                                         : lanes > 1 && burst == 0 && !Costs::HAS_WINDOW
-                                             ? SHORT_RESIDENT_BLOCKS
-                                             : RESIDENT_BLOCKS;
+                                         : burst == 0 && !Costs::HAS_WINDOW ? SHORT_RESIDENT_BLOCKS
+                                                                            : RESIDENT_BLOCKS;
 
-// What the repeat offsets give at a position.
-struct RepeatOptions {
-    uint32_t key;       // of the best match
-    uint32_t predicted; // in a numeric segment, a bit for each predicted byte
+// Where the bytes from a window on equal those at an offset.
+struct Agreement {
+    uint32_t mask;   // a bit for each of the first 32
+    uint32_t beyond; // how many follow those, if that can matter
+};
+
+// What a lane knows once its position is searched.
+struct Choice {
+    uint32_t key;        // of the position's best option
+    uint32_t own_offset; // of the lane's own best
 };
 
 // A segment, and how far its parse has come.
 struct Progress {
     const uint8_t *in;
-    const uint32_t *lookup, *buckets;
+    const uint32_t *lookup, *buckets; // with buckets, the first has the places in them
     uint2 *matches;
     uint32_t first, end, reach;
     uint32_t hash_cut;
@@ -66,79 +71,99 @@ template <uint32_t lanes, uint32_t burst, typename Costs> struct Parser : Progre
         return at < end ? min(effort.horizon, reach - at) : 0;
     }
 
-    // With the hash table, one window serves several matches and `repeats` goes stale, so only the
-    // search of buckets uses it.
-    DEVICE_INLINE Candidates search_candidates(uint32_t window, uint32_t looked_up,
-                                               RepeatOptions repeats) const {
-        prefetch(lookup + min(window + 2 * WARP + 2 * lane_id(), end - 1));
-        Position here(in, position_in(window), room_in(window));
-        CandidateSearch<Costs> finder = {here, effort.min_candidate - hash_cut, repeats.predicted};
-        if (lanes == 1)
-            finder.try_from_table(looked_up);
-        else
-            finder.template try_bucket<burst>(buckets + looked_up, min(effort.depth, looked_up),
-                                              SEARCH_HASHED_BYTES - hash_cut, repeats.key);
-        return finder.found;
+    DEVICE_INLINE uint32_t equal_at_offset(uint32_t at, uint32_t offset) const {
+        // With the table, an offset may come from later in the window, and reach before the block.
+        uint32_t source = (lanes == 1 ? max(at, offset) : at) - offset;
+        return lanes_where((in[at] == in[source]) & (offset > 0));
     }
 
-    // A bit for each of 32 bytes that equals the one `offset` back.
-    DEVICE_INLINE uint32_t equal_at_offset(uint32_t from, uint32_t offset) const {
-        uint32_t at = min(from + lane_id(), reach);
-        return lanes_where(in[at] == in[max(at, offset) - offset]);
+    DEVICE_INLINE uint32_t mask_at(uint32_t window, uint32_t offset) const {
+        static_assert(WARP <= CODEC_READ_SLACK, "it reads past the block");
+        return equal_at_offset(window + lane_id(), offset);
+    }
+
+    DEVICE_INLINE Agreement follow(uint32_t mask, uint32_t window, uint32_t offset) const {
+        Agreement found = {mask, 0};
+        if (mask >= ALL_LANES << (GROUP - 1))
+            for (uint32_t run = WARP; run == WARP && found.beyond + WARP < GROUP + effort.horizon;
+                 found.beyond += run)
+                run = lowest_bit(
+                    ~equal_at_offset(min(window + WARP + found.beyond + lane_id(), reach), offset));
+        return found;
     }
 
     // One comparison of the window gives the lengths at all its positions.
-    DEVICE_INLINE uint32_t repeat_key(uint32_t window, uint32_t mask, uint32_t offset,
-                                      uint32_t age) const {
-        uint32_t length = lowest_bit(~(mask >> lane_id() / lanes));
-        if (mask >> (GROUP - 1) == ALL_LANES >> (GROUP - 1) && offset) {
-            uint32_t beyond = 0;
-            for (uint32_t run = WARP; run == WARP && beyond + WARP < GROUP + effort.horizon;
-                 beyond += run)
-                run = lowest_bit(~equal_at_offset(window + WARP + beyond, offset));
-            length += length + lane_id() / lanes == WARP ? beyond : 0;
+    DEVICE_INLINE Option repeat_option(Agreement equal, uint32_t offset, uint32_t age,
+                                       uint32_t room) const {
+        uint32_t length = lowest_bit(~(equal.mask >> lane_id() / lanes));
+        length = min(length + (length + lane_id() / lanes == WARP ? equal.beyond : 0), room);
+        return {make_key(Costs::repeat_gain(length, offset, age), age, length, effort.min_repeat),
+                offset};
+    }
+
+    DEVICE_INLINE uint32_t predicted_by(Agreement equal) const {
+        return Costs::IS_NUMERIC ? numeric_predicted(equal.mask >> lane_id() / lanes) : 0;
+    }
+
+    // Starts the loads for a window: of the table's candidates, or of the buckets' first entries.
+    DEVICE_INLINE auto look_up(uint32_t window) const {
+        uint32_t word = lookup[position_in(window)];
+        prefetch(lookup + min(window + 2 * WARP + 2 * lane_id(), end - 1));
+        if constexpr (lanes == 1)
+            return word;
+        else
+            return Bucket{buckets + word, min(effort.depth, word)};
+    }
+
+    // With the table, one window serves several matches, so `candidate` is kept while it lasts.
+    DEVICE_INLINE Choice search(uint32_t window, uint32_t from_table, bool is_new,
+                                Option &candidate) const {
+        uint32_t room = room_in(window);
+        auto repeat = [&](uint32_t offset, uint32_t age) {
+            return repeat_option(follow(mask_at(window, offset), window, offset), offset, age,
+                                 room);
+        };
+        Option own = repeat(latest, 0);
+        if (effort.repeats > 1)
+            own.improve(repeat(second_latest, 1));
+        if (is_new) {
+            Position here(in, position_in(window), room);
+            CandidateSearch<Costs> finder = {here, effort.min_candidate - hash_cut, 0, {}};
+            finder.try_from_table(from_table);
+            candidate = finder.own;
         }
-        length = offset ? min(length, room_in(window)) : 0;
-        return make_key(Costs::repeat_gain(length, offset, age), age, length, effort.min_repeat);
+        own.improve(candidate);
+        return {own.key, own.offset};
     }
 
-    DEVICE_INLINE uint32_t predicted_by(uint32_t mask, uint32_t offset) const {
-        return Costs::IS_NUMERIC && offset ? numeric_predicted(mask >> lane_id() / lanes) : 0;
-    }
-
-    DEVICE_INLINE RepeatOptions search_repeats(uint32_t window) const {
-        uint32_t mask = equal_at_offset(window, latest);
-        if (effort.repeats == 1)
-            return {repeat_key(window, mask, latest, 0), predicted_by(mask, latest)};
-        uint32_t second_mask = equal_at_offset(window, second_latest);
-        return {max(repeat_key(window, mask, latest, 0),
-                    repeat_key(window, second_mask, second_latest, 1)),
-                predicted_by(mask, latest) | predicted_by(second_mask, second_latest)};
+    // A position's lanes take the two repeat offsets in turns.
+    DEVICE_INLINE Choice search(uint32_t window, Bucket bucket, bool, Option &) const {
+        Position here(in, position_in(window), room_in(window));
+        uint32_t masks[] = {mask_at(window, latest), mask_at(window, second_latest)};
+        Agreement first = follow(masks[0], window, latest);
+        Agreement second = follow(masks[1], window, second_latest);
+        uint32_t age = lane_id() % 2;
+        CandidateSearch<Costs> finder = {
+            here, effort.min_candidate - hash_cut, predicted_by(first) | predicted_by(second),
+            repeat_option(age ? second : first, age ? second_latest : latest, age, here.limit)};
+        finder.template try_bucket<burst>(bucket);
+        return {finder.best, finder.own.offset};
     }
 
     // The lazy rule: finds the first position from `lowest` that has a match, and no clearly better
     // one just after it in this window.
     DEVICE_INLINE uint32_t first_settled(uint32_t gain, uint32_t lowest) const {
-        bool put_off = false;
-        if (lazy() >= 1)
-            put_off = __shfl_down_sync(ALL_LANES, gain, lanes) > gain + 1;
-        if (lazy() >= 2)
-            put_off |= __shfl_down_sync(ALL_LANES, gain, 2 * lanes) > gain + 2;
+        bool put_off =
+            (__shfl_down_sync(ALL_LANES, gain, lanes) > gain + 1) & (lanes > 1 || lazy() >= 1);
+        put_off |= (__shfl_down_sync(ALL_LANES, gain, 2 * lanes) > gain + 2) & (lazy() >= 2);
         return lowest_bit(lanes_where(gain > 0 && !put_off) & ALL_LANES << lowest * lanes) / lanes;
-    }
-
-    DEVICE_INLINE uint32_t offset_of(uint32_t key, uint32_t chosen, Candidates found) const {
-        uint32_t order = order_of(key);
-        uint32_t offset = from_lane(found.own_offset, chosen * lanes + (order - REPEATS) % lanes);
-        return order >= REPEATS ? offset : order ? second_latest : latest;
     }
 
     DEVICE_INLINE uint32_t extend_backwards(uint32_t start, uint32_t offset) const {
         uint32_t lowest = max(floor, offset);
         for (uint32_t equal = WARP; equal == WARP; start -= equal) {
-            uint32_t at = start - 1 - lane_id();
-            bool same = lowest + lane_id() < start && in[at] == in[at - offset];
-            equal = lowest_bit(lanes_where(!same));
+            uint32_t room = start - lowest, at = start - min(lane_id() + 1, room);
+            equal = min(lowest_bit(lanes_where(in[at] != in[at - offset])), room);
         }
         return start;
     }
@@ -151,8 +176,7 @@ template <uint32_t lanes, uint32_t burst, typename Costs> struct Parser : Progre
             start = max(start, previous_end);
             floor = previous_end;
         }
-        if (lane_id() == 0)
-            matches[count] = pack_match(start - first, stop - first, offset);
+        matches[count] = pack_match(start - first, stop - first, offset);
         count++;
         previous_start = start;
         previous_end = stop;
@@ -163,19 +187,17 @@ template <uint32_t lanes, uint32_t burst, typename Costs> struct Parser : Progre
     // With the hash table a window has 32 positions, and serves all the matches that start in it.
     // Returns false if it stops before the segment's end, because a shallow start is over.
     template <bool is_shallow> DEVICE_INLINE bool run() {
-        uint32_t cursor = previous_end, window = cursor, looked_up = lookup[position_in(cursor)];
+        uint32_t cursor = previous_end, window = cursor;
+        auto looked_up = look_up(window);
         int lead = 0;
-        Candidates found;
+        Option candidate;
         while (cursor < end) {
-            RepeatOptions repeats = search_repeats(window);
-            if (cursor == window)
-                found = search_candidates(window, looked_up, repeats);
-            uint32_t key = max(repeats.key, found.key);
-            uint32_t chosen = first_settled(gain_of(key), cursor - window);
+            Choice found = search(window, looked_up, cursor == window, candidate);
+            uint32_t chosen = first_settled(gain_of(found.key), lanes == 1 ? cursor - window : 0);
             uint32_t at = window + chosen, offset = 0;
             if (chosen + lazy() < GROUP) {
-                key = from_lane(key, chosen * lanes);
-                offset = offset_of(key, chosen, found);
+                uint32_t key = from_lane(found.key, chosen * lanes);
+                offset = from_lane(found.own_offset, chosen * lanes + order_of(key) % lanes);
                 cursor = at + length_of(key);
                 if (length_of(key) == effort.horizon)
                     cursor += warp_match_length(in, cursor, offset, reach);
@@ -187,12 +209,12 @@ template <uint32_t lanes, uint32_t burst, typename Costs> struct Parser : Progre
             // The next window's load overlaps with those of the backward extension.
             if (lanes > 1 || !offset || cursor + 4 > window + GROUP) {
                 window = cursor;
-                looked_up = lookup[position_in(window)];
+                looked_up = look_up(window);
             }
             if (offset) {
                 lead += offset == latest || offset == second_latest ? -1 : 1;
                 accept(at, cursor, offset);
-                if (is_shallow && lead == SHALLOW_LEAD)
+                if (is_shallow && lead == SHALLOW_LEAD && cursor < end)
                     return false;
             }
         }
@@ -214,19 +236,27 @@ DEVICE_INLINE void take_all_matches(const Search &search, Progress &progress) {
     progress = parser;
 }
 
+// After a shuffle, the compiler keeps a value in a register that the lanes share. Otherwise it
+// would work the value out again for each window.
+DEVICE_INLINE uint32_t held(uint32_t value) {
+    return from_lane(value, 0);
+}
+
+template <typename T> DEVICE_INLINE T *held(T *pointer) {
+    size_t address = from_lane(__cvta_generic_to_global(pointer), 0);
+    return static_cast<T *>(__cvta_global_to_generic(address));
+}
+
 template <uint32_t lanes, uint32_t burst, typename Costs, bool has_shallow_start>
 DEVICE_INLINE void parse_segment(const Search &search, uint32_t block, uint32_t segment) {
-    // The shuffles keep the compiler from holding values for other kinds of segment in registers.
-    block = from_lane(block, 0);
-    segment = from_lane(segment, 0);
     uint32_t size = search.plain_size(block), first = segment * SEGMENT_SIZE;
-    Progress progress = {search.plain(block),
-                         search.lookup_of(block),
-                         search.buckets_of(block),
-                         search.matches(block, segment),
-                         first,
-                         min(first + SEGMENT_SIZE, search_end_of(size)),
-                         min(first + SEGMENT_SIZE + SEGMENT_OVERLAP, size),
+    Progress progress = {held(search.plain(block)),
+                         held(lanes == 1 ? search.lookup_of(block) : search.places_of(block)),
+                         held(search.buckets_of(block)),
+                         held(search.matches(block, segment)),
+                         held(first),
+                         held(min(first + SEGMENT_SIZE, search_end_of(size))),
+                         held(min(first + SEGMENT_SIZE + SEGMENT_OVERLAP, size)),
                          Costs::HAS_WINDOW ? search.states[block].hash_cut : 0};
     if (first >= search.history(block) && first < progress.end)
         take_all_matches<lanes, burst, Costs, has_shallow_start>(search, progress);

@@ -10,6 +10,8 @@ namespace {
 
 constexpr uint32_t WARPS = 2;
 constexpr uint32_t MAX_SEGMENTS = BLOCK_SIZE_MAX / SEGMENT_SIZE;
+// This many words of bucket starts are enough to fill the card, and a larger launch reuses them.
+constexpr size_t STARTS_MAX = size_t{1056} << SEARCH_BUCKET_BITS;
 
 DEVICE_INLINE uint32_t segment_count(const Search &search, uint32_t block) {
     return search.is_searched(block) ? DIVIDE_UP(search.plain_size(block), SEGMENT_SIZE) : 0;
@@ -128,7 +130,8 @@ void lay_out_optimal(Arena &arena, Search &search, size_t block_count) {
     uint32_t wanted = search.band_size / SEGMENT_SIZE;
     bool is_whole = wanted == 0 || wanted >= search.parsed_segments;
     search.band_segments = is_whole ? search.parsed_segments : wanted;
-    size_t words = block_count * search.work_stride, sorted = ladder_sort_size(search, block_count);
+    size_t words = block_count * search.segments * SEGMENT_SIZE;
+    size_t sorted = ladder_sort_size(search, block_count);
     size_t steps = block_count * search.band_segments * PARSE_POSITIONS;
     size_t borrowed = is_whole ? words : 0;
     size_t own = std::max({words + DIVIDE_UP(search.spare_size, 4),
@@ -145,6 +148,18 @@ void lay_out_optimal(Arena &arena, Search &search, size_t block_count) {
     search.sort_scratch = arena.take<uint8_t>(search.sort_scratch_size);
 }
 
+void lay_out_lazy(Arena &arena, Search &search, size_t block_count) {
+    size_t positions = size_t{search.segments} * SEGMENT_SIZE;
+    size_t counts = size_t{search.stripes} * search.bucket_count();
+    search.buckets_stride = MAX(positions, counts / 2);
+    search.lookup =
+        arena.take<uint32_t>(block_count * search.buckets_stride + DIVIDE_UP(search.spare_size, 4));
+    if (counts == 0)
+        return;
+    search.indexed_at_once = static_cast<uint32_t>(MIN(block_count, STARTS_MAX / counts));
+    search.starts = arena.take<uint32_t>(search.indexed_at_once * counts);
+}
+
 } // namespace
 
 Search lay_out_search(Arena &arena, const Target &target, size_t block_count, size_t block_size) {
@@ -156,20 +171,15 @@ Search lay_out_search(Arena &arena, const Target &target, size_t block_count, si
     search.parsed_segments = static_cast<uint32_t>(DIVIDE_UP(block_size, SEGMENT_SIZE));
     search.stripes = has_buckets ? static_cast<uint32_t>(DIVIDE_UP(size, search.stripe_size)) : 0;
     size_t positions = size_t{search.segments} * SEGMENT_SIZE;
-    size_t counts = size_t{search.stripes} * search.bucket_count();
-    search.buckets_stride = has_buckets ? MAX(positions, counts / 2) : 0;
-    search.work_stride = MAX(positions, counts);
     search.states = arena.take<BlockState>(block_count);
     search.segment_list = arena.take<Segment>(block_count * search.segments);
     search.section_list = arena.take<Section>(block_count * search.segments);
-    search.work = arena.take<uint32_t>(block_count * search.work_stride);
+    search.work = arena.take<uint32_t>(block_count * positions);
     if (search.is_optimal)
         lay_out_optimal(arena, search, block_count);
     else
-        search.lookup =
-            arena.take<uint32_t>(block_count * positions + DIVIDE_UP(search.spare_size, 4));
+        lay_out_lazy(arena, search, block_count);
     search.spare = search.lookup + block_count * positions;
-    search.buckets = arena.take<uint32_t>(block_count * search.buckets_stride);
     return search;
 }
 

@@ -53,7 +53,7 @@ struct Target {
     bool is_for_deflate = false; // which has a short window, and costs of its own
     uint32_t bucket_bits = SEARCH_BUCKET_BITS;
     // A stripe is the positions that one thread block sorts. A count of them must fit 16 bits.
-    uint32_t stripe_size = 62 << 10;
+    uint32_t stripe_size = (64 << 10) - 512;
     uint32_t history_size = 0; // the most that a block has
     uint32_t band_size = 0;    // as in encode_params
     size_t spare_size = 0;     // the bytes that the writer wants once the search is over
@@ -93,18 +93,21 @@ struct Search : Target {
     BlockState *states;
     Segment *segment_list;
     Section *section_list;
-    // A word for each position: its candidate, or its place in `buckets`. The parse is the last to
-    // read it, so a writer may then use the memory.
+    // A word for each position. With the hash table it is the position's candidate. Otherwise these
+    // are the buckets: a search_entry() for each position, bucket by bucket, each in the order of
+    // positions. Before those are written, they hold the size of each bucket in each stripe.
+    // The parse is the last to read `lookup`, so a writer may then use the memory.
     uint32_t *lookup;
-    void *spare; // follows `lookup`, where the optimal parse has more memory anyway
-    // A search_entry() for each position, bucket by bucket, each in the order of positions. Before
-    // those are written, it holds the size of each bucket in each stripe.
-    uint32_t *buckets;
     size_t buckets_stride;
-    // First it says where each stripe's part of each bucket starts, or has the table of anchors.
-    // Then it holds the matches.
+    void *spare; // follows `lookup`, where the optimal parse has more memory anyway
+    // A word for each position. First it is the position's place in the buckets, or part of the
+    // table of anchors. Then the matches overwrite it. A match takes two words and covers at least
+    // two positions, so the parse has passed those.
     uint32_t *work;
-    size_t work_stride;
+    // Where each stripe's part of each bucket starts, for the `indexed_at_once` blocks that are
+    // being sorted.
+    uint32_t *starts;
+    uint32_t indexed_at_once;
 
     // The optimal parse has no buckets. It takes the same band of every block at once, which is
     // `band_segments` from the `first_in_band` after the history. Its sorts and then its
@@ -145,17 +148,20 @@ struct Search : Target {
         return lookup + size_t{block} * segments * SEGMENT_SIZE;
     }
     DEVICE_INLINE uint32_t *buckets_of(uint32_t block) const {
-        return buckets + block * buckets_stride;
+        return lookup + block * buckets_stride;
     }
     DEVICE_INLINE uint32_t *work_of(uint32_t block) const {
-        return work + block * work_stride;
+        return work + size_t{block} * segments * SEGMENT_SIZE;
+    }
+    DEVICE_INLINE uint32_t *places_of(uint32_t block) const {
+        return work_of(block);
     }
     // A word holds two sizes.
     DEVICE_INLINE uint32_t *bucket_sizes(uint32_t block, uint32_t stripe) const {
         return buckets_of(block) + stripe * bucket_count() / 2;
     }
     DEVICE_INLINE uint32_t *bucket_starts(uint32_t block, uint32_t stripe) const {
-        return work_of(block) + stripe * bucket_count();
+        return starts + (block % indexed_at_once * stripes + stripe) * bucket_count();
     }
     DEVICE_INLINE uint2 *matches(uint32_t block, uint32_t segment) const {
         return reinterpret_cast<uint2 *>(work_of(block) + segment * SEGMENT_SIZE);
@@ -264,6 +270,7 @@ void parse_optimally(const Search &search, cudaStream_t stream);
 // The most positions that one sort takes. Each needs at least three of the `sort_words`.
 size_t ladder_sort_size(const Search &search, size_t block_count);
 size_t ladder_sort_scratch(size_t positions);
+void find_regular_zones(const Search &search, cudaStream_t stream);
 void find_ladders(const Search &search, cudaStream_t stream);
 void find_cheapest_paths(const Search &search, uint32_t passes_left, cudaStream_t stream);
 
