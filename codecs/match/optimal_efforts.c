@@ -11,7 +11,7 @@ optimal_effort optimal_effort_of(int step) {
     // clang-format off
     static const optimal_effort efforts[OPTIMAL_LAST_STEP - SEARCH_STEPS] = {
         // Prefix sizes, depth, neighbours, patience, skip price, trials, extents.
-        {{4, 7, 12, 24, 128},                  1, NEIGHBOURS, 16,  128,  0, {1024, WHOLE}},
+        {{4, 7, 12, 24, 128},                  1, {2, 8, 32}, 16,  512,  0, {1024, WHOLE}},
         {{4, 7, 12, 24, 128},                  1, NEIGHBOURS, 48,  0,    0, {1024, WHOLE}},
         {{3, 4, 7, 12, 24, 128},               1, NEIGHBOURS, 48,  -256, 0, {1024, WHOLE}},
         {{3, 4, 7, 12, 24, 128},               1, NEIGHBOURS, 48,  -256, 0, {1024, 2048, WHOLE}},

@@ -25,14 +25,6 @@ size_t optimal_parser_size(int step, uint32_t size) {
     return sizeof(optimal_parser) + ladder_finder_tables_size(&effort, size);
 }
 
-static bool is_regular_zone(const uint8_t *zone, uint32_t size) {
-    regular_scratch scratch;
-    uint32_t count = 0;
-    for (uint32_t sample = 0; sample < REGULAR_SAMPLES; sample++)
-        count += is_regular_sample(zone, size, sample, &scratch);
-    return count >= REGULAR_MIN_SAMPLES;
-}
-
 void optimal_parser_start(optimal_parser *parser, const uint8_t *plain, uint32_t history_size,
                           uint32_t plain_size, search_params params) {
     parser->effort = optimal_effort_of(params.step);

@@ -6,6 +6,8 @@
 // to lose as to gain. All levels therefore parse a regular zone in the same way.
 //
 // The test must not depend on the level, so it has a greedy parse of its own, of a few samples.
+// A position's candidate is the latest earlier one with its hash, or else the sample's first. The
+// parse takes it only where no repeat offset matches. Each device has its own loop over positions.
 #pragma once
 
 #include "codecs/match/numeric.h"
@@ -30,49 +32,58 @@ typedef struct {
     uint32_t digits;
 } sample_counts;
 
-SHARED_INLINE uint32_t sample_match_length(const uint8_t *bytes, uint32_t size, uint32_t at,
-                                           uint32_t offset) {
-    uint32_t end = at;
-    while (offset && end < size && bytes[end] == bytes[end - offset])
-        end++;
-    return end - at;
-}
+typedef struct {
+    const uint8_t *bytes;
+    uint32_t size;
+} zone_sample;
 
-// The parse takes a new offset only where no repeat offset matches.
-SHARED_INLINE sample_counts parse_sample(const uint8_t *bytes, uint32_t size,
-                                         regular_scratch *scratch) {
-    memset(scratch, 0, sizeof *scratch);
-    repeat_offsets repeats = {0, 0, 0};
-    sample_counts counts = {0, 0, 0};
-    for (uint32_t at = 0, covered = 0; at + 4 <= size; at++) {
-        uint32_t hash = load32(bytes + at) * 0x9E3779B1U >> (32 - REGULAR_TABLE_BITS);
-        uint32_t candidate = at - scratch->latest[hash];
-        scratch->latest[hash] = (uint16_t)at;
-        counts.digits += is_decimal_digit(bytes[at]);
-        for (uint32_t age = 0; age <= NO_REPEAT && at >= covered; age++) {
-            bool is_new = age == NO_REPEAT;
-            uint32_t offset = is_new ? candidate : repeat_at(repeats, age);
-            uint32_t length = sample_match_length(bytes, size, at, offset);
-            if (length < (is_new ? REGULAR_MIN_NEW : REGULAR_MIN_REPEAT))
-                continue;
-            counts.repeated += !is_new;
-            counts.fresh += is_new;
-            covered = at + length;
-            repeats = repeats_after(repeats, offset);
-        }
-    }
-    return counts;
-}
+typedef struct {
+    uint32_t offset; // 0 if there is no match
+    bool is_new;
+} sample_match;
 
 // The samples are spread over the zone, and overlap if it is short.
-//
+SHARED_INLINE zone_sample sample_of_zone(const uint8_t *zone, uint32_t zone_size, uint32_t number) {
+    uint32_t size = MIN(zone_size, (uint32_t)REGULAR_SAMPLE_SIZE);
+    zone_sample sample = {zone + (zone_size - size) * (2 * number + 1) / (2 * REGULAR_SAMPLES),
+                          size};
+    return sample;
+}
+
+// Only the positions that have four bytes for this are parsed.
+SHARED_INLINE uint32_t sample_hash(zone_sample sample, uint32_t at) {
+    return load32(sample.bytes + at) * 0x9E3779B1U >> (32 - REGULAR_TABLE_BITS);
+}
+
+// Where the match from `at` ends, if that is before `end`.
+SHARED_INLINE uint32_t sample_match_end(zone_sample sample, uint32_t at, uint32_t offset,
+                                        uint32_t end) {
+    while (offset && at < MIN(end, sample.size) && sample.bytes[at] == sample.bytes[at - offset])
+        at++;
+    return at;
+}
+
+SHARED_INLINE sample_match sample_match_at(zone_sample sample, uint32_t at, repeat_offsets repeats,
+                                           uint32_t candidate) {
+    sample_match match = {0, false};
+    for (uint32_t age = 0; age <= NO_REPEAT && !match.offset; age++) {
+        match.is_new = age == NO_REPEAT;
+        uint32_t offset = match.is_new ? at - candidate : repeat_at(repeats, age);
+        uint32_t end = at + (match.is_new ? REGULAR_MIN_NEW : REGULAR_MIN_REPEAT);
+        match.offset = sample_match_end(sample, at, offset, end) == end ? offset : 0;
+    }
+    return match;
+}
+
 // A regular sample has REGULAR_REPEATS_PER_NEW matches at repeat offsets for each at a new one.
 // Among digits, many new offsets match only by chance, so the more digits, the fewer are needed.
-SHARED_INLINE bool is_regular_sample(const uint8_t *zone, uint32_t zone_size, uint32_t sample,
-                                     regular_scratch *scratch) {
-    uint32_t size = MIN(zone_size, (uint32_t)REGULAR_SAMPLE_SIZE);
-    uint32_t start = (zone_size - size) * (2 * sample + 1) / (2 * REGULAR_SAMPLES);
-    sample_counts counts = parse_sample(zone + start, size, scratch);
+SHARED_INLINE bool is_regular_sample(sample_counts counts, uint32_t size) {
     return (counts.repeated + 1) * (counts.digits + size / REGULAR_REPEATS_PER_NEW) >=
            (counts.fresh + 1) * (size - counts.digits);
 }
+
+BEGIN_C_API
+
+bool is_regular_zone(const uint8_t *zone, uint32_t size);
+
+END_C_API

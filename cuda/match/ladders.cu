@@ -21,7 +21,8 @@ static_assert(BLOCK_SIZE_MAX <= 1U << (16 + HIGH_BITS), "a block's places fit");
 static_assert(PARSE_MARGIN % THREADS == 0 && MAX_NEIGHBOUR_DISTANCE <= PARSE_MARGIN,
               "ladder_count() is whole thread blocks, and covers the neighbours");
 
-constexpr uint32_t SWEEP = 8 << 20, LINKED_AT_ONCE = 4;
+constexpr uint32_t AT_ONCE = 4;         // places for each thread, in one load or store
+constexpr uint32_t SWEEP_MAX = 6 << 20; // this many links fit the cache
 
 // The blocks of one sort.
 struct Group {
@@ -36,46 +37,70 @@ struct Links {
     uint8_t regular_depths[MAX_PREFIXES];
 };
 
-// A thread for each place, and a row of the grid for each block. A place with no whole prefix comes
-// after those of its block that have one, so its key does not matter.
+// A thread for each four places, and a row of the grid for each block. A place with no whole prefix
+// comes after those of its block that have one, so its key does not matter.
 __global__ void hash_prefixes(const __grid_constant__ Search search, Group group,
                               uint32_t prefix_size, uint32_t *keys, uint16_t *values) {
-    uint32_t block = group.first_block + blockIdx.y, nth = blockIdx.x * THREADS + threadIdx.x;
+    uint32_t block = group.first_block + blockIdx.y;
+    uint32_t nth = (blockIdx.x * THREADS + threadIdx.x) * AT_ONCE;
     uint32_t at = group.first_position + nth, size = search.plain_size(block);
-    uint64_t hash = 0;
+    uint64_t hashes[AT_ONCE] = {};
     if (search.is_searched(block) && at + prefix_size <= size) {
-        Words words(search.plain(block), at);
-        auto eight = [&](uint32_t index) {
-            return uint64_t{words[2 * index + 1]} << 32 | words[2 * index];
+        const uint32_t *words = reinterpret_cast<const uint32_t *>(search.plain(block) + at);
+        uint32_t low = words[0];
+        auto hash_eight = [&](uint32_t done, uint32_t left) {
+            uint32_t middle = words[done / 4 + 1], high = words[done / 4 + 2];
+#pragma unroll
+            for (uint32_t i = 0; i < AT_ONCE; i++) {
+                uint64_t bytes = uint64_t{__funnelshift_r(middle, high, 8 * i)} << 32 |
+                                 __funnelshift_r(low, middle, 8 * i);
+                hashes[i] = prefix_hash_step(hashes[i], bytes, left);
+            }
+            low = high;
         };
-        uint32_t last = (prefix_size - 1) / 8;
+        uint32_t last = (prefix_size - 1) / 8 * 8;
 #pragma unroll 5
-        for (uint32_t index = 0; index < last; index++)
-            hash = prefix_hash_step(hash, eight(index), 8);
-        hash = prefix_hash_step(hash, eight(last), prefix_size - 8 * last);
-        hash >>= 64 - prefix_hash_bits(prefix_size, size);
+        for (uint32_t done = 0; done < last; done += 8)
+            hash_eight(done, 8);
+        hash_eight(last, prefix_size - last);
     }
-    uint32_t place = blockIdx.y * group.stride + nth;
-    keys[place] = static_cast<uint32_t>(hash) << HIGH_BITS | place >> 16;
-    values[place] = static_cast<uint16_t>(place);
+    uint32_t place = blockIdx.y * group.stride + nth, bits = prefix_hash_bits(prefix_size, size);
+    auto key = [&](uint32_t i) {
+        return static_cast<uint32_t>(hashes[i] >> (64 - bits)) << HIGH_BITS | place >> 16;
+    };
+    auto value = [&](uint32_t i) { return static_cast<uint16_t>(place + i); };
+    *reinterpret_cast<uint4 *>(keys + place) = {key(0), key(1), key(2), key(3)};
+    *reinterpret_cast<ushort4 *>(values + place) = {value(0), value(1), value(2), value(3)};
 }
 
-// A thread for each four sorted places. One that has no earlier place with its hash links to
-// itself. The writes are scattered, so each row of the grid makes only those of one SWEEP, which
-// fits the cache.
-__global__ void link_places(const uint32_t *keys, const uint16_t *values, uint32_t *links) {
-    uint32_t first = (blockIdx.x * THREADS + threadIdx.x) * LINKED_AT_ONCE,
-             before = max(first, 1U) - 1;
+// A thread for each four sorted places. It links those in the sweep that have an earlier place with
+// their hash.
+__global__ void link_places(const uint32_t *keys, const uint16_t *values, uint32_t *links,
+                            uint32_t sweep_start, uint32_t sweep_size) {
+    uint32_t first = (blockIdx.x * THREADS + threadIdx.x) * AT_ONCE, before = max(first, 1U) - 1;
     uint4 own_keys = __ldcs(reinterpret_cast<const uint4 *>(keys + first));
     ushort4 own_values = __ldcs(reinterpret_cast<const ushort4 *>(values + first));
     uint32_t key[] = {__ldcs(keys + before), own_keys.x, own_keys.y, own_keys.z, own_keys.w};
     uint32_t place[] = {__ldcs(values + before), own_values.x, own_values.y, own_values.z,
                         own_values.w};
 #pragma unroll
-    for (uint32_t i = 0; i <= LINKED_AT_ONCE; i++) {
+    for (uint32_t i = 0; i <= AT_ONCE; i++) {
         place[i] |= (key[i] & HIGH_MASK) << 16;
-        if (i > 0 && place[i] / SWEEP == blockIdx.y)
-            links[place[i]] = (key[i] ^ key[i - 1]) >> HIGH_BITS ? place[i] : place[i - 1];
+        if (i > 0 && place[i] - sweep_start < sweep_size && (key[i] ^ key[i - 1]) >> HIGH_BITS == 0)
+            links[place[i]] = place[i - 1];
+    }
+}
+
+// The writes are scattered, so they go in sweeps that fit the cache. Each sweep first sets its
+// links to a place past all others, which means none. That also brings them into the cache.
+void link_sorted(const uint32_t *keys, const uint16_t *values, uint32_t places, uint32_t *links,
+                 cudaStream_t stream) {
+    uint32_t sweep_size = DIVIDE_UP(places, DIVIDE_UP(places, SWEEP_MAX));
+    for (uint32_t start = 0; start < places; start += sweep_size) {
+        cudaMemsetAsync(links + start, 0xFF, MIN(sweep_size, places - start) * sizeof *links,
+                        stream);
+        link_places<<<places / (THREADS * AT_ONCE), THREADS, 0, stream>>>(keys, values, links,
+                                                                          start, sweep_size);
     }
 }
 
@@ -190,7 +215,7 @@ __global__ void __launch_bounds__(THREADS)
 // the links of one more go where a sort has ended with nothing.
 void find_in_group(const Search &search, Group group, cudaStream_t stream) {
     uint32_t places = group.block_count * group.stride;
-    dim3 place_grid = {group.stride / THREADS, group.block_count};
+    dim3 place_grid = {group.stride / (THREADS * AT_ONCE), group.block_count};
     dim3 site_grid = {search.ladder_count() / THREADS, group.block_count};
     auto *halves = reinterpret_cast<uint16_t *>(search.sort_words + size_t{2} * places);
     cub::DoubleBuffer<uint32_t> keys(search.sort_words, search.sort_words + places);
@@ -206,8 +231,7 @@ void find_in_group(const Search &search, Group group, cudaStream_t stream) {
         size_t used = size_t{3 + links.count} * places;
         bool is_kept = size[1] && used + places <= search.sort_word_count;
         uint32_t *own = is_kept ? search.sort_words + used : keys.Alternate();
-        link_places<<<{places / (THREADS * LINKED_AT_ONCE), DIVIDE_UP(places, SWEEP)}, THREADS, 0,
-                      stream>>>(keys.Current(), values.Current(), own);
+        link_sorted(keys.Current(), values.Current(), places, own, stream);
         links.regular_depths[links.count] =
             static_cast<uint8_t>(depth_for_prefix(&search.regular, *size));
         links.of[links.count++] = own;

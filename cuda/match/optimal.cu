@@ -9,21 +9,6 @@ namespace {
 
 constexpr uint32_t WARPS = 4;
 
-// A thread block for each zone, and one lane of a warp for each of its samples.
-__global__ void find_regular_zones(const __grid_constant__ Search search) {
-    __shared__ regular_scratch scratch[REGULAR_SAMPLES];
-    uint32_t block = blockIdx.x / search.zone_count(), sample = threadIdx.x / WARP;
-    uint32_t origin = search.history(block) + blockIdx.x % search.zone_count() * ZONE_SIZE;
-    if (!search.is_searched(block) || origin >= search.plain_size(block))
-        return;
-    uint32_t size = min(search.plain_size(block) - origin, uint32_t{ZONE_SIZE});
-    int count = __syncthreads_count(
-        search.detects_tables && lane_id() == 0 &&
-        is_regular_sample(search.plain(block) + origin, size, sample, &scratch[sample]));
-    if (threadIdx.x == 0)
-        search.zone_at(block, origin).is_regular = count >= REGULAR_MIN_SAMPLES;
-}
-
 // Each lane has a run. Short ones are counted side by side, and the warp shares each longer one.
 DEVICE_INLINE void count_literals(const uint8_t *in, uint32_t from, uint32_t run,
                                   uint32_t *counts) {
@@ -147,8 +132,7 @@ void parse_band(const Search &search, cudaStream_t stream) {
 } // namespace
 
 void parse_optimally(const Search &search, cudaStream_t stream) {
-    find_regular_zones<<<search.blocks.count * search.zone_count(), REGULAR_SAMPLES * WARP, 0,
-                         stream>>>(search);
+    find_regular_zones(search, stream);
     for (Search next = search; next.first_in_band < next.parsed_segments;
          next.first_in_band += next.band_segments)
         parse_band(next, stream);
