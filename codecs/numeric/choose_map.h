@@ -280,14 +280,17 @@ TEAM_STEP void place_fill(const page_encoder *self, const value_array *sample, u
     map->fill_number = cut_to_size(0 - depth - depth / 4 - 2, sample->size);
 }
 
-// Replaces the best plan if this map is cheaper.
-TEAM_STEP void try_map(const page_encoder *self, const value_array *sample, uint32_t size,
-                       value_map map, uint32_t row_length, delta_choice delta, values_plan *best) {
+SHARED_INLINE bool plan_has_several_streams(const values_plan *plan) {
+    return plan->streams[0].residuals.cost < plan->cost;
+}
+
+// Replaces the best plan if this map is cheaper. Returns whether it takes several streams.
+TEAM_STEP bool weigh_map(const page_encoder *self, const value_array *sample, uint32_t size,
+                         const value_map *map, uint32_t row_length, delta_choice delta,
+                         values_plan *best) {
     values_plan plan;
     memset(&plan, 0, sizeof plan);
-    plan.map = map;
-    if (sample->size >= 4)
-        find_multiples(self, sample, size, &plan.map);
+    plan.map = *map;
     if (plan.map.steps & PAGE_FILL)
         place_fill(self, sample, size, &plan.map);
     map_values(self, sample, &plan.map);
@@ -301,10 +304,20 @@ TEAM_STEP void try_map(const page_encoder *self, const value_array *sample, uint
         MIN(best->unpredicted_cost, plan.unpredicted_cost);
     if (plan.cost < best->cost)
         *best = plan;
+    return plan_has_several_streams(&plan);
 }
 
-SHARED_INLINE bool plan_has_several_streams(const values_plan *plan) {
-    return plan->streams[0].residuals.cost < plan->cost;
+// A decimal that a factor misses costs most of its own bits, and the picks are too few to tell how
+// many do. So the whole sample decides about such a factor.
+TEAM_STEP void try_map(const page_encoder *self, const value_array *sample, uint32_t size,
+                       value_map map, uint32_t row_length, delta_choice delta, values_plan *best) {
+    if (sample->size >= 4)
+        find_multiples(self, sample, size, &map);
+    bool has_misses = weigh_map(self, sample, size, &map, row_length, delta, best);
+    if (has_misses && map.steps & PAGE_DECIMAL && map.factor > 1) {
+        map.factor = 1;
+        weigh_map(self, sample, size, &map, row_length, delta, best);
+    }
 }
 
 // Floats are tried as decimals, then in their order, and then with their signs lowered. The sample

@@ -81,7 +81,8 @@ TEAM_STEP void find_quartiles(encoder_tables *tables, uint32_t excluded, uint32_
 }
 
 // The center is the most frequent residual if that is near the median of the others. Otherwise it
-// is that median, rounded so that the edges of cells meet those of a float's exponents.
+// is that median, rounded so that the edges of cells meet those of a float's exponents. But wide
+// residuals that lie around 0 may have a sharp peak there, which the median of so few picks misses.
 TEAM_STEP residual_summary locate_residuals(encoder_tables *tables, const uint32_t *residuals,
                                             uint32_t size) {
     ASSUME_SHARED(tables);
@@ -107,7 +108,9 @@ TEAM_STEP residual_summary locate_residuals(encoder_tables *tables, const uint32
     if (is_spike && mode - median + GROUP_CELLS < 2 * GROUP_CELLS)
         return summary;
     uint32_t unit = summary.spread > CELL_BITS ? 1U << (summary.spread - 1) : 1;
-    summary.center = (median + unit / 2) & ~(unit - 1);
+    bool is_around_zero =
+        unit > 1 && (int32_t)tables->quartiles[0] < 0 && (int32_t)tables->quartiles[2] > 0;
+    summary.center = is_around_zero ? 0 : (median + unit / 2) & ~(unit - 1);
     if (is_spike && mode - summary.center + GROUP_CELLS >= 2 * GROUP_CELLS)
         summary.spike = mode - summary.center;
     return summary;

@@ -112,6 +112,22 @@ TEST(numeric_comes_close_to_the_entropy_of_each_kind) {
 }
 
 // Runs of values recur, so lzss wins.
+// Most of these prices are in quarters, but too few for that factor to pay. The picks of some seeds
+// have more of them by chance.
+TEST(numeric_takes_no_factor_that_misses_too_many_decimals) {
+    const size_t count = 8192, digit_bits = 20;
+    for (uint64_t seed = 0; seed < 60; seed++) {
+        prng random = {seed};
+        test_column column = make_numeric_column(COLUMN_DECIMALS, &random, 8, count);
+        for (size_t i = 0; i < count; i++) {
+            uint64_t cents = prng_below(&random, 1 << digit_bits);
+            cents -= prng_below(&random, 100) < 84 ? cents % 25 : 0;
+            ((double *)column.block.plain)[i] = (double)cents / 100;
+        }
+        CHECK(described_size(&column) < count * digit_bits / 8 * 102 / 100);
+    }
+}
+
 TEST_ON_ENGINE_LIST(auto_codes_big_endian_repeats_as_tightly) {
     prng random = {6};
     test_column column = make_numeric_column(COLUMN_CONSTANT, &random, 4, 30000);
