@@ -108,12 +108,18 @@ static bool filter_is_worth_a_try(const encode_params *params, const filter *how
     return 2 * how->value_size == table->value_size && (has_delta || !has_planes);
 }
 
+// Differences and planes need the true order of a value's bytes. Only `auto` reverses them, because
+// gcz 1.0 cannot read that.
 static void add_sampled_filters(contest *self) {
-    for (uint32_t size = self->params.content.value_size; size > 0; size /= 2) {
+    const encode_params *params = &self->params;
+    bool swaps = params->automatic && params->content.is_big_endian;
+    for (uint32_t size = params->content.value_size; size > 0; size /= 2) {
         for (uint32_t flags = 0; flags <= (FILTER_DELTA | FILTER_PLANES); flags++) {
-            filter how = table_filter(self, size, flags, self->params.codec);
-            if (filter_is_worth_a_try(&self->params, &how))
-                add_method(self, how);
+            filter how = table_filter(self, size, flags, params->codec);
+            if (!filter_is_worth_a_try(params, &how))
+                continue;
+            how.flags |= swaps && size > 1 && flags != 0 ? FILTER_BIG_ENDIAN : 0;
+            add_method(self, how);
         }
     }
 }

@@ -146,6 +146,26 @@ TEST_ON_ENGINE_LIST(auto_codes_big_endian_repeats_as_tightly) {
     check_columns(engines, &swapped, 1);
 }
 
+// The values never repeat, but their steps do, so differences and matches win together.
+TEST_ON_ENGINE_LIST(auto_filters_big_endian_values_as_tightly) {
+    prng random = {7};
+    test_column column = make_numeric_column(COLUMN_CONSTANT, &random, 4, 30000);
+    uint32_t *values = (uint32_t *)column.block.plain, steps[300];
+    for (size_t i = 0; i < COUNT_OF(steps); i++)
+        steps[i] = (uint32_t)prng_below(&random, 500);
+    for (size_t i = 1, at = 0; i < 30000; i++, at++) {
+        at = i % 16 == 0 ? 16 * prng_below(&random, COUNT_OF(steps) / 16) : at;
+        values[i] = values[i - 1] + steps[at];
+    }
+    column.params.codec = CODEC_LZSS;
+    column.params.automatic = true;
+    test_column swapped = swap_column(column);
+    test_block coded = encode_column(engine_cpu(), &swapped);
+    CHECK_EQUAL(coded.packed[2] & ~FILTER_PLANES, FILTER_BIG_ENDIAN | FILTER_DELTA);
+    CHECK_EQUAL(coded.packed_size, encode_column(engine_cpu(), &column).packed_size);
+    check_columns(engines, &swapped, 1);
+}
+
 TEST_ON_ENGINE_LIST(numeric_codes_big_endian_values_as_tightly) {
     prng random = {5};
     test_column swapped[COLUMN_KINDS];
