@@ -176,6 +176,9 @@ static bool label_agrees(tile_label label, const description *content) {
         return label_is_floats(label) || (label > LABEL_LINES && lag > 2 && record_size % lag == 0);
     if (content->value_size == 1)
         return label >= LABEL_BYTES && lag <= record_size;
+    // In one snippet, small integers may pass for bytes, or come closest at a longer lag.
+    if (label >= LABEL_BYTES && content->columns == 1 && !description_is_floats(content))
+        return lag == 1 || lag % record_size == 0;
     return label_value_size(label) == content->value_size;
 }
 

@@ -160,8 +160,10 @@ SHARED_INLINE outline outline_of(const snippets *sample, uint32_t lag_count,
     bool stands_out = gap > usual / (result.stride > 8                 ? 12
                                      : result.stride == 1 && has_zeros ? 4
                                                                        : 24);
-    // Printable bytes may also be small numbers, but those have no spaces, and a clear stride.
-    result.is_text &= !has_zeros && (found->spaces > 0 || gap <= usual / 6);
+    // Printable bytes may also be small numbers, but those have a clear stride, and no spaces. Only
+    // a picture or a sound, whose stride is short, may stray into a few.
+    bool has_spaces = found->spaces >= (result.stride <= GRID_COLUMNS_MAX ? sample->count : 1);
+    result.is_text &= !has_zeros && (has_spaces || gap <= usual / 6);
     if (result.is_text)
         result.stride = stands_out && result.stride > 3 ? result.stride : 0;
     else if (!stands_out) // bytes that are close at every lag are small numbers
@@ -186,7 +188,16 @@ SHARED_INLINE bool has_even_lines(const snippets *sample, uint32_t stride, findi
     return found->even_lines >= found->lines - found->lines / 8;
 }
 
-// A bit for each reading that fits the stride and what the user gave.
+// Whether only about one byte of each stride is in use. As narrower values, such small integers
+// would seem cheaper than they are, because their differences wrap sooner.
+SHARED_INLINE bool has_small_integers(const snippets *sample, uint32_t stride,
+                                      const findings *found) {
+    uint32_t size = sample->count * SNIPPET_SIZE;
+    return (stride == 2 || stride == 4) && (size - found->zeros) * stride <= size + size / 4;
+}
+
+// A bit for each reading that fits the stride and what the user gave. Without a stride the values
+// look random, and nothing but chance could speak for a prefix.
 SHARED_INLINE uint32_t readings_to_weigh(uint32_t stride, const description *given) {
     uint32_t wanted = 0;
     for (uint32_t index = 0; index < READINGS; index++) {
@@ -195,7 +206,8 @@ SHARED_INLINE uint32_t readings_to_weigh(uint32_t stride, const description *giv
         bool fits = (stride % size == 0 || stride == 1 || stride == 4) &&
                     given->columns * size <= RECORD_SIZE_MAX;
         if (given->value_size)
-            fits = size == given->value_size && reading.is_big_endian == given->is_big_endian;
+            fits = size == given->value_size && reading.is_big_endian == given->is_big_endian &&
+                   (stride > 0 || reading.prefix == 0);
         wanted |= (uint32_t)(fits && index != ALIGNMENTS) << index; // bytes have no order
     }
     return wanted;
@@ -206,6 +218,8 @@ SHARED_INLINE description find_reading(const snippets *sample, uint32_t stride,
     uint32_t weighed = readings_to_weigh(stride, given);
     if (stride == 1 && weighed > 1 && has_aligned_zeros(sample, found))
         weighed &= ~1U; // the reading as single bytes
+    if (!given->value_size && !given->columns && has_small_integers(sample, stride, found))
+        weighed &= ~readings_narrower_than(stride);
     TEAM_FOR (unit, READINGS * snippet_part_count(sample)) {
         uint32_t index = unit / snippet_part_count(sample);
         if (!(weighed >> index & 1))

@@ -16,6 +16,12 @@ SHARED_INLINE description reading_with_index(uint32_t index) {
     return reading;
 }
 
+// A bit for the index of each.
+SHARED_INLINE uint32_t readings_narrower_than(uint32_t value_size) {
+    uint32_t little_endian = (1U << (value_size - 1)) - 1;
+    return little_endian << ALIGNMENTS | little_endian;
+}
+
 // What a sample shows about a reading. Each value is compared with the one a record before it.
 typedef struct {
     uint32_t bits;       // to code the differences
@@ -171,9 +177,12 @@ SHARED_INLINE data_kind float_kind(const evidence *found, uint32_t value_size) {
 }
 
 // Readings that only move zero bytes from one end of a value to the other have the same bits. Such
-// zeros belong at the top, so low ones cost a bit each.
-SHARED_INLINE uint32_t reading_cost(const evidence *found) {
-    return found->bits + found->zero_bytes;
+// zeros belong at the top, so low ones cost a bit each. But if the top byte is then noise, its
+// differences wrap, which seems to save more than that bit.
+SHARED_INLINE uint32_t reading_cost(const evidence *found, uint32_t value_size) {
+    uint32_t noise_bits = 8 * value_size - 4 + DIFFERENCE_OVERHEAD;
+    bool wraps = found->bits + 8 * found->zero_bytes >= noise_bits * found->changed;
+    return found->bits + found->zero_bytes + (wraps ? MIN(found->zero_bytes, found->changed) : 0);
 }
 
 // What floats may cost more than integers: for being further from zero than random bits are, and
@@ -188,10 +197,11 @@ SHARED_INLINE uint32_t rough_square_root(uint32_t value) {
     return 1U << bit_length64(value) / 2;
 }
 
-// Files mostly align their values, so an unaligned reading must win by more than chance.
+// Files mostly align their values, so an unaligned reading must win by more than chance. A header
+// of odd length is rarer still.
 SHARED_INLINE uint32_t reading_handicap(const description *reading, const evidence *found) {
     uint32_t chance = MIN(2 * rough_square_root(found->changed), found->bits / 256);
-    return (reading->prefix > 0 ? 2 + chance : 0) + reading->is_big_endian;
+    return (reading->prefix > 0 ? (2 + chance) << reading->prefix % 2 : 0) + reading->is_big_endian;
 }
 
 enum {
@@ -216,7 +226,7 @@ SHARED_INLINE weighed_reading best_of_size(const evidence *all, uint32_t weighed
             continue;
         weighed_reading next = {reading_with_index(index), index, 0};
         next.reading.kind = float_kind(&all[index], size);
-        next.cost = reading_cost(&all[index]) + reading_handicap(&next.reading, &all[index]);
+        next.cost = reading_cost(&all[index], size) + reading_handicap(&next.reading, &all[index]);
         uint32_t allowance = float_allowance(&next.reading, &all[index]);
         if (!description_is_floats(&next.reading)) {
             integers = next.cost < integers.cost ? next : integers;

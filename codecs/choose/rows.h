@@ -20,6 +20,10 @@ enum {
     TRIALS,
     TRIAL_PLACES = 64,
     TRIAL_VALUES = 32, // at each place
+
+    ROW_STRAY_MAX = 3,     // how far a good lag may lie from a multiple of the row's length
+    ROW_MULTIPLE_MAX = 8,  // the best lag may span so many rows
+    ROW_DIVISOR_MIN = 128, // shorter lengths would fit the good lags by chance
 };
 
 typedef struct {
@@ -131,6 +135,38 @@ SHARED_INLINE void rows_try_candidates(const row_trial *trial, row_search *searc
     team_wait();
 }
 
+// How far in all the lags that take at most `close` bits lie from multiples of a length, or
+// UINT32_MAX if one of them is unrelated to it.
+SHARED_INLINE uint32_t rows_misfit(const row_search *search, uint32_t close, uint32_t length) {
+    uint32_t misfit = 0;
+    for (uint32_t index = 0; index < ROW_CANDIDATES; index++) {
+        if (search->bits[index] > close)
+            continue;
+        uint32_t rest = rows_candidate(search, index) % length, stray = MIN(rest, length - rest);
+        if (stray > ROW_STRAY_MAX)
+            return UINT32_MAX;
+        misfit += stray;
+    }
+    return misfit;
+}
+
+// In a smooth grid, the best lag may span several rows and be off by one, while the row's length is
+// no candidate at all. This returns the longest length that explains the good lags, or 0.
+SHARED_INLINE uint32_t rows_common_length(const row_search *search, uint32_t close, uint32_t best) {
+    uint32_t found = 0, least = UINT32_MAX;
+    for (uint32_t rows = 1; rows <= ROW_MULTIPLE_MAX && found == 0; rows++) {
+        uint32_t middle = (best + rows / 2) / rows;
+        if (middle < ROW_DIVISOR_MIN)
+            return rows == 1 && rows_misfit(search, close, best) < UINT32_MAX ? best : 0;
+        for (uint32_t i = 1; i <= 3; i++) {
+            uint32_t length = middle - 1 + i % 3, misfit = rows_misfit(search, close, length);
+            found = misfit < least ? length : found;
+            least = MIN(least, misfit);
+        }
+    }
+    return found;
+}
+
 // In a grid, the lags that come close to the best are all near multiples of the row's length. A
 // signal has many good lags that are unrelated, and then this returns 0.
 SHARED_INLINE uint32_t rows_verdict(const row_search *search) {
@@ -148,12 +184,7 @@ SHARED_INLINE uint32_t rows_verdict(const row_search *search) {
         if (lag > 0 && best > 0 && search->bits[index] <= close && best % lag == 0)
             best = lag;
     }
-    for (uint32_t index = 0; index < ROW_CANDIDATES; index++) {
-        uint32_t lag = rows_candidate(search, index);
-        if (lag > 0 && best > 0 && search->bits[index] <= close && (lag + 3) % best > 6)
-            best = 0;
-    }
-    return best;
+    return best > 0 ? rows_common_length(search, close, best) : 0;
 }
 
 // The row length in records, or 0. Every thread of the team gets the result.

@@ -141,6 +141,31 @@ TEST(detect_finds_each_type_in_both_byte_orders_and_behind_headers) {
     }
 }
 
+// With the zero bytes at the other end, the differences of these values would wrap, and seem small.
+TEST(detect_keeps_the_unused_bytes_of_random_integers_at_the_top) {
+    const size_t size = KIB(200);
+    uint8_t *plain = new_block(size);
+    for (uint32_t value_size = 2; value_size <= 8; value_size *= 2) {
+        prng random = {value_size};
+        test_context("values of %u bytes", value_size);
+        for (size_t at = 0; at < size; at += value_size)
+            put_value(plain + at, prng_next(&random) >> (72 - 8 * value_size), value_size, false);
+        check_description(plain, size, automatic,
+                          (description){DATA_UNSIGNED, value_size, 1, 0, 0, false});
+    }
+}
+
+TEST(detect_gives_random_values_of_a_given_type_no_prefix) {
+    encode_params params = automatic;
+    params.kind = DATA_UNSIGNED;
+    params.value_size = 8;
+    uint8_t *plain = new_block(KIB(20));
+    for (uint64_t seed = 0; seed < 8; seed++) {
+        sample_fill(SAMPLE_RANDOM, &(prng){seed}, plain, KIB(20));
+        CHECK_EQUAL(detect_whole(plain, KIB(20), &params, new_scratch()).prefix, 0);
+    }
+}
+
 // Noise that is smoothed along the rows and then down the columns, so that it is like a landscape.
 static void fill_grid(const description *truth, prng *random, uint8_t *bytes, size_t size) {
     uint32_t value_size = truth->value_size, row = truth->row_length;
@@ -168,6 +193,33 @@ TEST(detect_finds_the_rows_of_grids) {
         test_context("rows of %u", grids[i].row_length);
         fill_grid(&grids[i], &(prng){i}, plain, size);
         check_description(plain, size, automatic, grids[i]);
+    }
+}
+
+// Gentle hills in whole numbers, so that many rows are alike. A few pixels are spaces.
+static void fill_hills(uint32_t row, prng *random, uint8_t *bytes, size_t size) {
+    double *levels = test_alloc(size * sizeof *levels), lowest = 0, highest = 0;
+    for (size_t i = 0; i < size; i++)
+        levels[i] = bell(random);
+    for (uint32_t pass = 0; pass < 6; pass++)
+        for (size_t lag = pass % 2 ? row : 1, i = lag; i < size; i++)
+            levels[i] += 0.85 * levels[i - lag];
+    for (size_t i = 0; i < size; i++) {
+        lowest = MIN(lowest, levels[i]);
+        highest = MAX(highest, levels[i]);
+    }
+    for (size_t i = 0; i < size; i++)
+        bytes[i] = i % 997 ? (uint8_t)(40 + 150 * (levels[i] - lowest) / (highest - lowest)) : ' ';
+}
+
+TEST(detect_finds_the_rows_of_smooth_pictures_without_dark_pixels) {
+    const size_t size = KIB(200);
+    uint8_t *plain = new_block(size);
+    for (uint32_t row = 200; row < 700; row += 41) {
+        test_context("rows of %u", row);
+        fill_hills(row, &(prng){row}, plain, size);
+        check_description(plain, size, automatic,
+                          (description){DATA_UNSIGNED, 1, 1, 0, row, false});
     }
 }
 
