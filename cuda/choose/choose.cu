@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <functional>
 #include <new>
 
 #include "cuda/failure.cuh"
@@ -27,6 +28,10 @@ struct GpuChooser::Cutting {
     DeviceBlock block;
     std::vector<Entry> entries; // the whole block, and then its stretches
     bool needs_rehearsal;
+
+    bool has_tables() const {
+        return entries.size() > 1 || description_is_table(&block.content);
+    }
 
     bool stretches_win() const {
         size_t size = 0;
@@ -164,6 +169,10 @@ GpuChooser::start_contests(const DeviceBlock *blocks, uint32_t count, const GpuD
 cudaError_t GpuChooser::encode_or_throw(Blocks *blocks, DeviceBlock *on_host,
                                         const GpuDetector &detector, block_layout layout) {
     std::vector<Cutting> cuttings = start_contests(on_host, blocks->count, detector);
+    // At the slow levels all launches are long, and the side stream must stay ahead of this one.
+    bool is_urgent = !encoding_is_slow(&params) && std::any_of(cuttings.begin(), cuttings.end(),
+                                                               std::mem_fn(&Cutting::has_tables));
+    PriorityShift urgency(streams.main, is_urgent ? SHIFT_FOR_TABLES : 0);
     CUDA_TRY(hold_all_contests(cuttings));
 
     // The best payloads take up the launch's output, so they are packed into the scratch.

@@ -184,7 +184,7 @@ Search lay_out_search(Arena &arena, const Target &target, size_t block_count, si
 }
 
 void find_matches(const Search &search, cudaStream_t stream, Stage *amend) {
-    if (BulkPriority bulk(stream); search.is_optimal) {
+    if (PriorityShift bulk(stream, SHIFT_FOR_BULK); search.is_optimal) {
         parse_optimally(search, stream);
     } else {
         index_positions(search, stream);
