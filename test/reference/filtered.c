@@ -138,12 +138,13 @@ static void decode_branches(uint64_t inner_codec, ref_input *payload, ref_output
     require(payload->left > regions, "the inner payload is missing");
     ref_input inner = ref_take_bytes(payload, payload->left - regions, "");
     const uint8_t *map = ref_take_bytes(payload, regions, "").next;
+    for (size_t region = 0; region < regions; region++)
+        require(map[region] <= 5, "a byte of the map is out of range");
     ref_decode_payload(inner_codec, inner, *block);
     block->size = block->limit;
     for (size_t start = 0; start < block->size; start += TILE) {
         size_t end = start + TILE < block->size ? start + TILE : block->size;
         unsigned kind = map[start / REGION];
-        require(kind <= 5, "a byte of the map is out of range");
         if (kind == 1)
             convert_x86(block, start, end);
         else if (kind >= 2)

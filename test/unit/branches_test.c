@@ -162,6 +162,10 @@ TEST_ON_ENGINES(branches_tell_a_newer_header_from_damage) {
         judge_by_reference(next);
         expecting(STATUS_BAD_PAYLOAD, *next++);
     }
+    // The map is checked before the inner payload, whose first byte is reserved here.
+    test_block newer = with_byte(write_block(&random, CODEC_LZANS, 3000, X86), HEADER_SIZE, 0xFF);
+    *next++ = expecting(STATUS_NEWER, newer);
+    *next++ = expecting(STATUS_BAD_PAYLOAD, with_byte(newer, newer.packed_size - 1, KINDS));
     // The older codec holds neither branches nor lzans.
     filter table = {.inner = CODEC_LZANS, .value_size = 2, .columns = 3};
     const test_block later[] = {valid, make_filtered_block(&random, table, 3000)};
