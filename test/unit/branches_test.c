@@ -204,12 +204,13 @@ static void fill_code(prng *random, uint8_t *block, size_t at, size_t end, uint3
     }
 }
 
-// `kinds` has a digit for each region, which is its byte of the map. The last region is short.
+// `kinds` has a digit for each region, which is its byte of the map. The last region is short,
+// but not so short that a block of its size gets less effort.
 static test_block make_program(prng *random, const char *kinds, bool is_linked) {
-    size_t size = (strlen(kinds) - 1) * REGION + 20001;
+    size_t size = (strlen(kinds) - 1) * REGION + 40001;
     uint8_t *plain = test_alloc(size);
     for (size_t region = 0; kinds[region]; region++) {
-        size_t at = region * REGION, end = MIN(at + 20001, size);
+        size_t at = region * REGION, end = MIN(at + 40001, size);
         if (kinds[region] == '0')
             sample_fill(SAMPLE_TEXT, random, plain + at, end - at);
         else
