@@ -37,6 +37,7 @@ enum {
     NUMERIC_NEAR_BITS = 6,     // an offset of so many bits reaches only the latest lines
     NUMERIC_SHALLOW_DEPTH = 2, // the candidates of SHALLOW_STEP
     NUMERIC_DEEP_BITS = 6,     // any other counts as this much farther
+    NUMERIC_DEPTH_MAX = 16,    // later candidates lose as often as they gain, and are dropped
 };
 
 SHARED_INLINE bool is_decimal_digit(uint8_t byte) {
@@ -77,6 +78,8 @@ SHARED_INLINE uint32_t numeric_predicted(uint32_t equal) {
 // this is the most that a candidate of this length and offset can gain.
 SHARED_INLINE int numeric_candidate_gain(uint32_t length, uint32_t offset, uint32_t order,
                                          uint32_t predicted) {
+    if (order >= NUMERIC_DEPTH_MAX)
+        return 0;
     uint32_t bits = floor_log2(offset);
     uint32_t farness = MAX(bits, (uint32_t)NUMERIC_NEAR_BITS) - NUMERIC_NEAR_BITS +
                        (order < NUMERIC_SHALLOW_DEPTH ? 0 : NUMERIC_DEEP_BITS);

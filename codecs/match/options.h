@@ -140,7 +140,9 @@ ALWAYS_INLINE option try_entries(option best, site here, const uint32_t *entries
 }
 
 ALWAYS_INLINE uint32_t tried_depth(search_plan plan) {
-    return plan.shallow ? search_effort_of(SHALLOW_STEP).depth : plan.effort.depth;
+    if (plan.shallow)
+        return search_effort_of(SHALLOW_STEP).depth;
+    return plan.numeric ? MIN(plan.effort.depth, (uint32_t)NUMERIC_DEPTH_MAX) : plan.effort.depth;
 }
 
 ALWAYS_INLINE option try_bucket(option best, site here, const finder *find, bool first,
