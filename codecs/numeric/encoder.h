@@ -14,7 +14,7 @@ enum {
     SPIKE_CELL = GROUPS * GROUP_CELLS, // for one frequent residual that is far from 0
     CELLS = SPIKE_CELL + 1,
 
-    SAMPLE_MAX = 2048, // positions
+    SAMPLE_MAX = 1024, // positions
     SAMPLE_TAPS = 5,   // the values that are taken for each position
     PICKS = 63,        // the part of a sample that gives its quartiles
     DIVISOR_GROUPS = 16,
@@ -122,13 +122,15 @@ SHARED_INLINE encoder_buffers *buffers_of(const page_encoder *self) {
     return buffers;
 }
 
+// From -4 up, a large block has one sample. A larger one gains next to nothing, and may by chance
+// lead to a worse plan than a lower level has.
 SHARED_INLINE numeric_task numeric_task_for(const description *content, uint32_t plain_size,
                                             int level, delta_choice delta) {
     numeric_task task = {described_column(content, plain_size),
                          content->kind,
                          content->row_length * MAX(content->columns, 1U),
                          delta,
-                         1024,
+                         SAMPLE_MAX,
                          1 << 1 | 1 << 3 | 1 << 5,
                          level <= HURRIED_LEVEL_MAX && plain_size < QUICK_BLOCK_LIMIT};
     if (!is_slow_level(level) && plain_size < QUICK_BLOCK_LIMIT) {
@@ -138,7 +140,6 @@ SHARED_INLINE numeric_task numeric_task_for(const description *content, uint32_t
         task.sample_size = 512;
         task.rates = 1 << 2;
     } else if (level > LEVEL_DEFAULT) {
-        task.sample_size = SAMPLE_MAX;
         task.rates = is_slow_level(level) ? 0x7F : 0x3E;
     }
     return task;
