@@ -33,6 +33,15 @@ static int write_multiples(char *line, size_t row, prng *random) {
     return snprintf(line, LINE_SIZE, "%zu,%zu,%zu\n", row, 2 * row, 3 * row);
 }
 
+// Its few states recur so often that a deep search finds many of them together by chance.
+static int write_status(char *line, size_t row, prng *random) {
+    static const char *const states[] = {"OK20", "north18", "north6", "FAIL3", "x11", "sensor7"};
+    size_t time = 1000 * row, state = prng_below(random, COUNT_OF(states));
+    return snprintf(line, LINE_SIZE, "2007-%02zu-%02zuT%02zu:%02zu:%02zu,%s,%zu,0.%02zu\n",
+                    1 + time / 86400 / 30, 1 + time / 86400 % 30, time / 3600 % 24, time / 60 % 60,
+                    time % 60, states[state], prng_skewed(random, 9), row / 40 % 20);
+}
+
 // Its lines have more letters than digits.
 static int write_object(char *line, size_t row, prng *random) {
     static const char *const sides[] = {"north", "south", "east", "west"};
@@ -69,6 +78,17 @@ static void check_tables(codec_id codec) {
     check_levels(codec, "hourly readings", make_table(write_reading, &random));
     check_levels(codec, "events", make_table(write_event, &random));
     check_levels(codec, "objects", make_table(write_object, &random));
+}
+
+TEST(numeric_tables_are_searched_no_deeper_at_level_9_than_at_7) {
+    const test_block block = {.plain = make_table(write_status, &(prng){1}),
+                              .plain_size = TABLE_SIZE};
+    size_t sizes[2];
+    for (int i = 0; i < 2; i++) {
+        const encode_params params = {.codec = CODEC_LZSS, .level = LEVEL_FAST_MAX - 2 * i};
+        sizes[i] = engine_encode(engine_cpu(), params, &block, 1)->packed_size;
+    }
+    CHECK_EQUAL(sizes[0], sizes[1]);
 }
 
 TEST(numeric_tables_grow_at_most_two_percent_with_the_level_in_lzss) {
