@@ -236,10 +236,22 @@ static uint32_t expected_size(const contest *self) {
     return next ? MIN(next->estimate, self->best_size) : self->best_size;
 }
 
+// Lines of text have so many columns that a sample holds only a scrap of each, which understates
+// every filter. So one of them is always encoded.
+static bool is_untried_text(const contest *self) {
+    bool is_tried = false;
+    for (const method *each = self->methods + PLAIN + 1; each < self->methods + self->sampled;
+         each++)
+        is_tried |= each->size > 0;
+    return self->params.content.kind == DATA_TEXT && !is_tried;
+}
+
 // A block has more to match than its sample. A filter is taken to gain as much by that as the
 // method that gained the most so far. The first is also taken to lose all that a census finds to
 // repeat, and at least a sixteenth, since its tables adapt to each part of a whole block.
 static bool filter_may_win(const contest *self, const method *tried) {
+    if (is_untried_text(self))
+        return true;
     uint32_t size = tried->estimate, repeats = MAX(self->repeats, self->plain_size / 16);
     for (const method *each = self->methods; each < self->methods + self->sampled; each++) {
         if (each->size == 0)

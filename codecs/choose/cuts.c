@@ -101,13 +101,16 @@ static tile_tally tally_tiles(const tiling *tiles, const tile_label *smooth) {
 // Cuts double the time for a block, and hold up a whole launch on the GPU. Programs are full of
 // tables that gain little, but theirs are mostly records, and have many strays among them. So below
 // EAGER_CUTS_LEVEL, plain arrays must outnumber both of those, or there must be next to no strays.
-static bool cuts_are_promising(const tiling *tiles, tile_tally tally) {
+static bool every_level_cuts(const tiling *tiles, tile_tally tally) {
     uint32_t tables = tally.arrays + tally.records;
-    if (tiles->level >= EAGER_CUTS_LEVEL && tables > tiles->count / 8)
-        return true;
     bool is_clear = 2 * tally.arrays >= 3 * (tally.records + tally.strays) ||
                     (32 * tally.strays <= tables && tables > tiles->count / 8);
     return is_clear && tables > tiles->count / 32;
+}
+
+static bool cuts_are_promising(const tiling *tiles, tile_tally tally) {
+    return every_level_cuts(tiles, tally) ||
+           (tiles->level >= EAGER_CUTS_LEVEL && tally.arrays + tally.records > tiles->count / 8);
 }
 
 // Runs of tiles that are too short for a stretch are shared between their neighbours.
@@ -245,6 +248,13 @@ static bool describes_most(const description *whole, const stretch *parts, uint3
     return alike > total / 4 * 3;
 }
 
+// Such a block keeps its description, or more effort could give a larger payload.
+static bool is_whole_at_lower_levels(const tiling *tiles) {
+    tile_label smooth[TILES_MAX];
+    smooth_labels(tiles, smooth);
+    return !every_level_cuts(tiles, tally_tiles(tiles, smooth));
+}
+
 uint32_t cuts_settle(const tiling *tiles, stretch *stretches, uint32_t count, description *whole) {
     for (stretch *next = stretches; next < stretches + count; next++)
         next->content =
@@ -263,7 +273,7 @@ uint32_t cuts_settle(const tiling *tiles, stretch *stretches, uint32_t count, de
             stretches[kept++] = next;
         }
     }
-    if (kept > 1 && !describes_most(whole, stretches, kept))
+    if (kept > 1 && !describes_most(whole, stretches, kept) && !is_whole_at_lower_levels(tiles))
         *whole = (description){0};
     return kept;
 }

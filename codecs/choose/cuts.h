@@ -107,7 +107,7 @@ void cuts_move_edge(stretch *second, uint32_t edge);
 
 // Returns the new number of stretches. If that is 1, the block stays whole, and `stretches` is
 // void. Otherwise the whole block's description is withdrawn, unless it suits most stretches, since
-// its contest could not beat theirs.
+// its contest could not beat theirs. It stays if lower levels would not cut the block.
 uint32_t cuts_settle(const tiling *tiles, stretch *stretches, uint32_t count, description *whole);
 
 END_C_API

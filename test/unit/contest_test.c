@@ -1,4 +1,6 @@
 // The default never loses to plain lzss, and takes only the steps that it needs.
+#include <stdio.h>
+
 #include "codecs/choose/choose.h"
 #include "codecs/lzss/format.h"
 #include "test/unit/varied_inputs.h"
@@ -237,6 +239,22 @@ TEST(contest_tries_no_codec_for_numbers_on_records_that_lzss_suits) {
     CHECK_EQUAL(hold_contest(&block, params)->steps, 2);
     params.level++;
     CHECK(hold_contest(&block, params)->steps > 2);
+}
+
+// The columns of these lines have repeats that are much longer than the spans of a sample.
+TEST(auto_finds_the_columns_of_long_lines_at_every_level) {
+    const size_t size = KIB(256), field = 15;
+    char *text = test_alloc(size + field + CODEC_READ_SLACK);
+    for (size_t i = 0, at = 0; at < size; i++) {
+        double value = 1 + 8 / (1 + (double)(i % 380) / 200) + (double)(i / 380) / 1e4;
+        at += (size_t)snprintf(text + at, field + 2, i % 5 == 4 ? "%15.7E\n" : "%15.7E", value);
+    }
+    test_block block = {.label = "long lines", .plain = (uint8_t *)text, .plain_size = size};
+    for (int level = 4; level <= LEVEL_LZANS_MIN; level += 2) {
+        test_context("level %d", level);
+        CHECK(engine_encode(engine_cpu(), automatic_at(level), &block, 1)->codec !=
+              codec_at_level(CODEC_LZSS, level));
+    }
 }
 
 // The top byte of each value is one of a few, at random, so matches in its plane would only cost.

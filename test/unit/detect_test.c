@@ -408,6 +408,25 @@ TEST(detect_leaves_records_among_strays_to_the_higher_levels) {
     CHECK_EQUAL(count_stretches(plain, MIXED_SIZE, EAGER_CUTS_LEVEL), 3);
 }
 
+// The second half of the block is records, in which every fourth tile is a stray.
+TEST(cuts_that_only_higher_levels_make_leave_the_whole_block_described) {
+    tile_label labels[MIXED_SIZE / TILE_SIZE];
+    const size_t count = COUNT_OF(labels);
+    for (int has_strays = 0; has_strays <= 1; has_strays++) {
+        for (size_t i = 0; i < count; i++)
+            labels[i] = i < count / 2              ? LABEL_NO_TABLE
+                        : has_strays && i % 4 == 0 ? LABEL_NUMBERS + 4
+                                                   : LABEL_RECORDS + 7;
+        tiling tiles = {labels, (uint32_t)count, MIXED_SIZE, EAGER_CUTS_LEVEL};
+        stretch parts[STRETCHES_MAX] = {0};
+        CHECK_EQUAL(cuts_propose(&tiles, parts), 2);
+        parts[1].content = (description){DATA_UNSIGNED, 2, .columns = 4};
+        description whole = {DATA_FLOAT, 4, .columns = 2};
+        CHECK_EQUAL(cuts_settle(&tiles, parts, 2, &whole), 2);
+        CHECK_EQUAL(description_is_table(&whole), has_strays);
+    }
+}
+
 // Each block is text around a small table. Filters save much of the first table, and little of the
 // second.
 TEST_ON_ENGINES(detect_cuts_at_the_slow_levels_only_for_a_good_saving) {
