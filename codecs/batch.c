@@ -121,7 +121,7 @@ static status try_cuts(batch *work, const detection *found, const task *what, ui
     if (cuts_need_rehearsal(&what->params, found->stretches, found->stretch_count,
                             whole.plain_size) &&
         !rehearsal_is_promising(rehearse(work->plain + whole.plain_at, found, what, scratch),
-                                whole.packed_size))
+                                whole.packed_size, whole.plain_size))
         return STATUS_OK;
     memcpy(scratch, work->packed + whole.packed_at, whole.packed_size);
     for (uint32_t i = 0; i < found->stretch_count; i++) {

@@ -79,8 +79,10 @@ static inline bool cuts_need_rehearsal(const encode_params *params, const stretc
 
 // A rehearsal overstates the saving, since lzans's contexts find much of what a filter does. With
 // this bound, a slow level gives up about as much as it gains over a fast one that makes the cuts.
-static inline bool rehearsal_is_promising(int64_t saved, uint32_t whole_payload_size) {
-    return saved > whole_payload_size / 16;
+// It gains next to nothing on a block that barely compresses.
+static inline bool rehearsal_is_promising(int64_t saved, uint32_t whole_payload_size,
+                                          uint32_t block_size) {
+    return saved > whole_payload_size / (whole_payload_size > block_size / 2 ? 64 : 16);
 }
 
 // A block's labels, as many as tiles_to_label() says.

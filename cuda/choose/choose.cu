@@ -130,7 +130,8 @@ cudaError_t GpuChooser::hold_all_contests(std::vector<Cutting> &blocks) const {
         int64_t saved = 0;
         for (size_t k = 0; k < rehearsals[i].size(); k++)
             saved += (k % 2 ? -1 : 1) * int64_t{rehearsals[i][k].state.best_size};
-        if (blocks[i].needs_rehearsal && !rehearsal_is_promising(saved, own[0].state.best_size))
+        if (blocks[i].needs_rehearsal &&
+            !rehearsal_is_promising(saved, own[0].state.best_size, own[0].state.plain_size))
             own.resize(1);
         for (size_t k = 1; k < own.size(); k++)
             main.push_back(&own[k]);

@@ -446,6 +446,17 @@ TEST_ON_ENGINES(detect_cuts_at_the_slow_levels_only_for_a_good_saving) {
     CHECK_EQUAL(coded.items[3].plain_size, MIXED_SIZE);
 }
 
+// The optimal parse gains nothing on noise, so it cannot make up for a cut that is not tried.
+TEST_ON_ENGINES(detect_cuts_at_the_slow_levels_for_a_small_saving_in_noise) {
+    prng random = {1};
+    uint8_t *plain = new_block(MIXED_SIZE);
+    sample_fill(SAMPLE_RANDOM, &random, plain, MIXED_SIZE);
+    fill_array(&array_types[0], false, &random, plain + KIB(416), KIB(160));
+    task what = cutting;
+    what.params.level = LEVEL_FAST_MAX + 1;
+    CHECK_EQUAL(encode_checked(on, what, plain, MIXED_SIZE).count, 3);
+}
+
 // There are more stretches than the GPU's scratch holds at once, and they have all kinds of
 // content.
 TEST(detect_cuts_random_mixtures_alike_on_gpu) {
