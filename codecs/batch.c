@@ -23,7 +23,17 @@ size_t batch_capacity(size_t block_size) {
 
 // Each block has a residue of its own size, and the engines cut a batch at equal steps.
 size_t batch_capacity_for(const task *what) {
-    return task_links_blocks(what) ? what->block_size : batch_capacity(what->block_size);
+    bool is_single = task_links_blocks(what) || what->params.saves_memory;
+    return is_single ? what->block_size : batch_capacity(what->block_size);
+}
+
+// A reader may fill all the slack, and so may the search for far repeats. An encoder needs room for
+// growth only if its payloads may grow.
+size_t batch_packed_room(const task *what, size_t capacity) {
+    if (what->decode || task_links_blocks(what))
+        return capacity + BATCH_SLACK;
+    size_t growth = what->layout.never_stored ? DIVIDE_UP(capacity, BLOCK_SIZE_MIN) : 0;
+    return capacity + MIN(BATCH_SLACK_UNGROWN + growth * BLOCK_GROWTH_MAX, BATCH_SLACK);
 }
 
 void batch_cut(batch *work, size_t plain_size, size_t block_size) {
@@ -53,7 +63,8 @@ size_t batch_decode_scratch_size(size_t capacity, bool cpu_only) {
 // The start of the scratch keeps a block's payload while its stretches are tried. Before that, it
 // takes the payloads of a rehearsal.
 static size_t kept_payload_room(const task *what) {
-    return task_cuts_blocks(what) ? ROUND_UP(what->block_size + CODEC_WRITE_SLACK, 64) : 0;
+    bool is_needed = what->params.saves_memory ? task_rehearses_cuts(what) : task_cuts_blocks(what);
+    return is_needed ? ROUND_UP(what->block_size + CODEC_WRITE_SLACK, 64) : 0;
 }
 
 size_t batch_scratch_size(const task *what) {
@@ -116,6 +127,7 @@ static int64_t rehearse(const uint8_t *plain, const detection *found, const task
 }
 
 // Encodes the stretches of the batch's last block in its place, as far as they stay smaller.
+// If they do not, the block gets its payload back, or is encoded again if that could not be kept.
 static status try_cuts(batch *work, const detection *found, const task *what, uint8_t *scratch) {
     block *first = &work->blocks[work->block_count - 1], whole = *first;
     if (cuts_need_rehearsal(&what->params, found->stretches, found->stretch_count,
@@ -123,7 +135,9 @@ static status try_cuts(batch *work, const detection *found, const task *what, ui
         !rehearsal_is_promising(rehearse(work->plain + whole.plain_at, found, what, scratch),
                                 whole.packed_size, whole.plain_size))
         return STATUS_OK;
-    memcpy(scratch, work->packed + whole.packed_at, whole.packed_size);
+    bool is_kept = kept_payload_room(what) > 0;
+    if (is_kept)
+        memcpy(scratch, work->packed + whole.packed_at, whole.packed_size);
     for (uint32_t i = 0; i < found->stretch_count; i++) {
         const stretch *next = &found->stretches[i];
         first[i] = (block){.plain_at = whole.plain_at + next->at, .plain_size = next->size};
@@ -133,6 +147,8 @@ static status try_cuts(batch *work, const detection *found, const task *what, ui
             return result;
         if (first[i].packed_at + first[i].packed_size >= whole.packed_at + whole.packed_size) {
             *first = whole;
+            if (!is_kept)
+                return encode_block(work, first, &found->whole, what, scratch);
             memcpy(work->packed + whole.packed_at, scratch, whole.packed_size);
             return STATUS_OK;
         }

@@ -23,8 +23,8 @@ enum {
     BLOCK_GROWTH_MAX = SNAPPY_PIECE_BOUND - SNAPPY_PIECE, // of a payload that is never stored
     // What either buffer needs beyond the plain bytes of the batch. Only other tools' formats let
     // payloads grow, and their batches are no larger than those of the fast levels.
-    BATCH_SLACK = BATCH_MAX_BLOCKS * BLOCK_GAP +
-                  FAST_BLOCK_SIZE_MAX / BLOCK_SIZE_MIN * BLOCK_GROWTH_MAX + CODEC_WRITE_SLACK,
+    BATCH_SLACK_UNGROWN = BATCH_MAX_BLOCKS * BLOCK_GAP + CODEC_WRITE_SLACK,
+    BATCH_SLACK = BATCH_SLACK_UNGROWN + FAST_BLOCK_SIZE_MAX / BLOCK_SIZE_MIN * BLOCK_GROWTH_MAX,
 };
 
 typedef struct {
@@ -134,6 +134,8 @@ BEGIN_C_API
 size_t batch_capacity(size_t block_size);
 // The same for an encoding task.
 size_t batch_capacity_for(const task *what);
+// The size of a batch's packed buffer on the host. It is at most BATCH_SLACK above the capacity.
+size_t batch_packed_room(const task *what, size_t capacity);
 
 // Cuts the first `plain_size` bytes of the batch into blocks, ready for encoding or counting.
 void batch_cut(batch *work, size_t plain_size, size_t block_size);

@@ -76,6 +76,10 @@ typedef struct {
     delta_choice delta;
     unsigned columns; // the number of interleaved columns, or 0 if not given
     bool automatic;   // --codec=auto: each block may get a filter, or a codec for numbers
+    // Time is traded for memory, and the output is the same. On the CPU a batch is a single block,
+    // and a payload that a later try has overwritten is encoded again. On the GPU the numeric codec
+    // takes fewer pages at once.
+    bool saves_memory;
     // The bytes just before the block that its matches may refer to. In a task this is the most
     // that is wanted. An encoder is given the number that its block really has.
     uint32_t history_size;

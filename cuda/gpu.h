@@ -64,8 +64,10 @@ failure gpu_worker_run(gpu_worker *worker, batch *const *batches, size_t batch_c
 END_C_API
 
 // Returns the task with the longest bands at which a worker for one batch fits into `memory`,
-// or else with the shortest.
+// or else with the shortest. The fast levels have no bands, and get `saves_memory` if they need it.
 static inline task gpu_fit_task(task what, size_t capacity, size_t memory) {
+    if (task_cuts_blocks(&what) && !task_is_slow(&what))
+        what.params.saves_memory = gpu_worker_memory(&what, capacity, 1) > memory;
     for (uint32_t size = BLOCK_SIZE_MAX / 2; task_is_slow(&what) && size >= BAND_SIZE_MIN &&
                                              gpu_worker_memory(&what, capacity, 1) > memory;
          size /= 2)

@@ -3,6 +3,8 @@
 
 # shellcheck source=helpers/common.bash
 source "$BATS_TEST_DIRNAME/helpers/common.bash"
+# shellcheck source=../data/arrays.bash
+source "$BATS_TEST_DIRNAME/../data/arrays.bash"
 
 # 1024 makes it a terabyte.
 ZEROS_GIB=${GCZ_TEST_ZEROS_GIB:-8}
@@ -136,6 +138,57 @@ refused_at_once() {
     below "$(peak_mib)" 80
 }
 
+# Each row has the least --memory, in MiB, that gcz 1.0.0 accepts with its options.
+@test "a cap that was enough for 1.0.0 is enough, and gives the same bytes" {
+    make_arrays .
+    # Later tries lose to earlier ones here, and in the second file the cuts do not pay.
+    tar -cf mixed ./*.bin text
+    for _ in 1 2 3; do cat sorted.bin text; done >repeated
+    while read -r cap options; do
+        read -ra words <<<"--device=cpu $options"
+        for file in mixed repeated; do
+            echo "$file: $cap $options"
+            gcz -c "${words[@]}" "$file" >expected
+            gcz -c "${words[@]}" --memory="${cap}M" "$file" | cmp - expected
+        done
+    done <<'ROWS'
+33 -1
+33 -6
+57 -9
+42 --verify
+10 -1 -B64K
+12 -B1M
+13 -B3M
+65 -B16M
+9 --codec=snappy -B1M
+11 --codec=lzss -B64K
+17 --codec=lzss -3
+33 --codec=lzss -3 -B16M
+10 --codec=fl -B1M
+33 --codec=pafl --type=i16 --columns=3
+9 --format=gzip
+9 --format=gzip -9
+9 --format=sz
+9 --format=snappy-raw
+ROWS
+}
+
+@test "a cap that was enough for 1.0.0 to read its largest blocks is enough" {
+    make_arrays .
+    for _ in {1..56}; do cat stereo.bin; done >numbers
+    gcz -B16M --codec=pafl --type=i16 --columns=2 numbers
+    gcz -dc --device=cpu --memory=50M numbers.gcz | cmp - numbers
+}
+
+@test "gcz stays below the least --memory that it accepts" {
+    need_real_memory
+    make_arrays .
+    { noise 4000000 && cat ./*.bin ./*.bin; } >mixed
+    fails_with 'needs at least 33 MiB*' gcz --device=cpu --memory=32M mixed
+    "${MEASURED[@]}" -T4 --memory=33M mixed
+    below "$(peak_mib)" 37
+}
+
 @test "too tight a limit is an error that names one that is enough" {
     need_real_memory
     fails_with "$TOO_TIGHT" in_cgroup 40 gcz -9 text
@@ -194,7 +247,7 @@ refused_at_once() {
         gcz --memory=16M text
     gcz --memory=16M -B64K text
     fails_with '*; raise --memory' gcz --memory=1M -c text
-    fails_with '*; raise --memory' gcz --memory=8M --format=gzip -c text
+    fails_with '*; raise --memory' gcz --memory=4M -9 --format=gzip -c text
     fails_with '*; raise --memory' gcz --memory=8M -t text.gcz
 }
 

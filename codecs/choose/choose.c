@@ -11,19 +11,25 @@ static size_t output_room(size_t size) {
     return ROUND_UP(size + CODEC_WRITE_SLACK, 64);
 }
 
+static size_t rival_room(size_t size, const encode_params *params) {
+    return params->saves_memory ? 0 : output_room(size);
+}
+
 size_t choosing_encode_scratch(size_t plain_size, const encode_params *params) {
     if (!choice_is_wanted(params))
         return codec_encode_scratch(params->codec, plain_size, params);
     encode_params probing = choice_probe_params(params), quick = choice_quick_params(params);
-    size_t step =
-        MAX(codec_encode_scratch(probing.codec, SAMPLE_BYTES_MAX, &probing),
-            MAX(CENSUS_TABLE_WORDS * sizeof(uint32_t), choose_branches_scratch(plain_size)));
+    size_t step = input_room(SAMPLE_BYTES_MAX) + output_room(SAMPLE_BYTES_MAX) +
+                  codec_encode_scratch(probing.codec, SAMPLE_BYTES_MAX, &probing);
+    step = MAX(step, CENSUS_TABLE_WORDS * sizeof(uint32_t));
+    if (choice_tries_branches(params))
+        step = MAX(step, choose_branches_scratch(plain_size));
     step = MAX(step, codec_encode_scratch(quick.codec, MIN(plain_size, QUICK_BLOCK_LIMIT), &quick));
     FOR_EACH_CODEC (id) {
         if (choice_may_use(params, id))
             step = MAX(step, codec_encode_scratch(id, plain_size, params));
     }
-    return output_room(plain_size) + input_room(plain_size) + input_room(SAMPLE_BYTES_MAX) + step;
+    return rival_room(plain_size, params) + input_room(plain_size) + step;
 }
 
 // Returns the bytes as the filter leaves them.
@@ -37,23 +43,24 @@ static const uint8_t *apply(chooser *self, const filter *how, const uint8_t *pla
     return self->filtered;
 }
 
-// This and the next return false if a codec runs out of memory.
+// This returns false if a codec runs out of memory.
 static bool estimate(chooser *self, step_result *result) {
     const contest *state = &self->state;
     const table_sample *sample = &state->sample;
+    uint8_t *taken = self->scratch, *payload = taken + input_room(SAMPLE_BYTES_MAX);
+    uint8_t *scratch = payload + output_room(SAMPLE_BYTES_MAX);
     size_t span_size = sample_span_size(sample);
     for (uint32_t span = 0; span < sample->spans; span++)
-        memcpy(self->sample + span * span_size, self->plain + sample_span_at(sample, span),
-               span_size);
+        memcpy(taken + span * span_size, self->plain + sample_span_at(sample, span), span_size);
     encode_params params = choice_probe_params(&state->params);
     for (uint32_t index = 0; index < state->sampled; index++) {
         filter how = sample_filter(&state->methods[index]);
-        const uint8_t *bytes = apply(self, &how, self->sample, sample_size(sample));
+        const uint8_t *bytes = apply(self, &how, taken, sample_size(sample));
         probe probes[PROBES_MAX];
         for (uint32_t i = 0, count = contest_probes(state, index, probes); i < count; i++) {
             params.literal_tail = probes[i].literal_tail;
-            size_t size = codecs[params.codec].encode(bytes + probes[i].at, probes[i].size,
-                                                      self->rival, &params, self->scratch);
+            size_t size = codecs[params.codec].encode(bytes + probes[i].at, probes[i].size, payload,
+                                                      &params, scratch);
             if (size == CODEC_OUT_OF_MEMORY)
                 return false;
             result->probe_sizes[index][i] = (uint32_t)size;
@@ -62,27 +69,46 @@ static bool estimate(chooser *self, step_result *result) {
     return true;
 }
 
-static bool encode(chooser *self, step_result *result) {
-    const contest *state = &self->state;
-    const filter *how = &state->current.how;
-    uint32_t size = state->plain_size, header_size = filter_header_size(how);
+// Returns the payload's size, or CODEC_OUT_OF_MEMORY. The payload is complete only if that size is
+// below `limit`, which is at most the plain size.
+static size_t write_payload(chooser *self, const filter *how, const encode_params *params,
+                            uint8_t *payload, uint32_t limit) {
+    uint32_t size = self->state.plain_size, header_size = filter_header_size(how);
     uint32_t coded_size = filter_coded_size(how, size),
              trailer_size = filter_trailer_size(how, size);
     const uint8_t *bytes = apply(self, how, self->plain, size);
-    uint8_t *payload = state->best_size < size ? self->rival : self->packed;
-    encode_params params = contest_codec_params(state);
     size_t inner_size =
-        codecs[how->inner].encode(bytes, coded_size, payload + header_size, &params, self->scratch);
-    result->size =
-        inner_size < coded_size ? header_size + (uint32_t)inner_size + trailer_size : size;
-    if (inner_size == CODEC_OUT_OF_MEMORY || result->size >= state->best_size)
-        return inner_size != CODEC_OUT_OF_MEMORY;
+        codecs[how->inner].encode(bytes, coded_size, payload + header_size, params, self->scratch);
+    if (inner_size == CODEC_OUT_OF_MEMORY)
+        return inner_size;
+    size_t payload_size = inner_size < coded_size ? header_size + inner_size + trailer_size : size;
+    if (payload_size >= limit)
+        return payload_size;
     if (header_size > 0)
         filter_write_header(payload, how, codecs[how->inner].number);
-    if (payload != self->packed)
-        memcpy(self->packed, payload, header_size + inner_size);
-    memcpy(self->packed + header_size + inner_size,
+    memcpy(payload + header_size + inner_size,
            filter_has_branches(how) ? self->map : bytes + coded_size, trailer_size);
+    return payload_size;
+}
+
+static bool encode(chooser *self, step_result *result) {
+    const contest *state = &self->state;
+    bool has_best = state->best_size < state->plain_size;
+    uint8_t *payload = has_best ? self->rival : self->packed;
+    encode_params params = contest_codec_params(state);
+    size_t size = write_payload(self, &state->current.how, &params, payload, state->best_size);
+    if (size == CODEC_OUT_OF_MEMORY)
+        return false;
+    result->size = (uint32_t)size;
+    if (size >= state->best_size) {
+        self->best_is_lost = has_best && payload == self->packed;
+        return true;
+    }
+    if (payload != self->packed)
+        memcpy(self->packed, payload, size);
+    self->best_filter = state->current.how;
+    self->best_params = params;
+    self->best_is_lost = false;
     return true;
 }
 
@@ -90,10 +116,10 @@ void chooser_start(chooser *self, const uint8_t *plain, size_t plain_size, uint8
                    const encode_params *params, void *scratch) {
     self->plain = plain;
     self->packed = packed;
-    self->rival = scratch;
-    self->filtered = self->rival + output_room(plain_size);
-    self->sample = self->filtered + input_room(plain_size);
-    self->scratch = self->sample + input_room(SAMPLE_BYTES_MAX);
+    self->rival = params->saves_memory ? packed : scratch;
+    self->filtered = (uint8_t *)scratch + rival_room(plain_size, params);
+    self->scratch = self->filtered + input_room(plain_size);
+    self->best_is_lost = false;
     contest_start(&self->state, params, (uint32_t)plain_size);
 }
 
@@ -123,5 +149,8 @@ size_t choosing_encode(const uint8_t *plain, size_t plain_size, uint8_t *packed,
         if (!chooser_take_step(&self))
             return CODEC_OUT_OF_MEMORY;
     *used = self.state.best_codec;
+    if (self.best_is_lost)
+        return write_payload(&self, &self.best_filter, &self.best_params, packed,
+                             self.state.plain_size);
     return self.state.best_size;
 }

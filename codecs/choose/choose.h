@@ -14,10 +14,14 @@ typedef struct {
     contest state;
     const uint8_t *plain;
     uint8_t *packed; // the best payload so far
-    uint8_t *rival;  // a later one
-    uint8_t *filtered, *sample;
+    uint8_t *rival;  // a later one; with `saves_memory` this is `packed` too
+    uint8_t *filtered;
     void *scratch; // for one step
     uint8_t map[BRANCH_MAP_MAX];
+    // What made the best payload, and whether a later one has overwritten it.
+    filter best_filter;
+    encode_params best_params;
+    bool best_is_lost;
 } chooser;
 
 void chooser_start(chooser *self, const uint8_t *plain, size_t plain_size, uint8_t *packed,

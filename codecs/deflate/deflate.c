@@ -85,10 +85,12 @@ status deflate_decode(const uint8_t *packed, size_t packed_size, uint8_t *plain,
 }
 
 // libdeflate allocates its own memory. This scratch stays untouched, and makes that memory count
-// against --memory.
+// against --memory. The optimal levels have a node of 8 bytes for each position, so a short block
+// leaves most of those untouched.
 size_t deflate_encode_scratch(size_t plain_size, const encode_params *params) {
-    (void)plain_size;
-    return libdeflate_level(params->level) < LIBDEFLATE_FIRST_OPTIMAL_LEVEL ? MIB(1) : MIB(9);
+    if (libdeflate_level(params->level) < LIBDEFLATE_FIRST_OPTIMAL_LEVEL)
+        return MIB(1);
+    return MIN(MIB(7) + 8 * plain_size, MIB(9));
 }
 
 // The part of the scratch that zlib has not yet asked for.

@@ -16,6 +16,7 @@ static_assert(TEAM_THREADS <= TEAM_SIZE_MAX, "the tables have room for each thre
 constexpr uint32_t TEAMS_PER_SM = 7;
 constexpr size_t TEAMS_MAX = 924;
 constexpr size_t SCRATCH_PER_BYTE = 9; // less than lzss takes, so that no launch is smaller for it
+constexpr size_t LEAST_SCRATCH_PER_BYTE = 7; // as much as lzss takes at its fastest levels
 
 // A page takes a team about as long however many others run, so the turns of the teams count.
 static_assert(sizeof(encoder_buffers) < 2 * SCRATCH_PER_BYTE * 2 * NUMERIC_PAGE,
@@ -42,14 +43,15 @@ uint32_t pages_max(size_t block_size) {
     return static_cast<uint32_t>(DIVIDE_UP(block_size, NUMERIC_PAGE));
 }
 
-Encoding lay_out(Arena &arena, LaunchLimits limits) {
+Encoding lay_out(Arena &arena, LaunchLimits limits, const encode_params &params) {
     Encoding args = {};
     args.pages_max = pages_max(limits.block_size);
     args.tickets_taken = arena.take<uint32_t>(1);
     args.headers = arena.take<uint32_t>(limits.blocks * (1 + args.pages_max));
     args.block_room = ROUND_UP(limits.block_size, 16) + size_t{args.pages_max} * PAGE_WRITE_SLACK;
     args.pages = arena.take<uint8_t>(limits.blocks * args.block_room);
-    args.teams = team_count<encoder_buffers>(limits, SCRATCH_PER_BYTE, TEAMS_MAX);
+    size_t per_byte = params.saves_memory ? LEAST_SCRATCH_PER_BYTE : SCRATCH_PER_BYTE;
+    args.teams = team_count<encoder_buffers>(limits, per_byte, TEAMS_MAX);
     args.buffers = arena.take<encoder_buffers>(args.teams);
     return args;
 }
@@ -233,16 +235,16 @@ uint32_t numeric_gpu_pieces(size_t block_size) {
     return pages_max(block_size) + PIECES_BESIDE_PAGES;
 }
 
-size_t numeric_gpu_encode_scratch(LaunchLimits limits, const encode_params &) {
+size_t numeric_gpu_encode_scratch(LaunchLimits limits, const encode_params &params) {
     Arena measure;
-    lay_out(measure, limits);
+    lay_out(measure, limits, params);
     return measure.size();
 }
 
 void numeric_gpu_encode(Blocks blocks, const encode_params &params, Piece *pieces, void *scratch,
                         cudaStream_t stream) {
     Arena arena(scratch);
-    Encoding args = lay_out(arena, {blocks.count, blocks.largest, blocks.plain_extent});
+    Encoding args = lay_out(arena, {blocks.count, blocks.largest, blocks.plain_extent}, params);
     args.blocks = blocks;
     args.level = params.level;
     args.delta = params.delta;

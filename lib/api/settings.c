@@ -337,11 +337,11 @@ pipeline_config settings_complete(const settings *given, bool decodes) {
     return config;
 }
 
-// Even the smallest blocks are coded in batches, which need room for their input and their output.
+// Even the smallest blocks need a few MiB for their codecs' tables.
 adjustable_options settings_adjustable(const settings *given, bool compresses) {
     pipeline_config config = settings_complete(given, !compresses);
     const output_form *form = format_form(config.format, config.seekable);
-    bool cap_suffices = !config.memory || config.memory > 2 * batch_capacity(BLOCK_SIZE_MIN);
+    bool cap_suffices = !config.memory || config.memory >= MIB(4);
     bool chooses_size = compresses && form && !form->block_size;
     return (adjustable_options){.threads = config.threads > 1,
                                 .block_size = chooses_size && cap_suffices &&

@@ -1,6 +1,7 @@
 // The arithmetic of the cap on host memory.
 #include "lib/pipeline/budget.h"
 
+#include "codecs/lzss/search.h"
 #include "lib/pipeline/slot.h"
 #include "util/usable.h"
 
@@ -36,7 +37,7 @@ static size_t least_memory(const budget *self, size_t capacity) {
 // By default half of a tight limit is left to stacks, CUDA and the other end of a pipe, unless the
 // job cannot do with less than `needed`. What is mapped already is not subtracted, because CUDA
 // reserves far more addresses than it uses.
-static size_t cap(const budget *self, size_t needed) {
+static size_t nominal_cap(const budget *self, size_t needed) {
     if (self->config->memory)
         return self->config->memory;
     size_t room = self->usable - MIN(self->usable, USABLE_OVERHEAD);
@@ -44,6 +45,24 @@ static size_t cap(const budget *self, size_t needed) {
     size_t per_thread =
         CAP_PER_THREAD + (task_is_slow(&self->config->what) ? self->encode_scratch_size : 0);
     return MIN(share, CAP_BASE + per_thread * self->config->threads);
+}
+
+// Every cap that was enough for gcz 1.0.0 must stay enough. Its lzss had no table of distant
+// matches, which cannot be left out without changing the output. So the table of a lone thread may
+// pass the cap, by at most 2 MiB.
+static size_t tolerated_excess(const task *what) {
+    const encode_params *params = &what->params;
+    if (!params->saves_memory || params->automatic || params->codec != CODEC_LZSS ||
+        !search_effort_for(lzss_search(params->level)).has_distant)
+        return 0;
+    return codec_encode_scratch(CODEC_LZSS, what->block_size, params) -
+           codec_encode_scratch(CODEC_LZSS, BLOCK_SIZE_MIN, params);
+}
+
+static size_t cap(const budget *self, size_t needed) {
+    size_t nominal = nominal_cap(self, needed);
+    bool is_near = needed > nominal && needed - nominal <= tolerated_excess(&self->config->what);
+    return is_near ? needed : nominal;
 }
 
 // An archive shows its block size only as it is read, and each frame may have another. So a failure
@@ -66,6 +85,19 @@ failure budget_check_history(const budget *self, size_t capacity, size_t size, s
         return (failure){.code = STATUS_MEMORY_LIMIT, .needed = least + size};
     *counted = size - MIN(size, most - MIN(most, slots));
     return (failure){0};
+}
+
+// Some jobs hold more than their slots: a history of far repeats, or a whole pipe. What they may
+// hold must not shrink as the cap grows, so they never save memory. Nor does a format whose header
+// depends on whether the first batch is the last.
+bool budget_must_save(const budget *self) {
+    const pipeline_config *config = self->config;
+    const task *what = &config->what;
+    if (what->decode || config->device == DEVICE_GPU || task_links_blocks(what) ||
+        formats[config->format].size_limit ||
+        format_form(config->format, config->seekable)->states_known_size)
+        return false;
+    return budget_check(self, batch_capacity_for(what), 0).code;
 }
 
 size_t budget_lead(const budget *self, size_t capacity) {

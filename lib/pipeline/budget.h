@@ -34,6 +34,9 @@ failure budget_check(const budget *self, size_t capacity, size_t extra);
 // that `size` bytes of it fit, and gives the part of them that counts against the cap.
 failure budget_check_history(const budget *self, size_t capacity, size_t size, size_t *counted);
 
+// Whether the task should get `saves_memory`, because it does not fit otherwise.
+bool budget_must_save(const budget *self);
+
 // How many blocks may be under way between two steps that share the history of far repeats. Each
 // adds a block's size to that history.
 size_t budget_lead(const budget *self, size_t capacity);

@@ -20,8 +20,8 @@ static size_t plain_room(size_t capacity) {
     return ROUND_UP(capacity + CODEC_READ_SLACK, PAGE) + HEADER_ROOM;
 }
 
-static size_t packed_room(size_t capacity) {
-    return ROUND_UP(capacity + BATCH_SLACK, PAGE);
+static size_t packed_room(const task *what, size_t capacity) {
+    return ROUND_UP(batch_packed_room(what, capacity), PAGE);
 }
 
 static uint8_t *mapping_of(const slot *item) {
@@ -29,7 +29,7 @@ static uint8_t *mapping_of(const slot *item) {
 }
 
 size_t slot_memory(const task *what, size_t capacity) {
-    return history_room(what) + plain_room(capacity) + packed_room(capacity) +
+    return history_room(what) + plain_room(capacity) + packed_room(what, capacity) +
            batch_results_size(what);
 }
 
@@ -48,7 +48,7 @@ bool slot_open(slot *item, const task *what, size_t capacity) {
     item->capacity = capacity;
     item->work.plain = memory + history_room(what);
     item->work.packed = item->work.plain + plain_room(capacity);
-    batch_attach_results(&item->work, item->work.packed + packed_room(capacity));
+    batch_attach_results(&item->work, item->work.packed + packed_room(what, capacity));
     return true;
 }
 
@@ -153,12 +153,13 @@ failure slot_copy_input(slot *item, const slot *original, size_t size) {
 }
 
 failure slot_encode_sample(const slot *item, size_t size, void *scratch) {
-    batch sample = {.plain = item->work.plain, .packed = pages_allocate(packed_room(size))};
+    size_t room = packed_room(item->what, size);
+    batch sample = {.plain = item->work.plain, .packed = pages_allocate(room)};
     if (!sample.packed)
         return NO_RESOURCES;
     batch_cut(&sample, size, item->what->block_size);
     failure result = batch_run(&sample, item->what, scratch);
-    pages_free(sample.packed, packed_room(size));
+    pages_free(sample.packed, room);
     return result;
 }
 

@@ -83,6 +83,8 @@ static failure start_threads(queue *self) {
     else if (self->budget.usable < GPU_HOST_MEMORY_MIN)
         queue_give_up_gpu(self,
                           (failure){.code = STATUS_MEMORY_LIMIT, .needed = GPU_HOST_MEMORY_MIN});
+    else if (self->config.what.params.saves_memory)
+        queue_give_up_gpu(self, (failure){.code = STATUS_MEMORY_LIMIT});
     return self->config.device == DEVICE_GPU ? start_first_worker(self) : (failure){0};
 }
 
@@ -99,6 +101,10 @@ failure pipeline_open(pipeline **opened, const pipeline_config *wanted) {
     }
     self->scheduler = scheduler_of(config);
     self->budget = budget_of(config);
+    if (budget_must_save(&self->budget)) {
+        self->config.what.params.saves_memory = true;
+        self->budget = budget_of(config);
+    }
     self->lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP; // it is held briefly
     condition_init(&self->planner_wake);
     condition_init(&self->cpu_wake);
