@@ -9,7 +9,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define GCZ_VERSION "1.0.0"
+#define GCZ_VERSION "1.1.0"
 #define GCZ_LEVEL_MAX 19
 
 #ifdef __cplusplus

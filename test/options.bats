@@ -25,7 +25,7 @@ source "$BATS_TEST_DIRNAME/helpers/common.bash"
 }
 
 @test "-V gives the version, and says whether the build has CUDA" {
-    matches "$(gcz -V)" 'gcz 1.0.0 (*CUDA*)'
+    matches "$(gcz -V)" 'gcz 1.1.0 (*CUDA*)'
     same "$(GCZ_DEVICE=wrong gcz --version text)" "$(gcz -V)"
     folder_holds text
 }
