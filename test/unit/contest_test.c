@@ -246,7 +246,8 @@ TEST(auto_finds_the_columns_of_long_lines_at_every_level) {
     const size_t size = KIB(256), field = 15;
     char *text = test_alloc(size + field + CODEC_READ_SLACK);
     for (size_t i = 0, at = 0; at < size; i++) {
-        double value = 1 + 8 / (1 + (double)(i % 380) / 200) + (double)(i / 380) / 1e4;
+        size_t row = i / 380;
+        double value = 1 + 8 / (1 + (double)(i % 380) / 200) + (double)row / 1e4;
         at += (size_t)snprintf(text + at, field + 2, i % 5 == 4 ? "%15.7E\n" : "%15.7E", value);
     }
     test_block block = {.label = "long lines", .plain = (uint8_t *)text, .plain_size = size};
