@@ -25,8 +25,11 @@ static void close_lines(void) {
 static pipeline *line_for(const engine *on) {
     pipeline **line = &lines[on->is_gpu];
     if (!*line) {
-        pipeline_config config = {
-            .what.decode = true, .device = on->is_gpu ? DEVICE_GPU : DEVICE_CPU, .threads = 2};
+        // It stays open, so it must leave room for later tests on a small card.
+        pipeline_config config = {.what.decode = true,
+                                  .device = on->is_gpu ? DEVICE_GPU : DEVICE_CPU,
+                                  .threads = 2,
+                                  .memory = GIB(1)};
         CHECK_EQUAL(pipeline_open(line, &config).code, STATUS_OK);
         atexit(close_lines); // each time, so that it runs before CUDA's own handler
     }
