@@ -2,7 +2,8 @@
 // either has measured:
 //
 // 1. Describe the whole block (describe.h), and label each of its tiles (labels.h).
-// 2. Group the tiles into stretches, with cuts_propose(). If there is only one, that is all.
+// 2. Group the tiles into stretches, with cuts_propose(). A small block may instead have a header
+//    cut off. If there is only one stretch, that is all.
 // 3. Find the exact edge at the start of each later stretch (edges.h).
 // 4. Describe each stretch, and join those that turn out alike, with cuts_settle().
 //
@@ -20,7 +21,7 @@ enum {
     STRETCH_SIZE_MIN = 32 << 10, // --recover takes shorter blocks as a sign of --flush-timeout
     STRETCH_TILES_MIN = STRETCH_SIZE_MIN / (int)TILE_SIZE,
     STRETCHES_MAX = 512,
-    TILES_MIN = 8, // a smaller block is not cut
+    TILES_MIN = 2 * STRETCH_TILES_MIN, // a smaller block is not cut
     TILES_MAX = BLOCK_SIZE_MAX / (int)TILE_SIZE,
     REHEARSAL_LEVEL = 6,
     EAGER_CUTS_LEVEL = 12, // from here on, cuts are tried around the tables of programs too
@@ -109,7 +110,8 @@ void cuts_move_edge(stretch *second, uint32_t edge);
 
 // Returns the new number of stretches. If that is 1, the block stays whole, and `stretches` is
 // void. Otherwise the whole block's description is withdrawn, unless it suits most stretches, since
-// its contest could not beat theirs. It stays if lower levels would not cut the block.
+// its contest could not beat theirs. It stays if lower levels would not cut the block, or if only a
+// header is cut off.
 uint32_t cuts_settle(const tiling *tiles, stretch *stretches, uint32_t count, description *whole);
 
 END_C_API

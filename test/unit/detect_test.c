@@ -396,6 +396,45 @@ TEST(detect_gives_each_small_array_a_stretch) {
     CHECK_EQUAL(count_stretches(plain, count * each, LEVEL_DEFAULT), count);
 }
 
+// Lines of 80 characters, mostly spaces, as FITS files have.
+static void fill_header(prng *random, uint8_t *bytes, size_t size) {
+    sample_fill(SAMPLE_TEXT, random, bytes, size);
+    for (size_t at = 0; at < size; at++)
+        bytes[at] = at % 80 < 30 && bytes[at] != '\n' ? bytes[at] : ' ';
+}
+
+// A short header takes values with it, to make a stretch. The cut after a longer one is at its end.
+TEST_ON_ENGINES(detect_cuts_a_header_off_a_small_array) {
+    static const struct {
+        size_t header_size, size;
+    } files[] = {{14400, KIB(100)}, {20160, KIB(300)}, {37440, KIB(400)}};
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        size_t header_size = files[i].header_size, size = files[i].size;
+        prng random = {1};
+        uint8_t *plain = new_block(size);
+        fill_header(&random, plain, header_size);
+        fill_array(&array_types[3], true, &random, plain + header_size, size - header_size);
+        test_blocks coded = encode_checked(on, cutting, plain, size);
+        test_context("a header of %zu bytes", header_size);
+        CHECK_EQUAL(coded.count, 2);
+        size_t end = coded.items[0].plain_size, expected = MAX(header_size, STRETCH_SIZE_MIN);
+        CHECK(end >= STRETCH_SIZE_MIN && end + EDGE_TOLERANCE > expected &&
+              end < expected + EDGE_TOLERANCE);
+    }
+}
+
+TEST(detect_leaves_a_header_with_a_large_array_or_with_records) {
+    const size_t header_size = 14400, size = (size_t)2 * MIXED_SIZE;
+    prng random = {1};
+    uint8_t *plain = new_block(size);
+    fill_header(&random, plain, header_size);
+    fill_array(&array_types[3], true, &random, plain + header_size, size - header_size);
+    CHECK_EQUAL(count_stretches(plain, size / 4, LEVEL_DEFAULT), 2);
+    CHECK_EQUAL(count_stretches(plain, size, LEVEL_DEFAULT), 1);
+    fill_array(&array_types[2], true, &random, plain + header_size, size / 4);
+    CHECK_EQUAL(count_stretches(plain, size / 4, LEVEL_DEFAULT), 1);
+}
+
 // As in a program, there are scraps of other numbers around the records.
 TEST(detect_leaves_records_among_strays_to_the_higher_levels) {
     prng random = {1};
