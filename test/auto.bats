@@ -66,7 +66,7 @@ at_most() {
 }
 
 @test "prose gets the bytes of lzss, and noise is stored" {
-    cp "$BATS_TEST_DIRNAME/../man/gcz.5" prose
+    word_lines 1000 >prose
     gcz --device=cpu <prose | cmp - <(gcz --device=cpu --codec=lzss <prose)
     noise 100000 >random
     same "$(size random)" $((100000 + 24 + 2 * 28))

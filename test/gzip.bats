@@ -77,11 +77,11 @@ writes_one_member() {
 
 @test "the slow levels write both forms, across batches too, and smaller than -9" {
     { cat text && noise 4000000 && cat text; } >long
+    word_lines 5000 >prose
     for form in --seekable --no-seekable; do
         set -- --format=gzip --device=cpu "$form"
         gcz "$@" -10 --verify -c long | tee long.gz | gzip -d | cmp - long
         piped long gcz "$@" -10 | cmp - long.gz
-        cp "$BATS_TEST_DIRNAME/../man/gcz.1" prose
         (($(gcz "$@" -19 <prose | wc -c) < $(gcz "$@" -9 <prose | wc -c)))
     done
     one_member <long.gz | cmp - long

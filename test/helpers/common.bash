@@ -37,6 +37,16 @@ noise() {
     python3 -c 'import random, sys; sys.stdout.buffer.write(random.Random(1).randbytes(int(sys.argv[1])))' "$1"
 }
 
+# word_lines LINES: common words in lines of any length, the same in every run. A document would not do,
+# since an edit could change a test's result.
+word_lines() {
+    python3 -c 'import random, sys
+words, draw = open(sys.argv[1]).read().split(), random.Random(1).random
+for _ in range(int(sys.argv[2])):
+    print(*(words[int(len(words) * draw() ** 3)] for _ in range(3 + int(12 * draw()))))' \
+        "$BATS_TEST_DIRNAME/../data/common-words.txt" "$1"
+}
+
 # damage HOW ARCHIVE [BLOCK]: edits the archive in place; see damage.py.
 damage() {
     python3 "$HELPERS/damage.py" "$@"
