@@ -3,8 +3,10 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cuda/gpu.h"
+#include "util/pages.h"
 
 static const engine cpu_engines[] = {
     {"portable cpu", false, CPU_PORTABLE},
@@ -19,8 +21,10 @@ const engine *engine_cpu(void) {
 
 const engine *const *engine_cpu_tiers(void) {
     const engine **list = test_alloc((COUNT_OF(cpu_engines) + 1) * sizeof(const engine *));
-    for (size_t tier = 0; tier <= cpu_best_tier(); tier++)
-        list[tier] = &cpu_engines[tier];
+    // CPU_CRC adds only a checksum to the portable code, and every higher tier uses that too.
+    for (size_t tier = 0, count = 0; tier <= cpu_best_tier(); tier++)
+        if (tier != CPU_CRC || tier == cpu_best_tier())
+            list[count++] = &cpu_engines[tier];
     return list;
 }
 
@@ -130,8 +134,9 @@ static gpu_worker *worker_for(const task *what, const launch_shape *shape) {
 
 static void run_on_cpu(cpu_tier tier, const task *what, batch *const *batches, size_t count) {
     size_t size = ROUND_UP(batch_scratch_size(what) + 1, 64);
-    void *scratch = aligned_alloc(64, size);
-    CHECK(scratch);
+    void *scratch = NULL;
+    CHECK(posix_memalign(&scratch, (size_t)getpagesize(), size) == 0);
+    pages_prefer_huge(scratch, size);
     memset(scratch, UNTOUCHED, size);
     cpu_limit_tier(tier);
     failure result = {0};

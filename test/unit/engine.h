@@ -11,7 +11,7 @@ typedef struct {
     cpu_tier tier;
 } engine;
 
-// The tiers that this machine has, lowest first, and then NULL.
+// This machine's tiers that differ in their codecs, lowest first, and then NULL.
 const engine *const *engine_cpu_tiers(void);
 const engine *engine_cpu(void); // the best of them
 const engine *engine_gpu(void); // skips the test where there is none
