@@ -365,6 +365,8 @@ bool code_files(const options *given) {
         call.failed = true;
     }
     bool succeeded = close_joint_output(&call) && !call.recovered;
+    if (succeeded)
+        suffix_check_output(given);
     stats_report(given, clock_seconds() - started);
     return succeeded;
 }

@@ -244,3 +244,11 @@ resize_midway() {
     to_zstd -19 -c line line >joined.zst
     same "$(listed_bytes joined.zst 'Window Size')" 8388608
 }
+
+@test "-o with another format's suffix gets a warning, and no other format" {
+    warns_with 'out.ZST: written in the gcz format; for .zst, use --format=zstd' gcz text -o out.ZST
+    gcz -c text | cmp - out.ZST
+    warns_with 'out.tgz: *use --format=gzip' gcz text -o out.tgz
+    same "$(gcz text --format=gcz -o meant.zst 2>&1; gcz text --format=zstd -o real.zst 2>&1)" ''
+    same "$(gcz text -o out.gcz 2>&1; gcz -d out.gcz -o plain.zst 2>&1)" ''
+}

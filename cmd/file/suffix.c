@@ -37,6 +37,16 @@ bool suffix_selects(const char *name, const options *given) {
     return name_ends_in(name, given->suffix) || find_suffix(name, given->format).text;
 }
 
+void suffix_check_output(const options *given) {
+    if (given->mode != MODE_COMPRESS || !given->output || given->format ||
+        name_ends_in(given->output, given->suffix))
+        return;
+    known_suffix found = find_suffix(given->output, NULL);
+    if (found.text && strcmp(found.format, "gcz") != 0)
+        message_warning(given->output, "written in the gcz format; for %s, use --format=%s",
+                        found.text, found.format);
+}
+
 static char *replace_end(const char *name, const char *old_end, const char *new_end) {
     char *changed;
     if (asprintf(&changed, "%.*s%s", (int)(strlen(name) - strlen(old_end)), name, new_end) >= 0)

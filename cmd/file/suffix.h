@@ -14,6 +14,9 @@ bool suffix_marks_archive(const char *name, const options *given);
 // Does the same, but if --format was given, the suffixes of other formats do not count.
 bool suffix_selects(const char *name, const options *given);
 
+// Warns if -o gives a .gcz archive another format's suffix, with which other tools would refuse it.
+void suffix_check_output(const options *given);
+
 // These return a string to free, or NULL after a message.
 char *suffix_add(const char *name, const options *given);
 char *suffix_remove(const char *name, const options *given);
