@@ -175,6 +175,7 @@ TEST(codecs_round_trip_from_gpu_to_every_engine) {
 
 // Another list in between leaves other bytes in the scratch and after each block's end.
 TEST_ON_ENGINES(codecs_write_the_same_bytes_every_time) {
+    test_skip_if_sanitized();
     const test_block *blocks = awkward_blocks(4), *others = awkward_blocks(5);
     FOR_EACH_CHOICE (params) {
         const test_block *first = encode(on, params, blocks, AWKWARD_COUNT);
@@ -202,6 +203,7 @@ TEST_ON_ENGINES(codecs_store_only_what_does_not_shrink) {
 }
 
 TEST_ON_ENGINES(codecs_report_a_wrong_checksum_for_that_block_alone) {
+    test_skip_if_sanitized();
     test_block *blocks = awkward_blocks(7);
     FOR_EACH_CHOICE (params) {
         test_block *coded = encode(engine_cpu(), params, blocks, AWKWARD_COUNT);

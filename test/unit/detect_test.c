@@ -469,6 +469,7 @@ TEST(cuts_that_only_higher_levels_make_leave_the_whole_block_described) {
 // Each block is text around a small table. Filters save much of the first table, and little of the
 // second.
 TEST_ON_ENGINES(detect_cuts_at_the_slow_levels_only_for_a_good_saving) {
+    test_skip_if_sanitized();
     const size_t table_at = KIB(416), table_size = KIB(224), types[] = {3, 5};
     prng random = {1};
     uint8_t *plain = new_block((size_t)2 * MIXED_SIZE);

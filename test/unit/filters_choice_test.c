@@ -66,6 +66,7 @@ static test_block random_records(prng *random, uint32_t value_size, uint32_t col
 }
 
 TEST_CHOICE(filters_choose_alike_for_1_to_64_columns) {
+    test_skip_if_sanitized();
     size_t count = 0, filtered = 0;
     FOR_EACH_VALUE_SIZE(size) {
         for (uint32_t columns = 1; columns <= 64; columns++)

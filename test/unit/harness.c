@@ -47,6 +47,11 @@ void test_skip(const char *reason) {
     longjmp(end_of_test, SKIPPED);
 }
 
+void test_skip_if_sanitized(void) {
+    if (getenv("GCZ_SANITIZER"))
+        SKIP("under a sanitizer: other tests take the same paths");
+}
+
 void test_context(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);

@@ -32,6 +32,9 @@ typedef struct test {
 #define CHECK_BYTES(actual, expected, size)                                                        \
     test_check_bytes(__FILE__, __LINE__, #actual, actual, expected, size)
 
+// Ends a slow test under a sanitizer, if other tests take the same paths through the code.
+void test_skip_if_sanitized(void);
+
 // Names the case at hand, to be printed if the test fails.
 __attribute__((format(printf, 1, 2))) void test_context(const char *format, ...);
 

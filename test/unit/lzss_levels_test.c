@@ -125,6 +125,7 @@ static void check_same_as_best_cpu(const engine *const *engines, block_list samp
 }
 
 TEST_ON_ENGINE_LIST(lzss_writes_the_same_small_blocks) {
+    test_skip_if_sanitized();
     check_same_as_best_cpu(engines, small_samples(), LEVEL_MAX);
 }
 

@@ -153,6 +153,7 @@ TEST(zstd_blocks_of_every_form_are_restored_by_libzstd) {
 }
 
 TEST_ON_ENGINES(zstd_bytes_are_the_same) {
+    test_skip_if_sanitized();
     const test_block *cases = make_cases();
     for (int level = LEVEL_MIN; level <= LEVEL_FAST_MAX; level += on->is_gpu ? 1 : 5)
         check_same_bytes(on, level, cases, CASES);
