@@ -1,7 +1,7 @@
 # Sets CUDA to 1 or 0, and says how to compile and link the GPU code.
 
 NVCC ?= nvcc
-NVCCFLAGS ?= -O3 -lineinfo
+NVCCFLAGS ?= -O3
 
 NVCC_PATH := $(shell command -v $(firstword $(NVCC)))
 TOOLKIT_ADVICE := Install the CUDA Toolkit, 12 or later, from \
@@ -52,7 +52,8 @@ else
   GENCODE := $(foreach arch,$(CUDA_ARCHS),-gencode arch=compute_$(arch),code=sm_$(arch)) \
       -gencode arch=compute_$(PTX_ARCH),code=compute_$(PTX_ARCH) \
       -DPTX_ARCHITECTURE=$(patsubst %a,%,$(PTX_ARCH:f=))
-  COMPILE_CUDA = $(NVCC) -std=c++17 -I. $(CUDA_INCLUDES) $(GENCODE) \
+  # The kernels of all architectures count against `ulimit -v`, and are several times smaller packed.
+  COMPILE_CUDA = $(NVCC) -std=c++17 -I. $(CUDA_INCLUDES) $(GENCODE) -Xfatbin=-compress-all \
       $(addprefix -Xcompiler=,$(SHAREABLE) $(WARNINGS) $(WERROR)) $(if $(WERROR),--Werror all-warnings) \
       --forward-unknown-to-host-compiler $(CPPFLAGS) $(NVCCFLAGS)
 endif

@@ -24,15 +24,10 @@ limited() (
     ulimit "$1" $(($2 * 1024)) -t 10 && timeout 120 "$GCZ" --device=cpu "${@:3}"
 )
 
-# beside_program MIB: that much address space beyond the program's own, which grows by tens of MiB
-# with the GPU architectures that it is built for.
+# beside_program MIB: that much address space beyond the program's own, which grows with each
+# GPU architecture that it is built for.
 beside_program() {
     echo $(($1 + $(size "$GCZ" | awk 'NR == 2 { print int($4 / 2 ^ 20) }')))
-}
-
-# gcz allows a fixed amount for itself when it names the memory that it needs.
-need_small_program() {
-    (($(beside_program 0) <= 16)) || skip "with so many GPU architectures, gcz misjudges ulimit -v"
 }
 
 # in_cgroup MIB COMMAND...: the limit is a mock, since a real one takes root; nothing enforces it.
@@ -203,7 +198,6 @@ ROWS
 @test "too tight a limit is an error that names one that is enough" {
     need_real_memory
     fails_with "$TOO_TIGHT" in_cgroup 40 gcz -9 text
-    need_small_program
     fails_with "$TOO_TIGHT" limited -v 40 -9 text
     folder_holds text
     # shellcheck disable=SC2154 # bats sets it
@@ -215,7 +209,6 @@ ROWS
 @test "the memory that a failure to decode names is enough, whatever the archive's blocks" {
     need_real_memory
     { gcz -B64K <text && head -c 16M /dev/zero | gcz -B16M --codec=snappy; } >two.gcz
-    need_small_program
     for limit in 40 64; do # too little to start, and too little for the second frame
         fails_with '*needs at least * MiB of memory; raise ulimit -v*' limited -v "$limit" -t two.gcz
         limited -v "${stderr//[^0-9]/}" -t two.gcz
