@@ -92,7 +92,7 @@ CUDA_ARCHS="80 90"   the compute capabilities to build for, and PTX for the last
                      all, but for demo and test only those of the cards that are present
 V=1                  show each command in full
 -j1                  one command at a time; the default for a single goal is one for each core
-TEST_JOBS=N          how many test suites run at once; the default is 1
+TEST_JOBS=N          how many test suites run at once; the default is 2
 SUITES="FILE..."     the suites to run, in place of all
 CORPUS=DIR           also count words in the text files of this folder
 SNAPPY_SAMPLES=DIR   also read these Snappy files of other programs, each beside its plain file
