@@ -14,6 +14,7 @@ enum {
     DESCRIBE_SIZE_MIN = 2 << 10, // a filter would not pay in less
     FEW_COLUMNS = 8,
     GRID_COLUMNS_MAX = 4,
+    PHASES = 4, // a value's phase is its index modulo this
     SHORT_LAG_MAX = 64,
 };
 
@@ -27,8 +28,8 @@ typedef struct {
     uint32_t total_distance;
     int32_t long_lag_votes;
     evidence readings[READINGS];
-    // By the number of columns less one; the last is for the stride. Even and odd values are apart.
-    uint32_t column_bits[FEW_COLUMNS + 1][2];
+    // By the number of columns less one; the last is for the stride.
+    uint32_t column_bits[FEW_COLUMNS + 1][PHASES];
     uint32_t unrelated_bits; // for differences from the values of another snippet
     uint32_t below_zero, at_edge;
 } findings;
@@ -263,15 +264,16 @@ SHARED_INLINE void measure_columns(const snippets *sample, uint32_t stride,
     uint32_t size = content->value_size;
     uint32_t parts = snippet_part_count(sample);
     TEAM_FOR (unit, (FEW_COLUMNS + 1) * parts) {
-        uint32_t index = unit / parts, even = 0, odd = 0;
-        uint32_t lag = column_candidate(index, stride, size) * size;
+        uint32_t index = unit / parts, lag = column_candidate(index, stride, size) * size;
         const uint8_t *here = snippet_part(sample, unit % parts) + content->prefix;
-        for (uint32_t at = 0; at < SNIPPET_PART && lag > 0; at += 2 * size) {
-            even += change_bits(here + at, here + at - lag, content);
-            odd += change_bits(here + at + size, here + at + size - lag, content);
+        // Snippets start at any multiple of 8 bytes.
+        uint32_t first_phase = (uint32_t)(here - sample->bytes) / size;
+        for (uint32_t i = 0; i < PHASES && lag > 0; i++) {
+            uint32_t bits = 0;
+            for (uint32_t at = i * size; at < SNIPPET_PART; at += PHASES * size)
+                bits += change_bits(here + at, here + at - lag, content);
+            team_add(&found->column_bits[index][(first_phase + i) % PHASES], bits);
         }
-        team_add(&found->column_bits[index][0], even);
-        team_add(&found->column_bits[index][1], odd);
     }
     TEAM_FOR (index, parts) {
         const uint8_t *here = snippet_part(sample, index) + content->prefix;
@@ -292,25 +294,54 @@ SHARED_INLINE void measure_columns(const snippets *sample, uint32_t stride,
 }
 
 SHARED_INLINE uint32_t bits_with_columns(const findings *found, uint32_t index) {
-    return found->column_bits[index][0] + found->column_bits[index][1];
+    const uint32_t *bits = found->column_bits[index];
+    return bits[0] + bits[1] + bits[2] + bits[3];
+}
+
+// By how much two sums of `column_bits` may differ for no reason.
+SHARED_INLINE uint32_t chance_bits(const findings *found, uint32_t value_size) {
+    return 3 * rough_square_root(8 * value_size * bits_with_columns(found, 0));
+}
+
+SHARED_INLINE uint32_t gap_between(uint32_t a, uint32_t b) {
+    return MAX(a, b) - MIN(a, b);
+}
+
+// If the differences at some lag depend on their phase, then the number of columns is a multiple of
+// the period with which they do. Returns that period: 1, 2 or 4.
+SHARED_INLINE uint32_t period_of_bits(const findings *found, uint32_t index, uint32_t value_size) {
+    const uint32_t *bits = found->column_bits[index];
+    uint32_t least = chance_bits(found, value_size) + bits_with_columns(found, index) / 16;
+    if (MAX(gap_between(bits[0], bits[2]), gap_between(bits[1], bits[3])) > least)
+        return 4;
+    return gap_between(bits[0] + bits[2], bits[1] + bits[3]) > least ? 2 : 1;
 }
 
 // More columns must clearly beat fewer. Many columns need a wider margin, since a short row of a
-// grid is a little like them. Returns an index of `column_bits`.
-SHARED_INLINE uint32_t best_columns(const findings *found, uint32_t stride, uint32_t value_size) {
-    // Two channels that are much alike show only in the different steps to each.
-    const uint32_t *steps = found->column_bits[0];
-    uint32_t chance = 3 * rough_square_root(8 * value_size * bits_with_columns(found, 0));
-    uint32_t best = MAX(steps[0], steps[1]) - MIN(steps[0], steps[1]) >
-                    chance + bits_with_columns(found, 0) / 16;
-    for (uint32_t index = best + 1; index <= FEW_COLUMNS; index++) {
+// grid is a little like them. Returns an index of `column_bits`, for a multiple of `unit` columns.
+SHARED_INLINE uint32_t cheapest_columns(const findings *found, uint32_t stride, uint32_t value_size,
+                                        uint32_t fewest, uint32_t unit) {
+    uint32_t best = fewest - 1;
+    for (uint32_t index = fewest; index <= FEW_COLUMNS; index++) {
         uint32_t bits = bits_with_columns(found, best);
-        uint32_t margin = MAX(bits / (index < FEW_COLUMNS ? 16 : 8), chance);
-        if (column_candidate(index, stride, value_size) > 0 &&
-            bits_with_columns(found, index) + margin < bits)
+        uint32_t margin =
+            MAX(bits / (index < FEW_COLUMNS ? 16 : 8), chance_bits(found, value_size));
+        uint32_t columns = column_candidate(index, stride, value_size);
+        if (columns > 0 && columns % unit == 0 && bits_with_columns(found, index) + margin < bits)
             best = index;
     }
     return best;
+}
+
+// Two channels that are much alike show only in the different steps to each. The cheapest lag may
+// also cross columns, as from one of the four corners of a cell to its copy in the next cell.
+SHARED_INLINE uint32_t best_columns(const findings *found, uint32_t stride, uint32_t value_size) {
+    uint32_t fewest = MIN(period_of_bits(found, 0, value_size), 2U);
+    uint32_t best = cheapest_columns(found, stride, value_size, fewest, 1);
+    uint32_t period = period_of_bits(found, best, value_size);
+    if (best == FEW_COLUMNS || (best + 1) % period == 0)
+        return best;
+    return cheapest_columns(found, stride, value_size, period, period);
 }
 
 // Takes the user's word, as far as a stretch of this size allows.

@@ -106,6 +106,32 @@ TEST(detect_finds_the_rows_of_smooth_pictures_without_dark_pixels) {
     }
 }
 
+// The corners of each cell of a curved grid, which it shares with its neighbours.
+static void fill_corners(uint32_t value_size, uint8_t *bytes, size_t size) {
+    const size_t row = 200;
+    for (size_t i = 0; i < size / value_size; i++) {
+        size_t corner = i % 4, x = i / 4 % row + (corner == 1 || corner == 2),
+               y = i / 4 / row + corner / 2;
+        double place = 10 + (double)(x * (900 + x + y)) / 7001 + (double)(y * (50 + y)) / 3001;
+        put_value(bytes + i * value_size, float_bits(place, value_size), value_size, true);
+    }
+}
+
+// The closest values are three apart.
+TEST(detect_finds_the_four_corners_of_cells) {
+    const size_t size = KIB(300);
+    uint8_t *plain = new_block(size);
+    for (uint32_t value_size = 4; value_size <= 8; value_size *= 2) {
+        for (uint32_t header = 0; header < 4 * value_size; header += value_size) {
+            test_context("values of %u bytes, behind %u", value_size, header);
+            fill_corners(value_size, plain + header, size - header);
+            description found = detect_whole(plain, (uint32_t)size, &automatic, new_scratch());
+            CHECK_EQUAL(found.value_size, value_size);
+            CHECK_EQUAL(found.columns, 4);
+        }
+    }
+}
+
 // No reading suits these, so each tile may take them for values of another size.
 TEST(detect_finds_the_records_of_stereo_sound_in_24_bits) {
     const size_t size = KIB(600);
