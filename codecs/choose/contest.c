@@ -65,9 +65,10 @@ encode_params contest_codec_params(const contest *self) {
     encode_params params = self->params;
     params.codec = self->current.how.inner;
     params.literal_tail = self->current.literal_tail;
-    params.content.columns = MIN(params.content.columns, 1);
     if (self->current.how.columns > 0)
         params.content.prefix = 0;
+    else
+        params.content.columns_differ = false;
     return params;
 }
 

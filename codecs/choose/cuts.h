@@ -46,8 +46,13 @@ static inline bool detection_is_wanted(const encode_params *params) {
 
 // What the user gave, with zeros for the rest.
 static inline description given_description(const encode_params *params) {
-    description given = {params->kind,       params->value_size,   params->columns, 0,
-                         params->row_length, params->is_big_endian};
+    description given = {params->kind,
+                         params->value_size,
+                         params->columns,
+                         0,
+                         params->row_length,
+                         params->is_big_endian,
+                         false};
     return given;
 }
 

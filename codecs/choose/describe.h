@@ -32,6 +32,7 @@ typedef struct {
     uint32_t column_bits[FEW_COLUMNS + 1][PHASES];
     uint32_t unrelated_bits; // for differences from the values of another snippet
     uint32_t below_zero, at_edge;
+    int32_t other_column_excess; // in bits
 } findings;
 
 typedef struct {
@@ -344,6 +345,26 @@ SHARED_INLINE uint32_t best_columns(const findings *found, uint32_t stride, uint
     return cheapest_columns(found, stride, value_size, period, period);
 }
 
+// Whether a value is closer to one from afar in its own column than to that one's neighbour.
+SHARED_INLINE bool columns_differ(const snippets *sample, const description *content,
+                                  findings *found) {
+    uint32_t size = content->value_size, record_size = description_record_size(content);
+    uint32_t far = sample->size / 3 / record_size * record_size;
+    TEAM_FOR (index, snippet_part_count(sample)) {
+        const uint8_t *here = snippet_part(sample, index) + content->prefix;
+        bool is_early =
+            snippet_at(sample, index / (SNIPPET_SIZE / SNIPPET_PART)) < sample->size / 2;
+        const uint8_t *there = is_early ? here + far : here - far;
+        int32_t excess = 0;
+        for (uint32_t at = 0; at < SNIPPET_PART; at += size)
+            excess += (int32_t)change_bits(here + at, there + at + size, content) -
+                      (int32_t)change_bits(here + at, there + at, content);
+        team_add(&found->other_column_excess, excess);
+    }
+    team_wait();
+    return found->other_column_excess > (int32_t)(sample->count * SNIPPET_SIZE / size / 2);
+}
+
 // Takes the user's word, as far as a stretch of this size allows.
 SHARED_INLINE description with_options(description content, const description *given,
                                        uint32_t size) {
@@ -363,7 +384,7 @@ SHARED_INLINE description with_options(description content, const description *g
     uint32_t records = (size - content.prefix) / record_size;
     if (given->row_length)
         content.row_length = given->row_length < records ? given->row_length : 0;
-    description none = {DATA_BYTES, 0, 0, 0, 0, false};
+    description none = {DATA_BYTES, 0, 0, 0, 0, false, false};
     return records > 0 && record_size <= RECORD_SIZE_MAX ? content : none;
 }
 
@@ -371,7 +392,7 @@ SHARED_INLINE description with_options(description content, const description *g
 // are none.
 SHARED_INLINE description describe(const uint8_t *bytes, uint32_t size, const description *given,
                                    describe_workspace *work) {
-    description content = {DATA_BYTES, 0, 0, 0, 0, false};
+    description content = {DATA_BYTES, 0, 0, 0, 0, false, false};
     findings *found = &work->found;
     findings_clear(found);
     if (size < DESCRIBE_SIZE_MIN) {
@@ -404,6 +425,7 @@ SHARED_INLINE description describe(const uint8_t *bytes, uint32_t size, const de
     if (content.kind == DATA_UNSIGNED && found->below_zero > 4 * found->at_edge + value_count / 256)
         content.kind = DATA_SIGNED;
     content = with_options(content, given, size);
+    content.columns_differ = content.columns > 1 && columns_differ(&sample, &content, found);
 
     // A grid has few channels, and neighbours are closer than values from far apart.
     uint32_t near_bits = bits_with_columns(found, best);

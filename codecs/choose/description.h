@@ -36,6 +36,7 @@ typedef struct {
     uint32_t prefix;     // the bytes before the first whole value, so less than `value_size`
     uint32_t row_length; // the records in a row, fewer than the block has; 0 if it is no grid
     bool is_big_endian;  // never for single bytes
+    bool columns_differ; // they are several, and hold different values, so each needs its own model
 } description;
 
 SHARED_INLINE bool description_is_table(const description *content) {

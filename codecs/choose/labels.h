@@ -64,7 +64,7 @@ SHARED_INLINE tile_label label_tile(const uint8_t *tile, tile_workspace *work) {
             has_even_lines(&sample, shape.stride, &work->found) && work->found.lines > 0;
         return is_table ? LABEL_LINES : LABEL_NO_TABLE;
     }
-    description nothing = {DATA_BYTES, 0, 0, 0, 0, false};
+    description nothing = {DATA_BYTES, 0, 0, 0, 0, false, false};
     description reading = find_reading(&sample, shape.stride, &nothing, &work->found);
     uint32_t size = reading.value_size;
     if (size == 1 && shape.is_sparse)

@@ -12,7 +12,7 @@ enum {
 
 SHARED_INLINE description reading_with_index(uint32_t index) {
     uint32_t alignment = index % ALIGNMENTS + 1, size = 1U << floor_log2(alignment);
-    description reading = {DATA_UNSIGNED, size, 1, alignment - size, 0, index >= ALIGNMENTS};
+    description reading = {DATA_UNSIGNED, size, 1, alignment - size, 0, index >= ALIGNMENTS, false};
     return reading;
 }
 

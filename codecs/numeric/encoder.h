@@ -128,7 +128,7 @@ SHARED_INLINE numeric_task numeric_task_for(const description *content, uint32_t
                                             int level, delta_choice delta) {
     numeric_task task = {described_column(content, plain_size),
                          content->kind,
-                         content->row_length * MAX(content->columns, 1U),
+                         content->row_length,
                          delta,
                          SAMPLE_MAX,
                          1 << 1 | 1 << 3 | 1 << 5,

@@ -5,6 +5,9 @@
 // each number from earlier ones, which leaves residuals. A residual is coded as the bin that it
 // falls in, by rANS, and its raw offset in that bin (model.h).
 //
+// A filter may have joined a table's columns into that one. Pages may then be shorter, so that
+// each lies within one of them.
+//
 // The payload is a header, the size of each page, the pages, and then the prefix and the tail: the
 // plain bytes before the first value and after the last.
 #pragma once
@@ -77,14 +80,18 @@
          burst_start += BURST_SIZE * TEAM_SIZE)
 
 enum {
-    NUMERIC_HEADER_SIZE = 4,
-    NUMERIC_PAGE = 1 << 16, // values
+    NUMERIC_HEADER_SIZE = 4, // and 4 more with BLOCK_SHORT_PAGES
+    NUMERIC_PAGE = 1 << 16,  // values
+    SHORT_PAGE_UNIT = 4,     // values, so that a page of plain bytes leaves the next one aligned
+    SHORT_PAGE_SIZE_MIN = 4 << 10, // bytes
+    SHORT_PAGES_MAX = 128,         // in a block that gcz writes
     DICTIONARY_MAX = NUMERIC_PAGE / 2,
     PAGE_STREAMS_MAX = 4, // besides the dictionary's indexes
 
     // The steps of a block.
     BLOCK_BIG_ENDIAN = 1,
-    BLOCK_STEPS = 1,
+    BLOCK_SHORT_PAGES = 2,
+    BLOCK_STEPS = 3,
 
     // The steps of a page.
     PAGE_DICTIONARY = 1,
@@ -235,37 +242,54 @@ SHARED_INLINE void team_fill(uint8_t *to, uint8_t byte, uint32_t size) {
 // How a block's plain bytes are read as values.
 typedef struct {
     uint32_t value_size, prefix;
-    uint32_t count; // of values
-    uint32_t edges; // the size of the prefix and the tail together
+    uint32_t count;       // of values
+    uint32_t edges;       // the size of the prefix and the tail together
+    uint32_t page_length; // in values; the last page may have fewer
     bool is_big_endian;
 } column_layout;
 
 SHARED_INLINE column_layout lay_out_column(uint32_t plain_size, uint32_t value_size,
                                            uint32_t prefix, bool is_big_endian) {
     uint32_t count = (plain_size - prefix) / value_size;
-    column_layout layout = {value_size, prefix, count, plain_size - count * value_size,
-                            is_big_endian};
+    column_layout layout = {value_size,   prefix,       count, plain_size - count * value_size,
+                            NUMERIC_PAGE, is_big_endian};
     return layout;
 }
 
-// A block that was not described as a table is coded as single bytes.
+SHARED_INLINE uint32_t page_count(const column_layout *layout) {
+    return DIVIDE_UP(layout->count, layout->page_length);
+}
+
+SHARED_INLINE bool is_short_page_length(uint32_t length, uint32_t value_size) {
+    return length < NUMERIC_PAGE && length % SHORT_PAGE_UNIT == 0 &&
+           length * value_size >= SHORT_PAGE_SIZE_MIN;
+}
+
+// A block that was not described as a table is coded as single bytes. If it has several columns,
+// they follow one another. Those that differ are each shared evenly among pages of their own.
 SHARED_INLINE column_layout described_column(const description *content, uint32_t plain_size) {
     if (!description_is_table(content) || content->prefix + content->value_size > plain_size)
         return lay_out_column(plain_size, 1, 0, false);
-    return lay_out_column(plain_size, content->value_size, content->prefix, content->is_big_endian);
-}
-
-SHARED_INLINE uint32_t page_count(const column_layout *layout) {
-    return DIVIDE_UP(layout->count, (uint32_t)NUMERIC_PAGE);
+    column_layout layout =
+        lay_out_column(plain_size, content->value_size, content->prefix, content->is_big_endian);
+    if (!content->columns_differ)
+        return layout;
+    uint32_t records = DIVIDE_UP(layout.count, content->columns);
+    uint32_t pages_each = DIVIDE_UP(records, (uint32_t)NUMERIC_PAGE);
+    uint32_t length = ROUND_UP(DIVIDE_UP(records, pages_each), (uint32_t)SHORT_PAGE_UNIT);
+    if (content->columns * pages_each <= SHORT_PAGES_MAX &&
+        is_short_page_length(length, layout.value_size))
+        layout.page_length = length;
+    return layout;
 }
 
 SHARED_INLINE uint32_t page_value_count(const column_layout *layout, uint32_t page) {
-    return MIN(layout->count - page * NUMERIC_PAGE, (uint32_t)NUMERIC_PAGE);
+    return MIN(layout->count - page * layout->page_length, layout->page_length);
 }
 
 // Where the page's values start in the plain bytes.
 SHARED_INLINE uint32_t page_plain_at(const column_layout *layout, uint32_t page) {
-    return layout->prefix + page * NUMERIC_PAGE * layout->value_size;
+    return layout->prefix + page * layout->page_length * layout->value_size;
 }
 
 // Where this byte of the prefix and the tail stands in the plain bytes.
@@ -273,20 +297,37 @@ SHARED_INLINE uint32_t edge_plain_at(const column_layout *layout, uint32_t edge)
     return edge < layout->prefix ? edge : edge + layout->count * layout->value_size;
 }
 
-SHARED_INLINE uint32_t column_header(const column_layout *layout) {
-    return steps_field(layout->is_big_endian ? BLOCK_BIG_ENDIAN : 0) | layout->value_size << 16 |
-           layout->prefix << 24;
+SHARED_INLINE bool has_short_pages(const column_layout *layout) {
+    return layout->page_length < NUMERIC_PAGE;
+}
+
+SHARED_INLINE uint32_t column_header_size(const column_layout *layout) {
+    return NUMERIC_HEADER_SIZE + (has_short_pages(layout) ? 4U : 0U);
+}
+
+// The header is the lowest column_header_size() bytes of this.
+SHARED_INLINE uint64_t column_header(const column_layout *layout) {
+    uint32_t steps = (layout->is_big_endian ? BLOCK_BIG_ENDIAN : 0) |
+                     (has_short_pages(layout) ? BLOCK_SHORT_PAGES : 0);
+    return steps_field(steps) | layout->value_size << 16 | layout->prefix << 24 |
+           (uint64_t)layout->page_length << 32;
 }
 
 // Checks the header and the sizes of the pages. The pages start at the cursor afterwards.
 SHARED_INLINE column_layout read_column_header(cursor *from, uint32_t plain_size) {
-    bool is_big_endian = cursor_steps(from, BLOCK_STEPS) & BLOCK_BIG_ENDIAN;
+    uint32_t steps = cursor_steps(from, BLOCK_STEPS);
     uint32_t value_size = (uint32_t)cursor_field(from, 1), prefix = (uint32_t)cursor_field(from, 1);
     cursor_require(from, is_value_size(value_size) && prefix < value_size &&
                              prefix + value_size <= plain_size);
+    uint32_t page_length = NUMERIC_PAGE;
+    if (steps & BLOCK_SHORT_PAGES) {
+        page_length = (uint32_t)cursor_field(from, 4);
+        cursor_require(from, is_short_page_length(page_length, value_size));
+    }
     if (from->result != STATUS_OK)
         return lay_out_column(0, 1, 0, false);
-    column_layout layout = lay_out_column(plain_size, value_size, prefix, is_big_endian);
+    column_layout layout = lay_out_column(plain_size, value_size, prefix, steps & BLOCK_BIG_ENDIAN);
+    layout.page_length = page_length;
     uint64_t total = layout.edges;
     for (uint32_t page = 0; page < page_count(&layout); page++) {
         uint64_t size = cursor_field(from, 4);

@@ -35,7 +35,7 @@ size_t numeric_encode(const uint8_t *plain, size_t plain_size, uint8_t *packed,
         numeric_task_for(&params->content, (uint32_t)plain_size, params->level, params->delta),
         &memory->tables, &memory->buffers};
     const column_layout *layout = &encoder.task.layout;
-    uint8_t *sizes = put_field(packed, column_header(layout), NUMERIC_HEADER_SIZE);
+    uint8_t *sizes = put_field(packed, column_header(layout), column_header_size(layout));
     uint8_t *to = sizes + 4 * (size_t)page_count(layout);
     for (uint32_t page = 0; page < page_count(layout); page++) {
         uint32_t size = best_coder()->encode(&encoder, plain, page, to);
@@ -58,7 +58,7 @@ status numeric_decode(const uint8_t *packed, size_t packed_size, uint8_t *plain,
     cursor from = {packed, (uint32_t)packed_size, STATUS_OK};
     column_layout layout = read_column_header(&from, (uint32_t)plain_size);
     for (uint32_t page = 0; page < page_count(&layout) && from.result == STATUS_OK; page++) {
-        uint32_t size = load32(packed + NUMERIC_HEADER_SIZE + 4 * (size_t)page);
+        uint32_t size = load32(packed + column_header_size(&layout) + 4 * (size_t)page);
         const uint8_t *bytes = cursor_take(&from, size);
         from.result = best_coder()->decode(bytes, size, &layout, page_value_count(&layout, page),
                                            plain + page_plain_at(&layout, page), &memory->tables,
@@ -74,7 +74,7 @@ numeric_traits numeric_traits_of(const uint8_t *packed, size_t packed_size, size
     column_layout layout = read_column_header(&from, (uint32_t)plain_size);
     uint32_t count = page_value_count(&layout, 0), dictionary_size;
     if (from.result != STATUS_OK ||
-        load32(packed + NUMERIC_HEADER_SIZE) == count * layout.value_size)
+        load32(packed + column_header_size(&layout)) == count * layout.value_size)
         return (numeric_traits){0};
     value_map map = read_page_header(&from, count, layout.value_size, &dictionary_size);
     bool has_factor = map.factor > 1 && !(map.steps & (PAGE_ORDERED | PAGE_SIGN_LOW));

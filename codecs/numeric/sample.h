@@ -176,6 +176,13 @@ SHARED_INLINE stream_plan cheaper_plan(stream_plan simple, stream_plan complex) 
     return complex.residuals.cost + COST_BIT / 32 < simple.residuals.cost ? complex : simple;
 }
 
+// The mean cost of the residuals that summarize_residuals() has just seen, but for the spike. That
+// costs next to nothing, and would hide how far apart the others lie.
+TEAM_STEP uint32_t cost_beside_spike(const page_encoder *self, uint32_t cost, uint32_t size) {
+    uint32_t spikes = (uint32_t)team_largest(tables_of(self)->cells[SAMPLE_CELLS]);
+    return cost * size / MAX(size - spikes, 1U);
+}
+
 // Also adds to `*unpredicted_cost` what a number costs without any prediction.
 TEAM_STEP stream_plan choose_prediction(const page_encoder *self, const uint32_t *taps,
                                         uint32_t size, uint32_t row_length, delta_choice delta,
@@ -187,7 +194,7 @@ TEAM_STEP stream_plan choose_prediction(const page_encoder *self, const uint32_t
     if (team_largest(differing) == 0)
         return best;
     best = try_prediction(self, taps, size, false, 0);
-    *unpredicted_cost += best.residuals.cost;
+    *unpredicted_cost += cost_beside_spike(self, best.residuals.cost, size);
     if (delta == DELTA_OFF)
         return best;
     stream_plan first = try_prediction(self, taps, size, true, 0);

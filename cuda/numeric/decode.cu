@@ -193,7 +193,8 @@ __global__ void list_pages(Decoding args) {
         args.blocks.items[block].result = from.result;
         return;
     }
-    const uint32_t *sizes = reinterpret_cast<const uint32_t *>(item.packed + NUMERIC_HEADER_SIZE);
+    const uint32_t *sizes =
+        reinterpret_cast<const uint32_t *>(item.packed + column_header_size(&layout));
     Page *pages = args.pages + atomicAdd(&args.counters->pages, page_count(&layout));
     uint32_t at = item.packed_size - from.left;
     for (uint32_t page = 0; page < page_count(&layout); at += sizes[page++])

@@ -24,12 +24,13 @@ static_assert(sizeof(encoder_buffers) < 2 * SCRATCH_PER_BYTE * 2 * NUMERIC_PAGE,
 
 // A block's pieces are its header, its pages, its prefix and its tail.
 constexpr uint32_t PIECES_BESIDE_PAGES = 3;
+constexpr uint32_t HEADER_WORDS_MAX = 2;
 
 struct Encoding {
     Blocks blocks;
     int level;
     delta_choice delta;
-    uint32_t pages_max; // of a block, which has that many only if its values are single bytes
+    uint32_t pages_max; // of a block
     Piece *pieces;
     uint32_t *tickets_taken;
     uint32_t *headers; // for each block, with the sizes of its pages
@@ -39,15 +40,17 @@ struct Encoding {
     encoder_buffers *buffers;
 };
 
+// A block has that many only if its values are single bytes, or its pages are short.
 uint32_t pages_max(size_t block_size) {
-    return static_cast<uint32_t>(DIVIDE_UP(block_size, NUMERIC_PAGE));
+    size_t short_pages = MIN(DIVIDE_UP(block_size, SHORT_PAGE_SIZE_MIN), size_t{SHORT_PAGES_MAX});
+    return static_cast<uint32_t>(MAX(DIVIDE_UP(block_size, NUMERIC_PAGE), short_pages));
 }
 
 Encoding lay_out(Arena &arena, LaunchLimits limits, const encode_params &params) {
     Encoding args = {};
     args.pages_max = pages_max(limits.block_size);
     args.tickets_taken = arena.take<uint32_t>(1);
-    args.headers = arena.take<uint32_t>(limits.blocks * (1 + args.pages_max));
+    args.headers = arena.take<uint32_t>(limits.blocks * (HEADER_WORDS_MAX + args.pages_max));
     args.block_room = ROUND_UP(limits.block_size, 16) + size_t{args.pages_max} * PAGE_WRITE_SLACK;
     args.pages = arena.take<uint8_t>(limits.blocks * args.block_room);
     size_t per_byte = params.saves_memory ? LEAST_SCRATCH_PER_BYTE : SCRATCH_PER_BYTE;
@@ -174,8 +177,9 @@ DEVICE_INLINE uint32_t warp_encode(const page_encoder &self, const Coding *codin
 DEVICE_INLINE void list_header_and_edges(const DeviceBlock &item, const column_layout &layout,
                                          uint32_t *header, Piece *pieces) {
     uint32_t pages = page_count(&layout), tail = layout.edges - layout.prefix;
-    header[0] = column_header(&layout);
-    pieces[0] = {reinterpret_cast<uint8_t *>(header), NUMERIC_HEADER_SIZE + 4 * pages, 0};
+    for (uint32_t i = 0; i < column_header_size(&layout) / 4; i++)
+        header[i] = static_cast<uint32_t>(column_header(&layout) >> 32 * i);
+    pieces[0] = {reinterpret_cast<uint8_t *>(header), column_header_size(&layout) + 4 * pages, 0};
     pieces[1 + pages] = {item.plain, layout.prefix, 0};
     pieces[2 + pages] = {item.plain + item.plain_size - tail, tail, 0};
 }
@@ -194,14 +198,15 @@ __global__ __launch_bounds__(TEAM_THREADS, TEAMS_PER_SM) void encode_pages(Encod
         const column_layout &layout = self.task.layout;
         if (page >= page_count(&layout))
             continue;
-        uint8_t *packed = args.pages + block * args.block_room +
-                          size_t{page} * (NUMERIC_PAGE * layout.value_size + PAGE_WRITE_SLACK);
+        uint8_t *packed =
+            args.pages + block * args.block_room +
+            size_t{page} * (layout.page_length * layout.value_size + PAGE_WRITE_SLACK);
         uint32_t size = encode_page(&self, in_global(item.plain), page, packed);
         if (!team_leads())
             continue;
-        uint32_t *header = args.headers + size_t{block} * (1 + args.pages_max);
+        uint32_t *header = args.headers + size_t{block} * (HEADER_WORDS_MAX + args.pages_max);
         Piece *pieces = args.pieces + size_t{block} * (args.pages_max + PIECES_BESIDE_PAGES);
-        header[1 + page] = size;
+        header[column_header_size(&layout) / 4 + page] = size;
         pieces[1 + page] = {packed, size, 0};
         if (page == 0)
             list_header_and_edges(item, layout, header, pieces);

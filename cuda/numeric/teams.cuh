@@ -11,14 +11,14 @@ namespace numeric {
 
 // The most pages that blocks of so many bytes in all can have.
 inline size_t page_limit(LaunchLimits limits) {
-    return limits.plain_extent / NUMERIC_PAGE + limits.blocks;
+    return limits.plain_extent / SHORT_PAGE_SIZE_MIN + limits.blocks;
 }
 
 // The teams' buffers take at most `scratch_per_byte` times the plain size, but for the first's.
 template <typename Buffers>
 uint32_t team_count(LaunchLimits limits, size_t scratch_per_byte, size_t teams_max) {
     size_t affordable = MAX(limits.plain_extent * scratch_per_byte / sizeof(Buffers), size_t{1});
-    return static_cast<uint32_t>(MIN(MIN(affordable, teams_max), page_limit(limits)));
+    return static_cast<uint32_t>(MIN(affordable, teams_max));
 }
 
 // Gives the whole team the next number from a counter that starts at 0.

@@ -101,6 +101,8 @@ def make_archives() -> Iterator[bytes]:
     for name in ("f32", "f64", "f64be", "bf16"):
         for plain in decimals(name):
             yield compress(plain, "--codec=numeric", f"--type={name}", "--row-length=20")
+    fields = b"".join(struct.pack("<2I", 9**9 + i, draw.getrandbits(1)) for i in range(1030))
+    yield compress(fields, "--codec=numeric", "--type=u32", "--columns=2")  # in short pages
     for prefix, is_arm in itertools.product([b"", b"abc", bytes(65000)], (False, True)):
         yield compress(prefix + calls(400, is_arm), "-10")
         yield compress(prefix + calls(400, is_arm), LZANS_LEVEL)

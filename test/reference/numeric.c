@@ -4,6 +4,11 @@
 #include <string.h>
 
 enum {
+    BIG_ENDIAN_VALUES = 1,
+    SHORT_PAGES = 2,
+};
+
+enum {
     DICTIONARY = 1,
     LINEAR = 2,
     DECIMAL = 4,
@@ -118,22 +123,30 @@ static void decode_page(ref_input *page, unsigned value_size, size_t count, bool
     require(page->left == 0, "a page has bytes left over");
 }
 
-static size_t values_in_page(size_t count, size_t page) {
-    size_t left = count - page * PAGE_VALUES;
-    return left < PAGE_VALUES ? left : PAGE_VALUES;
+static size_t values_in_page(size_t count, size_t page_length, size_t page) {
+    size_t left = count - page * page_length;
+    return left < page_length ? left : page_length;
+}
+
+static size_t take_page_length(ref_input *payload, unsigned value_size) {
+    size_t length = ref_take_number(payload, 4);
+    require(length < PAGE_VALUES && length % 4 == 0 && length * value_size >= 4096,
+            "the pages' length is invalid");
+    return length;
 }
 
 void ref_decode_numeric(ref_input *payload, ref_output *block) {
-    bool is_big_endian = ref_take_steps(payload, 1);
+    unsigned steps = ref_take_steps(payload, BIG_ENDIAN_VALUES | SHORT_PAGES);
     unsigned value_size = ref_take_value_size(payload);
     size_t prefix = ref_take_number(payload, 1);
     require(prefix < value_size && prefix + value_size <= block->limit, "the prefix is too long");
-    size_t count = (block->limit - prefix) / value_size, pages = ref_divide_up(count, PAGE_VALUES);
+    size_t length = steps & SHORT_PAGES ? take_page_length(payload, value_size) : PAGE_VALUES;
+    size_t count = (block->limit - prefix) / value_size, pages = ref_divide_up(count, length);
     ref_input sizes = ref_take_bytes(payload, 4 * pages, ""), unchecked = sizes;
     uint64_t total = 0;
     for (size_t page = 0; page < pages; page++) {
         uint64_t size = ref_take_number(&unchecked, 4);
-        size_t plain_size = values_in_page(count, page) * value_size;
+        size_t plain_size = values_in_page(count, length, page) * value_size;
         require(size == plain_size || (size < plain_size && size % 2 == 0),
                 "a page's size is invalid");
         total += size;
@@ -145,10 +158,11 @@ void ref_decode_numeric(ref_input *payload, ref_output *block) {
     for (size_t page = 0; page < pages; page++) {
         ref_input bytes =
             ref_take_bytes(&all_pages, ref_take_number(&sizes, 4), "a page is cut off");
-        if (bytes.left == values_in_page(count, page) * value_size)
+        if (bytes.left == values_in_page(count, length, page) * value_size)
             ref_append_bytes(block, &bytes, bytes.left);
         else
-            decode_page(&bytes, value_size, values_in_page(count, page), is_big_endian, block);
+            decode_page(&bytes, value_size, values_in_page(count, length, page),
+                        steps & BIG_ENDIAN_VALUES, block);
     }
     ref_append_bytes(block, payload, payload->left);
 }

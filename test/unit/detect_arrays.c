@@ -106,3 +106,13 @@ void fill_even_lines(prng *random, uint8_t *bytes, size_t size) {
                                       : (uint8_t)('0' + prng_below(random, 10));
     }
 }
+
+void fill_reports(prng *random, uint8_t *bytes, size_t size) {
+    static const double units[] = {1, 10, 100, 7};
+    for (size_t i = 0; i < size / 4; i++) {
+        size_t column = i % REPORT_COLUMNS, draw = prng_below(random, 4 + 9 * column);
+        double value = (double)(90 * column * column + 1 + draw) / units[column % COUNT_OF(units)];
+        uint64_t name = 0x41424344 + 0x01030507 * draw;
+        put_value(bytes + 4 * i, column == 0 ? name : float_bits(value, 4), 4, true);
+    }
+}

@@ -27,6 +27,7 @@ typedef struct {
 enum {
     ARRAY_TYPES = 13,
     GRIDS = 4,
+    REPORT_COLUMNS = 20,
 };
 
 extern const array_type array_types[ARRAY_TYPES];
@@ -40,6 +41,8 @@ void put_value(uint8_t *to, uint64_t bits, uint32_t size, bool is_big_endian);
 void fill_array(const array_type *type, bool is_big_endian, prng *random, uint8_t *bytes,
                 size_t size);
 void fill_grid(const description *truth, prng *random, uint8_t *bytes, size_t size);
+// Records of big-endian floats, in which each column has its own range and decimals, or is a name.
+void fill_reports(prng *random, uint8_t *bytes, size_t size);
 void fill_even_lines(prng *random, uint8_t *bytes, size_t size);
 
 // Both are from test_alloc(), and suit the detector.

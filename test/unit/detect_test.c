@@ -54,7 +54,7 @@ TEST(detect_keeps_the_unused_bytes_of_random_integers_at_the_top) {
         for (size_t at = 0; at < size; at += value_size)
             put_value(plain + at, prng_next(&random) >> (72 - 8 * value_size), value_size, false);
         check_description(plain, size, automatic,
-                          (description){DATA_UNSIGNED, value_size, 1, 0, 0, false});
+                          (description){DATA_UNSIGNED, value_size, .columns = 1});
     }
 }
 
@@ -102,7 +102,7 @@ TEST(detect_finds_the_rows_of_smooth_pictures_without_dark_pixels) {
         test_context("rows of %u", row);
         fill_hills(row, &(prng){row}, plain, size);
         check_description(plain, size, automatic,
-                          (description){DATA_UNSIGNED, 1, 1, 0, row, false});
+                          (description){DATA_UNSIGNED, 1, 1, .row_length = row});
     }
 }
 
@@ -112,8 +112,8 @@ static void fill_corners(uint32_t value_size, uint8_t *bytes, size_t size) {
     for (size_t i = 0; i < size / value_size; i++) {
         size_t corner = i % 4, x = i / 4 % row + (corner == 1 || corner == 2),
                y = i / 4 / row + corner / 2;
-        double place = 10 + (double)(x * (900 + x + y)) / 7001 + (double)(y * (50 + y)) / 3001;
-        put_value(bytes + i * value_size, float_bits(place, value_size), value_size, true);
+        double value = 10 + (double)(x * (900 + x + y)) / 7001 + (double)(y * (50 + y)) / 3001;
+        put_value(bytes + i * value_size, float_bits(value, value_size), value_size, true);
     }
 }
 
@@ -130,6 +130,20 @@ TEST(detect_finds_the_four_corners_of_cells) {
             CHECK_EQUAL(found.columns, 4);
         }
     }
+}
+
+TEST(detect_tells_whether_columns_differ) {
+    const size_t size = KIB(200);
+    prng random = {1};
+    uint8_t *plain = new_block(size);
+    fill_reports(&random, plain, size);
+    description found = detect_whole(plain, (uint32_t)size, &automatic, new_scratch());
+    CHECK_EQUAL(found.columns, REPORT_COLUMNS);
+    CHECK(found.columns_differ);
+    fill_array(&array_types[2], false, &random, plain, size);
+    found = detect_whole(plain, (uint32_t)size, &automatic, new_scratch());
+    CHECK_EQUAL(found.columns, 6);
+    CHECK(!found.columns_differ);
 }
 
 // No reading suits these, so each tile may take them for values of another size.
@@ -165,7 +179,7 @@ TEST(detect_takes_the_users_word_as_far_as_the_block_allows) {
     const size_t size = KIB(20);
     uint8_t *plain = new_block(size);
     sample_fill(SAMPLE_ZEROS, &(prng){1}, plain, size);
-    description given = {DATA_FLOAT, 4, 5, 0, 1023, true};
+    description given = {DATA_FLOAT, 4, 5, 0, 1023, true, false};
     encode_params params = automatic;
     params.kind = given.kind;
     params.value_size = given.value_size;

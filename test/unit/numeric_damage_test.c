@@ -24,6 +24,20 @@ static const page_recipe valid = {.page_steps = PAGE_DICTIONARY,
                                   .frequency = SLOTS,
                                   .state = STATE_MIN};
 
+// A valid block's plain bytes are all 7.
+static test_block checked_by_reference(test_block block) {
+    uint8_t *plain = test_alloc(block.plain_size);
+    test_context("%s", block.label);
+    reference_outcome outcome = reference_decode_payload(codecs[CODEC_NUMERIC].number, block.packed,
+                                                         block.packed_size, plain, block.plain_size)
+                                    .outcome;
+    CHECK_EQUAL(outcome, block.result == STATUS_OK      ? REFERENCE_VALID
+                         : block.result == STATUS_NEWER ? REFERENCE_NEWER
+                                                        : REFERENCE_CORRUPT);
+    block.plain = memset(plain, 7, block.plain_size);
+    return block;
+}
+
 static test_block write_page(const char *label, page_recipe recipe, status result) {
     uint8_t *packed = test_alloc(200), *page = packed + NUMERIC_HEADER_SIZE + 4;
     uint8_t *to = put_field(put_field(page, steps_field(recipe.page_steps), 2), 2 - 1, 2);
@@ -51,16 +65,7 @@ static test_block write_page(const char *label, page_recipe recipe, status resul
                         .crc = NO_CRC,
                         .codec = CODEC_NUMERIC,
                         .result = result};
-    uint8_t *plain = test_alloc(block.plain_size);
-    test_context("%s", label);
-    reference_outcome outcome = reference_decode_payload(codecs[CODEC_NUMERIC].number, packed,
-                                                         block.packed_size, plain, block.plain_size)
-                                    .outcome;
-    CHECK_EQUAL(outcome, result == STATUS_OK      ? REFERENCE_VALID
-                         : result == STATUS_NEWER ? REFERENCE_NEWER
-                                                  : REFERENCE_CORRUPT);
-    block.plain = memset(plain, 7, block.plain_size);
-    return block;
+    return checked_by_reference(block);
 }
 
 // Writes the valid page with these statements applied to its `recipe`.
@@ -87,16 +92,51 @@ TEST_ON_ENGINES(numeric_refuses_each_broken_rule) {
     CHANGED("a wrong last state", bad, recipe.state = STATE_MIN + 1);
     CHANGED("a word left over", bad, recipe.word_count = 1);
     CHANGED("two steps for floats", bad, recipe.page_steps |= PAGE_ORDERED | PAGE_SIGN_LOW);
-    CHANGED("an unknown step of a block", STATUS_NEWER, recipe.block_steps = 2);
+    CHANGED("an unknown step of a block", STATUS_NEWER, recipe.block_steps = 4);
     CHANGED("an unknown step of a page", STATUS_NEWER, recipe.page_steps |= 64);
     CHANGED("an unknown step of a stream", STATUS_NEWER, recipe.stream_steps = 16);
     engine_check_decode(on, blocks, (size_t)(next - blocks));
 }
 
+// Values of two bytes in constant pages, which are right for the stated length if that is not 0.
+static test_block write_short_pages(const char *label, uint32_t length, status result) {
+    const uint32_t count = 70000, page_size = 10, pages = length ? (count - 1) / length + 1 : 1;
+    uint8_t *packed = test_alloc(8 + (size_t)pages * (4 + page_size));
+    uint8_t *to =
+        put_field(put_field(packed, steps_field(BLOCK_SHORT_PAGES) | 2 << 16, 4), length, 4);
+    for (uint32_t page = 0; page < pages; page++)
+        to = put_field(to, page_size, 4);
+    for (uint32_t page = 0; page < pages; page++) {
+        to = put_field(put_field(to, steps_field(0), 2), steps_field(STREAM_SPARSE), 2);
+        to = put_field(put_field(to, 0x0707, 4), 0, 2);
+    }
+    return checked_by_reference((test_block){.label = label,
+                                             .packed = packed,
+                                             .packed_size = (size_t)(to - packed),
+                                             .plain_size = 2 * (size_t)count,
+                                             .crc = NO_CRC,
+                                             .codec = CODEC_NUMERIC,
+                                             .result = result});
+}
+
+TEST_ON_ENGINES(numeric_refuses_pages_of_a_wrong_length) {
+    const test_block blocks[] = {
+        write_short_pages("the shortest pages", 2048, STATUS_OK),
+        write_short_pages("the longest short pages", NUMERIC_PAGE - 4, STATUS_OK),
+        write_short_pages("empty pages", 0, STATUS_BAD_PAYLOAD),
+        write_short_pages("pages that are too short", 2044, STATUS_BAD_PAYLOAD),
+        write_short_pages("a length that is no multiple of 4", 2050, STATUS_BAD_PAYLOAD),
+        write_short_pages("pages that are not short", NUMERIC_PAGE, STATUS_BAD_PAYLOAD),
+        write_short_pages("a length whose size wraps", 0x80001000, STATUS_BAD_PAYLOAD),
+    };
+    engine_check_decode(on, blocks, COUNT_OF(blocks));
+}
+
 TEST_ON_ENGINES(numeric_agrees_with_the_reference_on_mutated_payloads) {
     prng random = {1};
-    test_block originals[2 * COLUMN_NOISE];
-    for (uint32_t i = 0; i < COUNT_OF(originals); i++) {
+    test_block originals[2 * COLUMN_NOISE + 1];
+    originals[COUNT_OF(originals) - 1] = write_short_pages("short pages", 20000, STATUS_OK);
+    for (uint32_t i = 0; i + 1 < COUNT_OF(originals); i++) {
         test_column column = make_numeric_column(i / 2, &random, i % 2 ? 8 : 4 >> i / 2 % 2,
                                                  prng_between(&random, 1100, 1800));
         originals[i] = *engine_encode(engine_cpu(), column.params, &column.block, 1);

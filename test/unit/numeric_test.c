@@ -1,4 +1,6 @@
 // The numeric codec: round trips on every engine, the same bytes on all, and what each step gains.
+#include <string.h>
+
 #include "codecs/filters/format.h"
 #include "codecs/numeric/format.h"
 #include "test/reference/reference.h"
@@ -13,8 +15,8 @@ static test_block encode_column(const engine *on, const test_column *column) {
 // With the true description, and not the detector's.
 static size_t described_size(const test_column *column) {
     encode_params params = column->params;
-    params.content = (description){params.kind, params.value_size, 1,
-                                   0,           params.row_length, params.is_big_endian};
+    params.content = (description){params.kind,       params.value_size,    1,    0,
+                                   params.row_length, params.is_big_endian, false};
     size_t size = column->block.plain_size;
     uint8_t *scratch = test_alloc(codec_encode_scratch(CODEC_NUMERIC, size, &params));
     return codecs[CODEC_NUMERIC].encode(column->block.plain, size,
@@ -85,6 +87,53 @@ TEST_ON_ENGINE_LIST(numeric_round_trips_under_a_wrong_description) {
         told->delta = (delta_choice)prng_below(&random, 3);
     }
     check_columns(engines, columns, COUNT_OF(columns));
+}
+
+// Its columns are of each kind in turn.
+static test_column make_table(prng *random, uint32_t value_size, uint32_t columns, size_t records) {
+    test_column table = make_numeric_column(COLUMN_DECIMALS, random, value_size, columns * records);
+    for (uint32_t column = 0; column < columns; column++) {
+        test_column own = make_numeric_column((COLUMN_DECIMALS + column) % COLUMN_KINDS, random,
+                                              value_size, records);
+        for (size_t i = 0; i < records; i++)
+            memcpy((uint8_t *)table.block.plain + (i * columns + column) * value_size,
+                   own.block.plain + i * value_size, value_size);
+    }
+    table.params.columns = columns;
+    table.params.row_length = 0;
+    return table;
+}
+
+// A length of 0 stands for pages that are not short. The noise makes some pages plain bytes.
+TEST_ON_ENGINE_LIST(numeric_gives_columns_that_differ_pages_of_their_own) {
+    static const struct {
+        uint32_t value_size, columns, records, page_length;
+    } shapes[] = {
+        {4, 12, 1027, 1024},  {4, 12, 1023, 0}, {8, 5, 3000, 3000},  {2, 7, 2500, 2500},
+        {1, 3, 65540, 32772}, {1, 3, 65536, 0}, {4, 64, 1024, 1024},
+    };
+    prng random = {8};
+    test_column tables[COUNT_OF(shapes)];
+    for (size_t i = 0; i < COUNT_OF(shapes); i++) {
+        tables[i] = make_table(&random, shapes[i].value_size, shapes[i].columns, shapes[i].records);
+        const uint8_t *inner = encode_column(engine_cpu(), &tables[i]).packed + FILTER_HEADER_SIZE;
+        CHECK_EQUAL(inner[0] & BLOCK_SHORT_PAGES ? load32(inner + NUMERIC_HEADER_SIZE) : 0,
+                    shapes[i].page_length);
+    }
+    check_columns(engines, tables, COUNT_OF(tables));
+}
+
+// Half of the values are a fill, and the others are 100 decimals that lie far apart. So a value has
+// 1 + log2(100) / 2 bits, or 4.3.
+TEST(numeric_finds_a_dictionary_beside_a_frequent_fill) {
+    const size_t count = 20000;
+    prng random = {9};
+    test_column column = make_numeric_column(COLUMN_DECIMALS, &random, 4, count);
+    for (size_t i = 0; i < count; i++) {
+        size_t draw = prng_below(&random, 200), cents = draw * draw / 20;
+        ((float *)column.block.plain)[i] = draw < 100 ? -9999 : (float)cents / 100;
+    }
+    CHECK(described_size(&column) < count * 45 / 80);
 }
 
 // Each limit is a little above what the column's generator draws for a value, and below what it
