@@ -126,5 +126,5 @@ at_most() {
     gcz -dc slow.gcz | cmp - code
     "${GCZ%/*}/gcz-reference" <slow.gcz | cmp - code
     (($(wc -c <slow.gcz) < $(gcz -10 --codec=lzss <code | wc -c) / 2))
-    same "$(gcz -9 <code | gcz -l --json | json '"filtered2" in rows[0]["codecs"]')" False
+    (($(wc -c <slow.gcz) < $(gcz -9 <code | wc -c) / 2))
 }

@@ -13,10 +13,6 @@ enum {
 
     STATES_MAX = 32, // state 0 is no table
     STATE_TILES_MIN = 3,
-
-    TELLING_TILES_MIN = 8, // fewer tiles can show a header, but nothing else
-    HEADER_TILES_MAX = 3,  // a longer header is a stretch like any other
-    HEADER_SHARE = 64,     // in a block of more times its size, a header costs about a percent
 };
 
 typedef struct {
@@ -143,40 +139,26 @@ static uint32_t group_tiles(const tiling *tiles, stretch *stretches) {
     return MAX(count, 1);
 }
 
-// A header is the first few tiles, if next to no later tile is like them, and half of the later
-// ones that are not blank agree on one kind of array. Returns their number, or 0.
-static uint32_t count_header_tiles(const tiling *tiles) {
-    uint32_t length = 1;
-    while (length < tiles->count && tiles->labels[length] == tiles->labels[0])
-        length++;
-    if (length > HEADER_TILES_MAX || tiles->count > HEADER_SHARE * length)
-        return 0;
-    uint32_t counts[UINT8_MAX + 1] = {0}, agreeing = 0;
-    for (uint32_t tile = length; tile < tiles->count; tile++)
-        counts[tiles->labels[tile]]++;
-    for (uint32_t label = LABEL_NUMBERS; label < LABEL_RECORDS; label++)
-        agreeing = MAX(agreeing, counts[label]);
-    uint32_t seen = tiles->count - length - counts[LABEL_BLANK];
-    bool is_unique = counts[tiles->labels[0]] <= tiles->count / 32;
-    return is_unique && agreeing >= 2 && 2 * agreeing >= seen ? length : 0;
+// Each tile shows only a few fields of such records, so their labels vary for no reason.
+static bool has_long_mixed_records(const description *content) {
+    return description_is_floats(content) && content->columns_differ &&
+           description_record_size(content) > SHORT_LAG_MAX;
 }
 
-// Coded as numbers, a header takes several times the room that it does as bytes, and it misleads
-// the choices for the values after it.
-static uint32_t propose_header(const tiling *tiles, stretch *stretches) {
-    uint32_t length = count_header_tiles(tiles);
-    if (length == 0)
-        return 1;
-    uint32_t at = MAX(length * TILE_SIZE + EDGE_STEP, STRETCH_SIZE_MIN);
-    stretches[0] = (stretch){.size = at, .label = LABEL_HEADER};
-    stretches[1] =
-        (stretch){.at = at, .size = tiles->block_size - at, .label = tiles->labels[length]};
-    return 2;
+static uint32_t propose_margins(const tiling *tiles, stretch *stretches) {
+    uint32_t start = tiles->around.header_size,
+             end = tiles->block_size - tiles->around.trailer_size;
+    stretches[0] = (stretch){.size = start, .label = LABEL_MARGIN};
+    stretches[1] = (stretch){.at = start, .size = end - start};
+    stretches[2] = (stretch){.at = end, .size = tiles->block_size - end, .label = LABEL_MARGIN};
+    return stretches[2].size > 0 ? 3 : 2;
 }
 
-uint32_t cuts_propose(const tiling *tiles, stretch *stretches) {
-    uint32_t count = tiles->count >= TELLING_TILES_MIN ? group_tiles(tiles, stretches) : 1;
-    return count == 1 && tiles->count > 0 ? propose_header(tiles, stretches) : count;
+uint32_t cuts_propose(const tiling *tiles, const description *whole, stretch *stretches) {
+    bool has_margins = tiles->around.header_size > 0 && description_is_numbers(whole);
+    bool trusts_tiles = tiles->count > 0 && !(has_margins && has_long_mixed_records(whole));
+    uint32_t count = trusts_tiles ? group_tiles(tiles, stretches) : 1;
+    return count == 1 && has_margins ? propose_margins(tiles, stretches) : count;
 }
 
 static uint32_t label_lag(tile_label label) {
@@ -195,11 +177,7 @@ edge_window cuts_window(const stretch *second) {
                          {label_lag(first->label), label_lag(second->label)}};
 }
 
-// A header that is too short for a stretch takes the first values with it. If it has only one tile,
-// it ends before the window, and the edge that was found means nothing.
 void cuts_move_edge(stretch *second, uint32_t edge) {
-    if (second[-1].label == LABEL_HEADER)
-        edge = second->at == STRETCH_SIZE_MIN ? second->at : MAX(edge, STRETCH_SIZE_MIN);
     second[-1].size = edge - second[-1].at;
     second->size = second->at + second->size - edge;
     second->at = edge;
@@ -234,7 +212,7 @@ static bool label_agrees(tile_label label, const description *content) {
 description cuts_confirm(const tiling *tiles, const stretch *part) {
     const description *content = &part->content;
     if (!description_is_table(content) || description_record_size(content) > SHORT_LAG_MAX ||
-        tiles->count < TELLING_TILES_MIN)
+        tiles->count == 0)
         return *content;
     uint32_t first = part->at / TILE_SIZE, seen = 0, agreeing = 0;
     uint32_t end = MIN((part->at + part->size) / TILE_SIZE, tiles->count);
@@ -300,20 +278,14 @@ static bool is_whole_at_lower_levels(const tiling *tiles) {
     return !every_level_cuts(tiles, tally_tiles(tiles, smooth));
 }
 
-// Small programs seem to have headers too. But what follows those is records, or is described
-// otherwise than the whole block.
-static bool is_main_array(const stretch *part, const description *whole) {
-    return part->size >= STRETCH_SIZE_MIN && description_is_numbers(&part->content) &&
-           !has_records(&part->content) && part->content.value_size == whole->value_size &&
-           part->content.columns == whole->columns;
-}
-
 uint32_t cuts_settle(const tiling *tiles, stretch *stretches, uint32_t count, description *whole) {
+    if (cuts_are_at_margins(stretches)) {
+        stretches[1].content = cuts_confirm(tiles, &stretches[1]);
+        return description_is_numbers(&stretches[1].content) ? count : 1;
+    }
     for (stretch *next = stretches; next < stretches + count; next++)
         next->content =
             is_doubtful(next, tiles->block_size) ? (description){0} : cuts_confirm(tiles, next);
-    if (stretches[0].label == LABEL_HEADER)
-        return is_main_array(&stretches[1], whole) ? 2 : 1;
     for (uint32_t i = 1; i + 1 < count; i++)
         if (is_odd_patch(&stretches[i]))
             stretches[i].content = stretches[i - 1].content;
@@ -328,7 +300,8 @@ uint32_t cuts_settle(const tiling *tiles, stretch *stretches, uint32_t count, de
             stretches[kept++] = next;
         }
     }
-    if (kept > 1 && !describes_most(whole, stretches, kept) && !is_whole_at_lower_levels(tiles))
+    if (kept > 1 && !has_long_mixed_records(whole) && !describes_most(whole, stretches, kept) &&
+        !is_whole_at_lower_levels(tiles))
         *whole = (description){0};
     return kept;
 }

@@ -1,10 +1,11 @@
 // Decides where a block is cut into shorter ones. The host does this for both devices, from what
 // either has measured:
 //
-// 1. Describe the whole block (describe.h), and label each of its tiles (labels.h).
-// 2. Group the tiles into stretches, with cuts_propose(). A small block may instead have a header
-//    cut off. If there is only one stretch, that is all.
-// 3. Find the exact edge at the start of each later stretch (edges.h).
+// 1. Describe the whole block (describe.h), and label each of its tiles (labels.h). If it is a
+//    small array, find its margins (margins.h).
+// 2. Group the tiles into stretches, or else cut off the margins, with cuts_propose(). If there is
+//    only one stretch, that is all.
+// 3. Find the exact edge at the start of each later stretch (edges.h). Margins have theirs already.
 // 4. Describe each stretch, and join those that turn out alike, with cuts_settle().
 //
 // Matches do not cross blocks, so a cut can lose more than it gains. The engine therefore encodes
@@ -15,13 +16,14 @@
 // tried only if the descriptions save a good part of the whole block's payload.
 #pragma once
 
-#include "codecs/choose/edges.h"
+#include "codecs/choose/margins.h"
 
 enum {
-    STRETCH_SIZE_MIN = 32 << 10, // --recover takes shorter blocks as a sign of --flush-timeout
+    // --recover takes shorter blocks as a sign of --flush-timeout. Only cuts at margins make them.
+    STRETCH_SIZE_MIN = 32 << 10,
     STRETCH_TILES_MIN = STRETCH_SIZE_MIN / (int)TILE_SIZE,
     STRETCHES_MAX = 512,
-    TILES_MIN = 2 * STRETCH_TILES_MIN, // a smaller block is not cut
+    TILES_MIN = 8, // fewer say too little
     TILES_MAX = BLOCK_SIZE_MAX / (int)TILE_SIZE,
     REHEARSAL_LEVEL = 6,
     EAGER_CUTS_LEVEL = 12, // from here on, cuts are tried around the tables of programs too
@@ -33,9 +35,9 @@ typedef struct {
     description content;
 } stretch;
 
-// The most stretches that a block can have.
+// The most stretches that a block can have. An array with its margins has three.
 static inline size_t stretch_limit(size_t block_size) {
-    return MIN(MAX(block_size / STRETCH_SIZE_MIN, 1), (size_t)STRETCHES_MAX);
+    return MIN(MAX(block_size / STRETCH_SIZE_MIN, 3), (size_t)STRETCHES_MAX);
 }
 
 // Whether the encoders need descriptions at all.
@@ -64,6 +66,14 @@ static inline bool description_is_given(const encode_params *params) {
 static inline uint32_t tiles_to_label(const encode_params *params, uint32_t block_size) {
     bool is_given = description_is_given(params);
     return is_given || tile_count(block_size) < TILES_MIN ? 0 : tile_count(block_size);
+}
+
+static inline bool margins_are_wanted(const encode_params *params, uint32_t block_size) {
+    return !description_is_given(params) && may_have_margins(block_size);
+}
+
+static inline bool cuts_are_at_margins(const stretch *stretches) {
+    return stretches[0].label == LABEL_MARGIN;
 }
 
 static inline encode_params rehearsal_params(const encode_params *params) {
@@ -97,6 +107,7 @@ typedef struct {
     uint32_t count;
     uint32_t block_size;
     int level;
+    margins around; // all zeros unless they were looked for
 } tiling;
 
 BEGIN_C_API
@@ -106,7 +117,7 @@ description cuts_confirm(const tiling *tiles, const stretch *part);
 
 // Sets all but the descriptions of up to stretch_limit() stretches, and returns their number. If
 // that is 1, `stretches` is void.
-uint32_t cuts_propose(const tiling *tiles, stretch *stretches);
+uint32_t cuts_propose(const tiling *tiles, const description *whole, stretch *stretches);
 
 // Where to look for the edge between a proposed stretch and the one before it. All windows must be
 // taken before any edge is moved.
@@ -115,8 +126,8 @@ void cuts_move_edge(stretch *second, uint32_t edge);
 
 // Returns the new number of stretches. If that is 1, the block stays whole, and `stretches` is
 // void. Otherwise the whole block's description is withdrawn, unless it suits most stretches, since
-// its contest could not beat theirs. It stays if lower levels would not cut the block, or if only a
-// header is cut off.
+// its contest could not beat theirs. It stays if lower levels would not cut the block, if tiles
+// cannot see its records, or if only margins are cut off.
 uint32_t cuts_settle(const tiling *tiles, stretch *stretches, uint32_t count, description *whole);
 
 END_C_API

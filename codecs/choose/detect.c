@@ -51,16 +51,19 @@ void detect(const uint8_t *plain, uint32_t size, const encode_params *params, bo
     const detector *steps = best_detector();
     description given = given_description(params);
     tile_label labels[TILES_MAX];
-    tiling tiles = {labels, tiles_to_label(params, size), size, params->level};
+    tiling tiles = {labels, tiles_to_label(params, size), size, params->level, {0, 0}};
     for (uint32_t i = 0; i < tiles.count; i++)
         labels[i] = steps->label(plain + (size_t)i * TILE_SIZE, scratch);
     stretch whole = {.size = size, .content = steps->describe(plain, size, &given, scratch)};
     found->whole = cuts_confirm(&tiles, &whole);
+    if (may_cut && margins_are_wanted(params, size))
+        tiles.around = find_margins(plain, size, &whole.content, scratch);
 
     stretch *stretches = found->stretches;
-    uint32_t count = may_cut ? cuts_propose(&tiles, stretches) : 1;
+    uint32_t count = may_cut ? cuts_propose(&tiles, &found->whole, stretches) : 1;
     if (count > 1) {
-        find_edges(plain, stretches, count, scratch);
+        if (!cuts_are_at_margins(stretches))
+            find_edges(plain, stretches, count, scratch);
         for (stretch *next = stretches; next < stretches + count; next++)
             next->content = steps->describe(plain + next->at, next->size, &given, scratch);
         count = cuts_settle(&tiles, stretches, count, &found->whole);

@@ -11,15 +11,15 @@
 enum {
     EDGE_STEP = 128, // edges are multiples of this, so what follows them stays aligned
     EDGE_WINDOW_MAX = 8 * TILE_SIZE,
-    EDGE_TRAINING_STEPS = 64, // on each side
+    EDGE_TRAINING_SIZE = 64 * EDGE_STEP, // on each side
     EDGE_SYMBOLS = 8 * 16 * 4,
 };
 
 // Positions in a block, all multiples of EDGE_STEP. The models are trained between `before` and
-// `start`, and between `end` and `after`. Neither is empty, and `before` is not 0.
+// `start`, and between `end` and `after`. Neither is empty.
 typedef struct {
     uint32_t before, start, end, after;
-    uint32_t lags[2]; // that suit the data on each side; at most EDGE_STEP
+    uint32_t lags[2]; // that suit the data on each side
 } edge_window;
 
 typedef struct {
@@ -29,45 +29,42 @@ typedef struct {
     uint32_t edge;
 } edge_workspace;
 
-SHARED_INLINE uint32_t is_near(const uint8_t *here, uint32_t lag) {
-    return (uint8_t)(*here - *(here - lag) + 2) <= 4;
+SHARED_INLINE uint32_t is_near(const uint8_t *block, uint32_t at, uint32_t lag) {
+    return (uint8_t)(block[at] - block[at - MIN(lag, at)] + 2) <= 4;
 }
 
 // What the models see of a byte: its position modulo 8, its upper half, and whether it is near the
 // byte at each lag.
 SHARED_INLINE uint32_t edge_symbol(const uint8_t *block, uint32_t at, const edge_window *window) {
     return at % 8 << 6 | (uint32_t)(block[at] >> 4) << 2 |
-           is_near(block + at, window->lags[0]) << 1 | is_near(block + at, window->lags[1]);
+           is_near(block, at, window->lags[0]) << 1 | is_near(block, at, window->lags[1]);
 }
 
-SHARED_INLINE void edge_train(const uint8_t *block, const edge_window *window,
+// Adds to the counts of one side's model.
+SHARED_INLINE void edge_train(const uint8_t *block, const edge_window *window, uint32_t side,
                               edge_workspace *work) {
-    TEAM_FOR (symbol, EDGE_SYMBOLS)
-        work->counts[0][symbol] = work->counts[1][symbol] = 1;
-    team_wait();
-    TEAM_FOR (unit, 2 * EDGE_TRAINING_STEPS * EDGE_STEP) {
-        uint32_t side = unit / EDGE_STEP % 2, index = unit / EDGE_STEP / 2;
-        uint32_t from = side ? window->end : window->before;
-        uint32_t steps = ((side ? window->after : window->start) - from) / EDGE_STEP;
-        uint32_t at = from + scattered(index, steps) * EDGE_STEP + unit % EDGE_STEP;
+    uint32_t from = side ? window->end : window->before;
+    uint32_t steps = ((side ? window->after : window->start) - from) / EDGE_STEP;
+    TEAM_FOR (unit, (uint32_t)EDGE_TRAINING_SIZE) {
+        uint32_t at = from + scattered(unit / EDGE_STEP, steps) * EDGE_STEP + unit % EDGE_STEP;
         team_add(&work->counts[side][edge_symbol(block, at, window)], 1U);
     }
     team_wait();
+}
+
+// The counts of both models must have the same sum.
+SHARED_INLINE uint32_t edge_by_counts(const uint8_t *block, const edge_window *window,
+                                      edge_workspace *work) {
     TEAM_FOR (symbol, EDGE_SYMBOLS)
         work->savings[symbol] = (int32_t)price_log2(work->counts[0][symbol]) -
                                 (int32_t)price_log2(work->counts[1][symbol]);
     team_wait();
-}
-
-// Every thread of the team gets the result.
-SHARED_INLINE uint32_t find_edge(const uint8_t *block, edge_window window, edge_workspace *work) {
-    edge_train(block, &window, work);
-    uint32_t steps = (window.end - window.start) / EDGE_STEP;
+    uint32_t steps = (window->end - window->start) / EDGE_STEP;
     TEAM_FOR (step, steps) {
         int32_t saving = 0;
         for (uint32_t i = 0; i < EDGE_STEP; i++)
             saving +=
-                work->savings[edge_symbol(block, window.start + step * EDGE_STEP + i, &window)];
+                work->savings[edge_symbol(block, window->start + step * EDGE_STEP + i, window)];
         work->step_savings[step] = saving;
     }
     team_wait();
@@ -79,8 +76,18 @@ SHARED_INLINE uint32_t find_edge(const uint8_t *block, edge_window window, edge_
             best = total > highest ? step + 1 : best;
             highest = MAX(highest, total);
         }
-        work->edge = window.start + best * EDGE_STEP;
+        work->edge = window->start + best * EDGE_STEP;
     }
     team_wait();
     return work->edge;
+}
+
+// Every thread of the team gets the result.
+SHARED_INLINE uint32_t find_edge(const uint8_t *block, edge_window window, edge_workspace *work) {
+    TEAM_FOR (symbol, EDGE_SYMBOLS)
+        work->counts[0][symbol] = work->counts[1][symbol] = 1;
+    team_wait();
+    edge_train(block, &window, 0, work);
+    edge_train(block, &window, 1, work);
+    return edge_by_counts(block, &window, work);
 }

@@ -21,7 +21,7 @@ enum {
     LABEL_BLANK, // suits any neighbour
     LABEL_NO_TABLE,
     LABEL_LINES,         // text in lines of one length
-    LABEL_HEADER,        // only for a stretch
+    LABEL_MARGIN,        // only for a stretch
     LABEL_NUMBERS = 32,  // plus their size, plus a position within a value
     LABEL_FLOATS = 16,   // is added to that
     LABEL_BYTES = 64,    // plus their stride, less one

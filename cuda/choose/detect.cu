@@ -35,6 +35,16 @@ __global__ void __launch_bounds__(STRETCH_THREADS)
         own.content = content;
 }
 
+// A thread block for each request, whose description is known.
+__global__ void __launch_bounds__(STRETCH_THREADS) find_all_margins(Request *requests) {
+    __shared__ edge_workspace work;
+    Request &own = requests[blockIdx.x];
+    description whole = own.content;
+    margins around = find_margins(in_global(own.bytes), own.size, &whole, &work);
+    if (team_leads())
+        own.around = around;
+}
+
 // A thread block for each request.
 __global__ void __launch_bounds__(STRETCH_THREADS) find_edges(Request *requests) {
     __shared__ edge_workspace work;
@@ -58,17 +68,20 @@ void GpuDetector::lay_out(Arena &pinned, LaunchLimits limits) {
 tiling GpuDetector::tiles_of(const DeviceBlock *blocks, uint32_t block,
                              const encode_params &params) const {
     uint32_t size = blocks[block].plain_size;
-    return {labels + block * tiles_each, tiles_to_label(&params, size), size, params.level};
+    return {labels + block * tiles_each, tiles_to_label(&params, size), size, params.level, {}};
 }
 
-// Visits the stretches of each block that has several, from the one with index `first`. Each gets a
-// request of its own. Returns the number of those.
+// Visits the stretches of each block that has several, or only those whose start is not yet exact.
+// Each gets a request of its own. Returns the number of those.
 template <typename Visit>
-uint32_t GpuDetector::each_stretch(uint32_t count, uint32_t first, Visit visit) {
+uint32_t GpuDetector::each_stretch(uint32_t count, Which which, Visit visit) {
     uint32_t used = 0;
-    for (uint32_t block = 0; block < count; block++)
-        for (uint32_t i = first; i < stretch_counts[block] && stretch_counts[block] > 1; i++)
+    for (uint32_t block = 0; block < count; block++) {
+        if (stretch_counts[block] == 1 || (which == ROUGH && cuts_are_at_margins(stretches(block))))
+            continue;
+        for (uint32_t i = which == ROUGH ? 1 : 0; i < stretch_counts[block]; i++)
             visit(block, stretches(block)[i], requests[used++]);
+    }
     return used;
 }
 
@@ -78,13 +91,18 @@ cudaError_t GpuDetector::run(Blocks uploaded, DeviceBlock *blocks, const encode_
     uint32_t count = uploaded.count;
     description given = given_description(&params);
     uint32_t most_tiles = 0;
+    bool wants_margins = false;
     for (uint32_t i = 0; i < count; i++) {
         requests[i].bytes = blocks[i].plain;
         requests[i].size = blocks[i].plain_size;
+        requests[i].around = {};
+        wants_margins |= may_cut && margins_are_wanted(&params, blocks[i].plain_size);
         most_tiles = MAX(most_tiles, tiles_to_label(&params, blocks[i].plain_size));
     }
     CUDA_TRY(streams.order(streams.main, stream));
     describe_stretches<<<count, STRETCH_THREADS, 0, stream>>>(requests, given);
+    if (wants_margins)
+        find_all_margins<<<count, STRETCH_THREADS, 0, stream>>>(requests);
     if (most_tiles > 0)
         label_tiles<<<count * most_tiles, TILE_THREADS, 0, streams.main>>>(uploaded, most_tiles,
                                                                            labels, tiles_each);
@@ -94,30 +112,34 @@ cudaError_t GpuDetector::run(Blocks uploaded, DeviceBlock *blocks, const encode_
     CUDA_TRY(streams.wait_for(stream));
     for (uint32_t i = 0; i < count; i++) {
         tiling tiles = tiles_of(blocks, i, params);
+        tiles.around = requests[i].around;
         stretch whole = {0, blocks[i].plain_size, LABEL_BLANK, requests[i].content};
         blocks[i].content = cuts_confirm(&tiles, &whole);
-        stretch_counts[i] = may_cut ? cuts_propose(&tiles, stretches(i)) : 1;
+        stretch_counts[i] = may_cut ? cuts_propose(&tiles, &blocks[i].content, stretches(i)) : 1;
     }
 
-    uint32_t used = each_stretch(count, 1, [=](uint32_t block, stretch &second, Request &request) {
-        request.bytes = blocks[block].plain;
-        request.window = cuts_window(&second);
-    });
-    if (used == 0)
-        return cudaSuccess;
-    find_edges<<<used, STRETCH_THREADS, 0, stream>>>(requests);
-    CUDA_TRY(streams.wait_for(stream));
-    each_stretch(count, 1, [](uint32_t, stretch &second, Request &request) {
+    uint32_t used =
+        each_stretch(count, ROUGH, [=](uint32_t block, stretch &second, Request &request) {
+            request.bytes = blocks[block].plain;
+            request.window = cuts_window(&second);
+        });
+    if (used > 0) {
+        find_edges<<<used, STRETCH_THREADS, 0, stream>>>(requests);
+        CUDA_TRY(streams.wait_for(stream));
+    }
+    each_stretch(count, ROUGH, [](uint32_t, stretch &second, Request &request) {
         cuts_move_edge(&second, request.edge);
     });
 
-    used = each_stretch(count, 0, [=](uint32_t block, stretch &part, Request &request) {
+    used = each_stretch(count, ALL, [=](uint32_t block, stretch &part, Request &request) {
         request.bytes = blocks[block].plain + part.at;
         request.size = part.size;
     });
+    if (used == 0)
+        return cudaSuccess;
     describe_stretches<<<used, STRETCH_THREADS, 0, stream>>>(requests, given);
     CUDA_TRY(streams.wait_for(stream));
-    each_stretch(count, 0,
+    each_stretch(count, ALL,
                  [](uint32_t, stretch &part, Request &request) { part.content = request.content; });
     for (uint32_t i = 0; i < count; i++) {
         tiling tiles = tiles_of(blocks, i, params);

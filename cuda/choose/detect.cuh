@@ -30,11 +30,17 @@ class GpuDetector {
         description content;
         edge_window window;
         uint32_t edge;
+        margins around;
     };
 
   private:
+    enum Which {
+        ALL,
+        ROUGH
+    };
+
     tiling tiles_of(const DeviceBlock *blocks, uint32_t block, const encode_params &params) const;
-    template <typename Visit> uint32_t each_stretch(uint32_t count, uint32_t first, Visit visit);
+    template <typename Visit> uint32_t each_stretch(uint32_t count, Which which, Visit visit);
 
     size_t tiles_each = 0, stretches_each = 0;
     tile_label *labels = nullptr;

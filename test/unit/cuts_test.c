@@ -106,36 +106,79 @@ static void fill_header(prng *random, uint8_t *bytes, size_t size) {
         bytes[at] = at % 80 < 30 && bytes[at] != '\n' ? bytes[at] : ' ';
 }
 
-// A short header takes values with it, to make a stretch. The cut after a longer one is at its end.
-TEST_ON_ENGINES(detect_cuts_a_header_off_a_small_array) {
+// A cut may be a step from where the array starts or ends.
+static bool is_near_cut(size_t found, size_t truth) {
+    return found + EDGE_STEP >= truth && found <= truth + EDGE_STEP;
+}
+
+TEST_ON_ENGINES(detect_cuts_the_margins_off_a_small_array) {
     static const struct {
-        size_t header_size, size;
-    } files[] = {{14400, KIB(100)}, {20160, KIB(300)}, {37440, KIB(400)}};
+        size_t header_size, trailer_size, size;
+    } files[] = {{2880, 0, KIB(40)},
+                 {14400, 0, KIB(100)},
+                 {37440, 0, KIB(400)},
+                 {640, 2000, KIB(64)},
+                 {2880, 9001, KIB(300) + 1}};
     for (size_t i = 0; i < COUNT_OF(files); i++) {
-        size_t header_size = files[i].header_size, size = files[i].size;
+        size_t start = files[i].header_size, size = files[i].size,
+               end = size - files[i].trailer_size;
         prng random = {1};
         uint8_t *plain = new_block(size);
-        fill_header(&random, plain, header_size);
-        fill_array(&array_types[3], true, &random, plain + header_size, size - header_size);
-        test_blocks coded = encode_checked(on, cutting, plain, size);
-        test_context("a header of %zu bytes", header_size);
-        CHECK_EQUAL(coded.count, 2);
-        size_t end = coded.items[0].plain_size, expected = MAX(header_size, STRETCH_SIZE_MIN);
-        CHECK(end >= STRETCH_SIZE_MIN && end + EDGE_TOLERANCE > expected &&
-              end < expected + EDGE_TOLERANCE);
+        fill_header(&random, plain, start);
+        fill_array(&array_types[3], true, &random, plain + start, end - start);
+        sample_fill(SAMPLE_TEXT, &random, plain + end, size - end);
+        task what = cutting;
+        what.block_size = MAX(size, BLOCK_SIZE_MIN);
+        test_blocks coded = encode_checked(on, what, plain, size);
+        test_context("a header of %zu bytes", start);
+        CHECK_EQUAL(coded.count, end < size ? 3 : 2);
+        CHECK(is_near_cut(coded.items[0].plain_size, start));
+        CHECK(is_near_cut(coded.items[0].plain_size + coded.items[1].plain_size, end));
     }
 }
 
-TEST(detect_leaves_a_header_with_a_large_array_or_with_records) {
-    const size_t header_size = 14400, size = (size_t)2 * MIXED_SIZE;
+TEST(detect_leaves_a_header_that_is_a_small_share_or_has_no_words) {
+    const size_t header_size = 2880, size = MARGINED_SIZE_MAX;
     prng random = {1};
     uint8_t *plain = new_block(size);
     fill_header(&random, plain, header_size);
     fill_array(&array_types[3], true, &random, plain + header_size, size - header_size);
     CHECK_EQUAL(count_stretches(plain, size / 4, LEVEL_DEFAULT), 2);
     CHECK_EQUAL(count_stretches(plain, size, LEVEL_DEFAULT), 1);
-    fill_array(&array_types[2], true, &random, plain + header_size, size / 4);
+    sample_fill(SAMPLE_RANDOM, &random, plain, header_size);
     CHECK_EQUAL(count_stretches(plain, size / 4, LEVEL_DEFAULT), 1);
+}
+
+// The block before it has cuts whose edges must still be found.
+TEST_ON_ENGINES(detect_cuts_only_the_header_off_long_mixed_records) {
+    const size_t header_size = 2560, size = KIB(320);
+    prng random = {1};
+    uint8_t *plain = new_block(MIXED_SIZE + size), *file = plain + MIXED_SIZE;
+    fill_mixed(&random, plain);
+    fill_header(&random, file, header_size);
+    fill_reports(&random, file + header_size, size - header_size);
+    test_blocks coded = encode_checked(on, cutting, plain, MIXED_SIZE + size);
+    CHECK_EQUAL(coded.count, MIXED_PARTS + 2);
+    CHECK_EQUAL(coded.items[MIXED_PARTS].plain_size, header_size);
+    CHECK_EQUAL(coded.items[MIXED_PARTS + 1].packed[0], codecs[CODEC_NUMERIC].number);
+}
+
+// The tiles of these records happen to show two kinds of array.
+TEST(cuts_trust_no_tiles_of_long_mixed_records) {
+    tile_label labels[MIXED_SIZE / TILE_SIZE];
+    for (size_t i = 0; i < COUNT_OF(labels); i++)
+        labels[i] = i < COUNT_OF(labels) / 2 ? LABEL_NUMBERS + LABEL_FLOATS + 4 : LABEL_BYTES;
+    tiling tiles = {labels, COUNT_OF(labels), MIXED_SIZE, LEVEL_DEFAULT, {.header_size = 2560}};
+    description whole = {DATA_FLOAT, 4, .columns = REPORT_COLUMNS, .columns_differ = true};
+    stretch parts[STRETCHES_MAX] = {0};
+    CHECK_EQUAL(cuts_propose(&tiles, &whole, parts), 2);
+    CHECK_EQUAL(parts[1].at, 2560);
+
+    tiles.around.header_size = 0;
+    CHECK_EQUAL(cuts_propose(&tiles, &whole, parts), 2);
+    parts[0].content = (description){DATA_FLOAT, 4, .columns = 1};
+    CHECK_EQUAL(cuts_settle(&tiles, parts, 2, &whole), 2);
+    CHECK_EQUAL(whole.columns, REPORT_COLUMNS);
 }
 
 // As in a program, there are scraps of other numbers around the records.
@@ -159,11 +202,11 @@ TEST(cuts_that_only_higher_levels_make_leave_the_whole_block_described) {
             labels[i] = i < count / 2              ? LABEL_NO_TABLE
                         : has_strays && i % 4 == 0 ? LABEL_NUMBERS + 4
                                                    : LABEL_RECORDS + 7;
-        tiling tiles = {labels, (uint32_t)count, MIXED_SIZE, EAGER_CUTS_LEVEL};
+        tiling tiles = {labels, (uint32_t)count, MIXED_SIZE, EAGER_CUTS_LEVEL, {0, 0}};
         stretch parts[STRETCHES_MAX] = {0};
-        CHECK_EQUAL(cuts_propose(&tiles, parts), 2);
-        parts[1].content = (description){DATA_UNSIGNED, 2, .columns = 4};
         description whole = {DATA_FLOAT, 4, .columns = 2};
+        CHECK_EQUAL(cuts_propose(&tiles, &whole, parts), 2);
+        parts[1].content = (description){DATA_UNSIGNED, 2, .columns = 4};
         CHECK_EQUAL(cuts_settle(&tiles, parts, 2, &whole), 2);
         CHECK_EQUAL(description_is_table(&whole), has_strays);
     }
