@@ -35,7 +35,6 @@ static const double pace_memory = 0.875;
 enum {
     THROTTLE_DIVISOR = 4,
     TRIAL_INPUT_MIN = 16 * TRIAL_SIZE, // a smaller input is not worth the trial's time
-    TRIAL_RUNS_MAX = 2,
     LAUNCHES_TO_MEASURE = 4,
 };
 
@@ -115,12 +114,16 @@ static bool cores_are_searching(const scheduler *self, double now) {
            held_seconds(self, now) > MIN(unsearched, self->cores_coding * longest_unsearched);
 }
 
-// The seconds for a byte, by the trial's quickest run. One that goes on counts as ending now.
+// One that goes on counts as ending now.
+static double trial_seconds(const scheduler *self, double now) {
+    return (self->trial == TRIAL_RUNNING ? now : self->trial_ended_at) - self->trial_began_at;
+}
+
+// The seconds for a byte by the trial, or 0 if there is none or a finished batch has replaced it.
 static double trial_cost(const scheduler *self, double now) {
-    double seconds = self->trial == TRIAL_RUNNING ? now - self->trial_began_at : INFINITY;
-    if (self->trial_runs > 0)
-        seconds = MIN(seconds, self->trial_seconds);
-    return (seconds - trial_setup_seconds) / TRIAL_SIZE;
+    if (self->trial == TRIAL_NOT_BEGUN || !awaits_first_batch(self))
+        return 0;
+    return (trial_seconds(self, now) - trial_setup_seconds) / TRIAL_SIZE;
 }
 
 // The seconds that a core takes for a byte of the source. Work counts as done as soon as it has
@@ -130,9 +133,10 @@ static double core_cost(const scheduler *self, double now) {
     double cost = busy_seconds(self, now) / (double)MAX(self->watch.source_bytes, 1);
     if (is_slow(self) && cores_are_searching(self, now))
         return MAX(cost, usual_slow_cost(self));
-    if (self->trial == TRIAL_NOT_BEGUN || !awaits_first_batch(self))
-        return cost;
-    return MAX(cost, trial_cost(self, now));
+    // Page faults can make a short trial take several times too long, and a needless start can
+    // double the time of the job. So the batches must bear out half of what such a trial says.
+    double believed = trial_seconds(self, now) < shortest_watch ? 2 * cost : INFINITY;
+    return MAX(cost, MIN(trial_cost(self, now), believed));
 }
 
 // The bytes that cross the bus for each byte of the source.
@@ -180,15 +184,10 @@ static bool gpu_would_pay(const scheduler *self, double cost, double now) {
            would_pay_if_as_long_again(self, saved_share, now);
 }
 
-static bool trial_favours_gpu(const scheduler *self, double now) {
-    return awaits_first_batch(self) && gpu_would_pay(self, trial_cost(self, now), now);
-}
-
 // Returns GPU_NOT_SKIPPED if the GPU should start.
 static gpu_skip judge(const scheduler *self, double now) {
     double cost = core_cost(self, now), watched = now - self->watch.began_at;
-    bool is_confirmed = self->trial_runs == TRIAL_RUNS_MAX && trial_favours_gpu(self, now);
-    if ((watched < shortest_watch && !is_confirmed) || !gpu_would_pay(self, cost, now)) {
+    if (watched < shortest_watch || !gpu_would_pay(self, cost, now)) {
         bool keeps_up = self->core_pace.samples > 0 && gpu_time_share(self, cost) >= 1;
         return keeps_up ? GPU_SKIPPED_CPU : GPU_SKIPPED_SMALL;
     }
@@ -245,16 +244,9 @@ bool scheduler_begin_trial(scheduler *self, workload load, double now) {
     return true;
 }
 
-// Page faults and other threads can double the time of a short run, and a needless start can
-// double the time of the job. So its verdict for the GPU must be confirmed by a second run.
-bool scheduler_end_trial(scheduler *self, double now) {
-    double seconds = now - self->trial_began_at;
-    self->trial_seconds = self->trial_runs++ > 0 ? MIN(seconds, self->trial_seconds) : seconds;
-    bool repeats = seconds < shortest_watch && self->trial_runs < TRIAL_RUNS_MAX &&
-                   trial_favours_gpu(self, now);
-    self->trial = repeats ? TRIAL_RUNNING : TRIAL_ENDED;
-    self->trial_began_at = now;
-    return repeats;
+void scheduler_end_trial(scheduler *self, double now) {
+    self->trial = TRIAL_ENDED;
+    self->trial_ended_at = now;
 }
 
 bool scheduler_begin_on_cpu(scheduler *self, workload load, double now) {
@@ -293,6 +285,7 @@ static bool is_throttled(const scheduler *self, double now) {
         return false;
     double least_cost = is_slow(self) ? usual_slow_cost(self)
                                       : quick_batch_seconds / (double)self->watch.first_size;
+    least_cost = MAX(least_cost, trial_cost(self, now));
     return self->trial == TRIAL_RUNNING ||
            gpu_would_pay(self, MAX(core_cost(self, now), least_cost), now);
 }

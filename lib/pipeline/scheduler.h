@@ -61,8 +61,7 @@ typedef struct {
         TRIAL_RUNNING,
         TRIAL_ENDED,
     } trial;
-    unsigned trial_runs;                  // that have ended
-    double trial_began_at, trial_seconds; // of its latest run, and of the quickest that has ended
+    double trial_began_at, trial_ended_at;
     double gpu_started_at;
     gpu_skip skip; // why the GPU has not been started
 
@@ -87,8 +86,7 @@ bool scheduler_gpu_redoes(const scheduler *self, workload load, double seconds);
 
 // Called before a core takes a batch. If it returns true, the core must run the trial instead.
 bool scheduler_begin_trial(scheduler *self, workload load, double now);
-// Returns true if the core must run it once more, and then call this again.
-bool scheduler_end_trial(scheduler *self, double now);
+void scheduler_end_trial(scheduler *self, double now);
 
 // Returns whether a GPU could have taken the batch. Only then is one of the next two called: the
 // second if the core was told to give up, so that its time says nothing about its speed.

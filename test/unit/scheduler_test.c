@@ -54,8 +54,7 @@ static double run_trial(scheduler *self, double core_rate, unsigned batches) {
     unsigned taken = offer(self, batches, 0);
     CHECK_EQUAL(taken, MIN(batches, self->cores / 4));
     double ended_at = TRIAL_SIZE / core_rate;
-    while (scheduler_end_trial(self, ended_at))
-        ended_at += TRIAL_SIZE / core_rate;
+    scheduler_end_trial(self, ended_at);
     offer(self, batches - taken, ended_at);
     return ended_at;
 }
@@ -63,7 +62,7 @@ static double run_trial(scheduler *self, double core_rate, unsigned batches) {
 TEST(scheduler_starts_the_gpu_at_once_for_a_large_input_and_keeps_most_cores_idle) {
     scheduler self = for_file(&encoding, 16, GIB(1));
     double now = run_trial(&self, 50e6, 16);
-    CHECK(start_time(&self, now, 1) < 0.035);
+    CHECK(start_time(&self, now, 1) < 0.05);
     CHECK_EQUAL(self.cores_coding, 4);
     CHECK_EQUAL(offer(&self, 12, 0.3), 0);
     CHECK_EQUAL(offer(&self, 12, 1), 12); // the start has dragged on
@@ -76,18 +75,14 @@ TEST(scheduler_is_not_misled_by_a_trial_on_easy_bytes) {
     CHECK_EQUAL(self.cores_coding, 4);
 }
 
-TEST(scheduler_starts_the_gpu_as_soon_as_a_second_trial_confirms_the_first) {
-    scheduler cold = for_file(&encoding, 4, MIB(256));
-    CHECK(scheduler_begin_trial(&cold, full_batch, 0));
-    CHECK_EQUAL(offer(&cold, 4, 0), 1);
-    CHECK(scheduler_end_trial(&cold, 0.007));
-    CHECK(isinf(start_time(&cold, 0.007, 0.009)));
-    scheduler slow = cold;
-    CHECK(!scheduler_end_trial(&cold, 0.01));
-    CHECK_EQUAL(offer(&cold, 3, 0.01), 3);
-    CHECK(isinf(start_time(&cold, 0.01, 0.04)));
-    CHECK(!scheduler_end_trial(&slow, 0.014));
-    CHECK(start_time(&slow, 0.014, 1) == 0.014);
+TEST(scheduler_believes_a_short_trial_only_as_far_as_the_batches_bear_it_out) {
+    scheduler self = for_file(&encoding, 16, GIB(1));
+    double now = run_trial(&self, TRIAL_SIZE / 0.012, 16); // by which a batch takes 0.18 s
+    CHECK(isinf(start_time(&self, now, 0.035)));
+    scheduler slow = self;
+    scheduler_end_on_cpu(&self, full_batch, 0, 0.035);
+    CHECK(isinf(start_time(&self, 0.035, 0.06)));
+    CHECK(start_time(&slow, 0.035, 1) < 0.05);
 }
 
 TEST(scheduler_gives_a_small_input_to_all_cores) {
@@ -171,7 +166,7 @@ static double start_time_for_ten_batches(bool are_all) {
 }
 
 TEST(scheduler_expects_a_pipe_to_give_as_much_again_until_it_ends) {
-    CHECK(start_time_for_ten_batches(false) < 0.035);
+    CHECK(start_time_for_ten_batches(false) < 0.07);
     CHECK(isinf(start_time_for_ten_batches(true)));
 }
 

@@ -132,9 +132,8 @@ static failure run_with_scratch(queue *self, slot *item, slot_step step,
 // memory, then so will the batch, and that reports it.
 static void trial_step(queue *self, entry *item) {
     item->users++;
-    do
-        run_with_scratch(self, &item->slot, SLOT_TO_CODE, run_trial);
-    while (scheduler_end_trial(&self->scheduler, clock_seconds()));
+    run_with_scratch(self, &item->slot, SLOT_TO_CODE, run_trial);
+    scheduler_end_trial(&self->scheduler, clock_seconds());
     queue_release(self, item);
 }
 
