@@ -104,13 +104,26 @@ static bool gpu_goes_on(const queue *self) {
     return !self->is_closing && self->scheduler.gpu == GPU_RUNNING;
 }
 
+// A launch of one slot holds a worker for half as long as a full one. So while the GPU has other
+// work, a worker waits for the slots that are being read.
+static bool launch_will_grow(const queue *self, size_t most) {
+    size_t ready = 0, coming = 0;
+    for (uint64_t at = self->unordered; at < self->end; at++) {
+        ready += queue_waits_for_gpu(self, entry_at(self, at));
+        coming += entry_at(self, at)->step < SLOT_TO_CODE;
+    }
+    return self->scheduler.bytes_on_gpu > 0 && ready < most && coming > 0;
+}
+
 // Waits for slots. Returns false if there will be none that suit the plan.
 static bool take_launch(queue *self, const memory_plan *plan, launch *next) {
     *next = (launch){0};
     while (gpu_goes_on(self) && plan->capacity == self->capacity) {
         redo_slow_batches(self);
         size_t most = MIN(plan->launch_slots, fair_launch_size(self));
-        for (uint64_t at = self->unordered; at < self->end && next->count < most; at++) {
+        bool will_grow = launch_will_grow(self, most);
+        for (uint64_t at = self->unordered; !will_grow && at < self->end && next->count < most;
+             at++) {
             entry *item = entry_at(self, at);
             if (queue_waits_for_gpu(self, item)) {
                 item->is_taken = true;
@@ -122,7 +135,7 @@ static bool take_launch(queue *self, const memory_plan *plan, launch *next) {
             return true;
         queue_wake_cpu_worker(self);
         bool cores_hold_any = self->scheduler.cores_coding > 0 && self->oldest < self->end;
-        wait_until(self, cores_hold_any ? clock_seconds() + REDO_INTERVAL : INFINITY);
+        wait_until(self, will_grow || cores_hold_any ? clock_seconds() + REDO_INTERVAL : INFINITY);
     }
     return false;
 }
