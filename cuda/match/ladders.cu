@@ -4,6 +4,7 @@
 // earlier one with the same hash. Those links go back into the order of positions, where
 // neighbouring threads mostly follow the same match and so read neighbouring bytes. One kernel
 // follows the links of as many prefix sizes as there is memory for.
+#include <algorithm>
 #include <cub/device/device_radix_sort.cuh>
 
 #include "cuda/match/candidates.cuh"
@@ -15,6 +16,9 @@ constexpr uint32_t THREADS = 256;
 // One sort takes the same positions of one or more blocks, and a place counts through all of them.
 // It takes several blocks only up to so many places.
 constexpr uint32_t GROUP_PLACES = 1 << 24;
+// Each block of a sort gets as many places as its largest. Starting another sort costs about as
+// much as so many unused ones.
+constexpr uint32_t UNUSED_PLACES_MAX = 1 << 20;
 // The low 16 bits of a place are the sort's value, and the others stand below the hash in its key.
 constexpr uint32_t HIGH_BITS = 9, HIGH_MASK = (1U << HIGH_BITS) - 1;
 static_assert(BLOCK_SIZE_MAX <= 1U << (16 + HIGH_BITS), "a block's places fit");
@@ -216,7 +220,8 @@ __global__ void __launch_bounds__(THREADS)
 void find_in_group(const Search &search, Group group, cudaStream_t stream) {
     uint32_t places = group.block_count * group.stride;
     dim3 place_grid = {group.stride / (THREADS * AT_ONCE), group.block_count};
-    dim3 site_grid = {search.ladder_count() / THREADS, group.block_count};
+    dim3 site_grid = {min(search.ladder_count(), group.stride + PARSE_MARGIN) / THREADS,
+                      group.block_count};
     auto *halves = reinterpret_cast<uint16_t *>(search.sort_words + size_t{2} * places);
     cub::DoubleBuffer<uint32_t> keys(search.sort_words, search.sort_words + places);
     cub::DoubleBuffer<uint16_t> values(halves, halves + places);
@@ -255,6 +260,25 @@ uint32_t segments_from_start(const Search &search) {
     return search.segments - search.parsed_segments + search.band_segments + 1;
 }
 
+// Takes as many blocks from `first` on as suit one sort of the segments from `start` to `end`.
+Group group_from(const Search &search, uint32_t first, uint32_t start, uint32_t end) {
+    Group group = {first, 0, start * SEGMENT_SIZE, 0};
+    size_t limit = ladder_sort_size(search, search.blocks.count), used = 0;
+    for (; first + group.block_count < search.blocks.count; group.block_count++) {
+        uint32_t size =
+            search.history_size + search.blocks.on_host[first + group.block_count].plain_size;
+        uint32_t own =
+            (std::clamp<uint32_t>(DIVIDE_UP(size, SEGMENT_SIZE), start + 1, end) - start) *
+            SEGMENT_SIZE;
+        size_t places = size_t{group.block_count + 1} * max(group.stride, own);
+        used += own;
+        if (places > limit || places - used > UNUSED_PLACES_MAX)
+            break;
+        group.stride = max(group.stride, own);
+    }
+    return group;
+}
+
 } // namespace
 
 size_t ladder_sort_size(const Search &search, size_t block_count) {
@@ -272,11 +296,11 @@ size_t ladder_sort_scratch(size_t positions) {
 void find_ladders(const Search &search, cudaStream_t stream) {
     uint32_t start = search.first_in_band - MIN(search.first_in_band, segments_before(search));
     uint32_t end = MIN(search.first_in_band + segments_from_start(search), search.segments);
-    uint32_t stride = (end - start) * SEGMENT_SIZE, count = search.blocks.count;
-    auto each = static_cast<uint32_t>(ladder_sort_size(search, count) / stride);
-    for (uint32_t first = 0; first < count; first += each)
-        find_in_group(search, {first, min(each, count - first), start * SEGMENT_SIZE, stride},
-                      stream);
+    for (uint32_t first = 0; first < search.blocks.count;) {
+        Group group = group_from(search, first, start, end);
+        find_in_group(search, group, stream);
+        first += group.block_count;
+    }
 }
 
 } // namespace match
