@@ -119,7 +119,7 @@ static bool has_short_blocks(read_point point, uint32_t block_size) {
     return point.frame.shortest_block > 0 && point.frame.shortest_block < block_size;
 }
 
-// Only --flush-timeout writes these.
+// Only --flush-timeout and the cuts at a small array's margins make these.
 static bool has_tiny_blocks(read_point point) {
     return has_short_blocks(point, STRETCH_SIZE_MIN);
 }
