@@ -136,6 +136,17 @@ SHARED_INLINE uint32_t first_price(const cost_model *model, uint32_t symbol) {
     return MIN(1 + symbol - PRICED_RUNS, 5) * PRICE_BIT;
 }
 
+// lzans codes an offset by the length of its match, and a short match seldom has a far offset. So
+// such a pair costs more than the counts of each alphabet say.
+SHARED_INLINE uint32_t context_surcharge(const cost_model *model, uint32_t symbol) {
+    const uint32_t short_lengths = 3;
+    if (model->repeats != REPEATS_TOKEN)
+        return 0;
+    if (symbol >= PRICED_OFFSETS)
+        return PRICE_BIT / 8 + (symbol - PRICED_OFFSETS) / 8 * PRICE_BIT / 64;
+    return symbol - PRICED_LENGTHS < short_lengths ? PRICE_BIT * 5 / 8 : 0;
+}
+
 // `totals` has the count of each alphabet. Every symbol counts half a time more, so that one which
 // did not occur can still be tried.
 SHARED_INLINE uint32_t symbol_price(const cost_model *model, uint32_t symbol, uint32_t count,
@@ -153,7 +164,8 @@ SHARED_INLINE uint32_t symbol_price(const cost_model *model, uint32_t symbol, ui
     uint32_t price = price_log2(2 * total + unseen) - price_log2(2 * count + 1);
     // A Huffman code takes at least one bit.
     bool is_huffman = symbol < PRICED_RUNS || model->repeats == REPEATS_NONE;
-    return MIN(MAX(price, is_huffman ? (uint32_t)PRICE_BIT : 0), (uint32_t)PRICE_MOST);
+    return MIN(MAX(price, is_huffman ? (uint32_t)PRICE_BIT : 0), (uint32_t)PRICE_MOST) +
+           context_surcharge(model, symbol);
 }
 
 SHARED_INLINE uint32_t number_price(const uint16_t *prices, priced_number number) {
