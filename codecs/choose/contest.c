@@ -408,10 +408,10 @@ static bool wants_census(const contest *self) {
 }
 
 // Programs are full of records of integers, on which the codecs for numbers take long and seldom
-// win. Up to the default level, some filter must first beat the plain method on their sample.
+// win. At the fast levels, some filter must first beat the plain method on their sample.
 static bool needs_a_promising_sample(const contest *self) {
     const encode_params *params = &self->params;
-    return self->sampled > 0 && params->level <= LEVEL_DEFAULT && params->content.columns > 1 &&
+    return self->sampled > 0 && !is_slow_level(self->asked_level) && params->content.columns > 1 &&
            !description_is_floats(&params->content) && params->value_size == 0 &&
            params->columns == 0;
 }

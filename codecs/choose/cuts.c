@@ -207,7 +207,7 @@ static bool label_agrees(tile_label label, const description *content) {
     return label_value_size(label) == content->value_size;
 }
 
-// Tiles cannot see long records. About shorter ones, nearly all must agree up to the default level,
+// Tiles cannot see long records. About shorter ones, nearly all must agree at the fast levels,
 // or programs would have many contests.
 description cuts_confirm(const tiling *tiles, const stretch *part) {
     const description *content = &part->content;
@@ -220,7 +220,7 @@ description cuts_confirm(const tiling *tiles, const stretch *part) {
         seen += tiles->labels[tile] != LABEL_BLANK;
         agreeing += label_agrees(tiles->labels[tile], content);
     }
-    uint32_t eighths = has_records(content) && tiles->level <= LEVEL_DEFAULT ? 7 : 4;
+    uint32_t eighths = has_records(content) && !is_slow_level(tiles->level) ? 7 : 4;
     if (8 * agreeing >= eighths * seen || seen < (end - first) / 8)
         return *content;
     return (description){.kind = content->kind == DATA_TEXT ? DATA_TEXT : DATA_BYTES};
