@@ -107,11 +107,10 @@ static status encode_block(batch *work, block *item, const description *content,
 _Static_assert((int)STRETCHES_MAX <= (int)BATCH_MAX_BLOCKS,
                "a batch has room for a block's stretches");
 
-// Returns what the descriptions of a block's tables save at a fast level.
-static int64_t rehearse(const uint8_t *plain, const detection *found, const task *what,
-                        uint8_t *scratch) {
+static rehearsal rehearse(const uint8_t *plain, const detection *found, const task *what,
+                          uint8_t *scratch) {
     encode_params params = rehearsal_params(&what->params);
-    int64_t saved = 0;
+    rehearsal result = {0};
     for (const stretch *part = found->stretches; part < found->stretches + found->stretch_count;
          part++) {
         for (int is_described = 0; is_described <= 1 && description_is_table(&part->content);
@@ -120,10 +119,11 @@ static int64_t rehearse(const uint8_t *plain, const detection *found, const task
             params.content = is_described ? part->content : (description){0};
             size_t size = choosing_encode(plain + part->at, part->size, scratch, &params,
                                           scratch + kept_payload_room(what), &used);
-            saved += (is_described ? -1 : 1) * (int64_t)MIN(size, part->size);
+            result.saved += (is_described ? -1 : 1) * (int64_t)MIN(size, part->size);
+            result.table_size += is_described ? part->size : 0;
         }
     }
-    return saved;
+    return result;
 }
 
 // Encodes the stretches of the batch's last block in its place, as far as they stay smaller.

@@ -11,7 +11,7 @@
 // Matches do not cross blocks, so a cut can lose more than it gains. The engine therefore encodes
 // the whole block as well as its stretches, and keeps whichever is smaller.
 //
-// At the slow levels that costs too much where a block has only a few tables. Those then get a
+// At the slow levels that costs too much, unless a table is large. So smaller tables get a
 // rehearsal first: each is encoded at a fast level, with its description and without. The cuts are
 // tried only if the descriptions save a good part of the whole block's payload.
 #pragma once
@@ -84,21 +84,28 @@ static inline encode_params rehearsal_params(const encode_params *params) {
     return fast;
 }
 
-// Tables are few if they fill at most a quarter of the block. So each also fits the fast levels.
+// A rehearsal has room for tables of up to a quarter of the block, which also fit the fast levels.
 static inline bool cuts_need_rehearsal(const encode_params *params, const stretch *stretches,
                                        uint32_t count, uint32_t block_size) {
-    uint32_t in_tables = 0;
     for (uint32_t i = 0; i < count; i++)
-        in_tables += description_is_table(&stretches[i].content) ? stretches[i].size : 0;
-    return count > 1 && encoding_is_slow(params) && in_tables <= block_size / 4;
+        if (description_is_table(&stretches[i].content) && stretches[i].size > block_size / 4)
+            return false;
+    return count > 1 && encoding_is_slow(params);
 }
 
+// What the descriptions of a block's tables saved in their rehearsal, and their plain size.
+typedef struct {
+    int64_t saved;
+    uint32_t table_size;
+} rehearsal;
+
 // A rehearsal overstates the saving, since lzans's contexts find much of what a filter does. With
-// this bound, a slow level gives up about as much as it gains over a fast one that makes the cuts.
-// It gains next to nothing on a block that barely compresses.
-static inline bool rehearsal_is_promising(int64_t saved, uint32_t whole_payload_size,
+// the high bar, a slow level gives up about as much as it gains over a fast one that makes the
+// cuts. It gains far less on a block that barely compresses, or that has many tables.
+static inline bool rehearsal_is_promising(rehearsal result, uint32_t whole_payload_size,
                                           uint32_t block_size) {
-    return saved > whole_payload_size / (whole_payload_size > block_size / 2 ? 64 : 16);
+    bool has_low_bar = whole_payload_size > block_size / 2 || result.table_size > block_size / 4;
+    return result.saved > whole_payload_size / (has_low_bar ? 64 : 16);
 }
 
 // A block's labels, as many as tiles_to_label() says.

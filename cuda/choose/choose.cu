@@ -47,7 +47,8 @@ struct GpuChooser::Cutting {
 void GpuChooser::lay_out(Arena &arena, LaunchLimits limits, size_t stretch_limit,
                          size_t output_size, const encode_params &options) {
     params = options;
-    entry_limit = limits.blocks + stretch_limit;
+    bool rehearses = stretch_limit > 0 && encoding_is_slow(&params);
+    entry_limit = limits.blocks + stretch_limit * (rehearses ? 2 : 1); // a table is rehearsed twice
     size_t map_size = branch_map_size(static_cast<uint32_t>(limits.block_size));
     maps = arena.take<uint8_t>(2 * limits.blocks * map_size + entry_limit);
     pieces = arena.take<Piece>(entry_limit * pieces_per_block(limits.block_size));
@@ -56,9 +57,8 @@ void GpuChooser::lay_out(Arena &arena, LaunchLimits limits, size_t stretch_limit
     memory.filtered_limit = limits.blocks * filtered_room(limits.block_size);
 
     size_t for_all = round_scratch(limits.blocks, limits.block_size, params), least = for_all;
-    // Tables that need a rehearsal fill at most a quarter of their block, and most fill far less.
+    // A table that needs a rehearsal fills at most a quarter of its block, and most fill far less.
     size_t largest = limits.block_size / 4, count = DIVIDE_UP(limits.blocks, 2);
-    bool rehearses = stretch_limit > 0 && encoding_is_slow(&params);
     if (params.automatic && !encoding_is_slow(&params))
         least = round_scratch(1, limits.block_size, params);
     else if (rehearses)
@@ -127,11 +127,14 @@ cudaError_t GpuChooser::hold_all_contests(std::vector<Cutting> &blocks) const {
     main.clear();
     for (size_t i = 0; i < blocks.size(); i++) {
         std::vector<Entry> &own = blocks[i].entries;
-        int64_t saved = 0;
-        for (size_t k = 0; k < rehearsals[i].size(); k++)
-            saved += (k % 2 ? -1 : 1) * int64_t{rehearsals[i][k].state.best_size};
+        rehearsal result = {};
+        for (size_t k = 0; k < rehearsals[i].size(); k += 2) {
+            const contest &plain = rehearsals[i][k].state, &described = rehearsals[i][k + 1].state;
+            result.saved += int64_t{plain.best_size} - described.best_size;
+            result.table_size += plain.plain_size;
+        }
         if (blocks[i].needs_rehearsal &&
-            !rehearsal_is_promising(saved, own[0].state.best_size, own[0].state.plain_size))
+            !rehearsal_is_promising(result, own[0].state.best_size, own[0].state.plain_size))
             own.resize(1);
         for (size_t k = 1; k < own.size(); k++)
             main.push_back(&own[k]);
