@@ -234,7 +234,7 @@ TEST(contest_of_noisy_floats_is_one_encoding_and_a_census) {
 TEST(contest_tries_no_codec_for_numbers_on_records_that_lzss_suits) {
     test_block block = {.plain = sample_make(SAMPLE_TEXT, &(prng){1}, KIB(256)),
                         .plain_size = KIB(256)};
-    encode_params params = automatic_at(LEVEL_DEFAULT);
+    encode_params params = automatic_at(LEVEL_FAST_MAX);
     params.content = (description){DATA_UNSIGNED, 4, .columns = 6};
     CHECK_EQUAL(hold_contest(&block, params)->steps, 2);
     params.level++;
