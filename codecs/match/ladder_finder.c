@@ -75,7 +75,7 @@ ALWAYS_INLINE void offer_found(ladder_finder *finder, uint32_t prefix_size, uint
         const uint32_t *coming = finder->found + MIN(i + PREFETCH_DISTANCE, count - 1) * depth;
         for (size_t way = 0; way < tried; way++)
             __builtin_prefetch(finder->plain + MIN(coming[way] >> TAG_BITS, first));
-        if (tried == 1 && !prefix_may_help(prefix_size, rung_length(ladder_top(&ladders[i]))))
+        if (!prefix_may_help(prefix_size, (uint32_t)tried, rung_length(ladder_top(&ladders[i]))))
             continue;
         uint32_t at = first + i, nearer = at;
         for (size_t way = 0; way < tried; way++) {

@@ -6,8 +6,8 @@
 // counted up to LADDER_MAX_LENGTH. These offsets are offered to it in turn, where they lie within
 // the window:
 //   1. For each prefix size, those of the latest `depth` earlier positions whose prefixes have the
-//      same hash, nearest first. Such a match must be as long as the prefix. At a depth of 1, this
-//      is done only where prefix_may_help().
+//      same hash, nearest first. Such a match must be as long as the prefix. This is done
+//      only where prefix_may_help().
 //   2. That of the top rung at each of the `neighbours` distances ahead, as step 1 left it. Nearer,
 //      shorter matches often hide a long one at its start, and this finds it from further on.
 //
@@ -95,12 +95,12 @@ SHARED_INLINE uint32_t depth_for_prefix(const optimal_effort *effort, uint32_t p
     return 0;
 }
 
-// Whether the latest position with the same prefix is likely to add a rung, given the length of the
-// top rung so far. If that is as long as the prefix, it has most likely come from that position. If
-// it is far shorter, the shorter prefixes have shown that there is no such position.
-SHARED_INLINE bool prefix_may_help(uint32_t prefix_size, uint32_t top_length) {
+// Whether the latest `depth` positions with the same prefix are likely to add a rung, given the
+// length of the top rung so far. If that is as long as the prefix, it has most likely come from the
+// first of them. If it is far shorter, the shorter prefixes have shown that there are none.
+SHARED_INLINE bool prefix_may_help(uint32_t prefix_size, uint32_t depth, uint32_t top_length) {
     uint32_t least = prefix_size <= 8 ? 0 : MIN(prefix_size / 3, 12U);
-    return top_length >= least && top_length < prefix_size;
+    return top_length >= least && (depth > 1 || top_length < prefix_size);
 }
 
 typedef enum {

@@ -183,7 +183,7 @@ __global__ void __launch_bounds__(THREADS)
         uint32_t left = is_regular ? links.regular_depths[i] : search.optimal.depth;
         uint32_t nearer = place, from = next;
         next = in_global(links.of[min(i + 1, links.count - 1)])[place];
-        if (left == 1 && !prefix_may_help(prefix_size, rung_length(ladder_top(&builder.matches))))
+        if (!prefix_may_help(prefix_size, left, rung_length(ladder_top(&builder.matches))))
             continue;
         for (; left > 0 && from < nearer && place - from <= site.window; left--) {
             nearer = from;
