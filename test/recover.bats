@@ -144,6 +144,10 @@ every_sector_costs_only_its_blocks() {
     { head -c 1000 text && without_block text 1; } | cmp - out
 }
 
+@test "a gap that may hide the end of one frame and the start of the next is called a guess" {
+    python3 -B "$HELPERS/repeated_damage.py" "$GCZ" joined
+}
+
 @test "offsets stay right in a frame of tiny blocks" {
     python3 -B "$HELPERS/repeated_damage.py" "$GCZ" offsets
 }

@@ -1,6 +1,6 @@
 """Builds archives of tiny stored blocks, damages them, and checks what --recover makes of them.
 
-Usage: repeated_damage.py GCZ CHECK, where CHECK is `reads`, `offsets` or `short`.
+Usage: repeated_damage.py GCZ CHECK, where CHECK is `reads`, `offsets`, `short` or `joined`.
 For `reads`, gcz must note its reads in the file $CALL_LOG; see faults.c.
 """
 
@@ -48,12 +48,16 @@ def ruined(part: bytes) -> bytes:
     return b"?" + part[1:]
 
 
-def recover(gcz: str, archive: bytes) -> bytes:
+def run_recovery(gcz: str, archive: bytes) -> subprocess.CompletedProcess[bytes]:
     Path("damaged.gcz").write_bytes(archive)
     with open("damaged.gcz", "rb") as file:  # gcz would read a small named file at one go
         result = subprocess.run([gcz, "-d", "--recover"], stdin=file, capture_output=True)
     assert result.returncode == 1, result.stderr
-    return result.stdout
+    return result
+
+
+def recover(gcz: str, archive: bytes) -> bytes:
+    return run_recovery(gcz, archive).stdout
 
 
 def kinds_of_damage() -> dict[str, tuple[Callable[[int], bytes], bytes | None]]:
@@ -121,6 +125,27 @@ def check_short(gcz: str) -> None:
     assert recover(gcz, b"".join(parts)) == b"".join(blocks)
 
 
+def check_joined(gcz: str) -> None:
+    """Two frames start with tiny blocks, as those of arrays with headers do."""
+    first, second = frame([b"a" * 100, b"b" * 200]), frame([b"c" * 400, b"d" * 900, b"e" * 50])
+    parts = first + second
+
+    def warns(lost: range, ruin: Callable[[bytes], bytes]) -> bool:
+        archive = b"".join(ruin(part) if at in lost else part for at, part in enumerate(parts))
+        return b"an unknown amount may be lost" in run_recovery(gcz, archive).stderr
+
+    for start in range(len(first)):
+        for stop in range(len(first) + 1, len(parts)):
+            assert warns(range(start, stop), lambda part: bytes(len(part))), (start, stop)
+    for at in 1, 2, 5, 6, 7:
+        assert not warns(range(at, at + 1), ruined), at
+
+
 if __name__ == "__main__":
-    checks = {"reads": check_reads, "offsets": check_offsets, "short": check_short}
+    checks = {
+        "reads": check_reads,
+        "offsets": check_offsets,
+        "short": check_short,
+        "joined": check_joined,
+    }
     checks[sys.argv[2]](sys.argv[1])

@@ -159,10 +159,8 @@ static status accept_block(frame_cursor *cursor, const frame_record *block) {
     return STATUS_OK;
 }
 
-status frame_read_record(frame_cursor *cursor, const uint8_t *bytes, frame_record *record) {
-    if (load16(bytes) != RECORD_MARK || !is_sealed(bytes, FRAME_RECORD_SIZE))
-        return STATUS_BAD_HEADER;
-    *record = (frame_record){
+frame_record frame_peek_record(const uint8_t *bytes) {
+    return (frame_record){
         .kind = bytes[RECORD_KIND],
         .plain_offset = load64(bytes + RECORD_PLAIN_OFFSET),
         .plain_size = load32(bytes + RECORD_PLAIN_SIZE),
@@ -170,6 +168,12 @@ status frame_read_record(frame_cursor *cursor, const uint8_t *bytes, frame_recor
         .crc = load32(bytes + RECORD_CRC),
         .content = bytes[RECORD_CODEC],
     };
+}
+
+status frame_read_record(frame_cursor *cursor, const uint8_t *bytes, frame_record *record) {
+    if (load16(bytes) != RECORD_MARK || !is_sealed(bytes, FRAME_RECORD_SIZE))
+        return STATUS_BAD_HEADER;
+    *record = frame_peek_record(bytes);
     if (record->kind < RECORD_BLOCK || record->kind > RECORD_LINKED)
         return STATUS_NEWER;
     if (record->plain_offset != cursor->plain_offset)

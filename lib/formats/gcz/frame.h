@@ -55,6 +55,8 @@ extern const output_form gcz_form;
 bool frame_has_magic(const uint8_t *bytes, size_t size);
 status frame_read_header(frame_cursor *cursor, const uint8_t *header);
 status frame_read_record(frame_cursor *cursor, const uint8_t *bytes, frame_record *record);
+// Gives a record's fields, all but the codec, without any check.
+frame_record frame_peek_record(const uint8_t *bytes);
 
 // Lets a reader start in the middle of a frame, after damage. If the FRAME_RECORD_SIZE bytes are a
 // valid record of any frame, it sets the cursor so that frame_read_record() accepts them.

@@ -279,12 +279,40 @@ static bool may_span_frames(read_point damage, read_point found) {
 
 // For the offsets to be another frame's, that frame must have lost as much from its start as this
 // one holds. Far into a frame, that is unlikely to put the two offsets near each other.
-static bool in_same_frame(read_point damage, read_point found) {
+static bool offsets_are_near(read_point damage, read_point found) {
     uint64_t reached = damage.frame.plain_offset;
-    bool is_near = reached / damage.frame.block_size >= FAR_INTO_FRAME &&
-                   found.frame.plain_offset - reached <= reached / 2;
+    return reached / damage.frame.block_size >= FAR_INTO_FRAME &&
+           found.frame.plain_offset - reached <= reached / 2;
+}
+
+static bool in_same_frame(read_point damage, read_point found) {
     return leads_to(damage, found, tiny_blocks_allowed(damage, found)) &&
-           (is_near || !may_span_frames(damage, found));
+           (offsets_are_near(damage, found) || !may_span_frames(damage, found));
+}
+
+// Whether what is left of the damaged record says that its block alone fills the gap.
+static bool is_one_lost_block(const source *from, read_point damage, read_point found) {
+    uint8_t bytes[FRAME_RECORD_SIZE];
+    if (read_some(from, damage.at, bytes, sizeof bytes) < sizeof bytes)
+        return false;
+    frame_record record = frame_peek_record(bytes);
+    return record.packed_size == found.at - damage.at - FRAME_RECORD_SIZE ||
+           record.plain_size == found.frame.plain_offset - damage.frame.plain_offset;
+}
+
+// A gap that passes for part of one frame may still hide that frame's end and the start of another.
+// That is unlikely far into a frame, or after nothing but whole blocks. Linked blocks need no such
+// doubt, because their terms tell frames apart.
+static bool same_frame_is_guess(const source *from, read_point damage, read_point found) {
+    uint32_t block_size = damage.frame.block_size;
+    bool has_room = found.at - damage.at > FRAME_HEADER_SIZE + 2 * FRAME_RECORD_SIZE;
+    bool follows_whole_blocks =
+        damage.frame.last_block == block_size && !has_short_blocks(damage, block_size);
+    bool is_linked =
+        damage.frame.block_kind == RECORD_LINKED || found.frame.block_kind == RECORD_LINKED;
+    return may_span_frames(damage, found) ||
+           (has_room && !offsets_are_near(damage, found) && !follows_whole_blocks && !is_linked &&
+            !is_one_lost_block(from, damage, found));
 }
 
 static loss gap_between_frames(read_point damage, read_point found) {
@@ -342,7 +370,7 @@ failure salvage_resume(salvage_state *state, archive_reader *reader, failure dam
     }
     if (in_same_frame(within, found)) {
         *gap = (loss){.size = found.frame.plain_offset - within.frame.plain_offset,
-                      .maybe_more = may_span_frames(within, found)};
+                      .maybe_more = same_frame_is_guess(from, within, found)};
         if (found.at > lost.at)
             found.frame.block_size = within.frame.block_size;
         if (has_tiny_blocks(within))
