@@ -108,7 +108,7 @@ template <uint32_t lanes, uint32_t burst, typename Costs> struct Parser : Progre
     // Starts the loads for a window: of the table's candidates, or of the buckets' first entries.
     DEVICE_INLINE auto look_up(uint32_t window) const {
         uint32_t word = lookup[position_in(window)];
-        prefetch(lookup + min(window + WARP + lane_id(), end - 1));
+        prefetch(lookup + min(window + (WARP + lane_id()) / 2, end - 1));
         if constexpr (lanes == 1)
             return word;
         else
