@@ -103,6 +103,8 @@ void check_writes_stay_inside(const engine *on, const test_block *blocks, size_t
 
 void check_mutations(const engine *on, prng *random, const test_block *originals,
                      size_t original_count) {
+    const char *seed = getenv("GCZ_TEST_SEED"); // lets a GPU be fuzzed, which libFuzzer cannot do
+    random->state += seed ? strtoull(seed, NULL, 10) : 0;
     const size_t count = original_count * COPIES;
     test_block *blocks = test_alloc(count * sizeof *blocks);
     size_t corrupt = 0;
