@@ -53,7 +53,9 @@ else
       -gencode arch=compute_$(PTX_ARCH),code=compute_$(PTX_ARCH) \
       -DPTX_ARCHITECTURE=$(patsubst %a,%,$(PTX_ARCH:f=))
   # The kernels of all architectures count against `ulimit -v`, and are several times smaller packed.
-  COMPILE_CUDA = $(NVCC) -std=c++17 -I. $(CUDA_INCLUDES) $(GENCODE) -Xfatbin=-compress-all \
+  # A strict build leaves them unpacked, because lint reads them.
+  PACKING := $(if $(WERROR),,-Xfatbin=-compress-all)
+  COMPILE_CUDA = $(NVCC) -std=c++17 -I. $(CUDA_INCLUDES) $(GENCODE) $(PACKING) \
       $(addprefix -Xcompiler=,$(SHAREABLE) $(WARNINGS) $(WERROR)) $(if $(WERROR),--Werror all-warnings) \
       --forward-unknown-to-host-compiler $(CPPFLAGS) $(NVCCFLAGS)
 endif
