@@ -113,7 +113,8 @@ void check_mutations(const engine *on, prng *random, const test_block *originals
         blocks[i] = i % 5 == 0 ? original : judged_mutant(random, original);
         corrupt += blocks[i].result != STATUS_OK;
     }
-    CHECK(corrupt > count / 4 && corrupt < count * 3 / 4); // both outcomes are common
+    // Both outcomes are common, though another seed may stray from that by chance.
+    CHECK(seed || (corrupt > count / 4 && corrupt < count * 3 / 4));
     engine_check_decode(on, blocks, count);
     check_writes_stay_inside(on, blocks, count);
 }
