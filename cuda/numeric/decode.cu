@@ -26,9 +26,14 @@ struct Counters {
     uint32_t pages, tickets_taken;
 };
 
+// Of several faulty pages, the first gives the block its status, as on the CPU. So a fault has its
+// page above its status, and the lowest one counts.
+constexpr uint32_t STATUS_BITS = 8, NO_FAULT = UINT32_MAX;
+
 struct Decoding {
     Blocks blocks;
     Counters *counters;
+    uint32_t *first_faults; // for each block
     Page *pages;
     uint32_t teams;
     decoder_buffers *buffers;
@@ -37,6 +42,7 @@ struct Decoding {
 Decoding lay_out(Arena &arena, LaunchLimits limits) {
     Decoding args = {};
     args.counters = arena.take<Counters>(1);
+    args.first_faults = arena.take<uint32_t>(limits.blocks);
     args.pages = arena.take<Page>(page_limit(limits));
     args.teams = team_count<decoder_buffers>(limits, SCRATCH_PER_BYTE, TEAMS_MAX);
     args.buffers = arena.take<decoder_buffers>(args.teams);
@@ -184,7 +190,10 @@ DEVICE_INLINE bool warp_decode(coded_stream stream, const decoder_tables &tables
 // A thread for each block checks its header, lists its pages, and copies its prefix and its tail.
 __global__ void list_pages(Decoding args) {
     uint32_t block = blockIdx.x * HEADER_THREADS + threadIdx.x;
-    if (block >= args.blocks.count || args.blocks.items[block].codec != CODEC_NUMERIC)
+    if (block >= args.blocks.count)
+        return;
+    args.first_faults[block] = NO_FAULT;
+    if (args.blocks.items[block].codec != CODEC_NUMERIC)
         return;
     DeviceBlock item = args.blocks.items[block];
     cursor from = {item.packed, item.packed_size, STATUS_OK};
@@ -208,14 +217,22 @@ __global__ __launch_bounds__(TEAM_THREADS, TEAMS_PER_SM) void decode_pages(Decod
     for (uint32_t ticket;
          (ticket = team_ticket(&args.counters->tickets_taken)) < args.counters->pages;) {
         Page page = args.pages[ticket];
-        DeviceBlock &item = args.blocks.items[page.block];
+        const DeviceBlock &item = args.blocks.items[page.block];
         status result = decode_page(in_global(item.packed) + page.packed_at, page.packed_size,
                                     &page.layout, page_value_count(&page.layout, page.index),
                                     in_global(item.plain) + page_plain_at(&page.layout, page.index),
                                     &tables, args.buffers + blockIdx.x);
         if (result != STATUS_OK && team_leads())
-            item.result = result;
+            atomicMin(&args.first_faults[page.block], page.index << STATUS_BITS | result);
     }
+}
+
+// A thread for each block.
+__global__ void report_faults(Decoding args) {
+    uint32_t block = blockIdx.x * HEADER_THREADS + threadIdx.x;
+    if (block < args.blocks.count && args.first_faults[block] != NO_FAULT)
+        args.blocks.items[block].result =
+            static_cast<status>(low_bits(args.first_faults[block], STATUS_BITS));
 }
 
 } // namespace
@@ -280,6 +297,8 @@ void numeric_gpu_decode(Blocks blocks, void *scratch, cudaStream_t stream) {
     Decoding args = lay_out(arena, {blocks.count, blocks.largest, blocks.plain_extent});
     args.blocks = blocks;
     cudaMemsetAsync(args.counters, 0, sizeof(Counters), stream);
-    list_pages<<<DIVIDE_UP(blocks.count, HEADER_THREADS), HEADER_THREADS, 0, stream>>>(args);
+    uint32_t header_grid = DIVIDE_UP(blocks.count, HEADER_THREADS);
+    list_pages<<<header_grid, HEADER_THREADS, 0, stream>>>(args);
     decode_pages<<<args.teams, TEAM_THREADS, 0, stream>>>(args);
+    report_faults<<<header_grid, HEADER_THREADS, 0, stream>>>(args);
 }

@@ -99,7 +99,9 @@ TEST_ON_ENGINES(numeric_refuses_each_broken_rule) {
 }
 
 // Values of two bytes in constant pages, which are right for the stated length if that is not 0.
-static test_block write_short_pages(const char *label, uint32_t length, status result) {
+// The first page has steps of its own.
+static test_block write_pages(const char *label, uint32_t length, uint32_t first_steps,
+                              uint32_t later_steps, status result) {
     const uint32_t count = 70000, page_size = 10, pages = length ? (count - 1) / length + 1 : 1;
     uint8_t *packed = test_alloc(8 + (size_t)pages * (4 + page_size));
     uint8_t *to =
@@ -107,7 +109,8 @@ static test_block write_short_pages(const char *label, uint32_t length, status r
     for (uint32_t page = 0; page < pages; page++)
         to = put_field(to, page_size, 4);
     for (uint32_t page = 0; page < pages; page++) {
-        to = put_field(put_field(to, steps_field(0), 2), steps_field(STREAM_SPARSE), 2);
+        to = put_field(to, steps_field(page == 0 ? first_steps : later_steps), 2);
+        to = put_field(to, steps_field(STREAM_SPARSE), 2);
         to = put_field(put_field(to, 0x0707, 4), 0, 2);
     }
     return checked_by_reference((test_block){.label = label,
@@ -117,6 +120,20 @@ static test_block write_short_pages(const char *label, uint32_t length, status r
                                              .crc = NO_CRC,
                                              .codec = CODEC_NUMERIC,
                                              .result = result});
+}
+
+static test_block write_short_pages(const char *label, uint32_t length, status result) {
+    return write_pages(label, length, 0, 0, result);
+}
+
+TEST_ON_ENGINES(numeric_reports_the_first_of_several_faulty_pages) {
+    const uint32_t unknown = 64, clashing = PAGE_ORDERED | PAGE_SIGN_LOW;
+    const test_block blocks[] = {
+        write_pages("newer, then corrupt", 2048, unknown, clashing, STATUS_NEWER),
+        write_pages("corrupt, then newer", 2048, clashing, unknown, STATUS_BAD_PAYLOAD),
+        write_pages("whole, then newer", 2048, 0, unknown, STATUS_NEWER),
+    };
+    engine_check_decode(on, blocks, COUNT_OF(blocks));
 }
 
 TEST_ON_ENGINES(numeric_refuses_pages_of_a_wrong_length) {
