@@ -12,8 +12,9 @@ typedef struct {
     PyObject base;
     gcz_context *context;
     gcz_job stream_job;
-    bool is_busy;          // the GIL guards this
-    PyThreadState *thread; // the caller, while it has released the GIL
+    gcz_status held_failure; // the stream's, until the output that came before it is taken
+    bool is_busy;            // the GIL guards this
+    PyThreadState *thread;   // the caller, while it has released the GIL
 } engine;
 
 // Failures.
@@ -249,6 +250,24 @@ static PyObject *engine_content_size(engine *self, PyObject *input) {
     return size == GCZ_SIZE_UNKNOWN ? Py_NewRef(Py_None) : PyLong_FromUnsignedLongLong(size);
 }
 
+// A job names its input's format even if it fails, as it does on the start of an archive.
+static PyObject *engine_format_of(engine *self, PyObject *start) {
+    memory from;
+    gcz_job job = {.action = GCZ_TEST};
+    if (take_memory(start, false, &from) && release_gil(self)) {
+        job.from = (gcz_input){.kind = GCZ_MEMORY, .bytes = from.bytes, .size = from.size};
+        gcz_run(self->context, &job);
+        take_gil(self);
+    }
+    PyBuffer_Release(&from.view);
+    if (PyErr_Occurred())
+        return NULL;
+    if (!job.format)
+        return fail(self, job.status);
+    bool is_known = job.status != GCZ_NOT_ARCHIVE && job.status != GCZ_FOREIGN;
+    return is_known ? PyUnicode_FromString(job.format) : Py_NewRef(Py_None);
+}
+
 static PyObject *run_job(engine *self, const memory *from, const memory *to, int action) {
     gcz_job job = {
         .action = (gcz_action)action,
@@ -273,6 +292,7 @@ static PyObject *engine_begin(engine *self, PyObject *arguments) {
     unsigned long long offset = 0;
     if (!PyArg_ParseTuple(arguments, "i|Ki", &action, &offset, &fd) || !release_gil(self))
         return NULL;
+    self->held_failure = GCZ_OK;
     // This also abandons the stream before, which must be done before its job is overwritten.
     gcz_status status = gcz_prepare(self->context, (gcz_action)action, 0, true);
     if (status == GCZ_OK) {
@@ -296,8 +316,15 @@ static PyObject *step_stream(engine *self, const memory *from, const memory *to,
     gcz_buffers buffers = {from->bytes, from->size, to->bytes, to->size};
     if (!release_gil(self))
         return NULL;
-    gcz_status status = gcz_stream(self->context, &buffers, (gcz_flush)flush);
+    gcz_status status = self->held_failure;
+    if (status == GCZ_OK)
+        status = gcz_stream(self->context, &buffers, (gcz_flush)flush);
     take_gil(self);
+    // Bytes that may be wrong are dropped, because the caller may never ask for more.
+    if (status < 0 && buffers.output_size < to->size && self->stream_job.bytes_unchecked == 0) {
+        self->held_failure = status;
+        status = GCZ_NEEDS_OUTPUT;
+    }
     if (status < 0 || PyErr_Occurred())
         return fail(self, status);
     if (status == GCZ_OK && !warn_about(&self->stream_job))
@@ -316,6 +343,7 @@ static PyMethodDef engine_methods[] = {
     {"set", (PyCFunction)engine_set, METH_VARARGS, NULL},
     {"bound", (PyCFunction)engine_bound, METH_O, NULL},
     {"content_size", (PyCFunction)engine_content_size, METH_O, NULL},
+    {"format_of", (PyCFunction)engine_format_of, METH_O, NULL},
     {"run", (PyCFunction)engine_run, METH_VARARGS, NULL},
     {"begin", (PyCFunction)engine_begin, METH_VARARGS, NULL},
     {"stream", (PyCFunction)engine_stream, METH_VARARGS, NULL},

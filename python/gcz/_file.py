@@ -13,9 +13,11 @@ from . import _native
 from ._arrays import memory_of
 from ._context import PIECE_SIZE, Option, new_engine
 
-File = str | bytes | os.PathLike[str] | os.PathLike[bytes] | IO[bytes] | io.IOBase
+Path = str | bytes | os.PathLike[str] | os.PathLike[bytes]
+File = Path | IO[bytes] | io.IOBase
 
 GCZ_MAGIC = b"\x89GCZ"
+START_SIZE = 64  # enough for any format's magic number
 # A stream decodes ahead, so reading this far is quicker than starting it again.
 NEAR = 32 << 20
 
@@ -138,6 +140,28 @@ class Reader(io.RawIOBase):
         return self._position
 
 
+def check_output(path: Path, appends: bool, options: dict[str, Option]) -> None:
+    """Refuses to write where that would destroy the reference, or make an archive unreadable."""
+    if not os.path.isfile(path):
+        return
+    name, reference = os.fsdecode(path), options.get("patch_from")
+    if isinstance(reference, (str, bytes, os.PathLike)) and os.path.samefile(path, reference):
+        raise ValueError(f"{name!r} is also the reference; choose another output")
+    if not appends or not os.path.getsize(path):
+        return
+    asked = options.get("format")
+    wanted = os.fsdecode(asked) if isinstance(asked, (str, bytes)) else "gcz"
+    if wanted == "snappy-raw":
+        raise ValueError("snappy-raw holds only one input, so it cannot be appended")
+    # A log may be open to others for writing alone, and then its format cannot be checked.
+    with contextlib.suppress(PermissionError), builtins.open(path, "rb") as file:
+        found = new_engine(None, {"format": asked}).format_of(file.read(START_SIZE))
+        if found is None:
+            raise ValueError(f"cannot append to {name!r}, which is not in the {wanted} format")
+        if found != wanted:
+            raise ValueError(f"cannot append {wanted} to {name!r}; give format={found!r}")
+
+
 class GczFile(io.BufferedIOBase):
     """An archive that is open for reading or for writing, in binary mode. See gcz.open().
 
@@ -158,9 +182,14 @@ class GczFile(io.BufferedIOBase):
         # Wrong options are refused before a file is created or emptied.
         engine = new_engine(compresslevel, options)
         engine.begin(_native.DECOMPRESS if self.mode == "rb" else _native.COMPRESS)
+        if self.mode != "rb" and (options.get("patch_from") or options.get("long")):
+            # A flush waits until the stream has read the reference and has memory for the window.
+            engine.stream(_native.FLUSH, b"", bytearray())
 
         self._file: Any = filename
         if isinstance(filename, (str, bytes, os.PathLike)):
+            if self.mode in ("wb", "ab"):
+                check_output(filename, self.mode == "ab", options)
             self._file = self._own_file = builtins.open(filename, self.mode)  # noqa: SIM115
         elif not hasattr(filename, "read" if self.mode == "rb" else "write"):
             raise TypeError("filename must be a path or a binary file")

@@ -23,6 +23,9 @@ class Engine:
     def set(self, name: str, value: bytes, /) -> None: ...
     def bound(self, input: object, /) -> int: ...
     def content_size(self, input: object, /) -> int | None: ...
+    def format_of(self, start: bytes, /) -> str | None:
+        """Returns the format of the archive that starts so, or None if it is not an archive."""
+
     def run(self, action: int, input: object, output: object, /) -> int:
         """Returns the number of bytes written."""
 
@@ -32,4 +35,7 @@ class Engine:
     def stream(
         self, flush: int, input: object, output: object, start: int = 0, /
     ) -> tuple[int, int, int]:
-        """Returns the status, the number of bytes taken from `start` on, and the number written."""
+        """Returns the status, the number of bytes taken from `start` on, and the number written.
+
+        If it fails after it has written valid bytes, the next call raises the exception.
+        """

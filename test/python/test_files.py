@@ -136,6 +136,33 @@ def test_a_cut_archive_never_looks_complete(opened, text):
                 file.read()
 
 
+@pytest.mark.parametrize("by_name", [True, False])
+@pytest.mark.parametrize("format", ["gcz", "zstd", "gzip"])
+@pytest.mark.parametrize("tail", [b"", b"stray bytes"])
+def test_all_that_precedes_a_failure_is_read(by_name, format, tail):
+    lines = [b"line %d\n" % i for i in range(100)]
+    log = io.BytesIO()
+    with gcz.open(log, "wb", format=format, seekable=format == "gcz") as writer:
+        writer.writelines(lines)
+        writer.flush()
+        unfinished = log.getvalue()
+    packed = log.getvalue() + tail if tail else unfinished
+    Path("log").write_bytes(packed)
+    with gcz.open("log" if by_name else io.BytesIO(packed)) as file:
+        assert [file.readline() for _ in lines] == lines
+        for _ in range(2):
+            with pytest.raises(gcz.BadGczFile, match="garbage" if tail else "truncated"):
+                file.readline()
+
+
+def test_a_checksum_that_fails_at_once_hides_the_bytes():
+    packed = bytearray(gzip.compress(b"one\ntwo\n", 0))
+    packed[packed.index(b"one")] ^= 1
+    Path("a.gz").write_bytes(packed)
+    with gcz.open("a.gz") as file, pytest.raises(gcz.BadGczFile, match="checksum"):
+        file.read(8)
+
+
 class SmallDisk(io.RawIOBase):
     """Takes 1,000 bytes at a time, and fails once when it has `room`."""
 
@@ -193,6 +220,50 @@ def test_wrong_arguments_leave_the_file_as_it_was(arguments):
     with pytest.raises((ValueError, LookupError)):
         gcz.open("a.gcz", **arguments)
     assert Path("a.gcz").read_bytes() == b"old"
+
+
+@pytest.mark.parametrize(
+    ("options", "error", "words"),
+    [
+        ({"patch_from": "missing"}, OSError, "No such file"),
+        ({"patch_from": "."}, OSError, "directory"),
+        ({"patch_from": "link"}, ValueError, "also the reference"),
+        ({"long": "1G", "memory": "100M"}, MemoryError, "window"),
+    ],
+)
+def test_a_bad_reference_or_window_leaves_the_file_as_it_was(options, error, words):
+    Path("a.gcz").write_bytes(b"old")
+    os.symlink("a.gcz", "link")
+    with pytest.raises(error, match=words):
+        gcz.open("a.gcz", "wb", **options)
+    assert Path("a.gcz").read_bytes() == b"old"
+
+
+@pytest.mark.parametrize(
+    "options", [{"patch_from": "old"}, {"long": "1M"}, {"long": "1M", "format": "zstd"}]
+)
+@pytest.mark.parametrize("size", [0, 100_000])
+def test_far_repeats_give_a_file_the_bytes_of_compress(options, size, text):
+    Path("old").write_bytes(text[5000:])
+    with gcz.open("new", "wb", **options) as file:
+        file.write(text[:size])
+    assert Path("new").read_bytes() == gcz.compress(text[:size], **options)
+
+
+JOINABLE = ["gcz", "zstd", "gzip", "sz", "snappy-java", "snappy-hadoop"]
+
+
+@pytest.mark.parametrize("first", JOINABLE)
+def test_only_the_same_format_is_appended(first, text):
+    with gcz.open("log", "ab", format=first) as file:
+        file.write(text)
+    for second in [None, *JOINABLE, "snappy-raw"]:
+        if (second or "gcz") != first:
+            with pytest.raises(ValueError, match="append"):
+                gcz.open("log", "ab", format=second)
+    with gcz.open("log", "at", format=first) as file:
+        file.write("more")
+    assert gcz.decompress(Path("log").read_bytes(), format=first) == text + b"more"
 
 
 def test_wrong_calls_do_no_harm():
