@@ -76,6 +76,20 @@ PYTHON
     run -0 gcz --analyze --type=f64 --columns=128 short
 }
 
+@test "--analyze advises the user's rows where they pay" {
+    python3 - <<'PYTHON'
+import random, struct
+
+draw = random.Random(1)
+row = [draw.randrange(1 << 20) for _ in range(9001)]
+rows = ([value + draw.randrange(64) for value in row] for _ in range(3))
+open("grid", "wb").writelines(struct.pack("<9001I", *row) for row in rows)
+PYTHON
+    same "$(gcz --analyze --type=u32 --row-length=9001 grid | grep -o 'gcz .*--row-length.*')" \
+        'gcz --codec=numeric --type=u32 --columns=1 --row-length=9001'
+    advice_holds grid 0.001 --type=u32 --row-length=9001
+}
+
 @test "--analyze tells text, noise, one byte and nothing" {
     noise 50000 >random
     printf '\1' >byte

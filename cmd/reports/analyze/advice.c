@@ -40,8 +40,9 @@ PRINTF_LIKE(2) static void add_option(advice *to, const char *format, ...) {
     va_end(arguments);
 }
 
+// `row_length` is the user's, or 0. A codec finds by itself any that the detector found.
 static bool advise_on(const excerpt *taken, const content_summary *content, encode_params params,
-                      advice *result) {
+                      unsigned row_length, advice *result) {
     *result = (advice){.codec = params.automatic ? "auto" : codecs[params.codec].name};
     if (!params.automatic)
         add_option(result, "--codec=%s", result->codec);
@@ -63,22 +64,30 @@ static bool advise_on(const excerpt *taken, const content_summary *content, enco
     double typed_ratio;
     if (!measure_ratio(taken, &params, &typed_ratio))
         return false;
-    if (typed_ratio > result->ratio * WORTH_MORE_OPTIONS) {
-        result->ratio = typed_ratio;
+    params.row_length = row_length;
+    double grid_ratio = 0;
+    if (row_length && !measure_ratio(taken, &params, &grid_ratio))
+        return false;
+    bool rows_pay = grid_ratio > MAX(typed_ratio, result->ratio) * WORTH_MORE_OPTIONS;
+    if (rows_pay || typed_ratio > result->ratio * WORTH_MORE_OPTIONS) {
+        result->ratio = rows_pay ? grid_ratio : typed_ratio;
         add_option(result, "--type=%s", content->type);
         add_option(result, "--columns=%u", params.columns);
     }
+    if (rows_pay)
+        add_option(result, "--row-length=%u", row_length);
     return true;
 }
 
-bool advise(const excerpt *taken, const content_summary *content, int level, advice_list *list) {
-    encode_params automatic = {.codec = CODEC_DEFAULT, .level = level, .automatic = true};
+bool advise(const excerpt *taken, const content_summary *content, const encode_params *given,
+            advice_list *list) {
+    encode_params automatic = {.codec = CODEC_DEFAULT, .level = given->level, .automatic = true};
     list->count = 0;
-    bool ok = advise_on(taken, content, automatic, &list->items[list->count++]);
+    bool ok = advise_on(taken, content, automatic, 0, &list->items[list->count++]);
     FOR_EACH_CODEC (id) {
-        encode_params params = {.codec = id, .level = level};
+        encode_params params = {.codec = id, .level = given->level};
         if (ok && codecs[id].selectable)
-            ok = advise_on(taken, content, params, &list->items[list->count++]);
+            ok = advise_on(taken, content, params, given->row_length, &list->items[list->count++]);
     }
     return ok;
 }

@@ -41,7 +41,7 @@ void statistics_count_widths(const excerpt *taken, const description *content,
                              width_counts *counts);
 
 enum {
-    ADVICE_OPTIONS_MAX = 5,
+    ADVICE_OPTIONS_MAX = 6,
 };
 
 // A codec's ratio on the excerpt, and the options that get it.
@@ -58,7 +58,8 @@ typedef struct {
 } advice_list;
 
 // Returns false, with errno set, if memory runs out.
-bool advise(const excerpt *taken, const content_summary *content, int level, advice_list *list);
+bool advise(const excerpt *taken, const content_summary *content, const encode_params *given,
+            advice_list *list);
 
 typedef struct {
     const char *name;

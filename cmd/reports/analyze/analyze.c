@@ -21,7 +21,7 @@ static bool analyze_file(pipeline *line, const char *path, const options *given,
     if (!summarize_content(taken, params, found.entropy, &found.content))
         return message_errno(found.name);
     statistics_count_widths(taken, &found.content.values, &found.widths);
-    if (!advise(taken, &found.content, params.level, &found.codecs))
+    if (!advise(taken, &found.content, &params, &found.codecs))
         return message_errno(found.name);
     message_status(""); // the meter may share the terminal
     (given->json ? analysis_print_json : analysis_print_text)(&found);
