@@ -183,6 +183,16 @@ END
     log_lines 1 5000 | cmp - text
 }
 
+@test "--recover does not advise itself when it saves nothing" {
+    for format in zstd gzip sz; do
+        gcz -c --format="$format" text | head -c 20 >short
+        fails_with 'short: truncated*; use another copy' gcz -t --recover short
+    done
+    cp text old
+    zstd -q --patch-from=old text -o patch.zst
+    fails_with 'patch.zst: *; use another copy; if it is a patch*' gcz -t --recover patch.zst
+}
+
 @test "--recover keeps the frames and zstd blocks before a cut or a bad block" {
     { zstd -c text && gcz --format=zstd -B64K <text; } >whole.zst
     head -c -20 whole.zst >cut.zst

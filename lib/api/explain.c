@@ -13,6 +13,7 @@
 #include "util/usable.h"
 
 #define LIMITS_REMEDY "raise ulimit -v, ulimit -d or the cgroup's limit"
+#define ZSTD_REMEDY "if it is a patch, give --patch-from; if it needs a dictionary, use zstd -d -D"
 
 __attribute__((format(printf, 2, 3))) static explanation with_remedy(const char *remedy,
                                                                      const char *format, ...) {
@@ -34,13 +35,20 @@ static explanation damage(failure what, const char *finding) {
 }
 
 // A zstd frame need not name its dictionary, and then it fails just as a damaged one does.
+static bool may_lack_dictionary(failure what) {
+    return what.code == STATUS_BAD_PAYLOAD && what.format &&
+           strcmp(what.format, formats[FORMAT_ZSTD].name) == 0;
+}
+
 static explanation bad_payload(failure what) {
     explanation result = damage(what, "the data does not decode");
-    if (what.format && strcmp(what.format, formats[FORMAT_ZSTD].name) == 0)
-        result.remedy =
-            "use another copy, or -d --recover for what comes before; "
-            "if it is a patch, give --patch-from; if it needs a dictionary, use zstd -d -D";
+    if (may_lack_dictionary(what))
+        result.remedy = "use another copy, or -d --recover for what comes before; " ZSTD_REMEDY;
     return result;
+}
+
+const char *explain_unrecovered(failure what) {
+    return may_lack_dictionary(what) ? "use another copy; " ZSTD_REMEDY : "use another copy";
 }
 
 static explanation misplaced(failure what) {

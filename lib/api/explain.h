@@ -20,6 +20,9 @@ typedef struct {
 
 explanation explain(failure what, adjustable_options adjustable);
 
+// The remedy for damage or truncation, if --recover has been tried already.
+const char *explain_unrecovered(failure what);
+
 // Says where a chain that parts_are_whole() has refused goes wrong.
 explanation explain_gap(const part_chain *whole);
 

@@ -245,6 +245,8 @@ static void finish(job *work) {
     }
     if (wanted->done) {
         explanation words = has_gap ? explain_gap(&whole) : context_explain(context, result);
+        if (wanted->lost && (wanted->status == GCZ_CORRUPT || wanted->status == GCZ_TRUNCATED))
+            words.remedy = explain_unrecovered(result);
         wanted->done(wanted, words.cause.text, words.remedy);
     }
     free(self);
