@@ -53,6 +53,14 @@ regular_files() {
     cat tree/a tree/b | cmp - <(cat text text)
 }
 
+@test "-rv says how to take an archive that it skips" {
+    mkdir tree
+    gcz --format=zstd text -o tree/a.zst
+    gcz text -o tree/b.gcz
+    matches "$(gcz -rtv tree 2>&1)" '*a.zst: skipped: -r takes it with --format=zstd*b.gcz: intact*'
+    matches "$(gcz -rtv --format=zstd tree 2>&1)" '*b.gcz: skipped: *--format=gcz*a.zst: intact*'
+}
+
 @test "-r follows a link that is named, takes files too, and keeps the order of names" {
     mkdir -p tree/b
     for name in c b/x a; do echo "$name" >"tree/$name"; done

@@ -45,10 +45,13 @@ static bool take_entry(name_list *list, const FTSENT *entry, const options *give
                                 : !suffix_marks_archive(entry->fts_name, given);
     if (kind == FTS_F && (suits || mode_looks_inside(given->mode)))
         return add_name(list, entry->fts_path);
-    if (kind == FTS_F)
-        message_note(entry->fts_path, "skipped: %s an archive", wants_archives ? "not" : "already");
-    else
+    const char *format = suffix_format(entry->fts_name);
+    if (kind != FTS_F)
         message_note(entry->fts_path, "skipped: not a regular file");
+    else if (wants_archives && format)
+        message_note(entry->fts_path, "skipped: -r takes it with --format=%s", format);
+    else
+        message_note(entry->fts_path, "skipped: %s an archive", wants_archives ? "not" : "already");
     return true;
 }
 

@@ -20,6 +20,11 @@ static known_suffix find_suffix(const char *name, const char *format) {
     return found;
 }
 
+const char *suffix_format(const char *name) {
+    known_suffix found = find_suffix(name, NULL);
+    return found.text ? found.format : NULL;
+}
+
 bool suffix_matches(const char *name, const options *given) {
     return name_ends_in(name, given->suffix) || find_suffix(name, NULL).text;
 }

@@ -3,6 +3,9 @@
 
 #include "cmd/options/options.h"
 
+// Returns the format whose suffix the name ends in, or NULL.
+const char *suffix_format(const char *name);
+
 // Returns whether the name ends in the suffix of -S or of any format, in any letter case. A name
 // that is only a suffix does not count.
 bool suffix_matches(const char *name, const options *given);
