@@ -25,6 +25,7 @@ void help_print_short(void) {
            "  -1 ... -19      compress faster ... smaller (default -%d)\n"
            "  -T N            use N CPU threads (default: every core)\n"
            "  --codec=NAME    %s\n"
+           "  --format=zstd   write FILE.zst, which any zstd reads\n"
            "  --format=gzip   write FILE.gz, which any gzip reads\n"
            "  --device=NAME   auto, cpu, gpu, gpu:N\n"
            "  -q, -v          say less, say more\n"
@@ -79,12 +80,12 @@ static void print_safety(void) {
          "      --rm               remove the source; implies --verify and --sync\n"
          "      --verify           decode each block on the CPU before it is written\n"
          "      --sync             bring each output to the disk before exiting\n"
-         "      --recover          with -d, go on after damage: write zeros for what is\n"
-         "                         lost, list those ranges, and exit with 1\n");
+         "      --recover          with -d, save what a damaged archive still holds,\n"
+         "                         say what is lost, and exit with 1\n");
 }
 
 static void print_tuning(void) {
-    printf("Compression (ignored with -d):\n"
+    printf("Compression (-d ignores all but --patch-from):\n"
            "  -1 ... -19             effort, where the codec has a choice (default -%d);\n"
            "                         from -10 up, much slower and best left to a GPU\n"
            "      --fast, --best     the same as -1 and -9\n"
@@ -96,8 +97,8 @@ static void print_tuning(void) {
            "                         bf16be, f32be, f64be (default: detected)\n"
            "      --columns=N        they are N interleaved columns or channels, 1 to %d\n"
            "                         (default: detected by auto)\n"
-           "      --row-length=N     they are a grid, with N of each column in a row\n"
-           "                         (default: detected)\n"
+           "      --row-length=N     they are a grid or an image, with N values of each\n"
+           "                         column in a row (default: detected)\n"
            "      --delta=WHEN       code differences: auto (the default), on, off\n"
            "  -B, --block-size=SIZE  %s to %s (default %s); for .gcz from -10 up,\n"
            "                         to %s (default: half of that, and all at -19)\n"
