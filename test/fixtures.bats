@@ -106,9 +106,10 @@ payload_bytes() {
         table=$(payload_bytes "$set/lzans-19-table.gcz" 1)
         copies=$(payload_bytes "$set/lzans-19-copies.gcz" 1)
         same $((16#$table | 16#$copies)) 31
-        same "$(payload_bytes "$set/branches-x86.gcz" 3)" 060004
-        same "$(payload_bytes "$set/branches-arm.gcz" 3)" 060004
         same "$(payload_bytes "$set/columns-lzans.gcz" 2)" 0604
+    done
+    for archive in "$FIXTURES"/v2/*/branches-{x86,arm}.gcz; do
+        same "$(payload_bytes "$archive" 3)" 060004
     done
 }
 
@@ -122,11 +123,26 @@ payload_bytes() {
     cmp recovered long
 }
 
-@test "make.sh lists the fixtures that are kept, and remakes their plain data" {
-    for set in v1 v2; do
-        "$FIXTURES/make.sh" "$set" "$GCZ" cpu "$set"
-        for kept in "$FIXTURES/$set"/*/plain.sha256; do
-            diff "$set/plain.sha256" "$kept"
-        done
+@test "no fixture has changed, and none has come or gone" {
+    (cd "$FIXTURES" && sha256sum patches/* v*/*/*) | sort | diff - <(sort "$FIXTURES/kept.sha256")
+}
+
+@test "make.sh lists the fixtures of version 1, and remakes their plain data" {
+    "$FIXTURES/make.sh" v1 "$GCZ" cpu v1
+    for kept in "$FIXTURES"/v1/*/plain.sha256; do
+        diff v1/plain.sha256 "$kept"
     done
+}
+
+@test "make.sh adds a fixture of version 2 that is missing, and leaves the others as they are" {
+    cp -r "$FIXTURES/v2/cpu" v2
+    chmod -R u+w v2
+    mv v2/numeric-f16.gcz missing.gcz
+    echo kept >v2/linked.gcz
+    "$FIXTURES/make.sh" v2 "$GCZ" cpu v2
+    same "$(<v2/linked.gcz)" kept
+    gcz -dc v2/numeric-f16.gcz | cmp - <(gcz -dc missing.gcz)
+    diff -r -x linked.gcz -x numeric-f16.gcz v2 "$FIXTURES/v2/cpu"
+    # A fixture may be added where there is no GPU.
+    same "$(comm -13 <(sort v2/plain.sha256) <(sort "$FIXTURES/v2/gpu/plain.sha256"))" ''
 }
