@@ -13,8 +13,9 @@ namespace {
 
 static_assert(TEAM_THREADS <= TEAM_SIZE_MAX, "the tables have room for each thread");
 
-constexpr uint32_t TEAMS_PER_SM = 7;
-constexpr size_t TEAMS_MAX = 924;
+// Fewer teams could have more registers, but 256 MiB of 2-byte values would then take three turns.
+constexpr uint32_t TEAMS_PER_SM = 8;
+constexpr size_t TEAMS_MAX = 1024;
 constexpr size_t SCRATCH_PER_BYTE = 9; // less than lzss takes, so that no launch is smaller for it
 constexpr size_t LEAST_SCRATCH_PER_BYTE = 7; // as much as lzss takes at its fastest levels
 
