@@ -191,7 +191,8 @@ static gpu_skip judge(const scheduler *self, double now) {
         bool keeps_up = self->core_pace.samples > 0 && gpu_time_share(self, cost) >= 1;
         return keeps_up ? GPU_SKIPPED_CPU : GPU_SKIPPED_SMALL;
     }
-    bool is_busy = busy_seconds(self, now) >= least_busy_share * watched * self->cores;
+    double available = watched * self->cores - self->watch.throttled_seconds;
+    bool is_busy = busy_seconds(self, now) >= least_busy_share * available;
     return is_busy || awaits_first_batch(self) || is_slow(self) ? GPU_NOT_SKIPPED : GPU_SKIPPED_IO;
 }
 
@@ -271,9 +272,8 @@ void scheduler_drop_on_cpu(scheduler *self, workload load, double began_at, doub
     self->sum_of_starts = self->cores_coding > 0 ? self->sum_of_starts - began_at : 0;
 }
 
-void scheduler_end_on_cpu(scheduler *self, workload load, double began_at, double now) {
-    scheduler_drop_on_cpu(self, load, began_at, now);
-    pace_add(&self->core_pace, now - began_at, load.plain_size);
+static unsigned unthrottled_cores(const scheduler *self) {
+    return MAX(self->cores / THROTTLE_DIVISOR, 1);
 }
 
 // A core's work on a batch that the GPU redoes is lost, so the throttle comes as soon as a start is
@@ -288,6 +288,15 @@ static bool is_throttled(const scheduler *self, double now) {
     least_cost = MAX(least_cost, trial_cost(self, now));
     return self->trial == TRIAL_RUNNING ||
            gpu_would_pay(self, MAX(core_cost(self, now), least_cost), now);
+}
+
+// The throttle ends with the first batch. The cores that it held back were not waiting for input.
+void scheduler_end_on_cpu(scheduler *self, workload load, double began_at, double now) {
+    if (self->gpu == GPU_OFF && is_throttled(self, now))
+        self->watch.throttled_seconds =
+            (now - self->watch.began_at) * (self->cores - unthrottled_cores(self));
+    scheduler_drop_on_cpu(self, load, began_at, now);
+    pace_add(&self->core_pace, now - began_at, load.plain_size);
 }
 
 // While the GPU runs.
@@ -333,7 +342,7 @@ bool scheduler_gpu_takes(const scheduler *self, workload load) {
 // Beside the GPU, a core takes a batch that is so far back that the GPU would finish it later.
 bool scheduler_cpu_takes(const scheduler *self, workload load, size_t bytes_ahead, double now) {
     if (!scheduler_gpu_takes(self, load))
-        return !suits_gpu(load) || self->cores_coding < MAX(self->cores / THROTTLE_DIVISOR, 1) ||
+        return !suits_gpu(load) || self->cores_coding < unthrottled_cores(self) ||
                !is_throttled(self, now);
     size_t gpu_bytes = self->bytes_on_gpu + bytes_ahead + load.plain_size;
     return self->config->device == DEVICE_AUTO && cores_help(self, load) &&

@@ -29,6 +29,7 @@ typedef struct {
     bool is_on;
     double began_at, updated_at;
     double busy_seconds;                // summed over threads, up to `updated_at`
+    double throttled_seconds;           // summed over the threads that were held back
     uint64_t source_bytes, plain_bytes; // of the batches that were begun
     size_t first_size;                  // the first batch's source size
 } cpu_watch;

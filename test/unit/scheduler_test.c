@@ -127,6 +127,21 @@ TEST(scheduler_trusts_a_finished_batch_over_the_trial) {
     CHECK(isinf(start_time(&self, now, 0.04)));
 }
 
+// The first batch ends before the watch is long enough, and then `offered` batches are ready.
+static double start_time_after_throttle(unsigned offered) {
+    scheduler self = for_file(&encoding, 4, GIB(4));
+    run_trial(&self, 500e6, 4);
+    CHECK_EQUAL(self.cores_coding, 1);
+    scheduler_end_on_cpu(&self, full_batch, 0, 0.016);
+    CHECK_EQUAL(offer(&self, offered, 0.016), offered);
+    return start_time(&self, 0.016, 0.032);
+}
+
+TEST(scheduler_does_not_take_throttled_cores_for_a_sign_of_slow_input) {
+    CHECK(start_time_after_throttle(4) < 0.025);
+    CHECK(isinf(start_time_after_throttle(1)));
+}
+
 // All the cores take a batch every `period` seconds, and need `seconds` for it.
 static double start_time_at_pace(scheduler *self, double period, double seconds) {
     for (unsigned round = 0; round < 100; round++) {
