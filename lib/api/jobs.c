@@ -2,6 +2,7 @@
 #include "lib/api/context.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -52,13 +53,16 @@ static bool overlap(const gcz_input *from, const gcz_output *to) {
            (input < output ? output - input < from->size : input - output < to->size);
 }
 
-// Returns what is wrong with the job, or NULL.
-static const char *find_mistake(const gcz_context *context, const gcz_job *wanted, bool streams) {
+// In append mode, Linux ignores the offset of a write, so threads would store blocks out of order.
+static bool appends(int fd) {
+    int flags = fcntl(fd, F_GETFL);
+    return flags >= 0 && (flags & O_APPEND);
+}
+
+static const char *find_wrong_end(const gcz_job *wanted, bool streams) {
     const gcz_input *from = &wanted->from;
     const gcz_output *to = &wanted->to;
     gcz_kind out = output_kind(wanted);
-    if (uses_reserved(wanted))
-        return "the job has an unknown flag, or a reserved field that is not 0";
     if (!is_memory(from->kind) && from->kind != GCZ_FD && from->kind != GCZ_STREAM)
         return "no such kind of input";
     if (wanted->action != GCZ_TEST && !is_memory(out) && !is_descriptor(out) && out != GCZ_STREAM)
@@ -72,15 +76,27 @@ static const char *find_mistake(const gcz_context *context, const gcz_job *wante
         return "the input and the output overlap";
     if ((from->kind == GCZ_FD && from->fd < 0) || (is_descriptor(out) && to->fd < 0))
         return "a descriptor is negative";
+    if (out == GCZ_OWN_FILE && appends(to->fd))
+        return "GCZ_OWN_FILE does not go with O_APPEND; use GCZ_FD";
+    return NULL;
+}
+
+// Returns what is wrong with the job, or NULL.
+static const char *find_mistake(const gcz_context *context, const gcz_job *wanted, bool streams) {
+    if (uses_reserved(wanted))
+        return "the job has an unknown flag, or a reserved field that is not 0";
+    const char *wrong_end = find_wrong_end(wanted, streams);
+    if (wrong_end)
+        return wrong_end;
     if ((wanted->flags & GCZ_RANGE) && (wanted->flags & GCZ_COPY_UNKNOWN))
         return "GCZ_RANGE and GCZ_COPY_UNKNOWN do not go together";
-    bool may_join =
-        wanted->action == GCZ_COMPRESS && is_descriptor(out) && from->kind != GCZ_CUDA && !streams;
+    bool may_join = wanted->action == GCZ_COMPRESS && is_descriptor(output_kind(wanted)) &&
+                    wanted->from.kind != GCZ_CUDA && !streams;
     if ((wanted->flags & GCZ_LEAVE_OPEN) && !may_join)
         return "GCZ_LEAVE_OPEN is for compressing host memory or a descriptor to a descriptor";
     if ((wanted->flags & GCZ_LEAVE_OPEN) && formats[context->given.pipeline.format].size_limit)
         return "GCZ_LEAVE_OPEN is not for a format that holds only one input";
-    if (context->has_open_frame && !(may_join && to->fd == context->open_fd))
+    if (context->has_open_frame && !(may_join && wanted->to.fd == context->open_fd))
         return "the last job left its frame open, and this one does not go on with it";
     return NULL;
 }

@@ -1,4 +1,5 @@
 // Jobs: ranges, descriptors, overlapping work, and memory on a GPU.
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -262,7 +263,7 @@ TEST(plain_bytes_on_a_gpu_stay_there_unless_the_cpu_needs_them) {
 
 TEST(a_wrong_job_is_refused) {
     gcz_context *context = context_with(OPTIONS("format", "zstd"));
-    gcz_job jobs[11], good = memory_job(GCZ_COMPRESS, plain_sample(10), room_for(100));
+    gcz_job jobs[12], good = memory_job(GCZ_COMPRESS, plain_sample(10), room_for(100));
     for (size_t i = 0; i < COUNT_OF(jobs); i++)
         jobs[i] = good;
     jobs[0].action = 0;
@@ -276,10 +277,13 @@ TEST(a_wrong_job_is_refused) {
     jobs[8].flags = GCZ_LEAVE_OPEN;
     jobs[9].from.bytes = (const char *)good.to.bytes + good.to.size - 1;
     jobs[10].to.bytes = (char *)good.from.bytes + good.from.size - 1;
+    jobs[11].to = (gcz_output){.kind = GCZ_OWN_FILE, .fd = memfd_create("log", 0)};
+    CHECK_EQUAL(fcntl(jobs[11].to.fd, F_SETFL, O_APPEND), 0);
     for (size_t i = 0; i < COUNT_OF(jobs); i++) {
         test_context("job %zu", i);
         CHECK_EQUAL(gcz_run(context, &jobs[i]), GCZ_BAD_CALL);
     }
+    close(jobs[11].to.fd);
     CHECK_EQUAL(gcz_submit(context, NULL), GCZ_BAD_CALL);
     CHECK_EQUAL(gcz_stream_begin(context, &good), GCZ_BAD_CALL);
 
