@@ -1,36 +1,12 @@
 // Decides the steps of a contest.
 #include "codecs/choose/contest.h"
 
+#include "codecs/choose/floor.h"
 #include "codecs/lzss/search.h"
 
 enum {
-    PLAIN, // the index of that method
-
     PROBE_LEVEL = 3, // the best that needs no hash buckets, which a short slice would not fill
-
-    // The first census looks at substrings on which the best method spends this many bits. A block
-    // has too few positions for those to repeat by chance, so where they do, matches may beat that
-    // method.
-    SUBSTRING_BITS = 32,
-    CHANCE_MARGIN_BITS = 9, // see substring_bits()
-
-    // A second census looks at substrings that are worth less than a match from afar costs. So no
-    // match that gains anything is too short for it.
-    SHORT_SUBSTRING_BITS = 16,
-    FAR_MATCH_BITS = 20,
-    SHORT_LENGTH_MIN = 4, // no level finds a shorter match at a new offset
-
-    TELLING_SAMPLE_SIZE = 15 << 10, // a smaller one shows too little of what matches gain
 };
-
-static uint32_t scaled(uint32_t size, uint32_t numerator, uint32_t denominator) {
-    return (uint32_t)MIN((uint64_t)size * numerator / MAX(denominator, 1), UINT32_MAX);
-}
-
-// What is left of a payload's size if so many of the block's bytes cost nothing.
-static uint32_t less_repeats(const contest *self, uint32_t size, uint32_t repeated) {
-    return scaled(size, self->plain_size - MIN(repeated, self->plain_size), self->plain_size);
-}
 
 static bool is_sampled(codec_id id) {
     return codecs[id].estimate != ESTIMATE_BY_ENCODING;
@@ -181,7 +157,8 @@ uint32_t contest_probes(const contest *self, uint32_t index, probe probes[PROBES
         probes[i] = (probe){at, size, 0};
         probes[slices + i] = (probe){at, size, size};
     }
-    bool tries_literals = index != PLAIN && codecs[self->params.codec].estimate == ESTIMATE_BY_LZSS;
+    bool tries_literals =
+        index != PLAIN_METHOD && codecs[self->params.codec].estimate == ESTIMATE_BY_LZSS;
     return tries_literals ? 2 * slices : slices;
 }
 
@@ -214,7 +191,8 @@ static bool splits_values(const filter *how) {
 
 // Simpler filters come first, and a later one must beat them by more than chance.
 static void pick_finalists(contest *self) {
-    for (method *each = self->methods + PLAIN + 1; each < self->methods + self->sampled; each++) {
+    for (method *each = self->methods + PLAIN_METHOD + 1; each < self->methods + self->sampled;
+         each++) {
         method **best = &self->finalists[splits_values(&each->how)];
         if (!*best || each->estimate + each->estimate / 128 < (*best)->estimate)
             *best = each;
@@ -241,8 +219,8 @@ static uint32_t expected_size(const contest *self) {
 // every filter. So one of them is always encoded.
 static bool is_untried_text(const contest *self) {
     bool is_tried = false;
-    for (const method *each = self->methods + PLAIN + 1; each < self->methods + self->sampled;
-         each++)
+    for (const method *each = self->methods + PLAIN_METHOD + 1;
+         each < self->methods + self->sampled; each++)
         is_tried |= each->size > 0;
     return self->params.content.kind == DATA_TEXT && !is_tried;
 }
@@ -258,87 +236,9 @@ static bool filter_may_win(const contest *self, const method *tried) {
         if (each->size == 0)
             continue;
         size = MIN(size, scaled(tried->estimate, each->size, each->estimate));
-        repeats = each > &self->methods[PLAIN] ? 0 : repeats;
+        repeats = each > &self->methods[PLAIN_METHOD] ? 0 : repeats;
     }
     return MIN(size, less_repeats(self, tried->estimate, repeats)) < self->best_size;
-}
-
-// Ruling the plain method out.
-
-// Whether matches do not help the sample, and the sample is like the whole block.
-static bool sample_has_only_literals(const contest *self) {
-    uint32_t estimate = self->methods[PLAIN].estimate, entropy = self->counted.entropy_size;
-    return estimate >= entropy && estimate <= entropy + entropy / 16;
-}
-
-// Without matches, lzss can do no better than Huffman codes. But a copy in which some bytes have
-// changed has few substrings that the census sees, and many more matches.
-static uint32_t floor_of_literals(const contest *self) {
-    uint32_t size = scaled(self->counted.entropy_size, 31, 32);
-    size = less_repeats(self, size, census_repeated_size(&self->counted, self->plain_size));
-    return less_repeats(self, size, 12 * self->repeats);
-}
-
-// Matches that are too short for the census may gain much that the sample does not show. But they
-// cannot come close to a method that needs no matches, as long as longer ones are rare. Those may
-// be the costliest bytes of the block, so they count three times.
-static uint32_t floor_of_short_matches(const contest *self) {
-    if (sample_size(&self->sample) < TELLING_SAMPLE_SIZE)
-        return 0;
-    uint32_t size = scaled(MIN(self->methods[PLAIN].estimate, self->counted.entropy_size), 2, 3);
-    return less_repeats(self, MIN(size, scaled(self->size_at_census, 5, 4)), 3 * self->repeats);
-}
-
-// The sample cannot see matches from afar, such as short groups of values from a large pool.
-static uint32_t floor_of_far_matches(const contest *self) {
-    return self->counts_short ? scaled(self->least_matches, FAR_MATCH_BITS, 8) : UINT32_MAX;
-}
-
-// The slow levels gain too much for any floor, and a sample says little about a block that is
-// mostly runs or copies.
-static bool has_floor(const contest *self) {
-    return self->censuses > 0 && !is_slow_level(self->params.level) &&
-           census_repeated_size(&self->counted, self->plain_size) <= self->plain_size / 2;
-}
-
-// The plain method is not expected to get below this.
-static uint32_t plain_floor(const contest *self) {
-    if (!has_floor(self))
-        return 0;
-    uint32_t by_sample = MAX(floor_of_short_matches(self),
-                             sample_has_only_literals(self) ? floor_of_literals(self) : 0);
-    return MIN(by_sample, floor_of_far_matches(self));
-}
-
-// Such floats, as a model's weights are, have random bits in most of their bytes. Only whole values
-// can then match, and the census sees those without the help of a sample.
-static bool is_noisy_floats(const contest *self) {
-    const description *table = &self->params.content;
-    return description_is_floats(table) && table->value_size <= 4 && table->columns == 1 &&
-           self->best_size < self->plain_size && self->best_size > scaled(self->plain_size, 5, 8);
-}
-
-// If the best payload is far below the entropy, the values are smooth, and a filter may gain more.
-static bool census_settles_it(const contest *self) {
-    return has_floor(self) && floor_of_literals(self) > self->best_size &&
-           self->best_size > scaled(self->counted.entropy_size, 4, 5);
-}
-
-static uint32_t distinct_substrings(const contest *self, const census *counted) {
-    return self->plain_size - census_repeated_size(counted, self->plain_size);
-}
-
-// Where a substring first occurs, it cannot lie within one match. So it has a literal, or crosses
-// the end of a match, and each end is crossed by one substring fewer than they have bytes.
-static void take_short_census_result(contest *self, const census *counted) {
-    uint32_t length = DIVIDE_UP(CENSUS_LENGTH_MAX, self->census_shift);
-    self->least_matches = distinct_substrings(self, counted) / (length - 1);
-}
-
-static void take_census_result(contest *self, const census *counted) {
-    if (self->censuses++ == 0)
-        self->counted = *counted;
-    self->repeats = MAX(self->repeats, census_varied_repeats(counted, self->plain_size));
 }
 
 // Naming the steps.
@@ -351,7 +251,7 @@ static contest_step encode_next(contest *self, method *chosen) {
 
 // Where the block has repeats that the sample lacks, the low planes have them too.
 static contest_step encode_filter_next(contest *self, method *chosen) {
-    const method *plain = &self->methods[PLAIN];
+    const method *plain = &self->methods[PLAIN_METHOD];
     if (self->repeats > self->plain_size / 8 ||
         (plain->size > 0 && plain->size < plain->estimate - plain->estimate / 8))
         chosen->literal_tail = 0;
@@ -365,14 +265,7 @@ static contest_step encode_plain_next(contest *self) {
         self->params.content.prefix % 2 == 0)
         self->params = choice_quick_params(&self->params);
     self->wants_plain = false;
-    return encode_next(self, &self->methods[PLAIN]);
-}
-
-// A census with no sample before it may end the contest alone. So its substrings are as short as
-// chance allows, which is shorter in a small block, where matches also cost less.
-static uint32_t substring_bits(const contest *self) {
-    uint32_t least = floor_log2(self->plain_size) + CHANCE_MARGIN_BITS;
-    return self->methods[PLAIN].estimate > 0 ? SUBSTRING_BITS : MIN(least, SUBSTRING_BITS);
+    return encode_next(self, &self->methods[PLAIN_METHOD]);
 }
 
 static contest_step census_next(contest *self) {
@@ -382,18 +275,13 @@ static contest_step census_next(contest *self) {
         self->current.how = table_filter(self, table->value_size, 0, self->params.codec);
     } else {
         self->size_at_census = expected_size(self);
-        uint32_t shift =
-            scaled(self->size_at_census, 8 * 64, self->plain_size) / substring_bits(self);
-        self->census_shift = MAX(shift, 64 / CENSUS_LENGTH_MAX);
+        self->census_shift = floor_first_shift(self);
     }
     return STEP_CENSUS;
 }
 
-// What repeats in the first census costs no method much, so the bits are spread over the rest.
 static contest_step short_census_next(contest *self) {
-    uint32_t length = scaled(distinct_substrings(self, &self->counted), SHORT_SUBSTRING_BITS / 8,
-                             expected_size(self));
-    self->census_shift = DIVIDE_UP(CENSUS_LENGTH_MAX, MAX(length, SHORT_LENGTH_MIN));
+    self->census_shift = floor_short_shift(self, expected_size(self));
     self->current = (method){0};
     self->counts_short = true;
     return STEP_CENSUS;
@@ -404,7 +292,7 @@ static contest_step short_census_next(contest *self) {
 static bool wants_census(const contest *self) {
     if (self->censuses > 0)
         return self->censuses == 1 && self->params.content.columns > 1;
-    return self->wants_plain && self->methods[PLAIN].estimate > expected_size(self);
+    return self->wants_plain && self->methods[PLAIN_METHOD].estimate > expected_size(self);
 }
 
 // Programs are full of records of integers, on which the codecs for numbers take long and seldom
@@ -428,7 +316,7 @@ static bool wants_bytes_swapped(const contest *self) {
 // Ends the contest. The plain method is polished if it has won or come close.
 static contest_step polish_next(contest *self) {
     int level = self->asked_level;
-    method *plain = &self->methods[PLAIN];
+    method *plain = &self->methods[PLAIN_METHOD];
     uint32_t close = self->best_size + self->best_size / (is_slow_level(level) ? 2 : 32);
     if (level == self->params.level || (is_slow_level(level) && level < POLISH_LEVEL_MIN) ||
         plain->size == 0 || plain->size > close)
@@ -442,26 +330,26 @@ static contest_step polish_next(contest *self) {
 // The plain method goes before the filters if it is likely to be needed, because its payload shows
 // what they would gain from the whole block.
 static contest_step next_step(contest *self) {
-    if (needs_a_promising_sample(self) && self->methods[PLAIN].estimate == 0)
+    if (needs_a_promising_sample(self) && self->methods[PLAIN_METHOD].estimate == 0)
         return STEP_ESTIMATE;
-    for (uint32_t i = MAX(self->sampled, PLAIN + 1); i < self->count; i++)
+    for (uint32_t i = MAX(self->sampled, PLAIN_METHOD + 1); i < self->count; i++)
         if (self->methods[i].size == 0)
             return encode_next(self, &self->methods[i]);
-    if (self->sampled > 0 && self->methods[PLAIN].estimate == 0) {
-        if (self->censuses == 0 && is_noisy_floats(self))
+    if (self->sampled > 0 && self->methods[PLAIN_METHOD].estimate == 0) {
+        if (self->censuses == 0 && floor_needs_no_sample(self))
             return census_next(self);
-        return census_settles_it(self) ? STEP_DONE : STEP_ESTIMATE;
+        return floor_settles_contest(self) ? STEP_DONE : STEP_ESTIMATE;
     }
     if (wants_census(self))
         return census_next(self);
-    if (self->wants_plain && plain_floor(self) <= expected_size(self))
+    if (self->wants_plain && floor_of_plain(self) <= expected_size(self))
         return encode_plain_next(self);
     if (self->wants_plain && !self->counts_short)
         return short_census_next(self);
     method *next = likeliest_filter(self);
     if (next && filter_may_win(self, next))
         return encode_filter_next(self, next);
-    if (self->wants_plain && plain_floor(self) <= self->best_size)
+    if (self->wants_plain && floor_of_plain(self) <= self->best_size)
         return encode_plain_next(self);
     if (!wants_bytes_swapped(self))
         return polish_next(self);
@@ -499,7 +387,7 @@ static void take_votes(contest *self, const branch_votes *votes) {
     if (!branch_filter_may_pay(votes, self->plain_size))
         return;
     if (branch_filter_must_pay(votes))
-        self->methods[PLAIN].how = branch_filter(self->params.codec);
+        self->methods[PLAIN_METHOD].how = branch_filter(self->params.codec);
     else
         add_method(self, branch_filter(self->params.codec));
 }
@@ -508,17 +396,16 @@ static void take_probe_sizes(contest *self, const step_result *result) {
     for (uint32_t i = 0; i < self->sampled; i++)
         estimate_method(self, i, result->probe_sizes[i]);
     pick_finalists(self);
-    if (needs_a_promising_sample(self) && self->methods[PLAIN].estimate <= expected_size(self))
+    if (needs_a_promising_sample(self) &&
+        self->methods[PLAIN_METHOD].estimate <= expected_size(self))
         self->count = self->sampled;
 }
 
 void contest_advance(contest *self, const step_result *result) {
     if (self->step == STEP_ENCODE) {
         take_payload_size(self, result->size);
-    } else if (self->step == STEP_CENSUS && self->counts_short) {
-        take_short_census_result(self, &result->counted);
     } else if (self->step == STEP_CENSUS) {
-        take_census_result(self, &result->counted);
+        floor_take_census(self, &result->counted);
     } else if (self->step == STEP_BRANCHES) {
         take_votes(self, &result->votes);
     } else {

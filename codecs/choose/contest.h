@@ -9,7 +9,8 @@
 //    of integers, this step waits for the next, which may make it needless.
 // 2. The other methods are estimated, by encoding a sample (sample.h).
 // 3. The plain method, which is the user's codec with no filter, is always encoded too, unless the
-//    sample and two censuses, of long and of short substrings, all show that it must lose.
+//    sample and two censuses, of long and of short substrings, all show that it must lose
+//    (floor.h).
 // 4. Two filters are encoded if they may beat the best payload so far: the likeliest that keeps
 //    values whole, and the likeliest that splits them into bytes.
 // 5. At the slow levels the branch filter joins the plain method, or replaces it if it clearly
@@ -35,6 +36,7 @@ enum {
     METHODS_MAX = SAMPLED_METHODS_MAX + 1 + CODEC_COUNT,
     SLICES_MAX = 8,
     PROBES_MAX = 2 * SLICES_MAX,
+    PLAIN_METHOD = 0, // its index among the methods
 };
 
 typedef struct {
