@@ -208,6 +208,42 @@ sys.stdout.buffer.write(b"".join(rows[:20000] + rows[20000:30001] + rows[3:9000]
     run -2 into out reference_decoder <plain.gcz
 }
 
+# edit_parts ARCHIVE STATEMENTS: they may change the `parts` that damage.py splits it into.
+edit_parts() {
+    PYTHONPATH=$HELPERS python3 -B -c "from damage import *
+parts = split(Path('$1').read_bytes())
+$2
+sys.stdout.buffer.write(b''.join(parts))"
+}
+
+@test "an inner block with a reserved codec needs a newer gcz, unless its header is damaged" {
+    linked 100 - 'abcd,4:200:4' 'x,1:99:100' >good.gcz
+    change='parts[2][RECORD_SIZE + 42] = 200'
+    edit_parts good.gcz "$change" >bad.gcz
+    fails_with 'bad.gcz: corrupt at block 2, *' gcz -t bad.gcz
+    run -1 into out reference_decoder <bad.gcz
+    edit_parts good.gcz "$change
+payload = parts[2][RECORD_SIZE:]
+reseal(payload, 46 + 13)
+parts[2][RECORD_SIZE:] = payload" >newer.gcz
+    fails_with 'newer.gcz: needs a newer gcz*' gcz -t newer.gcz
+    fails_with 'newer.gcz: needs a newer gcz*' into out gcz -dc --recover newer.gcz
+    run -2 into out reference_decoder <newer.gcz
+}
+
+@test "copies reach across a skippable record" {
+    linked 100 - 'abcd,4:200:4' 'x,1:99:100' >good.gcz
+    edit_parts good.gcz 'record = parts[2].copy()
+record[KIND_AT] = SKIPPABLE
+record[PLAIN_SIZE_AT:PACKED_SIZE_AT] = bytes(4)
+reseal(record, RECORD_SIZE)
+parts.insert(2, record)' >longer.gcz
+    gcz -dc good.gcz >expected
+    gcz -dc longer.gcz | cmp - expected
+    piped longer.gcz gcz -d | cmp - expected
+    reference_decoder <longer.gcz | cmp - expected
+}
+
 @test "--recover lists all that was copied from lost bytes, and nothing else" {
     { cat plain && edited plain 5000; } >chained
     gcz --long -B64K chained
