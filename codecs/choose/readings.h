@@ -186,11 +186,13 @@ SHARED_INLINE uint32_t reading_cost(const evidence *found, uint32_t value_size) 
 }
 
 // What floats may cost more than integers: for being further from zero than random bits are, and
-// for being round. Any difference has one low zero bit on average. Unaligned 4-byte floats get
-// nothing for that, since small integers pass for them too easily.
+// for being round. Any difference has one low zero bit on average. Small integers easily pass for
+// unaligned floats, but their zeros are whole bytes. So narrow floats must then have more bits too.
 SHARED_INLINE uint32_t float_allowance(const description *reading, const evidence *found) {
     uint32_t roundness = found->zero_bytes + MAX(found->zero_bits, found->changed) - found->changed;
-    return 2 * found->dropped + (reading->prefix > 0 && reading->value_size < 8 ? 0 : roundness);
+    bool is_credible = reading->prefix == 0 || reading->value_size == 8 ||
+                       (reading->value_size == 4 && 2 * found->zero_bits > 3 * found->changed);
+    return 2 * found->dropped + (is_credible ? roundness : 0);
 }
 
 SHARED_INLINE uint32_t rough_square_root(uint32_t value) {

@@ -44,6 +44,23 @@ TEST(detect_finds_each_type_in_both_byte_orders_and_behind_headers) {
     }
 }
 
+// HDF5 and zip files put arrays at any offset, and packed grids have few significant bits.
+TEST(detect_finds_round_floats_at_any_offset) {
+    const size_t size = KIB(200);
+    uint8_t *plain = new_block(size);
+    for (uint32_t prefix = 0; prefix < 4; prefix++) {
+        prng random = {1};
+        test_context("behind %u bytes", prefix);
+        double level = 0;
+        for (size_t at = prefix; at + 4 <= size; at += 4) {
+            level = 0.99 * level + 60 * bell(&random);
+            put_value(plain + at, float_bits(280 + (double)(int64_t)level / 16, 4), 4, false);
+        }
+        check_description(plain, size, automatic,
+                          (description){DATA_FLOAT, 4, .columns = 1, .prefix = prefix});
+    }
+}
+
 // With the zero bytes at the other end, the differences of these values would wrap, and seem small.
 TEST(detect_keeps_the_unused_bytes_of_random_integers_at_the_top) {
     const size_t size = KIB(200);
