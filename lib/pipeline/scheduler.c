@@ -30,6 +30,8 @@ static const double quick_batch_seconds = 0.03;
 // Cores help a running GPU only if they finish a batch within this share of the time that the GPU
 // needs for a full queue. Output is in order, so slower ones would hold the queue up.
 static const double helpful_queue_share = 0.75;
+// A core reads and writes about so many bytes a second for a GPU.
+static const double feeding_rate = 3e9;
 // The weight that a moving average keeps of its past, with each sample.
 static const double pace_memory = 0.875;
 enum {
@@ -331,6 +333,12 @@ static bool cores_help(const scheduler *self, workload load) {
            core_seconds(self, load) < helpful_queue_share * full_queue_seconds(self, load);
 }
 
+// Coding is worth far less than feeding the GPU, so it gets only the cores that are left over.
+static bool has_spare_core(const scheduler *self) {
+    double feeding = floor(self->gpu_pace.bytes / self->gpu_pace.seconds / feeding_rate);
+    return self->cores_coding + feeding < self->cores;
+}
+
 // A small batch is left to the cores, unless it would have to wait for one that was overtaken.
 bool scheduler_gpu_takes(const scheduler *self, workload load) {
     if (self->config->device == DEVICE_GPU)
@@ -345,7 +353,7 @@ bool scheduler_cpu_takes(const scheduler *self, workload load, size_t bytes_ahea
         return !suits_gpu(load) || self->cores_coding < unthrottled_cores(self) ||
                !is_throttled(self, now);
     size_t gpu_bytes = self->bytes_on_gpu + bytes_ahead + load.plain_size;
-    return self->config->device == DEVICE_AUTO && cores_help(self, load) &&
+    return self->config->device == DEVICE_AUTO && cores_help(self, load) && has_spare_core(self) &&
            core_seconds(self, load) < pace_seconds(&self->gpu_pace, gpu_bytes);
 }
 

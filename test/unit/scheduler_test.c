@@ -307,6 +307,24 @@ TEST(scheduler_keeps_cores_out_of_the_way_of_a_fast_gpu) {
     CHECK(scheduler_cpu_takes(&self, full_batch, 0, 2));
 }
 
+// How many cores code beside a GPU of 14 GB/s, if a batch takes them a fifth of its full queue.
+static unsigned helpers_of_fast_gpu(unsigned cores) {
+    scheduler self = for_file(&encoding, cores, GIB(100));
+    scheduler_begin_on_cpu(&self, full_batch, 0);
+    self.gpu = GPU_RUNNING;
+    scheduler_end_on_cpu(&self, full_batch, 0, 0.007);
+    for (int i = 0; i < 4; i++)
+        scheduler_end_launch(&self, MIB(48), scheduler_begin_launch(&self, MIB(48)),
+                             MIB(48) / 14e9);
+    scheduler_begin_launch(&self, 40 * MIB(8));
+    return offer(&self, cores, 1);
+}
+
+TEST(scheduler_keeps_enough_cores_free_to_feed_the_gpu) {
+    CHECK_EQUAL(helpers_of_fast_gpu(4), 0);
+    CHECK_EQUAL(helpers_of_fast_gpu(16), 12);
+}
+
 TEST(scheduler_leaves_small_batches_to_the_cpu_unless_the_gpu_was_asked_for) {
     workload small = {KIB(64), KIB(64), false}, cpu_only = {MIB(8), MIB(8), true};
     scheduler self = beside_gpu(16, 100);
