@@ -122,25 +122,26 @@ typedef struct {
 static const tag_meaning meanings[256] = {MEANINGS_64(0), MEANINGS_64(64), MEANINGS_64(128),
                                           MEANINGS_64(192)};
 
-// Always moving the longest size is cheaper than a branch on the length. A load stalls if it
-// overlaps a store that is still pending, which wider vectors do more often. All loads come first,
-// or at a short offset each would wait for the store before it.
-ALWAYS_INLINE void move_longest(uint8_t *to, const uint8_t *from) {
-    typedef uint8_t vector __attribute__((vector_size(16), aligned(1), may_alias));
-    _Static_assert(4 * sizeof(vector) == SNAPPY_MAX_COPY, "four vectors hold any copy");
-    const vector *source = (const vector *)from;
-    vector *target = (vector *)to, a = source[0], b = source[1], c = source[2], d = source[3];
-    target[0] = a;
-    target[1] = b;
-    target[2] = c;
-    target[3] = d;
+// Selects without a branch, because the kinds and lengths of elements vary unpredictably.
+ALWAYS_INLINE const uint8_t *select_pointer(bool takes_first, const uint8_t *first,
+                                            const uint8_t *second) {
+    __asm__("" : "+r"(first), "+r"(second)); // forces both to be computed
+    return __builtin_expect_with_probability(takes_first, 1, 0.5) ? first : second;
 }
 
-// Selects without a branch, because literals and copies alternate unpredictably.
-ALWAYS_INLINE const uint8_t *select_by_kind(size_t kind, const uint8_t *if_literal,
-                                            const uint8_t *if_copy) {
-    __asm__("" : "+r"(if_literal), "+r"(if_copy)); // forces both to be computed
-    return __builtin_expect_with_probability(kind == SNAPPY_LITERAL, 1, 0.5) ? if_literal : if_copy;
+// Always moving the longest size is cheaper than a branch on the length. But a load stalls if it
+// overlaps a store that is still pending. So the vectors are narrow, and a short element takes the
+// bytes that it does not need from `filler`, to which nothing is stored.
+ALWAYS_INLINE void move_longest(uint8_t *to, const uint8_t *from, size_t length,
+                                const uint8_t *filler) {
+    typedef uint8_t vector __attribute__((vector_size(16), aligned(1), may_alias));
+    _Static_assert(4 * sizeof(vector) == SNAPPY_MAX_COPY, "four vectors hold any copy");
+    const vector *rest = (const vector *)select_pointer(length > sizeof(vector), from, filler);
+    vector *target = (vector *)to;
+    target[0] = *(const vector *)from;
+    target[1] = rest[1];
+    target[2] = rest[2];
+    target[3] = rest[3];
 }
 
 // Treats literals and copies alike, as one move of a fixed size. It stops near the end of either
@@ -157,9 +158,10 @@ ALWAYS_INLINE void decode_quickly(cursor *at) {
         size_t offset = (size_t)(load16(in + 1) & meaning->offset_mask) + meaning->offset_base;
         if (UNLIKELY(offset < meaning->least_offset || offset > done))
             break;
-        move_longest(out + done, select_by_kind(kind, in + 1, out + done - offset));
+        const uint8_t *from = select_pointer(kind == SNAPPY_LITERAL, in + 1, out + done - offset);
+        move_longest(out + done, from, meaning->length, in + 1);
         done += meaning->length;
-        in = select_by_kind(kind, in + 2 + (tag >> 2), in + 1 + kind);
+        in = select_pointer(kind == SNAPPY_LITERAL, in + 2 + (tag >> 2), in + 1 + kind);
     } while (in < in_limit && done < limit);
     at->in = in;
     at->out = out + done;
